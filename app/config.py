@@ -1,0 +1,190 @@
+"""Settings, read once from the environment. docs/settings.md describes each."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from .errors import BadSetting
+from .notes import MAX_STABILITY
+
+DEFAULT_NOTEBOOK = "default"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+NOTEBOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+-]{0,63}")
+
+_HEADER_SAFE = re.compile(r"[!-~]+")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?", re.ASCII)
+_RATE = re.compile(r"[1-9]\d* *(/|per) *([1-9]\d* *)?(second|minute|hour|day)s?", re.ASCII)
+# Each host that wipes its disk, by a variable that it sets.
+_WIPING_HOSTS = {"RENDER": "Render", "K_SERVICE": "Cloud Run", "SPACE_ID": "Hugging Face Spaces"}
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What a token opens. The owner's has no notebook, and opens them all."""
+
+    token: str = field(repr=False)
+    notebook: str | None = None
+    read_only: bool = False
+
+
+@dataclass(frozen=True)
+class LlmSettings:
+    url: str
+    model: str
+    key: str | None = field(default=None, repr=False)
+    timeout: float = 20.0
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Settings:
+    path: Path
+    archive: Path
+    database_url: str | None = field(repr=False)
+    grants: tuple[Grant, ...]
+    llm: LlmSettings | None
+    embeddings: str | None
+    stability: float
+    heartbeat_ok: str
+    rate_limit: str | None
+    wiping_host: str | None  # the host's name, unless the user has accepted the loss
+
+
+def read_settings(environ: Mapping[str, str]) -> Settings:
+    """Raise BadSetting for the first bad value. A blank variable counts as unset."""
+    env = {name: value.strip() for name, value in environ.items() if value.strip()}
+    path = _notebook_path(env)
+    return Settings(
+        path=path,
+        archive=_archive_path(env, path),
+        database_url=_database_url(env),
+        grants=_grants(env),
+        llm=_llm(env),
+        embeddings=_embeddings(env),
+        stability=_positive(env, "EBBNOTE_STABILITY", 1.0, MAX_STABILITY),
+        heartbeat_ok=env.get("EBBNOTE_HEARTBEAT_OK", "HEARTBEAT_OK"),
+        rate_limit=_rate_limit(env),
+        wiping_host=_wiping_host(env),
+    )
+
+
+def _file(env: Mapping[str, str], *names: str) -> Path | None:
+    for name in names:
+        if name in env:
+            path = Path(env[name]).expanduser().absolute()
+            if path.is_dir() or env[name].endswith("/"):
+                raise BadSetting(f"{name} must name a file, but {path} is a folder.")
+            return path
+    return None
+
+
+def _notebook_path(env: Mapping[str, str]) -> Path:
+    ours, skills = Path("memory.json").absolute(), Path("memory_db.json").absolute()
+    return _file(env, "EBBNOTE_PATH", "EBBINGHAUS_DB") or (skills if skills.exists() and not ours.exists() else ours)
+
+
+def _archive_path(env: Mapping[str, str], notebook: Path) -> Path:
+    like_the_skill = "EBBINGHAUS_DB" in env and "EBBNOTE_PATH" not in env
+    folder = Path.cwd() if like_the_skill else notebook.parent
+    archive = _file(env, "EBBNOTE_ARCHIVE", "EBBINGHAUS_ARCHIVE") or folder / "MEMORY.md"
+    if archive.resolve() == notebook.resolve():
+        raise BadSetting("EBBNOTE_ARCHIVE and EBBNOTE_PATH must name different files.")
+    return archive
+
+
+def _database_url(env: Mapping[str, str]) -> str | None:
+    url = env.get("EBBNOTE_DATABASE_URL")
+    if url and not url.startswith(("postgres://", "postgresql://")):
+        raise BadSetting("EBBNOTE_DATABASE_URL must start with postgresql://.")
+    return url
+
+
+def _secret(name: str, value: str) -> str:
+    if not _HEADER_SAFE.fullmatch(value):
+        raise BadSetting(f"{name} must be printable ASCII with no spaces, since it travels in a header.")
+    return value
+
+
+def _grants(env: Mapping[str, str]) -> tuple[Grant, ...]:
+    grants = [Grant(_secret("EBBNOTE_TOKEN", env["EBBNOTE_TOKEN"]))] if "EBBNOTE_TOKEN" in env else []
+    entries = env["EBBNOTE_TOKENS"].removesuffix(",").split(",") if "EBBNOTE_TOKENS" in env else []
+    for number, entry in enumerate(entries, 1):
+        where = f"EBBNOTE_TOKENS, entry {number},"
+        notebook, *rest = (part.strip() for part in entry.split(":"))
+        if not NOTEBOOK_NAME.fullmatch(notebook) or not rest or rest[1:] not in ([], ["read"]):
+            raise BadSetting(f"{where} must be notebook:token or notebook:token:read.")
+        if any(grant.token == rest[0] for grant in grants):
+            raise BadSetting(f"{where} uses a token that is already in use. Give each entry its own.")
+        grants.append(Grant(_secret(where, rest[0]), notebook, read_only=len(rest) == 2))
+    return tuple(grants)
+
+
+def _llm(env: Mapping[str, str]) -> LlmSettings | None:
+    timeout = _positive(env, "EBBNOTE_LLM_TIMEOUT", 20.0, 3600)
+    if "EBBNOTE_LLM_URL" not in env:
+        return None
+    url = env["EBBNOTE_LLM_URL"].rstrip("/")
+    if not _is_web_address(url):
+        raise BadSetting("EBBNOTE_LLM_URL must be an http(s) base URL, such as http://localhost:11434/v1.")
+    if "EBBNOTE_LLM_MODEL" not in env:
+        raise BadSetting("EBBNOTE_LLM_MODEL must name a model when EBBNOTE_LLM_URL is set.")
+    key = _secret("EBBNOTE_LLM_KEY", env["EBBNOTE_LLM_KEY"]) if "EBBNOTE_LLM_KEY" in env else None
+    try:
+        extra = json.loads(env.get("EBBNOTE_LLM_EXTRA", "{}"))
+    except ValueError:
+        extra = None
+    if not isinstance(extra, dict):
+        raise BadSetting('EBBNOTE_LLM_EXTRA must be a JSON object, such as {"reasoning_effort": "none"}.')
+    return LlmSettings(url, env["EBBNOTE_LLM_MODEL"], key, timeout, extra)
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _embeddings(env: Mapping[str, str]) -> str | None:
+    value = env.get("EBBNOTE_EMBEDDINGS", DEFAULT_MODEL)
+    if value.lower() == "off":
+        return None
+    # A folder that is missing now may be mounted later. That is an outage of the model, not a bad setting.
+    if value.startswith(("/", ".", "~")) or Path(value).is_dir():
+        return str(Path(value).expanduser().absolute())
+    if not _HUB_NAME.fullmatch(value):
+        raise BadSetting("EBBNOTE_EMBEDDINGS must be a hub name (owner/model), a folder, or off.")
+    return value
+
+
+def _positive(env: Mapping[str, str], name: str, default: float, most: float) -> float:
+    try:
+        value = float(env.get(name, default))
+    except ValueError:
+        value = math.nan
+    if not 0 < value <= most:
+        raise BadSetting(f"{name} must be a number above 0 and at most {most:g}, not {env[name]!r}.")
+    return value
+
+
+def _rate_limit(env: Mapping[str, str]) -> str | None:
+    value = env.get("EBBNOTE_RATE_LIMIT", "off").lower()
+    if value == "off":
+        return None
+    if not all(_RATE.fullmatch(part.strip()) for part in re.split("[;,]", value)):
+        raise BadSetting(f"EBBNOTE_RATE_LIMIT must be off or a rate such as 120/minute, not {value!r}.")
+    return value
+
+
+def _wiping_host(env: Mapping[str, str]) -> str | None:
+    answer = env.get("EBBNOTE_TRUST_DISK", "false").lower()
+    if answer not in ("true", "1", "false", "0"):
+        raise BadSetting(f"EBBNOTE_TRUST_DISK must be true or false, not {answer!r}.")
+    hosts = [host for name, host in _WIPING_HOSTS.items() if name in env]
+    return hosts[0] if hosts and answer in ("false", "0") else None

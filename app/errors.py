@@ -1,0 +1,72 @@
+"""Failures that a user can act on. Each entry point translates them once."""
+
+
+class EbbnoteError(Exception):
+    """The message names the cause and the cure, and is safe to show to the caller."""
+
+    code = "error"
+    status = 500
+
+
+class Invalid(EbbnoteError):
+    code = "invalid"
+    status = 400
+
+    def __init__(self, message: str, fields: dict[str, list[str]] | None = None) -> None:
+        super().__init__(message)
+        self.fields = fields or {}
+
+    @classmethod
+    def of_fields(cls, fields: dict[str, list[str]]) -> "Invalid":
+        return cls(" ".join(f"{name}: {' '.join(causes)}" for name, causes in fields.items()), fields)
+
+
+class Unauthorized(EbbnoteError):
+    code = "unauthorized"
+    status = 401
+
+
+class Forbidden(EbbnoteError):
+    code = "forbidden"
+    status = 403
+
+
+class NotFound(EbbnoteError):
+    code = "not_found"
+    status = 404
+
+
+class Conflict(EbbnoteError):
+    code = "conflict"
+    status = 409
+
+
+class TooLarge(EbbnoteError):
+    code = "too_large"
+    status = 413
+
+
+class Unavailable(EbbnoteError):
+    """The store cannot be used now. Trying again later may work."""
+
+    code = "unavailable"
+    status = 503
+    retry_after = 5
+
+
+class Damaged(Unavailable):
+    """What is stored cannot be read, and is left untouched until a person mends it."""
+
+    code = "damaged"
+    retry_after = 60
+
+
+class DiskFull(EbbnoteError):
+    code = "disk_full"
+    status = 507
+
+
+class BadSetting(EbbnoteError):
+    """Stops start-up. The message names the variable."""
+
+    code = "bad_setting"

@@ -1,0 +1,1 @@
+"""Finding notes by words and by meaning."""

@@ -1,0 +1,96 @@
+"""Text to searchable terms: folded, stemmed words, and single letters and pairs where a script has no spaces.
+
+PostgreSQL stores these terms. Raise VERSION with any change to what a text yields, so that they are made again.
+"""
+
+import re
+import threading
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+
+from ..notes import Note
+
+VERSION = 1
+
+STOP_WORDS = frozenset(
+    """a about above after again all also am an and any are as at be because been before being below between both but
+    by can could d did do does doing don down during each few for from further had has have having he her here hers
+    herself him himself his how i if in into is it its itself just ll m me might more most must my myself no nor not
+    now of off on once only or other our ours ourselves out over own re s same shall she should so some such t than
+    that the their theirs them themselves then there these they this those through to too under until up us ve very
+    was we were what when where which while who whom whose why will with would you your yours yourself yourselves
+    aren couldn didn doesn hadn hasn haven isn shouldn wasn weren wouldn""".split()  # noqa: SIM905
+)
+
+# Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose particles are written onto the word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+# Python's \w leaves out the vowel signs of Indic scripts, which would cut their words to pieces.
+_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_WORD = re.compile(f"([{_UNSPACED}]+)|({_LETTER}+(?:\\+\\+|#(?!\\w))?)")
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?")
+# Accents, Hebrew and Arabic vowel points, and characters that only steer the layout.
+_MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\u200c-\u200f\ufe00-\ufe0f]")
+# Letters whose accent Unicode does not take apart.
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+
+_STEMMERS = {language: Stemmer.Stemmer(language, 0) for language in ("english", "russian", "arabic")}
+_stemming = threading.Lock()  # a Snowball stemmer keeps state between calls
+_LONGEST_CACHED = 32
+
+
+def fold(text: str) -> str:
+    """Drop the differences that people do not type in a search: case, accents and width."""
+    if text.isascii():
+        return text.lower()
+    bare = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN)
+
+
+def words(text: str) -> list[str]:
+    """The folded words of a text, in order, stop words included."""
+    folded = fold(text)
+    return _ASCII_WORD.findall(folded) if folded.isascii() else list(_any_words(folded))
+
+
+def _any_words(folded: str) -> Iterator[str]:
+    for run, word in _WORD.findall(folded):
+        if word:
+            yield word
+        for start in range(len(run)):
+            yield run[start]
+            if start + 1 < len(run):
+                yield run[start : start + 2]
+
+
+def stem(word: str) -> str:
+    language = "russian" if "а" <= word[0] <= "џ" else "arabic" if "\u0621" <= word[0] <= "\u06d3" else "english"
+    with _stemming:
+        return str(_STEMMERS[language].stemWord(word))
+
+
+def _term(word: str) -> int:
+    return zlib.crc32(stem(word).encode()) >> 1
+
+
+_cached_term = lru_cache(maxsize=16_384)(_term)
+
+
+def terms(text: str) -> list[int]:
+    """A 31-bit hash of each stem, stop words left out. With hashes, an index needs no vocabulary."""
+    return [
+        _cached_term(word) if len(word) <= _LONGEST_CACHED else _term(word)
+        for word in words(text)
+        if word not in STOP_WORDS
+    ]
+
+
+def searched_text(note: Note) -> str:
+    return "\n".join((*note.wordings, *note.tags))
+
+
+def note_terms(note: Note) -> list[int]:
+    return terms(searched_text(note))

@@ -1,0 +1,113 @@
+"""What the service needs from a store. tests/test_store.py holds every store to it.
+
+A read begun after a commit sees it, from any process. A notebook that does not exist reads as empty, and no read
+creates it. Failures are Unavailable, Damaged or DiskFull.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from ..filters import Filter
+from ..notes import Note, Status
+
+if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
+    from ..search.candidates import Candidate, Passage, Probe, Statistics
+
+# weakest: by `decay` at the given time, falling, then in the order of writing.
+# newest: by `created`, falling, then against the order of writing.
+Order = Literal["weakest", "newest"]
+
+
+class Place(NamedTuple):
+    """Where a page ended. It stays good when that note is changed or forgotten."""
+
+    value: float  # what the order sorts by
+    position: int
+    id: str
+
+
+class Page(NamedTuple):
+    notes: list[Note]
+    total: int  # all that match the filter, on every page
+    next: Place | None = None
+
+
+class Count(NamedTuple):
+    live: int
+    archived: int
+
+
+class Reader(Protocol):
+    def get(self, ids: Collection[str]) -> dict[str, Note]:
+        """The notes among `ids` that exist. Any string may be asked for."""
+
+    def scan(self, where: Filter) -> Iterator[Note]:
+        """One consistent view, in the order of writing, without holding all of it in memory."""
+
+    def repeats(self, keys: Collection[str]) -> list[Note]:
+        """The live notes that have any of these `repeat_keys`, in the order of writing."""
+
+
+class Transaction(Reader, Protocol):
+    """Excludes the notebook's other writers. Do all reads first: they need not see the puts and deletes."""
+
+    def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
+        """Add a note at the end, or change it in place. A change of wording drops the old passages."""
+
+    def delete(self, id: str) -> None:
+        """Erase a note and all that was derived from it."""
+
+
+class Notebook(Reader, Protocol):
+    def transaction(self) -> AbstractContextManager[Transaction]:
+        """Commit durably when the block ends, all or nothing. An exception from the block commits nothing."""
+
+    def count(self) -> Count: ...
+
+    def page(self, where: Filter, order: Order, now: datetime, limit: int, after: Place | None = None) -> Page: ...
+
+    def bands(self, where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
+        """For all three bands, the first `limit` notes by falling score, then as in the order `weakest`."""
+
+    def statistics(self, terms: Sequence[int]) -> Statistics: ...
+
+    def candidates(self, probe: Probe) -> list[Candidate]:
+        """The `probe.size` best notes by `first_scores` and those that the probe's options add, in any order.
+
+        Each passes `probe.where`, which applies before any limit. A note that shares no term with the probe, and has
+        no vector to compare, is not among the best.
+        """
+
+    def count_pending(self) -> int:
+        """How many notes, archived ones included, have no passages from the store's model."""
+
+    def pending(self, limit: int) -> list[Note]: ...
+
+    def put_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
+        """Keep these, except for notes that were reworded or forgotten in the meantime."""
+
+    def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
+        """Append to the Markdown archive, if the store keeps one. Return warnings."""
+
+    def leftovers(self, notes: Sequence[Note]) -> list[str]:
+        """Warnings that name the user's own files in which these forgotten notes can still be read."""
+
+
+class Store(Protocol):
+    """Made for one embedding model, or none. It ignores the passages of any other."""
+
+    kind: str
+
+    def notebook(self, name: str) -> Notebook: ...
+
+    def notebooks(self) -> dict[str, int]:
+        """The live notes in each notebook that holds any note, in the order of names."""
+
+    def delete(self, name: str) -> int:
+        """Erase a whole notebook. Return how many notes it held, archived ones included."""
+
+    def close(self) -> None: ...
