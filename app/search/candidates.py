@@ -65,7 +65,7 @@ def bm25(probe: Probe, counts: Floats, lengths: Floats) -> Floats:
 def cosines(vectors: Sequence[bytes], towards: Floats) -> Floats:
     matrix = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, len(towards)).astype(np.float32)
     lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    return (matrix @ towards / np.maximum(lengths, 1)).astype(np.float32)
+    return np.asarray(matrix @ towards / np.maximum(lengths, 1), np.float32)
 
 
 def first_scores(probe: Probe, by_words: Floats, by_meaning: Floats) -> Floats:
