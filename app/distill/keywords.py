@@ -5,6 +5,7 @@ import unicodedata
 
 from ..notes import MAX_TAG, clean_tags
 from ..search.words import STOP_WORDS
+from .languages import COMMON_WORDS
 
 TAGS = 3
 
@@ -15,15 +16,10 @@ _DULL = STOP_WORDS | frozenset(
     important instead keep keeps know last let like likes made make makes many maybe much need needs never new next
     note nothing often oh ok okay one please prefer prefers pretty quite rather really remember said say says see
     since something sometimes soon still sure take thank thanks thing things think though three today told tomorrow
-    two urgent use used uses using usually via want wants well went whether within without won wow yeah yes yesterday
-    al como con del el en es esta está la las lo los más para pero por porque que se su un una
-    au aux avec ce dans de des du elle est et il je le les mais ne nous pas pour qui sont sur une vous
-    auf aus bei das dem den der die ein eine einen für ich im ist mit nach nicht sich sie sind und von weil wir wird zu
-    com da dos em não os uma che della di gli non per sono een het niet van voor
-    без был была были было все для его если или как мы на не но он она они по потому при так что это
-    إلى أن التي الذي على عن في كان لا ما مع من هذا هذه
-    और का की के को ने पर में यह से है हैं""".split()  # noqa: SIM905
+    two urgent use used uses using usually via want wants well went whether within without won wow yeah yes
+    yesterday""".split()  # noqa: SIM905
 )
+_DULL |= {word for common in COMMON_WORDS.values() for word in common.split()}
 
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 _KATAKANA = "\u30a1-\u30fa\u30fc\u3099\u309a"
@@ -48,13 +44,13 @@ def keywords(text: str) -> tuple[str, ...]:
         tag = word.lower()
         if tag in weights:
             weights[tag] += 0.5
-        elif is_telling(tag):
+        elif _is_telling(tag):
             weights[tag] = _weight(word, opens_text=place == 0)
     best = sorted(weights, key=weights.__getitem__, reverse=True)[:TAGS]
     return clean_tags(tag for tag in weights if tag in best)
 
 
-def is_telling(tag: str) -> bool:
+def _is_telling(tag: str) -> bool:
     """Whether a lower-case tag fits the limit and could tell one note from another."""
     return 1 < len(tag) <= MAX_TAG and tag not in _DULL and any(map(str.isalpha, tag))
 

@@ -1,0 +1,95 @@
+"""Whether a model's draft may stand for its source. In doubt it may not: falling back costs only brevity."""
+
+import re
+
+from ..notes import MAX_TAG, clean_tags
+from ..search.words import STOP_WORDS, stem, words
+from . import Distilled
+from .failure import Unusable
+from .figures import invents_figure
+from .keywords import TAGS, keywords
+from .languages import is_translation
+from .negation import flips_negation
+from .prompt import EXAMPLES, INSTRUCTIONS, MAX_WORDS
+from .reply import Draft
+
+# Models count words badly, so a note may run over. Characters bound the scripts that have no spaces.
+_MOST_WORDS = 2 * MAX_WORDS
+_MOST_CHARACTERS = 400
+_LEAST_SHARED = 0.4
+_ROOT = 5  # letters: enough to match "allergy" with "allergic", in languages that have no stemmer too
+_PHRASE = 4  # words
+
+# Controls, lone surrogates, the mark of a failed decoding, and the overrides that reverse how a line is shown.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd\u202d\u202e]")
+_PLACEHOLDER = re.compile(r"<.*>|\[.*\]|(?:tag|key ?word|string|word|text|none|null|n/a)s?[ _-]?\d*")
+
+
+def checked(draft: Draft, source: str) -> Distilled:
+    """Raise Unusable with the first reason to distrust the draft. The reason never quotes it."""
+    if not 0 <= draft.score <= 1:
+        raise Unusable("its score was not between 0 and 1")
+    return Distilled(_note(draft.text, source), _tags(draft.tags, source), abs(draft.score), "llm")
+
+
+def _note(text: str, source: str) -> str:
+    note = " ".join(text.split())
+    if not note:
+        raise Unusable("its note was empty")
+    if len(note) <= 2 * len(source) + 1 and words(note) == words(source):
+        return source  # a copy, but for its punctuation: one wording is enough to keep
+    if _UNPRINTABLE.search(text):
+        raise Unusable("its note held characters that are not text")
+    if len(note) > _MOST_CHARACTERS or len(note.split()) > _MOST_WORDS:
+        raise Unusable("its note was too long")
+    known = _roots(source)
+    if any(_roots(" ".join(phrase)) - known for phrase in _phrases(note) & _PROMPT_PHRASES):
+        raise Unusable("its note repeated the prompt")
+    if is_translation(note, source):
+        raise Unusable("its note was in another language")
+    roots = {root for root in _roots(note) if not root[0].isdigit()}  # numbers have a check of their own
+    if not roots or len(roots & known) < _LEAST_SHARED * len(roots):
+        raise Unusable("its note had too little in common with the text")
+    if invents_figure(note, source):
+        raise Unusable("its note held a number or a date that the text does not")
+    if flips_negation(note, source):
+        raise Unusable("its note added or lost a negation")
+    if _breaks_off(note) and not _breaks_off(source.strip()):
+        raise Unusable("its note broke off before the point")
+    return note
+
+
+def _tags(proposed: tuple[str, ...], source: str) -> tuple[str, ...]:
+    """The first three real ones. A source with no key words, such as "ok", needs none."""
+    roots, own = _roots(source), keywords(source)
+    short = (tag.strip().lstrip("#") for tag in proposed if len(tag) <= MAX_TAG)
+    tags = [tag for tag in clean_tags(short) if _is_real(tag, roots)]
+    if own and not tags:
+        raise Unusable("it gave no real tags")
+    return tuple(tags[:TAGS])
+
+
+def _is_real(tag: str, source_roots: set[str]) -> bool:
+    roots = _roots(tag)
+    if not roots or len(tag) > MAX_TAG or _UNPRINTABLE.search(tag):
+        return False
+    return roots <= source_roots or not (_PLACEHOLDER.fullmatch(tag) or tag in _EXAMPLE_TAGS or tag.isdigit())
+
+
+def _roots(text: str) -> set[str]:
+    return {stem(word)[:_ROOT] for word in words(text) if word not in STOP_WORDS}
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    run = words(text)
+    return {tuple(run[start : start + _PHRASE]) for start in range(len(run) - _PHRASE + 1)}
+
+
+def _breaks_off(text: str) -> bool:
+    """A schema ends the string at the first quote that a model fails to escape. A question lacks its answer."""
+    unclosed = any(text.count(opening) > text.count(closing) for opening, closing in ("()", "[]", "{}"))
+    return unclosed or text.endswith((":", ",", "?", "？", "...", "…"))
+
+
+_PROMPT_PHRASES = _phrases(INSTRUCTIONS).union(*(_phrases(note) for _, note, _, _ in EXAMPLES))
+_EXAMPLE_TAGS = {tag for _, _, tags, _ in EXAMPLES for tag in tags}

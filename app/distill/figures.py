@@ -1,0 +1,34 @@
+"""Whether a rewording states a number, a weekday or a month that its source does not."""
+
+import re
+import unicodedata
+
+from ..search.words import words
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_NUMERALS = words("one two three four five six seven eight nine ten eleven twelve")
+_MONTHS = words("january february march april may june july august september october november december")
+_WEEKDAYS = words("monday tuesday wednesday thursday friday saturday sunday")
+# As often a pronoun and a verb. They can vouch for a figure, but are not taken for one.
+_AMBIGUOUS = {"one", "may"}
+_SHORTEST_NAME = 3  # "Wed", "Sep"
+
+
+def invents_figure(note: str, source: str) -> bool:
+    said, told = set(words(note)) - _AMBIGUOUS, set(words(source))
+    numbers = _numbers(source, told)
+    dates = {name for name in (*_WEEKDAYS, *_MONTHS) if any(_stands_for(word, name) for word in told)}
+    dates |= {month for number, month in enumerate(_MONTHS, 1) if str(number) in numbers}
+    return bool(_numbers(note, said) - numbers or said.intersection(_WEEKDAYS + _MONTHS) - dates)
+
+
+def _stands_for(word: str, name: str) -> bool:
+    return len(word) >= _SHORTEST_NAME and name.startswith(word.removesuffix("s"))
+
+
+def _numbers(text: str, its_words: set[str]) -> set[str]:
+    """Each in one spelling, whatever its script, separators or leading zeros."""
+    plain = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), _THOUSANDS.sub("", text))
+    spelt = {str(number) for number, numeral in enumerate(_NUMERALS, 1) if numeral in its_words}
+    return spelt | {number.lstrip("0") or "0" for number in _NUMBER.findall(plain)}

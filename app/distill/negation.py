@@ -1,0 +1,61 @@
+"""Whether a rewording turns "do not" into "do", or the reverse. It reads words, and so catches plain cases."""
+
+import re
+from collections.abc import Iterator
+
+from ..search.words import STOP_WORDS, fold, stem, words
+
+_NOT = frozenset(
+    words(
+        """no not never cannot without none nobody nothing neither nor nunca sin jamais pas sans não nicht nie niemals
+        kein keine keinen ohne non niet geen не нет нельзя никогда без لا لم لن ليس नहीं 不 没 别"""
+    )
+)
+# A faithful note may put one of these for a "not".
+_AGAINST = frozenset(
+    map(
+        stem,
+        words(
+            """allergic allergy avoid ban broken cancel deny disable disallow dislike except exclude fail failure
+            forbid forbidden hate instead lack missing only prohibit rather refuse reject skip stop unable
+            unavailable"""
+        ),
+    )
+)
+_CONTRACTION = re.compile(r"n['’]t\b|\b(?:dont|doesnt|didnt|isnt|cant|wont)\b")
+_NO_DENIAL = re.compile(r"\bnot (?:only|just|forget)\b")
+_CLAUSE_END = re.compile(r"[.,;:!?](?!\w)|[\n。，；！？]|\b(?:but|because)\b")
+_REACH = 2  # words after the "not"
+
+
+def flips_negation(note: str, source: str) -> bool:
+    ours, theirs = _clauses(note), _clauses(source)
+    return _affirms(ours, denied_by=theirs) or _affirms(theirs, denied_by=ours)
+
+
+def _clauses(text: str) -> list[list[str]]:
+    plain = _NO_DENIAL.sub(" ", _CONTRACTION.sub(" not", fold(text)))
+    return [
+        [word if word in _NOT else stem(word) for word in words(clause) if word in _NOT or word not in STOP_WORDS]
+        for clause in _CLAUSE_END.split(plain)
+    ]
+
+
+def _affirms(clauses: list[list[str]], *, denied_by: list[list[str]]) -> bool:
+    """Whether the clauses speak only in favour of a word that the others only deny."""
+    denied = {word for clause in denied_by for word in _denied(clause)} - _vocabulary(denied_by, negative=False)
+    return bool(denied & _vocabulary(clauses, negative=False) - _vocabulary(clauses, negative=True))
+
+
+def _denied(clause: list[str]) -> Iterator[str]:
+    for place, word in enumerate(clause):
+        if word in _NOT:
+            yield from clause[place + 1 : place + 1 + _REACH] or clause[:place][-1:]
+
+
+def _vocabulary(clauses: list[list[str]], *, negative: bool) -> set[str]:
+    return {word for clause in clauses if _is_negative(clause) == negative for word in clause}
+
+
+def _is_negative(clause: list[str]) -> bool:
+    return any(word in _NOT or word in _AGAINST for word in clause)
