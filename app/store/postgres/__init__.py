@@ -1,0 +1,31 @@
+"""Notebooks in PostgreSQL with pgvector. The process holds no notes. docs/postgres.md describes the tables."""
+
+from .database import Database
+from .notebook import PostgresNotebook
+from .rows import short_hash
+
+
+class PostgresStore:
+    """Connects, and brings the schema up to date, at first use."""
+
+    kind = "postgres"
+
+    def __init__(self, url: str, model: str | None) -> None:
+        self._database = Database(url)
+        self._model = short_hash(model) if model else 0
+
+    def notebook(self, name: str) -> PostgresNotebook:
+        return PostgresNotebook(self._database, name, self._model)
+
+    def notebooks(self) -> dict[str, int]:
+        with self._database.reading() as session:
+            return dict(
+                session.rows("SELECT name, live FROM ebbnote_notebooks WHERE live + archived > 0 ORDER BY name")
+            )
+
+    def delete(self, name: str) -> int:
+        with self.notebook(name).transaction() as transaction:
+            return transaction.erase()
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,41 @@
+"""The way in to a database whose schema is up to date."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from weakref import WeakValueDictionary
+
+from ...errors import Unavailable
+from . import failures, pool, schema
+from .session import Session
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self._pool = pool.Pool(url)
+        self.pgvector = ""  # its schema, once we have migrated
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._finding_turn = threading.Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        with self._pool.connection() as connection:
+            session = Session(connection)
+            self.pgvector = self.pgvector or schema.migrate(session)
+            yield session
+
+    @contextmanager
+    def writing(self, notebook: str) -> Iterator[Session]:
+        # Threads queue here first. Queueing in the database, one busy notebook's writers would take every connection.
+        with self._finding_turn:
+            turn = self._turns.setdefault(notebook, threading.Lock())
+        if not turn.acquire(timeout=pool.ANSWER_WAIT):
+            raise Unavailable(failures.BUSY)
+        try:
+            with self.reading() as session, session.writing(lock=notebook):
+                yield session
+        finally:
+            turn.release()
+
+    def close(self) -> None:
+        self._pool.close()

@@ -1,0 +1,172 @@
+"""Connections that give up on a silent database, and a pool that fails fast during an outage.
+
+Nothing here runs on a timer, so an idle server sends no query and the database can sleep.
+"""
+
+import logging
+import selectors
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from time import monotonic
+from typing import Any, Self, TypeVar
+
+import psycopg
+from psycopg.abc import PQGen
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.rows import TupleRow
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from ...errors import BadSetting, Unavailable
+from .failures import CROWDED, NO_ANSWER, why_refused
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+SIZE = 8
+# In seconds. A ping and then one of the two long waits still end within ten.
+CONNECT_WAIT = 6.0  # time enough for a sleeping database to wake
+ANSWER_WAIT = 7.0
+PING_WAIT = 1.5
+TRUSTED_FOR = 1.0  # a connection that was idle for longer may have been cut without a word
+RETRY_WAIT = 0.5  # in an outage, one caller waits this long for the database, and then nobody does for as long
+
+
+class Connection(psycopg.Connection[TupleRow]):
+    """TCP's own timeouts take minutes, and never notice a pooler that waits for a dead database."""
+
+    patience: float
+    last_heard: float
+    went_silent = False
+
+    @classmethod
+    def connect(cls, conninfo: str = "", *, refused: Callable[[str], None], **options: Any) -> Self:  # type: ignore[override]
+        try:
+            connection = super().connect(conninfo, **options)
+        except (psycopg.Error, UnicodeError) as error:
+            refused(reason := why_refused(error))
+            raise psycopg.OperationalError(reason) from None  # the pool logs this
+        connection.patience, connection.last_heard = ANSWER_WAIT, monotonic()
+        return connection
+
+    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+        deadline = monotonic() + self.patience
+        try:
+            return super().wait(gen, interval, timeout or self.patience)
+        except psycopg.OperationalError:
+            if monotonic() >= deadline:
+                self.went_silent = True
+                self.pgconn.finish()
+            raise
+
+    def may_be_cut(self) -> bool:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.fileno(), selectors.EVENT_READ)
+            # All that a server says unasked is goodbye.
+            return monotonic() - self.last_heard > TRUSTED_FOR or bool(selector.select(0))
+
+    def answers(self, within: float) -> bool:
+        self.patience = within
+        with suppress(psycopg.Error):
+            self.execute("SELECT")
+        self.patience = ANSWER_WAIT
+        return not self.closed
+
+
+class Pool:
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except (psycopg.Error, UnicodeError):
+            raise BadSetting("EBBNOTE_DATABASE_URL is not a valid URL. Percent-encode the password.") from None
+        defaults = {"connect_timeout": 5, "application_name": "ebbnote"}
+        self._options: dict[str, Any] = defaults | given | {"client_encoding": "UTF8", "refused": self._refused}
+        self._pool: ConnectionPool[Connection] | None = None
+        self._state = threading.Lock()
+        self._refusal: str | None = None  # why the last attempt to connect failed
+        self._retry_at: float | None = None  # set during an outage
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        pool = self._opened()
+        connection = self._take(pool)
+        try:
+            yield connection
+        finally:
+            connection.last_heard = monotonic()
+            if connection.went_silent:
+                self._fail()
+            pool.putconn(connection)
+
+    def close(self) -> None:
+        with self._state:
+            pool, self._pool = self._pool, None
+        if pool:
+            pool.close(timeout=0.5)
+
+    def _opened(self) -> ConnectionPool[Connection]:
+        """At first use, which is after any fork."""
+        with self._state:
+            if self._pool is None:
+                self._pool = ConnectionPool(
+                    connection_class=Connection,
+                    # Behind a transaction pooler, a prepared statement may be on another connection next time.
+                    kwargs=self._options | {"autocommit": True, "prepare_threshold": None},
+                    min_size=0,
+                    max_size=SIZE,
+                    max_idle=60,
+                    reconnect_timeout=0,  # callers bring the retries, so none goes on behind an idle server
+                    name="ebbnote",
+                    open=True,
+                )
+            return self._pool
+
+    def _take(self, pool: ConnectionPool[Connection]) -> Connection:
+        retrying = self._may_retry()
+        deadline = monotonic() + (RETRY_WAIT if retrying else CONNECT_WAIT)
+        while (left := deadline - monotonic()) > 0 and (retrying or self._retry_at is None):
+            try:
+                connection = pool.getconn(min(left, RETRY_WAIT))  # each call makes the pool try to connect again
+            except PoolTimeout:
+                if self._refusal in (None, NO_ANSWER, CROWDED):
+                    continue
+                break  # waiting mends no password, and providers ban those who keep trying one
+            # A pooler accepts connections while its database is down.
+            if not (retrying or connection.may_be_cut()) or connection.answers(within=PING_WAIT):
+                self._succeed()
+                return connection
+            pool.putconn(connection)
+            pool.drain()  # whatever cut this one cut the others too
+        if not retrying and self._retry_at is None and self._in_use(pool):
+            raise Unavailable("Every connection to the database is busy. Try again.")
+        self._fail()
+        raise Unavailable(self._refusal or NO_ANSWER)
+
+    @staticmethod
+    def _in_use(pool: ConnectionPool[Connection]) -> bool:
+        return pool.get_stats()["pool_size"] >= SIZE
+
+    def _may_retry(self) -> bool:
+        """Whether there is an outage, which this caller is to test. All others fail at once."""
+        with self._state:
+            if self._retry_at is None:
+                return False
+            if monotonic() < self._retry_at:
+                raise Unavailable(self._refusal or NO_ANSWER)
+            self._retry_at = monotonic() + PING_WAIT + 2 * RETRY_WAIT
+            return True
+
+    def _refused(self, reason: str) -> None:
+        self._refusal = reason
+
+    def _fail(self) -> None:
+        with self._state:
+            if self._retry_at is None:
+                log.warning("Lost the database. Requests that need it fail until it is back.")
+            self._retry_at = monotonic() + RETRY_WAIT
+
+    def _succeed(self) -> None:
+        with self._state:
+            if self._retry_at is not None:
+                log.warning("The database is back.")
+            self._retry_at = self._refusal = None
