@@ -56,10 +56,14 @@ class Candidate(Struct, frozen=True, kw_only=True, gc=False):
     follows: str | None = None  # the id of the candidate with a "?" that it comes directly after, in its source
 
 
+def saturated(counts: Floats, lengths: Floats, mean_length: float) -> Floats:
+    """BM25's worth of a term's occurrences, before its idf: 1 for one occurrence in a note of mean length."""
+    return np.asarray(counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths / mean_length)), np.float32)
+
+
 def bm25(probe: Probe, counts: Floats, lengths: Floats) -> Floats:
     """Score notes from `counts`, which has a row a note and a column a term."""
-    damping = K1 * (1 - B + B * lengths / probe.mean_length)
-    return (counts * (K1 + 1) / (counts + damping[:, None]) @ probe.idf).astype(np.float32)
+    return np.asarray(saturated(counts, lengths[:, None], probe.mean_length) @ probe.idf, np.float32)
 
 
 def cosines(vectors: Sequence[bytes], towards: Floats) -> Floats:

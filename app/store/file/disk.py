@@ -1,0 +1,132 @@
+"""Writes that survive a power cut, and what to tell the user when the disk refuses them."""
+
+import errno
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ...errors import DiskFull, Unavailable
+
+Signature = tuple[int, int, int, int]
+
+
+def beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f"{path.name}.{suffix}")
+
+
+def signature(path: Path) -> Signature | None:
+    """Changes whenever the file does. None for a missing file."""
+    try:
+        stat = os.stat(path)
+    except FileNotFoundError:
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def size(path: Path) -> int:
+    found = signature(path)
+    return found[1] if found else 0
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise DiskFull(f"The disk that holds {path} is full. Free some space, then try again.") from error
+        cure = "Check that its folder is on a working disk and that this user may read and write there."
+        raise Unavailable(f"Cannot use {error.filename or path}: {error.strerror}. {cure}") from error
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _hand_over(folder, folder.parent)
+        sync_folder(folder.parent)
+
+
+@contextmanager
+def opened(path: Path, *, like: Path) -> Iterator[int]:
+    """Open for writing. A new file is as private as `like`, or private to its owner if `like` is missing."""
+    is_new = not path.exists()
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
+    try:
+        if is_new:
+            with suppress(OSError):
+                os.fchmod(descriptor, like.stat().st_mode & 0o777 | 0o600)
+            _hand_over(path, like if like.exists() else path.parent)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _hand_over(path: Path, like: Path) -> None:
+    # A command run as root in the server's container must not leave files that the server cannot write.
+    if os.geteuid() == 0:
+        with suppress(OSError):
+            owner = like.stat()
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
+def write_at(descriptor: int, data: bytes, offset: int) -> int:
+    """Return the offset of the end. A nearly full disk takes part of a write without an error."""
+    rest = memoryview(data)
+    while rest:
+        written = os.pwrite(descriptor, rest, offset)
+        rest, offset = rest[written:], offset + written
+    return offset
+
+
+def append(descriptor: int, data: bytes, offset: int, *, sync: bool) -> int:
+    """Write all of `data` at the file's end, which is `offset`, or none of it."""
+    try:
+        end = write_at(descriptor, data, offset)
+        if sync:
+            os.fsync(descriptor)
+    except OSError:
+        with suppress(OSError):
+            os.ftruncate(descriptor, offset)
+        raise
+    return end
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path, pieces: Iterable[bytes], *, like: Path) -> Iterator[Signature | None]:
+    """Write a new file, give the block its signature, and then put the new file in the old one's place in one step.
+
+    The temporary name is fixed, so that the next write clears what a crash left. Hold the notebook's lock.
+    """
+    temporary = beside(path, "tmp")
+    try:
+        temporary.unlink(missing_ok=True)
+        with opened(temporary, like=like) as descriptor:
+            offset = 0
+            for piece in pieces:
+                offset = write_at(descriptor, piece, offset)
+            # The kernel's own stamps are too coarse to tell two quick rewrites of equal size apart.
+            os.utime(descriptor, ns=(time.time_ns(),) * 2)
+            os.fsync(descriptor)
+        yield signature(temporary)
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            temporary.unlink()
+        raise
+    sync_folder(path.parent)
+
+
+def replace(path: Path, pieces: Iterable[bytes], *, like: Path) -> None:
+    with replacing(path, pieces, like=like):
+        pass

@@ -1,0 +1,140 @@
+"""The store's interface, over one notebook's files."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...filters import Filter
+from ...notes import Note, Status
+from .. import Count, Order, Page, Place
+from . import keepsakes, listing
+from .contents import numbered
+from .replica import Replica
+
+if TYPE_CHECKING:
+    from ...search.candidates import Candidate, Passage, Probe, Statistics
+
+log = logging.getLogger(__name__)
+
+
+class _Reader:
+    def __init__(self, replica: Replica) -> None:
+        self.replica = replica
+
+    def get(self, ids: Collection[str]) -> dict[str, Note]:
+        with self.replica.reading() as contents:
+            return {note.id: note for note in map(contents.note, ids) if note}
+
+    def scan(self, where: Filter) -> Iterator[Note]:
+        return (note for _, note in numbered(self._lines()) if where.matches(note))
+
+    def repeats(self, keys: Collection[str]) -> list[Note]:
+        with self.replica.reading() as contents:
+            return contents.repeats(keys)
+
+    def _lines(self) -> list[bytes | None]:
+        """A view that later commits do not change, so that a long pass needs no lock."""
+        with self.replica.reading() as contents:
+            return contents.lines.copy()
+
+
+class FileTransaction(_Reader):
+    def __init__(self, replica: Replica) -> None:
+        super().__init__(replica)
+        self.puts: dict[str, Note] = {}
+        self.passages: dict[str, tuple[Note, Sequence[Passage]]] = {}
+        self.deletes: set[str] = set()
+
+    def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
+        self.puts[note.id] = note
+        self.deletes.discard(note.id)
+        if passages:
+            self.passages[note.id] = note, passages
+
+    def delete(self, id: str) -> None:
+        self.puts.pop(id, None)
+        if id in self.replica.contents.rows:
+            self.deletes.add(id)
+
+
+class FileNotebook(_Reader):
+    def __init__(self, replica: Replica, archive: Path) -> None:
+        super().__init__(replica)
+        self.archive = archive
+
+    @contextmanager
+    def transaction(self) -> Iterator[FileTransaction]:
+        with self.replica.writing():
+            changes = FileTransaction(self.replica)
+            yield changes
+            if changes.puts or changes.deletes:
+                self.replica.commit(list(changes.puts.values()), changes.deletes)
+            try:
+                self._keep_current(list(changes.passages.values()))
+            except OSError as error:
+                log.warning("Cannot keep a vector beside %s: %s. It stays pending.", self.replica.path, error.strerror)
+
+    def count(self) -> Count:
+        with self.replica.reading() as contents:
+            return Count(len(contents.rows) - len(contents.archived), len(contents.archived))
+
+    def page(self, where: Filter, order: Order, now: datetime, limit: int, after: Place | None = None) -> Page:
+        with self.replica.reading() as contents:
+            lines = contents.lines.copy()
+            # Each process numbers its own rows, so the id is the surer guide while that note exists.
+            after = after and after._replace(position=contents.rows.get(after.id, after.position))
+        return listing.page(lines, where, order, now, limit, after)
+
+    def bands(self, where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
+        return listing.bands(self._lines(), where, now, limit)
+
+    def statistics(self, terms: Sequence[int]) -> Statistics:
+        from . import finding
+
+        with self.replica.searching() as index:
+            return finding.statistics(index, terms)
+
+    def candidates(self, probe: Probe) -> list[Candidate]:
+        from . import finding
+
+        with self.replica.searching() as index:
+            return finding.candidates(index, probe)
+
+    def count_pending(self) -> int:
+        with self.replica.searching() as index:
+            return len(index.pending())
+
+    def pending(self, limit: int) -> list[Note]:
+        with self.replica.searching() as index:
+            return [index.contents.at(row) for row in index.pending()[:limit].tolist()]
+
+    def put_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
+        with self.replica.writing():
+            self._keep_current(embedded)
+
+    def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
+        with self.replica.writing():
+            try:
+                keepsakes.append_to_archive(self.archive, self.replica.path, notes, now)
+            except OSError as error:
+                return [f"Archived in the notebook, but not appended to {self.archive}: {error.strerror}."]
+        return []
+
+    def leftovers(self, notes: Sequence[Note]) -> list[str]:
+        try:
+            return list(keepsakes.leftovers(self.archive, self.replica.path, notes))
+        except OSError as error:
+            return [f"Cannot check whether {error.filename} still holds this text: {error.strerror}."]
+
+    def _keep_current(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
+        stored = self.replica.contents.note
+        current = [
+            (note, parts) for note, parts in embedded if (now := stored(note.id)) and now.wordings == note.wordings
+        ]
+        if current:
+            self.replica.keep_passages(current)

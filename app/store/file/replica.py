@@ -1,0 +1,254 @@
+"""One notebook's files, and this process's copy of what they hold."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...errors import Damaged, Unavailable
+from ...lines import document, to_line
+from ...notes import Note
+from ...times import Clock
+from . import disk, keepsakes, locks
+from .contents import Contents
+from .journal import Commit, Journal
+from .reading import Reading, read
+from .vectors import Record, VectorFile, vector_files, wording_key
+
+if TYPE_CHECKING:
+    from ...search.candidates import Passage
+    from .index import Index
+
+log = logging.getLogger(__name__)
+
+# A commit of more notes than this goes straight into the notebook file.
+_JOURNAL_NOTES = 1000
+# An editor may remove a file, or leave it half written, for a moment while it saves.
+_SAVE_PAUSES = (0.02, 0.05, 0.1)
+_UNREAD: disk.Signature = (0, 0, 0, 0)
+
+
+class Replica:
+    """Three locks, taken in this order. `_writing` admits one thread of this process to the files, and only that
+    thread changes the copy. The file lock admits one process. `_memory` keeps readers out while the copy changes,
+    and is never held while the disk syncs, so reads do not wait for writes.
+    """
+
+    def __init__(self, path: Path, model: str, clock: Clock, stability: float, fold_soon: Callable[[], None]) -> None:
+        self.path = path
+        self.contents = Contents()
+        self._clock, self._stability, self._fold_soon = clock, stability, fold_soon
+        self._journal, self._vectors = Journal(path), VectorFile(path, model)
+        self._index: Index | None = None
+        self._writing, self._memory = threading.Lock(), threading.Lock()
+        self._signature: disk.Signature | None = None
+        self._damage: tuple[disk.Signature | None, str] | None = None
+        self._needs_rewrite = self._needs_copy = False
+        self._is_sole_writer = False
+
+    @contextmanager
+    def reading(self) -> Iterator[Contents]:
+        self._refresh()
+        with self._memory:
+            yield self.contents
+
+    @contextmanager
+    def searching(self) -> Iterator[Index]:
+        self._refresh()
+        while True:
+            with self._memory, disk.explained(self.path):
+                if self._index:
+                    yield self._index
+                    return
+            self._build_index()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Exclude every other writer, and bring the copy up to date."""
+        with locks.thread(self._writing, self.path), disk.explained(self.path), locks.process(self.path):
+            self._catch_up()
+            self._is_sole_writer = True
+            try:
+                yield
+            finally:
+                self._is_sole_writer = False
+
+    def commit(self, puts: Sequence[Note], deletes: Collection[str]) -> None:
+        """Inside `writing`: make the change durable, and only then visible."""
+        if not (deletes or len(puts) > _JOURNAL_NOTES or self._needs_rewrite or self._signature is None):
+            self._journal.append(Commit.of(puts, self.contents.note))
+            self._apply(puts, ())
+            self._fold_soon()
+            return
+        # With the journal empty first, no crash can replay it over the new file and bring a forgotten note back.
+        if self._journal.end:
+            self.fold()
+        old, new = self.contents, {note.id: to_line(note) for note in puts}
+        kept = (new.get(id) or old.lines[row] for id, row in old.rows.items() if id not in deletes)
+        signature = self._rewrite(chain(kept, (line for id, line in new.items() if id not in old.rows)))
+        self._apply(puts, deletes, new)
+        self._signature = signature
+        if deletes:
+            self._sweep_vectors(others_too=True)
+
+    def fold(self) -> None:
+        """Inside `writing`: bring the journal's writes into the notebook file."""
+        if self._journal.end or self._needs_rewrite:
+            self._signature = self._rewrite(self.contents.lines)
+        if self._index and self._index.is_wasteful:
+            self._replace(self.contents)
+            self._sweep_vectors(others_too=False)
+
+    def keep_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
+        """Inside `writing`."""
+        self._vectors.append(embedded)
+        self._read_vectors()
+
+    def erase(self) -> None:
+        """Inside `writing`: remove the notebook's files. A crash leaves the whole notebook or none of it."""
+        self.fold()
+        for path in (*vector_files(self.path), disk.beside(self.path, "tmp"), self._journal.path, self.path):
+            path.unlink(missing_ok=True)
+            disk.sync_folder(path.parent)
+        self._replace(Contents())
+        self._signature = None
+
+    def _refresh(self) -> None:
+        with disk.explained(self.path):
+            if not self._is_sole_writer and self._is_stale():
+                with locks.thread(self._writing, self.path), self._reader_lock() as may_write:
+                    self._catch_up(may_write)
+
+    def _is_stale(self) -> bool:
+        return (
+            disk.signature(self.path) != self._signature
+            or disk.size(self._journal.path) != self._journal.end
+            or (self._index is not None and self._vectors.has_changed())
+        )
+
+    @contextmanager
+    def _reader_lock(self) -> Iterator[bool]:
+        """Whether we got the file lock. A read makes no file for a missing notebook, and works on a read-only disk."""
+        with ExitStack() as stack:
+            locked = False
+            if self.path.exists() or self._journal.path.exists():
+                with suppress(OSError):
+                    stack.enter_context(locks.process(self.path))
+                    locked = True
+            yield locked
+
+    def _catch_up(self, may_write: bool = True) -> None:
+        read_up_to = self._journal.end
+        if disk.signature(self.path) != self._signature or disk.size(self._journal.path) < read_up_to:
+            self._reload()
+            read_up_to = 0
+        for notes in self._journal.unread(self.contents.note):
+            self._apply(notes, ())
+        self._read_vectors()
+        if may_write:
+            # Reads go on when these fail. The next write tries again, and reports the failure.
+            with suppress(OSError, Unavailable):
+                self._journal.heal()
+                if self._needs_rewrite:
+                    self.fold()
+            # Whoever wrote those commits may die before it folds them.
+            if self._journal.end > read_up_to:
+                self._fold_soon()
+
+    def _reload(self) -> None:
+        self._signature = _UNREAD
+        signature, (fresh, needs_rewrite, needs_copy) = self._read_patiently()
+        self._journal.rewind()
+        for notes in self._journal.unread(fresh.note):
+            for note in notes:
+                fresh.put(note)
+        if self._index and (changes := self.contents.changes_to(fresh)):
+            self._apply(*changes)
+        else:
+            self._replace(fresh)
+        self._signature, self._needs_rewrite, self._needs_copy = signature, needs_rewrite, needs_copy
+
+    def _read_patiently(self) -> tuple[disk.Signature | None, Reading]:
+        pauses = list(_SAVE_PAUSES if self.contents.rows else ())
+        while True:
+            signature = disk.signature(self.path)
+            if self._damage and self._damage[0] == signature:
+                raise Damaged(self._damage[1])
+            try:
+                return signature, read(self.path, self.contents, self._clock, self._stability)
+            except FileNotFoundError:
+                if not pauses:
+                    return None, Reading(Contents())
+            except Damaged as error:
+                if not pauses:
+                    self._damage = signature, str(error)
+                    raise
+            time.sleep(pauses.pop(0))
+
+    def _rewrite(self, lines: Iterable[bytes | None]) -> disk.Signature | None:
+        if self._needs_copy:
+            keepsakes.keep_original(self.path)
+        with disk.replacing(self.path, document(filter(None, lines)), like=self.path) as written:
+            if disk.signature(self.path) != self._signature:
+                raise Unavailable(f"{self.path} was edited during a write, and the edit was kept. Try again.")
+        found = disk.signature(self.path)
+        self._journal.clear()
+        self._needs_rewrite = self._needs_copy = False
+        # Renaming moves the last of the four. If any other moved, someone has edited the new file already.
+        return found if found and written and found[:3] == written[:3] else _UNREAD
+
+    def _apply(self, puts: Sequence[Note], deletes: Collection[str], lines: dict[str, bytes] | None = None) -> None:
+        index = self._index
+        entries = [index.entry(note) for note in puts] if index else []
+        with self._memory:
+            put = [self.contents.put(note, lines[note.id] if lines else None) for note in puts]
+            deleted = [self.contents.delete(id) for id in deletes]
+            if index and put:
+                index.put(put, entries)
+            if index and deleted:
+                index.delete(deleted)
+
+    def _replace(self, contents: Contents) -> None:
+        with self._memory:
+            self.contents, self._index = contents, None
+            self._vectors.rewind()
+
+    def _build_index(self) -> None:
+        from .index import Index  # imports numpy, which commands that do not search can do without
+
+        with locks.thread(self._writing, self.path), disk.explained(self.path):
+            if self._index is None:
+                # Other processes may write meanwhile, and our own readers read: this can take seconds.
+                index = Index(self.contents, self._vectors)
+                with self._reader_lock() as may_write:
+                    with suppress(OSError):
+                        index.read_vectors()
+                    self._index = index
+                    self._catch_up(may_write)
+
+    def _read_vectors(self) -> None:
+        if self._index and self._vectors.has_changed():
+            with self._memory, suppress(OSError):
+                self._index.read_vectors()
+
+    def _sweep_vectors(self, *, others_too: bool) -> None:
+        def is_current(record: Record) -> bool:
+            note = self.contents.note(record.id)
+            return note is not None and wording_key(note) == record.key
+
+        doomed = [path for path in vector_files(self.path) if others_too and path != self._vectors.path]
+        try:
+            self._vectors.sweep(is_current)
+        except OSError as error:
+            log.warning("Cannot clean %s (%s), so it will be made again.", self._vectors.path, error.strerror)
+            doomed.append(self._vectors.path)
+        for path in doomed:
+            path.unlink(missing_ok=True)
+            disk.sync_folder(path.parent)
+        self._read_vectors()

@@ -1,0 +1,151 @@
+"""The side file of passages: derived data, one file for each model. Deleting it loses nothing.
+
+It is a run of records, a note each: a frame (length, checksum), a head, the note's id, the length of each passage,
+then each passage's vector and token bits. It is not synced, since what a crash breaks is embedded again.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import struct
+import weakref
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from ...notes import Note
+from . import disk
+
+if TYPE_CHECKING:
+    from ...search.candidates import Passage
+
+_FRAME = struct.Struct("<II")
+_HEAD = struct.Struct("<qHHI")  # wording key, length of the id, dimensions, passages
+
+
+class Record(NamedTuple):
+    id: str
+    key: int
+    width: int
+    lengths: tuple[int, ...]
+    body: bytes
+    start: int  # of the first passage, in `body`
+    offset: int  # of `body`, in the file
+
+
+def wording_key(note: Note) -> int:
+    digest = hashlib.blake2b("\0".join(note.wordings).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+def vector_files(notebook: Path) -> list[Path]:
+    name = re.compile(re.escape(notebook.name) + r"\.[0-9a-f]{12}\.vectors(\.tmp)?")
+    return [path for path in notebook.parent.iterdir() if name.fullmatch(path.name)]
+
+
+class VectorFile:
+    """Hold the notebook's lock for everything but `has_changed` and `read`."""
+
+    def __init__(self, notebook: Path, model: str) -> None:
+        self.path = disk.beside(notebook, f"{hashlib.sha256(model.encode()).hexdigest()[:12]}.vectors")
+        self._notebook = notebook
+        # Held open, so that the offsets that we know stay true when another process replaces the file.
+        self._file: BinaryIO | None = None
+        self._seen: disk.Signature | None = None
+        self._end = 0  # of the last sound record
+
+    def has_changed(self) -> bool:
+        return disk.signature(self.path) != self._seen
+
+    def was_replaced(self) -> bool:
+        """Whether the records read so far are no longer in the file."""
+        now = disk.signature(self.path)
+        return self._seen is not None and (now is None or now[0] != self._seen[0] or now[1] < self._end)
+
+    def rewind(self) -> None:
+        self._file, self._seen, self._end = None, None, 0
+
+    def unread(self) -> Iterator[Record]:
+        seen = disk.signature(self.path)
+        if seen is None or seen == self._seen:
+            return
+        if self._file is None:
+            self._file = self.path.open("rb", buffering=0)
+            weakref.finalize(self, self._file.close)
+        for end, record in self._records(self._end):
+            self._end = end
+            if record:
+                yield record
+        self._seen = seen
+
+    def read(self, offset: int, length: int) -> bytes:
+        data = os.pread(self._file.fileno(), length, offset) if self._file else b""
+        return data.ljust(length, b"\0")
+
+    def append(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
+        if self._seen and self._end < self._seen[1]:
+            self._rewrite(lambda record: True)
+        data = b"".join(_framed(_body(note, passages)) for note, passages in embedded)
+        with disk.opened(self.path, like=self._notebook) as descriptor:
+            disk.append(descriptor, data, os.fstat(descriptor).st_size, sync=False)
+
+    def sweep(self, wanted: Callable[[Record], bool]) -> None:
+        """Erase the records that are not wanted: in place, or by rewriting the file once half of it is waste."""
+        size = disk.size(self.path)
+        if not size:
+            return
+        end, kept, unwanted = 0, 0, []
+        for end, record in self._records(0):  # noqa: B007
+            if record and wanted(record):
+                kept += len(record.body)
+            elif record:
+                unwanted.append((record.offset, len(record.body)))
+        if end < size or kept < size / 2:
+            self._rewrite(wanted)
+            return
+        with disk.opened(self.path, like=self._notebook) as descriptor:
+            for offset, length in unwanted:
+                disk.write_at(descriptor, _framed(bytes(length)), offset - _FRAME.size)
+            os.fsync(descriptor)
+
+    def _rewrite(self, wanted: Callable[[Record], bool]) -> None:
+        pieces = (_framed(record.body) for _, record in self._records(0) if record and wanted(record))
+        disk.replace(self.path, pieces, like=self._notebook)
+
+    def _records(self, offset: int) -> Iterator[tuple[int, Record | None]]:
+        """Where each record ends, and the record unless it was erased. Stops at damage."""
+        with self.path.open("rb", buffering=65_536) as file:
+            size = os.fstat(file.fileno()).st_size
+            file.seek(offset)
+            while len(frame := file.read(_FRAME.size)) == _FRAME.size:
+                length, checksum = _FRAME.unpack(frame)
+                offset += _FRAME.size
+                if not _HEAD.size <= length <= min(size - offset, 2**26):
+                    return
+                body = file.read(length)
+                if zlib.crc32(body) != checksum:
+                    return
+                yield offset + length, _record(body, offset)
+                offset += length
+
+
+def _body(note: Note, passages: Sequence[Passage]) -> bytes:
+    parts = [passage.vector + passage.tokens for passage in passages]
+    head = _HEAD.pack(wording_key(note), len(note.id), len(passages[0].vector), len(parts))
+    return b"".join((head, note.id.encode(), struct.pack(f"<{len(parts)}I", *map(len, parts)), *parts))
+
+
+def _framed(body: bytes) -> bytes:
+    return _FRAME.pack(len(body), zlib.crc32(body)) + body
+
+
+def _record(body: bytes, offset: int) -> Record | None:
+    key, id_length, width, count = _HEAD.unpack_from(body)
+    if not count:
+        return None
+    after_id = _HEAD.size + id_length
+    lengths = struct.unpack_from(f"<{count}I", body, after_id)
+    return Record(body[_HEAD.size : after_id].decode(), key, width, lengths, body, after_id + 4 * count, offset)
