@@ -1,0 +1,108 @@
+"""Text to vectors, with a sentence-transformer exported to ONNX."""
+
+import os
+import threading
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..notes import Note
+from .candidates import Floats, Passage
+from .download import ModelFiles
+from .passages import note_parts
+from .words import words
+
+_MAX_TOKENS = 256  # the most that sentence-transformers are trained to read
+# Each call in flight has its own working memory, and a small server has no more cores than this.
+_CALLS_AT_ONCE = 2
+# For other scripts, Cyrillic stands in: a model that knows it was trained on many languages or on that one.
+_COMMON_WORDS = {"CYRILLIC": "человек", "ARABIC": "الناس", "CJK": "为什么", "HANGUL": "사람", "HIRAGANA": "ありがとう"}
+
+
+class Reading(NamedTuple):
+    """What the model makes of a question."""
+
+    vector: Floats  # the mean over all tokens, of length 1
+    tokens: Floats  # a row a token, as the model gave them
+    word_of: list[int]  # for each token, the place of the word that it is part of
+
+
+class Embedder:
+    def __init__(self, files: ModelFiles) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+        del tokenizer
+        frame = list(self._tokenizer.encode("").ids)
+        self._opening, self._closing = frame[:1], frame[1:]
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._output = self._session.get_outputs()[0].name
+        self._scripts = {"LATIN": True, "FULLWIDTH": True}
+        self._turns = threading.Semaphore(_CALLS_AT_ONCE)
+        shape = self._run(self._ids("ready")).shape
+        if len(shape) != 2 or shape[1] % 8:
+            raise ValueError("its first output is not a vector for each token")
+
+    def passages(self, note: Note) -> list[Passage]:
+        # One text a call: batches were slower, and their padding quadrupled the peak memory.
+        return [self._passage(part) for part in note_parts(note)]
+
+    def read(self, question: Sequence[str]) -> Reading:
+        """`question` is its words. Words are tokenized alike apart and together, and apart they can be weighted."""
+        pieces = [(place, id) for place, word in enumerate(question) for id in self._ids(word)][:_MAX_TOKENS]
+        tokens = self._run([id for _, id in pieces])
+        inner = tokens[len(self._opening) :][: len(pieces)]
+        meaningful = [at for at, (_, id) in enumerate(pieces) if words(self._tokenizer.id_to_token(id) or "")]
+        return Reading(unit(tokens.mean(axis=0)), inner[meaningful], [pieces[at][0] for at in meaningful])
+
+    def knows(self, text: str) -> bool:
+        """Whether the model has learnt the scripts that most of this text is written in."""
+        letters = [letter for letter in text if letter.isalpha()]
+        unknown = sum(not letter.isascii() and not self._knows_script(_script(letter)) for letter in letters)
+        return unknown <= len(letters) / 3
+
+    def _knows_script(self, script: str) -> bool:
+        # A vocabulary that was not built on a script spells out even its commonest words, or has no token for them.
+        if script not in self._scripts:
+            word = _COMMON_WORDS.get(script, _COMMON_WORDS["CYRILLIC"])
+            tokens = [self._tokenizer.id_to_token(id) or "" for id in self._ids(word)]
+            self._scripts[script] = len(tokens) <= 2 and not any(token.isascii() for token in tokens)
+        return self._scripts[script]
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
+
+    def _passage(self, text: str) -> Passage:
+        ids = self._ids(text)[:_MAX_TOKENS]
+        tokens = self._run(ids)
+        mean = tokens.mean(axis=0)
+        vector = np.round(mean * (127 / max(float(np.abs(mean).max()), 1e-9))).astype(np.int8)
+        inner = tokens[len(self._opening) :][: len(ids)] if ids else tokens
+        return Passage(vector.tobytes(), np.packbits(inner > 0, axis=1).tobytes())
+
+    def _run(self, ids: list[int]) -> Floats:
+        row = np.array([self._opening + ids + self._closing], np.int64)
+        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        with self._turns:
+            (output,) = self._session.run([self._output], {name: feed[name] for name in self._inputs})
+        return np.asarray(output[0], np.float32)
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), np.float32)
+
+
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
