@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -53,6 +54,16 @@ class Settings:
     heartbeat_ok: str
     rate_limit: str | None
     wiping_host: str | None  # the host's name, unless the user has accepted the loss
+
+    def check_store(self) -> None:
+        """Raise BadSetting if the chosen store cannot keep notes here."""
+        if self.database_url and not (find_spec("psycopg") and find_spec("psycopg_pool")):
+            raise BadSetting("EBBNOTE_DATABASE_URL needs the postgres extra: in a checkout, pip install '.[postgres]'.")
+        if self.wiping_host and not self.database_url:
+            raise BadSetting(
+                f"{self.wiping_host} wipes its disk, and your notes with it. Set EBBNOTE_DATABASE_URL, "
+                "or EBBNOTE_TRUST_DISK=true if the notebook is on a lasting disk or may be lost."
+            )
 
 
 def read_settings(environ: Mapping[str, str]) -> Settings:

@@ -1,5 +1,8 @@
 """Failures that a user can act on. Each entry point translates them once."""
 
+import logging
+import traceback
+
 
 class EbbnoteError(Exception):
     """The message names the cause and the cure, and is safe to show to the caller."""
@@ -70,3 +73,10 @@ class BadSetting(EbbnoteError):
     """Stops start-up. The message names the variable."""
 
     code = "bad_setting"
+
+
+def unexpected(error: BaseException) -> EbbnoteError:
+    """Log a bug by its kind and place. Its message is left out, since that may quote a note."""
+    place = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger(__name__).error("Unexpected %s:\n%s", type(error).__name__, place)
+    return EbbnoteError("Ebbnote met a fault of its own, and its log says where. The change may not have been made.")

@@ -1,0 +1,60 @@
+"""Builds the service from the settings. Only this module picks a concrete store or distiller."""
+
+import logging
+import os
+import threading
+
+from .config import DEFAULT_NOTEBOOK, Settings
+from .distill import Distiller
+from .distill.builtin import BuiltinDistiller
+from .errors import EbbnoteError
+from .search.model import Model
+from .service import Memory, Service
+from .store import Store
+from .store.file import FileStore
+from .times import Clock, utc_now
+
+log = logging.getLogger(__name__)
+
+# Well under the server's threads, so that a stalled provider leaves most of them for everything else.
+LLM_CALLS_AT_ONCE = 12
+
+
+def build_service(settings: Settings, clock: Clock = utc_now) -> Service:
+    """Opens no file, model or connection: each is opened when it is first needed."""
+    # Our matrices are tiny. A pool of threads for them costs memory and start-up time, and saves nothing.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    model = Model(settings.embeddings)
+    return Service(settings, _store(settings, model.key, clock), model, _distiller(settings), clock)
+
+
+def run_background(service: Service, notebook: str = DEFAULT_NOTEBOOK) -> None:
+    """For a server: load the model and a notebook now, and keep vectors filled from here on."""
+    service.model.start()
+    service.filler.start()
+    threading.Thread(target=_warm, args=[service.open(notebook)], name="warm", daemon=True).start()
+
+
+def _warm(memory: Memory) -> None:
+    try:
+        memory.notebook.statistics([])
+        memory.service.filler.request_once(memory.name)
+    except EbbnoteError as error:
+        log.error("%s", error)
+
+
+def _store(settings: Settings, model: str | None, clock: Clock) -> Store:
+    settings.check_store()
+    if settings.database_url is None:
+        return FileStore(settings.path, settings.archive, model, clock, settings.stability)
+    from .store.postgres import PostgresStore
+
+    return PostgresStore(settings.database_url, model)
+
+
+def _distiller(settings: Settings) -> Distiller:
+    if settings.llm is None:
+        return BuiltinDistiller()
+    from .distill.llm import LlmDistiller
+
+    return LlmDistiller(settings.llm, slots=LLM_CALLS_AT_ONCE)

@@ -1,0 +1,62 @@
+"""The use cases. Each is a function of a Memory and checked fields, and returns the route's reply."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..config import Settings
+from ..distill import Distiller
+from ..search.model import Model
+from ..store import Notebook, Store
+from ..times import Clock
+from .filling import Filler, fill
+
+
+class Service:
+    """The collaborators, built once."""
+
+    def __init__(self, settings: Settings, store: Store, model: Model, distiller: Distiller, clock: Clock) -> None:
+        self.settings, self.store, self.model, self.distiller, self.clock = settings, store, model, distiller, clock
+        self.filler = Filler(store, model)
+
+    def open(self, notebook: str) -> "Memory":
+        return Memory(self, notebook)
+
+    def close(self) -> None:
+        self.filler.close()
+        self.store.close()
+
+
+@dataclass(frozen=True)
+class Memory:
+    """The service, turned to one notebook."""
+
+    service: Service
+    name: str
+
+    @property
+    def notebook(self) -> Notebook:
+        return self.service.store.notebook(self.name)
+
+    @property
+    def settings(self) -> Settings:
+        return self.service.settings
+
+    def now(self) -> datetime:
+        return self.service.clock()
+
+    def fill_later(self) -> None:
+        """Have missing vectors made in the background, if this process runs long enough to have a background."""
+        self.service.filler.request(self.name)
+
+    def fill_now(self, progress: Callable[[int, int], None] | None = None) -> list[str]:
+        """Make the missing vectors, telling `progress` how many are done and of how many. Return warnings."""
+        model = self.service.model
+        total = self.notebook.count_pending() if model.name else 0
+        embedder = model.get(however_long=True) if total else None
+        if embedder is None:
+            return [model.problem] if total and model.problem else []
+        for done in fill(self.service.store, self.name, embedder):
+            if progress:
+                progress(min(done, total), total)
+        return []

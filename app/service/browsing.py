@@ -1,0 +1,109 @@
+"""Looking at notes without searching: one, a page, the heartbeat, and counts."""
+
+import base64
+import math
+from dataclasses import asdict
+from datetime import datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from .. import __version__
+from ..errors import Invalid
+from ..filters import Filter
+from ..notes import ID, STATUSES, Note, Status
+from ..store import Order, Place
+from ..times import read_time, whole_second
+from . import Memory, Service
+from .replies import Reply, all_shown, named, shown
+
+
+def get_note(memory: Memory, id: str) -> Reply:
+    (note,) = named(memory.notebook, [id])
+    history: dict[str, Note] = {}
+    replacers = {id}
+    while replacers:
+        earlier = memory.notebook.scan(Filter(archived=None, replaced_by=frozenset(replacers)))
+        # A file edited by hand can hold a loop.
+        found = {old.id: old for old in reversed(list(earlier)) if old.id != id and old.id not in history}
+        history |= found
+        replacers = set(found)
+    newest_first = sorted(history.values(), key=lambda old: (old.last_stated, old.stated_ms), reverse=True)
+    return {"note": shown(note, memory.now()), "history": all_shown(newest_first, memory.now())}
+
+
+def list_notes(
+    memory: Memory,
+    *,
+    where: Filter,
+    sort: Order = "weakest",
+    status: Status | None = None,
+    limit: int = 50,
+    cursor: str | None = None,
+) -> Reply:
+    now = memory.now()
+    # Strengths cross as time passes, so every page is ordered as of the first page's time.
+    began, after = _read_cursor(cursor, sort) if cursor else (whole_second(now), None)
+    page = memory.notebook.page(replace(where, band=(status, began)) if status else where, sort, began, limit, after)
+    # A note that was reviewed on an earlier page has moved to the end, and is not shown twice.
+    notes = [note for note in page.notes if not (sort == "weakest" and after and began < note.last_reviewed <= now)]
+    return {"notes": all_shown(notes, now), "total": page.total, "next": page.next and _cursor(sort, began, page.next)}
+
+
+def _cursor(sort: Order, began: datetime, place: Place) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode((sort, int(began.timestamp()), place))).decode().rstrip("=")
+
+
+def _read_cursor(cursor: str, sort: Order) -> tuple[datetime, Place]:
+    try:
+        sorted_by, began, place = msgspec.json.decode(
+            base64.urlsafe_b64decode(cursor + "=="), type=tuple[str, int, Place]
+        )
+        if sorted_by == sort and math.isfinite(place.value) and 0 <= place.position < 2**63 and ID.fullmatch(place.id):
+            return read_time(began), place
+    except (ValueError, msgspec.DecodeError):
+        pass
+    raise Invalid.of_fields({"cursor": ["Not the `next` of a page with this `sort`. Start again without a cursor."]})
+
+
+def heartbeat(memory: Memory, *, limit: int = 5, min_score: float | None = None) -> Reply:
+    now = memory.now()
+    bands = memory.notebook.bands(Filter(min_score=min_score), now, limit)
+    counts = {band: bands[band].total for band in STATUSES}
+    if counts["fading"]:
+        status, message = "alert", f"{_notes_are(counts['fading'])} fading: review or forget?"
+    elif counts["decaying"]:
+        status, message = "log", f"{_notes_are(counts['decaying'])} decaying. Nothing needs doing yet."
+    else:
+        status, message = "ok", memory.settings.heartbeat_ok
+    fading, decaying = all_shown(bands["fading"].notes, now), all_shown(bands["decaying"].notes, now)
+    return {"status": status, "message": message, "counts": counts, "fading": fading, "decaying": decaying}
+
+
+def _notes_are(count: int) -> str:
+    return "1 note is" if count == 1 else f"{count} notes are"
+
+
+def stats(memory: Memory) -> Reply:
+    service = memory.service
+    count = memory.notebook.count()
+    pending = memory.notebook.count_pending() if service.model.name else 0
+    if pending:
+        memory.fill_later()
+    return {
+        "notes": count.live,
+        "archived": count.archived,
+        "pending": pending,
+        "store": service.store.kind,
+        "embeddings": service.model.name if service.model.get() else None,
+        "llm": asdict(service.distiller.usage()),
+        "version": __version__,
+    }
+
+
+def list_notebooks(service: Service) -> Reply:
+    return {"notebooks": [{"name": name, "notes": count} for name, count in service.store.notebooks().items()]}
+
+
+def delete_notebook(service: Service, name: str) -> Reply:
+    return {"deleted": service.store.delete(name)}
