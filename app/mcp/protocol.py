@@ -1,0 +1,169 @@
+"""JSON-RPC messages in, replies out, for both eras of MCP. It keeps no state and knows no transport.
+
+The older revisions open with `initialize`. Since 2026-07-28 every request names its revision in `_meta`.
+"""
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from .. import __version__, schemas
+from ..errors import EbbnoteError, unexpected
+from ..service import Memory
+from .tools import INSTRUCTIONS, TOOLS, listing
+
+CURRENT = "2026-07-28"
+OLDER = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+
+PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
+HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
+
+_META = "io.modelcontextprotocol/"
+_SERVER = {"name": "ebbnote", "version": __version__}
+_OFFER = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
+_CACHEABLE = {"ttlMs": 3_600_000, "cacheScope": "public"}
+_MOST_IN_BATCH = 20
+
+Json = dict[str, Any]
+
+
+class Answer(NamedTuple):
+    body: Json | list[Json] | None  # None when nothing is owed
+    status: int  # for HTTP
+
+
+class _Refusal(Exception):
+    def __init__(self, code: int, message: str, status: int = 400, data: Json | None = None) -> None:
+        self.error = {"code": code, "message": message} | ({"data": data} if data else {})
+        self.status = status
+
+    def answer(self, id: str | int | None = None) -> Answer:
+        return Answer({"jsonrpc": "2.0", "id": id, "error": self.error}, self.status)
+
+
+def refusal(message: str) -> Answer:
+    return _Refusal(INVALID_REQUEST, message).answer()
+
+
+def encode(body: Json | list[Json]) -> bytes:
+    """In ASCII, since an id that we echo may hold anything."""
+    return json.dumps(body, separators=(",", ":")).encode() + b"\n"
+
+
+@dataclass(frozen=True)
+class Session:
+    memory: Memory
+    read_only: bool = False
+    headers: Mapping[str, str] | None = None  # with lower-case names; None over stdio
+
+    def answer(self, data: bytes) -> Answer:
+        try:
+            message = json.loads(data)
+        except (ValueError, RecursionError):
+            return _Refusal(PARSE_ERROR, "The message is not valid JSON.").answer()
+        if not isinstance(message, list):
+            return self._one(message)
+        if not 0 < len(message) <= _MOST_IN_BATCH or self._header("mcp-protocol-version") == CURRENT:
+            return refusal(f"Send one message, or with an older revision a batch of at most {_MOST_IN_BATCH}.")
+        bodies = [body for body, _ in map(self._one, message) if isinstance(body, dict)]
+        return Answer(bodies, 200) if bodies else Answer(None, 202)
+
+    def _one(self, message: Any) -> Answer:
+        if not isinstance(message, dict):
+            return refusal("A message must be a JSON-RPC 2.0 object.")
+        id, method, params = message.get("id"), message.get("method"), message.get("params")
+        id = id if type(id) in (str, int) else None
+        if method is None and ("result" in message or "error" in message):
+            return Answer(None, 202)
+        if message.get("jsonrpc") != "2.0" or not isinstance(method, str) or (id is None and "id" in message):
+            return _Refusal(INVALID_REQUEST, 'Needs jsonrpc "2.0", a method, and a string or integer id.').answer(id)
+        if id is None:
+            return Answer(None, 202)
+        try:
+            if not isinstance(params, dict | None):
+                raise _Refusal(INVALID_PARAMS, "params must be an object.")
+            return Answer({"jsonrpc": "2.0", "id": id, "result": self._result(method, params or {})}, 200)
+        except _Refusal as refused:
+            return refused.answer(id)
+
+    def _result(self, method: str, params: Json) -> Json:
+        meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
+        header = self._header("mcp-protocol-version")
+        if method == "initialize":
+            asked = params.get("protocolVersion")
+            return {"protocolVersion": asked if asked in OLDER else OLDER[0], "serverInfo": _SERVER, **_OFFER}
+        if f"{_META}protocolVersion" in meta or header == CURRENT:
+            self._check_current(method, params, meta)
+            return self._current(method, params) | {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
+        if header is not None and header not in OLDER:
+            raise _unsupported(header)
+        return self._older(method, params)
+
+    def _older(self, method: str, params: Json) -> Json:
+        if method == "ping":
+            return {}
+        if method == "tools/list":
+            return {"tools": listing()}
+        if method == "tools/call":
+            return self._call(params, refusal_status=200)
+        raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 200)
+
+    def _current(self, method: str, params: Json) -> Json:
+        if method == "server/discover":
+            return {"supportedVersions": [CURRENT, *OLDER], **_OFFER, **_CACHEABLE}
+        if method == "tools/list":
+            return {"tools": listing(), **_CACHEABLE}
+        if method == "tools/call":
+            return self._call(params, refusal_status=400)
+        raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 404)
+
+    def _check_current(self, method: str, params: Json, meta: Json) -> None:
+        version = meta.get(f"{_META}protocolVersion")
+        if not isinstance(version, str) or not isinstance(meta.get(f"{_META}clientCapabilities"), dict):
+            raise _Refusal(INVALID_PARAMS, f"_meta needs {_META}protocolVersion and {_META}clientCapabilities.")
+        self._check_header("MCP-Protocol-Version", version)
+        if version != CURRENT:
+            raise _unsupported(version)
+        self._check_header("Mcp-Method", method)
+        if method == "tools/call":
+            self._check_header("Mcp-Name", params.get("name"))
+
+    def _check_header(self, name: str, expected: object) -> None:
+        if self.headers is not None and _unwrapped(self._header(name.lower())) != expected:
+            raise _Refusal(HEADER_MISMATCH, f"The {name} header is missing or differs from the body.")
+
+    def _header(self, name: str) -> str | None:
+        return self.headers.get(name) if self.headers else None
+
+    def _call(self, params: Json, refusal_status: int) -> Json:
+        name, arguments = params.get("name"), params.get("arguments")
+        if not isinstance(name, str) or name not in TOOLS or not isinstance(arguments, dict | None):
+            cause = f"Name one of the tools ({', '.join(TOOLS)}), with its arguments in an object."
+            raise _Refusal(INVALID_PARAMS, cause, refusal_status)
+        tool = TOOLS[name]
+        if self.read_only and not tool.read_only:
+            return _text("This token may only read, so it can use ask and heartbeat.", is_error=True)
+        try:
+            return _text(tool.run(self.memory, **schemas.load(tool.takes, arguments or {})))
+        except Exception as error:  # over stdio, one that escaped would end the agent's session
+            return _text(str(error if isinstance(error, EbbnoteError) else unexpected(error)), is_error=True)
+
+
+def _text(text: str, *, is_error: bool = False) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": is_error}
+
+
+def _unsupported(version: str) -> _Refusal:
+    data = {"supported": [CURRENT, *OLDER], "requested": version}
+    return _Refusal(UNSUPPORTED_VERSION, "This revision of MCP is not supported.", data=data)
+
+
+def _unwrapped(header: str | None) -> str | None:
+    if header and header.startswith("=?base64?") and header.endswith("?="):
+        try:
+            return base64.b64decode(header[9:-2], validate=True).decode()
+        except ValueError:
+            return None
+    return header

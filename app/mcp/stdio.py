@@ -1,0 +1,28 @@
+"""MCP over standard input and output: a JSON message a line."""
+
+import os
+import sys
+
+from ..bootstrap import run_background
+from ..schemas import MAX_BODY
+from ..service import Service
+from .protocol import Session, encode, refusal
+
+
+def run(service: Service, notebook: str) -> None:
+    """Serve until the client closes standard input."""
+    # Whatever a library or a child process prints must go to standard error, or it would break the protocol.
+    with open(os.dup(1), "wb") as out:
+        os.dup2(2, 1)
+        run_background(service, notebook)
+        session = Session(service.open(notebook))
+        while line := sys.stdin.buffer.readline(MAX_BODY + 1):
+            if len(line) > MAX_BODY:
+                while line and not line.endswith(b"\n"):
+                    line = sys.stdin.buffer.readline(MAX_BODY)
+                body = refusal(f"The message is over the limit of {MAX_BODY // 1024} KiB.").body
+            else:
+                body = session.answer(line).body if line.strip() else None
+            if body is not None:
+                out.write(encode(body))
+                out.flush()

@@ -1,0 +1,40 @@
+"""Ebbnote over HTTP."""
+
+import atexit
+import logging
+import os
+
+from flask import Flask, Response
+
+from ..bootstrap import build_service, run_background
+from ..config import read_settings
+from ..service import Service
+from . import errors, health, mcp, memory, moving, notes, openapi, rate_limit
+
+
+def create_app(service: Service) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.extensions["ebbnote"] = service
+    app.url_map.merge_slashes = False  # its redirect is a page of HTML
+    for module in (memory, notes, moving, health, mcp, openapi):
+        app.register_blueprint(module.bp)
+    errors.install(app)
+    app.after_request(_keep_private)
+    if service.settings.rate_limit:
+        rate_limit.install(app, service.settings.rate_limit)
+    return app
+
+
+def create_server_app() -> Flask:
+    """The application as a server runs it: set up from the environment, and getting ready unasked."""
+    logging.basicConfig(format="[%(asctime)s] [%(process)d] [%(levelname)s] %(message)s")
+    service = build_service(read_settings(os.environ))
+    run_background(service)
+    atexit.register(service.close)
+    return create_app(service)
+
+
+def _keep_private(response: Response) -> Response:
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response

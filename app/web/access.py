@@ -1,0 +1,109 @@
+"""Who may call, and which notebook they get."""
+
+import hmac
+import ipaddress
+from urllib.parse import urlsplit
+
+from flask import current_app, request
+
+from ..config import DEFAULT_NOTEBOOK, Grant
+from ..errors import Forbidden, Invalid, Unauthorized
+from ..schemas import notebook_name
+from ..service import Memory, Service
+
+# With no token set, whoever sits at this machine is the owner.
+LOCAL_OWNER = Grant("")
+
+# A proxy on this machine connects from loopback on behalf of the whole world, and gives itself away with these.
+_PROXY_HEADERS = (
+    "forwarded",
+    "x-forwarded-",
+    "x-real-ip",
+    "via",
+    "fly-client-ip",
+    "cf-connecting-ip",
+    "true-client-ip",
+)
+
+
+def service() -> Service:
+    found: Service = current_app.extensions["ebbnote"]
+    return found
+
+
+def admit() -> Grant:
+    """What the caller of an API route may do."""
+    refuse_foreign_pages()
+    if not service().settings.grants:
+        refuse_strangers()
+        return LOCAL_OWNER
+    if grant := bearer():
+        return grant
+    cause = "This token is not known" if "Authorization" in request.headers else "This server needs a token"
+    raise Unauthorized(f"{cause}. Send the header `Authorization: Bearer TOKEN` with the value of EBBNOTE_TOKEN.")
+
+
+def bearer() -> Grant | None:
+    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
+    return grant_for(token.strip()) if scheme.lower() == "bearer" else None
+
+
+def grant_for(token: str) -> Grant | None:
+    given = token.encode(errors="replace")
+    return next((g for g in service().settings.grants if hmac.compare_digest(g.token.encode(), given)), None)
+
+
+def refuse_strangers() -> None:
+    """With no token set, serve only this machine. The Host check stops a web page that points its own name here."""
+    if service().settings.grants:
+        return
+    is_proxied = any(name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers)
+    if is_proxied or not _is_loopback(request.remote_addr) or not _is_loopback(_host_name()):
+        raise Forbidden(
+            "With no token set, Ebbnote serves only direct calls to localhost. "
+            "Start it with EBBNOTE_TOKEN set to a long random string, and send `Authorization: Bearer TOKEN`."
+        )
+
+
+def refuse_foreign_pages() -> None:
+    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
+    # A page cannot forge Sec-Fetch-Site, and it stays right behind a proxy that rewrites Host.
+    if site == "same-origin":
+        return
+    is_own_origin = origin is None or origin.partition("://")[2].lower() == request.headers.get("Host", "").lower()
+    if site not in (None, "none") or not is_own_origin:
+        raise Forbidden("Requests made by other web pages are refused. Call Ebbnote from a program or its dashboard.")
+
+
+def open_memory(grant: Grant) -> Memory:
+    names = set(request.args.getlist("notebook") + request.headers.getlist("X-Notebook"))
+    if len(names) > 1:
+        raise Invalid.of_fields({"notebook": ["The request names two different notebooks. Name one."]})
+    name = notebook_name(names.pop()) if names else grant.notebook or DEFAULT_NOTEBOOK
+    if grant.notebook not in (None, name):
+        raise Forbidden(f"This token opens only the notebook {grant.notebook}.")
+    return service().open(name)
+
+
+def require_writer(grant: Grant) -> None:
+    if grant.read_only:
+        raise Forbidden("This token may only read. Use one without :read to change notes.")
+
+
+def require_owner(grant: Grant) -> None:
+    if grant.notebook is not None:
+        raise Forbidden("Only the owner's token, EBBNOTE_TOKEN, may list or delete notebooks.")
+
+
+def _host_name() -> str | None:
+    try:
+        return urlsplit(f"//{request.headers.get('Host', '')}").hostname
+    except ValueError:
+        return None
+
+
+def _is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address((host or "").removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return False

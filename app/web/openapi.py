@@ -1,0 +1,56 @@
+"""The API's description, and a page that shows it with no help from the internet."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from flask import Blueprint, Response, abort, send_from_directory
+
+from . import access, memory, moving, notes
+from .outputs import as_json
+
+bp = Blueprint("openapi", __name__)
+# They hold no notes, and a browser cannot send a token with a link, so they ask for none.
+bp.before_request(access.refuse_strangers)
+
+_ASSETS = ("swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png")
+_POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Ebbnote API</title>
+<link rel="icon" href="/docs/favicon-32x32.png">
+<link rel="stylesheet" href="/docs/swagger-ui.css">
+<div id="api"></div>
+<script src="/docs/swagger-ui-bundle.js"></script>
+<script src="/docs/start.js"></script>
+</html>
+"""
+_START = 'SwaggerUIBundle({url: "/openapi.json", dom_id: "#api", validatorUrl: null});\n'
+
+
+@cache
+def _description() -> dict[str, Any]:
+    from .description import describe
+
+    return describe([memory.bp, notes.bp, moving.bp])
+
+
+@bp.get("/openapi.json")
+def description() -> Response:
+    return as_json(_description())
+
+
+@bp.get("/docs")
+def page() -> Response:
+    return Response(_PAGE, headers={"Content-Security-Policy": _POLICY})
+
+
+@bp.get("/docs/<name>")
+def asset(name: str) -> Response:
+    if name == "start.js":
+        return Response(_START, mimetype="text/javascript")
+    if name not in _ASSETS:
+        abort(404)
+    return send_from_directory(str(files("flask_swagger_ui") / "dist"), name)
