@@ -10,7 +10,7 @@ from .encoding import to_utf8
 from .notebooks import NewerFormat
 from .outline import Outline, outline
 
-__all__ = ["Batch", "NewerFormat", "read_file", "read_notebook", "salvage"]
+__all__ = ["Batch", "NewerFormat", "NotNotes", "read_file", "read_notebook", "salvage"]
 
 # Markdown may open with a bracket too: [a link](...), [ ] a task, [[a page]], [1] a footnote.
 _JSON_START = re.compile(
@@ -25,16 +25,20 @@ _WEB_PAGE = re.compile(rb"\s*+(?:<!doctype|<html|<\?xml|%PDF-)", re.IGNORECASE)
 _KNOWN = "an Ebbnote export, a tutorial memory.json, a memory_db.json, MCP memory, mem0's get_all, or Markdown"
 
 
+class NotNotes(Invalid):
+    """The file is sound, but is something else. In a folder, it can be passed over."""
+
+
 def read_file(data: bytes, *, name: str = "", now: datetime, stability: float, max_notes: int | None = None) -> Batch:
     """Read any format, told apart by content. With `max_notes`, time and memory are bounded whatever the content."""
     data = _without_fence(to_utf8(data))
     if not data or data.isspace():
-        raise Invalid(f"The file is empty. Send {_KNOWN}.")
+        raise NotNotes(f"The file is empty. Send {_KNOWN}.")
     notes = Collector(data, now, stability, max_notes)
     if _is_json(data, name):
         return _read_json(outline(data, max_notes), notes)
     if b"\0\0" in data or _WEB_PAGE.match(data):
-        raise Invalid(f"This is not a file of notes. Ebbnote reads {_KNOWN}.")
+        raise NotNotes(f"This is not a file of notes. Ebbnote reads {_KNOWN}.")
     if own_markdown.is_export(data):
         return own_markdown.read(data, notes)
     return markdown_import.read(data, name, notes)
@@ -90,4 +94,4 @@ def _read_json(document: Outline, notes: Collector) -> Batch:
                 return read(document, notes)
     if not document.count():
         return mem0.read(document, notes)  # the only tool that writes a bare list
-    raise Invalid(f"Line 1: this is JSON, but it holds no list of notes. Ebbnote reads {_KNOWN}.")
+    raise NotNotes(f"Line 1: this is JSON, but it holds no list of notes. Ebbnote reads {_KNOWN}.")

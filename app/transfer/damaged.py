@@ -9,6 +9,7 @@ from .notebooks import SIGNS, add_record, refuse_newer
 from .outline import STRING, brackets, parse
 
 _VERSION = re.compile(rb'\s*+\{\s*+"format"\s*+:\s*+(\d{1,9})')
+_END = re.compile(rb'[}\[]\s*+,?+\s*+\]\s*+(?:\}|,\s*+"next_id")')
 _OBJECT = re.compile(rb"(?=\{)" + brackets(4))
 # What is left of a broken record: its id and text, or only the name of either.
 _REMAINS = re.compile(
@@ -31,6 +32,10 @@ def read(data: bytes, notes: Collector) -> Batch:
         if not is_whole:
             notes.warn("remains", "the record is damaged. Its text was saved, without its dates and other fields.")
         add_record(notes, record)
+    if not _END.search(data):
+        notes.announce(
+            "The list of notes has no end. If the file was cut short, only a backup has the notes after that."
+        )
     return notes.finish("ebbnote", is_export=True)
 
 

@@ -227,7 +227,7 @@ _CUT_SHORT = "the file ends too soon, as if it was cut short"
 
 
 def _broken(line: int, cause: str) -> Invalid:
-    return Invalid(f"Line {line}: the JSON is broken: {cause}. Mend it in an editor.")
+    return Invalid(f"Line {line}: the JSON is broken: {cause}. Correct that line.")
 
 
 def _from_parser(error: json.JSONDecodeError, first_line: int) -> Invalid:

@@ -1,0 +1,70 @@
+"""The `ebbnote` command. docs/command.md describes it."""
+
+import importlib
+import io
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from .. import __version__
+from ..errors import EbbnoteError
+from ..plain import one_line
+
+# Each command's module is imported when it is run: `serve` stays in memory as gunicorn's master, and must be small.
+_COMMANDS = {
+    "serving": ("serve",),
+    "notes": ("add", "ask", "show", "review", "forget", "archive", "restore", "pin", "unpin"),
+    "upkeep": ("status", "decay", "heartbeat", "tidy"),
+    "moving": ("import", "export"),
+    "agents": ("mcp",),
+    "doctor": ("doctor",),
+}
+
+
+class _Ebbnote(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _COMMANDS.items():
+            if cmd_name in names:
+                members = vars(importlib.import_module(f".{module}", __name__)).values()
+                return next(one for one in members if isinstance(one, click.Command) and one.name == cmd_name)
+        return None
+
+    def main(self, *args: Any, **options: Any) -> NoReturn:
+        """Every failure is one line on standard error."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")
+        try:
+            sys.exit(super().main(*args, **{**options, "standalone_mode": False}))
+        except click.UsageError as error:
+            _fail(f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'ebbnote'} --help`.", 2)
+        except click.Abort:
+            _fail("Interrupted.", 130)
+        except EbbnoteError as error:
+            _fail(str(error), 1)
+        except OSError as error:
+            _fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.", 1)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    click.echo(f"Error: {one_line(message)}", err=True)
+    sys.exit(code)
+
+
+@click.group(
+    "ebbnote", cls=_Ebbnote, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, message="%(version)s")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """A memory for AI agents.
+
+    The commands work on the notebook itself, beside a running server or without one. The notebook is ./memory.json,
+    unless EBBNOTE_PATH or EBBNOTE_DATABASE_URL says otherwise.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())

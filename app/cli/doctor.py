@@ -1,0 +1,113 @@
+"""`ebbnote doctor`: check each part, and say how to mend it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import BadSetting, Damaged, EbbnoteError
+from ..plain import one_line
+from ..service import Memory
+from . import notebook_file
+from .running import Run, command
+from .terminal import plural
+
+_TRIAL_TEXT = "We agreed in today's meeting that the staging database will move to port 6543 before the next release."
+
+
+class Check(NamedTuple):
+    name: str
+    ok: bool
+    message: str
+
+
+@command()
+def doctor(run: Run) -> None:
+    """Check the settings, store, model and LLM.
+
+    If the notebook is damaged, its readable notes are saved to a new file beside it.
+    """
+    checks = list(_checks(run))
+    failed = list(dict.fromkeys(check.name for check in checks if not check.ok))
+    lines = (f"{'ok' if ok else 'FAIL':6}{name:10}{one_line(message)}" for name, ok, message in checks)
+    run.show({"ok": not failed, "checks": [check._asdict() for check in checks]}, lines)
+    if failed:
+        raise EbbnoteError(f"These need mending: {', '.join(failed)}.")
+
+
+def _checks(run: Run) -> Iterator[Check]:
+    try:
+        memory = run.memory
+    except BadSetting as error:
+        yield Check("settings", False, f"{error} The other checks need this mended first.")
+        return
+    access = (
+        "The server asks for a token." if memory.settings.grants else "No token is set: only this machine is served."
+    )
+    yield Check("settings", True, access)
+    yield from _store(memory)
+    yield _model(memory)
+    yield _llm(memory)
+
+
+def _store(memory: Memory) -> Iterator[Check]:
+    path = notebook_file.path_of(memory)
+    try:
+        count = memory.notebook.count()
+    except EbbnoteError as error:
+        yield Check("store", False, str(error))
+        if isinstance(error, Damaged) and path:
+            yield from _rescue(memory, path)
+        return
+    if path and (folder := _unwritable_folder(path)):
+        yield Check("store", False, f"This user cannot write in {folder}. Change its owner, or set EBBNOTE_PATH.")
+    elif path and not path.exists():
+        yield Check("store", True, f"{path} does not exist yet. The first note will create it.")
+    else:
+        yield Check(
+            "store", True, f"{path or 'PostgreSQL'} holds {plural(count.live)}, and {count.archived:,} archived."
+        )
+
+
+def _unwritable_folder(path: Path) -> Path | None:
+    folder = next(folder for folder in path.parents if folder.exists())
+    return None if folder.is_dir() and os.access(folder, os.W_OK | os.X_OK) else folder
+
+
+def _rescue(memory: Memory, path: Path) -> Iterator[Check]:
+    try:
+        rescue = notebook_file.rescue(memory, path)
+    except (EbbnoteError, OSError) as error:
+        yield Check("store", False, f"Its readable notes could not be saved. {error}")
+        return
+    if rescue is None:
+        return
+    yield from (Check("store", False, warning) for warning in rescue.warnings)
+    saved = (
+        f"Saved {plural(rescue.saved)} to {rescue.path}. To go on with them, stop any server, move {path.name} and "
+        f"{path.name}.journal to another folder, and rename {rescue.path.name} to {path.name}."
+    )
+    yield Check("store", False, saved if rescue.saved else "No note in it can be read. Restore a backup.")
+
+
+def _model(memory: Memory) -> Check:
+    model = memory.service.model
+    if model.name is None:
+        return Check("model", True, "Off: notes are found by their words. Unset EBBNOTE_EMBEDDINGS to use meaning too.")
+    if model.get(however_long=True):
+        return Check("model", True, f"{model.name} loads.")
+    cure = "Let this machine reach the Hugging Face hub once, or set EBBNOTE_EMBEDDINGS to a model's folder or to off."
+    return Check("model", False, f"{model.problem} {cure}")
+
+
+def _llm(memory: Memory) -> Check:
+    llm = memory.settings.llm
+    if llm is None:
+        return Check(
+            "llm", True, "None is set, so notes keep their wording. Set EBBNOTE_LLM_URL to have one distil them."
+        )
+    trial = memory.service.distiller.distill(_TRIAL_TEXT)
+    if trial.distiller == "llm":
+        return Check("llm", True, f"{llm.model} distilled a trial note.")
+    cure = "Check EBBNOTE_LLM_URL, EBBNOTE_LLM_MODEL, EBBNOTE_LLM_KEY and EBBNOTE_LLM_TIMEOUT."
+    return Check("llm", False, f"A trial note failed. {' '.join(trial.warnings)} {cure}")

@@ -1,0 +1,78 @@
+"""What only the command does to a notebook's file, and only with the file store."""
+
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from .. import lines
+from ..errors import NotFound
+from ..notes import Note
+from ..service import Memory
+from ..store.file import FileStore, disk
+from ..store.file.journal import Commit, Journal
+
+
+class Rescue(NamedTuple):
+    path: Path
+    saved: int
+    warnings: list[str]
+
+
+def path_of(memory: Memory) -> Path | None:
+    store = memory.service.store
+    return store.paths(memory.name)[0] if isinstance(store, FileStore) else None
+
+
+def require(memory: Memory) -> None:
+    """A job that was started in the wrong folder must not report on an empty notebook."""
+    path = path_of(memory)
+    if path and not path.exists():
+        raise NotFound(f"There is no notebook at {path}. Set EBBNOTE_PATH, or create one with `ebbnote status`.")
+
+
+def create(memory: Memory) -> None:
+    store = memory.service.store
+    if isinstance(store, FileStore) and not (replica := store.notebook(memory.name).replica).path.exists():
+        with replica.writing():
+            replica.commit([], ())
+
+
+def save(path: Path, pieces: Iterable[bytes], *, like: Path | None = None) -> None:
+    """Write a file whole and durably, or leave the old one. It is private, unless it replaces one that was not."""
+    with disk.explained(path):
+        disk.make_folder(path.parent)
+        disk.replace(path, pieces, like=like or path)
+
+
+def rescue(memory: Memory, path: Path) -> Rescue | None:
+    """Save what can be read of a damaged notebook and its journal to a new file. None if the file is only newer."""
+    from .. import transfer
+
+    data, now, stability = path.read_bytes() if path.exists() else b"", memory.now(), memory.settings.stability
+    try:
+        batch = transfer.salvage(data, now=now, stability=stability)
+        with_journal = {note.id: note for note in batch.notes}
+    except transfer.NewerFormat:
+        return None
+    warnings = [*batch.warnings, *_replay(Journal(path).path, with_journal)]
+    saved = b"".join(lines.document(map(lines.to_line, with_journal.values())))
+    names = itertools.chain(["rescued"], (f"rescued-{number}" for number in itertools.count(2)))
+    copies = (disk.beside(path, name) for name in names)
+    copy = next(copy for copy in copies if not copy.exists() or copy.read_bytes() == saved)
+    if with_journal:
+        save(copy, [saved], like=path)
+    return Rescue(copy, len(with_journal), warnings)
+
+
+def _replay(journal: Path, notes: dict[str, Note]) -> list[str]:
+    """Apply each commit that can be read. Unlike the store, go on past one that cannot."""
+    broken = []
+    for number, line in enumerate(journal.read_bytes().splitlines() if journal.exists() else (), 1):
+        try:
+            notes |= {note.id: note for note in msgspec.json.decode(line, type=Commit).notes(notes.get)}
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            broken.append(number)
+    return [f"{journal.name}: {len(broken)} of its writes cannot be read, from line {broken[0]}."] if broken else []

@@ -1,0 +1,99 @@
+"""Tables, JSON and progress, made to fit a terminal and to be safe in one."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import time
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from ..plain import one_line
+from ..service.replies import Reply
+
+MARKS = {"active": "🟢", "decaying": "🟡", "fading": "🔴"}
+
+# The control characters that JSON lets through, and the marks that reorder text.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LEAST_TEXT = 20
+_SECONDS_BETWEEN_LINES = 5
+
+
+def json_text(value: object) -> str:
+    is_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+    return escaped(json.dumps(value, ensure_ascii=not is_unicode))
+
+
+def escaped(json_text: str) -> str:
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", json_text)
+
+
+def plural(count: int, noun: str = "note") -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def table(notes: Sequence[Reply]) -> Iterator[str]:
+    """A line a note. On a terminal the text is cut to fit; into a pipe it goes whole."""
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() or "COLUMNS" in os.environ else None
+    columns = [
+        ["ID", *(note["id"] for note in notes)],
+        ["STRENGTH", *(f"{note['strength']:.2f} {MARKS[note['status']]}" for note in notes)],
+        ["STABILITY", *("pinned" if note["pinned"] else f"{note['stability']:.1f}d" for note in notes)],
+        ["REVIEWED", *(note["last_reviewed"][:10] for note in notes)],
+    ]
+    widths = [max(map(_width, column)) + 2 for column in columns]
+    # In a narrow window the text matters more than the stability, and then than the date.
+    while room and len(columns) > 2 and room - sum(widths) < _LEAST_TEXT:
+        del columns[2], widths[2]
+    for row, text in enumerate(["TEXT", *(note["text"] for note in notes)]):
+        cells = (
+            column[row] + " " * (width - _width(column[row])) for column, width in zip(columns, widths, strict=True)
+        )
+        line = "".join(cells) + one_line(text)
+        yield _fitted(line, room) if room else line
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else sum(map(_cells, text))
+
+
+def _cells(character: str) -> int:
+    if character == "\ufe0f":  # makes the symbol before it an emoji, two cells wide
+        return 1
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def _fitted(line: str, room: int) -> str:
+    used, keep = 0, 0
+    for place, character in enumerate(line, 1):
+        used += 1 if character.isascii() else _cells(character)
+        if used > room:
+            return line[:keep] + "…"
+        if used < room:
+            keep = place
+    return line
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """On a terminal, one line that is redrawn and then erased. In a log, a line every few seconds."""
+    is_terminal = sys.stderr.isatty()
+    shown, last = "", time.monotonic()
+
+    def tell(done: int, total: int) -> None:
+        nonlocal shown, last
+        if time.monotonic() - last > (0.1 if is_terminal else _SECONDS_BETWEEN_LINES):
+            shown, last = f"{label}: {done:,} of {total:,}", time.monotonic()
+            click.echo(f"\r{shown}" if is_terminal else shown, err=True, nl=not is_terminal)
+
+    try:
+        yield tell
+    finally:
+        if shown and is_terminal:
+            click.echo(f"\r{' ' * len(shown)}\r", err=True, nl=False)

@@ -1,0 +1,75 @@
+"""Importing and exporting."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from .. import lines
+from ..filters import EVERY_NOTE
+from . import Memory
+from .replies import Reply
+
+if TYPE_CHECKING:  # the readers take a while to import, and only an import needs them
+    from ..transfer import Batch
+
+_MAX_WARNINGS = 30
+
+
+def import_file(memory: Memory, data: bytes, *, dry_run: bool = False, max_notes: int | None = None) -> Reply:
+    batch = read(memory, data, max_notes=max_notes)
+    if batch.links:
+        batch.warnings.append(
+            f"This is an index: it links to {len(batch.links):,} Markdown files whose content is not in it. "
+            "Import those too, or give their folder to `ebbnote import`."
+        )
+    return import_batches(memory, {"": batch}, dry_run=dry_run)
+
+
+def read(memory: Memory, data: bytes, *, name: str = "", max_notes: int | None = None) -> Batch:
+    from ..transfer import read_file
+
+    return read_file(data, name=name, now=memory.now(), stability=memory.settings.stability, max_notes=max_notes)
+
+
+def import_batches(memory: Memory, batches: Mapping[str, Batch], *, dry_run: bool = False) -> Reply:
+    """Add the notes of several files, by the names to use in warnings, in one commit."""
+    from ..transfer.merging import merge
+
+    if dry_run:
+        merged = merge(memory.notebook, batches.values())
+    else:
+        with memory.notebook.transaction() as changes:
+            merged = merge(changes, batches.values())
+            for note in merged.notes:
+                changes.put(note)
+        memory.fill_later()
+    of_files = [
+        f"{name}: {warning}" if len(batches) > 1 else warning
+        for name, batch in batches.items()
+        for warning in batch.warnings
+    ]
+    return {
+        "format": ", ".join(dict.fromkeys(batch.format for batch in batches.values())),
+        "imported": len(merged.notes),
+        "skipped": merged.skipped + sum(batch.skipped for batch in batches.values()),
+        "warnings": [*_capped(of_files), *merged.warnings],
+    }
+
+
+def _capped(warnings: Sequence[str]) -> list[str]:
+    rest = len(warnings) - _MAX_WARNINGS
+    more = (
+        [f"{rest:,} more warnings are not shown. To see a file's own, try it alone in a dry run."] if rest > 0 else []
+    )
+    return [*warnings[:_MAX_WARNINGS], *more]
+
+
+def export(memory: Memory, format: str = "json") -> Iterator[bytes]:
+    """The whole notebook, in pieces. A store that cannot be read fails now, before a reply has begun."""
+    from ..transfer.markdown_export import markdown
+
+    notes = memory.notebook.scan(EVERY_NOTE)
+    pieces = markdown(notes) if format == "markdown" else lines.document(map(lines.to_line, notes))
+    return chain([next(pieces)], pieces)
