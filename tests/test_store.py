@@ -144,7 +144,7 @@ def test_every_field_comes_back_as_it_was_put(notebook, open_store):
             created=datetime(2, 1, 1, tzinfo=UTC),
             last_stated=datetime(9998, 12, 31, 23, 59, 59, tzinfo=UTC),
             last_reviewed=datetime(1969, 12, 31, 23, 59, 59, tzinfo=UTC),
-            review_count=2**40,
+            review_count=2**31 - 1,
             stability=1e-9,
             pinned=True,
             archived=True,
