@@ -86,6 +86,7 @@ def test_a_text_without_key_words_needs_no_tags():
 @pytest.mark.parametrize(
     ("source", "note", "why"),
     [
+        ("Fixed the nightly build script", "Ate lunch outside, felt sleepy, fixed the nightly build script", "said"),
         ("Invoice 1041 is due 3 May", "Invoice 1042 due 3 May", "number"),
         ("The dose is 1.5 mg a day", "Dose is 5.1 mg", "number"),
         ("We run two replicas now", "Three replicas run", "number"),

@@ -15,7 +15,7 @@ _CUES = (
     (0.3, r"maybe|perhaps|someday|fyi|just a thought"),
 )
 _SCORES = [(score, re.compile(rf"\b(?:{cue})\b")) for score, cue in _CUES]
-_SMALL_TALK = re.compile(r"(?:(?:ok|okay|thanks|thank you|hi|hello|hey|bye|lol|cool|great|got it|sure|yes|no)\b\W*+)++")
+_SMALL_TALK = re.compile(r"(?:(?:ok|okay|thanks|thank you|hi|hello|hey|bye|lol|cool|great|got it|sure|yes|no)\b\W*)+")
 _SMALL_TALK_SCORE = 0.1
 
 

@@ -17,6 +17,7 @@ from .reply import Draft
 _MOST_WORDS = 2 * MAX_WORDS
 _MOST_CHARACTERS = 400
 _LEAST_SHARED = 0.4
+_MOST_NEW_WORDS = 4  # room for a few synonyms, but not for a clause of the model's own
 _ROOT = 5  # letters: enough to match "allergy" with "allergic", in languages that have no stemmer too
 _PHRASE = 4  # words
 
@@ -50,6 +51,8 @@ def _note(text: str, source: str) -> str:
     roots = {root for root in _roots(note) if not root[0].isdigit()}  # numbers have a check of their own
     if not roots or len(roots & known) < _LEAST_SHARED * len(roots):
         raise Unusable("its note had too little in common with the text")
+    if sum(len(root) > 2 for root in roots - known) > _MOST_NEW_WORDS:  # shorter ones are pieces of unspaced text
+        raise Unusable("its note said things that the text does not")
     if invents_figure(note, source):
         raise Unusable("its note held a number or a date that the text does not")
     if flips_negation(note, source):

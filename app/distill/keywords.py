@@ -27,10 +27,10 @@ _KATAKANA = "\u30a1-\u30fa\u30fc\u3099\u309a"
 _UNCUT = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
 # Python's \w leaves out combining marks: accents, Hebrew and Arabic points, and the vowel signs of Indic scripts.
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_LETTERS = f"(?:[^\\W{_HAN}{_UNCUT}\uac00-\ud7af]|[{_MARKS}])++"
-_SPACED = f"(?:(?<![\\w.])\\.)?{_LETTERS}(?:[-.@]{_LETTERS})*+(?:\\+\\+|#(?!\\w))?"
+_LETTERS = f"(?:[^\\W{_HAN}{_UNCUT}\uac00-\ud7af]|[{_MARKS}])+"
+_SPACED = f"(?:(?<![\\w.])\\.)?{_LETTERS}(?:[-.@]{_LETTERS})*(?:\\+\\+|#(?!\\w))?"
 _WORD = re.compile(f"{_SPACED}|[{_HAN}]{{2,4}}(?![{_HAN}])|[{_HAN}]{{2}}|[{_KATAKANA}]+|[\uac00-\ud7af]+")
-_ASCII_WORD = re.compile(r"(?:(?<![\w.])\.)?\w++(?:[-.@]\w++)*+(?:\+\+|#(?!\w))?", re.ASCII)
+_ASCII_WORD = re.compile(r"(?:(?<![\w.])\.)?\w+(?:[-.@]\w+)*(?:\+\+|#(?!\w))?", re.ASCII)
 _URL = re.compile(r"https?://(?:[^\s/@]{1,200}@)?(?:www\.)?([\w.-]*)\S*")
 _CHINESE_GRAMMAR = re.compile("[的了是在和与很也都就把被吗呢我你他她们這这]")
 _KOREAN_PARTICLE = re.compile("(?<=[\uac00-\ud7af]{2})(?:에서|에게|으로|부터|까지|[은는을를에])$")

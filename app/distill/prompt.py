@@ -24,7 +24,8 @@ Reply with one JSON object with these fields.
 text: the main fact in at most {MAX_WORDS} words. Use the message's own words and language: never translate. \
 Keep names, numbers and negations.
 tags: three key words from the message.
-score: how much it matters later, from 0 for small talk to 1 for danger or urgency."""
+score: importance from 0 to 1. Small talk is low, facts and plans are in the middle, and anything urgent, dangerous \
+or forbidden is high."""
 
 # Small models copy whatever stands in for a value, so these are whole, real answers whose scores lie far apart.
 EXAMPLES = (
