@@ -4,7 +4,8 @@ import hashlib
 
 from flask import Flask, request
 
-from . import access
+from . import access, dashboard
+from .dashboard.visits import known_grant
 
 _EXEMPT = ("health", "openapi")
 
@@ -17,7 +18,7 @@ def install(app: Flask, rate: str) -> None:
         _caller,
         app=app,
         application_limits=[rate],
-        application_limits_exempt_when=lambda: request.blueprint in _EXEMPT,
+        application_limits_exempt_when=lambda: request.blueprint in _EXEMPT or request.endpoint == dashboard.STATIC,
         storage_uri="memory://",
         headers_enabled=True,
     )
@@ -25,5 +26,5 @@ def install(app: Flask, rate: str) -> None:
 
 def _caller() -> str:
     """Callers with no good token share one allowance, and so cannot use up anyone else's."""
-    grant = access.bearer()
+    grant = known_grant() if dashboard.bp.name in request.blueprints else access.bearer()
     return hashlib.sha256(grant.token.encode()).hexdigest() if grant else "anyone"

@@ -1,0 +1,36 @@
+"""The dashboard: the same service and schemas, as pages for people. It works with no script."""
+
+from flask import Blueprint, Response, abort
+
+from . import actions, failures, pages, signing_in
+
+STATIC = "dashboard.static"
+
+bp = Blueprint("dashboard", __name__, static_folder="static", static_url_path="/dashboard/static")
+for part in (pages, actions, signing_in):
+    bp.register_blueprint(part.bp)
+bp.register_error_handler(Exception, failures.as_page)
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # With no-referrer a form's Origin would be "null", and over plain HTTP that is all we have to go by.
+    "Referrer-Policy": "same-origin",
+}
+
+
+@bp.route("/dashboard/", methods=["GET", "POST"])
+@bp.route("/dashboard/<path:_rest>", methods=["GET", "POST"])
+def elsewhere(_rest: str = "") -> Response:
+    """A person who strays gets a page, not the API's JSON."""
+    abort(404)
+
+
+@bp.after_request
+def _shield(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response

@@ -1,0 +1,127 @@
+"""The forms that change notes. Each ends in a redirect, so that reloading a page does nothing twice."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from flask import Blueprint, request
+from werkzeug import Response
+
+from ... import schemas
+from ...errors import Invalid
+from ...service import browsing, telling, upkeep
+from ...service.replies import all_shown, named
+from .. import access, moving
+from . import editing, notices, pages
+from .rendering import render
+from .visits import Visit, admit, admit_writer, local_path, require_form_key
+from .wording import counted
+
+bp = Blueprint("actions", __name__, url_prefix="/dashboard")
+
+_NEW_NOTE = ("text", "tags", "score", "category", "source", "pinned")
+
+
+@bp.post("/remember")
+def remember() -> Response:
+    visit, form = admit_writer()
+    # A field left blank is the distiller's to fill.
+    given = {name: editing.as_typed(form[name]) for name in _NEW_NOTE if form.get(name)}
+    try:
+        reply = telling.remember(visit.memory, **schemas.load(schemas.Remember(), given))
+    except Invalid as problem:
+        return pages.home_page(visit, given, problem)
+    message = "Already known, so that note was refreshed." if reply["outcome"] == "repeated" else "Remembered."
+    similar = [note["id"] for note in reply["similar"]]
+    return notices.go(visit.href("pages.home"), message, reply["warnings"], new=[reply["note"]["id"]], similar=similar)
+
+
+@bp.post("/notes/<id>/replace")
+def replace(id: str) -> Response:
+    visit, form = admit_writer()
+    new = browsing.get_note(visit.memory, id)["note"]
+    old = _ids(form)[0]
+    # Told again as of its own time, the new note stays as it is.
+    created = datetime.fromisoformat(new["created"])
+    reply = telling.remember(visit.memory, text=new["text"], created=created, replaces=old, distill=False)
+    return notices.go(_back(visit, form), "Replaced. The old note is archived.", reply["warnings"], undo=[old])
+
+
+@bp.post("/notes/<id>/edit")
+def edit(id: str) -> Response:
+    visit, form = admit_writer()
+    try:
+        fields = schemas.load(schemas.Edit(), editing.changed(form))
+    except Invalid as problem:
+        return pages.note_page(visit, id, form, problem)
+    if form.get("drop_original"):
+        fields["original"] = None
+    reply = telling.edit(visit.memory, id, **fields)
+    message = "Saved." if fields else "Nothing was changed."
+    return notices.go(visit.href("pages.note", id=id), message, reply.get("warnings", ()))
+
+
+@bp.post("/notes/<id>/pin")
+def pin(id: str) -> Response:
+    visit, form = admit_writer()
+    note = telling.edit(visit.memory, id, **schemas.load(schemas.Edit(), {"pinned": form.get("pinned")}))["note"]
+    return notices.go(_back(visit, form), "Pinned. It will not fade." if note["pinned"] else "Unpinned.")
+
+
+@bp.post("/notes/<id>/restore")
+def restore(id: str) -> Response:
+    visit, form = admit_writer()
+    upkeep.restore(visit.memory, id)
+    return notices.go(_back(visit, form), "Restored.")
+
+
+@bp.post("/review")
+def review() -> Response:
+    visit, form = admit_writer()
+    notes = upkeep.review(visit.memory, _ids(form))["notes"]
+    return notices.go(_back(visit, form), f"Reviewed {counted(len(notes), 'note')}.")
+
+
+@bp.post("/archive")
+def archive() -> Response:
+    visit, form = admit_writer()
+    reply = upkeep.archive(visit.memory, _ids(form))
+    ids = [note["id"] for note in reply["notes"]]
+    message, undo = f"Archived {counted(len(ids), 'note')}.", ids if len(ids) == 1 else []
+    return notices.go(_back(visit, form), message, reply.get("warnings", ()), undo=undo)
+
+
+@bp.post("/forget")
+def forget() -> Response:
+    visit, form = admit_writer()
+    ids, back = _ids(form), _back(visit, form)
+    if not form.get("sure"):
+        return render("forget", notes=all_shown(named(visit.memory.notebook, ids), visit.memory.now()), back=back)
+    reply = upkeep.forget(visit.memory, ids)
+    after = visit.href("pages.home") if back.startswith("/dashboard/notes/") else back
+    return notices.go(after, f"Forgot {counted(len(reply['forgotten']), 'note')}.", reply["warnings"])
+
+
+@bp.post("/import")
+def import_file() -> Response:
+    """Its fields are in the URL, so that a form that is not ours is refused before its file is read."""
+    visit = admit()
+    require_form_key(request.args.get("csrf"))
+    fields = schemas.load(schemas.Import(), {"dry_run": request.args.get("dry_run")})
+    if not fields["dry_run"]:
+        access.require_writer(visit.grant)
+    try:
+        # No redirect: the warnings would not fit a cookie, and importing again adds nothing.
+        return pages.move_page(report=moving.import_file(visit.memory, **fields), **fields)
+    except Invalid as problem:
+        return pages.move_page(problem=problem)
+
+
+def _ids(form: Mapping[str, Any]) -> list[str]:
+    if not form.get("ids"):
+        raise Invalid("No note was selected. Go back and tick at least one.")
+    return list(schemas.load(schemas.Ids(), {"ids": form["ids"]})["ids"])
+
+
+def _back(visit: Visit, form: Mapping[str, Any]) -> str:
+    return local_path(form.get("back"), visit.href("pages.home"))

@@ -1,0 +1,134 @@
+"""The pages. None of them changes a note."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from flask import Blueprint, Response, request
+from msgspec.structs import replace
+
+from ... import schemas
+from ...errors import Invalid
+from ...service import browsing
+from ...service.replies import Reply
+from .. import access, moving
+from . import cookies, editing, notices
+from .curve import curve
+from .rendering import render
+from .visits import Visit, admit
+
+bp = Blueprint("pages", __name__)
+
+PAGE = 30
+# Other parameters are ignored, since sites add their own to links.
+_CHOICES = ("q", "status", "category", "tag", "archived", "sort", "cursor")
+
+
+@bp.get("/")
+def home() -> Response:
+    return home_page(admit())
+
+
+def home_page(visit: Visit, draft: Mapping[str, Any] | None = None, problem: Invalid | None = None) -> Response:
+    """`draft` is a new note that was refused, to be shown again as it was typed."""
+    from .marks import excerpt  # loads the stemmers
+
+    chosen = {name: request.args.get(name, "").strip() for name in _CHOICES}
+    try:
+        found = _found(visit, {name: value for name, value in chosen.items() if value})
+    except Invalid as error:
+        found, problem = {"notes": [], "total": 0}, error
+    counts = browsing.heartbeat(visit.memory, limit=0)["counts"]
+    is_empty = not (problem or any(counts.values()) or any(visit.memory.notebook.count()))
+    return render(
+        "home",
+        400 if problem else 200,
+        chosen=chosen,
+        found=found,
+        counts=counts,
+        excerpt=lambda text: excerpt(text, chosen["q"]),
+        first_command=_first_command(visit) if is_empty else None,
+        draft=draft or {},
+        problem=problem,
+        notice=notices.waiting(visit),
+    )
+
+
+def _found(visit: Visit, chosen: dict[str, str]) -> Reply:
+    question = chosen.pop("q", None)
+    listing = schemas.load(schemas.ListNotes(), {"sort": "newest", "limit": PAGE} | chosen)
+    if question is None:
+        return browsing.list_notes(visit.memory, **listing)
+    from ...service import searching  # loads numpy
+
+    where = listing["where"]
+    if "status" in listing:
+        where = replace(where, band=(listing["status"], visit.memory.now()))
+    return searching.ask(visit.memory, q=schemas.load(schemas.Ask(), {"q": question})["q"], where=where, top_k=PAGE)
+
+
+def _first_command(visit: Visit) -> str:
+    scheme = "https" if cookies.is_https() else "http"
+    parts = [f"curl {shlex.quote(f'{scheme}://{request.host}/remember')}"]
+    if visit.memory.settings.grants:
+        parts.append('-H "Authorization: Bearer $EBBNOTE_TOKEN"')
+    if visit.href("pages.home") != "/":
+        parts.append(f"-H 'X-Notebook: {visit.memory.name}'")
+    return " \\\n  ".join([*parts, """-d '{"text": "Staging listens on port 6543"}'"""])
+
+
+@bp.get("/dashboard/notes/<id>")
+def note(id: str) -> Response:
+    return note_page(admit(), id)
+
+
+def note_page(
+    visit: Visit, id: str, draft: Mapping[str, Any] | None = None, problem: Invalid | None = None
+) -> Response:
+    reply = browsing.get_note(visit.memory, id)
+    return render(
+        "note",
+        400 if problem else 200,
+        **reply,
+        curve=curve(reply["note"], visit.memory.now()),
+        form=editing.form_of(reply["note"]) | dict(draft or {}),
+        problem=problem,
+        notice=notices.waiting(visit),
+    )
+
+
+@bp.get("/dashboard/review")
+def queue() -> Response:
+    from .marks import excerpt
+
+    visit = admit()
+    limit = schemas.load(schemas.Heartbeat(), {"limit": request.args.get("limit", PAGE)})["limit"]
+    pulse = browsing.heartbeat(visit.memory, limit=limit)
+    more = min(max(2 * limit, PAGE), schemas.MAX_LIMIT)
+    return render("queue", pulse=pulse, more=more, excerpt=excerpt, notice=notices.waiting(visit))
+
+
+@bp.get("/dashboard/notebooks")
+def notebooks() -> Response:
+    visit = admit()
+    access.require_owner(visit.grant)
+    return render("notebooks", **browsing.list_notebooks(visit.memory.service))
+
+
+@bp.get("/dashboard/move")
+def move() -> Response:
+    admit()
+    return move_page()
+
+
+def move_page(**outcome: Any) -> Response:
+    limits = {"most_bytes": moving.MAX_IMPORT, "most_notes": moving.MAX_IMPORT_NOTES}
+    return render("move", 400 if "problem" in outcome else 200, **{"report": None} | limits | outcome)
+
+
+@bp.get("/dashboard/export")
+def export() -> Reply | Response:
+    # A link on another site may open a page, but must not put the notebook in the downloads folder.
+    access.refuse_foreign_pages()
+    memory = admit().memory
+    return moving.export(memory, **schemas.load(schemas.Export(), {"format": request.args.get("format")}))

@@ -1,0 +1,40 @@
+"""Templates to pages. Every value is escaped, and nothing is ever marked safe."""
+
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from flask import Response, g, url_for
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ...notes import CATEGORIES, STATUSES
+from .. import access
+from . import cookies, visits, wording
+
+
+def render(template: str, status: int = 200, **values: Any) -> Response:
+    always: dict[str, Any] = {
+        "visit": g.get("visit"),
+        "csrf": cookies.form_key,
+        "here": visits.here(),
+        "can_sign_out": cookies.signed_in() is not None,
+        "relative": partial(wording.relative, now=access.service().clock()),
+        "notice": {},
+        "problem": None,
+    }
+    return Response(_templates().get_template(f"{template}.html").render(always | values), status)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals.update(url_for=url_for, CATEGORIES=CATEGORIES, STATUSES=STATUSES)
+    templates.filters.update(counted=wording.counted, day=wording.day, number=wording.number)
+    return templates

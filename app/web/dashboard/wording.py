@@ -1,0 +1,30 @@
+"""Times and counts as people say them."""
+
+from datetime import datetime
+
+from ...notes import DAY
+
+# Each unit takes over at two of itself: "29 hours" says more than "1 day".
+_UNITS = (("year", 365.25 * DAY), ("month", 30.44 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60))
+
+
+def number(value: float) -> str:
+    return f"{value:,}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def relative(time: str, now: datetime) -> str:
+    seconds = (datetime.fromisoformat(time) - now).total_seconds()
+    for unit, length in _UNITS:
+        if abs(seconds) >= 2 * length:
+            amount = counted(round(abs(seconds) / length), unit)
+            return f"in {amount}" if seconds > 0 else f"{amount} ago"
+    return "in a moment" if seconds > 0 else "just now"
+
+
+def day(time: str) -> str:
+    moment = datetime.fromisoformat(time)
+    return f"{moment:%A} {moment.day} {moment:%B} {moment.year}, {moment:%H:%M} UTC"
