@@ -4,7 +4,6 @@ import math
 import re
 import secrets
 import string
-import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, get_args
@@ -13,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .times import whole_second
+from .unicode import normalized
 
 Category = Literal["project", "tech", "person", "event", "general"]
 Status = Literal["active", "decaying", "fading"]
@@ -80,7 +80,7 @@ def new_note(text: str, at: datetime, stability: float) -> Note:
 
 def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
     """Lower case, no blanks and no repeats, in the order given."""
-    cleaned = (" ".join(unicodedata.normalize("NFC", tag.lower()).split()) for tag in tags)
+    cleaned = (" ".join(normalized("NFC", tag.lower()).split()) for tag in tags)
     return tuple(dict.fromkeys(tag for tag in cleaned if tag))
 
 
@@ -126,7 +126,7 @@ def repeated(note: Note, at: datetime) -> Note:
 
 def repeat_key(text: str) -> str:
     """What two texts share when they differ only in spacing, Unicode form, the first letter's case or a full stop."""
-    key = " ".join(unicodedata.normalize("NFC", text).split())
+    key = " ".join(normalized("NFC", text).split())
     if key.endswith((".", "。")) and not key.endswith(".."):
         key = key[:-1].rstrip()
     return key[:1].lower() + key[1:]

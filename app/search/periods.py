@@ -9,16 +9,28 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
+from .words import terms
+
 
 class Period(NamedTuple):
     since: datetime
     until: datetime
-    # A calendar date is usually when a thing happened, and people mention it in the days after. "Yesterday" is exact.
-    is_calendar: bool
-    rest: str  # the question without the words that name the period
+    told_until: datetime  # how late a note about the period may have been written
+    name: str  # the words that name it
+    has_topic: bool  # False where the period is all that is asked for, as in "What did I learn last week?"
+
+    def is_spoken_of(self, text: str) -> bool:
+        """Only a calendar date can be: another day's "yesterday" is not ours."""
+        return self.told_until > self.until and set(terms(self.name)) <= set(terms(text))
 
 
 Days = tuple[date, date]
+
+# People tell what happened on a calendar date in the days after it. "Yesterday" means what was told yesterday.
+_TELLING_DELAY = timedelta(days=7)
+_NO_TOPIC = """learn learnt happen say said tell told note remember memory save store add write wrote written record
+    mention talk discuss work new anything everything something thing stuff show list give find summary summarize
+    summarise recap get got go went done please"""
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
@@ -120,6 +132,16 @@ _FORMS: list[tuple[str, Callable[[dict[str, str], date], Days]]] = [
 # Most questions name no time, and this look spares them compiling and trying every form.
 _HINT = re.compile(rf"\d|day|night|this|last|past|previous|ago|{'|'.join(name[:3] for name in _MONTHS)}", re.I)
 _SINCE = re.compile(r"\bsince (?:the )?$", re.I)
+_TIME = re.compile(
+    rf"\b({'|'.join(name for name in _MONTHS + _WEEKDAYS if name != 'may')}"
+    r"|yesterday|today|tomorrow|tonight|ago|recently"
+    r"|(day|week|weekend|month|year)s?|(last|next|this) (night|spring|summer|autumn|fall|winter)"
+    r"|(19|20)\d\d|\d\d?(:\d\d| ?[ap]m)|\d may|may \d\d?|in may)\b"
+)
+
+
+def mentions_time(text: str) -> bool:
+    return bool(_TIME.search(text[:1000].lower()))
 
 
 def named_period(question: str, now: datetime, zone: tzinfo) -> Period | None:
@@ -137,5 +159,7 @@ def named_period(question: str, now: datetime, zone: tzinfo) -> Period | None:
                 until = datetime.combine(last, time(23, 59, 59), zone).astimezone(UTC)
             except (ValueError, OverflowError):  # 31 February, or 9999 years ago
                 return None
-            return Period(since, until, days is _calendar, f"{before} {after}")
+            told_until = until + _TELLING_DELAY if days is _calendar else until
+            has_topic = not set(terms(f"{before} {after}")) <= set(terms(_NO_TOPIC))
+            return Period(since, until, told_until, match[0], has_topic)
     return None

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .candidates import Floats, Statistics
+from ..filters import Filter
+from .candidates import Floats, Probe, Statistics
 from .embedder import Embedder, unit
 from .words import terms, words
 
 # Each term costs a pass over the index. Only a question in an unspaced script can hold more than this.
 MAX_TERMS = 256
 # "Where", "my" and "not" carry a little of what is asked, though no index holds them.
-STOP_WORD_IDF = 0.5
+STOP_WORD_IDF = 0.3
+# The words' share of the first cut, which only has to get the right notes among the candidates.
+WORD_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Meaning:
     weighted: Floats  # the sum of the tokens' vectors, by the rarity of their words
     tokens: Floats  # a row a token, each of length 1
     weights: Floats  # for each token; they add up to 1
-    is_trusted: bool  # whether the model knows the question's script
+    spelling: Floats  # a row a token and a column a term: the term's share of that token's word
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,9 @@ class Question:
     text: str
     terms: tuple[int, ...]
     idf: Floats
+    notes: int  # in the notebook
     mean_length: float
-    meaning: Meaning | None
+    meaning: Meaning | None  # None with no model, or with one that does not know the question's script
 
     @property
     def sole_word(self) -> str | None:
@@ -38,23 +42,43 @@ class Question:
         found = words(self.text)
         return found[0] if len(found) == 1 else None
 
+    def probe(self, where: Filter, size: int) -> Probe:
+        return Probe(
+            where=where,
+            size=size,
+            terms=self.terms,
+            idf=self.idf,
+            mean_length=self.mean_length,
+            vector=self.meaning.weighted if self.meaning else None,
+            word_share=WORD_SHARE,
+        )
+
 
 def question_terms(text: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(terms(text)))[:MAX_TERMS]
 
 
 def weigh(text: str, asked: tuple[int, ...], statistics: Statistics, embedder: Embedder | None) -> Question:
-    idf = [math.log(1 + (statistics.notes - holders + 0.5) / (holders + 0.5)) for holders in statistics.holders]
-    meaning = _meaning(text, dict(zip(asked, idf, strict=True)), embedder) if embedder else None
-    return Question(text, asked, np.array(idf, np.float32), max(statistics.mean_length, 1.0), meaning)
+    rarities = [math.log(1 + (statistics.notes - holders + 0.5) / (holders + 0.5)) for holders in statistics.holders]
+    idf = np.array(rarities, np.float32)
+    meaning = _meaning(text, asked, idf, embedder) if embedder and embedder.knows(text) else None
+    return Question(text, asked, idf, statistics.notes, max(statistics.mean_length, 1.0), meaning)
 
 
-def _meaning(text: str, idf: dict[int, float], embedder: Embedder) -> Meaning | None:
+def _meaning(text: str, asked: tuple[int, ...], idf: Floats, embedder: Embedder) -> Meaning | None:
     spaced = text.split()
     reading = embedder.read(spaced)
     if not reading.word_of:
         return None
-    by_word = [max((idf.get(term, 0.0) for term in terms(word)), default=STOP_WORD_IDF) for word in spaced]
-    weights = np.array(by_word, np.float32)[reading.word_of] + 1e-6
+    column = {term: place for place, term in enumerate(asked)}
+    word_idf = np.zeros((len(spaced), len(asked)), np.float32)
+    for row, word in enumerate(spaced):
+        for place in (column[term] for term in terms(word) if term in column):
+            word_idf[row, place] = idf[place]
+    totals = word_idf.sum(axis=1, keepdims=True)
+    rarity = np.where(totals[:, 0] > 0, word_idf.max(axis=1, initial=0), STOP_WORD_IDF)
+    # A word that the model spells in many pieces counts for more than a plain word, but not for each piece.
+    weights = (rarity[reading.word_of] / np.sqrt(np.bincount(reading.word_of)[reading.word_of])).astype(np.float32)
     weights /= weights.sum()
-    return Meaning(reading.vector, unit(weights @ reading.tokens), unit(reading.tokens), weights, embedder.knows(text))
+    spelling = (word_idf / np.maximum(totals, 1e-9))[reading.word_of]
+    return Meaning(reading.vector, unit(weights @ reading.tokens), unit(reading.tokens), weights, spelling)

@@ -1,17 +1,50 @@
-"""Putting candidates in order. Pure, and the same for both stores."""
+"""Which candidates are relevant, and in what order. Pure, and the same for both stores.
 
+The weights are on the scale of `matching`. docs/search.md says how they were chosen.
+"""
+
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .candidates import Candidate, Probe, bm25, cosines, first_scores
-from .periods import Period
+from ..notes import Note, strength
+from .candidates import Candidate, Probe
+from .conflicts import newest_first
+from .matching import Match, match
+from .periods import Period, mentions_time
 from .question import Question
+from .words import fold, searched_text, terms
 
-WORD_SHARE = 0.3
-WORD_SHARE_UNTRUSTED = 0.9
+# A note that opens with a word of the question is about that thing, where others only mention it.
+SUBJECT = 0.06
+# A question that asks when is answered by a note that names a time.
+WHEN = 0.07
+# Enough to lift a fair match from the named period over a good one from outside, but not an unrelated note.
+IN_PERIOD = 0.25
+# Of that, for a note written in the days after a calendar date, when people tell what happened on it.
+SOON_AFTER = 0.8
+# For a one-word question: that word as a tag, or inside another word.
+TAG = 0.1
+FRAGMENT = 0.5
+# These only break near-ties. An unreviewed note is fading after 29 hours, and must still be found.
+IMPORTANCE = 0.05
+STRENGTH = 0.005
+
+# There is a reply only if some note holds this share of the question's words, or is nearer than chance would bring
+# one. The more notes there are, the nearer that is: the cosine needed rises between these sizes of notebook.
+ANSWER_WORDS = 0.45
+ANSWER_COSINE = (0.18, 0.29)
+NOTEBOOK_SIZE = (10, 1000)
+# Then the others need only have something to do with the question.
+RELATED_COSINE = 0.1
+
+_ASKS_WHEN = re.compile(r"\W*(when|how long|(what|which) (day|date|time|month|year))\b", re.I)
+
+Flags = NDArray[np.bool_]
 
 
 class Hit(NamedTuple):
@@ -24,11 +57,53 @@ def rank(
 ) -> list[Hit]:
     if not found:
         return []
-    counts = np.array([c.counts for c in found], np.float32).reshape(len(found), -1)
-    by_words = bm25(probe, counts, np.array([c.length for c in found], np.float32))
-    cos = np.full(len(found), np.nan, np.float32)
-    have = [i for i, c in enumerate(found) if c.passage]
-    if question.meaning and have:
-        cos[have] = cosines([c.passage.vector for c in found if c.passage], question.meaning.weighted)
-    scores = first_scores(probe, by_words, cos)
-    return [Hit(found[i], float(scores[i])) for i in np.argsort(-scores)]
+    notes = [candidate.note for candidate in found]
+    matched = match(question, probe, found)
+    scores, is_relevant = matched.score.copy(), _is_relevant(question, matched, found)
+    if word := question.sole_word:
+        contains = np.array([word in fold(searched_text(note)) for note in notes])
+        scores = np.maximum(scores, FRAGMENT * contains) + [TAG * (word in map(fold, note.tags)) for note in notes]
+        is_relevant |= contains
+    if period:
+        dated = np.array([_dated(note, period) for note in notes])
+        scores += IN_PERIOD * dated
+        if not period.has_topic:
+            # Nothing else was asked for, though a note from another day may speak of that date.
+            is_relevant = np.array([period.is_spoken_of(note.text) for note in notes])
+        is_relevant |= dated > 0
+    asks_when = bool(_ASKS_WHEN.match(question.text))
+    scores += [
+        _form(note, question, asks_when) + IMPORTANCE * note.score + STRENGTH * strength(note, now) for note in notes
+    ]
+
+    positions = np.array([candidate.position for candidate in found])
+    order = [place for place in np.lexsort((positions, scores))[::-1].tolist() if is_relevant[place]]
+    relevances = scores[order].tolist()
+    # A question about a time that is over wants what was true then.
+    if period is None or period.until >= now:
+        order = newest_first(question, found, matched, order)
+    return [Hit(found[place], relevance) for place, relevance in zip(order, relevances, strict=True)]
+
+
+def _is_relevant(question: Question, matched: Match, found: Sequence[Candidate]) -> Flags:
+    # Where meaning has no say, any shared word has to do.
+    by_words_alone = np.array([question.meaning is None or candidate.passage is None for candidate in found])
+    beyond_chance = np.interp(np.log1p(question.notes), np.log(NOTEBOOK_SIZE), ANSWER_COSINE)
+    answers: Flags = (matched.cosine >= beyond_chance) | (matched.words >= ANSWER_WORDS)
+    answers |= by_words_alone & (matched.words > 0)
+    if not answers.any():
+        return answers
+    follows = np.array([candidate.follows is not None for candidate in found])
+    return np.asarray(answers | follows | (matched.cosine >= RELATED_COSINE) | (matched.words > 0))
+
+
+def _dated(note: Note, period: Period) -> float:
+    if period.since <= note.created <= period.until:
+        return 1.0
+    return SOON_AFTER if period.since <= note.created <= period.told_until else 0.0
+
+
+def _form(note: Note, question: Question, asks_when: bool) -> float:
+    opening = terms(note.text[:40].strip().partition(" ")[0])[:1]
+    is_subject = bool(opening) and opening[0] in question.terms
+    return SUBJECT * is_subject + WHEN * (asks_when and mentions_time(note.text))

@@ -5,7 +5,6 @@ PostgreSQL stores these terms. Raise VERSION with any change to what a text yiel
 
 import re
 import threading
-import unicodedata
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,6 +12,7 @@ from functools import lru_cache
 import Stemmer
 
 from ..notes import Note
+from ..unicode import normalized
 
 VERSION = 1
 
@@ -46,8 +46,8 @@ def fold(text: str) -> str:
     """Drop the differences that people do not type in a search: case, accents and width."""
     if text.isascii():
         return text.lower()
-    bare = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN)
+    bare = _MARKS.sub("", normalized("NFKD", text).casefold())
+    return normalized("NFC", bare).translate(_PLAIN)
 
 
 def words(text: str) -> list[str]:

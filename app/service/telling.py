@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from ..distill import Distilled
-from ..errors import Conflict, Unavailable
+from ..errors import Conflict, EbbnoteError
 from ..notes import DEFAULT_SCORE, Note, new_id, new_note, repeat_key, repeated, same_occasion, stated
 from ..store import Reader, Transaction
 from ..times import write_time
@@ -138,11 +138,11 @@ def _with_free_id(changes: Transaction, note: Note) -> Note:
 
 
 def _similar(memory: Memory, note: Note, passages: list[Passage]) -> tuple[list[Reply], list[str]]:
-    from .searching import similar_notes
+    from .similar import similar_notes
 
     try:
         notes = similar_notes(memory, note, passages)
-    except Unavailable:
+    except EbbnoteError:
         # The note is stored, and an error now would tell the caller that it is not.
         return [], ["The note is stored, but the search for similar ones failed."]
     return [{"id": close.id, "text": close.text, "created": write_time(close.created)} for close in notes], []

@@ -1,0 +1,15 @@
+"""Unicode normalization in linear time."""
+
+import re
+import unicodedata
+from typing import Literal
+
+_LONG_RUN_OF_MARKS = re.compile(r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){32}")
+_GRAPHEME_JOINER = "\u034f"
+
+
+def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """Python sorts each run of combining marks in quadratic time, so runs longer than any language has are broken."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize(form, _LONG_RUN_OF_MARKS.sub(rf"\g<0>{_GRAPHEME_JOINER}", text))
