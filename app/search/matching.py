@@ -12,14 +12,14 @@ from .question import Meaning, Question
 
 # What the model gives a token in a note that uses the same word, and in one about something else. They stand in
 # where it cannot see the word: in a tag, in another passage, or in a note that has no vector yet.
-SAME_WORD = 0.55
+SAME_WORD = 0.5
 UNRELATED = 0.15
 # Words count on their own too, since the model hardly tells "1041" from "1042".
 WORDS = 0.04
 # Where some note has the question's own words, tokens tell the notes apart best. Where none does, the answer is a
 # paraphrase, which the sentence's vector catches better. So the best token match sets the sentence's share.
-BEST_TOKEN_MATCH = (0.3, 0.42)
-SENTENCE_SHARE = (0.65, 0.12)
+BEST_TOKEN_MATCH = (0.33, 0.45)
+SENTENCE_SHARE = (0.75, 0.12)
 # In a conversation or document, a note leaves out what the notes around it have just said. So it borrows their
 # match for the tokens that it lacks: nearly all from a question that it follows, and less from a neighbour.
 FROM_QUESTION = 0.9

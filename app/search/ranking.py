@@ -31,7 +31,7 @@ SOON_AFTER = 0.8
 TAG = 0.1
 FRAGMENT = 0.5
 # These only break near-ties. An unreviewed note is fading after 29 hours, and must still be found.
-IMPORTANCE = 0.05
+IMPORTANCE = 0.04
 STRENGTH = 0.005
 
 # There is a reply only if some note holds this share of the question's words, or is nearer than chance would bring
@@ -72,9 +72,7 @@ def rank(
             is_relevant = np.array([period.is_spoken_of(note.text) for note in notes])
         is_relevant |= dated > 0
     asks_when = bool(_ASKS_WHEN.match(question.text))
-    scores += [
-        _form(note, question, asks_when) + IMPORTANCE * note.score + STRENGTH * strength(note, now) for note in notes
-    ]
+    scores += [_form(note, question, asks_when) + _tie_break(note, now) for note in notes]
 
     positions = np.array([candidate.position for candidate in found])
     order = [place for place in np.lexsort((positions, scores))[::-1].tolist() if is_relevant[place]]
@@ -101,6 +99,12 @@ def _dated(note: Note, period: Period) -> float:
     if period.since <= note.created <= period.until:
         return 1.0
     return SOON_AFTER if period.since <= note.created <= period.told_until else 0.0
+
+
+def _tie_break(note: Note, now: datetime) -> float:
+    # A score near the middle is mostly a distiller's guess, so it counts by the square of its distance from there.
+    lean = 2 * note.score - 1
+    return IMPORTANCE * lean * abs(lean) + STRENGTH * strength(note, now)
 
 
 def _form(note: Note, question: Question, asks_when: bool) -> float:

@@ -1,0 +1,112 @@
+"""Chroma and mem0, in process. This runs in the peers' environment: a job on standard input, its result on output.
+
+Both get MiniLM on onnxruntime with no padding. That is kinder than their defaults: Chroma's pads every text to 256
+tokens, and mem0's local embedder brings PyTorch.
+"""
+
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+Embed = Callable[[str], Any]
+
+
+def embedder(weights: str, tokenizer: str) -> Embed:
+    splitter = Tokenizer.from_file(tokenizer)
+    splitter.no_padding()
+    splitter.enable_truncation(256)
+    session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+
+    def embed(text: str) -> Any:
+        ids = np.array([splitter.encode(text).ids], np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        mean = session.run(None, feed)[0][0].mean(axis=0)
+        return mean / np.linalg.norm(mean)
+
+    return embed
+
+
+class Chroma:
+    def __init__(self, folder: str | None, embed: Embed, name: str = "notes") -> None:
+        import chromadb
+
+        settings = chromadb.Settings(anonymized_telemetry=False)
+        client = chromadb.PersistentClient(folder, settings) if folder else chromadb.EphemeralClient(settings)
+        self._notes = client.get_or_create_collection(name, embedding_function=None, metadata={"hnsw:space": "cosine"})
+        self._embed, self._count = embed, self._notes.count()
+
+    def add(self, *texts: str) -> None:
+        ids = [str(self._count + number) for number in range(len(texts))]
+        self._notes.add(ids, [self._embed(text) for text in texts], documents=list(texts))
+        self._count += len(texts)
+
+    def ask(self, question: str, top_k: int = 3) -> list[str]:
+        return self._notes.query([self._embed(question)], n_results=top_k)["ids"][0]
+
+
+class Mem0:
+    def __init__(self, folder: str, embed: Embed) -> None:
+        from mem0 import Memory
+
+        # Its own clients are made and never called: the embedder is swapped below, and `infer=False` asks no LLM.
+        unused = {"provider": "openai", "config": {"api_key": "unused", "openai_base_url": "http://127.0.0.1:9"}}
+        vectors = {"provider": "qdrant", "config": {"path": folder, "on_disk": True, "embedding_model_dims": 384}}
+        config = {"vector_store": vectors, "llm": unused, "embedder": unused, "history_db_path": f"{folder}.db"}
+        self._memory = Memory.from_config(config)
+        self._memory.embedding_model.embed = lambda text, *_, **__: embed(text).tolist()
+
+    def add(self, *texts: str) -> None:
+        self._memory.add([{"role": "user", "content": text} for text in texts], user_id="me", infer=False)
+
+    def ask(self, question: str, top_k: int = 3) -> list[str]:
+        return [hit["id"] for hit in self._memory.search(question, filters={"user_id": "me"}, top_k=top_k)["results"]]
+
+
+PEERS = {"chroma": Chroma, "mem0": Mem0}
+
+
+def recall(embed: Embed, notebooks: list[tuple[list[str], list[str]]], top_k: int) -> list[list[list[int]]]:
+    stores: dict[tuple[str, ...], Chroma] = {}
+    for notes, _ in notebooks:
+        if tuple(notes) not in stores:
+            stores[tuple(notes)] = Chroma(None, embed, f"notes-{len(stores)}")
+            stores[tuple(notes)].add(*notes)
+    return [[list(map(int, stores[tuple(notes)].ask(q, top_k))) for q in questions] for notes, questions in notebooks]
+
+
+def fill(embed: Embed, peer: str, folder: str, notes: list[str]) -> None:
+    store = PEERS[peer](folder, embed)
+    for start in range(0, len(notes), 1000):
+        store.add(*notes[start : start + 1000])
+
+
+def speed(embed: Embed, peer: str, folder: str, questions: list[str], notes: list[str]) -> dict[str, float]:
+    store = PEERS[peer](folder, embed)
+    assert store.ask(questions[0])
+    answered = time.time()
+    result = {"ask": _median_ms(store.ask, questions), "remember": _median_ms(store.add, notes)}
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    return result | {"answered": answered, "memory": int(peak.split()[1]) / 1024}
+
+
+def _median_ms(act: Callable[[str], object], texts: list[str]) -> float:
+    times = []
+    for text in texts:
+        start = time.perf_counter()
+        act(text)
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
+
+
+if __name__ == "__main__":
+    order = json.load(sys.stdin)
+    job: Callable[..., Any] = {"recall": recall, "fill": fill, "speed": speed}[order["job"]]
+    print(json.dumps(job(embedder(**order["model"]), **order["arguments"])))

@@ -1,0 +1,78 @@
+"""Speed and memory over HTTP, beside Chroma and mem0 in process. They take turns, and each figure is a median."""
+
+import argparse
+import json
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from . import corpus, peers
+from .server import Server
+
+SMALL, LARGE = 10_000, 100_000
+CALLS = 300
+
+Figures = dict[str, float]
+
+
+def median_ms(server: Server, path: str, field: str, texts: list[str]) -> float:
+    times = []
+    for text in texts:
+        start = time.perf_counter()
+        server.call("POST", path, {field: text})
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
+
+
+def ebbnote(data: Path, count: int, questions: list[str], notes: list[str]) -> Figures:
+    with tempfile.TemporaryDirectory() as scratch, Server(corpus.copy_of(data, count, Path(scratch))) as server:
+        first = server.call("POST", "/ask", {"q": questions[0]})
+        start = 1000 * (time.perf_counter() - server.started)
+        assert first["notes"], "the first question found nothing"
+        assert not first["warnings"], first["warnings"]
+        ask, remember = median_ms(server, "/ask", "q", questions), median_ms(server, "/remember", "text", notes)
+        time.sleep(4)  # so that the peak includes a fold of the journal
+        return {"start": start, "ask": ask, "remember": remember, "memory": server.megabytes()}
+
+
+def peer(data: Path, name: str, weights: str, questions: list[str], notes: list[str]) -> Figures:
+    model, kept = peers.model_files(weights), corpus.RESULTS / f"{name}-{weights.removesuffix('.onnx')}"
+    with tempfile.TemporaryDirectory() as scratch:
+        if not kept.exists():
+            peers.run("fill", model=model, peer=name, folder=f"{scratch}/new", notes=corpus.texts(data, SMALL))
+            shutil.move(f"{scratch}/new", kept)
+        folder = shutil.copytree(kept, f"{scratch}/store")
+        started = time.time()
+        figures: Figures = peers.run("speed", model=model, peer=name, folder=folder, questions=questions, notes=notes)
+        return {"start": 1000 * (figures.pop("answered") - started)} | figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    data = options.data
+    work = corpus.questions(data, CALLS), corpus.texts(data, LARGE + CALLS)[LARGE:]
+    runs: dict[str, Callable[[], Figures]] = {
+        "Ebbnote": partial(ebbnote, data, SMALL, *work),
+        "Chroma": partial(peer, data, "chroma", "model.onnx", *work),
+        "Chroma, int8 model": partial(peer, data, "chroma", "model_quantized.onnx", *work),
+        "mem0": partial(peer, data, "mem0", "model.onnx", *work),
+        "Ebbnote, 100,000 notes": partial(ebbnote, data, LARGE, *work),
+    }
+    rounds = [{name: run() for name, run in runs.items()} for _ in range(options.rounds)]
+    results = {
+        name: {figure: round(statistics.median(each[name][figure] for each in rounds), 1) for figure in rounds[0][name]}
+        for name in runs
+    }
+    print("Times in ms, memory in MB.", *(f"{name}: {figures}" for name, figures in results.items()), sep="\n")
+    (corpus.RESULTS / "speed.json").write_text(json.dumps(results, indent=1))
+
+
+if __name__ == "__main__":
+    main()
