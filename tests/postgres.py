@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -11,6 +10,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+
+from .support import free_port
 
 # Debian and Ubuntu, Red Hat, Homebrew on both kinds of Mac, and Postgres.app.
 _USUAL_FOLDERS = (
@@ -34,11 +35,6 @@ def find_binaries():
             if Path(shared.strip(), "extension", "vector.control").exists():
                 return folder
     return None
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def server_folder():
@@ -76,13 +72,13 @@ class Server:
 
 
 @contextmanager
-def throw_away_server():
+def throw_away_server(**settings):
     binaries = find_binaries()
     if binaries is None:
         pytest.skip("No PostgreSQL with pgvector was found. Set EBBNOTE_TEST_POSTGRES_BIN to the folder of its initdb.")
     folder = server_folder()
     try:
-        server = Server(binaries, folder, fsync="off")
+        server = Server(binaries, folder, fsync="off", **settings)
         server.start()
         try:
             yield server
@@ -105,10 +101,17 @@ def with_parameter(url, parameter):
     return f"{url}{'&' if '?' in url else '?'}{parameter}"
 
 
+def moved(url, port):
+    """The same login and database, by way of a port on loopback."""
+    parts = urlsplit(url)
+    login, at, _ = parts.netloc.rpartition("@")
+    return parts._replace(netloc=f"{login}{at}127.0.0.1:{port}").geturl()
+
+
 @contextmanager
-def new_database(server_url):
+def new_database(server_url, options=""):
     name = f"ebbnote_test_{secrets.token_hex(6)}"
-    sql(server_url, f"CREATE DATABASE {name}")
+    sql(server_url, f"CREATE DATABASE {name} {options}")
     parts = urlsplit(server_url)
     try:
         yield f"{parts.scheme}://{parts.netloc}/{name}{'?' if parts.query else ''}{parts.query}"

@@ -8,10 +8,13 @@ BUSY = "The notebook is busy with another write. Try again."
 NO_ANSWER = "The database does not answer. Try again; if this lasts, check that it runs, and EBBNOTE_DATABASE_URL."
 CROWDED = "The database has no connection to spare. Use its pooler's URL, or run fewer servers."
 UNKNOWN_OUTCOME = "The database was lost during the commit, so the change may or may not be saved. Repeat it."
+_WRONG_LOGIN = "The database refused the login. Check the user and the password in EBBNOTE_DATABASE_URL."
 
 # A failure to connect has no code, only a text.
 _REFUSALS = {
-    "password": "The database refused the login. Check the user and the password in EBBNOTE_DATABASE_URL.",
+    "password": _WRONG_LOGIN,
+    "authentication failed": _WRONG_LOGIN,
+    "user not found": _WRONG_LOGIN,
     "does not exist": "The user or the database in EBBNOTE_DATABASE_URL does not exist. Create it, or mend the URL.",
     "no such": "The pooler does not know the user or the database in EBBNOTE_DATABASE_URL. Mend the URL.",
     "resolve host": "Cannot find the host in EBBNOTE_DATABASE_URL. Check it, and percent-encode the password.",

@@ -1,7 +1,7 @@
 """Choosing a question's candidates, in three round trips: the postings, a pool's vectors, and the chosen notes.
 
 The pool is the best notes by words and the nearest by bits. Each is first sought among the few that look best, with
-the filter applied to those. Where too few pass, the search is made again, starting from the filter.
+the filter applied to those. Where too few pass, or are likely to, the search starts from the filter instead.
 
 Each look-up by position is a subquery of its own. Given a join, a planner that underrates a notebook reads all of it.
 """
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...filters import EVERY_NOTE, Filter
 from ...search.candidates import Candidate, Floats, Passage, Probe, best, cosines, first_scores
 from . import postings
 from .passages import signs
@@ -19,9 +20,11 @@ from .rows import NOTE, Totals, condition, is_storable, to_note, to_terms
 from .session import Rows, Session, Statement, array
 
 # Passages of later notes are in the graph. The same number is in the condition of ebbnote_passages_graph.
-GRAPH_AFTER = 10_000
-# Until the graph holds this many of a notebook's notes, it is quicker to compare them all.
-_GRAPH_WORTH = 10_000
+GRAPH_AFTER = 2000
+# A search of the graph takes as long as comparing this many passages one by one, which is exact.
+_GRAPH_COST = 8000
+_GRAPH_BYTES_EACH = 350
+_FEW = 3000  # notes that pass a filter
 # For each note that is wanted, how many are tried against the filter.
 _TRIED = 4
 # Of a long note's passages, how many of the nearest by bits are compared exactly.
@@ -65,23 +68,38 @@ class Search:
 
     def _pool(self, matching: NDArray[np.intp], scores: Floats) -> Rows:
         """Rows of position, part and vector. A note with no vector has one row, with neither."""
-        size, stretches = self._probe.size, self._stretches()
-        tried = matching[best(scores, size * _TRIED)]
-        quick = [self._by_graph(stretch) if stretch.by_graph else self._by_scan(stretch) for stretch in stretches]
-        *near, by_words = self._session.run(*quick, self._by_words(tried))
+        size, stretches, found = self._probe.size, self._stretches(), []
+        allowed = self._few_allowed()
+        words_are_short = allowed is not None
+        if allowed is None:
+            tried = matching[best(scores, size * _TRIED)]
+            by_words, near = self._quickly(tried, stretches)
+            found = [by_words, *near]
+            words_are_short = _notes_in(by_words) < size and len(tried) < len(matching)
+            stretches = [s for s, rows in zip(stretches, near, strict=True) if _notes_in(rows) < self._expected(s)]
+        again = [self._from_filter(stretch) for stretch in stretches]
+        if words_are_short:
+            passing = np.isin(matching, self._allowed() if allowed is None else allowed)
+            again.append(self._by_words(matching[passing][best(scores[passing], size)]))
+        if again:
+            found += self._session.run(*again)
+        return [row for rows in found for row in rows]
 
-        short = [s for s, rows in zip(stretches, near, strict=True) if _notes_in(rows) < self._expected(s)]
-        again = [self._from_filter(stretch) for stretch in short]
-        if _notes_in(by_words) < size and len(tried) < len(matching):
-            allowed = np.isin(matching, self._allowed())
-            again.append(self._by_words(matching[allowed][best(scores[allowed], size)]))
-        return [row for rows in (by_words, *near, *(self._session.run(*again) if again else ())) for row in rows]
+    def _quickly(self, tried: NDArray[np.intp], stretches: list[_Stretch]) -> tuple[Rows, list[Rows]]:
+        statements = [self._by_words(tried), *(self._by_scan(s) for s in stretches if not s.by_graph)]
+        if not (stretches and stretches[-1].by_graph):
+            by_words, *near = self._session.run(*statements)
+            return by_words, near
+        by_words, early, _, late = self._session.run(*statements, *self._by_graph(stretches[-1]))
+        return by_words, [early, late]
 
     def _stretches(self) -> list[_Stretch]:
         size, written = self._probe.size, self._totals.written
         if self._vector is None:
             return []
-        if written <= GRAPH_AFTER + _GRAPH_WORTH:
+        # The graph is shared, so a search of it takes longer as this notebook's share of it falls.
+        own = max(written - GRAPH_AFTER, 0)
+        if own < _GRAPH_COST * max(self._totals.graph_bytes / _GRAPH_BYTES_EACH / max(own, 1), 1):
             return [_Stretch(0, written, int(size * (2 + written / 30_000)) + 10, by_graph=False)]
         return [_Stretch(0, GRAPH_AFTER, size + 10, False), _Stretch(GRAPH_AFTER, written, 3 * size + 10, True)]
 
@@ -104,15 +122,15 @@ class Search:
         where = f"notebook = {_NOTEBOOK} AND position > %(after)s AND position <= %(last)s"
         return self._first_allowed(where, f"({self._distance}) + 0, position DESC", stretch)
 
-    def _by_graph(self, stretch: _Stretch) -> Statement:
-        self._session.later(
-            """SELECT set_config('hnsw.ef_search', %(breadth)s, true), set_config('enable_seqscan', 'off', true),
+    def _by_graph(self, stretch: _Stretch) -> tuple[Statement, Statement]:
+        # Without a sort, the graph is the only way to order passages. This lasts to the end of the round trip.
+        steering = Statement(
+            """SELECT set_config('enable_sort', 'off', true), set_config('hnsw.ef_search', %(breadth)s, true),
                 set_config('hnsw.iterative_scan', 'relaxed_order', true)""",
-            breadth=str(min(max(stretch.wanted, 64), 1000)),
+            {"breadth": str(min(max(stretch.wanted, 64), 1000))},
         )
-        # Adding 0 keeps the planner from the primary key.
-        where = f"notebook + 0 = %(notebook)s AND position > {GRAPH_AFTER}"
-        return self._first_allowed(where, self._distance, stretch)
+        where = f"notebook = {_NOTEBOOK} AND position > {GRAPH_AFTER}"
+        return steering, self._first_allowed(where, self._distance, stretch)
 
     def _first_allowed(self, where: str, order: str, stretch: _Stretch) -> Statement:
         return self._statement(
@@ -137,10 +155,19 @@ class Search:
             **stretch._asdict(),
         )
 
-    def _allowed(self) -> NDArray[np.int32]:
+    def _few_allowed(self) -> NDArray[np.int32] | None:
+        """The positions that pass a narrow filter. Among so few, the quick way would only waste its time."""
+        if self._probe.where in (Filter(), EVERY_NOTE):
+            return None
+        allowed = self._allowed(limit=_FEW + 1)
+        return allowed if len(allowed) <= _FEW else None
+
+    def _allowed(self, limit: int | None = None) -> NDArray[np.int32]:
         ((packed,),) = self._session.rows(
-            f"""SELECT coalesce(string_agg(int4send(n.position), ''), '') FROM ebbnote_notes n
-            WHERE n.notebook = {_NOTEBOOK} AND {self._passes}""",
+            f"""SELECT coalesce(string_agg(int4send(position), ''), '') FROM (
+                SELECT n.position FROM ebbnote_notes n WHERE n.notebook = {_NOTEBOOK} AND {self._passes} LIMIT %(limit)s
+            ) allowed""",
+            limit=limit,
             **self._values,
         )
         return np.frombuffer(packed, ">i4").astype(np.int32)
@@ -204,6 +231,8 @@ class Search:
             AND {also} ORDER BY n.position DESC LIMIT {count})"""
 
     def _is_allowed(self) -> str:
+        if self._probe.where == EVERY_NOTE or (self._probe.where == Filter() and not self._totals.archived):
+            return "true"
         return (
             f"(SELECT {self._passes} FROM ebbnote_notes n WHERE n.notebook = {_NOTEBOOK} AND n.position = t.position)"
         )

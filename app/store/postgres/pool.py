@@ -45,7 +45,7 @@ class Connection(psycopg.Connection[TupleRow]):
             connection = super().connect(conninfo, **options)
         except (psycopg.Error, UnicodeError) as error:
             refused(reason := why_refused(error))
-            raise psycopg.OperationalError(reason) from None  # the pool logs this
+            raise psycopg.OperationalError(reason) from None
         connection.patience, connection.last_heard = ANSWER_WAIT, monotonic()
         return connection
 
@@ -108,6 +108,8 @@ class Pool:
         """At first use, which is after any fork."""
         with self._state:
             if self._pool is None:
+                # It would warn at every attempt. We log an outage's start and end.
+                logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
                 self._pool = ConnectionPool(
                     connection_class=Connection,
                     # Behind a transaction pooler, a prepared statement may be on another connection next time.
@@ -162,7 +164,7 @@ class Pool:
     def _fail(self) -> None:
         with self._state:
             if self._retry_at is None:
-                log.warning("Lost the database. Requests that need it fail until it is back.")
+                log.warning("%s", self._refusal or NO_ANSWER)
             self._retry_at = monotonic() + RETRY_WAIT
 
     def _succeed(self) -> None:

@@ -46,10 +46,18 @@ class Totals(NamedTuple):
     archived: int
     length: int
     words_version: int
+    graph_bytes: int = 0  # of all notebooks together
+
+
+COUNTERS = ("written", "live", "archived", "length", "words_version")
 
 
 def read_totals(name: str) -> Statement:
-    return Statement(f"SELECT {', '.join(Totals._fields)} FROM ebbnote_notebooks WHERE name = %(name)s", {"name": name})
+    return Statement(
+        f"""SELECT id, {", ".join(COUNTERS)}, pg_relation_size('ebbnote_passages_graph')
+        FROM ebbnote_notebooks WHERE name = %(name)s""",
+        {"name": name},
+    )
 
 
 def to_note(row: Sequence[Any]) -> Note:

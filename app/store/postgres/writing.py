@@ -9,7 +9,7 @@ from ...search import words
 from ...search.candidates import Passage
 from . import passages, postings, schema
 from .reading import Reader, each_by_id
-from .rows import NOTE, Totals, is_storable, read_totals, to_note, to_row, to_terms
+from .rows import COUNTERS, NOTE, Totals, is_storable, read_totals, to_note, to_row, to_terms
 from .session import Session, array
 
 Embedded = tuple[Note, Sequence[Passage]]
@@ -137,7 +137,7 @@ class Transaction(Reader):
     def _create(self) -> Totals:
         (row,) = self._session.rows(
             f"""INSERT INTO ebbnote_notebooks (name, words_version) VALUES (%(name)s, {words.VERSION})
-            RETURNING {", ".join(Totals._fields)}""",
+            RETURNING id, {", ".join(COUNTERS)}""",
             name=self._name,
         )
         return Totals(*row)
@@ -150,7 +150,7 @@ class Transaction(Reader):
             length=totals.length + length,
             words_version=words.VERSION,
         )
-        columns = ", ".join(f"{column} = %({column})s" for column in Totals._fields[1:])
+        columns = ", ".join(f"{column} = %({column})s" for column in COUNTERS)
         self._session.later(f"UPDATE ebbnote_notebooks SET {columns} WHERE id = %(id)s", **self._totals._asdict())
 
     def _make_terms_again(self, totals: Totals) -> None:

@@ -53,6 +53,7 @@ CREATE INDEX ebbnote_notes_replaced_by ON ebbnote_notes (replaced_by, notebook) 
 CREATE INDEX ebbnote_notes_source ON ebbnote_notes (source, notebook, position) WHERE source <> '';
 CREATE INDEX ebbnote_notes_tags ON ebbnote_notes USING gin (tags) WITH (fastupdate = off);
 CREATE INDEX ebbnote_notes_created ON ebbnote_notes (notebook, created);
+CREATE INDEX ebbnote_notes_archived ON ebbnote_notes (notebook, position) WHERE archived;
 CREATE INDEX ebbnote_notes_model ON ebbnote_notes (notebook, model);
 
 -- The notes that hold a term. A row covers 1,024 positions: few enough to rewrite at each note, and enough that the
@@ -77,7 +78,7 @@ CREATE TABLE ebbnote_passages (
 
 -- A notebook's first notes are compared one by one, which is exact. Most notebooks never pay for the graph.
 CREATE INDEX ebbnote_passages_graph ON ebbnote_passages USING hnsw (signs {pgvector}.bit_hamming_ops)
-    WHERE position > 10000;
+    WHERE position > 2000;
 
 -- Apart from the passages, which they would make four times as long to scan.
 CREATE TABLE ebbnote_tokens (
