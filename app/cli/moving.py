@@ -50,7 +50,6 @@ def export(run: Run, format: str | None, folder: Path | None) -> None:
 
 def _export_all(run: Run, format: str, folder: Path) -> None:
     notebooks = browsing.list_notebooks(run.service)["notebooks"]
-    live = {notebook_file.path_of(run.service.open(notebook["name"])) for notebook in notebooks}
     spellings: Counter[str] = Counter()
     for notebook in notebooks:
         # "Ann" and "ann" are two notebooks, but one file on a disk that ignores case.
@@ -58,7 +57,7 @@ def _export_all(run: Run, format: str, folder: Path) -> None:
         number = spellings[notebook["name"].lower()]
         stem = notebook["name"] if number == 1 else f"{notebook['name']}~{number}"
         path = folder / f"{stem}.{'md' if format == 'markdown' else 'json'}"
-        if path.with_suffix(".json").resolve() in live:
+        if notebook_file.is_the_stores(run.service, path):
             raise Conflict(f"{folder} holds the notebooks themselves. Export to another folder.")
         notebook["file"] = str(path)
     with progress("Exporting notebooks") as tell:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import msgspec
 
 from .. import lines
+from ..config import DEFAULT_NOTEBOOK
 from ..errors import NotFound
 from ..notes import Note
-from ..service import Memory
+from ..service import Memory, Service
 from ..store.file import FileStore, disk
 from ..store.file.journal import Commit, Journal
+from ..times import read_time
 
 
 class Rescue(NamedTuple):
@@ -24,6 +26,14 @@ class Rescue(NamedTuple):
 def path_of(memory: Memory) -> Path | None:
     store = memory.service.store
     return store.paths(memory.name)[0] if isinstance(store, FileStore) else None
+
+
+def is_the_stores(service: Service, path: Path) -> bool:
+    """Whether writing here would replace a notebook or an archive, or make a new notebook."""
+    if not isinstance(service.store, FileStore):
+        return False
+    default, others = service.store.paths(DEFAULT_NOTEBOOK), service.store.paths("any")[0].parent
+    return path.resolve() in map(Path.resolve, default) or path.parent.resolve() == others
 
 
 def require(memory: Memory) -> None:
@@ -51,12 +61,13 @@ def rescue(memory: Memory, path: Path) -> Rescue | None:
     """Save what can be read of a damaged notebook and its journal to a new file. None if the file is only newer."""
     from .. import transfer
 
-    data, now, stability = path.read_bytes() if path.exists() else b"", memory.now(), memory.settings.stability
+    # The file's own time dates what has lost its date, so that a second run saves no second copy.
+    data, time = (path.read_bytes(), path.stat().st_mtime) if path.exists() else (b"", 0)
     try:
-        batch = transfer.salvage(data, now=now, stability=stability)
-        with_journal = {note.id: note for note in batch.notes}
+        batch = transfer.salvage(data, now=read_time(time), stability=memory.settings.stability)
     except transfer.NewerFormat:
         return None
+    with_journal = {note.id: note for note in batch.notes}
     warnings = [*batch.warnings, *_replay(Journal(path).path, with_journal)]
     saved = b"".join(lines.document(map(lines.to_line, with_journal.values())))
     names = itertools.chain(["rescued"], (f"rescued-{number}" for number in itertools.count(2)))

@@ -19,6 +19,7 @@ _MAX_WARNINGS = 30
 
 def import_file(memory: Memory, data: bytes, *, dry_run: bool = False, max_notes: int | None = None) -> Reply:
     batch = read(memory, data, max_notes=max_notes)
+    del data  # frees up to 16 MiB before the commit, which needs the room, unless the caller keeps a reference
     if batch.links:
         batch.warnings.append(
             f"This is an index: it links to {len(batch.links):,} Markdown files whose content is not in it. "

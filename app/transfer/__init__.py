@@ -59,7 +59,12 @@ def read_notebook(data: bytes, *, now: datetime, stability: float) -> Batch:
 
 def salvage(data: bytes, *, now: datetime, stability: float) -> Batch:
     """Every note that can still be read in a damaged notebook. Raises only NewerFormat, which is not damage."""
-    data = to_utf8(data, errors="replace")
+    try:
+        return read_notebook(data, now=now, stability=stability)
+    except NewerFormat:
+        raise
+    except Invalid:
+        data = to_utf8(data, errors="replace")
     return damaged.read(data, Collector(data, now, stability, in_place=True))
 
 

@@ -6,7 +6,7 @@ import string
 import sys
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from msgspec.structs import replace
 
@@ -76,13 +76,18 @@ class Collector:
         self._data = data
         self.now, self.stability, self.max_notes = now, stability, max_notes
         self.in_place = in_place  # the file is the notebook itself
-        self.keeps_long = in_place
+        self.is_ours = False  # Ebbnote wrote the file, so its notes are to come back exactly
         self.place = ""  # where the reader is
         self._remarks = Remarks()
         self._notes: list[Note] = []
         self._rows: dict[str, int] = {}
         self._undated_rows: set[int] = set()
         self._skipped = self._weight = 0
+
+    @property
+    def keeps_long(self) -> bool:
+        """A notebook may hold notes past the limits, and neither opening it nor restoring it may lose them."""
+        return self.in_place or (self.is_ours and self.max_notes is None)
 
     @cached_property
     def _day_first(self) -> bool | None:
@@ -100,7 +105,7 @@ class Collector:
         self._remarks.add(sentence, "", sentence, always=True)
 
     def leave_out(self, name: str) -> None:
-        self.warn(f"field {name[:60]}", f"the field {quoted(name)} was left out, since a note has no place for it.")
+        self.warn(f"field {name[:60]}", _left_out(name[:61]))
 
     def skip(self, cause: str, what: object = None) -> None:
         self._skipped += 1
@@ -125,7 +130,7 @@ class Collector:
             self._weight += sum(map(sys.getsizeof, (note.text, note.original, note.source, *note.tags)))
             self._check_limits()
 
-    def finish(self, format: str, *, is_export: bool = False) -> Batch:
+    def finish(self, format: str) -> Batch:
         attempts: dict[str, int] = {}
         for row, note in enumerate(self._notes):
             if not note.id:
@@ -136,7 +141,7 @@ class Collector:
                 self._rows[id] = row
                 self._notes[row] = replace(note, id=id)
         undated = {self._notes[row].id for row in self._undated_rows}
-        return Batch(format, self._notes, self._skipped, self._remarks.sentences(), undated, is_export)
+        return Batch(format, self._notes, self._skipped, self._remarks.sentences(), undated, self.is_ours)
 
     def _check_limits(self) -> None:
         if self.max_notes is not None and len(self._notes) + self._skipped > self.max_notes:
@@ -146,6 +151,11 @@ class Collector:
                 "These notes need more memory than one request may take. "
                 "Split the file, or use `ebbnote import`, which has no limit."
             )
+
+
+@lru_cache
+def _left_out(name: str) -> str:
+    return f"the field {quoted(name)} was left out, since a note has no place for it."
 
 
 def too_many(max_notes: int) -> TooLarge:

@@ -22,6 +22,7 @@ _REMAINS = re.compile(
 def read(data: bytes, notes: Collector) -> Batch:
     if version := _VERSION.match(data):
         refuse_newer("Line 1", int(version[1]))
+    notes.is_ours = True
     line, counted = 1, 0
     for start, record, is_whole in _records(data):
         line, counted = line + data.count(b"\n", counted, start), start
@@ -36,7 +37,7 @@ def read(data: bytes, notes: Collector) -> Batch:
         notes.announce(
             "The list of notes has no end. If the file was cut short, only a backup has the notes after that."
         )
-    return notes.finish("ebbnote", is_export=True)
+    return notes.finish("ebbnote")
 
 
 def _records(data: bytes) -> Iterator[tuple[int, object, bool]]:

@@ -1,16 +1,13 @@
 """A record's fields, whatever their letter case."""
 
-import re
 from collections.abc import Mapping
-
-_SEPARATORS = re.compile(r"[\s_-]+")
 
 Fields = dict[str, object]
 
 
 def field_name(name: str) -> str:
     """What created_at, createdAt and "Created At" share."""
-    return name.lower() if name.isalpha() else _SEPARATORS.sub("", name[:200].lower())
+    return name.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 class Record:

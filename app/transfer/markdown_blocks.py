@@ -12,6 +12,7 @@ Kind = Literal["front matter", "heading", "bullet", "paragraph", "code", "row", 
 # A block is ended early at this size, which leaves room for the headings that go before it.
 _MAX_BLOCK = MAX_TEXT - 2000
 _MAX_LINE_BYTES = 4 * MAX_TEXT + 100
+_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
 _HEADING = re.compile(r"(#{1,6})(?:\s++(.*))?")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s++(.*))?")
 _FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+).*")
@@ -45,7 +46,7 @@ def blocks(data: bytes, lines: Iterable[tuple[int, bytes]]) -> Iterator[Block]:
     front_lines = front_matter[0].removesuffix(b"\n").count(b"\n") + 1 if front_matter else 0
     if front_matter:
         yield Block("front matter", 1, lines=front_matter[0].decode().strip().split("\n")[1:-1])
-    cutter = _Cutter()
+    cutter = _Cutter(last_comment_end=data.count(b"\n", 0, max(data.rfind(b"-->"), 0)) + 1)
     for number, line in lines:
         if number > front_lines:
             cutter.feed(number, line)
@@ -57,7 +58,8 @@ def blocks(data: bytes, lines: Iterable[tuple[int, bytes]]) -> Iterator[Block]:
 
 
 class _Cutter:
-    def __init__(self) -> None:
+    def __init__(self, last_comment_end: int) -> None:
+        self._last_comment_end = last_comment_end  # a comment opened after this line would swallow the rest
         self.done: list[Block] = []
         self._open: Block | None = None
         self._fence = ""
@@ -97,6 +99,8 @@ class _Cutter:
             self.close()
 
     def _prose(self, number: int, line: str) -> None:
+        # What pasting from a web page or a terminal leaves behind would hide a line's marks.
+        line = _COLOUR.sub("", line).replace("\xa0", " ")
         if self._in_comment or "<!--" in line:
             line = self._without_comments(number, line)
         if quote := _QUOTE.match(line):
@@ -154,7 +158,7 @@ class _Cutter:
             if ticks % 2:  # inside `code`
                 continue
             end = line.find("-->", start + 2)
-            if end < 0 and line[at:start].strip():
+            if end < 0 and (line[at:start].strip() or number >= self._last_comment_end):
                 break
             if not kept:
                 self.done.append(Block("comment", number))

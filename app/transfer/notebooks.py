@@ -49,13 +49,12 @@ def refuse_newer(place: str, version: object) -> None:
 
 def read(document: Outline, notes: Collector) -> Batch:
     format = _format(document)
-    if format == "ebbnote" and notes.max_notes is None:
-        notes.keeps_long = True  # a notebook may hold such notes, and restoring its backup must not lose them
+    notes.is_ours = format == "ebbnote"
     for notes.place, record in document.records(*LISTS):
         add_record(notes, record, _TUTORIAL_SCORE if format == "tutorial" else DEFAULT_SCORE)
     for notes.place, name in document.others(*LISTS, "format", "nextid"):
         notes.leave_out(name)
-    return notes.finish(format, is_export=format == "ebbnote")
+    return notes.finish(format)
 
 
 def add_record(notes: Collector, value: object, default_score: float = DEFAULT_SCORE) -> None:

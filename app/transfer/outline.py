@@ -23,6 +23,10 @@ _MAX_BYTES = 2 * 2**20
 _MAX_VALUES = 100_000
 _GLANCE = 100_000
 
+_CUT_SHORT = "the file ends too soon, as if it was cut short"
+_LAST_COMMA = "there is a comma after the last item"
+_COMMENT = "it has a comment, which JSON does not allow"
+
 STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 
 
@@ -185,7 +189,7 @@ class _Scanner:
                 line = self._line
                 self._move(self._at + 1)
                 if self._peek() == closer:
-                    raise _broken(line, "there is a comma after the last item")
+                    raise _broken(line, _LAST_COMMA)
             elif self._peek() != closer:
                 raise self._unexpected(f"a comma or {closer.decode()}")
         self._move(self._at + 1)
@@ -220,10 +224,9 @@ class _Scanner:
         return quoted(self._data[self._at : self._at + 4].decode(errors="ignore")[:1])
 
     def _unexpected(self, expected: str) -> Invalid:
+        if self._data.startswith((b"//", b"/*"), self._at):
+            return _broken(self._line, _COMMENT)
         return _broken(self._line, f"expected {expected}, not {self._next_text()}" if self._peek() else _CUT_SHORT)
-
-
-_CUT_SHORT = "the file ends too soon, as if it was cut short"
 
 
 def _broken(line: int, cause: str) -> Invalid:
@@ -234,6 +237,10 @@ def _from_parser(error: json.JSONDecodeError, first_line: int) -> Invalid:
     cause = error.msg[:1].lower() + error.msg[1:].removesuffix(" at")
     if cause.startswith("unterminated") or not error.doc[error.pos :].strip():
         cause = _CUT_SHORT
+    elif error.doc[error.pos] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
+        cause = _LAST_COMMA
+    elif error.doc.startswith(("//", "/*"), error.pos):
+        cause = _COMMENT
     elif error.doc[error.pos] == "\n":
         cause = r"a closing quote is missing, or a line break in a text is not written as \n"
     return _broken(first_line + error.lineno - 1, cause)

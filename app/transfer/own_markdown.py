@@ -23,7 +23,7 @@ def is_export(data: bytes) -> bool:
 
 
 def read(data: bytes, notes: Collector) -> Batch:
-    notes.keeps_long = notes.max_notes is None
+    notes.is_ours = True
     if notes.max_notes is not None and data.count(_COMMENT) > notes.max_notes:
         raise too_many(notes.max_notes)
     quotation = bytearray()
@@ -39,14 +39,14 @@ def read(data: bytes, notes: Collector) -> Batch:
             _add(notes, quotation, line, number)
         elif line.startswith(b"## ") and quotation:
             _add(notes, quotation, b"", number)
-        elif not line.isspace() and not _SHOWN.match(line):
+        elif not line.isspace() and not _SHOWN.match(line[:100].replace(b"\xc2\xa0", b" ")):
             notes.place = f"line {number}"
             notes.skip(
                 "a note in an export is a quotation, which starts with >", line[:200].decode(errors="ignore").strip()
             )
     if quotation:
         _add(notes, quotation, b"", 0)
-    return notes.finish("markdown", is_export=True)
+    return notes.finish("markdown")
 
 
 def _add(notes: Collector, quotation: bytearray, comment: bytes, number: int) -> None:
