@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -161,6 +161,28 @@ def test_an_outage_is_a_503_while_health_stays_200(hurried, relay):
         relay.mode = "open"
         eventually(lambda: api.get("/stats").status_code == 200)
         assert api.listed() == ["The walrus sleeps"]
+
+
+def test_long_after_an_outage_the_database_is_given_time_to_wake(hurried, notebook, relay, monkeypatch):
+    relay.mode = "refusing"
+    assert attempt(notebook.count) is attempt(notebook.count) is None
+    monkeypatch.setattr(pool, "OUTAGE_FORGOTTEN", 0)
+    monkeypatch.setattr(pool, "CONNECT_WAIT", 30)
+    time.sleep(pool.RETRY_WAIT)
+    waking = threading.Timer(3 * pool.RETRY_WAIT, setattr, [relay, "mode", "open"])
+    waking.start()
+    assert notebook.count() == Count(1, 0)
+    waking.join()
+
+
+def test_with_every_connection_in_use_a_caller_is_told_so(database_url, hurried):
+    with closing(PostgresStore(database_url, None)) as store:
+        with ExitStack() as held:
+            for number in range(pool.SIZE):
+                held.enter_context(store.notebook(f"n{number}").transaction())
+            with pytest.raises(Unavailable, match="Every connection"):
+                store.notebooks()
+        assert store.notebooks() == {}
 
 
 def test_a_database_that_is_down_at_the_start_is_migrated_later(hurried, relay):

@@ -30,6 +30,7 @@ ANSWER_WAIT = 7.0
 PING_WAIT = 1.5
 TRUSTED_FOR = 1.0  # a connection that was idle for longer may have been cut without a word
 RETRY_WAIT = 0.5  # in an outage, one caller waits this long for the database, and then nobody does for as long
+OUTAGE_FORGOTTEN = 30.0  # untested for this long, the database may be merely asleep, and gets its full time again
 
 
 class Connection(psycopg.Connection[TupleRow]):
@@ -139,18 +140,16 @@ class Pool:
                 return connection
             pool.putconn(connection)
             pool.drain()  # whatever cut this one cut the others too
-        if not retrying and self._retry_at is None and self._in_use(pool):
+        if self._retry_at is None and self._refusal is None and pool.get_stats()["pool_size"] >= SIZE:
             raise Unavailable("Every connection to the database is busy. Try again.")
         self._fail()
         raise Unavailable(self._refusal or NO_ANSWER)
 
-    @staticmethod
-    def _in_use(pool: ConnectionPool[Connection]) -> bool:
-        return pool.get_stats()["pool_size"] >= SIZE
-
     def _may_retry(self) -> bool:
         """Whether there is an outage, which this caller is to test. All others fail at once."""
         with self._state:
+            if self._retry_at is not None and monotonic() > self._retry_at + OUTAGE_FORGOTTEN:
+                self._retry_at = self._refusal = None
             if self._retry_at is None:
                 return False
             if monotonic() < self._retry_at:

@@ -12,7 +12,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg.rows import TupleRow
 
-from ...errors import Unavailable
+from ...errors import EbbnoteError, Unavailable
 from . import failures, pool
 
 Rows = list[TupleRow]
@@ -52,14 +52,14 @@ class Session:
             cursors = self._send([*queued, *statements])[len(queued) :]
             return [cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else [] for cursor in cursors]
         except psycopg.Error as error:
-            raise (Unavailable(failures.NO_ANSWER) if self._connection.closed else failures.explained(error)) from None
+            raise self._explained(error) from None
 
     def script(self, sql: str) -> None:
         """Run several statements that take no values."""
         try:
             self._connection.execute(sql)
         except psycopg.Error as error:
-            raise (Unavailable(failures.NO_ANSWER) if self._connection.closed else failures.explained(error)) from None
+            raise self._explained(error) from None
 
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]], on_conflict: str = "") -> None:
         """As JSON, which is much quicker to write than the driver's arrays. The last piece is left for `later`."""
@@ -87,7 +87,7 @@ class Session:
         # At a stricter level, the snapshot would date from before the wait for the lock.
         self.later("BEGIN ISOLATION LEVEL READ COMMITTED")
         self.later(
-            """SELECT pg_advisory_xact_lock(hashtextextended(concat(current_schema(), '/ebbnote/', %(lock)s::text), 0)),
+            """SELECT pg_advisory_xact_lock(hashtextextended('ebbnote/' || %(lock)s::text, 0)),
                 CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true)
                 END""",
             lock=lock,
@@ -113,6 +113,9 @@ class Session:
             with suppress(psycopg.Error):
                 self._connection.execute("ROLLBACK")
 
+    def _explained(self, error: psycopg.Error) -> EbbnoteError:
+        return Unavailable(failures.NO_ANSWER) if self._connection.closed else failures.explained(error)
+
     def _is_idle(self) -> bool:
         return self._connection.pgconn.transaction_status == TransactionStatus.IDLE
 
@@ -133,7 +136,7 @@ class Session:
 
 
 def _limits() -> Statement:
-    """Also, a server that vanishes must not keep its lock; and compiling a query takes longer than running it."""
+    # The last two: a machine that vanishes must not keep its lock, and compiling a query takes longer than running it.
     return Statement(
         f"""SELECT set_config('statement_timeout', '{pool.ANSWER_WAIT * _STATEMENT_SHARE * 1000:.0f}', true),
             set_config('lock_timeout', '{pool.ANSWER_WAIT * _LOCK_SHARE * 1000:.0f}', true),
