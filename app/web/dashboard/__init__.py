@@ -1,6 +1,7 @@
 """The dashboard: the same service and schemas, as pages for people. It works with no script."""
 
-from flask import Blueprint, Response, abort
+from flask import Blueprint, abort, redirect
+from werkzeug import Response
 
 from . import actions, failures, pages, signing_in
 
@@ -23,9 +24,13 @@ _HEADERS = {
 }
 
 
-@bp.route("/dashboard/", methods=["GET", "POST"])
+@bp.get("/dashboard/")
+def start() -> Response:
+    return redirect("/")
+
+
 @bp.route("/dashboard/<path:_rest>", methods=["GET", "POST"])
-def elsewhere(_rest: str = "") -> Response:
+def elsewhere(_rest: str) -> Response:
     """A person who strays gets a page, not the API's JSON."""
     abort(404)
 

@@ -26,7 +26,7 @@ def as_page(error: Exception) -> Response:
         return redirect(url_for("dashboard.signing_in.page", back=None if here() == "/" else here()), 303)
     status, message = _cause(error)
     title = _TITLES.get(status, "Something went wrong")
-    response = render("failure", status, title=title, message=message.encode(errors="replace").decode())
+    response = render("failure", status, title=title, message=message)
     if isinstance(error, Unavailable):
         response.headers["Retry-After"] = str(error.retry_after)
     return response

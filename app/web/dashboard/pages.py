@@ -20,8 +20,10 @@ from .visits import Visit, admit
 bp = Blueprint("pages", __name__)
 
 PAGE = 30
+# A search ranks every note that is at all close, so its tail is mostly noise.
+BEST = 10
 # Other parameters are ignored, since sites add their own to links.
-_CHOICES = ("q", "status", "category", "tag", "archived", "sort", "cursor")
+_CHOICES = ("q", "status", "category", "tag", "archived", "sort", "cursor", "top_k")
 
 
 @bp.get("/")
@@ -37,7 +39,7 @@ def home_page(visit: Visit, draft: Mapping[str, Any] | None = None, problem: Inv
     try:
         found = _found(visit, {name: value for name, value in chosen.items() if value})
     except Invalid as error:
-        found, problem = {"notes": [], "total": 0}, error
+        found, problem = {"notes": []}, error
     counts = browsing.heartbeat(visit.memory, limit=0)["counts"]
     is_empty = not (problem or any(counts.values()) or any(visit.memory.notebook.count()))
     return render(
@@ -55,16 +57,19 @@ def home_page(visit: Visit, draft: Mapping[str, Any] | None = None, problem: Inv
 
 
 def _found(visit: Visit, chosen: dict[str, str]) -> Reply:
-    question = chosen.pop("q", None)
+    question = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
     listing = schemas.load(schemas.ListNotes(), {"sort": "newest", "limit": PAGE} | chosen)
-    if question is None:
+    if "q" not in question:
         return browsing.list_notes(visit.memory, **listing)
     from ...service import searching  # loads numpy
 
     where = listing["where"]
     if "status" in listing:
         where = replace(where, band=(listing["status"], visit.memory.now()))
-    return searching.ask(visit.memory, q=schemas.load(schemas.Ask(), {"q": question})["q"], where=where, top_k=PAGE)
+    asked = schemas.load(schemas.Ask(), {"top_k": BEST} | question)
+    found = searching.ask(visit.memory, q=asked["q"], where=where, top_k=asked["top_k"])
+    has_more = len(found["notes"]) == asked["top_k"] < schemas.MAX_TOP_K
+    return found | {"more": schemas.MAX_TOP_K if has_more else None}
 
 
 def _first_command(visit: Visit) -> str:

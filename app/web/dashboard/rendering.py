@@ -22,7 +22,9 @@ def render(template: str, status: int = 200, **values: Any) -> Response:
         "notice": {},
         "problem": None,
     }
-    return Response(_templates().get_template(f"{template}.html").render(always | values), status)
+    page = _templates().get_template(f"{template}.html").render(always | values)
+    # A refused form is shown again as it came, and it may have been refused for not being valid Unicode.
+    return Response(page.encode(errors="replace"), status)
 
 
 @cache
