@@ -7,7 +7,7 @@ import base64
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from .. import __version__, schemas
 from ..errors import EbbnoteError, unexpected
@@ -48,7 +48,7 @@ def refusal(message: str) -> Answer:
 
 
 def encode(body: Json | list[Json]) -> bytes:
-    """In ASCII, since an id that we echo may hold anything."""
+    """In ASCII, since some readers of lines also end them at U+2028."""
     return json.dumps(body, separators=(",", ":")).encode() + b"\n"
 
 
@@ -74,7 +74,7 @@ class Session:
         if not isinstance(message, dict):
             return refusal("A message must be a JSON-RPC 2.0 object.")
         id, method, params = message.get("id"), message.get("method"), message.get("params")
-        id = id if type(id) in (str, int) else None
+        id = id if type(id) is int or _is_text(id) else None
         if method is None and ("result" in message or "error" in message):
             return Answer(None, 202)
         if message.get("jsonrpc") != "2.0" or not isinstance(method, str) or (id is None and "id" in message):
@@ -121,7 +121,7 @@ class Session:
 
     def _check_current(self, method: str, params: Json, meta: Json) -> None:
         version = meta.get(f"{_META}protocolVersion")
-        if not isinstance(version, str) or not isinstance(meta.get(f"{_META}clientCapabilities"), dict):
+        if not _is_text(version) or not isinstance(meta.get(f"{_META}clientCapabilities"), dict):
             raise _Refusal(INVALID_PARAMS, f"_meta needs {_META}protocolVersion and {_META}clientCapabilities.")
         self._check_header("MCP-Protocol-Version", version)
         if version != CURRENT:
@@ -149,6 +149,11 @@ class Session:
             return _text(tool.run(self.memory, **schemas.load(tool.takes, arguments or {})))
         except Exception as error:  # over stdio, one that escaped would end the agent's session
             return _text(str(error if isinstance(error, EbbnoteError) else unexpected(error)), is_error=True)
+
+
+def _is_text(value: object) -> TypeGuard[str]:
+    """Half a surrogate pair is not. Echoed, it would make the whole reply unreadable to a strict parser."""
+    return isinstance(value, str) and value == value.encode(errors="replace").decode()
 
 
 def _text(text: str, *, is_error: bool = False) -> Json:

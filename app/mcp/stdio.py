@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 
 from ..bootstrap import run_background
 from ..schemas import MAX_BODY
@@ -10,9 +11,9 @@ from .protocol import Session, encode, refusal
 
 
 def run(service: Service, notebook: str) -> None:
-    """Serve until the client closes standard input."""
+    """Serve until the client closes either pipe."""
     # Whatever a library or a child process prints must go to standard error, or it would break the protocol.
-    with open(os.dup(1), "wb") as out:
+    with suppress(BrokenPipeError), open(os.dup(1), "wb") as out:
         os.dup2(2, 1)
         run_background(service, notebook)
         session = Session(service.open(notebook))
