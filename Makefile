@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: .venv/.run
 	$(BIN)/ebbnote serve
@@ -13,6 +13,22 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# DATA is a folder with the public data sets. docs/benchmarks.md says where to get them.
+bench: .venv/.dev .venv-peers/.ready
+	@test -d "$(DATA)" || { echo "Name the folder of data sets: make bench DATA=path/to/data" >&2; exit 2; }
+	$(BIN)/python -m benchmarks.recall "$(DATA)"
+	$(BIN)/python -m benchmarks.speed "$(DATA)"
+	.venv-peers/bin/python -P benchmarks/plot.py
+	$(BIN)/python -m benchmarks.notebooks "$(DATA)"
+	$(BIN)/python -m benchmarks.limits "$(DATA)"
+	$(BIN)/python -m benchmarks.load "$(DATA)"
+
+.venv-peers/.ready: benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --requirement $<
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -7,7 +7,9 @@ from ..notes import Note
 
 # In UTF-8 bytes, which track tokens across scripts better than characters do.
 _WHOLE = 480  # a note up to this size is read in one piece
-_PART = 280
+# A longer one is read a sentence or two at a time. With parts of 280 bytes, a quarter fewer buried facts were found.
+_PART = 120
+_LONGEST_SENTENCE = 280
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _UNBROKEN = re.compile(r"\S{1,64}\s*")
 
@@ -28,7 +30,8 @@ def note_parts(note: Note) -> list[str]:
 
 def _pieces(text: str) -> Iterator[str]:
     for sentence in sentences(text):
-        yield from [f"{sentence} "] if len(sentence.encode()) <= _PART else _UNBROKEN.findall(f"{sentence} ")
+        is_short = len(sentence.encode()) <= _LONGEST_SENTENCE
+        yield from [f"{sentence} "] if is_short else _UNBROKEN.findall(f"{sentence} ")
 
 
 def _packed(pieces: Iterator[str]) -> Iterator[str]:

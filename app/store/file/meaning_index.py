@@ -15,7 +15,7 @@ from .vectors import Record, VectorFile
 
 FAR = 2**15  # beyond any distance in bits
 # Of a long note's passages, how many of the nearest by bits are compared exactly.
-_PASSAGES_READ = 3
+_PASSAGES_READ = 5
 
 
 class MeaningIndex:
