@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -78,7 +80,7 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         llm=_llm(env),
         embeddings=_embeddings(env),
         stability=_positive(env, "EBBNOTE_STABILITY", 1.0, MAX_STABILITY),
-        heartbeat_ok=env.get("EBBNOTE_HEARTBEAT_OK", "HEARTBEAT_OK"),
+        heartbeat_ok=_quiet_token(env),
         rate_limit=_rate_limit(env),
         wiping_host=_wiping_host(env),
     )
@@ -87,11 +89,23 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
 def _file(env: Mapping[str, str], *names: str) -> Path | None:
     for name in names:
         if name in env:
-            path = Path(env[name]).expanduser().absolute()
-            if path.is_dir() or env[name].endswith("/"):
+            path = _path(env, name)
+            if os.path.isdir(path) or env[name].endswith("/"):
                 raise BadSetting(f"{name} must name a file, but {path} is a folder.")
             return path
     return None
+
+
+def _path(env: Mapping[str, str], name: str) -> Path:
+    """It need not exist yet."""
+    try:
+        path = Path(env[name]).expanduser().absolute()
+        with suppress(FileNotFoundError, PermissionError):
+            path.stat()
+    except (OSError, RuntimeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "its home folder is unknown"
+        raise BadSetting(f"{name} must be a usable path, not {env[name]!r} ({cause}).") from None
+    return path
 
 
 def _notebook_path(env: Mapping[str, str]) -> Path:
@@ -167,8 +181,8 @@ def _embeddings(env: Mapping[str, str]) -> str | None:
     if value.lower() == "off":
         return None
     # A folder that is missing now may be mounted later. That is an outage of the model, not a bad setting.
-    if value.startswith(("/", ".", "~")) or Path(value).is_dir():
-        return str(Path(value).expanduser().absolute())
+    if value.startswith(("/", ".", "~")) or os.path.isdir(value):
+        return str(_path(env, "EBBNOTE_EMBEDDINGS"))
     if not _HUB_NAME.fullmatch(value):
         raise BadSetting("EBBNOTE_EMBEDDINGS must be a hub name (owner/model), a folder, or off.")
     return value
@@ -182,6 +196,13 @@ def _positive(env: Mapping[str, str], name: str, default: float, most: float) ->
     if not 0 < value <= most:
         raise BadSetting(f"{name} must be a number above 0 and at most {most:g}, not {env[name]!r}.")
     return value
+
+
+def _quiet_token(env: Mapping[str, str]) -> str:
+    token = env.get("EBBNOTE_HEARTBEAT_OK", "HEARTBEAT_OK")
+    if not token.isprintable():
+        raise BadSetting("EBBNOTE_HEARTBEAT_OK must be one line of printable text.")
+    return token
 
 
 def _rate_limit(env: Mapping[str, str]) -> str | None:

@@ -4,6 +4,7 @@ import math
 import re
 import secrets
 import string
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, get_args
@@ -80,7 +81,9 @@ def new_note(text: str, at: datetime, stability: float) -> Note:
 
 def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
     """Lower case, no blanks and no repeats, in the order given."""
-    cleaned = (" ".join(normalized("NFC", tag.lower()).split()) for tag in tags)
+    spaced = (" ".join(tag.lower().split()) for tag in tags)
+    # Not `normalized`, which may add a character each time. Composing cannot bring a longer tag within the limit.
+    cleaned = (unicodedata.normalize("NFC", tag) if len(tag) <= 4 * MAX_TAG else tag for tag in spaced)
     return tuple(dict.fromkeys(tag for tag in cleaned if tag))
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
-from typing import Any, ClassVar
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate
@@ -149,7 +149,9 @@ def _about(description: str, example: Any = None) -> dict[str, Any]:
 
 
 class Request(Schema):
-    error_messages: ClassVar[dict[str, str]] = {"unknown": "Unknown field."}  # type: ignore[misc]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.error_messages["unknown"] = f"Unknown field. This takes {', '.join(sorted(self.fields)) or 'none'}."
 
     @pre_load
     def _null_means_unset(self, data: Mapping[str, Any], **_: Any) -> dict[str, Any]:

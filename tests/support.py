@@ -110,3 +110,31 @@ class Server:
     def kill(self):
         os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+
+def refused(response, status, code=None):
+    """The error in a reply, which must have the shape that every error has."""
+    assert (response.status_code, response.mimetype) == (status, "application/json"), response.text
+    error = response.json["error"]
+    assert set(error) == {"code", "message"} | ({"fields"} if error["code"] == "invalid" else set())
+    assert error["code"] == (code or _CODES[status])
+    assert error["message"]
+    return error
+
+
+_CODES = {
+    400: "invalid",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    409: "conflict",
+    413: "too_large",
+    429: "rate_limited",
+    503: "unavailable",
+    507: "disk_full",
+}
+
+
+def files_holding(folder, text):
+    return sorted(path.name for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes())

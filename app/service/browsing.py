@@ -3,7 +3,7 @@
 import base64
 import math
 from dataclasses import asdict
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from msgspec.structs import replace
@@ -43,24 +43,34 @@ def list_notes(
 ) -> Reply:
     now = memory.now()
     # Strengths cross as time passes, so every page is ordered as of the first page's time.
-    began, after = _read_cursor(cursor, sort) if cursor else (whole_second(now), None)
-    page = memory.notebook.page(replace(where, band=(status, began)) if status else where, sort, began, limit, after)
-    # A note that was reviewed on an earlier page has moved to the end, and is not shown twice.
-    notes = [note for note in page.notes if not (sort == "weakest" and after and began < note.last_reviewed <= now)]
-    return {"notes": all_shown(notes, now), "total": page.total, "next": page.next and _cursor(sort, began, page.next)}
+    began, settled, after = _read_cursor(cursor, sort) if cursor else (whole_second(now), whole_second(now), None)
+    where = replace(where, band=(status, began)) if status else where
+    page = memory.notebook.page(where, sort, began, limit, after)
+    notes = page.notes
+    if sort == "weakest" and after:
+        # A note that was reviewed on an earlier page has moved to the end, and is not shown twice.
+        notes = [note for note in notes if not settled < note.last_reviewed <= now]
+    elif sort == "weakest" and page.next:
+        # Times are whole seconds. If no note bears this one yet, a note that comes to bear it has moved too.
+        before = began - timedelta(seconds=1)
+        if memory.notebook.page(replace(where, reviewed_until=before), "newest", began, 1).total == page.total:
+            settled = before
+    next = page.next and _cursor(sort, began, settled, page.next)
+    return {"notes": all_shown(notes, now), "total": page.total, "next": next}
 
 
-def _cursor(sort: Order, began: datetime, place: Place) -> str:
-    return base64.urlsafe_b64encode(msgspec.json.encode((sort, int(began.timestamp()), place))).decode().rstrip("=")
+def _cursor(sort: Order, began: datetime, settled: datetime, place: Place) -> str:
+    fields = (sort, int(began.timestamp()), int(settled.timestamp()), place)
+    return base64.urlsafe_b64encode(msgspec.json.encode(fields)).decode().rstrip("=")
 
 
-def _read_cursor(cursor: str, sort: Order) -> tuple[datetime, Place]:
+def _read_cursor(cursor: str, sort: Order) -> tuple[datetime, datetime, Place]:
     try:
-        sorted_by, began, place = msgspec.json.decode(
-            base64.urlsafe_b64decode(cursor + "=="), type=tuple[str, int, Place]
+        sorted_by, began, settled, place = msgspec.json.decode(
+            base64.urlsafe_b64decode(cursor + "=="), type=tuple[str, int, int, Place]
         )
         if sorted_by == sort and math.isfinite(place.value) and 0 <= place.position < 2**63 and ID.fullmatch(place.id):
-            return read_time(began), place
+            return read_time(began), read_time(settled), place
     except (ValueError, msgspec.DecodeError):
         pass
     raise Invalid.of_fields({"cursor": ["Not the `next` of a page with this `sort`. Start again without a cursor."]})

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 _BATCH = 64
 _BATCH_SECONDS = 1.0  # long notes make a batch smaller, so that little is lost when the machine is stopped
 _PAUSE = 1.0  # between looks at a model that is down; the model spaces its own tries
+_RECHECK = 2.0  # between looks at a notebook that is in use
 _MOST_WAITING = 10_000
 
 
@@ -43,7 +44,7 @@ class Filler:
     def __init__(self, store: Store, model: Model) -> None:
         self._store, self._model = store, model
         self._waiting: dict[str, None] = {}
-        self._checked: set[str] = set()
+        self._next_look: dict[str, float] = {}
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._thread: threading.Thread | None = None
@@ -59,11 +60,12 @@ class Filler:
                 self._changed.notify()
 
     def request_once(self, name: str) -> None:
-        """For a notebook's first use since the start: an earlier process may have left its work undone."""
-        if name not in self._checked:
-            if len(self._checked) >= _MOST_WAITING:
-                self._checked.clear()
-            self._checked.add(name)
+        """Once in a while, as a notebook is used: another process or an edit by hand may have left work undone."""
+        now = time.monotonic()
+        if now >= self._next_look.get(name, now):
+            if len(self._next_look) >= _MOST_WAITING:
+                self._next_look.clear()
+            self._next_look[name] = now + _RECHECK
             self.request(name)
 
     def close(self) -> None:
@@ -90,7 +92,6 @@ class Filler:
             except Exception as error:  # the thread must outlive any one notebook's trouble
                 cause = error if isinstance(error, EbbnoteError) else type(error).__name__
                 log.warning("Vectors will be made when the notebook is next used. %s", cause)
-                self._checked.discard(name)
                 self._closed.wait(_PAUSE)
 
     def _wait_for_work(self) -> bool:

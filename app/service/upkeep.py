@@ -6,7 +6,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from ..filters import Filter
-from ..notes import reviewed
+from ..notes import decay, reviewed
 from . import Memory
 from .replies import Reply, all_shown, named, shown
 
@@ -76,4 +76,5 @@ def tidy(memory: Memory, *, days: float = 30, max_score: float = 0.5, apply: boo
         notes = [replace(note, archived=True) for note in changes.scan(where)]
         for note in notes:
             changes.put(note)
+    notes.sort(key=lambda note: -decay(note, now))  # as the dry run listed them
     return {"count": len(notes), "notes": all_shown(notes[:_TIDY_SHOWN], now), "applied": True}

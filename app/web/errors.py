@@ -5,7 +5,8 @@ from typing import Any
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from ..errors import EbbnoteError, Invalid, Unauthorized, Unavailable, unexpected
+from ..errors import EbbnoteError, Invalid, TooLarge, Unauthorized, Unavailable, unexpected
+from .inputs import discard_body_after
 from .outputs import as_json
 
 _CODES = {400: "invalid", 404: "not_found", 405: "method_not_allowed", 413: "too_large", 429: "rate_limited"}
@@ -28,6 +29,8 @@ def _ours(error: EbbnoteError) -> Response:
         response.headers["Retry-After"] = str(error.retry_after)
     if isinstance(error, Unauthorized):
         response.headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, TooLarge):
+        discard_body_after(response)
     return response
 
 

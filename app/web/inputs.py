@@ -1,21 +1,27 @@
 """Reading a request's fields, however curl or a client library chose to label them."""
 
 import codecs
-import io
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl
 
-from flask import request
-from werkzeug.exceptions import RequestEntityTooLarge
-from werkzeug.formparser import FormDataParser
+from flask import Response, request
+from gunicorn.http.errors import ParseException
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
+from werkzeug.sansio.multipart import Data, Epilogue, Field, File, MultipartDecoder, NeedData
 
 from ..errors import Invalid, TooLarge
 from ..schemas import MAX_BODY
 
+_BROKEN_BODY = (ClientDisconnected, OSError, ParseException)
+_MOST_DISCARDED = 64 * 2**20
 _MOST_FIELDS = 2000
+_PIECE = 2**16
 _REPEATABLE = ("tag", "tags", "ids")
+# Python would decode these, but they are not character sets: some are slow, and some make broken Unicode.
+_NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
 
 def query_fields() -> dict[str, Any]:
@@ -58,31 +64,57 @@ def read_body(limit: int) -> bytes:
     check_length(limit, request.content_length)
     # A chunked body is cut at the maximum without a word, so ask for one byte more and see whether it comes.
     request.max_content_length = limit + 1
+    data: bytes | None
     try:
         data = request.get_data(cache=False)
     except RequestEntityTooLarge:
         data = bytes(limit + 1)
-    check_length(limit, len(data))
+    except _BROKEN_BODY:
+        data = None
+    # gunicorn hands over what it got before the client hung up, and the start of a text would pass for all of it.
+    check_length(limit, len(data or b""))
+    if data is None or len(data) < (request.content_length or 0):
+        raise Invalid("The body was cut short or its chunks are broken, so nothing was done. Send it again.")
     return data
 
 
+def discard_body_after(response: Response) -> None:
+    """A client that sends its whole body before it reads would otherwise meet a closed connection, not the reply."""
+    stream = request.environ["wsgi.input"]
+
+    def discard() -> None:
+        with suppress(*_BROKEN_BODY):
+            for _ in range(_MOST_DISCARDED // _PIECE):
+                if not stream.read(_PIECE):
+                    return
+
+    if request.environ.get("wsgi.input_terminated"):
+        response.call_on_close(discard)
+
+
 def multipart(data: bytes) -> list[tuple[str, bytes]]:
-    """Fields, then files."""
-    parser = FormDataParser(lambda **_: io.BytesIO(), silent=False, max_form_parts=_MOST_FIELDS)  # type: ignore[arg-type]
+    """Fields and files alike, as they were sent. Werkzeug's form parser would replace bytes that are not UTF-8."""
+    decoder = MultipartDecoder(request.mimetype_params.get("boundary", "").encode(), max_parts=_MOST_FIELDS)
+    parts: list[tuple[str, list[bytes]]] = []
     try:
-        _, form, files = parser.parse(io.BytesIO(data), request.mimetype, len(data), dict(request.mimetype_params))
-    except ValueError as error:
-        raise Invalid(f"The multipart body cannot be read: {error}.") from None
-    fields = [(name, value.encode()) for name, value in form.items(multi=True)]
-    return fields + [(name, file.read()) for name, file in files.items(multi=True)]
+        for start in range(0, len(data) + _PIECE, _PIECE):
+            decoder.receive_data(data[start : start + _PIECE] or None)
+            while not isinstance(event := decoder.next_event(), NeedData | Epilogue):
+                if isinstance(event, Field | File):
+                    parts.append((event.name or "", []))
+                elif isinstance(event, Data):
+                    parts[-1][1].append(event.data)
+    except (ValueError, RequestEntityTooLarge):
+        raise Invalid("The multipart body is broken, or has too many parts. Send the body by itself.") from None
+    return [(name, b"".join(pieces)) for name, pieces in parts]
 
 
 def _decoded(data: bytes, charset: str) -> str:
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if is_wide else charset).removeprefix("\ufeff")
-    except (ValueError, LookupError):
-        raise Invalid("The request is not valid text in its character set. Send UTF-8.") from None
+    with suppress(ValueError, LookupError):
+        if codecs.lookup(charset).name not in _NOT_CHARSETS:
+            return data.decode("utf-16" if is_wide else charset).removeprefix("\ufeff")
+    raise Invalid("The request is not valid text in its character set. Send UTF-8.")
 
 
 def _json_object(text: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The routes for whole notebooks: in, out and away."""
 
-import itertools
 import threading
 
 from flask import Response, request
@@ -26,11 +25,8 @@ def export(memory: Memory, format: str) -> Response:
     """Download the whole notebook, archived notes too."""
     from ..service import moving  # the readers and writers would slow every start
 
-    pieces = moving.export(memory, format)
-    # Once the first piece is sent, it is too late to answer with an error.
-    first = next(pieces, b"")
     mimetype, suffix = ("application/json", "json") if format == "json" else ("text/markdown", "md")
-    response = Response(itertools.chain([first], pieces), mimetype=mimetype)
+    response = Response(moving.export(memory, format), mimetype=mimetype)
     response.headers.set("Content-Disposition", "attachment", filename=f"ebbnote-{memory.name}.{suffix}")
     return response
 
