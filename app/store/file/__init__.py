@@ -58,15 +58,12 @@ class FileStore:
     def delete(self, name: str) -> int:
         notebook = self.notebook(name)
         replica = notebook.replica
-        if not replica.path.exists():
+        if not any(notebook.count()) and not replica.path.exists():
             return 0
         with replica.writing():
             count = len(replica.contents.rows)
-            replica.erase()
-            # The default notebook's archive and originals may have been the user's before they were ours.
-            if name != DEFAULT_NOTEBOOK:
-                for path in (notebook.archive, *keepsakes.originals(replica.path)):
-                    path.unlink(missing_ok=True)
+            # The default notebook's archive and copies may have been the user's before they were ours.
+            replica.erase([] if name == DEFAULT_NOTEBOOK else [notebook.archive, *keepsakes.copies(replica.path)])
         return count
 
     def close(self) -> None:

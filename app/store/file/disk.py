@@ -38,15 +38,20 @@ def explained(path: Path) -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise DiskFull(f"The disk that holds {path} is full. Free some space, then try again.") from error
         cure = "Check that its folder is on a working disk and that this user may read and write there."
+        if error.errno == errno.EBUSY:
+            cure = "A file that is mounted by itself cannot be replaced. Mount its folder."
         raise Unavailable(f"Cannot use {error.filename or path}: {error.strerror}. {cure}") from error
 
 
 def make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        _hand_over(folder, folder.parent)
-        sync_folder(folder.parent)
+    for step in (*reversed(folder.parents), folder):
+        if not step.is_dir():
+            step.mkdir(exist_ok=True)
+            _hand_over(step, step.parent)
+    # Also those that were there: whoever made them may have failed to sync. We can have made none on another disk.
+    for above in folder.parents:
+        if os.access(above, os.R_OK | os.W_OK) and above.stat().st_dev == folder.stat().st_dev:
+            sync_folder(above)
 
 
 @contextmanager
@@ -92,6 +97,13 @@ def append(descriptor: int, data: bytes, offset: int, *, sync: bool) -> int:
             os.ftruncate(descriptor, offset)
         raise
     return end
+
+
+def remove(paths: Iterable[Path], folder: Path) -> None:
+    """Remove those that exist. The sync is for earlier tries too, which may have failed before theirs."""
+    for path in paths:
+        path.unlink(missing_ok=True)
+    sync_folder(folder)
 
 
 def sync_folder(folder: Path) -> None:

@@ -60,8 +60,9 @@ class Folder:
         try:
             self._fold(notebook)
             self._failing.discard(notebook)
-        except EbbnoteError as error:
+        except Exception as error:  # the thread must outlive any one notebook's trouble
             if notebook not in self._failing:
-                log.warning("The latest writes are safe in the journal, but not yet in the notebook file. %s", error)
+                cause = error if isinstance(error, EbbnoteError) else type(error).__name__
+                log.warning("The latest writes are safe in the journal, but not yet in the notebook file. %s", cause)
             self._failing.add(notebook)
             self.schedule(notebook)

@@ -43,12 +43,8 @@ class Journal:
     def __init__(self, notebook: Path) -> None:
         self.path = disk.beside(notebook, "journal")
         self._notebook = notebook
-        self._name_is_durable = False
         self.end = 0  # of the last whole commit that this process has applied
-
-    def rewind(self) -> None:
-        self.end = 0
-        self._name_is_durable = False
+        self._appended_to: int | None = None  # if the last thing that it did to the file was a sound append
 
     def unread(self, lookup: Lookup) -> Iterator[list[Note]]:
         """The notes of each further commit. A broken last line was never acknowledged, and is passed over."""
@@ -76,14 +72,19 @@ class Journal:
         if disk.size(self.path) > self.end:
             self._cut(self.end)
 
-    def append(self, commit: Commit) -> None:
+    def append(self, commit: Commit) -> int:
+        """Return the new end. Until the caller has applied the commit and moved `end`, it counts as unread."""
         self.heal()
+        is_ours, self._appended_to = self._appended_to == self.end, None
         with disk.opened(self.path, like=self._notebook) as descriptor:
             # Whoever made this file, or last replaced the notebook, may have died before syncing the folder.
-            if not self._name_is_durable or not self.end:
+            if not self.end:
                 disk.sync_folder(self.path.parent)
-                self._name_is_durable = True
-            self.end = disk.append(descriptor, msgspec.json.encode(commit) + b"\n", self.end, sync=True)
+            # Bytes that were cut off but are still on the disk could, in a power cut, mix with the new ones.
+            if not is_ours:
+                os.fsync(descriptor)
+            self._appended_to = disk.append(descriptor, msgspec.json.encode(commit) + b"\n", self.end, sync=True)
+        return self._appended_to
 
     def clear(self) -> None:
         self._cut(0)
@@ -91,5 +92,5 @@ class Journal:
     def _cut(self, end: int) -> None:
         with disk.opened(self.path, like=self._notebook) as descriptor:
             os.ftruncate(descriptor, end)
-            self.end = end
+            self.end, self._appended_to = end, None
             os.fsync(descriptor)

@@ -26,8 +26,9 @@ def keep_original(notebook: Path) -> None:
     log.warning("Converting %s. The original is kept as %s.", notebook, copy.name)
 
 
-def originals(notebook: Path) -> list[Path]:
-    name = re.compile(re.escape(notebook.name) + r"\.original(-\d+)?")
+def copies(notebook: Path) -> list[Path]:
+    """The originals kept at conversions, and what `ebbnote doctor` saved."""
+    name = re.compile(re.escape(notebook.name) + r"\.(original|rescued)(-\d+)?")
     return sorted(path for path in notebook.parent.iterdir() if name.fullmatch(path.name))
 
 
@@ -40,16 +41,18 @@ def append_to_archive(archive: Path, notebook: Path, notes: Sequence[Note], now:
         end = file.seek(0, os.SEEK_END)
         file.seek(max(end - 1, 0))
         disk.append(descriptor, blocks if file.read() in (b"", b"\n") else b"\n" + blocks, end, sync=True)
+    disk.sync_folder(archive.parent)
 
 
 def leftovers(archive: Path, notebook: Path, notes: Sequence[Note]) -> Iterator[str]:
     if archive.exists() and _archive_holds(archive, notes):
         yield f"The Markdown archive {archive} may still hold this text. Edit that file to remove it."
     marks = {mark for note in notes for mark in _marks(note)}
-    for copy in originals(notebook):
+    for copy in copies(notebook):
         held = _marks_in(copy, disk.signature(copy))
         if held is None or not marks.isdisjoint(held):
-            yield f"The copy kept at conversion, {copy}, may still hold this text. Delete it if you no longer need it."
+            kind = "kept at conversion" if copy.suffix.startswith(".original") else "saved by `ebbnote doctor`"
+            yield f"The copy {kind}, {copy}, may still hold this text. Delete it if you no longer need it."
 
 
 def _archive_holds(archive: Path, notes: Sequence[Note]) -> bool:
@@ -60,7 +63,7 @@ def _archive_holds(archive: Path, notes: Sequence[Note]) -> bool:
 
 def _letters(text: str) -> str:
     """What survives any Markdown escaping."""
-    return re.sub(r"[\W_]+", "", text)
+    return re.sub(r"&lt;|[\W_]", "", text)
 
 
 def _marks(note: Note) -> set[int]:

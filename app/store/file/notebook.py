@@ -9,10 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...errors import EbbnoteError
 from ...filters import Filter
 from ...notes import Note, Status
 from .. import Count, Order, Page, Place
-from . import keepsakes, listing
+from . import disk, keepsakes, listing
 from .contents import numbered
 from .replica import Replica
 
@@ -118,11 +119,11 @@ class FileNotebook(_Reader):
             self._keep_current(embedded)
 
     def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
-        with self.replica.writing():
-            try:
+        try:
+            with self.replica.writing(), disk.explained(self.archive):
                 keepsakes.append_to_archive(self.archive, self.replica.path, notes, now)
-            except OSError as error:
-                return [f"Archived in the notebook, but not appended to {self.archive}: {error.strerror}."]
+        except EbbnoteError as error:
+            return [f"Archived in the notebook, but not appended to {self.archive}. {error}"]
         return []
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:

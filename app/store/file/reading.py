@@ -33,8 +33,8 @@ def read(path: Path, known: Contents, clock: Clock, stability: float) -> Reading
             return Reading(contents)
         file.seek(0)
         data = file.read()
-    # An empty file is a new notebook, unless its journal shows that it has been written to.
-    if not data.strip() and not disk.beside(path, "journal").exists():
+    # An empty file is a new notebook, unless we or its journal know that it has been written to.
+    if not data.strip() and not known.rows and not disk.beside(path, "journal").exists():
         return Reading(Contents(), needs_rewrite=True)
     return _as_edited(path, data, clock, stability)
 
@@ -93,4 +93,5 @@ def _as_edited(path: Path, data: bytes, clock: Clock, stability: float) -> Readi
     if batch.warnings:
         # The warnings quote notes, which logs never hold.
         log.warning("Parts of %s had to be mended. To see which, run `ebbnote import --dry-run` on its copy.", path)
-    return Reading(contents, needs_rewrite=True, needs_copy=batch.format != "ebbnote" or bool(batch.warnings))
+    is_foreign = batch.format != "ebbnote" and bool(batch.notes)
+    return Reading(contents, needs_rewrite=True, needs_copy=is_foreign or bool(batch.warnings))

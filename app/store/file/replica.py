@@ -82,20 +82,24 @@ class Replica:
     def commit(self, puts: Sequence[Note], deletes: Collection[str]) -> None:
         """Inside `writing`: make the change durable, and only then visible."""
         if not (deletes or len(puts) > _JOURNAL_NOTES or self._needs_rewrite or self._signature is None):
-            self._journal.append(Commit.of(puts, self.contents.note))
-            self._apply(puts, ())
+            end = self._journal.append(Commit.of(puts, self.contents.note))
             self._fold_soon()
+            self._apply(puts, ())
+            self._journal.end = end
             return
         # With the journal empty first, no crash can replay it over the new file and bring a forgotten note back.
         if self._journal.end:
             self.fold()
+        elif self._journal.path.exists():
+            self._journal.clear()  # it looks empty, but the sync that made it so may have failed
         old, new = self.contents, {note.id: to_line(note) for note in puts}
         kept = (new.get(id) or old.lines[row] for id, row in old.rows.items() if id not in deletes)
-        signature = self._rewrite(chain(kept, (line for id, line in new.items() if id not in old.rows)))
+        signature = self._rewrite(chain(kept, (line for id, line in new.items() if id not in old.rows)), deletes)
         self._apply(puts, deletes, new)
         self._signature = signature
         if deletes:
-            self._sweep_vectors(others_too=True)
+            self._vectors.accept_sweep()
+            self._read_vectors()
 
     def fold(self) -> None:
         """Inside `writing`: bring the journal's writes into the notebook file."""
@@ -103,19 +107,19 @@ class Replica:
             self._signature = self._rewrite(self.contents.lines)
         if self._index and self._index.is_wasteful:
             self._replace(self.contents)
-            self._sweep_vectors(others_too=False)
+            self._sweep_vectors()
 
     def keep_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
         """Inside `writing`."""
         self._vectors.append(embedded)
         self._read_vectors()
 
-    def erase(self) -> None:
-        """Inside `writing`: remove the notebook's files. A crash leaves the whole notebook or none of it."""
+    def erase(self, others: Iterable[Path]) -> None:
+        """Inside `writing`: remove the notebook's files. Its own goes last, so a crash leaves all notes or none."""
         self.fold()
-        for path in (*vector_files(self.path), disk.beside(self.path, "tmp"), self._journal.path, self.path):
-            path.unlink(missing_ok=True)
-            disk.sync_folder(path.parent)
+        beside = [*others, *vector_files(self.path), disk.beside(self.path, "tmp"), self._journal.path]
+        disk.remove(beside, self.path.parent)
+        disk.remove([self.path], self.path.parent)
         self._replace(Contents())
         self._signature = None
 
@@ -148,6 +152,9 @@ class Replica:
         if disk.signature(self.path) != self._signature or disk.size(self._journal.path) < read_up_to:
             self._reload()
             read_up_to = 0
+            # Its writer may have failed after the rename. A note that we report gone must not return in a power cut.
+            with suppress(OSError):
+                disk.sync_folder(self.path.parent)
         for notes in self._journal.unread(self.contents.note):
             self._apply(notes, ())
         self._read_vectors()
@@ -155,7 +162,8 @@ class Replica:
             # Reads go on when these fail. The next write tries again, and reports the failure.
             with suppress(OSError, Unavailable):
                 self._journal.heal()
-                if self._needs_rewrite:
+                # A file with no notes may be one that another program has only begun to write.
+                if self._needs_rewrite and self.contents.rows:
                     self.fold()
             # Whoever wrote those commits may die before it folds them.
             if self._journal.end > read_up_to:
@@ -164,7 +172,7 @@ class Replica:
     def _reload(self) -> None:
         self._signature = _UNREAD
         signature, (fresh, needs_rewrite, needs_copy) = self._read_patiently()
-        self._journal.rewind()
+        self._journal.end = 0
         for notes in self._journal.unread(fresh.note):
             for note in notes:
                 fresh.put(note)
@@ -191,10 +199,14 @@ class Replica:
                     raise
             time.sleep(pauses.pop(0))
 
-    def _rewrite(self, lines: Iterable[bytes | None]) -> disk.Signature | None:
+    def _rewrite(self, lines: Iterable[bytes | None], forgotten: Collection[str] = ()) -> disk.Signature | None:
         if self._needs_copy:
             keepsakes.keep_original(self.path)
         with disk.replacing(self.path, document(filter(None, lines)), like=self.path) as written:
+            # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
+            if forgotten:
+                disk.remove(set(vector_files(self.path)) - {self._vectors.path}, self.path.parent)
+                self._sweep_vectors(forgotten)
             if disk.signature(self.path) != self._signature:
                 raise Unavailable(f"{self.path} was edited during a write, and the edit was kept. Try again.")
         found = disk.signature(self.path)
@@ -237,18 +249,13 @@ class Replica:
             with self._memory, suppress(OSError):
                 self._index.read_vectors()
 
-    def _sweep_vectors(self, *, others_too: bool) -> None:
+    def _sweep_vectors(self, forgotten: Collection[str] = ()) -> None:
         def is_current(record: Record) -> bool:
             note = self.contents.note(record.id)
-            return note is not None and wording_key(note) == record.key
+            return note is not None and note.id not in forgotten and wording_key(note) == record.key
 
-        doomed = [path for path in vector_files(self.path) if others_too and path != self._vectors.path]
         try:
             self._vectors.sweep(is_current)
         except OSError as error:
             log.warning("Cannot clean %s (%s), so it will be made again.", self._vectors.path, error.strerror)
-            doomed.append(self._vectors.path)
-        for path in doomed:
-            path.unlink(missing_ok=True)
-            disk.sync_folder(path.parent)
-        self._read_vectors()
+            disk.remove(vector_files(self.path), self.path.parent)

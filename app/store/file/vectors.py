@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _FRAME = struct.Struct("<II")
 _HEAD = struct.Struct("<qHHI")  # wording key, length of the id, dimensions, passages
+_TAIL = 256
 
 
 class Record(NamedTuple):
@@ -54,18 +55,29 @@ class VectorFile:
         self._notebook = notebook
         # Held open, so that the offsets that we know stay true when another process replaces the file.
         self._file: BinaryIO | None = None
+        self._close: Callable[[], object] = lambda: None
         self._seen: disk.Signature | None = None
         self._end = 0  # of the last sound record
+        self._tail = b""  # the bytes just before that end
 
     def has_changed(self) -> bool:
         return disk.signature(self.path) != self._seen
 
     def was_replaced(self) -> bool:
-        """Whether the records read so far are no longer in the file."""
+        """Whether anything but appending has happened to the file since it was read."""
+        now, seen = disk.signature(self.path), self._seen
+        if seen is None or now == seen:
+            return False
+        return now is None or now[0] != seen[0] or now[1] <= seen[1] or self._read_tail() != self._tail
+
+    def accept_sweep(self) -> None:
+        """Spare the index a second reading of the file, once it has dropped the erased records by itself."""
         now = disk.signature(self.path)
-        return self._seen is not None and (now is None or now[0] != self._seen[0] or now[1] < self._end)
+        if now and self._seen and now[:2] == self._seen[:2]:
+            self._seen, self._tail = now, self._read_tail()
 
     def rewind(self) -> None:
+        self._close()
         self._file, self._seen, self._end = None, None, 0
 
     def unread(self) -> Iterator[Record]:
@@ -74,12 +86,12 @@ class VectorFile:
             return
         if self._file is None:
             self._file = self.path.open("rb", buffering=0)
-            weakref.finalize(self, self._file.close)
+            self._close = weakref.finalize(self, self._file.close)
         for end, record in self._records(self._end):
             self._end = end
             if record:
                 yield record
-        self._seen = seen
+        self._seen, self._tail = seen, self._read_tail()
 
     def read(self, offset: int, length: int) -> bytes:
         data = os.pread(self._file.fileno(), length, offset) if self._file else b""
@@ -110,6 +122,9 @@ class VectorFile:
             for offset, length in unwanted:
                 disk.write_at(descriptor, _framed(bytes(length)), offset - _FRAME.size)
             os.fsync(descriptor)
+
+    def _read_tail(self) -> bytes:
+        return self.read(max(self._end - _TAIL, 0), min(self._end, _TAIL))
 
     def _rewrite(self, wanted: Callable[[Record], bool]) -> None:
         pieces = (_framed(record.body) for _, record in self._records(0) if record and wanted(record))
