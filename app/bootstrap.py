@@ -1,7 +1,6 @@
 """Builds the service from the settings. Only this module picks a concrete store or distiller."""
 
 import logging
-import os
 import threading
 
 from .config import DEFAULT_NOTEBOOK, Settings
@@ -22,8 +21,6 @@ LLM_CALLS_AT_ONCE = 12
 
 def build_service(settings: Settings, clock: Clock = utc_now) -> Service:
     """Opens no file, model or connection: each is opened when it is first needed."""
-    # Our matrices are tiny. A pool of threads for them costs memory and start-up time, and saves nothing.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     model = Model(settings.embeddings)
     return Service(settings, _store(settings, model.key, clock), model, _distiller(settings), clock)
 
