@@ -1,4 +1,4 @@
-"""32 clients make mixed calls on 10,000 notes, while the LLM stalls and files are imported. Then nothing may be lost."""
+"""32 clients make mixed calls on 10,000 notes while the LLM stalls and files are imported. Nothing may be lost."""
 
 import argparse
 import json
