@@ -3,7 +3,8 @@
 import functools
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -61,8 +62,8 @@ def command(name: str | None = None) -> Callable[[Callable[..., None]], click.Co
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def run(notebook: str, as_json: bool, **given: Any) -> None:
-            _quiet_logs()
-            function(Run(click.get_current_context(), notebook, as_json), **given)
+            with _quiet("search"), _quiet("distill"):
+                function(Run(click.get_current_context(), notebook, as_json), **given)
 
         made = click.command(name)(run)
         made.params += [
@@ -88,8 +89,13 @@ def _as_typed(value: object) -> object:
     return value
 
 
-def _quiet_logs() -> None:
-    """The model's and the LLM's troubles are in the reply's warnings, and need not be said twice."""
-    package = __name__.partition(".")[0]
-    for part in ("search", "distill"):
-        logging.getLogger(f"{package}.{part}").setLevel(logging.ERROR)
+@contextmanager
+def _quiet(part: str) -> Iterator[None]:
+    """The model's and the LLM's troubles are in the reply's warnings, and need not be logged as well."""
+    log = logging.getLogger(f"{__name__.partition('.')[0]}.{part}")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

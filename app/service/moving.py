@@ -18,8 +18,12 @@ _MAX_WARNINGS = 30
 
 
 def import_file(memory: Memory, data: bytes, *, dry_run: bool = False, max_notes: int | None = None) -> Reply:
+    from ..transfer.encoding import to_utf8
+
+    # Each form of a 16 MiB body is let go as soon as the next exists. A caller should keep no reference of its own.
+    data = to_utf8(data)
     batch = read(memory, data, max_notes=max_notes)
-    del data  # frees up to 16 MiB before the commit, which needs the room, unless the caller keeps a reference
+    del data
     if batch.links:
         batch.warnings.append(
             f"This is an index: it links to {len(batch.links):,} Markdown files whose content is not in it. "

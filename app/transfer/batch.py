@@ -17,7 +17,7 @@ from .dates import day_comes_first
 _MAX_KINDS = 20
 _MAX_PLACES = 10
 # What the notes of one request may take in memory. A file can say little and mean much: a long name, many times over.
-_MAX_WEIGHT = 40 * 2**20
+_MAX_WEIGHT = 36 * 2**20
 _ALPHABET = string.ascii_lowercase + string.digits
 
 
