@@ -199,11 +199,6 @@ def test_records_without_text_are_counted_and_named():
     assert all(f"record {number}" in " ".join(batch.warnings) for number in (2, 3, 4, 5))
 
 
-def test_a_heap_of_accents_is_skipped_before_it_can_take_seconds():
-    batch = read([{"text": "a" + "\u0301" * 9000 + "\u0316" * 9000}, {"text": "🎉" * 300 + " e\u0301"}])
-    assert (len(batch.notes), batch.skipped) == (1, 1)
-
-
 def test_warnings_stay_small_and_printable():
     records = [{"text": f"n{number}", "score": 9, f"\x1b{number}" + "x" * 300: 1} for number in range(2000)]
     warnings = read({"notes": [*records, {}]}).warnings

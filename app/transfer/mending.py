@@ -26,8 +26,6 @@ from .dates import Ambiguous, read_date
 from .fields import Fields
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_MAX_MARKS = 200
-_SYMBOL_RUN = re.compile(rf"[^\w\s](?<![^\w\s].)[^\w\s]{{{_MAX_MARKS - 1},}}")
 _SCORE_WORDS = {"critical": 1.0, "high": 0.8, "medium": 0.5, "normal": 0.5, "low": 0.2}
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _TIMES = ("created", "last_stated", "last_reviewed")
@@ -45,10 +43,6 @@ def add_note(notes: Collector, fields: Fields, *, default_score: float = DEFAULT
     if len(text) > MAX_TEXT and not notes.keeps_long:
         notes.skip(TOO_LONG, text)
         return
-    original = _original(notes, fields.get("original"))
-    if not notes.keeps_long and (_is_mark_heap(text) or _is_mark_heap(original or "")):
-        notes.skip("it piles hundreds of accents on one letter", text[:20])
-        return
     category, category_tags = _category(notes, fields.get("category"))
     times = {name: time for name in _TIMES if (time := _time(notes, name, fields.get(name)))}
     created = times.get("created") or min(times.values(), default=None) or whole_second(notes.now)
@@ -56,7 +50,7 @@ def add_note(notes: Collector, fields: Fields, *, default_score: float = DEFAULT
     note = Note(
         id=_id(notes, "id", fields.get("id")),
         text=text,
-        original=original,
+        original=_original(notes, fields.get("original")),
         tags=_tags(notes, [*tag_list(notes, fields.get("tags")), *category_tags]),
         score=_score(notes, fields.get("score"), default_score),
         category=category,
@@ -108,12 +102,6 @@ def _string(notes: Collector, name: str, value: object) -> str:
         notes.warn("characters", f"a NUL or half of a character was removed from the {name}.")
         return _UNSTORABLE.sub("", text)
     return text
-
-
-def _is_mark_heap(text: str) -> bool:
-    """Comparing texts sorts each run of combining marks, which takes a second for one note full of them."""
-    runs = () if text.isascii() else _SYMBOL_RUN.findall(text)
-    return any("M" * _MAX_MARKS in "".join(unicodedata.category(symbol)[0] for symbol in run) for run in runs)
 
 
 def _original(notes: Collector, value: object) -> str | None:
