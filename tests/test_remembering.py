@@ -171,6 +171,15 @@ def test_replacing_archives_the_old_note_and_history_lists_it(api):
     assert api.listed() == ["I work at Initech"]
 
 
+def test_a_long_history_is_whole_and_a_loop_in_it_ends(api):
+    chain = [{"id": f"n{n}", "text": f"Day {n}", "created": 10**9 + n, "archived": True} for n in range(300)]
+    notes = [note | {"replaced_by": f"n{(n + 1) % 300}"} for n, note in enumerate(chain)]
+    other = {"text": "Of another history", "archived": True, "replaced_by": "other"}
+    api.post("/import", json={"format": 1, "notes": [*notes, other, {"id": "other", "text": "Other"}]})
+    history = api.get("/notes/n299").json["history"]
+    assert [note["id"] for note in history] == [f"n{n}" for n in reversed(range(299))]
+
+
 def test_restoring_undoes_a_replacement_and_leaves_the_new_note(api):
     old = api.remember("I work at Acme")
     new = api.remember("I work at Globex", replaces=old["id"])

@@ -2,6 +2,7 @@
 
 import base64
 import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
@@ -12,24 +13,34 @@ from .. import __version__
 from ..errors import Invalid
 from ..filters import Filter
 from ..notes import ID, STATUSES, Note, Status
-from ..store import Order, Place
+from ..store import Order, Place, Reader
 from ..times import read_time, whole_second
 from . import Memory, Service
 from .replies import Reply, all_shown, named, shown
 
+# Each step back through a history costs a scan. After this many, one scan of the archived notes finds the rest.
+_SHORT_HISTORY = 4
+_ARCHIVED = Filter(archived=True)
+
 
 def get_note(memory: Memory, id: str) -> Reply:
     (note,) = named(memory.notebook, [id])
-    history: dict[str, Note] = {}
-    replacers = {id}
+    history = sorted(_history(memory.notebook, id), key=lambda old: (old.last_stated, old.stated_ms), reverse=True)
+    return {"note": shown(note, memory.now()), "history": all_shown(history, memory.now())}
+
+
+def _history(notebook: Reader, id: str) -> Iterator[Note]:
+    replacers, steps = [id], 0
     while replacers:
-        earlier = memory.notebook.scan(Filter(archived=None, replaced_by=frozenset(replacers)))
-        # A file edited by hand can hold a loop.
-        found = {old.id: old for old in reversed(list(earlier)) if old.id != id and old.id not in history}
-        history |= found
-        replacers = set(found)
-    newest_first = sorted(history.values(), key=lambda old: (old.last_stated, old.stated_ms), reverse=True)
-    return {"note": shown(note, memory.now()), "history": all_shown(newest_first, memory.now())}
+        if steps <= _SHORT_HISTORY:
+            where = Filter(archived=None, replaced_by=frozenset(replacers)) if steps < _SHORT_HISTORY else _ARCHIVED
+            replaced: dict[str, list[Note]] = {}
+            for old in notebook.scan(where):
+                if old.replaced_by and old.id != id:  # a file edited by hand can hold a loop
+                    replaced.setdefault(old.replaced_by, []).append(old)
+        earlier = [old for replacer in replacers for old in reversed(replaced.get(replacer, []))]
+        yield from earlier
+        replacers, steps = [old.id for old in earlier], steps + 1
 
 
 def list_notes(

@@ -40,7 +40,9 @@ def explained(path: Path) -> Iterator[None]:
         cure = "Check that its folder is on a working disk and that this user may read and write there."
         if error.errno == errno.EBUSY:
             cure = "A file that is mounted by itself cannot be replaced. Mount its folder."
-        raise Unavailable(f"Cannot use {error.filename or path}: {error.strerror}. {cure}") from error
+        raise Unavailable(
+            f"Cannot use {error.filename2 or error.filename or path}: {error.strerror}. {cure}"
+        ) from error
 
 
 def make_folder(folder: Path) -> None:
