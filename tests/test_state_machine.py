@@ -161,6 +161,11 @@ class Machine(RuleBasedStateMachine):
         if note:
             note |= {"archived": False, "replaced_by": None}
 
+    @rule(handle=handles, place=places)
+    def archive_and_think_again(self, handle, place):
+        self.in_bulk(handle, "archive", [place])
+        self.restore(1 - handle, place)
+
     @rule(handle=handles, days=st.sampled_from([0, 30]), apply=st.booleans())
     def tidy(self, handle, days, apply):
         reply = self.call(handle, "POST", "/tidy", json={"days": days, "apply": apply})
@@ -177,12 +182,9 @@ class Machine(RuleBasedStateMachine):
         assert {id for id, note in live.items() if word in note["text"].lower()} <= {note["id"] for note in found}
 
     @rule(handle=handles)
-    def count(self, handle):
+    def heartbeat(self, handle):
         counts = self.call(handle, "GET", "/heartbeat")["counts"]
         assert counts == {band: sum(self.band(note) == band for note in self.live()) for band in counts}
-        stats = self.call(handle, "GET", "/stats")
-        live = len(self.live())
-        assert (stats["notes"], stats["archived"], stats["pending"]) == (live, len(self.notes) - live, 0)
 
     @rule(handle=handles, sort=st.sampled_from(["weakest", "newest"]))
     def page_through(self, handle, sort):
@@ -231,6 +233,9 @@ class Machine(RuleBasedStateMachine):
         for note in exported:
             del note["stated_ms"]
         assert exported == list(self.notes.values())
+        stats = self.call(handle, "GET", "/stats")
+        live = len(self.live())
+        assert (stats["notes"], stats["archived"], stats["pending"]) == (live, len(self.notes) - live, 0)
 
     @invariant()
     def the_first_service_agrees(self):
