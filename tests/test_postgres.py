@@ -264,15 +264,16 @@ def test_terms_are_made_again_when_the_words_change(database_url, connect, monke
     notebook = connect(database_url).notebook("default")
     put(notebook, (note("a", "The walrus"), [passage(direction(1))]), note("b", "The end", archived=True))
     put(notebook, *(note(f"n{number}", "Filler") for number in range(1100)))
-    monkeypatch.setattr(words, "STOP_WORDS", frozenset({"walrus"}))
+    before = words.terms
+    monkeypatch.setattr(words, "terms", lambda text: before(text.lower().replace("walrus", "").replace("the", "thy")))
     monkeypatch.setattr(words, "VERSION", words.VERSION + 1)
     if first == "put":
         put(notebook, note("a", "The walrus", pinned=True))
     elif first == "candidates":
-        assert list(found(notebook, "the")) == ["a"]
-    statistics = notebook.statistics([*words.terms("the filler"), words._term("walrus")])
+        assert list(found(notebook, "thy")) == ["a"]
+    statistics = notebook.statistics(before("thy filler walrus"))
     assert (statistics.holders, statistics.mean_length) == ([2, 1100, 0], 1103 / 1102)
-    assert found(notebook, "the", vector=direction(1))["a"].passage == passage(direction(1))
+    assert found(notebook, "thy", vector=direction(1))["a"].passage == passage(direction(1))
     assert notebook.count() == Count(1101, 1)
 
 
