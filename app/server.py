@@ -3,6 +3,7 @@
 The master process imports this, so it must stay light: no Flask and no numpy.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -54,10 +55,12 @@ def gunicorn_settings(host: str | None = None, port: int | None = None) -> dict[
         "control_socket_disable": True,
         "worker_tmp_dir": "/dev/shm" if os.access("/dev/shm", os.W_OK) else None,
         "post_fork": _tune_worker,
+        "post_worker_init": _resume_collecting,
     }
 
 
 def _tune_worker(_arbiter: Any, _worker: Any) -> None:
+    gc.disable()  # importing makes many objects and no garbage, and looking for some would slow the start
     logging.getLogger("gunicorn.error").addFilter(_without_requests)
     # A search gives up the interpreter at each small read. At the default 5 ms, getting it back from a thread that
     # is busy with an import would add up to seconds.
@@ -67,9 +70,15 @@ def _tune_worker(_arbiter: Any, _worker: Any) -> None:
 
         # glibc gives each thread a heap of its own, and keeps large freed blocks: both inflate a threaded server.
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-            m_mmap_threshold, m_arena_max = -3, -8
+            m_trim_threshold, m_mmap_threshold, m_arena_max = -1, -3, -8
             mallopt(m_arena_max, 1)
             mallopt(m_mmap_threshold, 2**20)
+            mallopt(m_trim_threshold, 4 * 2**20)  # or each search would give its scratch space back, and fault it in
+
+
+def _resume_collecting(_worker: Any) -> None:
+    gc.freeze()
+    gc.enable()
 
 
 def _without_requests(record: logging.LogRecord) -> bool:

@@ -9,7 +9,10 @@ _GRAPHEME_JOINER = "\u034f"
 
 
 def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
-    """Python sorts each run of combining marks in quadratic time, so runs longer than any language has are broken."""
+    """Python sorts each run of combining marks in quadratic time, so runs longer than any language has are broken.
+
+    That adds a character, so use the result to compare texts, and never store it.
+    """
     if text.isascii():
         return text
     return unicodedata.normalize(form, _LONG_RUN_OF_MARKS.sub(rf"\g<0>{_GRAPHEME_JOINER}", text))

@@ -63,7 +63,8 @@ def match(question: Question, probe: Probe, found: Sequence[Candidate]) -> Match
     sentence = np.where([candidate.passage is None for candidate in found], own, cosine)
     share = float(np.interp(own.max(), BEST_TOKEN_MATCH, SENTENCE_SHARE))
     score = (1 - share) * (own + _borrowed(tokens, vectors, found) @ meaning.weights) + share * sentence
-    return Match(score + WORDS * by_words, words, (cosine + vectors @ meaning.weighted) / 2, vectors)
+    nearness = np.asarray((cosine + vectors @ meaning.weighted) / 2, np.float32)
+    return Match(np.asarray(score + WORDS * by_words, np.float32), words, nearness, vectors)
 
 
 def _best_token_matches(meaning: Meaning, found: Sequence[Candidate]) -> Floats:

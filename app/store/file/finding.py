@@ -73,7 +73,9 @@ class _Search:
         for (rows, counts), idf in zip(self._holders, probe.idf, strict=True):
             by_words[rows] += idf * saturated(counts, self._index.length.values[rows], probe.mean_length)
         matching = np.flatnonzero((by_words > 0) & self.allowed)
-        pool = np.union1d(matching[best(by_words[matching], probe.size)], self._near())
+        pool = np.array(
+            sorted({*matching[best(by_words[matching], probe.size)].tolist(), *self._near().tolist()}), np.intp
+        )
         scores = first_scores(probe, by_words[pool], self.cosines(pool))
         return list(pool[best(scores, probe.size)].tolist())
 
@@ -82,9 +84,10 @@ class _Search:
             return np.empty(0, np.intp)
         # Bits only approximate the cosine, and the more notes there are, the more of them come near by chance.
         count = int(self._probe.size * (2 + len(self.allowed) / 30_000)) + 10
-        distances = np.where(self.allowed, self._by_row, FAR)
-        rows = distances.argpartition(count)[:count] if len(distances) > count else np.arange(len(distances))
-        return np.asarray(rows[distances[rows] < FAR])
+        distances = self._by_row | ~self.allowed * np.uint16(FAR)
+        furthest = np.partition(distances, count)[count] if len(distances) > count else FAR
+        rows = np.flatnonzero(distances <= min(furthest, FAR - 1))
+        return rows[best(-distances[rows].astype(np.float32), count)]
 
     def cosines(self, rows: Rows) -> Floats:
         """Also notes each row's nearest passage."""

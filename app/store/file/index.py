@@ -4,6 +4,7 @@ import itertools
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -35,6 +36,7 @@ class Entry(NamedTuple):
     key: int
 
 
+@lru_cache(maxsize=4096)
 def _label(kind: str, value: str) -> int:
     """Tags and categories share the word index, under negative numbers, which no word has."""
     return ~(zlib.crc32(f"{kind}:{value}".encode()) >> 1)
@@ -75,7 +77,8 @@ class Index:
         self._key.values[rows] = keys
         for column, values in zip((self.state, self.length, self.created, self.source), fields, strict=True):
             column.values[rows] = values
-        self.words.put(rows, terms)
+        for start in range(0, len(rows), _BATCH):
+            self.words.put(rows[start : start + _BATCH], terms[start : start + _BATCH])
 
     def delete(self, rows: list[int]) -> None:
         for column in (self.state, self.length, self.source):

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from ...errors import Damaged
+from ...lines import is_sound, to_line
 from ...notes import Note
 from . import disk
 
@@ -36,7 +37,10 @@ class Commit(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     def notes(self, lookup: Lookup) -> list[Note]:
         """The notes as they stand after this commit. A note that was removed by hand stays removed."""
         olds = filter(None, map(lookup, self.change))
-        return self.add + [msgspec.convert(msgspec.to_builtins(old) | self.change[old.id], Note) for old in olds]
+        notes = self.add + [msgspec.convert(msgspec.to_builtins(old) | self.change[old.id], Note) for old in olds]
+        if not all(is_sound(note, to_line(note)) for note in notes):
+            raise ValueError("no commit of ours holds such a note")
+        return notes
 
 
 class Journal:

@@ -1,7 +1,6 @@
 """Reading the notebook file: quickly when it is as we wrote it, forgivingly when it is not."""
 
 import logging
-from datetime import timedelta
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -9,14 +8,11 @@ import msgspec
 
 from ... import lines
 from ...errors import Damaged, Invalid
-from ...notes import ID, MAX_STABILITY, Note, clean_tags
 from ...times import Clock
 from . import disk
 from .contents import Contents
 
 log = logging.getLogger(__name__)
-
-_NO_OFFSET = timedelta(0)
 
 
 class Reading(NamedTuple):
@@ -53,28 +49,11 @@ def _as_written(file: BinaryIO, known: Contents) -> Contents | None:
         except (ValueError, RecursionError, msgspec.DecodeError):
             return None
         known_line = known.line(note.id)
-        if more is False or note.id in contents.rows or not (line == known_line or _is_sound(note, line)):
+        if more is False or note.id in contents.rows or not (line == known_line or lines.is_sound(note, line)):
             return None
         contents.put(note, known_line if line == known_line else line)
         more = raw.endswith(b",\n")
     return None
-
-
-def _is_sound(note: Note, line: bytes) -> bool:
-    """The rules that a field's type does not express."""
-    return (
-        all(
-            t.utcoffset() == _NO_OFFSET and not t.microsecond
-            for t in (note.created, note.last_stated, note.last_reviewed)
-        )
-        and 0 <= note.score <= 1
-        and 0 < note.stability <= MAX_STABILITY
-        and 0 <= note.review_count < 2**31
-        and 0 <= note.stated_ms < 1000
-        and bool(ID.fullmatch(note.id) and note.text.strip())
-        and note.tags == clean_tags(note.tags)
-        and b"\\u0000" not in line.replace(b"\\\\", b"")
-    )
 
 
 def _as_edited(path: Path, data: bytes, clock: Clock, stability: float) -> Reading:

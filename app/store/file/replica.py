@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 # A commit of more notes than this goes straight into the notebook file.
 _JOURNAL_NOTES = 1000
+# After a commit of more text than this, the next search makes the index anew, once the request's memory is free.
+_INDEXED_AT_ONCE = 4_000_000
 # An editor may remove a file, or leave it half written, for a moment while it saves.
 _SAVE_PAUSES = (0.02, 0.05, 0.1)
 _UNREAD: disk.Signature = (0, 0, 0, 0)
@@ -95,6 +97,8 @@ class Replica:
         old, new = self.contents, {note.id: to_line(note) for note in puts}
         kept = (new.get(id) or old.lines[row] for id, row in old.rows.items() if id not in deletes)
         signature = self._rewrite(chain(kept, (line for id, line in new.items() if id not in old.rows)), deletes)
+        if sum(len(wording) for note in puts for wording in note.wordings) > _INDEXED_AT_ONCE:
+            self._replace(self.contents)
         self._apply(puts, deletes, new)
         self._signature = signature
         if deletes:
