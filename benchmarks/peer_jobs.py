@@ -1,12 +1,13 @@
 """Chroma and mem0, in process. This runs in the peers' environment: a job on standard input, its result on output.
 
-Both get MiniLM on onnxruntime with no padding. That is kinder than their defaults: Chroma's pads every text to 256
-tokens, and mem0's local embedder brings PyTorch.
+Both get MiniLM on onnxruntime with no padding. That is kinder than their defaults: mem0's local embedder brings
+PyTorch, and Chroma's, which is measured too, pads every text to 256 tokens.
 """
 
 import json
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -32,6 +33,21 @@ def embedder(weights: str, tokenizer: str) -> Embed:
         return mean / np.linalg.norm(mean)
 
     return embed
+
+
+def chromas_embedder(weights: str, tokenizer: str) -> Embed:
+    """Chroma's own class, on the same files. It is made once, where Chroma's default makes it anew for each call."""
+    from chromadb.utils.embedding_functions.onnx_mini_lm_l6_v2 import ONNXMiniLM_L6_V2
+
+    own = ONNXMiniLM_L6_V2(["CPUExecutionProvider"])
+    own._download_model_if_not_exists = lambda: None
+    with tempfile.TemporaryDirectory() as folder:
+        own.DOWNLOAD_PATH, own.EXTRACTED_FOLDER_NAME = folder, "."
+        Path(folder, "model.onnx").symlink_to(weights)
+        Path(folder, "tokenizer.json").symlink_to(tokenizer)
+        assert own.model
+        assert own.tokenizer
+    return lambda text: own([text])[0]
 
 
 class Chroma:
@@ -108,5 +124,6 @@ def _median_ms(act: Callable[[str], object], texts: list[str]) -> float:
 
 if __name__ == "__main__":
     order = json.load(sys.stdin)
-    job: Callable[..., Any] = {"recall": recall, "fill": fill, "speed": speed}[order["job"]]
-    print(json.dumps(job(embedder(**order["model"]), **order["arguments"])))
+    jobs: dict[str, Callable[..., Any]] = {"recall": recall, "fill": fill, "speed": speed, "speed_as_shipped": speed}
+    embed = (chromas_embedder if order["job"] == "speed_as_shipped" else embedder)(**order["model"])
+    print(json.dumps(jobs[order["job"]](embed, **order["arguments"])))

@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
 from . import corpus, peers
 from .server import Server
@@ -19,11 +21,11 @@ CALLS = 300
 Figures = dict[str, float]
 
 
-def median_ms(server: Server, path: str, field: str, texts: list[str]) -> float:
+def median_ms(server: Server, requests: list[tuple[Any, ...]]) -> float:
     times = []
-    for text in texts:
+    for request in requests:
         start = time.perf_counter()
-        server.call("POST", path, {field: text})
+        server.call(*request)
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)
 
@@ -34,12 +36,13 @@ def ebbnote(data: Path, count: int, questions: list[str], notes: list[str]) -> F
         start = 1000 * (time.perf_counter() - server.started)
         assert first["notes"], "the first question found nothing"
         assert not first["warnings"], first["warnings"]
-        ask, remember = median_ms(server, "/ask", "q", questions), median_ms(server, "/remember", "text", notes)
+        ask = median_ms(server, [("GET", f"/ask?q={quote(question)}") for question in questions])
+        remember = median_ms(server, [("POST", "/remember", {"text": note}) for note in notes])
         time.sleep(4)  # so that the peak includes a fold of the journal
         return {"start": start, "ask": ask, "remember": remember, "memory": server.megabytes()}
 
 
-def peer(data: Path, name: str, weights: str, questions: list[str], notes: list[str]) -> Figures:
+def peer(data: Path, name: str, weights: str, questions: list[str], notes: list[str], job: str = "speed") -> Figures:
     model, kept = peers.model_files(weights), corpus.RESULTS / f"{name}-{weights.removesuffix('.onnx')}"
     with tempfile.TemporaryDirectory() as scratch:
         if not kept.exists():
@@ -47,7 +50,7 @@ def peer(data: Path, name: str, weights: str, questions: list[str], notes: list[
             shutil.move(f"{scratch}/new", kept)
         folder = shutil.copytree(kept, f"{scratch}/store")
         started = time.time()
-        figures: Figures = peers.run("speed", model=model, peer=name, folder=folder, questions=questions, notes=notes)
+        figures: Figures = peers.run(job, model=model, peer=name, folder=folder, questions=questions, notes=notes)
         return {"start": 1000 * (figures.pop("answered") - started)} | figures
 
 
@@ -60,9 +63,10 @@ def main() -> None:
     work = corpus.questions(data, CALLS), corpus.texts(data, LARGE + CALLS)[LARGE:]
     runs: dict[str, Callable[[], Figures]] = {
         "Ebbnote": partial(ebbnote, data, SMALL, *work),
-        "Chroma": partial(peer, data, "chroma", "model.onnx", *work),
-        "Chroma, int8 model": partial(peer, data, "chroma", "model_quantized.onnx", *work),
-        "mem0": partial(peer, data, "mem0", "model.onnx", *work),
+        "Chroma, own embedder": partial(peer, data, "chroma", "model.onnx", *work, job="speed_as_shipped"),
+        "Chroma, unpadded": partial(peer, data, "chroma", "model.onnx", *work),
+        "Chroma, unpadded int8": partial(peer, data, "chroma", "model_quantized.onnx", *work),
+        "mem0": partial(peer, data, "mem0", "model.onnx", *(texts[:100] for texts in work)),
         "Ebbnote, 100,000 notes": partial(ebbnote, data, LARGE, *work),
     }
     rounds = [{name: run() for name, run in runs.items()} for _ in range(options.rounds)]

@@ -4,6 +4,8 @@ import os
 import threading
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -43,13 +45,16 @@ class Embedder:
         self._opening, self._closing = frame[:1], frame[1:]
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # A second core makes a call a fifth faster. Its thread must rest between calls, which by default it does not.
+        options.intra_op_num_threads, options.inter_op_num_threads = min(_cores(), 2), 1
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
         self._scripts = {"LATIN": True, "FULLWIDTH": True}
+        self._pieces = lru_cache(maxsize=1024)(self._spell)
         self._turns = threading.Semaphore(_CALLS_AT_ONCE)
         shape = self._run(self._ids("ready")).shape
         if len(shape) != 2 or shape[1] % 8:
@@ -61,14 +66,16 @@ class Embedder:
 
     def read(self, question: Sequence[str]) -> Reading:
         """`question` is its words. Words are tokenized alike apart and together, and apart they can be weighted."""
-        pieces = [(place, id) for place, word in enumerate(question) for id in self._ids(word)][:_MAX_TOKENS]
-        tokens = self._run([id for _, id in pieces])
-        inner = tokens[len(self._opening) :][: len(pieces)]
-        meaningful = [at for at, (_, id) in enumerate(pieces) if words(self._tokenizer.id_to_token(id) or "")]
-        return Reading(unit(tokens.mean(axis=0)), inner[meaningful], [pieces[at][0] for at in meaningful])
+        pieces = [(place, *piece) for place, word in enumerate(question) for piece in self._pieces(word)][:_MAX_TOKENS]
+        tokens = self._run([id for _, id, _ in pieces])
+        meaningful = [at for at, (_, _, has_letters) in enumerate(pieces) if has_letters]
+        inner = tokens[len(self._opening) :]
+        return Reading(unit(tokens.sum(axis=0)), inner[meaningful], [pieces[at][0] for at in meaningful])
 
     def knows(self, text: str) -> bool:
         """Whether the model has learnt the scripts that most of this text is written in."""
+        if text.isascii():
+            return True
         letters = [letter for letter in text if letter.isalpha()]
         unknown = sum(not letter.isascii() and not self._knows_script(_script(letter)) for letter in letters)
         return unknown <= len(letters) / 3
@@ -80,6 +87,10 @@ class Embedder:
             tokens = [self._tokenizer.id_to_token(id) or "" for id in self._ids(word)]
             self._scripts[script] = len(tokens) <= 2 and not any(token.isascii() for token in tokens)
         return self._scripts[script]
+
+    def _spell(self, word: str) -> list[tuple[int, bool]]:
+        """Each token's id, and whether it is more than punctuation."""
+        return [(id, bool(words(self._tokenizer.id_to_token(id) or ""))) for id in self._ids(word)]
 
     def _ids(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
@@ -101,7 +112,17 @@ class Embedder:
 
 
 def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), np.float32)
+    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-18)[..., None], np.float32)
+
+
+def _cores() -> int:
+    """A container sees all of its host's cores, even when its quota is a tenth of one."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+    except (OSError, ValueError):  # no such file, or "max"
+        return cores
+    return max(min(cores, quota // period), 1)
 
 
 def _script(letter: str) -> str:

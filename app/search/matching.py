@@ -28,7 +28,7 @@ NEIGHBOURS = 2
 # Neighbours that are about different things lend nothing. Between these cosines, the loan rises to its full size.
 STRANGERS, KIN = 0.1, 0.4
 
-_AT_ONCE = 16  # candidates whose token bits are unpacked together, which bounds the memory
+_AT_ONCE = 12  # candidates whose token bits are unpacked together, which bounds the memory
 
 
 @dataclass(frozen=True)

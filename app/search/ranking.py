@@ -6,6 +6,7 @@ The weights are on the scale of `matching`. docs/search.md says how they were ch
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,11 @@ def _tie_break(note: Note, now: datetime) -> float:
     return IMPORTANCE * lean * abs(lean) + STRENGTH * strength(note, now)
 
 
+@lru_cache(maxsize=1024)
+def _first_term(word: str) -> int | None:
+    return next(iter(terms(word)), None)
+
+
 def _form(note: Note, question: Question, asks_when: bool) -> float:
-    opening = terms(note.text[:40].strip().partition(" ")[0])[:1]
-    is_subject = bool(opening) and opening[0] in question.terms
+    is_subject = _first_term(note.text[:40].lstrip().partition(" ")[0]) in question.terms
     return SUBJECT * is_subject + WHEN * (asks_when and mentions_time(note.text))

@@ -13,8 +13,8 @@ from ..search.question import question_terms, weigh
 from . import Memory
 from .replies import Reply, shown
 
-# Rescoring more than this many found no more, and each costs time.
-CANDIDATES = 50
+# Twice as many found under a point more, and made a search a sixth slower.
+CANDIDATES = 24
 
 
 def ask(memory: Memory, *, q: str, where: Filter, top_k: int = 3, budget: int | None = None, tz: tzinfo = UTC) -> Reply:
@@ -24,7 +24,9 @@ def ask(memory: Memory, *, q: str, where: Filter, top_k: int = 3, budget: int | 
     statistics = memory.notebook.statistics(asked)
     embedder = model.get()
     question = weigh(q, asked, statistics, embedder)
-    probe = replace(question.probe(where, max(CANDIDATES, top_k)), fragment=question.sole_word, answers=True)
+    probe = replace(
+        question.probe(where, max(CANDIDATES, top_k + top_k // 4)), fragment=question.sole_word, answers=True
+    )
     found = memory.notebook.candidates(probe)
     if period:
         dated = memory.notebook.candidates(replace(probe, where=_within(where, period), fill=True, fragment=None))

@@ -36,7 +36,8 @@ def candidates(index: Index, probe: Probe) -> list[Candidate]:
         notes |= {row: index.contents.at(row) for row in follows if row not in notes}
 
     chosen = np.array(list(notes), np.intp)
-    search.cosines(np.array([row for row in notes if row not in search.passages], np.intp))
+    if unread := [row for row in notes if row not in search.passages]:
+        search.cosines(np.array(unread, np.intp))
     found = []
     for (row, note), counts, length in zip(
         notes.items(), search.counts(chosen), index.length.values[chosen].tolist(), strict=True
@@ -83,7 +84,7 @@ class _Search:
         if self._probe.vector is None:
             return np.empty(0, np.intp)
         # Bits only approximate the cosine, and the more notes there are, the more of them come near by chance.
-        count = int(self._probe.size * (2 + len(self.allowed) / 30_000)) + 10
+        count = int(self._probe.size * (2 + len(self.allowed) / 15_000))
         distances = self._by_row | ~self.allowed * np.uint16(FAR)
         furthest = np.partition(distances, count)[count] if len(distances) > count else FAR
         rows = np.flatnonzero(distances <= min(furthest, FAR - 1))
