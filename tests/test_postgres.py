@@ -1,6 +1,7 @@
 """What only the PostgreSQL store has: migrations, roles, poolers, stored terms and the graph."""
 
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -26,6 +27,7 @@ from .test_store import NOW, direction, forget, found, ids, note, passage, put
 psycopg = pytest.importorskip("psycopg", reason="The PostgreSQL driver is missing. Install the extra: .[postgres]")
 
 from app.store.postgres import PostgresStore, finding, pool, schema  # noqa: E402
+from app.store.postgres.session import Session  # noqa: E402
 
 TABLES = [f"ebbnote_{name}" for name in ("migrations", "notebooks", "notes", "passages", "postings", "tokens")]
 DUMP = ROOT / "tests" / "fixtures" / "schema-1.sql"
@@ -218,6 +220,17 @@ def test_it_works_behind_a_transaction_pooler_and_leaves_nothing_there(pooler_ur
     assert sql(pooler_url, "SHOW hnsw.iterative_scan") == [("off",)]
     assert sql(pooler_url, "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()") == []
     assert sql(pooler_url, "TABLE pg_prepared_statements") == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="psycopg traces on Linux only")
+def test_nothing_follows_the_end_of_a_round_trip(database_url, tmp_path):
+    """A pooler would take it for the start of another, and keep a server waiting for the rest."""
+    with (tmp_path / "trace").open("w") as trace, pool.Connection.connect(database_url, refused=print) as connection:
+        connection.autocommit = True
+        connection.pgconn.trace(trace.fileno())
+        assert Session(connection).rows("SELECT 1 FROM pg_sleep(0.05)") == [(1,)]
+        connection.pgconn.untrace()
+    assert re.findall(r"\tF\t\d+\t(\w+)", (tmp_path / "trace").read_text())[-1] == "Sync"
 
 
 def test_a_wrong_login_says_what_to_mend(pooler_url, connect, caplog):

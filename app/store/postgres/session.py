@@ -123,7 +123,10 @@ class Session:
         # An error that left the block would make the driver log the next one, which may quote a note.
         errors, cursors = [], []
         try:
-            with self._connection.pipeline():
+            with self._connection.pipeline() as pipeline:
+                # psycopg would end with a Flush after its Sync. PgBouncer can take that for a new query, and then
+                # holds a server for this idle client for good. Ending as `sync()` does has no public switch.
+                pipeline._exit_gen = pipeline._sync_gen  # type: ignore[method-assign]
                 try:
                     cursors = [self._connection.execute(sql, values, binary=True) for sql, values in statements]
                 except psycopg.Error as error:
