@@ -79,6 +79,11 @@ def test_a_client_that_sends_before_it_reads_still_sees_the_413(server):
     assert reply.startswith("HTTP/1.1 413")
 
 
+def test_so_does_one_whose_token_is_wrong(server):
+    response = server.request("POST", "/import", body=b"x" * 2**23, headers={"Authorization": "Bearer wrong"})
+    assert response.status == 401
+
+
 def test_a_url_of_8000_bytes_is_taken(server):
     path = "/ask?q=" + "%E9%83%A8" * 888 + "x"
     assert len(path) == 8000

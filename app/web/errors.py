@@ -5,7 +5,7 @@ from typing import Any
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from ..errors import EbbnoteError, Invalid, TooLarge, Unauthorized, Unavailable, unexpected
+from ..errors import EbbnoteError, Invalid, Unauthorized, Unavailable, unexpected
 from .inputs import discard_body_after
 from .outputs import as_json
 
@@ -20,7 +20,9 @@ def install(app: Flask) -> None:
 
 def _response(status: int, code: str, message: str, fields: dict[str, Any] | None = None) -> Response:
     error = {"code": code, "message": message.encode(errors="replace").decode()}
-    return as_json({"error": error | ({"fields": fields or {}} if code == "invalid" else {})}, status)
+    response = as_json({"error": error | ({"fields": fields or {}} if code == "invalid" else {})}, status)
+    discard_body_after(response)
+    return response
 
 
 def _ours(error: EbbnoteError) -> Response:
@@ -29,8 +31,6 @@ def _ours(error: EbbnoteError) -> Response:
         response.headers["Retry-After"] = str(error.retry_after)
     if isinstance(error, Unauthorized):
         response.headers["WWW-Authenticate"] = "Bearer"
-    if isinstance(error, TooLarge):
-        discard_body_after(response)
     return response
 
 
