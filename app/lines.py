@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import msgspec
 
-from .notes import ID, MAX_STABILITY, Note, clean_tags
+from .notes import ID, MAX_REVIEW_COUNT, MAX_STABILITY, Note, clean_tags
 
 FORMAT = 1
 HEAD = b'{"format": %d, "notes": [\n' % FORMAT
@@ -32,7 +32,7 @@ def is_sound(note: Note, line: bytes) -> bool:
         and note.created.microsecond == note.last_stated.microsecond == note.last_reviewed.microsecond == 0
         and 0 <= note.score <= 1
         and 0 < note.stability <= MAX_STABILITY
-        and 0 <= note.review_count < 2**31
+        and 0 <= note.review_count <= MAX_REVIEW_COUNT
         and 0 <= note.stated_ms < 1000
         and bool(ID.fullmatch(note.id) and note.text.strip())
         and len(set(filter(_is_clean, note.tags))) == len(note.tags)

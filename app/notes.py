@@ -25,6 +25,8 @@ ACTIVE_FROM = 0.7
 DECAYING_FROM = 0.3
 REVIEW_GAIN = 1.5
 MAX_STABILITY = 36_500.0
+LEAST_STABILITY = 1e-200  # dividing by less could overflow
+MAX_REVIEW_COUNT = 2**31 - 1
 DAY = 86_400
 
 MAX_TEXT = 20_000
@@ -92,7 +94,7 @@ def decay(note: Note, now: datetime) -> float:
     if note.pinned:
         return 0.0
     # A machine that wakes from suspension may believe for a while that it is earlier than the last review.
-    return max(0.0, (now - note.last_reviewed).total_seconds()) / DAY / note.stability
+    return max(0.0, (now - note.last_reviewed).total_seconds()) / DAY / max(note.stability, LEAST_STABILITY)
 
 
 def strength(note: Note, now: datetime) -> float:
@@ -108,7 +110,7 @@ def reviewed(note: Note, now: datetime) -> Note:
     return replace(
         note,
         last_reviewed=whole_second(now),
-        review_count=note.review_count + 1,
+        review_count=min(note.review_count + 1, MAX_REVIEW_COUNT),
         stability=min(note.stability * REVIEW_GAIN, MAX_STABILITY),
     )
 

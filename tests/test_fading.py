@@ -125,3 +125,16 @@ def test_a_flood_of_fading_notes_makes_small_replies(api):
     assert answer.json["notes"]
     assert len(answer.json["notes"]) + answer.json["omitted"] == len(api.ask("server patched checked", top_k=100))
     assert len(answer.data) < 20_000
+
+
+def test_reviewing_a_note_with_the_largest_count_leaves_the_notebook_readable(api, open_api):
+    api.post("/import", json={"notes": [{"id": "worn", "text": "Tea at five", "review_count": 1e12}]})
+    note = api.post("/review/worn").json["note"]
+    api.remember("Written after it")
+    assert look(open_api(), note) == note
+
+
+def test_notes_with_next_to_no_stability_can_be_paged_through(api):
+    notes = [{"text": text, "stability": 5e-324, "created": "2020-01-01"} for text in ("One", "Two")]
+    api.post("/import", json={"notes": notes})
+    assert api.listed(cursor=api.get("/notes?limit=1").json["next"]) == ["Two"]

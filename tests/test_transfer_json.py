@@ -361,3 +361,9 @@ def test_any_values_give_a_storable_note_or_a_counted_skip(shape, fields):
     assert batch.notes or (batch.skipped and batch.warnings)
     again = read(b"".join(lines.document(map(lines.to_line, batch.notes))))
     assert (again.notes, again.warnings) == (batch.notes, [])
+
+
+def test_a_number_too_large_for_a_float_among_the_tags_is_reported():
+    batch = read({"notes": [{"text": "Tea", "tags": f'["drink", {"9" * 400}]'}]})
+    assert batch.notes[0].tags == ("drink",)
+    assert "some tags were left out" in batch.warnings[0]

@@ -11,6 +11,7 @@ from ..notes import (
     CATEGORIES,
     DEFAULT_SCORE,
     ID,
+    MAX_REVIEW_COUNT,
     MAX_SOURCE,
     MAX_STABILITY,
     MAX_TAG,
@@ -51,14 +52,14 @@ def add_note(notes: Collector, fields: Fields, *, default_score: float = DEFAULT
         id=_id(notes, "id", fields.get("id")),
         text=text,
         original=_original(notes, fields.get("original")),
-        tags=_tags(notes, [*tag_list(notes, fields.get("tags")), *category_tags]),
+        tags=kept_tags(notes, [*tag_list(notes, fields.get("tags")), *category_tags]),
         score=_score(notes, fields.get("score"), default_score),
         category=category,
         source=_source(notes, fields.get("source")),
         created=created,
         last_stated=last_stated,
         last_reviewed=times.get("last_reviewed", last_stated),
-        review_count=_count(notes, "review_count", fields.get("review_count"), 2**31 - 1),
+        review_count=_count(notes, "review_count", fields.get("review_count"), MAX_REVIEW_COUNT),
         stability=_stability(notes, fields.get("stability")),
         pinned=_flag(notes, "pinned", fields.get("pinned")),
         archived=_flag(notes, "archived", fields.get("archived")),
@@ -72,9 +73,9 @@ def as_text(value: object) -> str | None:
     """A string, or a number that lost its quotes."""
     if isinstance(value, str):
         return value
-    if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
-        return None
-    return str(int(value) if value == int(value) else value)
+    if isinstance(value, float) and math.isfinite(value):
+        return str(int(value) if value.is_integer() else value)
+    return str(value) if type(value) is int else None
 
 
 def tag_list(notes: Collector, value: object) -> list[str]:
@@ -120,7 +121,8 @@ def _source(notes: Collector, value: object) -> str:
     return source
 
 
-def _tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
+def kept_tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
+    """Cleaned, and within the limits."""
     if notes.keeps_long or not given:
         return clean_tags(given)
     # The first cut keeps the cleaning quick. It leaves room for the spaces and repeats that cleaning removes.
