@@ -59,6 +59,21 @@ def test_a_long_parent_is_a_note_and_lends_only_its_first_words():
     assert len(second) < 100
 
 
+def test_the_tags_of_the_front_matter_are_mended_once_for_all_its_notes():
+    tags = [f"t{number}" for number in range(40)]
+    batch = read(f"---\ntags: {', '.join(tags)}\n---\n- a\n- b")
+    assert [note.tags for note in batch.notes] == [tuple(tags[:32])] * 2
+    assert batch.warnings == ["Line 1: some tags were left out: a note has at most 32, of 64 characters."]
+
+
+def test_nothing_in_the_front_matter_is_dropped_in_silence():
+    assert [note.text for note in read("---\ntitle: Buy milk on Friday\n---\n").notes] == ["Buy milk on Friday"]
+    assert read("---\ntitle: Milk\n---\n").skipped == 1
+    twice = read("---\ndescription: one\ndescription: two\n---\n")
+    assert [note.text for note in twice.notes] == ["one"]
+    assert '"description (again)" was left out' in twice.warnings[0]
+
+
 def test_the_nearest_date_wins():
     text = "- file\n## 4 May 2025\n- heading\n### Ann\n- nested\n- 2025-05-05: own\n## Later\n- file again"
     batch = read(text, name="memory/2025-05-03.md")
@@ -133,6 +148,12 @@ def test_an_edited_export_is_read():
     assert (batch.notes[1].text, batch.skipped) == ("By hand", 1)
     with pytest.raises(Invalid, match="Line 7"):
         read(exported(note)[:-30])
+
+
+@pytest.mark.parametrize("text", ["Port 5432\n", "Port\r\n5432", "Port 5432 &lt; 8000"])
+def test_an_edit_counts_where_the_comment_holds_the_text_too(text):
+    (note,) = read(exported(replace(new_note(text, NOW, 1.0), id="a")).replace("5432", "6543", 1)).notes
+    assert "6543" in note.text
 
 
 def test_the_archive_block_is_the_skills():

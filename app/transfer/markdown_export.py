@@ -35,14 +35,18 @@ def archive_block(note: Note, now: datetime) -> str:
     return f"\n### {ARCHIVED} {text}\n{source_line}- Category: {note.category} | Archived: {whole_second(now).date()}\n"
 
 
+def quotation_of(text: str) -> list[str]:
+    return [f"> {_no_html(_CONTROL.sub(' ', line))}".rstrip() for line in text.splitlines()]
+
+
 def unquoted(lines: Iterable[str]) -> str:
     return "\n".join(line.rstrip()[1:].removeprefix(" ") for line in lines).replace("&lt;", "<")
 
 
 def _section(note: Note) -> str:
-    quotation = [f"> {_no_html(_CONTROL.sub(' ', line))}".rstrip() for line in note.text.splitlines()]
+    quotation = quotation_of(note.text)
     fields = msgspec.to_builtins(note)
-    # The comment holds the text only where the quotation cannot, so that an edit to the quotation counts.
+    # The comment holds the text only where the quotation cannot.
     if unquoted(quotation) == note.text:
         del fields["text"]
     comment = msgspec.json.encode(fields).decode().replace("<", r"\u003c").replace(">", r"\u003e")

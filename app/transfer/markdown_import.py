@@ -16,7 +16,7 @@ from .encoding import numbered_lines
 from .fields import Fields
 from .markdown_blocks import Block, blocks
 from .markdown_export import ARCHIVED
-from .mending import TOO_LONG, add_note
+from .mending import TOO_LONG, add_note, kept_tags, tag_list
 
 _MAX_LABEL = 100
 _MAX_DEPTH = 12
@@ -138,7 +138,7 @@ class _Reader:
         if item.is_told:
             return
         above = [*self._headings, *self._parents]
-        labels = [label for label in (self._title, *(_plain(parent.label) for parent in above)) if label]
+        labels = [label for parent in above if (label := _plain(parent.label))]
         joint = ":\n" if item.block.kind == "code" else ": "
         text = " > ".join(labels) + joint + item.label if labels else item.label
         dates = (parent.date for parent in (item, *reversed(above)) if parent.date)
@@ -158,7 +158,7 @@ class _Reader:
                 heading.is_told = True
 
     def _front_matter(self, block: Block) -> None:
-        description = ""
+        description = tags = ""
         for name, value in _settings(block.lines).items():
             if name in ("date", "created"):
                 self._shared["created"], self._date = value, None
@@ -169,9 +169,12 @@ class _Reader:
             elif name in ("category", "type") and value.lower() in CATEGORIES:
                 self._shared["category"] = value
             elif name in ("tags", "category", "type"):
-                self._shared["tags"] = f"{self._shared.get('tags', '')},{_TAG_MARKS.sub('', value)}"
+                tags += f",{_TAG_MARKS.sub('', value)}"
             elif value:
                 self._notes.leave_out(name)
+        # Once, here: a long list would cost its length again for every note in the file.
+        self._shared["tags"] = list(kept_tags(self._notes, tag_list(self._notes, tags)))
+        self._headings.append(_Parent(block, self._title, None))  # above all others, at level 0
         if description:
             self._tell(_Parent(block, description, None))
 
@@ -223,6 +226,8 @@ def _settings(lines: list[str]) -> dict[str, str]:
         key, colon, value = line.partition(":")
         if colon and key[:1].isalpha():
             name = key.strip().lower()
+            if name in settings:
+                name += " (again)"  # so that it is reported as left out
             settings[name] = "" if value.strip() in (">", "|", ">-", "|-") else value.strip().strip("\"'")
         elif line.strip():
             joint = "," if line.lstrip().startswith("- ") else " "

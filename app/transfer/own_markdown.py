@@ -6,7 +6,7 @@ from ..errors import Invalid
 from ..notes import MAX_TEXT
 from .batch import Batch, Collector, too_many
 from .encoding import numbered_lines
-from .markdown_export import FIELDS_CLOSE, FIELDS_OPEN, TITLE, unquoted
+from .markdown_export import FIELDS_CLOSE, FIELDS_OPEN, TITLE, quotation_of, unquoted
 from .mending import TOO_LONG
 from .notebooks import add_record
 from .outline import parse
@@ -54,7 +54,13 @@ def _add(notes: Collector, quotation: bytearray, comment: bytes, number: int) ->
         notes.skip(TOO_LONG, quotation[2:200].decode(errors="ignore"))
     else:
         text = unquoted(quotation.decode().removesuffix("\n").split("\n"))
-        add_record(notes, {"text": text, **(_fields(comment, number) if comment else {})})
+        fields = _fields(comment, number) if comment else {}
+        exact = fields.get("text")
+        # The comment's text is only the quotation's exact spelling. Where they disagree, one of them was edited.
+        if text and isinstance(exact, str) and unquoted(quotation_of(exact)) != text:
+            notes.warn("two texts", "the quotation and the text in its comment differ, and the quotation was taken.")
+            del fields["text"]
+        add_record(notes, {"text": text, **fields})
     quotation.clear()
 
 
