@@ -133,6 +133,13 @@ def test_adding_offers_to_replace_a_similar_note_and_that_can_be_undone(api):
     assert len(api.listed()) == 2
 
 
+def test_a_note_that_was_archived_meanwhile_replaces_nothing(api):
+    old, new = api.remember("Staging uses port 6543"), api.remember("Staging now uses port 7000")
+    api.post(f"/archive/{new['id']}")
+    assert send(api, f"notes/{new['id']}/replace", ids=old["id"]).status_code == 409
+    assert api.listed() == [old["text"]]
+
+
 @file_store_only
 def test_a_refused_form_keeps_what_was_typed(api):
     note = api.remember("Tea")

@@ -55,7 +55,7 @@ def _ask(memory: Memory, **fields: Any) -> str:
 
 
 def _review(memory: Memory, id: str) -> str:
-    note = browsing.get_note(memory, id)["note"]
+    (note,) = browsing.look_up(memory, [id])
     # A client sends a request again when its response was lost, and one review must not count as two.
     since = memory.now() - datetime.fromisoformat(note["last_reviewed"])
     if not (note["review_count"] and abs(since) < _RESENT_WITHIN):

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
@@ -21,6 +21,11 @@ from .replies import Reply, all_shown, named, shown
 # Each step back through a history costs a scan. After this many, one scan of the archived notes finds the rest.
 _SHORT_HISTORY = 4
 _ARCHIVED = Filter(archived=True)
+
+
+def look_up(memory: Memory, ids: Sequence[str]) -> list[Reply]:
+    """The notes alone. Their history would cost a scan of the notebook."""
+    return all_shown(named(memory.notebook, ids), memory.now())
 
 
 def get_note(memory: Memory, id: str) -> Reply:

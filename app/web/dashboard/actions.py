@@ -8,9 +8,8 @@ from flask import Blueprint, request
 from werkzeug import Response
 
 from ... import schemas
-from ...errors import Invalid
+from ...errors import Conflict, Invalid
 from ...service import browsing, telling, upkeep
-from ...service.replies import all_shown, named
 from .. import access, moving
 from . import editing, notices, pages
 from .rendering import render
@@ -39,7 +38,9 @@ def remember() -> Response:
 @bp.post("/notes/<id>/replace")
 def replace(id: str) -> Response:
     visit, form = admit_writer()
-    new = browsing.get_note(visit.memory, id)["note"]
+    (new,) = browsing.look_up(visit.memory, [id])
+    if new["archived"]:  # telling it again would make a copy
+        raise Conflict("The new note has been archived since, so it replaces nothing. Restore it first.")
     old = _ids(form)[0]
     # Told again as of its own time, the new note stays as it is.
     created = datetime.fromisoformat(new["created"])
@@ -96,7 +97,7 @@ def forget() -> Response:
     visit, form = admit_writer()
     ids, back = _ids(form), _back(visit, form)
     if not form.get("sure"):
-        return render("forget", notes=all_shown(named(visit.memory.notebook, ids), visit.memory.now()), back=back)
+        return render("forget", notes=browsing.look_up(visit.memory, ids), back=back)
     reply = upkeep.forget(visit.memory, ids)
     after = visit.href("pages.home") if back.startswith("/dashboard/notes/") else back
     return notices.go(after, f"Forgot {counted(len(reply['forgotten']), 'note')}.", reply["warnings"])

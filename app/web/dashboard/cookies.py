@@ -49,7 +49,7 @@ def is_form_key(given: object) -> bool:
 
 
 def leave_notice(notice: dict[str, Any]) -> None:
-    """It holds ids and our own sentences, never a note's text."""
+    """It holds a message, warnings and ids. The notes themselves are looked up again for the page."""
     _write("notice", URLSafeSerializer(_pass()).dumps(notice), _NOTICE_LIFE)
 
 

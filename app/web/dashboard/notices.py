@@ -23,6 +23,6 @@ def waiting(visit: Visit) -> dict[str, Any]:
         return {}
     about = notice.pop("about")
     try:
-        return notice | {role: [browsing.get_note(visit.memory, id)["note"] for id in about[role]] for role in about}
+        return notice | {role: browsing.look_up(visit.memory, ids) for role, ids in about.items()}
     except NotFound:  # forgotten since, or the next page to open was in another notebook
         return notice
