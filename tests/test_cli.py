@@ -109,6 +109,7 @@ def test_several_ids_are_all_or_nothing(ebbnote, reply, add):
         (["status"], {"EBBNOTE_STABILITY": "soon"}, 1, "EBBNOTE_STABILITY"),
         (["serve"], {"PORT": "http"}, 1, "PORT"),
         (["add"], {}, 2, "TEXT"),
+        (["add", "buy", "some", "milk"], {}, 2, "(some milk). Put quotes"),
         (["status", "--colour"], {}, 2, "--colour"),
         (["remeber"], {}, 2, "remeber"),
     ],
@@ -214,6 +215,20 @@ def test_exporting_a_missing_notebook_warns(ebbnote):
     result = ebbnote("export")
     assert json.loads(result.stdout)["notes"] == []
     assert "no notebook at" in result.stderr
+
+
+@pytest.mark.parametrize("arguments", [["ask", "tea"], ["decay"], ["tidy"]])
+def test_an_empty_result_says_when_the_notebook_is_missing(ebbnote, add, arguments):
+    assert "no notebook at" in ebbnote(*arguments).stderr
+    assert not Path("memory.json").exists()
+    add("Lunch is at noon")
+    assert "no notebook at" not in ebbnote(*arguments).stderr
+
+
+def test_the_cure_for_a_missing_notebook_creates_that_one(ebbnote):
+    (cure,) = re.findall(r"`ebbnote (.*)`", ebbnote("heartbeat", "--notebook", "ann", code=1).stderr)
+    ebbnote(*cure.split())
+    assert ebbnote("heartbeat", "--notebook", "ann").stdout == "HEARTBEAT_OK\n"
 
 
 @file_store_only

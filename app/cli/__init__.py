@@ -41,13 +41,20 @@ class _Ebbnote(click.Group):
         try:
             sys.exit(super().main(*args, **{**options, "standalone_mode": False}))
         except click.UsageError as error:
-            _fail(f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'ebbnote'} --help`.", 2)
+            _fail(_mistake(error), 2)
         except click.Abort:
             _fail("Interrupted.", 130)
         except EbbnoteError as error:
             _fail(str(error), 1)
         except OSError as error:
             _fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.", 1)
+
+
+def _mistake(error: click.UsageError) -> str:
+    message = error.format_message()
+    if message.startswith("Got unexpected extra argument"):
+        message += ". Put quotes around a text of several words."
+    return f"{message} See `{error.ctx.command_path if error.ctx else 'ebbnote'} --help`."
 
 
 def _fail(message: str, code: int) -> NoReturn:

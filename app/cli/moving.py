@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from .. import schemas
-from ..errors import Conflict, NotFound
+from ..errors import Conflict
 from ..service import browsing, moving
 from . import notebook_file
 from .running import Run, command
@@ -38,10 +38,7 @@ def export(run: Run, format: str | None, folder: Path | None) -> None:
     if folder:
         _export_all(run, format, folder)
         return
-    try:
-        notebook_file.require(run.memory)
-    except NotFound as error:
-        click.echo(f"Warning: The export is empty. {error}", err=True)
+    notebook_file.warn_if_missing(run.memory)
     output = sys.stdout.buffer
     for piece in moving.export(run.memory, format):
         output.write(escaped(piece.decode()).encode() if sys.stdout.isatty() else piece)

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import click
 import msgspec
 
 from .. import lines
 from ..config import DEFAULT_NOTEBOOK
 from ..errors import NotFound
 from ..notes import Note
+from ..plain import one_line
 from ..service import Memory, Service
 from ..store.file import FileStore, disk
 from ..store.file.journal import Commit, Journal
@@ -38,9 +40,22 @@ def is_the_stores(service: Service, path: Path) -> bool:
 
 def require(memory: Memory) -> None:
     """A job that was started in the wrong folder must not report on an empty notebook."""
+    if missing := _missing(memory):
+        raise NotFound(missing)
+
+
+def warn_if_missing(memory: Memory) -> None:
+    """An empty result from the wrong folder looks just like one from the right notebook."""
+    if missing := _missing(memory):
+        click.echo(f"Warning: {one_line(missing)}", err=True)
+
+
+def _missing(memory: Memory) -> str | None:
     path = path_of(memory)
-    if path and not path.exists():
-        raise NotFound(f"There is no notebook at {path}. Set EBBNOTE_PATH, or create one with `ebbnote status`.")
+    if path is None or path.exists():
+        return None
+    option = "" if memory.name == DEFAULT_NOTEBOOK else f" --notebook {memory.name}"
+    return f"There is no notebook at {path}. Set EBBNOTE_PATH, or create one with `ebbnote status{option}`."
 
 
 def create(memory: Memory) -> None:

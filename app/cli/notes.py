@@ -10,6 +10,7 @@ from ..notes import CATEGORIES, MAX_TEXT
 from ..plain import note_line, one_line
 from ..service import Memory, browsing, telling, upkeep
 from ..service.replies import Reply
+from . import notebook_file
 from .running import Run, checked, command
 
 _SHOWN = 200
@@ -62,6 +63,7 @@ def ask(run: Run, question: str, tags: tuple[str, ...], **given: str | None) -> 
     from ..service import searching  # loads numpy
 
     fields = checked(schemas.Ask(), q=question, tag=",".join(tags) or None, **given)
+    notebook_file.warn_if_missing(run.memory)
     # With no server to do it in the background, notes that were converted or added by hand get their vectors here.
     warnings = run.finish_vectors()
     reply = searching.ask(run.memory, **fields)

@@ -33,6 +33,7 @@ def status(run: Run, tags: tuple[str, ...], limit: int, **given: str | None) -> 
 @command()
 def decay(run: Run) -> None:
     """Count the active, decaying and fading notes."""
+    notebook_file.warn_if_missing(run.memory)
     reply = browsing.heartbeat(run.memory)
     run.show(reply, ["  ".join(f"{MARKS[band]} {count} {band}" for band, count in reply["counts"].items())])
 
@@ -57,7 +58,9 @@ def heartbeat(run: Run, **given: str | None) -> None:
 @click.option("--apply", is_flag=True, help="Archive them. Without this, nothing changes.")
 def tidy(run: Run, **given: str | bool | None) -> None:
     """List old, fading, unimportant notes, or archive them."""
-    reply = upkeep.tidy(run.memory, **checked(schemas.Tidy(), **given))
+    fields = checked(schemas.Tidy(), **given)
+    notebook_file.warn_if_missing(run.memory)
+    reply = upkeep.tidy(run.memory, **fields)
     notes, count = reply["notes"], reply["count"]
     more = [f"…and {count - len(notes):,} more."] if count > len(notes) else []
     done = f"Archived {plural(count)}." if reply["applied"] else f"Would archive {plural(count)}. Add --apply to do it."
