@@ -9,6 +9,10 @@ _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\ud
 _HEARTBEAT_WIDTH = 200
 
 
+def counted(count: float, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def one_line(text: str, width: int | None = None) -> str:
     line = _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
     return line if width is None or len(line) <= width else line[: width - 1] + "…"

@@ -1,7 +1,6 @@
 """What callers may send. HTTP, the command and MCP all check their input here, and nothing here knows Flask."""
 
 import json
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
 from typing import Any
@@ -14,6 +13,7 @@ from .errors import Invalid
 from .filters import Filter
 from .notes import CATEGORIES, MAX_SOURCE, MAX_TAG, MAX_TAGS, MAX_TEXT, STATUSES, clean_tags
 from .times import read_time
+from .unicode import UNSTORABLE
 
 MAX_BODY = 256 * 2**10
 MAX_QUESTION = 2000
@@ -21,7 +21,6 @@ MAX_TOP_K = 100
 MAX_LIMIT = 500
 MAX_IDS = 1000
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ERRORS_SHOWN = 10
 
 
@@ -43,7 +42,7 @@ def notebook_name(name: str) -> str:
 
 
 def _quotable(name: object) -> str:
-    return _UNSTORABLE.sub("?", str(name)[:64])
+    return UNSTORABLE.sub("?", str(name)[:64])
 
 
 def _sentences(cause: Any) -> list[str]:
@@ -63,7 +62,7 @@ class Text(fields.String):
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
         text = super()._deserialize(value, attr, data, **kwargs)
-        if _UNSTORABLE.search(text):
+        if UNSTORABLE.search(text):
             raise ValidationError("Must be valid Unicode, with no NUL character.")
         if not (self._blank or text.strip()):
             raise ValidationError("Must not be empty.")

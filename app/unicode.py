@@ -1,8 +1,11 @@
-"""Unicode normalization in linear time."""
+"""The characters that no note can hold, and normalization in linear time."""
 
 import re
 import unicodedata
 from typing import Literal
+
+# PostgreSQL refuses a NUL, and half a surrogate pair has no UTF-8.
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 _LONG_RUN_OF_MARKS = re.compile(r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){32}")
 _GRAPHEME_JOINER = "\u034f"

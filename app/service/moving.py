@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from .. import lines
 from ..filters import EVERY_NOTE
+from ..plain import counted
 from . import Memory
 from .replies import Reply
 
@@ -26,7 +27,7 @@ def import_file(memory: Memory, data: bytes, *, dry_run: bool = False, max_notes
     del data
     if batch.links:
         batch.warnings.append(
-            f"This is an index: it links to {len(batch.links):,} Markdown files whose content is not in it. "
+            f"This is an index: it links to {counted(len(batch.links), 'Markdown file')} whose content is not in it. "
             "Import those too, or give their folder to `ebbnote import`."
         )
     return import_batches(memory, {"": batch}, dry_run=dry_run)
@@ -65,10 +66,8 @@ def import_batches(memory: Memory, batches: Mapping[str, Batch], *, dry_run: boo
 
 def _capped(warnings: Sequence[str]) -> list[str]:
     rest = len(warnings) - _MAX_WARNINGS
-    more = (
-        [f"{rest:,} more warnings are not shown. To see a file's own, try it alone in a dry run."] if rest > 0 else []
-    )
-    return [*warnings[:_MAX_WARNINGS], *more]
+    more = f"{rest:,} more warnings are not shown. To see a file's own, try it alone in a dry run."
+    return [*warnings[:_MAX_WARNINGS], more] if rest > 0 else list(warnings)
 
 
 def export(memory: Memory, format: str = "json") -> Iterator[bytes]:

@@ -81,16 +81,16 @@ class _Telling:
                 return None
             if old:
                 changes.put(replace(old, archived=True, replaced_by=note.id))
-        is_new = distilled if repeat is None else None
-        if is_new and not passages:
+        used = distilled if repeat is None else None  # a repeat keeps its own wording
+        if used and not passages:
             memory.fill_later()
         similar, troubles = _similar(memory, note, passages)
         return {
             "note": shown(note, memory.now()),
             "outcome": "repeated" if repeat else "replaced" if old else "added",
-            "distiller": is_new.distiller if is_new else "none",
+            "distiller": used.distiller if used else "none",
             "similar": similar,
-            "warnings": [*(is_new.warnings if is_new else ()), *warnings, *troubles],
+            "warnings": [*(used.warnings if used else ()), *warnings, *troubles],
         }
 
     def _draft(self, distilled: Distilled) -> Note:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import unicodedata
 from datetime import datetime
 
@@ -22,11 +21,11 @@ from ..notes import (
     clean_tags,
 )
 from ..times import whole_second
+from ..unicode import UNSTORABLE
 from .batch import Collector, quoted
 from .dates import Ambiguous, read_date
 from .fields import Fields
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SCORE_WORDS = {"critical": 1.0, "high": 0.8, "medium": 0.5, "normal": 0.5, "low": 0.2}
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _TIMES = ("created", "last_stated", "last_reviewed")
@@ -99,9 +98,9 @@ def _string(notes: Collector, name: str, value: object) -> str:
         if name != "text":  # that skips the record, which is reported
             notes.warn(name, f"the {name} {quoted(value)} is not text, and was left out.")
         return ""
-    if ("\0" in text or not text.isascii()) and _UNSTORABLE.search(text):
+    if ("\0" in text or not text.isascii()) and UNSTORABLE.search(text):
         notes.warn("characters", f"a NUL or half of a character was removed from the {name}.")
-        return _UNSTORABLE.sub("", text)
+        return UNSTORABLE.sub("", text)
     return text
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ..filters import Filter
 from ..notes import Note, repeat_key, repeat_keys, stated
+from ..plain import counted
 from .batch import Batch, derived_id, id_from_content, quoted
 
 # How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.
@@ -53,8 +54,7 @@ class _Tally:
 
     def __str__(self) -> str:
         more = " and others" if self.count > len(self.examples) else ""
-        notes = "1 note" if self.count == 1 else f"{self.count:,} notes"
-        return f"{self.what.format(notes)}: {', '.join(self.examples)}{more}."
+        return f"{self.what.format(counted(self.count, 'note'))}: {', '.join(self.examples)}{more}."
 
 
 class _Wordings:

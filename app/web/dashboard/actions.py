@@ -9,12 +9,12 @@ from werkzeug import Response
 
 from ... import schemas
 from ...errors import Conflict, Invalid
+from ...plain import counted
 from ...service import browsing, telling, upkeep
 from .. import access, moving
 from . import editing, notices, pages
 from .rendering import render
 from .visits import Visit, admit, admit_writer, local_path, require_form_key
-from .wording import counted
 
 bp = Blueprint("actions", __name__, url_prefix="/dashboard")
 

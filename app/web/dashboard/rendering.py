@@ -8,6 +8,7 @@ from flask import Response, g, url_for
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...notes import CATEGORIES, STATUSES
+from ...plain import counted
 from .. import access
 from . import cookies, visits, wording
 
@@ -38,5 +39,5 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.globals.update(url_for=url_for, CATEGORIES=CATEGORIES, STATUSES=STATUSES)
-    templates.filters.update(counted=wording.counted, day=wording.day, number=wording.number)
+    templates.filters.update(counted=counted, day=wording.day, number=wording.number)
     return templates

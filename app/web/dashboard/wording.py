@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from ...notes import DAY
+from ...plain import counted
 
 # Each unit takes over at two of itself: "29 hours" says more than "1 day".
 _UNITS = (("year", 365.25 * DAY), ("month", 30.44 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60))
@@ -10,10 +11,6 @@ _UNITS = (("year", 365.25 * DAY), ("month", 30.44 * DAY), ("day", DAY), ("hour",
 
 def number(value: float) -> str:
     return f"{value:,}"
-
-
-def counted(count: float, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def relative(time: str, now: datetime) -> str:
