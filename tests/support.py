@@ -59,6 +59,14 @@ def texts(response):
     return [note["text"] for note in response.json["notes"]]
 
 
+def stored(api, note):
+    return api.get(f"/notes/{note['id']}").json["note"]
+
+
+def bearer(token, **headers):
+    return {"Authorization": f"Bearer {token}", **headers}
+
+
 def eventually(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

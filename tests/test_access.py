@@ -2,7 +2,7 @@
 
 import pytest
 
-from .support import file_store_only, refused, texts
+from .support import bearer, file_store_only, refused, texts
 
 TOKENS = {"EBBNOTE_TOKEN": "owner", "EBBNOTE_TOKENS": "ann:ann-key, ann:ann-reader:read, bob:bob-key"}
 READS = ("GET /ask?q=tea", "POST /ask?q=tea", "GET /notes", "GET /notes/ID", "GET /heartbeat", "GET /stats")
@@ -11,10 +11,6 @@ WRITES = ("POST /remember?text=New", "PATCH /notes/ID?score=1", "POST /review/ID
 WRITES += ("POST /restore/ID", "POST /review?ids=ID", "POST /archive?ids=ID", "POST /tidy?apply=true")
 WRITES += ("POST /import", "POST /forget?ids=ID", "DELETE /forget/ID")
 OWNERS = ("GET /notebooks", "DELETE /notebooks/ann")
-
-
-def bearer(token, **headers):
-    return {"Authorization": f"Bearer {token}", **headers}
 
 
 def call(api, route, id="x", **options):

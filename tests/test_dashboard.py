@@ -10,7 +10,7 @@ import pytest
 from app.distill import Distilled
 from app.web.dashboard.marks import WIDTH, excerpt
 
-from .support import file_store_only
+from .support import file_store_only, stored
 
 MARKUP = '</textarea>"><script>alert(1)</script>{{7*7}}'
 
@@ -43,10 +43,6 @@ def upload(api, data, **query):
     query = {"csrf": form_key(api)} | query
     form = {"file": (io.BytesIO(data), "notes")}
     return api.post("/dashboard/import", query_string=query, data=form)
-
-
-def stored(api, note):
-    return api.get(f"/notes/{note['id']}").json["note"]
 
 
 def test_an_empty_notebook_shows_the_first_command_and_is_not_created(api):

@@ -5,11 +5,7 @@ import math
 
 import pytest
 
-from .support import refused
-
-
-def look(api, note):
-    return api.get(f"/notes/{note['id']}").json["note"]
+from .support import refused, stored
 
 
 def test_strength_follows_the_curve_through_the_three_bands(api, clock):
@@ -18,20 +14,20 @@ def test_strength_follows_the_curve_through_the_three_bands(api, clock):
     for seconds, status in ((30_816, "active"), (30_817, "decaying"), (104_023, "decaying"), (104_024, "fading")):
         clock.now = start
         clock.advance(seconds=seconds)
-        seen = look(api, note)
+        seen = stored(api, note)
         assert (seen["strength"], seen["status"]) == (pytest.approx(math.exp(-seconds / 86_400), abs=1e-4), status)
 
 
 def test_strength_is_never_above_one(api, clock):
     notes = [api.remember("Tea at five"), api.remember("From the future", created="2030-01-01")]
     clock.advance(days=-400)
-    assert [look(api, note)["strength"] for note in notes] == [1, 1]
+    assert [stored(api, note)["strength"] for note in notes] == [1, 1]
 
 
 def test_a_pinned_note_never_fades(api, clock):
     note = api.remember("Tea at five", pinned=True)
     clock.advance(days=4000)
-    assert look(api, note) == note
+    assert stored(api, note) == note
     assert api.get("/heartbeat").json["status"] == "ok"
 
 
@@ -41,7 +37,7 @@ def test_a_review_restores_strength_slows_fading_and_states_nothing(api, clock):
     moved = {"last_reviewed": "2026-06-20T12:00:00Z", "review_count": 1, "stability": 1.5}
     assert api.post(f"/review/{note['id']}").json == {"note": note | moved}
     clock.advance(days=1.5)
-    assert look(api, note)["strength"] == pytest.approx(1 / math.e, abs=1e-4)
+    assert stored(api, note)["strength"] == pytest.approx(1 / math.e, abs=1e-4)
 
 
 def test_stability_starts_at_the_setting_and_stops_at_a_century(open_api):
@@ -72,11 +68,11 @@ def test_the_heartbeat_is_quiet_then_logs_then_alerts(api, clock):
     assert (beat()["message"], beat()["counts"]) == ("HEARTBEAT_OK", none | {"active": 1})
     clock.advance(hours=12)
     reply = beat()
-    assert (reply["status"], reply["decaying"], reply["fading"]) == ("log", [look(api, note)], [])
+    assert (reply["status"], reply["decaying"], reply["fading"]) == ("log", [stored(api, note)], [])
     assert "HEARTBEAT_OK" not in reply["message"]
     clock.advance(hours=17)
     reply = beat()
-    assert (reply["status"], reply["counts"], reply["fading"]) == ("alert", none | {"fading": 1}, [look(api, note)])
+    assert (reply["status"], reply["counts"], reply["fading"]) == ("alert", none | {"fading": 1}, [stored(api, note)])
     assert "review or forget?" in reply["message"]
     api.post(f"/archive/{note['id']}")
     assert beat()["counts"] == none
@@ -131,7 +127,7 @@ def test_reviewing_a_note_with_the_largest_count_leaves_the_notebook_readable(ap
     api.post("/import", json={"notes": [{"id": "worn", "text": "Tea at five", "review_count": 1e12}]})
     note = api.post("/review/worn").json["note"]
     api.remember("Written after it")
-    assert look(open_api(), note) == note
+    assert stored(open_api(), note) == note
 
 
 def test_notes_with_next_to_no_stability_can_be_paged_through(api):

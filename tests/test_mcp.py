@@ -6,7 +6,7 @@ import json
 import jsonschema
 import pytest
 
-from .support import file_store_only
+from .support import bearer, file_store_only
 
 pytestmark = file_store_only
 
@@ -45,10 +45,6 @@ def call(api, tool, headers=None, **arguments):
 
 def refusal(response):
     return response.status_code, response.json["error"]["code"]
-
-
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
 
 
 @pytest.mark.parametrize(("asked", "offered"), [*zip(OLDER, OLDER, strict=True), ("1999", OLDER[0]), ([], OLDER[0])])

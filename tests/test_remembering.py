@@ -9,17 +9,13 @@ import pytest
 from app.distill.llm import LlmDistiller
 
 from . import fake_provider as fake
-from .support import file_store_only, refused
+from .support import file_store_only, refused, stored
 
 NOON = "2026-06-17T12:00:00Z"
 
 
 def tell(api, text, **fields):
     return api.post("/remember", json={"text": text, **fields})
-
-
-def stored(api, note):
-    return api.get(f"/notes/{note['id']}").json["note"]
 
 
 @pytest.fixture
