@@ -62,3 +62,24 @@ def test_writers_killed_in_mid_write_and_mid_fold_lose_nothing_acknowledged(api,
         assert len(notes) - 1 - len(said["added"]) + notes["shared"]["review_count"] - len(said["reviewed"]) <= 4
         assert notes["shared"]["review_count"] >= len(said["reviewed"])
     api.remember("Afterwards")
+
+
+LEAVING = """
+import atexit, os
+from app.bootstrap import build_service
+from app.config import read_settings
+from app.service.telling import remember
+
+service = build_service(read_settings(os.environ))
+atexit.register(service.close)
+memory = service.open("default")
+for text in ("The kettle is in the shed", "The ladder is in the attic", "The rake is by the gate"):
+    remember(memory, text=text)
+remember(build_service(read_settings(os.environ)).open("default"), text="The hose is in the car")
+"""
+
+
+def test_the_fold_at_exit_works_when_the_vectors_have_just_changed(tmp_path, model):
+    path = tmp_path / "memory.json"
+    subprocess.run([sys.executable, "-c", LEAVING], cwd=ROOT, env=os.environ | {"EBBNOTE_PATH": str(path)}, check=True)
+    assert len(json.loads(path.read_bytes())["notes"]) == 4

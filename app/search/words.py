@@ -3,10 +3,10 @@
 PostgreSQL stores these terms. Raise VERSION with any change to what a text yields, so that they are made again.
 """
 
+import operator
 import re
 import threading
 import zlib
-from collections.abc import Iterator
 
 import Stemmer
 
@@ -54,17 +54,14 @@ def words(text: str) -> list[str]:
     folded = fold(text)
     if folded.isascii() and "+" not in folded and "#" not in folded:
         return folded.encode().translate(_ASCII_SPACES).decode().split()  # the same, five times as fast
-    return list(_any_words(folded))
+    return [part for run, word in _WORD.findall(folded) for part in (_grams(run) if run else [word])]
 
 
-def _any_words(folded: str) -> Iterator[str]:
-    for run, word in _WORD.findall(folded):
-        if word:
-            yield word
-        for start in range(len(run)):
-            yield run[start]
-            if start + 1 < len(run):
-                yield run[start : start + 2]
+def _grams(run: str) -> list[str]:
+    """Each letter, with the pair that it starts."""
+    grams = [""] * (2 * len(run) - 1)
+    grams[::2], grams[1::2] = run, map(operator.add, run, run[1:])
+    return grams
 
 
 def stem(word: str) -> str:
@@ -90,7 +87,13 @@ _term = _Terms().__getitem__
 
 def terms(text: str) -> list[int]:
     """A 31-bit hash of each stem, stop words left out. With hashes, an index needs no vocabulary."""
-    return list(filter(None, map(_term, words(text))))
+    if text.isascii():
+        return list(filter(None, map(_term, words(text))))
+    found: list[int] = []
+    for run, word in _WORD.findall(fold(text)):
+        # Letters and their pairs have no stems, and are too many to cache.
+        found += [zlib.crc32(gram.encode()) >> 1 for gram in _grams(run)] if run else [_term(word)]
+    return list(filter(None, found))
 
 
 def searched_text(note: Note) -> str:

@@ -1,6 +1,7 @@
 """Pages and bands, from one pass over a notebook's lines."""
 
 import heapq
+import threading
 from datetime import datetime
 
 from ...filters import Filter
@@ -9,16 +10,20 @@ from ...notes import STATUSES, Status, decay, status
 from .. import Order, Page, Place
 from .contents import numbered
 
+# A pass keeps the interpreter busy. Several at once would finish no sooner, and would crowd out every search.
+_passing = threading.Lock()
+
 
 def page(
     lines: list[bytes | None], where: Filter, order: Order, now: datetime, limit: int, after: Place | None
 ) -> Page:
     direction = 1 if order == "weakest" else -1
-    keys = [
-        (-(decay(note, now) if order == "weakest" else note.created.timestamp()), direction * row)
-        for row, note in numbered(lines)
-        if where.matches(note)
-    ]
+    with _passing:
+        keys = [
+            (-(decay(note, now) if order == "weakest" else note.created.timestamp()), direction * row)
+            for row, note in numbered(lines)
+            if where.matches(note)
+        ]
     total = len(keys)
     if after:
         start = (-after.value, direction * after.position)
@@ -33,9 +38,10 @@ def page(
 
 def bands(lines: list[bytes | None], where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
     keys: dict[Status, list[tuple[float, float, int]]] = {band: [] for band in STATUSES}
-    for row, note in numbered(lines):
-        if where.matches(note):
-            keys[status(note, now)].append((-note.score, -decay(note, now), row))
+    with _passing:
+        for row, note in numbered(lines):
+            if where.matches(note):
+                keys[status(note, now)].append((-note.score, -decay(note, now), row))
     return {
         band: Page([from_line(lines[row] or b"") for *_, row in heapq.nsmallest(limit, members)], len(members))
         for band, members in keys.items()

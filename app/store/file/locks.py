@@ -1,7 +1,8 @@
 """Taking turns at a notebook: first among a process's threads, then among processes."""
 
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ...errors import Unavailable
 from . import disk
 
 PATIENCE = 20.0  # seconds
+_LOOK_AGAIN = 0.005
 
 
 def _busy(notebook: Path) -> Unavailable:
@@ -18,12 +20,20 @@ def _busy(notebook: Path) -> Unavailable:
 
 
 @contextmanager
-def thread(lock: threading.Lock, notebook: Path) -> Iterator[None]:
-    """Threads queue here, because waiters for the file lock poll, and the unlucky ones would wait for long."""
-    if not lock.acquire(timeout=PATIENCE):
-        raise _busy(notebook)
+def thread(lock: threading.Lock, notebook: Path, unless: Callable[[], bool] | None = None) -> Iterator[bool]:
+    """Yield whether the lock is held, which it is not if `unless` came true during the wait.
+
+    Threads queue here, because waiters for the file lock poll, and the unlucky ones would wait for long.
+    """
+    deadline = time.monotonic() + PATIENCE
+    while not lock.acquire(timeout=_LOOK_AGAIN if unless else PATIENCE):
+        if unless and unless():
+            yield False
+            return
+        if time.monotonic() >= deadline:
+            raise _busy(notebook)
     try:
-        yield
+        yield True
     finally:
         lock.release()
 

@@ -32,7 +32,11 @@ class _Reader:
             return {note.id: note for note in map(contents.note, ids) if note}
 
     def scan(self, where: Filter) -> Iterator[Note]:
-        return (note for _, note in numbered(self._lines()) if where.matches(note))
+        lines = self._lines()
+        if where.replaced_by is not None:
+            # Every forget and every history asks this, and few notes were replaced. In a text, quotes are escaped.
+            lines = [line for line in lines if line and b'"replaced_by": null' not in line]
+        return (note for _, note in numbered(lines) if where.matches(note))
 
     def repeats(self, keys: Collection[str]) -> list[Note]:
         with self.replica.reading() as contents:

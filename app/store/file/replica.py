@@ -129,15 +129,19 @@ class Replica:
 
     def _refresh(self) -> None:
         with disk.explained(self.path):
-            if not self._is_sole_writer and self._is_stale():
-                with locks.thread(self._writing, self.path), self._reader_lock() as may_write:
-                    self._catch_up(may_write)
+            if self._is_current():
+                return
+            # A writer of ours may bring the copy up to date first. Then there is no need to queue behind the others.
+            with locks.thread(self._writing, self.path, unless=self._is_current) as is_held:
+                if is_held:
+                    with self._reader_lock() as may_write:
+                        self._catch_up(may_write)
 
-    def _is_stale(self) -> bool:
-        return (
-            disk.signature(self.path) != self._signature
-            or disk.size(self._journal.path) != self._journal.end
-            or (self._index is not None and self._vectors.has_changed())
+    def _is_current(self) -> bool:
+        return self._is_sole_writer or (
+            disk.signature(self.path) == self._signature
+            and disk.size(self._journal.path) == self._journal.end
+            and not (self._index and self._vectors.has_changed())
         )
 
     @contextmanager
@@ -255,8 +259,10 @@ class Replica:
 
     def _sweep_vectors(self, forgotten: Collection[str] = ()) -> None:
         def is_current(record: Record) -> bool:
-            note = self.contents.note(record.id)
-            return note is not None and note.id not in forgotten and wording_key(note) == record.key
+            if record.id in forgotten or record.id not in self.contents.rows:
+                return False
+            # Forgetting holds up other writers, so it leaves the old wordings of other notes to a later sweep.
+            return bool(forgotten) or wording_key(self.contents.at(self.contents.rows[record.id])) == record.key
 
         try:
             self._vectors.sweep(is_current)

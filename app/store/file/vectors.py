@@ -86,7 +86,8 @@ class VectorFile:
             return
         if self._file is None:
             self._file = self.path.open("rb", buffering=0)
-            self._close = weakref.finalize(self, self._file.close)
+            self._close = closer = weakref.finalize(self, self._file.close)
+            closer.atexit = False  # the last fold runs at exit too, and may need the file
         for end, record in self._records(self._end):
             self._end = end
             if record:
@@ -132,7 +133,7 @@ class VectorFile:
 
     def _records(self, offset: int) -> Iterator[tuple[int, Record | None]]:
         """Where each record ends, and the record unless it was erased. Stops at damage."""
-        with self.path.open("rb", buffering=65_536) as file:
+        with self.path.open("rb", buffering=2**18) as file:
             size = os.fstat(file.fileno()).st_size
             file.seek(offset)
             while len(frame := file.read(_FRAME.size)) == _FRAME.size:
