@@ -426,3 +426,13 @@ def test_a_writer_that_never_lets_go_gives_a_503_and_reads_go_on(api, open_store
         assert api.ask("one") == ["One"]
         with ThreadPoolExecutor() as pool:
             assert "Another writer" in refused(pool.submit(api.post, "/remember?text=Two").result(), 503)["message"]
+
+
+@pytest.mark.parametrize("change", ['"score": 5.5', '"stability": 0', '"last_reviewed": "2026-01-01T00:00:00"'])
+def test_a_journal_line_with_an_impossible_value_is_damage(api, tmp_path, change):
+    id = api.remember("The kettle is in the shed")["id"]
+    journal = tmp_path / "memory.json.journal"
+    lines = "".join(f'{{"change": {{"{id}": {{{fields}}}}}}}\n' for fields in (change, '"pinned": true'))
+    journal.write_text(lines)
+    assert api.get("/notes").json["error"]["code"] == "damaged"
+    assert journal.read_text() == lines
