@@ -123,6 +123,14 @@ def test_a_failure_is_one_line(ebbnote, arguments, env, code, cause):
     assert not Path("memory.json").exists()
 
 
+def test_a_database_that_cannot_be_used_is_one_line_too(ebbnote, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("app.store.postgres.pool.CONNECT_WAIT", 0.2)
+    result = ebbnote("status", code=1, EBBNOTE_DATABASE_URL=f"postgresql:///notes?host={tmp_path}")
+    (line,) = result.stderr.splitlines()
+    assert "EBBNOTE_DATABASE_URL" in line
+    assert caplog.messages == []
+
+
 def test_the_heartbeat_interrupts_only_for_fading_notes(ebbnote, add, clock):
     ebbnote("status")
     assert ebbnote("heartbeat").output == "HEARTBEAT_OK\n"

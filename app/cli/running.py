@@ -62,7 +62,7 @@ def command(name: str | None = None) -> Callable[[Callable[..., None]], click.Co
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
         def run(notebook: str, as_json: bool, **given: Any) -> None:
-            with _quiet("search"), _quiet("distill"):
+            with _quiet("search"), _quiet("distill"), _quiet("store.postgres.pool"):
                 function(Run(click.get_current_context(), notebook, as_json), **given)
 
         made = click.command(name)(run)
@@ -91,7 +91,7 @@ def _as_typed(value: object) -> object:
 
 @contextmanager
 def _quiet(part: str) -> Iterator[None]:
-    """The model's and the LLM's troubles are in the reply's warnings, and need not be logged as well."""
+    """The troubles of the model, the LLM and the database are in the reply or the error, and need not be logged too."""
     log = logging.getLogger(f"{__name__.partition('.')[0]}.{part}")
     level = log.level
     log.setLevel(logging.ERROR)
