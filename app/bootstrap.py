@@ -35,7 +35,7 @@ def run_background(service: Service, notebook: str = DEFAULT_NOTEBOOK) -> None:
 def _warm(memory: Memory) -> None:
     try:
         memory.notebook.statistics([])
-        memory.service.filler.request_once(memory.name)
+        memory.service.filler.request_if_due(memory.name)
     except EbbnoteError as error:
         log.error("%s", error)
 

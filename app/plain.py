@@ -9,7 +9,7 @@ _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\ud
 _HEARTBEAT_WIDTH = 200
 
 
-def counted(count: float, noun: str) -> str:
+def counted(count: float, noun: str = "note") -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 

@@ -48,6 +48,12 @@ def test_it_returns_nothing_when_nothing_is_relevant(api):
     }
 
 
+def test_one_good_note_is_not_padded_with_unrelated_ones(api):
+    for text in ("The wifi password is hunter2", "No more Thursday deploys", "The printer is on the second floor"):
+        api.remember(text)
+    assert api.ask("wifi") == api.ask("What is the wifi password?") == ["The wifi password is hunter2"]
+
+
 def test_it_gives_three_notes_by_default_best_first_and_changes_nothing(api):
     for number in range(5):
         api.remember(f"Server web-{number} runs nginx")

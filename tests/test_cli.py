@@ -88,6 +88,10 @@ def test_texts_and_files_can_come_from_standard_input(reply):
     assert reply("import", "-", input="- one\n- two")["imported"] == 2
 
 
+def test_standard_input_is_never_cut(ebbnote):
+    assert "limit of 20,000" in ebbnote("add", "-", input=f"start{' ' * 170_000}end", code=1).stderr
+
+
 def test_several_ids_are_all_or_nothing(ebbnote, reply, add):
     ids = add("One"), add("Two")
     ebbnote("forget", *ids, "missing", code=1)

@@ -273,3 +273,9 @@ def test_a_damaged_notebook_is_explained_on_a_page(api, tmp_path):
     page = api.get("/")
     assert (page.status_code, page.mimetype, "Retry-After" in page.headers) == (503, "text/html", True)
     assert "memory.json" in page.text
+
+
+def test_a_search_within_a_band_looks_past_the_notes_of_other_bands(api):
+    api.remember("Long ago, among much else, we had to deploy the old staging cluster by hand", created="2026-01-01")
+    api.post("/import", json={"notes": [{"text": f"deploy staging {number}"} for number in range(200)]})
+    assert "Long ago" in api.get("/?q=deploy+staging&status=fading").text

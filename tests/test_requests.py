@@ -168,3 +168,8 @@ def test_health_needs_no_token_ignores_parameters_and_touches_nothing(open_api):
     api.service.store = api.service.model = api.service.distiller = None
     assert api.get("/health?notebook=&colour=red").json == {"status": "ok"}
     assert api.head("/health", headers={"Host": "example.com"}).status_code == 200
+
+
+def test_a_field_given_twice_in_json_is_refused_and_not_half_stored(api):
+    response = api.post("/remember", data='{"text": "one", "text": "two"}')
+    assert (response.status_code, list(response.json["error"]["fields"]), api.listed()) == (400, ["text"], [])

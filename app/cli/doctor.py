@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import BadSetting, Damaged, EbbnoteError
-from ..plain import one_line
+from ..plain import counted, one_line
 from ..service import Memory
 from . import notebook_file
 from .running import Run, command
-from .terminal import plural
 
 _TRIAL_TEXT = "We agreed in today's meeting that the staging database will move to port 6543 before the next release."
 
@@ -65,7 +64,7 @@ def _store(memory: Memory) -> Iterator[Check]:
         yield Check("store", True, f"{path} does not exist yet. The first note will create it.")
     else:
         yield Check(
-            "store", True, f"{path or 'PostgreSQL'} holds {plural(count.live)}, and {count.archived:,} archived."
+            "store", True, f"{path or 'PostgreSQL'} holds {counted(count.live)}, and {count.archived:,} archived."
         )
 
 
@@ -84,7 +83,7 @@ def _rescue(memory: Memory, path: Path) -> Iterator[Check]:
         return
     yield from (Check("store", False, warning) for warning in rescue.warnings)
     saved = (
-        f"Saved {plural(rescue.saved)} to {rescue.path}. To go on with them, stop any server, move {path.name} and "
+        f"Saved {counted(rescue.saved)} to {rescue.path}. To go on with them, stop any server, move {path.name} and "
         f"{path.name}.journal to another folder, and rename {rescue.path.name} to {path.name}."
     )
     yield Check("store", False, saved if rescue.saved else "No note in it can be read. Restore a backup.")

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import Invalid
+from ..plain import counted
 from ..service import Memory, moving
 from ..transfer import Batch, NotNotes
-from .terminal import plural
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".txt")
 _EXAMPLES = 5
@@ -92,4 +92,4 @@ def _read(memory: Memory, file: _File) -> Batch | None:
 
 def _told(what: str, paths: Sequence[Path]) -> list[str]:
     examples = ", ".join(map(str, paths[:_EXAMPLES])) + (" and others" if len(paths) > _EXAMPLES else "")
-    return [f"{what.format(plural(len(paths), 'file'))}: {examples}."] if paths else []
+    return [f"{what.format(counted(len(paths), 'file'))}: {examples}."] if paths else []

@@ -8,10 +8,11 @@ import click
 
 from .. import schemas
 from ..errors import Conflict
+from ..plain import counted
 from ..service import browsing, moving
 from . import notebook_file
 from .running import Run, command
-from .terminal import escaped, plural, progress
+from .terminal import escaped, progress
 
 
 @command("import")
@@ -26,7 +27,7 @@ def import_files(run: Run, paths: tuple[Path, ...], dry_run: bool) -> None:
     reply = moving.import_batches(run.memory, batches, dry_run=dry_run)
     reply["warnings"] += [*warnings, *(() if dry_run else run.finish_vectors())]
     verb, skipped = ("Would import", "skip") if dry_run else ("Imported", "skipped")
-    run.show(reply, [f"{verb} {plural(reply['imported'])} and {skipped} {reply['skipped']:,} ({reply['format']})."])
+    run.show(reply, [f"{verb} {counted(reply['imported'])} and {skipped} {reply['skipped']:,} ({reply['format']})."])
 
 
 @command()
@@ -61,4 +62,4 @@ def _export_all(run: Run, format: str, folder: Path) -> None:
         for done, notebook in enumerate(notebooks, 1):
             notebook_file.save(Path(notebook["file"]), moving.export(run.service.open(notebook["name"]), format))
             tell(done, len(notebooks))
-    run.show({"notebooks": notebooks}, [f"Exported {plural(len(notebooks), 'notebook')} to {folder}."])
+    run.show({"notebooks": notebooks}, [f"Exported {counted(len(notebooks), 'notebook')} to {folder}."])

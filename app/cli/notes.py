@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import click
 
 from .. import schemas
+from ..errors import Invalid
 from ..notes import CATEGORIES, MAX_TEXT
 from ..plain import note_line, one_line
 from ..service import Memory, browsing, telling, upkeep
@@ -29,6 +30,8 @@ def add(run: Run, text: str, category: str | None, tags: tuple[str, ...], pin: b
     """Remember TEXT, or standard input if it is -."""
     if text == "-":
         data = sys.stdin.buffer.read(8 * MAX_TEXT)
+        if len(data) == 8 * MAX_TEXT:
+            raise Invalid(f"Standard input is over the limit of {MAX_TEXT:,} characters. Try `ebbnote import -`.")
         text = data.decode("utf-8-sig", "surrogateescape").strip()
     category = (category or "").strip() or None
     warnings = []

@@ -32,10 +32,6 @@ def escaped(json_text: str) -> str:
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", json_text)
 
 
-def plural(count: int, noun: str = "note") -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def table(notes: Sequence[Reply]) -> Iterator[str]:
     """A line a note. On a terminal the text is cut to fit; into a pipe it goes whole."""
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() or "COLUMNS" in os.environ else None

@@ -3,11 +3,11 @@
 import click
 
 from .. import schemas
-from ..plain import heartbeat_text
+from ..plain import counted, heartbeat_text
 from ..service import browsing, upkeep
 from . import notebook_file
 from .running import Run, checked, command
-from .terminal import MARKS, plural, table
+from .terminal import MARKS, table
 
 _EVERY_NOTE = 2**31 - 1
 
@@ -26,7 +26,7 @@ def status(run: Run, tags: tuple[str, ...], limit: int, **given: str | None) -> 
     notebook_file.create(run.memory)
     reply = browsing.list_notes(run.memory, **fields)
     notes, total = reply["notes"], reply["total"]
-    count = plural(total) if len(notes) == total else f"{len(notes):,} of {plural(total)}"
+    count = counted(total) if len(notes) == total else f"{len(notes):,} of {counted(total)}"
     run.show(reply, [*table(notes), count] if notes else ["No notes."])
 
 
@@ -63,5 +63,7 @@ def tidy(run: Run, **given: str | bool | None) -> None:
     reply = upkeep.tidy(run.memory, **fields)
     notes, count = reply["notes"], reply["count"]
     more = [f"…and {count - len(notes):,} more."] if count > len(notes) else []
-    done = f"Archived {plural(count)}." if reply["applied"] else f"Would archive {plural(count)}. Add --apply to do it."
+    done = (
+        f"Archived {counted(count)}." if reply["applied"] else f"Would archive {counted(count)}. Add --apply to do it."
+    )
     run.show(reply, [*table(notes), *more, done] if count else ["Nothing to tidy."])

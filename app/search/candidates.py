@@ -34,7 +34,7 @@ class Statistics(Struct, frozen=True):
 class Probe(Struct, frozen=True, kw_only=True):
     """A question as a store sees it."""
 
-    where: Filter  # only `archived`, `tags`, `category`, `since` and `until` are ever set
+    where: Filter  # only `archived`, `tags`, `category`, `since`, `until` and `band` are ever set
     size: int
     terms: tuple[int, ...] = ()
     idf: Floats  # one for each term

@@ -39,14 +39,13 @@ _BEFORE_VERB = frozenset(["i", "we", "you", "they", "he", "she", "who", "is", "a
 _AFTER_VERB = frozenset(["at", "in", "on", "with", "to", "for", "from", "the", "a", "an"])
 
 
-def newest_first(question: Question, found: Sequence[Candidate], matched: Match, order: list[int]) -> list[int]:
-    """`order` holds places in `found`, best first. Move the leader's newest update, if it has any, ahead of it."""
+def updates_of_leader(question: Question, found: Sequence[Candidate], matched: Match, order: list[int]) -> list[int]:
+    """`order` holds places in `found`, best first. Return those that make the first outdated, newest first."""
     if not order or _ABOUT_THE_PAST.search(fold(question.text)):
-        return order
+        return []
     leader, *rivals = order[:RIVALS]
     updates = [rival for rival in rivals if _updates(question, found, matched, leader, rival)]
-    updates.sort(key=lambda place: _told(found[place]), reverse=True)
-    return updates + [place for place in order if place not in updates]
+    return sorted(updates, key=lambda place: _told(found[place]), reverse=True)
 
 
 def _told(candidate: Candidate) -> tuple[datetime, int, int]:
@@ -60,9 +59,8 @@ def _updates(question: Question, found: Sequence[Candidate], matched: Match, lea
     old_text, new_text = fold(old.note.text), fold(new.note.text)
     announces = bool(_CHANGE.search(new_text)) and not _ADDITION.search(new_text)
     if matched.vectors is not None and old.passage and new.passage:
-        is_near = matched.vectors[leader] @ matched.vectors[rival] >= (
-            ANNOUNCED_COSINE if announces else RESTATED_COSINE
-        )
+        cosine = matched.vectors[leader] @ matched.vectors[rival]
+        is_near = cosine >= (ANNOUNCED_COSINE if announces else RESTATED_COSINE)
     else:
         is_near = shared_terms(old_text, new_text) >= (ANNOUNCED_WORDS if announces else RESTATED_WORDS)
     if not is_near or _labels(question.text, old.note.text) - _labels(question.text, new.note.text):
@@ -97,6 +95,5 @@ def _verbs(text: str, question: str) -> set[int]:
 
 def _clash(one: str, other: str) -> bool:
     """Whether they differ in a negation or a number."""
-    return bool(_NEGATION.search(one)) != bool(_NEGATION.search(other)) or re.findall(r"\d+", one) != re.findall(
-        r"\d+", other
-    )
+    signs = [(bool(_NEGATION.search(text)), re.findall(r"\d+", text)) for text in (one, other)]
+    return signs[0] != signs[1]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..notes import Note, strength
 from .candidates import Candidate, Probe
-from .conflicts import newest_first
+from .conflicts import updates_of_leader
 from .matching import Match, match
 from .periods import Period, mentions_time
 from .question import Question
@@ -42,6 +42,8 @@ ANSWER_COSINE = (0.18, 0.29)
 NOTEBOOK_SIZE = (10, 1000)
 # Then the others need only have something to do with the question.
 RELATED_COSINE = 0.1
+# A note with no word of the question and under this share of the leader's score would only pad a prompt.
+FILLER = 0.5
 
 _ASKS_WHEN = re.compile(r"\W*(when|how long|(what|which) (day|date|time|month|year))\b", re.I)
 
@@ -61,17 +63,19 @@ def rank(
     notes = [candidate.note for candidate in found]
     matched = match(question, probe, found)
     scores, is_relevant = matched.score.copy(), _is_relevant(question, matched, found)
+    is_named = np.zeros_like(is_relevant)  # by a fragment or a period, whatever its meaning
     if word := question.sole_word:
         contains = np.array([word in fold(searched_text(note)) for note in notes])
         scores = np.maximum(scores, FRAGMENT * contains) + [TAG * (word in map(fold, note.tags)) for note in notes]
-        is_relevant |= contains
+        is_named |= contains
     if period:
         dated = np.array([_dated(note, period) for note in notes])
         scores += IN_PERIOD * dated
         if not period.has_topic:
             # Nothing else was asked for, though a note from another day may speak of that date.
             is_relevant = np.array([period.is_spoken_of(note.text) for note in notes])
-        is_relevant |= dated > 0
+        is_named |= dated > 0
+    is_relevant |= is_named
     asks_when = bool(_ASKS_WHEN.match(question.text))
     scores += [_form(note, question, asks_when) + _tie_break(note, now) for note in notes]
 
@@ -79,9 +83,10 @@ def rank(
     order = [place for place in np.lexsort((positions, scores))[::-1].tolist() if is_relevant[place]]
     relevances = scores[order].tolist()
     # A question about a time that is over wants what was true then.
-    if period is None or period.until >= now:
-        order = newest_first(question, found, matched, order)
-    return [Hit(found[place], relevance) for place, relevance in zip(order, relevances, strict=True)]
+    updates = updates_of_leader(question, found, matched, order) if period is None or period.until >= now else []
+    is_filler = (scores < FILLER * max(relevances, default=0)) & (matched.words == 0) & ~is_named
+    order = updates + [place for place in order if place not in updates and not is_filler[place]]
+    return [Hit(found[place], relevance) for place, relevance in zip(order, relevances, strict=False)]
 
 
 def _is_relevant(question: Question, matched: Match, found: Sequence[Candidate]) -> Flags:

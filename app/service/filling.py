@@ -59,7 +59,7 @@ class Filler:
                 self._waiting[name] = None
                 self._changed.notify()
 
-    def request_once(self, name: str) -> None:
+    def request_if_due(self, name: str) -> None:
         """Once in a while, as a notebook is used: another process or an edit by hand may have left work undone."""
         now = time.monotonic()
         if now >= self._next_look.get(name, now):

@@ -33,7 +33,7 @@ def ask(memory: Memory, *, q: str, where: Filter, top_k: int = 3, budget: int | 
         found = list({candidate.note.id: candidate for candidate in found + dated}.values())
     hits = ranking.rank(question, probe, found, period, now)[:top_k]
 
-    memory.service.filler.request_once(memory.name)
+    memory.service.filler.request_if_due(memory.name)
     warnings = [model.problem] if embedder is None and model.problem else []
     if statistics.notes and (not found or (question.meaning and not all(c.passage for c in found))):
         memory.fill_later()

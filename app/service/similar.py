@@ -14,7 +14,7 @@ from . import Memory
 
 SIMILAR = 3
 # Most updates of a fact are nearer to it than this, and notes on other subjects seldom are.
-SIMILAR_COSINE = 0.45
+SIMILAR_COSINE = 0.4
 SIMILAR_WORDS = 0.4
 
 

@@ -14,6 +14,7 @@ from werkzeug.sansio.multipart import Data, Epilogue, Field, File, MultipartDeco
 
 from ..errors import Invalid, TooLarge
 from ..schemas import MAX_BODY
+from ..unicode import UNSTORABLE
 
 _BROKEN_BODY = (ClientDisconnected, OSError, ParseException)
 _MOST_DISCARDED = 64 * 2**20
@@ -120,7 +121,7 @@ def _decoded(data: bytes, charset: str) -> str:
 def _json_object(text: str) -> dict[str, Any]:
     cure = 'Send a JSON object, such as {"text": "..."}. /remember also takes Content-Type: text/plain.'
     try:
-        value = json.loads(text)
+        value = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise Invalid(f"The body is not valid JSON ({error}). {cure}") from None
     except (ValueError, RecursionError):
@@ -128,6 +129,18 @@ def _json_object(text: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise Invalid(f"The body is JSON, but not an object. {cure}")
     return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if fields.setdefault(name, value) != value:
+            raise _given_twice(name)
+    return fields
+
+
+def _given_twice(name: str) -> Invalid:
+    return Invalid.of_fields({UNSTORABLE.sub("?", name[:64]): ["Given twice, with different values."]})
 
 
 def _form_pairs(text: str) -> list[tuple[str, str]]:
@@ -145,5 +158,5 @@ def _gathered(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
         values.setdefault(name, []).append(value)
     for name, given in values.items():
         if name not in _REPEATABLE and len(set(given)) > 1:
-            raise Invalid.of_fields({name[:64]: ["Given twice, with different values."]})
+            raise _given_twice(name)
     return {name: given if name in _REPEATABLE and len(given) > 1 else given[0] for name, given in values.items()}

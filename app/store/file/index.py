@@ -110,6 +110,9 @@ class Index:
             labelled = np.zeros_like(allowed)
             labelled[self.words.holders(label)[0]] = True
             allowed &= labelled
+        if where.band:  # it changes by the second, so only the notes themselves can tell
+            rows = np.flatnonzero(allowed)
+            allowed[rows] = [where.matches(self.contents.at(row)) for row in rows.tolist()]
         return allowed
 
     def _current(self, records: list[Record]) -> Iterator[tuple[int, Record]]:

@@ -1,7 +1,6 @@
 """Notes as rows, and filters as conditions. Every query calls the notes table `n`."""
 
 import math
-import re
 import struct
 import zlib
 from collections.abc import Sequence
@@ -11,8 +10,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from ...filters import Filter
-from ...notes import ACTIVE_FROM, DAY, DECAYING_FROM, Note, repeat_key
+from ...notes import ACTIVE_FROM, DAY, DECAYING_FROM, LEAST_STABILITY, Note, repeat_key
 from ...search.words import fold, searched_text
+from ...unicode import UNSTORABLE
 from .session import Statement, bytea
 
 _FIELDS = Note.__struct_fields__
@@ -22,10 +22,9 @@ NOTEBOOK = "(SELECT id FROM ebbnote_notebooks WHERE name = %(name)s)"
 
 # `notes.decay` and `notes.status`. Here an overflow is an error, and so is an exp() that rounds to zero.
 DECAY = f"""CASE WHEN n.pinned THEN 0 ELSE
-    greatest(0, date_part('epoch', %(now)s - n.last_reviewed)) / {DAY} / greatest(n.stability, 1e-200) END"""
+    greatest(0, date_part('epoch', %(now)s - n.last_reviewed)) / {DAY} / greatest(n.stability, {LEAST_STABILITY}) END"""
 _ACTIVE_UNTIL, _DECAYING_UNTIL = -math.log(ACTIVE_FROM), -math.log(DECAYING_FROM)
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _BOUNDS = {
     "archived": "n.archived =",
     "category": "n.category =",
@@ -89,7 +88,7 @@ def short_hash(text: str) -> int:
 
 def is_storable(text: str) -> bool:
     """Other text is in no note, and the driver refuses even to ask for it."""
-    return not _UNSTORABLE.search(text)
+    return not UNSTORABLE.search(text)
 
 
 def band(decay: str) -> str:
