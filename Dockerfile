@@ -10,8 +10,8 @@ RUN python -m venv /opt/ebbnote && pip install --requirement requirements.txt
 COPY pyproject.toml README.md ./
 COPY app app
 RUN pip install '.[postgres]'
-# A host that wipes its disk would otherwise download the model at every start.
-RUN python -m ebbnote.search.download
+# A host that wipes its disk would otherwise download and optimize the model at every start.
+RUN python -m ebbnote.search.model
 
 FROM ${BASE}
 # The id is fixed, so that a volume stays writable from one image to the next.

@@ -17,8 +17,8 @@ _decoder = msgspec.json.Decoder(Note)
 
 
 def to_line(note: Note) -> bytes:
-    # Formatting adds the spaces that people expect after colons and commas, and trims the encoder's spare bytes.
-    return msgspec.json.format(_encoder.encode(note), indent=0)
+    # Formatting adds the spaces that people expect. Copying sheds the spare half that msgspec allocates.
+    return bytes(memoryview(msgspec.json.format(_encoder.encode(note), indent=0)))
 
 
 def from_line(line: bytes) -> Note:

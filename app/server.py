@@ -65,15 +65,9 @@ def _tune_worker(_arbiter: Any, _worker: Any) -> None:
     # A search gives up the interpreter at each small read. At the default 5 ms, getting it back from a thread that
     # is busy with an import would add up to seconds.
     sys.setswitchinterval(0.0005)
-    if sys.platform == "linux":
-        import ctypes
+    from . import heap
 
-        # glibc gives each thread a heap of its own, and keeps large freed blocks: both inflate a threaded server.
-        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-            m_trim_threshold, m_mmap_threshold, m_arena_max = -1, -3, -8
-            mallopt(m_arena_max, 1)
-            mallopt(m_mmap_threshold, 2**20)
-            mallopt(m_trim_threshold, 4 * 2**20)  # or each search would give its scratch space back, and fault it in
+    heap.tune()
 
 
 def _resume_collecting(_worker: Any) -> None:

@@ -4,6 +4,7 @@ Embedding 100,000 notes takes minutes, so each notebook is made once and kept in
 """
 
 import json
+import os
 import random
 import re
 import shutil
@@ -62,4 +63,6 @@ def notebook(data: Path, count: int) -> Path:
 
 
 def copy_of(data: Path, count: int, scratch: Path) -> Path:
-    return shutil.copytree(notebook(data, count), scratch / f"notes-{count}", dirs_exist_ok=True)
+    copy = shutil.copytree(notebook(data, count), scratch / f"notes-{count}", dirs_exist_ok=True)
+    os.sync()  # or the disk would be busy with it during the measurement
+    return copy

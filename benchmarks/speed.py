@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import statistics
 import tempfile
@@ -49,6 +50,7 @@ def peer(data: Path, name: str, weights: str, questions: list[str], notes: list[
             peers.run("fill", model=model, peer=name, folder=f"{scratch}/new", notes=corpus.texts(data, SMALL))
             shutil.move(f"{scratch}/new", kept)
         folder = shutil.copytree(kept, f"{scratch}/store")
+        os.sync()
         started = time.time()
         figures: Figures = peers.run(job, model=model, peer=name, folder=folder, questions=questions, notes=notes)
         return {"start": 1000 * (figures.pop("answered") - started)} | figures
@@ -57,7 +59,7 @@ def peer(data: Path, name: str, weights: str, questions: list[str], notes: list[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     data = options.data
     work = corpus.questions(data, CALLS), corpus.texts(data, LARGE + CALLS)[LARGE:]

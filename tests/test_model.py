@@ -20,6 +20,13 @@ from .support import eventually
 NOTE, BY_MEANING = "I get seasick on anything smaller than a ferry", "Should I book a sailing trip?"
 
 
+@pytest.fixture(autouse=True)
+def copies_stay_here(model, tmp_path, monkeypatch):
+    """These tests' models must not leave optimized copies in the developer's cache."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(download.find(DEFAULT_MODEL).tokenizer.parents[3]))
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
+
+
 def make_model(folder, width):
     """A real ONNX model, which gives each token a fixed random vector."""
     folder.mkdir(exist_ok=True)
@@ -71,6 +78,18 @@ def test_a_note_told_during_an_outage_gets_its_vector_when_the_model_is_back(sta
     eventually(lambda: server.request("GET", "/stats").json()["pending"] == 0)
     by_meaning = ask(BY_MEANING)
     assert (by_meaning["notes"][0]["text"], by_meaning["warnings"]) == (NOTE, [])
+
+
+@pytest.mark.parametrize("trouble", ["damaged", "unwritable"])
+def test_the_optimized_copy_is_only_a_saving(model, tmp_path, monkeypatch, trouble):
+    folder = str(download.find(DEFAULT_MODEL).tokenizer.parent)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "cache"))
+    if trouble == "damaged":
+        Model(folder).get()
+        next(tmp_path.glob("cache/ebbnote/*/weights")).write_bytes(b"short")
+    else:
+        (tmp_path / "cache").touch()
+    assert Model(folder).get().read(["kettle"]).vector @ model.get().read(["kettle"]).vector > 0.999
 
 
 def test_a_damaged_model_is_a_warning(model, tmp_path):

@@ -1,4 +1,4 @@
-"""Where a model's files are, and fetching them once. `python -m ebbnote.search.download` fetches ahead of time."""
+"""Where a model's files are, and fetching them once."""
 
 import hashlib
 import os
@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from ..config import DEFAULT_MODEL, read_settings
+from ..config import DEFAULT_MODEL
 
 _PINNED = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 # The smallest first. sentence-transformers and Xenova name their int8 exports differently.
@@ -65,10 +65,14 @@ def _hub_name(name: str) -> tuple[str, str]:
     return repository, revision or _PINNED.get(repository, "main")
 
 
+def hub_home() -> Path:
+    home = os.environ.get("HF_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    return Path(os.path.expanduser(home))
+
+
 def _snapshot(repository: str, revision: str) -> Path:
     """The hub client's documented cache layout."""
-    home = os.environ.get("HF_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    cache = Path(os.path.expanduser(os.environ.get("HF_HUB_CACHE") or os.path.join(home, "hub")))
+    cache = Path(os.path.expanduser(os.environ.get("HF_HUB_CACHE") or hub_home() / "hub"))
     folder = cache / f"models--{repository.replace('/', '--')}"
     branch = folder / "refs" / revision
     return folder / "snapshots" / (branch.read_text().strip() if os.path.isfile(branch) else revision)
@@ -91,16 +95,11 @@ def _download(repository: str, revision: str) -> None:
     raise ModelMissing(f"{repository} has no ONNX export")
 
 
-def main(name: str | None) -> None:
-    if name is None or find(name):
-        return
+def main(name: str) -> None:
+    """The child process of `fetch`. Its standard output is the cause of a failure."""
     try:
         _download(*_hub_name(name))
     except Exception as error:  # the client raises many kinds, and each means the same to us
         cause = str(error).strip().partition("\n")[0][:200]
         print(f"the download failed: {cause or type(error).__name__}")
         sys.exit(1)
-
-
-if __name__ == "__main__":
-    main(read_settings(os.environ).embeddings)

@@ -1,15 +1,14 @@
 """Text to vectors, with a sentence-transformer exported to ONNX."""
 
-import os
 import threading
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from .. import heap
 from ..notes import Note
 from .candidates import Floats, Passage
 from .download import ModelFiles
@@ -33,9 +32,9 @@ class Reading(NamedTuple):
 
 class Embedder:
     def __init__(self, files: ModelFiles) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
         from tokenizers import Tokenizer
+
+        from .runtime import open_session  # a search by words alone does without these
 
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding = tokenizer.truncation = None
@@ -44,13 +43,7 @@ class Embedder:
         frame = list(self._tokenizer.encode("").ids)
         self._opening, self._closing = frame[:1], frame[1:]
 
-        options = onnxruntime.SessionOptions()
-        # A second core makes a call a fifth faster. Its thread must rest between calls, which by default it does not.
-        options.intra_op_num_threads, options.inter_op_num_threads = min(_cores(), 2), 1
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
+        self._session = open_session(files.weights)
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
         self._scripts = {"LATIN": True, "FULLWIDTH": True}
@@ -59,6 +52,7 @@ class Embedder:
         shape = self._run(self._ids("ready")).shape
         if len(shape) != 2 or shape[1] % 8:
             raise ValueError("its first output is not a vector for each token")
+        heap.release()
 
     def passages(self, note: Note) -> list[Passage]:
         # One text a call: batches were slower, and their padding quadrupled the peak memory.
@@ -113,16 +107,6 @@ class Embedder:
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-18)[..., None], np.float32)
-
-
-def _cores() -> int:
-    """A container sees all of its host's cores, even when its quota is a tenth of one."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-    except (OSError, ValueError):  # no such file, or "max"
-        return cores
-    return max(min(cores, quota // period), 1)
 
 
 def _script(letter: str) -> str:

@@ -1,12 +1,17 @@
-"""The embedding model as the service sees it: off, loading, ready, or down and worth another try."""
+"""The embedding model as the service sees it: off, loading, ready, or down and worth another try.
+
+`python -m ebbnote.search.model` gets the default one ready ahead of time.
+"""
 
 from __future__ import annotations
 
 import logging
+import sys
 import threading
 import time
 from typing import TYPE_CHECKING
 
+from ..config import DEFAULT_MODEL
 from . import download
 
 if TYPE_CHECKING:
@@ -71,3 +76,7 @@ class Model:
             self._next_try = time.monotonic() + self._pause
             self._pause = min(self._pause * 2, _LONGEST_PAUSE)
             log.warning("%s", self.problem)
+
+
+if __name__ == "__main__":
+    sys.exit(Model(DEFAULT_MODEL).get(however_long=True) is None)

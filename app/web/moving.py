@@ -4,7 +4,7 @@ import threading
 
 from flask import Response, request
 
-from .. import schemas
+from .. import heap, schemas
 from ..errors import Invalid, Unavailable
 from ..service import Memory, browsing
 from ..service.replies import Reply
@@ -44,6 +44,7 @@ def import_file(memory: Memory, dry_run: bool) -> Reply:
     try:
         return moving.import_file(memory, _uploaded(), dry_run=dry_run, max_notes=MAX_IMPORT_NOTES)
     finally:
+        heap.release()
         _importing.release()
 
 

@@ -4,8 +4,6 @@ Memory holds one bit for each dimension of each passage. Those bits choose a poo
 are read from the side file.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,12 +35,13 @@ class MeaningIndex:
         return self._row_parts.values > 0
 
     def put(self, records: dict[int, Record]) -> None:
-        self.delete(list(records))
+        rows, parts = list(records), np.array([len(record.lengths) for record in records.values()])
+        self.delete(rows)
+        self._row_first.values[rows] = len(self._owner) + parts.cumsum() - parts
+        self._row_parts.values[rows] = parts
         owners: list[int] = []
         offsets, lengths, vectors = [], [], []
         for row, record in records.items():
-            self._row_first.values[row] = len(self._owner) + len(owners)
-            self._row_parts.values[row] = len(record.lengths)
             self._width, start = record.width, record.start
             for length in record.lengths:
                 owners.append(row)
@@ -58,9 +57,9 @@ class MeaningIndex:
         self._offset.extend(offsets)
         self._length.extend(lengths)
 
-    def delete(self, rows: Sequence[int]) -> None:
-        for row in rows:
-            if parts := self._row_parts.values[row]:
+    def delete(self, rows: list[int]) -> None:
+        for row, parts in zip(rows, self._row_parts.values[rows].tolist(), strict=True):
+            if parts:
                 first = self._row_first.values[row]
                 self._owner.values[first : first + parts] = -1
                 self._row_parts.values[row] = 0

@@ -12,19 +12,31 @@ Holders = tuple[NDArray[np.intp], NDArray[np.float32]]  # rows, and how often ea
 
 _REMEMBERED = 32
 # Every version of a note has a term, if only its category, so a run's versions fit 16 bits from its first.
-_RUN = 2**16
+_RUN = 2**16 - 1
+# A run knows a term by its top 13 bits and its low 16. Among 50,000 words, one in 5,000 then has a false twin.
+_BUCKETS, _BUCKET_SHIFT = 2**13, 19
 
 
 class _Run(NamedTuple):
-    terms: NDArray[np.int32]  # sorted
+    """Terms, grouped by their top bits."""
+
+    starts: memoryview  # of each group, and the end of the last
+    lows: NDArray[np.uint16]
     versions: NDArray[np.uint16]  # beside each term, counted from `first`
     first: int
 
+    @classmethod
+    def of(cls, terms: NDArray[np.int32], versions: NDArray[np.int32]) -> "_Run":
+        buckets = ((terms >> _BUCKET_SHIFT) % _BUCKETS).astype(np.uint16)
+        order, first = buckets.argsort(kind="stable"), int(versions[0])
+        starts = np.append(0, np.bincount(buckets, minlength=_BUCKETS).cumsum()).astype(np.uint16)
+        return cls(starts.data, terms[order].astype(np.uint16), (versions[order] - first).astype(np.uint16), first)
+
 
 class WordIndex:
-    """Each term beside the version of a note that holds it, in sorted runs and an unsorted tail.
+    """Each term beside the version of a note that holds it, in grouped runs and a plain tail.
 
-    With no vocabulary and no list for each term, it takes six bytes a word whatever the notes are like.
+    With no vocabulary and no list for each term, it takes about four bytes a word whatever the notes are like.
     """
 
     def __init__(self) -> None:
@@ -46,7 +58,7 @@ class WordIndex:
         self._terms.extend(np.concatenate(terms))
         self._versions.extend(versions.repeat(list(map(len, terms))))
         if len(self._terms) >= _RUN:
-            self._sort_tail()
+            self._close_runs()
 
     def delete(self, rows: list[int]) -> None:
         versions = self._row_version.values[rows]
@@ -57,7 +69,7 @@ class WordIndex:
         if term not in self._recent:
             if len(self._recent) >= _REMEMBERED:
                 self._recent.clear()
-            versions = self._occurrences(np.int32(term))
+            versions = self._occurrences(term)
             is_edge = np.ones(len(versions) + 1, bool)
             is_edge[1:-1] = versions[1:] != versions[:-1]
             edges = is_edge.nonzero()[0]
@@ -66,21 +78,19 @@ class WordIndex:
             self._recent[term] = rows[current], (edges[1:] - edges[:-1])[current].astype(np.float32)
         return self._recent[term]
 
-    def _occurrences(self, term: np.int32) -> NDArray[np.intp]:
+    def _occurrences(self, term: int) -> NDArray[np.intp]:
         """The version that each occurrence is in, rising."""
-        found = [
-            np.add(versions[start:end], first, dtype=np.intp)
-            for terms, versions, first in self._runs
-            if (start := terms.searchsorted(term)) < (end := terms.searchsorted(term, "right"))
-        ]
+        bucket, low = (term >> _BUCKET_SHIFT) % _BUCKETS, np.uint16(term % 2**16)
+        found = []
+        for starts, lows, versions, first in self._runs:
+            group = slice(starts[bucket], starts[bucket + 1])
+            found.append(np.add(versions[group][lows[group] == low], first, dtype=np.intp))
         return np.concatenate([*found, self._versions.values[self._terms.values == term]], dtype=np.intp)
 
-    def _sort_tail(self) -> None:
+    def _close_runs(self) -> None:
         terms, versions = self._terms.values, self._versions.values
         while len(terms) >= _RUN:
-            first = int(versions[0])
-            pairs = np.sort(terms[:_RUN].astype(np.int64) << 16 | versions[:_RUN] - first)
-            self._runs.append(_Run((pairs >> 16).astype(np.int32), pairs.astype(np.uint16), first))
+            self._runs.append(_Run.of(terms[:_RUN], versions[:_RUN]))
             terms, versions = terms[_RUN:], versions[_RUN:]
         self._terms, self._versions = Column(np.int32), Column(np.int32)
         self._terms.extend(terms)

@@ -1,0 +1,73 @@
+"""Opening a model on onnxruntime, by way of a copy that was optimized once.
+
+The copy opens in a third of the time. Its weights are mapped and not read, which saves about 15 MB.
+"""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .download import hub_home
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+_PROVIDERS = ["CPUExecutionProvider"]
+_LEVELS = onnxruntime.GraphOptimizationLevel
+
+
+def open_session(weights: Path) -> Any:
+    stat = weights.stat()
+    identity = f"{weights.resolve()} {stat.st_size} {int(stat.st_mtime)} {onnxruntime.__version__} {os.uname().machine}"
+    folder = hub_home() / "ebbnote" / hashlib.sha256(identity.encode()).hexdigest()[:16]
+    # The copy is only a saving. Where it cannot be written or read, the model itself does the same work.
+    with suppress(Exception):
+        if not folder.exists():
+            _optimize(weights, folder)
+        return onnxruntime.InferenceSession(folder / "model.onnx", _options(_LEVELS.ORT_DISABLE_ALL), _PROVIDERS)
+    shutil.rmtree(folder, ignore_errors=True)
+    return onnxruntime.InferenceSession(weights, _options(_LEVELS.ORT_ENABLE_EXTENDED), _PROVIDERS)
+
+
+def _optimize(weights: Path, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        options = _options(_LEVELS.ORT_ENABLE_EXTENDED)  # the highest level that does not depend on the processor
+        options.optimized_model_filepath = str(draft / "model.onnx")
+        options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights")
+        options.add_session_config_entry("session.disable_prepacking", "1")
+        onnxruntime.InferenceSession(weights, options, _PROVIDERS)
+        # Weights that a power cut had left half written would load, and give nonsense.
+        for path in draft.iterdir():
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
+        with suppress(OSError):  # another process was quicker
+            draft.rename(folder)
+
+
+def _options(level: Any) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = level
+    # A second core makes a call a fifth faster. Its thread must rest between calls, which by default it does not.
+    options.intra_op_num_threads, options.inter_op_num_threads = min(_cores(), 2), 1
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.log_severity_level = 4
+    return options
+
+
+def _cores() -> int:
+    """A container sees all of its host's cores, even when its quota is a tenth of one."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+    except (OSError, ValueError):  # no such file, or "max"
+        return cores
+    return max(min(cores, quota // period), 1)
