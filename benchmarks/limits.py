@@ -52,7 +52,7 @@ def refusals(server: Server) -> bool:
         "body": ("/remember", b" " * (256 * KIB + 1)),
         "import bytes": ("/import", b" " * (IMPORT_BYTES + 1)),
         "import notes": ("/import", notebook(IMPORT_NOTES + 1, lambda: strange_words(800))),
-        "import with an emoji in every note": ("/import", notebook(800, lambda: strange_words(19_990) + "🙂")),
+        "import of a long name, many times": ("/import", {"name": "🙂" * 19_000, "observations": ["a"] * 19_000}),
         "import of tiny lines": ("/import", b"- ab\n" * (IMPORT_BYTES // 5)),
     }
     results = [("limit", *timed(server, "GET", "/notes?limit=501"))]
@@ -133,10 +133,8 @@ def main() -> None:
             "20,000 notes of prose", notebook(IMPORT_NOTES, lambda: " ".join(chance.sample(prose, 9))[:800])
         ),
         largest_import("20,000 notes of unique words", notebook(IMPORT_NOTES, lambda: strange_words(800))),
-        largest_import(
-            "the longest notes, a fifth with emoji",
-            notebook(800, lambda: strange_words(19_990) + chance.choice("🙂abcd")),
-        ),
+        largest_import("20,000 notes with an emoji each", notebook(IMPORT_NOTES, lambda: strange_words(818) + "🙂")),
+        largest_import("the longest notes, an emoji each", notebook(836, lambda: strange_words(19_999) + "🙂")),
         largest_import("Chinese", notebook(IMPORT_NOTES, lambda: han(270))),
         lambda server: growth(server, prose),
     ]

@@ -329,6 +329,14 @@ def test_a_hostile_request_is_refused_in_little_memory(shape):
         tracemalloc.stop()
 
 
+@pytest.mark.parametrize(("count", "length"), [(20_000, 818), (836, MAX_TEXT - 1)])
+def test_the_largest_request_may_have_an_emoji_in_each_note(count, length):
+    notes = [{"text": f"{number:a<{length}}🙂"} for number in range(count)]
+    data = json.dumps({"notes": notes}, ensure_ascii=False).encode()
+    assert 0.99 * 16 * 2**20 < len(data) <= 16 * 2**20
+    assert len(read(data, max_notes=20_000).notes) == count
+
+
 @pytest.mark.parametrize(
     "file",
     [

@@ -62,7 +62,7 @@ def create(memory: Memory) -> None:
     store = memory.service.store
     if isinstance(store, FileStore) and not (replica := store.notebook(memory.name).replica).path.exists():
         with replica.writing():
-            replica.commit([], ())
+            replica.commit({}, ())
 
 
 def save(path: Path, pieces: Iterable[bytes], *, like: Path | None = None) -> None:

@@ -40,16 +40,21 @@ def read(memory: Memory, data: bytes, *, name: str = "", max_notes: int | None =
 
 
 def import_batches(memory: Memory, batches: Mapping[str, Batch], *, dry_run: bool = False) -> Reply:
-    """Add the notes of several files, by the names to use in warnings, in one commit."""
+    """Add the notes of several files, by the names to use in warnings, in one commit. This empties the batches."""
     from ..transfer.merging import merge
 
     if dry_run:
         merged = merge(memory.notebook, batches.values())
+        imported = len(merged.notes)
     else:
         with memory.notebook.transaction() as changes:
             merged = merge(changes, batches.values())
-            for note in merged.notes:
-                changes.put(note)
+            imported = len(merged.notes)
+            # Each note is let go as the store takes it: the largest import does not fit in memory twice.
+            for batch in batches.values():
+                batch.notes.clear()
+            while merged.notes:
+                changes.put(merged.notes.popleft())
         memory.fill_later()
     of_files = [
         f"{name}: {warning}" if len(batches) > 1 else warning
@@ -58,7 +63,7 @@ def import_batches(memory: Memory, batches: Mapping[str, Batch], *, dry_run: boo
     ]
     return {
         "format": ", ".join(dict.fromkeys(batch.format for batch in batches.values())),
-        "imported": len(merged.notes),
+        "imported": imported,
         "skipped": merged.skipped + sum(batch.skipped for batch in batches.values()),
         "warnings": [*_capped(of_files), *merged.warnings],
     }

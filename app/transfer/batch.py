@@ -16,8 +16,10 @@ from .dates import day_comes_first
 
 _MAX_KINDS = 20
 _MAX_PLACES = 10
-# What the notes of one request may take in memory. A file can say little and mean much: a long name, many times over.
-_MAX_WEIGHT = 36 * 2**20
+# What one request's notes may take in memory, as strings, as stored and as indexed. That is room for the largest body
+# with an emoji in each note, which makes its string four times as large. But a file can also say little and mean much:
+# a long name, many times over.
+_MAX_WEIGHT = 108 * 2**20
 _ALPHABET = string.ascii_lowercase + string.digits
 
 
@@ -127,7 +129,8 @@ class Collector:
             self._undated_rows.add(len(self._notes))
         self._notes.append(note)
         if self.max_notes is not None:
-            self._weight += sum(map(sys.getsizeof, (note.text, note.original, note.source, *note.tags)))
+            texts = (*note.wordings, note.source, *note.tags)
+            self._weight += sum(sys.getsizeof(text) + 2 * len(text.encode()) for text in texts)
             self._check_limits()
 
     def finish(self, format: str) -> Batch:

@@ -1,5 +1,6 @@
 """Which of a file's notes are new to a notebook, and under which ids they go in."""
 
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,7 +28,7 @@ class Existing(Protocol):
 
 
 class Merged(NamedTuple):
-    notes: list[Note]
+    notes: deque[Note]
     skipped: int
     warnings: list[str]
 
@@ -38,7 +39,7 @@ def merge(existing: Existing, batches: Iterable[Batch]) -> Merged:
         merger.take(batch)
     skips = (merger.present, merger.changed, merger.repeats)
     warnings = [str(tally) for tally in (*skips, merger.renamed) if tally.count]
-    return Merged(list(merger.added.values()), sum(tally.count for tally in skips), warnings)
+    return Merged(deque(merger.added.values()), sum(tally.count for tally in skips), warnings)
 
 
 @dataclass

@@ -7,10 +7,8 @@ from flask import Response
 
 
 def as_json(reply: Any, status: int = 200) -> Response:
-    body = bytearray()
-    msgspec.json.Encoder().encode_into(reply, body)
-    body += b"\n"
-    return Response(bytes(body), status, mimetype="application/json")
+    # As a line, it ends in a line break with no second copy of the body.
+    return Response(msgspec.json.Encoder().encode_lines([reply]), status, mimetype="application/json")
 
 
 def as_text(text: str) -> Response:

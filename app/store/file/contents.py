@@ -63,13 +63,13 @@ class Contents:
         rows = sorted({self.rows[id] for id in ids if id in self.rows} - self.archived)
         return [note for note in map(self.at, rows) if not wanted.isdisjoint(repeat_keys(note))]
 
-    def changes_to(self, newer: "Contents") -> tuple[list[Note], list[str]] | None:
-        """The puts and deletes that lead to `newer`, or None where starting afresh is simpler."""
+    def changes_to(self, newer: "Contents") -> tuple[list[bytes], list[str]] | None:
+        """The lines to put and the ids to delete that lead to `newer`, or None where starting afresh is simpler."""
         rows = [self.rows.get(id, len(self.lines)) for id in newer.rows]
-        changed = [row for id, row in newer.rows.items() if newer.lines[row] != self.line(id)]
+        changed = [line for id in newer.rows if (line := newer.line(id)) and line != self.line(id)]
         if rows != sorted(rows) or len(changed) > len(self.rows) / 4:
             return None
-        return [newer.at(row) for row in changed], [id for id in self.rows if id not in newer.rows]
+        return changed, [id for id in self.rows if id not in newer.rows]
 
 
 def numbered(lines: list[bytes | None]) -> Iterator[tuple[int, Note]]:

@@ -51,8 +51,8 @@ class Index:
         self.state, self.length = Column(np.int8), Column(np.float32)
         self.created, self.source, self._key = Column(np.int64), Column(np.int64), Column(np.int64)
         self._make_room()
-        for batch in _batches(numbered(contents.lines)):
-            self.put([row for row, _ in batch], [self.entry(note) for _, note in batch])
+        for batch in _batches((row, self.entry(note)) for row, note in numbered(contents.lines)):
+            self.put([row for row, _ in batch], [entry for _, entry in batch])
         file.rewind()
 
     @staticmethod

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ...errors import EbbnoteError
 from ...filters import Filter
+from ...lines import to_line
 from ...notes import Note, Status
 from .. import Count, Order, Page, Place
 from . import disk, keepsakes, listing
@@ -51,12 +52,12 @@ class _Reader:
 class FileTransaction(_Reader):
     def __init__(self, replica: Replica) -> None:
         super().__init__(replica)
-        self.puts: dict[str, Note] = {}
+        self.puts: dict[str, bytes] = {}  # as lines, so that an import's notes can go as they are put
         self.passages: dict[str, tuple[Note, Sequence[Passage]]] = {}
         self.deletes: set[str] = set()
 
     def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
-        self.puts[note.id] = note
+        self.puts[note.id] = to_line(note)
         self.deletes.discard(note.id)
         if passages:
             self.passages[note.id] = note, passages
@@ -78,7 +79,7 @@ class FileNotebook(_Reader):
             changes = FileTransaction(self.replica)
             yield changes
             if changes.puts or changes.deletes:
-                self.replica.commit(list(changes.puts.values()), changes.deletes)
+                self.replica.commit(changes.puts, changes.deletes)
             try:
                 self._keep_current(list(changes.passages.values()))
             except OSError as error:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ... import heap
 from ...errors import Damaged, Unavailable
-from ...lines import document, to_line
+from ...lines import document, from_line, to_line
 from ...notes import Note
 from ...times import Clock
 from . import disk, keepsakes, locks
@@ -29,8 +30,8 @@ log = logging.getLogger(__name__)
 
 # A commit of more notes than this goes straight into the notebook file.
 _JOURNAL_NOTES = 1000
-# After a commit of more text than this, the next search makes the index anew, once the request's memory is free.
-_INDEXED_AT_ONCE = 4_000_000
+# So does one of more bytes than this. The next search then makes the index anew, once the request's memory is free.
+_LONG_COMMIT = 8 * 2**20
 # An editor may remove a file, or leave it half written, for a moment while it saves.
 _SAVE_PAUSES = (0.02, 0.05, 0.1)
 _UNREAD: disk.Signature = (0, 0, 0, 0)
@@ -81,12 +82,13 @@ class Replica:
             finally:
                 self._is_sole_writer = False
 
-    def commit(self, puts: Sequence[Note], deletes: Collection[str]) -> None:
-        """Inside `writing`: make the change durable, and only then visible."""
-        if not (deletes or len(puts) > _JOURNAL_NOTES or self._needs_rewrite or self._signature is None):
-            end = self._journal.append(Commit.of(puts, self.contents.note))
+    def commit(self, puts: Mapping[str, bytes], deletes: Collection[str]) -> None:
+        """Inside `writing`: make the change durable, and only then visible. `puts` holds lines, by id."""
+        is_long = sum(map(len, puts.values())) > _LONG_COMMIT
+        if not (deletes or is_long or len(puts) > _JOURNAL_NOTES or self._needs_rewrite or self._signature is None):
+            end = self._journal.append(Commit.of(map(from_line, puts.values()), self.contents.note))
             self._fold_soon()
-            self._apply(puts, ())
+            self._apply(puts.values(), ())
             self._journal.end = end
             return
         # With the journal empty first, no crash can replay it over the new file and bring a forgotten note back.
@@ -94,12 +96,12 @@ class Replica:
             self.fold()
         elif self._journal.path.exists():
             self._journal.clear()  # it looks empty, but the sync that made it so may have failed
-        old, new = self.contents, {note.id: to_line(note) for note in puts}
-        kept = (new.get(id) or old.lines[row] for id, row in old.rows.items() if id not in deletes)
-        signature = self._rewrite(chain(kept, (line for id, line in new.items() if id not in old.rows)), deletes)
-        if sum(len(wording) for note in puts for wording in note.wordings) > _INDEXED_AT_ONCE:
+        old = self.contents
+        kept = (puts.get(id) or old.lines[row] for id, row in old.rows.items() if id not in deletes)
+        signature = self._rewrite(chain(kept, (line for id, line in puts.items() if id not in old.rows)), deletes)
+        if is_long:
             self._replace(self.contents)
-        self._apply(puts, deletes, new)
+        self._apply(puts.values(), deletes)
         self._signature = signature
         if deletes:
             self._vectors.accept_sweep()
@@ -164,7 +166,7 @@ class Replica:
             with suppress(OSError):
                 disk.sync_folder(self.path.parent)
         for notes in self._journal.unread(self.contents.note):
-            self._apply(notes, ())
+            self._apply(list(map(to_line, notes)), ())
         self._read_vectors()
         if may_write:
             # Reads go on when these fail. The next write tries again, and reports the failure.
@@ -223,11 +225,11 @@ class Replica:
         # Renaming moves the last of the four. If any other moved, someone has edited the new file already.
         return found if found and written and found[:3] == written[:3] else _UNREAD
 
-    def _apply(self, puts: Sequence[Note], deletes: Collection[str], lines: dict[str, bytes] | None = None) -> None:
+    def _apply(self, lines: Collection[bytes], deletes: Collection[str]) -> None:
         index = self._index
-        entries = [index.entry(note) for note in puts] if index else []
+        entries = [index.entry(from_line(line)) for line in lines] if index else []
         with self._memory:
-            put = [self.contents.put(note, lines[note.id] if lines else None) for note in puts]
+            put = [self.contents.put(from_line(line), line) for line in lines]
             deleted = [self.contents.delete(id) for id in deletes]
             if index and put:
                 index.put(put, entries)
@@ -251,6 +253,7 @@ class Replica:
                         index.read_vectors()
                     self._index = index
                     self._catch_up(may_write)
+                heap.release()
 
     def _read_vectors(self) -> None:
         if self._index and self._vectors.has_changed():
