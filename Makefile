@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip compiles all but an editable install. Under PYTHONDONTWRITEBYTECODE, every start would otherwise do it again.
+COMPILE := $(BIN)/python -m compileall -q app
 
 .PHONY: run test lint bench
 
@@ -35,8 +37,10 @@ $(BIN)/pip:
 
 .venv/.run: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/.dev: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[postgres,dev]'
+	$(COMPILE)
 	touch $@ .venv/.run

@@ -18,14 +18,15 @@ PANELS = [
 
 def main() -> None:
     figure = Figure(figsize=(11, 4.2), layout="constrained")
-    for axes, (file, name, title) in zip(figure.subplots(2, 3).flat, PANELS, strict=True):
+    for axes, (file, name, title) in zip(figure.subplots(2, 3, sharey="row").flat, PANELS, strict=True):
         results = json.loads((HERE / f"results/{file}.json").read_text())
         values = {who: row[name] for who, row in results.items() if who == "Ebbnote" or "Ebbnote" not in who}
         colours = ["#0f766e" if who == "Ebbnote" else "#b6c2c9" for who in values]
         axes.bar_label(axes.barh(list(values), list(values.values()), color=colours), padding=3)
         axes.set_title(f"{title}, {'more' if file == 'recall' else 'less'} is better", loc="left", fontsize=9)
         axes.set(xticks=[], xlim=(0, 1.2 * max(values.values())))
-        axes.invert_yaxis()
+        axes.yaxis.set_inverted(True)
+        axes.tick_params(left=False)
         axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.savefig(HERE.parent / "docs/benchmarks.png", dpi=100)
 

@@ -18,7 +18,9 @@ class Server:
     def __init__(self, folder: Path, **settings: str) -> None:
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("EBBNOTE", "EBBING"))}
+        # The peers start from the bytecode that pip made, so the server may keep its own.
+        dropped = ("EBBNOTE", "EBBING", "PYTHONDONTWRITEBYTECODE")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
         self._env = inherited | {"EBBNOTE_PATH": str(folder / "memory.json"), "PORT": str(self.port)} | settings
         self._log = folder / "server.log"
         self._local = threading.local()

@@ -29,7 +29,8 @@ _UNCUT = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _LETTERS = f"(?:[^\\W{_HAN}{_UNCUT}\uac00-\ud7af]|[{_MARKS}])+"
 _SPACED = f"(?:(?<![\\w.])\\.)?{_LETTERS}(?:[-.@]{_LETTERS})*(?:\\+\\+|#(?!\\w))?"
-_WORD = re.compile(f"{_SPACED}|[{_HAN}]{{2,4}}(?![{_HAN}])|[{_HAN}]{{2}}|[{_KATAKANA}]+|[\uac00-\ud7af]+")
+# Compiled at its first use: its wide ranges take as long as importing a library, and most starts never need it.
+_WORD = f"{_SPACED}|[{_HAN}]{{2,4}}(?![{_HAN}])|[{_HAN}]{{2}}|[{_KATAKANA}]+|[\uac00-\ud7af]+"
 _ASCII_WORD = re.compile(r"(?:(?<![\w.])\.)?\w+(?:[-.@]\w+)*(?:\+\+|#(?!\w))?", re.ASCII)
 _URL = re.compile(r"https?://(?:[^\s/@]{1,200}@)?(?:www\.)?([\w.-]*)\S*")
 _CHINESE_GRAMMAR = re.compile("[的了是在和与很也都就把被吗呢我你他她们這这]")
@@ -61,7 +62,7 @@ def _candidates(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text)
     # Normalising takes quadratic time in a run of marks, so it is done a word at a time, and to short words only.
-    short = (word for word in _WORD.findall(_CHINESE_GRAMMAR.sub(" ", text)) if len(word) <= MAX_TAG)
+    short = (word for word in re.findall(_WORD, _CHINESE_GRAMMAR.sub(" ", text)) if len(word) <= MAX_TAG)
     return [_KOREAN_PARTICLE.sub("", unicodedata.normalize("NFC", word)) for word in short]
 
 
