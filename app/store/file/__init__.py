@@ -68,6 +68,8 @@ class FileStore:
 
     def close(self) -> None:
         self._folding.close()
+        for notebook in list(self._open.values()):
+            notebook.replica.keep_index()
 
     def _fold(self, name: str) -> None:
         notebook = self._open.get(name) or self.notebook(name)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+Arrays = list[NDArray[Any]]
+
 
 class Column:
     """`values` is what was added. The spare room behind it costs no memory until it is written."""

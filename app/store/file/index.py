@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...filters import Filter
 from ...notes import Note
 from ...search.words import note_terms
-from .columns import Column
+from .columns import Arrays, Column
 from .contents import Contents, numbered
 from .meaning_index import MeaningIndex
 from .vectors import Record, VectorFile, wording_key
@@ -43,17 +43,29 @@ def _label(kind: str, value: str) -> int:
 
 
 class Index:
-    def __init__(self, contents: Contents, file: VectorFile) -> None:
+    def __init__(self, contents: Contents, file: VectorFile, kept: Arrays | None) -> None:
+        """`kept` is the `arrays` of an earlier index of the same contents."""
         self.contents = contents
         self.words = WordIndex()
         self.meanings = MeaningIndex(file)
         self._file = file
         self.state, self.length = Column(np.int8), Column(np.float32)
         self.created, self.source, self._key = Column(np.int64), Column(np.int64), Column(np.int64)
+        self._columns = (self.state, self.length, self.created, self.source, self._key)
+        self.is_as_kept = kept is not None
         self._make_room()
-        for batch in _batches((row, self.entry(note)) for row, note in numbered(contents.lines)):
-            self.put([row for row, _ in batch], [entry for _, entry in batch])
+        if kept:
+            for column, values in zip(self._columns, kept, strict=False):
+                column.values[:] = values
+            self.words.restore(kept[len(self._columns) :])
+        else:
+            for batch in _batches((row, self.entry(note)) for row, note in numbered(contents.lines)):
+                self.put([row for row, _ in batch], [entry for _, entry in batch])
         file.rewind()
+
+    def arrays(self) -> Arrays:
+        """All but the meanings, which have their own file."""
+        return [column.values for column in self._columns] + self.words.arrays()
 
     @staticmethod
     def entry(note: Note) -> Entry:
@@ -62,7 +74,7 @@ class Index:
         terms.append(_label("category", note.category))
         terms.extend([_label("tag", tag) for tag in note.tags])
         state = ARCHIVED if note.archived else LIVE
-        source = hash(note.source) if note.source else 0
+        source = _label("source", note.source) if note.source else 0
         return Entry(terms, state, length, int(note.created.timestamp()), source, wording_key(note))
 
     @property
@@ -71,6 +83,7 @@ class Index:
         return len(self.words) > 2 * len(self.contents.rows) + 10_000
 
     def put(self, rows: list[int], entries: Sequence[Entry]) -> None:
+        self.is_as_kept = False
         self._make_room()
         terms, *fields, keys = zip(*entries, strict=True)
         self.meanings.delete(list(itertools.compress(rows, self._key.values[rows] != keys)))
@@ -81,6 +94,7 @@ class Index:
             self.words.put(rows[start : start + _BATCH], terms[start : start + _BATCH])
 
     def delete(self, rows: list[int]) -> None:
+        self.is_as_kept = False
         for column in (self.state, self.length, self.source):
             column.values[rows] = GONE
         self.words.delete(rows)
@@ -122,7 +136,7 @@ class Index:
                 yield row, record
 
     def _make_room(self) -> None:
-        for column in (self.state, self.length, self.created, self.source, self._key):
+        for column in self._columns:
             column.pad(len(self.contents.lines), GONE)
         self.meanings.make_room(len(self.contents.lines))
 

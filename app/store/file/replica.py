@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ... import heap
-from ...errors import Damaged, Unavailable
+from ...errors import Damaged, EbbnoteError, Unavailable
 from ...lines import document, from_line, to_line
 from ...notes import Note
 from ...times import Clock
@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 _JOURNAL_NOTES = 1000
 # So does one of more bytes than this. The next search then makes the index anew, once the request's memory is free.
 _LONG_COMMIT = 8 * 2**20
+# Fewer notes than this are indexed in a few hundredths of a second, so their index is not kept at a stop.
+_KEPT_INDEX_NOTES = 1000
 # An editor may remove a file, or leave it half written, for a moment while it saves.
 _SAVE_PAUSES = (0.02, 0.05, 0.1)
 _UNREAD: disk.Signature = (0, 0, 0, 0)
@@ -49,6 +51,7 @@ class Replica:
         self._clock, self._stability, self._fold_soon = clock, stability, fold_soon
         self._journal, self._vectors = Journal(path), VectorFile(path, model)
         self._index: Index | None = None
+        self._kept_index = disk.beside(path, "words")
         self._writing, self._memory = threading.Lock(), threading.Lock()
         self._signature: disk.Signature | None = None
         self._damage: tuple[disk.Signature | None, str] | None = None
@@ -120,10 +123,25 @@ class Replica:
         self._vectors.append(embedded)
         self._read_vectors()
 
+    def keep_index(self) -> None:
+        """At a stop. It only spares the next start some work, so a failure is no one's concern."""
+        if self._index and not self._index.is_as_kept and len(self.contents.lines) >= _KEPT_INDEX_NOTES:
+            from . import kept_index
+
+            with suppress(EbbnoteError), self.writing():
+                if self._index:
+                    kept_index.save(self._kept_index, self.contents, self._index.arrays(), like=self.path)
+
     def erase(self, others: Iterable[Path]) -> None:
         """Inside `writing`: remove the notebook's files. Its own goes last, so a crash leaves all notes or none."""
         self.fold()
-        beside = [*others, *vector_files(self.path), disk.beside(self.path, "tmp"), self._journal.path]
+        beside = [
+            *others,
+            *vector_files(self.path),
+            self._kept_index,
+            disk.beside(self.path, "tmp"),
+            self._journal.path,
+        ]
         disk.remove(beside, self.path.parent)
         disk.remove([self.path], self.path.parent)
         self._replace(Contents())
@@ -215,7 +233,7 @@ class Replica:
         with disk.replacing(self.path, document(filter(None, lines)), like=self.path) as written:
             # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
             if forgotten:
-                disk.remove(set(vector_files(self.path)) - {self._vectors.path}, self.path.parent)
+                disk.remove({self._kept_index, *vector_files(self.path)} - {self._vectors.path}, self.path.parent)
                 self._sweep_vectors(forgotten)
             if disk.signature(self.path) != self._signature:
                 raise Unavailable(f"{self.path} was edited during a write, and the edit was kept. Try again.")
@@ -242,12 +260,13 @@ class Replica:
             self._vectors.rewind()
 
     def _build_index(self) -> None:
-        from .index import Index  # imports numpy, which commands that do not search can do without
+        from . import kept_index  # these import numpy, which commands that do not search can do without
+        from .index import Index
 
         with locks.thread(self._writing, self.path), disk.explained(self.path):
             if self._index is None:
                 # Other processes may write meanwhile, and our own readers read: this can take seconds.
-                index = Index(self.contents, self._vectors)
+                index = Index(self.contents, self._vectors, kept_index.load(self._kept_index, self.contents))
                 with self._reader_lock() as may_write:
                     with suppress(OSError):
                         index.read_vectors()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import Column
+from .columns import Arrays, Column
 
 Holders = tuple[NDArray[np.intp], NDArray[np.float32]]  # rows, and how often each holds the term
 
@@ -49,6 +49,18 @@ class WordIndex:
     def __len__(self) -> int:
         return len(self._version_row)
 
+    def arrays(self) -> Arrays:
+        runs = [np.asarray(part) for run in self._runs for part in run]
+        return [column.values for column in self._columns()] + runs
+
+    def restore(self, arrays: Arrays) -> None:
+        """Fill a new index from the `arrays` of another."""
+        rest = iter(arrays)
+        for column in self._columns():
+            column.extend(next(rest))
+        for starts, lows, versions, first in zip(rest, rest, rest, rest, strict=True):
+            self._runs.append(_Run(starts.data, lows, versions, int(first)))
+
     def put(self, rows: list[int], terms: Sequence[Sequence[int]]) -> None:
         self._row_version.pad(max(rows) + 1, -1)
         self.delete(rows)
@@ -77,6 +89,9 @@ class WordIndex:
             current = rows >= 0
             self._recent[term] = rows[current], (edges[1:] - edges[:-1])[current].astype(np.float32)
         return self._recent[term]
+
+    def _columns(self) -> tuple[Column, ...]:
+        return self._terms, self._versions, self._version_row, self._row_version
 
     def _occurrences(self, term: int) -> NDArray[np.intp]:
         """The version that each occurrence is in, rising."""
