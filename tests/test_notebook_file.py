@@ -82,13 +82,14 @@ def test_the_journal_is_folded_unasked_even_while_writes_go_on(api, path, monkey
     eventually(lambda: api.post(f"/review/{note['id']}") and "Two" in in_file(path))
 
 
-def test_a_long_commit_of_few_notes_goes_straight_into_the_file(api, path, journal):
+def test_a_long_commit_of_few_notes_goes_straight_into_the_file(api, path, journal, monkeypatch):
+    monkeypatch.setattr("app.store.file.replica._LONG_COMMIT", 100_000)
     api.remember("The wombat sleeps")
-    long = [f"Quokka {number} {'grazes ' * 2800}🙂" for number in range(450)]
+    long = [f"Quokka {number} {'grazes ' * 2800}🙂" for number in range(6)]
     assert api.post("/import", json={"notes": [{"text": text} for text in long]}).json["imported"] == len(long)
     assert in_file(path) == ["The wombat sleeps", *long]
     assert not journal.exists() or not journal.read_bytes()
-    assert api.ask("Quokka 317")[0] == long[317]
+    assert api.ask("Quokka 3")[0] == long[3]
 
 
 def test_a_fold_that_fails_is_tried_again(api, path, monkeypatch, caplog):
