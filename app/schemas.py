@@ -30,7 +30,7 @@ def load(schema: Schema, data: Mapping[str, Any]) -> dict[str, Any]:
         return dict(schema.load(data))
     except ValidationError as error:
         causes = list(error.messages_dict.items())[:_ERRORS_SHOWN]
-        raise Invalid.of_fields({_quotable(name): _sentences(cause) for name, cause in causes}) from None
+        raise Invalid.of_fields({quotable(name): _sentences(cause) for name, cause in causes}) from None
 
 
 def notebook_name(name: str) -> str:
@@ -41,7 +41,8 @@ def notebook_name(name: str) -> str:
     return name
 
 
-def _quotable(name: object) -> str:
+def quotable(name: object) -> str:
+    """A caller's field name, fit to repeat in an error."""
     return UNSTORABLE.sub("?", str(name)[:64])
 
 

@@ -13,8 +13,7 @@ from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.sansio.multipart import Data, Epilogue, Field, File, MultipartDecoder, NeedData
 
 from ..errors import Invalid, TooLarge
-from ..schemas import MAX_BODY
-from ..unicode import UNSTORABLE
+from ..schemas import MAX_BODY, quotable
 
 _BROKEN_BODY = (ClientDisconnected, OSError, ParseException)
 _MOST_DISCARDED = 64 * 2**20
@@ -140,7 +139,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _given_twice(name: str) -> Invalid:
-    return Invalid.of_fields({UNSTORABLE.sub("?", name[:64]): ["Given twice, with different values."]})
+    return Invalid.of_fields({quotable(name): ["Given twice, with different values."]})
 
 
 def _form_pairs(text: str) -> list[tuple[str, str]]:
