@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
@@ -20,7 +20,6 @@ from .replies import Reply, all_shown, named, shown
 
 # Each step back through a history costs a scan. After this many, one scan of the archived notes finds the rest.
 _SHORT_HISTORY = 4
-_ARCHIVED = Filter(archived=True)
 
 
 def look_up(memory: Memory, ids: Sequence[str]) -> list[Reply]:
@@ -37,15 +36,22 @@ def get_note(memory: Memory, id: str) -> Reply:
 def _history(notebook: Reader, id: str) -> Iterator[Note]:
     replacers, steps = [id], 0
     while replacers:
-        if steps <= _SHORT_HISTORY:
-            where = Filter(archived=None, replaced_by=frozenset(replacers)) if steps < _SHORT_HISTORY else _ARCHIVED
-            replaced: dict[str, list[Note]] = {}
-            for old in notebook.scan(where):
-                if old.replaced_by and old.id != id:  # a file edited by hand can hold a loop
-                    replaced.setdefault(old.replaced_by, []).append(old)
-        earlier = [old for replacer in replacers for old in reversed(replaced.get(replacer, []))]
+        if steps < _SHORT_HISTORY:
+            replaced = _by_replacer(notebook.scan(Filter(archived=None, replaced_by=frozenset(replacers))))
+        elif steps == _SHORT_HISTORY:
+            replaced = _by_replacer(notebook.scan(Filter(archived=True)))  # this serves every later step too
+        # A file edited by hand can hold a loop.
+        earlier = [old for replacer in replacers for old in reversed(replaced.get(replacer, [])) if old.id != id]
         yield from earlier
         replacers, steps = [old.id for old in earlier], steps + 1
+
+
+def _by_replacer(notes: Iterable[Note]) -> dict[str, list[Note]]:
+    replaced: dict[str, list[Note]] = {}
+    for note in notes:
+        if note.replaced_by:
+            replaced.setdefault(note.replaced_by, []).append(note)
+    return replaced
 
 
 def list_notes(
