@@ -11,7 +11,6 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ... import heap
 from ...errors import Damaged, EbbnoteError, Unavailable
 from ...lines import document, from_line, to_line
 from ...notes import Note
@@ -260,7 +259,9 @@ class Replica:
             self._vectors.rewind()
 
     def _build_index(self) -> None:
-        from . import kept_index  # these import numpy, which commands that do not search can do without
+        # These import ctypes and numpy, which commands that do not search can do without.
+        from ... import heap
+        from . import kept_index
         from .index import Index
 
         with locks.thread(self._writing, self.path), disk.explained(self.path):
