@@ -11,7 +11,7 @@ COPY pyproject.toml README.md ./
 COPY app app
 RUN pip install '.[postgres]'
 # A host that wipes its disk would otherwise download and optimize the model at every start.
-RUN python -m ebbnote.search.model
+RUN python -m ebbnote.embedding.model
 
 FROM ${BASE}
 # The id is fixed, so that a volume stays writable from one image to the next.

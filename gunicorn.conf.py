@@ -2,7 +2,7 @@
 
 import sys
 
-from app.errors import BadSetting
+from app.domain.errors import BadSetting
 from app.server import gunicorn_settings
 
 try:

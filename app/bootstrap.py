@@ -6,12 +6,12 @@ import threading
 from .config import DEFAULT_NOTEBOOK, Settings
 from .distill import Distiller
 from .distill.builtin import BuiltinDistiller
-from .errors import EbbnoteError
-from .search.model import Model
+from .domain.errors import EbbnoteError
+from .domain.times import Clock, utc_now
+from .embedding.model import Model
 from .service import Memory, Service
 from .store import Store
 from .store.file import FileStore
-from .times import Clock, utc_now
 
 log = logging.getLogger(__name__)
 

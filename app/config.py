@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from .errors import BadSetting
-from .notes import MAX_STABILITY
+from .domain.errors import BadSetting
+from .domain.note import MAX_STABILITY
 
 DEFAULT_NOTEBOOK = "default"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -10,7 +10,7 @@ import sys
 from typing import Any
 
 from .config import read_settings
-from .errors import BadSetting
+from .domain.errors import BadSetting
 
 
 def serve(host: str | None = None, port: int | None = None) -> None:

@@ -20,7 +20,7 @@ def model_files(weights: str) -> dict[str, str]:
     from huggingface_hub import hf_hub_download
 
     from app.config import DEFAULT_MODEL
-    from app.search.download import model_key
+    from app.embedding.download import model_key
 
     name, _, revision = model_key(DEFAULT_MODEL).partition("@")
     files = {"weights": f"onnx/{weights}", "tokenizer": "tokenizer.json"}

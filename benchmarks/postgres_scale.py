@@ -16,12 +16,12 @@ from typing import Any
 import numpy as np
 
 from app.config import DEFAULT_MODEL
-from app.filters import EVERY_NOTE
+from app.domain.filters import EVERY_NOTE
+from app.domain.times import utc_now
+from app.embedding.download import model_key
 from app.search.candidates import Candidate, Probe
-from app.search.download import model_key
 from app.store.file import FileStore
 from app.store.postgres import PostgresStore
-from app.times import utc_now
 from tests.postgres import sql
 
 from . import corpus

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.filters import Filter
+from app.domain.filters import Filter
 from app.search import candidates
 from app.search.question import question_terms, weigh
 from app.search.words import terms

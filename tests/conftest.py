@@ -6,7 +6,7 @@ import pytest
 
 from app.config import DEFAULT_MODEL, read_settings
 from app.distill.builtin import BuiltinDistiller
-from app.search.model import Model
+from app.embedding.model import Model
 from app.service import Service
 from app.store.file import FileStore
 from app.web import create_app

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from app.config import read_settings
-from app.errors import BadSetting
+from app.domain.errors import BadSetting
 from app.server import gunicorn_settings
 
 from .support import EBBNOTE, ROOT

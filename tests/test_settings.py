@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from app.config import Grant, read_settings
-from app.errors import BadSetting
+from app.domain.errors import BadSetting
 
 from .support import EBBNOTE, ROOT, free_port
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from app.mcp.tools import listing
+from app.mcp.tools import tool_list
 
 from .support import EBBNOTE, ROOT
 
@@ -79,6 +79,6 @@ def test_the_settings_to_paste_are_well_formed(language, parse):
 
 
 def test_the_page_lists_every_tool_and_argument():
-    for tool in listing():
+    for tool in tool_list():
         row = re.search(rf"^\| `{tool['name']}` \|(.*)$", PAGE, re.MULTILINE)[1]
         assert set(re.findall(r"`(\w+)`", row)) == tool["inputSchema"]["properties"].keys()

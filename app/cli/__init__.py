@@ -8,16 +8,16 @@ from typing import Any, NoReturn
 import click
 
 from .. import __version__
-from ..errors import EbbnoteError
-from ..plain import one_line
+from ..api.text import one_line
+from ..domain.errors import EbbnoteError
 
 # Each command's module is imported when it is run: `serve` stays in memory as gunicorn's master, and must be small.
 _COMMANDS = {
-    "serving": ("serve",),
+    "serve": ("serve",),
     "notes": ("add", "ask", "show", "review", "forget", "archive", "restore", "pin", "unpin"),
     "upkeep": ("status", "decay", "heartbeat", "tidy"),
-    "moving": ("import", "export"),
-    "agents": ("mcp",),
+    "import_export": ("import", "export"),
+    "mcp": ("mcp",),
     "doctor": ("doctor",),
 }
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import BadSetting, Damaged, EbbnoteError
-from ..plain import counted, one_line
+from ..api.text import counted, one_line
+from ..domain.errors import BadSetting, Damaged, EbbnoteError
 from ..service import Memory
 from . import notebook_file
-from .running import Run, command
+from .context import Run, command
 
 _TRIAL_TEXT = "We agreed in today's meeting that the staging database will move to port 6543 before the next release."
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import click
 import msgspec
 
-from .. import lines
+from ..api.text import one_line
 from ..config import DEFAULT_NOTEBOOK
-from ..errors import NotFound
-from ..notes import Note
-from ..plain import one_line
+from ..domain import lines
+from ..domain.errors import NotFound
+from ..domain.note import Note
+from ..domain.times import read_time
 from ..service import Memory, Service
 from ..store.file import FileStore, disk
 from ..store.file.journal import Commit, Journal
-from ..times import read_time
 
 
 class Rescue(NamedTuple):
@@ -74,13 +74,13 @@ def save(path: Path, pieces: Iterable[bytes], *, like: Path | None = None) -> No
 
 def rescue(memory: Memory, path: Path) -> Rescue | None:
     """Save what can be read of a damaged notebook and its journal to a new file. None if the file is only newer."""
-    from .. import transfer
+    from .. import formats
 
     # The file's own time dates what has lost its date, so that a second run saves no second copy.
     data, time = (path.read_bytes(), path.stat().st_mtime) if path.exists() else (b"", 0)
     try:
-        batch = transfer.salvage(data, now=read_time(time), stability=memory.settings.stability)
-    except transfer.NewerFormat:
+        batch = formats.read_damaged(data, now=read_time(time), stability=memory.settings.stability)
+    except formats.NewerFormat:
         return None
     with_journal = {note.id: note for note in batch.notes}
     warnings = [*batch.warnings, *_replay(Journal(path).path, with_journal)]

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from .. import schemas
-from ..errors import Invalid
-from ..notes import CATEGORIES, MAX_TEXT
-from ..plain import note_line, one_line
-from ..service import Memory, browsing, telling, upkeep
+from ..api import schemas
+from ..api.text import note_line, one_line
+from ..domain.errors import Invalid
+from ..domain.note import CATEGORIES, MAX_TEXT
+from ..service import Memory, listing, remember, upkeep
 from ..service.replies import Reply
 from . import notebook_file
-from .running import Run, checked, command
+from .context import Run, checked, command
 
 _SHOWN = 200
 _ids = click.argument("ids", metavar="ID...", nargs=-1, required=True)
@@ -41,7 +41,7 @@ def add(run: Run, text: str, category: str | None, tags: tuple[str, ...], pin: b
     fields = checked(
         schemas.Remember(), text=text, category=category, tags=",".join(tags) or None, pinned=pin or None, **given
     )
-    reply = telling.remember(run.memory, **fields)
+    reply = remember.remember(run.memory, **fields)
     reply["warnings"] = list(dict.fromkeys([*warnings, *reply["warnings"], *run.finish_vectors()]))
     verb = "Already known" if reply["outcome"] == "repeated" else "Added"
     replaced = [f"It replaces {fields['replaces']}, which is now archived."] if "replaces" in fields else []
@@ -63,13 +63,13 @@ def add(run: Run, text: str, category: str | None, tags: tuple[str, ...], pin: b
 @click.option("--tz", metavar="ZONE", help='The time zone of dates and of words like "yesterday".  [default: UTC]')
 def ask(run: Run, question: str, tags: tuple[str, ...], **given: str | None) -> None:
     """Find the notes that answer QUESTION, best first."""
-    from ..service import searching  # loads numpy
+    from ..service import ask  # loads numpy
 
     fields = checked(schemas.Ask(), q=question, tag=",".join(tags) or None, **given)
     notebook_file.warn_if_missing(run.memory)
     # With no server to do it in the background, notes that were converted or added by hand get their vectors here.
     warnings = run.finish_vectors()
-    reply = searching.ask(run.memory, **fields)
+    reply = ask.ask(run.memory, **fields)
     reply["warnings"] = list(dict.fromkeys([*warnings, *reply["warnings"]]))
     run.show(reply, map(note_line, reply["notes"]))
     if not run.as_json and (reply["omitted"] or not reply["notes"]):
@@ -81,7 +81,7 @@ def ask(run: Run, question: str, tags: tuple[str, ...], **given: str | None) -> 
 @click.argument("id")
 def show(run: Run, id: str) -> None:
     """Print a note whole, and the notes that it replaced."""
-    reply = browsing.get_note(run.memory, _checked_ids([id])[0])
+    reply = listing.get_note(run.memory, _checked_ids([id])[0])
     fields = reply["note"] | {"tags": ", ".join(reply["note"]["tags"])}
     lines = [f"{name + ':':15}{one_line(str(value))}" for name, value in fields.items() if value not in (None, "")]
     run.show(reply, [*lines, *(f"{'replaced:':15}{note_line(old)}" for old in reply["history"])])
@@ -121,7 +121,7 @@ def restore(run: Run, id: str) -> None:
 @click.argument("id")
 def pin(run: Run, id: str) -> None:
     """Keep a note from fading."""
-    reply = telling.edit(run.memory, _checked_ids([id])[0], pinned=True)
+    reply = remember.edit(run.memory, _checked_ids([id])[0], pinned=True)
     run.show(reply, [_said("Pinned", reply["note"])])
 
 
@@ -129,7 +129,7 @@ def pin(run: Run, id: str) -> None:
 @click.argument("id")
 def unpin(run: Run, id: str) -> None:
     """Let a pinned note fade again."""
-    reply = telling.edit(run.memory, _checked_ids([id])[0], pinned=False)
+    reply = remember.edit(run.memory, _checked_ids([id])[0], pinned=False)
     run.show(reply, [_said("Unpinned", reply["note"])])
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 import click
 
-from ..plain import one_line
+from ..api.text import one_line
 from ..service.replies import Reply
 
 MARKS = {"active": "🟢", "decaying": "🟡", "fading": "🔴"}

@@ -2,11 +2,11 @@
 
 import click
 
-from .. import schemas
-from ..plain import counted, heartbeat_text
-from ..service import browsing, upkeep
+from ..api import schemas
+from ..api.text import counted, heartbeat_text
+from ..service import listing, upkeep
 from . import notebook_file
-from .running import Run, checked, command
+from .context import Run, checked, command
 from .terminal import MARKS, table
 
 _EVERY_NOTE = 2**31 - 1
@@ -24,7 +24,7 @@ def status(run: Run, tags: tuple[str, ...], limit: int, **given: str | None) -> 
     fields = checked(schemas.ListNotes(), tag=",".join(tags) or None, **given)
     fields["limit"] = limit  # a terminal needs no pages
     notebook_file.create(run.memory)
-    reply = browsing.list_notes(run.memory, **fields)
+    reply = listing.list_notes(run.memory, **fields)
     notes, total = reply["notes"], reply["total"]
     count = counted(total) if len(notes) == total else f"{len(notes):,} of {counted(total)}"
     run.show(reply, [*table(notes), count] if notes else ["No notes."])
@@ -34,7 +34,7 @@ def status(run: Run, tags: tuple[str, ...], limit: int, **given: str | None) -> 
 def decay(run: Run) -> None:
     """Count the active, decaying and fading notes."""
     notebook_file.warn_if_missing(run.memory)
-    reply = browsing.heartbeat(run.memory)
+    reply = listing.heartbeat(run.memory)
     run.show(reply, ["  ".join(f"{MARKS[band]} {count} {band}" for band, count in reply["counts"].items())])
 
 
@@ -45,7 +45,7 @@ def heartbeat(run: Run, **given: str | None) -> None:
     """Print HEARTBEAT_OK, or the notes that are fading."""
     fields = checked(schemas.Heartbeat(), **given)
     notebook_file.require(run.memory)
-    reply = browsing.heartbeat(run.memory, **fields)
+    reply = listing.heartbeat(run.memory, **fields)
     if reply["status"] == "log" and not run.as_json:
         click.echo(heartbeat_text(reply), err=True)
     else:

@@ -2,7 +2,7 @@
 
 import re
 
-from ..notes import DEFAULT_SCORE
+from ..domain.note import DEFAULT_SCORE
 from . import Distilled, Usage
 from .keywords import keywords
 

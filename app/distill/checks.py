@@ -2,7 +2,7 @@
 
 import re
 
-from ..notes import MAX_TAG, clean_tags
+from ..domain.note import MAX_TAG, clean_tags
 from ..search.words import STOP_WORDS, stem, words
 from . import Distilled
 from .failure import Unusable

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ..notes import MAX_TAG, clean_tags
+from ..domain.note import MAX_TAG, clean_tags
 from ..search.words import STOP_WORDS
 from .languages import COMMON_WORDS
 

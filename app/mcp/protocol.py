@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeGuard
 
-from .. import __version__, schemas
-from ..errors import EbbnoteError, unexpected
+from .. import __version__
+from ..api import schemas
+from ..domain.errors import EbbnoteError, unexpected
 from ..service import Memory
-from .tools import INSTRUCTIONS, TOOLS, listing
+from .tools import INSTRUCTIONS, TOOLS, tool_list
 
 CURRENT = "2026-07-28"
 OLDER = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -105,7 +106,7 @@ class Session:
         if method == "ping":
             return {}
         if method == "tools/list":
-            return {"tools": listing()}
+            return {"tools": tool_list()}
         if method == "tools/call":
             return self._call(params, refusal_status=200)
         raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 200)
@@ -114,7 +115,7 @@ class Session:
         if method == "server/discover":
             return {"supportedVersions": [CURRENT, *OLDER], **_OFFER, **_CACHEABLE}
         if method == "tools/list":
-            return {"tools": listing(), **_CACHEABLE}
+            return {"tools": tool_list(), **_CACHEABLE}
         if method == "tools/call":
             return self._call(params, refusal_status=400)
         raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 404)

@@ -4,8 +4,8 @@ import os
 import sys
 from contextlib import suppress
 
+from ..api.schemas import MAX_BODY
 from ..bootstrap import run_background
-from ..schemas import MAX_BODY
 from ..service import Service
 from .protocol import Session, encode, refusal
 

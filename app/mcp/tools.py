@@ -8,8 +8,8 @@ from typing import Any
 
 from marshmallow import Schema
 
-from .. import plain, schemas
-from ..service import Memory, browsing, telling, upkeep
+from ..api import schemas, text
+from ..service import Memory, listing, remember, upkeep
 
 INSTRUCTIONS = (
     "Ebbnote is your long-term memory. Ask it before answering anything that may depend on earlier sessions. "
@@ -35,45 +35,45 @@ class Tool:
 
 
 def _remember(memory: Memory, **fields: Any) -> str:
-    reply = telling.remember(memory, **fields)
+    reply = remember.remember(memory, **fields)
     verb = "Already known" if reply["outcome"] == "repeated" else "Remembered"
-    lines = [f"{verb}: {plain.note_line(reply['note'], _WIDTH)}"]
+    lines = [f"{verb}: {text.note_line(reply['note'], _WIDTH)}"]
     if "replaces" in fields:
-        lines.append(f"It replaces [{plain.one_line(fields['replaces'])}], now archived.")
+        lines.append(f"It replaces [{text.one_line(fields['replaces'])}], now archived.")
     if reply["similar"]:
         lines.append("Similar notes. If one is now outdated, remember the same text again with its id as `replaces`:")
-        lines += [plain.note_line(note, _WIDTH) for note in reply["similar"]]
-    return "\n".join(lines + plain.warning_lines(reply))
+        lines += [text.note_line(note, _WIDTH) for note in reply["similar"]]
+    return "\n".join(lines + text.warning_lines(reply))
 
 
 def _ask(memory: Memory, **fields: Any) -> str:
-    from ..service import searching  # loads numpy, which the opening handshake can do without
+    from ..service import ask  # loads numpy, which the opening handshake can do without
 
-    reply = searching.ask(memory, **fields)
-    text = plain.ask_text(reply)
-    return text if reply["notes"] or reply["omitted"] else f"No relevant notes.\n{text}".strip()
+    reply = ask.ask(memory, **fields)
+    found = text.ask_text(reply)
+    return found if reply["notes"] or reply["omitted"] else f"No relevant notes.\n{found}".strip()
 
 
 def _review(memory: Memory, id: str) -> str:
-    (note,) = browsing.look_up(memory, [id])
+    (note,) = listing.look_up(memory, [id])
     # A client sends a request again when its response was lost, and one review must not count as two.
     since = memory.now() - datetime.fromisoformat(note["last_reviewed"])
     if not (note["review_count"] and abs(since) < _RESENT_WITHIN):
         (note,) = upkeep.review(memory, [id])["notes"]
-    return f"Reviewed: {plain.note_line(note, _WIDTH)}"
+    return f"Reviewed: {text.note_line(note, _WIDTH)}"
 
 
 def _archive(memory: Memory, id: str) -> str:
     reply = upkeep.archive(memory, [id])
-    return "\n".join([f"Archived: {plain.note_line(reply['notes'][0], _WIDTH)}", *plain.warning_lines(reply)])
+    return "\n".join([f"Archived: {text.note_line(reply['notes'][0], _WIDTH)}", *text.warning_lines(reply)])
 
 
 def _forget(memory: Memory, id: str) -> str:
-    return "\n".join([f"Forgot [{id}].", *plain.warning_lines(upkeep.forget(memory, [id]))])
+    return "\n".join([f"Forgot [{id}].", *text.warning_lines(upkeep.forget(memory, [id]))])
 
 
 def _heartbeat(memory: Memory, **fields: Any) -> str:
-    return plain.heartbeat_text(browsing.heartbeat(memory, **fields))
+    return text.heartbeat_text(listing.heartbeat(memory, **fields))
 
 
 def _as_text(run: Callable[..., str]) -> Callable[..., str]:
@@ -120,7 +120,7 @@ TOOLS = {
 
 
 @cache
-def listing() -> list[dict[str, Any]]:
+def tool_list() -> list[dict[str, Any]]:
     return [
         {
             "name": tool.name,

@@ -6,21 +6,13 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from ..filters import Filter
-from ..notes import Note
-
-Floats = NDArray[np.float32]
+from ..domain.filters import Filter
+from ..domain.note import Note
+from ..embedding.vectors import Floats, Passage
 
 # BM25's usual saturation of repeated words, and its usual discount for long notes.
 K1 = 1.2
 B = 0.75
-
-
-class Passage(Struct, frozen=True, gc=False):
-    """The meaning of one part of a note. A short note has one passage."""
-
-    vector: bytes  # an int8 a dimension, at any scale; the number of dimensions is a multiple of 8
-    tokens: bytes  # a bit a dimension, for each token in turn
 
 
 class Statistics(Struct, frozen=True):
@@ -64,12 +56,6 @@ def saturated(counts: Floats, lengths: Floats, mean_length: float) -> Floats:
 def bm25(probe: Probe, counts: Floats, lengths: Floats) -> Floats:
     """Score notes from `counts`, which has a row a note and a column a term."""
     return np.asarray(saturated(counts, lengths[:, None], probe.mean_length) @ probe.idf, np.float32)
-
-
-def cosines(vectors: Sequence[bytes], towards: Floats) -> Floats:
-    matrix = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, len(towards)).astype(np.float32)
-    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    return np.asarray(matrix @ towards / np.maximum(lengths, 1), np.float32)
 
 
 def first_scores(probe: Probe, by_words: Floats, by_meaning: Floats) -> Floats:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from ..embedding.passages import note_parts, sentences, split
 from .candidates import Candidate
-from .passages import note_parts, sentences, split
 from .words import terms
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .candidates import Candidate, Floats, Probe, bm25
-from .embedder import unit
+from ..embedding.vectors import Floats, unit
+from .candidates import Candidate, Probe, bm25
 from .question import Meaning, Question
 
 # What the model gives a token in a note that uses the same word, and in one about something else. They stand in

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..filters import Filter
-from .candidates import Floats, Probe, Statistics
-from .embedder import Embedder, unit
+from ..domain.filters import Filter
+from ..embedding.embedder import Embedder
+from ..embedding.vectors import Floats, unit
+from .candidates import Probe, Statistics
 from .words import terms, words
 
 # Each term costs a pass over the index. Only a question in an unspaced script can hold more than this.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..notes import Note, strength
+from ..domain.note import Note, strength
 from .candidates import Candidate, Probe
 from .conflicts import updates_of_leader
 from .matching import Match, match

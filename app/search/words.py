@@ -10,8 +10,8 @@ import zlib
 
 import Stemmer
 
-from ..notes import Note
-from ..unicode import normalized
+from ..domain.note import Note
+from ..domain.unicode import normalized
 
 VERSION = 1
 

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from ..config import Settings
 from ..distill import Distiller
-from ..search.model import Model
+from ..domain.times import Clock
+from ..embedding.model import Model
 from ..store import Notebook, Store
-from ..times import Clock
-from .filling import Filler, fill
+from .backfill import Filler, fill
 
 
 class Service:

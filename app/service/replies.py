@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from ..errors import NotFound
-from ..notes import Note, status, strength
+from ..domain.errors import NotFound
+from ..domain.note import Note, status, strength
 from ..store import Reader
 
 Reply = dict[str, Any]

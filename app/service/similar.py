@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..filters import Filter
-from ..notes import Note
-from ..search.candidates import Passage, Probe, cosines
+from ..domain.filters import Filter
+from ..domain.note import Note
+from ..embedding.vectors import Passage, cosines, unit
+from ..search.candidates import Probe
 from ..search.conflicts import shared_terms
-from ..search.embedder import unit
 from ..search.question import question_terms, weigh
 from . import Memory
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from ..filters import Filter
-from ..notes import decay, reviewed
+from ..domain.filters import Filter
+from ..domain.note import decay, reviewed
 from . import Memory
 from .replies import Reply, all_shown, named, shown
 

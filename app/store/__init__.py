@@ -11,11 +11,12 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from ..filters import Filter
-from ..notes import Note, Status
+from ..domain.filters import Filter
+from ..domain.note import Note, Status
 
 if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
-    from ..search.candidates import Candidate, Passage, Probe, Statistics
+    from ..embedding.vectors import Passage
+    from ..search.candidates import Candidate, Probe, Statistics
 
 # weakest: by `decay` at the given time, falling, then in the order of writing.
 # newest: by `created`, falling, then against the order of writing.

@@ -9,14 +9,14 @@ from flask import Flask, Response
 from ..bootstrap import build_service, run_background
 from ..config import read_settings
 from ..service import Service
-from . import dashboard, errors, health, mcp, memory, moving, notes, openapi, rate_limit
+from . import dashboard, errors, health, import_export, mcp, memory, notes, openapi, rate_limit
 
 
 def create_app(service: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["ebbnote"] = service
     app.url_map.merge_slashes = False  # its redirect is a page of HTML
-    for module in (memory, notes, moving, health, mcp, openapi, dashboard):
+    for module in (memory, notes, import_export, health, mcp, openapi, dashboard):
         app.register_blueprint(module.bp)
     errors.install(app)
     app.after_request(_keep_private)

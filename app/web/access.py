@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from flask import current_app, request
 
+from ..api.schemas import notebook_name
 from ..config import DEFAULT_NOTEBOOK, Grant
-from ..errors import Forbidden, Invalid, Unauthorized
-from ..schemas import notebook_name
+from ..domain.errors import Forbidden, Invalid, Unauthorized
 from ..service import Memory, Service
 
 # With no token set, whoever sits at this machine is the owner.

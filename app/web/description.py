@@ -13,7 +13,8 @@ from flask_smorest import Api as Smorest
 from flask_smorest import Blueprint
 from marshmallow import Schema
 
-from .. import __version__, schemas
+from .. import __version__
+from ..api import schemas
 from ..config import NOTEBOOK_NAME
 from . import health, mcp, reply_schemas
 from .routes import Api, Route, View

@@ -5,7 +5,7 @@ from typing import Any
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from ..errors import EbbnoteError, Invalid, Unauthorized, Unavailable, unexpected
+from ..domain.errors import EbbnoteError, Invalid, Unauthorized, Unavailable, unexpected
 from .inputs import discard_body_after
 from .outputs import as_json
 

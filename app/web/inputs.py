@@ -12,8 +12,8 @@ from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.sansio.multipart import Data, Epilogue, Field, File, MultipartDecoder, NeedData
 
-from ..errors import Invalid, TooLarge
-from ..schemas import MAX_BODY, quotable
+from ..api.schemas import MAX_BODY, quotable
+from ..domain.errors import Invalid, TooLarge
 
 _BROKEN_BODY = (ClientDisconnected, OSError, ParseException)
 _MOST_DISCARDED = 64 * 2**20

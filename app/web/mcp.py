@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, request
 
-from .. import schemas
+from ..api import schemas
 from ..mcp.protocol import Session, encode
 from . import access, inputs
 

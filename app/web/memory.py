@@ -4,8 +4,10 @@ from typing import Any
 
 from flask import Response
 
-from .. import plain, schemas
-from ..service import Memory, browsing, searching, telling, upkeep
+from ..api import schemas, text
+from ..service import Memory, listing, upkeep
+from ..service import ask as asking
+from ..service import remember as remembering
 from ..service.replies import Reply
 from .outputs import as_json, as_text
 from .routes import Api, Route
@@ -16,7 +18,7 @@ bp = Api("memory")
 @bp.serve(Route("POST", "/remember", schemas.Remember, gives="Remembered", changes=True, plain_text_as="text"))
 def remember(memory: Memory, **fields: Any) -> Response:
     """Store a note, or strengthen the one that it repeats."""
-    reply = telling.remember(memory, **fields)
+    reply = remembering.remember(memory, **fields)
     return as_json(reply, 200 if reply["outcome"] == "repeated" else 201)
 
 
@@ -24,8 +26,8 @@ def remember(memory: Memory, **fields: Any) -> Response:
 @bp.serve(Route("GET", "/ask", schemas.Ask, gives="Answer", also_gives="text/plain"))
 def ask(memory: Memory, format: str, **fields: Any) -> Reply | Response:
     """Find the notes that answer a question, best first."""
-    reply = searching.ask(memory, **fields)
-    return as_text(plain.ask_text(reply)) if format == "text" else reply
+    reply = asking.ask(memory, **fields)
+    return as_text(text.ask_text(reply)) if format == "text" else reply
 
 
 @bp.serve(Route("POST", "/review/<id>", gives="OneNote", changes=True))
@@ -43,11 +45,11 @@ def forget(memory: Memory, id: str) -> Reply:
 @bp.serve(Route("GET", "/heartbeat", schemas.Heartbeat, gives="Pulse", also_gives="text/plain"))
 def heartbeat(memory: Memory, format: str, **fields: Any) -> Reply | Response:
     """Say which notes need attention."""
-    reply = browsing.heartbeat(memory, **fields)
-    return as_text(plain.heartbeat_text(reply)) if format == "text" else reply
+    reply = listing.heartbeat(memory, **fields)
+    return as_text(text.heartbeat_text(reply)) if format == "text" else reply
 
 
 @bp.serve(Route("GET", "/stats", gives="Stats"))
 def stats(memory: Memory) -> Reply:
     """Count the notes, and name the store and the model in use."""
-    return browsing.stats(memory)
+    return listing.stats(memory)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .. import schemas
-from ..service import Memory, browsing, telling, upkeep
+from ..api import schemas
+from ..service import Memory, listing, remember, upkeep
 from ..service.replies import Reply
 from .routes import Api, Route
 
@@ -13,19 +13,19 @@ bp = Api("notes")
 @bp.serve(Route("GET", "/notes", schemas.ListNotes, gives="NotePage"))
 def list_notes(memory: Memory, **fields: Any) -> Reply:
     """List notes, a page at a time."""
-    return browsing.list_notes(memory, **fields)
+    return listing.list_notes(memory, **fields)
 
 
 @bp.serve(Route("GET", "/notes/<id>", gives="NoteWithHistory"))
 def get_note(memory: Memory, id: str) -> Reply:
     """Get a note, and the notes that it replaced."""
-    return browsing.get_note(memory, id)
+    return listing.get_note(memory, id)
 
 
 @bp.serve(Route("PATCH", "/notes/<id>", schemas.Edit, gives="OneNote", changes=True))
 def edit(memory: Memory, id: str, **fields: Any) -> Reply:
     """Correct or pin a note."""
-    return telling.edit(memory, id, **fields)
+    return remember.edit(memory, id, **fields)
 
 
 @bp.serve(Route("POST", "/archive/<id>", gives="OneNote", changes=True))

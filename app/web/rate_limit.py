@@ -5,7 +5,7 @@ import hashlib
 from flask import Flask, request
 
 from . import access, dashboard
-from .dashboard.visits import known_grant
+from .dashboard.auth import known_grant
 
 _EXEMPT = ("health", "openapi")
 

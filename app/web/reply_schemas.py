@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from ..notes import CATEGORIES, STATUSES
+from ..domain.note import CATEGORIES, STATUSES
 
 
 def _text(example: str, description: str = "", *, required: bool = True, **options: Any) -> fields.String:

@@ -7,7 +7,7 @@ from typing import Any
 from flask import Blueprint, Response, request
 from marshmallow import Schema
 
-from .. import schemas
+from ..api import schemas
 from ..service.replies import Reply
 from . import access, inputs
 from .outputs import as_json

@@ -6,9 +6,9 @@ from collections import OrderedDict
 from pathlib import Path
 
 from ...config import DEFAULT_NOTEBOOK, NOTEBOOK_NAME
-from ...times import Clock
-from . import disk, keepsakes
-from .folding import Folder
+from ...domain.times import Clock
+from . import backups, disk
+from .compactor import Folder
 from .notebook import FileNotebook
 from .replica import Replica
 
@@ -63,7 +63,7 @@ class FileStore:
         with replica.writing():
             count = len(replica.contents.rows)
             # The default notebook's archive and copies may have been the user's before they were ours.
-            replica.erase([] if name == DEFAULT_NOTEBOOK else [notebook.archive, *keepsakes.copies(replica.path)])
+            replica.erase([] if name == DEFAULT_NOTEBOOK else [notebook.archive, *backups.copies(replica.path)])
         return count
 
     def close(self) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from ...lines import from_line, to_line
-from ...notes import Note, repeat_keys
+from ...domain.lines import from_line, to_line
+from ...domain.note import Note, repeat_keys
 
 
 class Contents:

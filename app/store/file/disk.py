@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ...errors import DiskFull, Unavailable
+from ...domain.errors import DiskFull, Unavailable
 
 Signature = tuple[int, int, int, int]
 

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...filters import Filter
-from ...notes import Note
+from ...domain.filters import Filter
+from ...domain.note import Note
 from ...search.words import note_terms
 from .columns import Arrays, Column
 from .contents import Contents, numbered

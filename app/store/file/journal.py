@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from ...errors import Damaged
-from ...lines import is_sound, to_line
-from ...notes import Note
+from ...domain.errors import Damaged
+from ...domain.lines import is_sound, to_line
+from ...domain.note import Note
 from . import disk
 
 Lookup = Callable[[str], Note | None]

@@ -4,9 +4,9 @@ import heapq
 import threading
 from datetime import datetime
 
-from ...filters import Filter
-from ...lines import from_line
-from ...notes import STATUSES, Status, decay, status
+from ...domain.filters import Filter
+from ...domain.lines import from_line
+from ...domain.note import STATUSES, Status, decay, status
 from .. import Order, Page, Place
 from .contents import numbered
 

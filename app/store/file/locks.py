@@ -8,7 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from ...errors import Unavailable
+from ...domain.errors import Unavailable
 from . import disk
 
 PATIENCE = 20.0  # seconds

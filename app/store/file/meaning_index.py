@@ -7,7 +7,7 @@ are read from the side file.
 import numpy as np
 from numpy.typing import NDArray
 
-from ...search.candidates import Floats, Passage, cosines
+from ...embedding.vectors import Floats, Passage, cosines
 from .columns import Column
 from .vectors import Record, VectorFile
 

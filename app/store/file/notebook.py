@@ -9,17 +9,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...errors import EbbnoteError
-from ...filters import Filter
-from ...lines import to_line
-from ...notes import Note, Status
+from ...domain.errors import EbbnoteError
+from ...domain.filters import Filter
+from ...domain.lines import to_line
+from ...domain.note import Note, Status
 from .. import Count, Order, Page, Place
-from . import disk, keepsakes, listing
+from . import backups, disk, listing
 from .contents import numbered
 from .replica import Replica
 
 if TYPE_CHECKING:
-    from ...search.candidates import Candidate, Passage, Probe, Statistics
+    from ...embedding.vectors import Passage
+    from ...search.candidates import Candidate, Probe, Statistics
 
 log = logging.getLogger(__name__)
 
@@ -100,16 +101,16 @@ class FileNotebook(_Reader):
         return listing.bands(self._lines(), where, now, limit)
 
     def statistics(self, terms: Sequence[int]) -> Statistics:
-        from . import finding
+        from . import candidates
 
         with self.replica.searching() as index:
-            return finding.statistics(index, terms)
+            return candidates.statistics(index, terms)
 
     def candidates(self, probe: Probe) -> list[Candidate]:
-        from . import finding
+        from . import candidates
 
         with self.replica.searching() as index:
-            return finding.candidates(index, probe)
+            return candidates.candidates(index, probe)
 
     def count_pending(self) -> int:
         with self.replica.searching() as index:
@@ -126,14 +127,14 @@ class FileNotebook(_Reader):
     def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
         try:
             with self.replica.writing(), disk.explained(self.archive):
-                keepsakes.append_to_archive(self.archive, self.replica.path, notes, now)
+                backups.append_to_archive(self.archive, self.replica.path, notes, now)
         except EbbnoteError as error:
             return [f"Archived in the notebook, but not appended to {self.archive}. {error}"]
         return []
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
         try:
-            return list(keepsakes.leftovers(self.archive, self.replica.path, notes))
+            return list(backups.leftovers(self.archive, self.replica.path, notes))
         except OSError as error:
             return [f"Cannot check whether {error.filename} still holds this text: {error.strerror}."]
 

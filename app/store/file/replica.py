@@ -11,18 +11,18 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...errors import Damaged, EbbnoteError, Unavailable
-from ...lines import document, from_line, to_line
-from ...notes import Note
-from ...times import Clock
-from . import disk, keepsakes, locks
+from ...domain.errors import Damaged, EbbnoteError, Unavailable
+from ...domain.lines import document, from_line, to_line
+from ...domain.note import Note
+from ...domain.times import Clock
+from . import backups, disk, locks
 from .contents import Contents
 from .journal import Commit, Journal
-from .reading import Reading, read
+from .loader import Reading, read
 from .vectors import Record, VectorFile, vector_files, wording_key
 
 if TYPE_CHECKING:
-    from ...search.candidates import Passage
+    from ...embedding.vectors import Passage
     from .index import Index
 
 log = logging.getLogger(__name__)
@@ -125,11 +125,11 @@ class Replica:
     def keep_index(self) -> None:
         """At a stop. It only spares the next start some work, so a failure is no one's concern."""
         if self._index and not self._index.is_as_kept and len(self.contents.lines) >= _KEPT_INDEX_NOTES:
-            from . import kept_index
+            from . import index_cache
 
             with suppress(EbbnoteError), self.writing():
                 if self._index:
-                    kept_index.save(self._kept_index, self.contents, self._index.arrays(), like=self.path)
+                    index_cache.save(self._kept_index, self.contents, self._index.arrays(), like=self.path)
 
     def erase(self, others: Iterable[Path]) -> None:
         """Inside `writing`: remove the notebook's files. Its own goes last, so a crash leaves all notes or none."""
@@ -228,7 +228,7 @@ class Replica:
 
     def _rewrite(self, lines: Iterable[bytes | None], forgotten: Collection[str] = ()) -> disk.Signature | None:
         if self._needs_copy:
-            keepsakes.keep_original(self.path)
+            backups.keep_original(self.path)
         with disk.replacing(self.path, document(filter(None, lines)), like=self.path) as written:
             # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
             if forgotten:
@@ -261,13 +261,13 @@ class Replica:
     def _build_index(self) -> None:
         # These import ctypes and numpy, which commands that do not search can do without.
         from ... import heap
-        from . import kept_index
+        from . import index_cache
         from .index import Index
 
         with locks.thread(self._writing, self.path), disk.explained(self.path):
             if self._index is None:
                 # Other processes may write meanwhile, and our own readers read: this can take seconds.
-                index = Index(self.contents, self._vectors, kept_index.load(self._kept_index, self.contents))
+                index = Index(self.contents, self._vectors, index_cache.load(self._kept_index, self.contents))
                 with self._reader_lock() as may_write:
                     with suppress(OSError):
                         index.read_vectors()

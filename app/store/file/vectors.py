@@ -16,11 +16,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from ...notes import Note
+from ...domain.note import Note
 from . import disk
 
 if TYPE_CHECKING:
-    from ...search.candidates import Passage
+    from ...embedding.vectors import Passage
 
 _FRAME = struct.Struct("<II")
 _HEAD = struct.Struct("<qHHI")  # wording key, length of the id, dimensions, passages

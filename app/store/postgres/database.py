@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from weakref import WeakValueDictionary
 
-from ...errors import Unavailable
+from ...domain.errors import Unavailable
 from . import failures, pool, schema
 from .session import Session
 

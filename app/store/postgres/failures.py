@@ -2,7 +2,7 @@
 
 import psycopg
 
-from ...errors import Damaged, DiskFull, EbbnoteError, Unavailable
+from ...domain.errors import Damaged, DiskFull, EbbnoteError, Unavailable
 
 BUSY = "The notebook is busy with another write. Try again."
 NO_ANSWER = "The database does not answer. Try again; if this lasts, check that it runs, and EBBNOTE_DATABASE_URL."

@@ -6,20 +6,21 @@ from contextlib import contextmanager
 from datetime import datetime
 from tempfile import SpooledTemporaryFile
 
-from ...errors import DiskFull, Unavailable
-from ...filters import Filter
-from ...lines import from_line, to_line
-from ...notes import Note, Status
+from ...domain.errors import DiskFull, Unavailable
+from ...domain.filters import Filter
+from ...domain.lines import from_line, to_line
+from ...domain.note import Note, Status
+from ...embedding.vectors import Passage
 from ...search import words
-from ...search.candidates import Candidate, Passage, Probe, Statistics
+from ...search.candidates import Candidate, Probe, Statistics
 from .. import Count, Order, Page, Place
 from . import postings
+from .candidates import Search
 from .database import Database
-from .finding import Search
-from .reading import Reader
+from .reader import Reader
 from .rows import NOTE, NOTEBOOK, Totals, read_totals, to_note
 from .session import Rows, Session, Statement
-from .writing import Transaction
+from .transaction import Transaction
 
 _SCAN_IN_MEMORY = 2**20
 # As two ranges, which the index can find. It cannot find "<>".

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...search.candidates import Floats, Passage
+from ...embedding.vectors import Floats, Passage
 from .session import Session, array, bytea
 
 _BITS = 384

@@ -17,7 +17,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import TupleRow
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from ...errors import BadSetting, Unavailable
+from ...domain.errors import BadSetting, Unavailable
 from .failures import CROWDED, NO_ANSWER, why_refused
 
 T = TypeVar("T")

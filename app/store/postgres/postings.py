@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...search.candidates import Floats, Probe, saturated
+from ...embedding.vectors import Floats
+from ...search.candidates import Probe, saturated
 from .rows import NOTEBOOK
 from .session import Rows, Session, Statement, array, bytea
 

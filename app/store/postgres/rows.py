@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
-from ...filters import Filter
-from ...notes import ACTIVE_FROM, DAY, DECAYING_FROM, LEAST_STABILITY, Note, repeat_key
+from ...domain.filters import Filter
+from ...domain.note import ACTIVE_FROM, DAY, DECAYING_FROM, LEAST_STABILITY, Note, repeat_key
+from ...domain.unicode import UNSTORABLE
 from ...search.words import fold, searched_text
-from ...unicode import UNSTORABLE
 from .session import Statement, bytea
 
 _FIELDS = Note.__struct_fields__

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...errors import Damaged, Unavailable
+from ...domain.errors import Damaged, Unavailable
 from .session import Session, Statement
 
 _MIGRATIONS = Path(__file__).with_name("migrations")

@@ -12,7 +12,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg.rows import TupleRow
 
-from ...errors import EbbnoteError, Unavailable
+from ...domain.errors import EbbnoteError, Unavailable
 from . import failures, pool
 
 Rows = list[TupleRow]

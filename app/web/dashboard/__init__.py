@@ -3,12 +3,12 @@
 from flask import Blueprint, abort, redirect
 from werkzeug import Response
 
-from . import actions, failures, pages, signing_in
+from . import actions, failures, pages, sign_in
 
 STATIC = "dashboard.static"
 
 bp = Blueprint("dashboard", __name__, static_folder="static", static_url_path="/dashboard/static")
-for part in (pages, actions, signing_in):
+for part in (pages, actions, sign_in):
     bp.register_blueprint(part.bp)
 bp.register_error_handler(Exception, failures.as_page)
 

@@ -7,14 +7,15 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug import Response
 
-from ... import schemas
-from ...errors import Conflict, Invalid
-from ...plain import counted
-from ...service import browsing, telling, upkeep
-from .. import access, moving
+from ...api import schemas
+from ...api.text import counted
+from ...domain.errors import Conflict, Invalid
+from ...service import listing, upkeep
+from ...service import remember as remembering
+from .. import access, import_export
 from . import editing, notices, pages
+from .auth import Visit, admit, admit_writer, local_path, require_form_key
 from .rendering import render
-from .visits import Visit, admit, admit_writer, local_path, require_form_key
 
 bp = Blueprint("actions", __name__, url_prefix="/dashboard")
 
@@ -27,7 +28,7 @@ def remember() -> Response:
     # A field left blank is the distiller's to fill.
     given = {name: editing.as_typed(form[name]) for name in _NEW_NOTE if form.get(name)}
     try:
-        reply = telling.remember(visit.memory, **schemas.load(schemas.Remember(), given))
+        reply = remembering.remember(visit.memory, **schemas.load(schemas.Remember(), given))
     except Invalid as problem:
         return pages.home_page(visit, given, problem)
     message = "Already known, so that note was refreshed." if reply["outcome"] == "repeated" else "Remembered."
@@ -38,13 +39,13 @@ def remember() -> Response:
 @bp.post("/notes/<id>/replace")
 def replace(id: str) -> Response:
     visit, form = admit_writer()
-    (new,) = browsing.look_up(visit.memory, [id])
+    (new,) = listing.look_up(visit.memory, [id])
     if new["archived"]:  # telling it again would make a copy
         raise Conflict("The new note has been archived since, so it replaces nothing. Restore it first.")
     old = _ids(form)[0]
     # Told again as of its own time, the new note stays as it is.
     created = datetime.fromisoformat(new["created"])
-    reply = telling.remember(visit.memory, text=new["text"], created=created, replaces=old, distill=False)
+    reply = remembering.remember(visit.memory, text=new["text"], created=created, replaces=old, distill=False)
     return notices.go(_back(visit, form), "Replaced. The old note is archived.", reply["warnings"], undo=[old])
 
 
@@ -57,7 +58,7 @@ def edit(id: str) -> Response:
         return pages.note_page(visit, id, form, problem)
     if form.get("drop_original"):
         fields["original"] = None
-    reply = telling.edit(visit.memory, id, **fields)
+    reply = remembering.edit(visit.memory, id, **fields)
     message = "Saved." if fields else "Nothing was changed."
     return notices.go(visit.href("pages.note", id=id), message, reply.get("warnings", ()))
 
@@ -65,7 +66,7 @@ def edit(id: str) -> Response:
 @bp.post("/notes/<id>/pin")
 def pin(id: str) -> Response:
     visit, form = admit_writer()
-    note = telling.edit(visit.memory, id, **schemas.load(schemas.Edit(), {"pinned": form.get("pinned")}))["note"]
+    note = remembering.edit(visit.memory, id, **schemas.load(schemas.Edit(), {"pinned": form.get("pinned")}))["note"]
     return notices.go(_back(visit, form), "Pinned. It will not fade." if note["pinned"] else "Unpinned.")
 
 
@@ -97,7 +98,7 @@ def forget() -> Response:
     visit, form = admit_writer()
     ids, back = _ids(form), _back(visit, form)
     if not form.get("sure"):
-        return render("forget", notes=browsing.look_up(visit.memory, ids), back=back)
+        return render("forget", notes=listing.look_up(visit.memory, ids), back=back)
     reply = upkeep.forget(visit.memory, ids)
     after = visit.href("pages.home") if back.startswith("/dashboard/notes/") else back
     return notices.go(after, f"Forgot {counted(len(reply['forgotten']), 'note')}.", reply["warnings"])
@@ -113,7 +114,7 @@ def import_file() -> Response:
         access.require_writer(visit.grant)
     try:
         # No redirect: the warnings would not fit a cookie, and importing again adds nothing.
-        return pages.move_page(report=moving.import_file(visit.memory, **fields), **fields)
+        return pages.move_page(report=import_export.import_file(visit.memory, **fields), **fields)
     except Invalid as problem:
         return pages.move_page(problem=problem)
 

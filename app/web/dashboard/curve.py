@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from ...notes import ACTIVE_FROM, DAY, DECAYING_FROM, MAX_STABILITY, REVIEW_GAIN
+from ...domain.note import ACTIVE_FROM, DAY, DECAYING_FROM, MAX_STABILITY, REVIEW_GAIN
+from ...domain.times import whole_second, write_time
 from ...service.replies import Reply
-from ...times import whole_second, write_time
 
 # The time axis counts stabilities, in which every note's curve is the same.
 _FADES_AT = -math.log(DECAYING_FROM)

@@ -4,9 +4,9 @@ from flask import redirect, request, url_for
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from ...errors import EbbnoteError, Unauthorized, Unavailable, unexpected
+from ...domain.errors import EbbnoteError, Unauthorized, Unavailable, unexpected
+from .auth import here
 from .rendering import render
-from .visits import here
 
 _TITLES = {
     400: "That did not work",
@@ -23,7 +23,7 @@ _TITLES = {
 
 def as_page(error: Exception) -> Response:
     if isinstance(error, Unauthorized) and request.method != "POST":
-        return redirect(url_for("dashboard.signing_in.page", back=None if here() == "/" else here()), 303)
+        return redirect(url_for("dashboard.sign_in.page", back=None if here() == "/" else here()), 303)
     status, message = _cause(error)
     title = _TITLES.get(status, "Something went wrong")
     response = render("failure", status, title=title, message=message)

@@ -6,10 +6,10 @@ from typing import Any
 from flask import redirect
 from werkzeug import Response
 
-from ...errors import NotFound
-from ...service import browsing
+from ...domain.errors import NotFound
+from ...service import listing
 from . import cookies
-from .visits import Visit
+from .auth import Visit
 
 
 def go(address: str, message: str, warnings: Sequence[str] = (), **about: Sequence[str]) -> Response:
@@ -23,6 +23,6 @@ def waiting(visit: Visit) -> dict[str, Any]:
         return {}
     about = notice.pop("about")
     try:
-        return notice | {role: browsing.look_up(visit.memory, ids) for role, ids in about.items()}
+        return notice | {role: listing.look_up(visit.memory, ids) for role, ids in about.items()}
     except NotFound:  # forgotten since, or the next page to open was in another notebook
         return notice

@@ -7,15 +7,15 @@ from typing import Any
 from flask import Blueprint, Response, request
 from msgspec.structs import replace
 
-from ... import schemas
-from ...errors import Invalid
-from ...service import browsing
+from ...api import schemas
+from ...domain.errors import Invalid
+from ...service import listing
 from ...service.replies import Reply
-from .. import access, moving
+from .. import access, import_export
 from . import cookies, editing, notices
+from .auth import Visit, admit
 from .curve import curve
 from .rendering import render
-from .visits import Visit, admit
 
 bp = Blueprint("pages", __name__)
 
@@ -33,14 +33,14 @@ def home() -> Response:
 
 def home_page(visit: Visit, draft: Mapping[str, Any] | None = None, problem: Invalid | None = None) -> Response:
     """`draft` is a new note that was refused, to be shown again as it was typed."""
-    from .marks import excerpt  # loads the stemmers
+    from .highlight import excerpt  # loads the stemmers
 
     chosen = {name: request.args.get(name, "").strip() for name in _CHOICES}
     try:
         found = _found(visit, {name: value for name, value in chosen.items() if value})
     except Invalid as error:
         found, problem = {"notes": []}, error
-    counts = browsing.heartbeat(visit.memory, limit=0)["counts"]
+    counts = listing.heartbeat(visit.memory, limit=0)["counts"]
     is_empty = not (problem or any(counts.values()) or any(visit.memory.notebook.count()))
     return render(
         "home",
@@ -58,16 +58,16 @@ def home_page(visit: Visit, draft: Mapping[str, Any] | None = None, problem: Inv
 
 def _found(visit: Visit, chosen: dict[str, str]) -> Reply:
     question = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
-    listing = schemas.load(schemas.ListNotes(), {"sort": "newest", "limit": PAGE} | chosen)
+    fields = schemas.load(schemas.ListNotes(), {"sort": "newest", "limit": PAGE} | chosen)
     if "q" not in question:
-        return browsing.list_notes(visit.memory, **listing)
-    from ...service import searching  # loads numpy
+        return listing.list_notes(visit.memory, **fields)
+    from ...service import ask  # loads numpy
 
-    where = listing["where"]
-    if "status" in listing:
-        where = replace(where, band=(listing["status"], visit.memory.now()))
+    where = fields["where"]
+    if "status" in fields:
+        where = replace(where, band=(fields["status"], visit.memory.now()))
     asked = schemas.load(schemas.Ask(), {"top_k": BEST} | question)
-    found = searching.ask(visit.memory, q=asked["q"], where=where, top_k=asked["top_k"])
+    found = ask.ask(visit.memory, q=asked["q"], where=where, top_k=asked["top_k"])
     has_more = len(found["notes"]) == asked["top_k"] < schemas.MAX_TOP_K
     return found | {"more": schemas.MAX_TOP_K if has_more else None}
 
@@ -90,7 +90,7 @@ def note(id: str) -> Response:
 def note_page(
     visit: Visit, id: str, draft: Mapping[str, Any] | None = None, problem: Invalid | None = None
 ) -> Response:
-    reply = browsing.get_note(visit.memory, id)
+    reply = listing.get_note(visit.memory, id)
     return render(
         "note",
         400 if problem else 200,
@@ -104,11 +104,11 @@ def note_page(
 
 @bp.get("/dashboard/review")
 def queue() -> Response:
-    from .marks import excerpt
+    from .highlight import excerpt
 
     visit = admit()
     limit = schemas.load(schemas.Heartbeat(), {"limit": request.args.get("limit", PAGE)})["limit"]
-    pulse = browsing.heartbeat(visit.memory, limit=limit)
+    pulse = listing.heartbeat(visit.memory, limit=limit)
     more = min(max(2 * limit, PAGE), schemas.MAX_LIMIT)
     return render("queue", pulse=pulse, more=more, excerpt=excerpt, notice=notices.waiting(visit))
 
@@ -117,7 +117,7 @@ def queue() -> Response:
 def notebooks() -> Response:
     visit = admit()
     access.require_owner(visit.grant)
-    return render("notebooks", **browsing.list_notebooks(visit.memory.service))
+    return render("notebooks", **listing.list_notebooks(visit.memory.service))
 
 
 @bp.get("/dashboard/move")
@@ -127,7 +127,7 @@ def move() -> Response:
 
 
 def move_page(**outcome: Any) -> Response:
-    limits = {"most_bytes": moving.MAX_IMPORT, "most_notes": moving.MAX_IMPORT_NOTES}
+    limits = {"most_bytes": import_export.MAX_IMPORT, "most_notes": import_export.MAX_IMPORT_NOTES}
     return render("move", 400 if "problem" in outcome else 200, **{"report": None} | limits | outcome)
 
 
@@ -136,4 +136,4 @@ def export() -> Reply | Response:
     # A link on another site may open a page, but must not put the notebook in the downloads folder.
     access.refuse_foreign_pages()
     memory = admit().memory
-    return moving.export(memory, **schemas.load(schemas.Export(), {"format": request.args.get("format")}))
+    return import_export.export(memory, **schemas.load(schemas.Export(), {"format": request.args.get("format")}))

@@ -7,17 +7,17 @@ from typing import Any
 from flask import Response, g, url_for
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ...notes import CATEGORIES, STATUSES
-from ...plain import counted
+from ...api.text import counted
+from ...domain.note import CATEGORIES, STATUSES
 from .. import access
-from . import cookies, visits, wording
+from . import auth, cookies, wording
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:
     always: dict[str, Any] = {
         "visit": g.get("visit"),
         "csrf": cookies.form_key,
-        "here": visits.here(),
+        "here": auth.here(),
         "can_sign_out": cookies.signed_in() is not None,
         "relative": partial(wording.relative, now=access.service().clock()),
         "notice": {},

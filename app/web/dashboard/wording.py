@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from ...notes import DAY
-from ...plain import counted
+from ...api.text import counted
+from ...domain.note import DAY
 
 # Each unit takes over at two of itself: "29 hours" says more than "1 day".
 _UNITS = (("year", 365.25 * DAY), ("month", 30.44 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60))

@@ -1,0 +1,1 @@
+"""What callers send and get: request schemas, typed replies, and the replies as text."""

@@ -1,0 +1,65 @@
+"""`ebbnote import` and `ebbnote export`."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from ..api import schemas
+from ..api.text import counted
+from ..domain.errors import Conflict
+from ..service import import_export, listing
+from . import notebook_file
+from .context import Run, command
+from .terminal import escaped, progress
+
+
+@command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(allow_dash=True, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Report what would be imported, and store nothing.")
+def import_files(run: Run, paths: tuple[Path, ...], dry_run: bool) -> None:
+    """Import files and folders, all or nothing. - is standard input."""
+    from .import_paths import gather  # loads the readers
+
+    with progress("Reading files") as tell:
+        batches, warnings = gather(run.memory, paths, tell)
+    reply = import_export.import_batches(run.memory, batches, dry_run=dry_run)
+    reply["warnings"] += [*warnings, *(() if dry_run else run.finish_vectors())]
+    verb, skipped = ("Would import", "skip") if dry_run else ("Imported", "skipped")
+    run.show(reply, [f"{verb} {counted(reply['imported'])} and {skipped} {reply['skipped']:,} ({reply['format']})."])
+
+
+@command()
+@click.option("--format", metavar="json|markdown", help="Either can be imported again.  [default: json]")
+@click.option("--all", "folder", metavar="FOLDER", type=click.Path(path_type=Path), help="Write every notebook here.")
+def export(run: Run, format: str | None, folder: Path | None) -> None:
+    """Print the whole notebook, archived notes too."""
+    format = schemas.load(schemas.Export(), {"format": format})["format"]
+    if folder:
+        _export_all(run, format, folder)
+        return
+    notebook_file.warn_if_missing(run.memory)
+    output = sys.stdout.buffer
+    for piece in import_export.export(run.memory, format):
+        output.write(escaped(piece.decode()).encode() if sys.stdout.isatty() else piece)
+    output.flush()
+
+
+def _export_all(run: Run, format: str, folder: Path) -> None:
+    notebooks = listing.list_notebooks(run.service)["notebooks"]
+    spellings: Counter[str] = Counter()
+    for notebook in notebooks:
+        # "Ann" and "ann" are two notebooks, but one file on a disk that ignores case.
+        spellings[notebook["name"].lower()] += 1
+        number = spellings[notebook["name"].lower()]
+        stem = notebook["name"] if number == 1 else f"{notebook['name']}~{number}"
+        path = folder / f"{stem}.{'md' if format == 'markdown' else 'json'}"
+        if notebook_file.is_the_stores(run.service, path):
+            raise Conflict(f"{folder} holds the notebooks themselves. Export to another folder.")
+        notebook["file"] = str(path)
+    with progress("Exporting notebooks") as tell:
+        for done, notebook in enumerate(notebooks, 1):
+            notebook_file.save(Path(notebook["file"]), import_export.export(run.service.open(notebook["name"]), format))
+            tell(done, len(notebooks))
+    run.show({"notebooks": notebooks}, [f"Exported {counted(len(notebooks), 'notebook')} to {folder}."])

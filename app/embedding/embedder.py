@@ -1,0 +1,108 @@
+"""Text to vectors, with a sentence-transformer exported to ONNX."""
+
+import threading
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import heap
+from ..domain.note import Note
+from .download import ModelFiles
+from .passages import note_parts
+from .vectors import Floats, Passage, unit
+
+_MAX_TOKENS = 256  # the most that sentence-transformers are trained to read
+# Each call in flight has its own working memory, and a small server has no more cores than this.
+_CALLS_AT_ONCE = 2
+# For other scripts, Cyrillic stands in: a model that knows it was trained on many languages or on that one.
+_COMMON_WORDS = {"CYRILLIC": "человек", "ARABIC": "الناس", "CJK": "为什么", "HANGUL": "사람", "HIRAGANA": "ありがとう"}
+
+
+class Reading(NamedTuple):
+    """What the model makes of a question."""
+
+    vector: Floats  # the mean over all tokens, of length 1
+    tokens: Floats  # a row a token, as the model gave them
+    word_of: list[int]  # for each token, the place of the word that it is part of
+
+
+class Embedder:
+    def __init__(self, files: ModelFiles) -> None:
+        from tokenizers import Tokenizer
+
+        from .runtime import open_session  # a search by words alone does without these
+
+        tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+        del tokenizer
+        frame = list(self._tokenizer.encode("").ids)
+        self._opening, self._closing = frame[:1], frame[1:]
+
+        self._session = open_session(files.weights)
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._output = self._session.get_outputs()[0].name
+        self._scripts = {"LATIN": True, "FULLWIDTH": True}
+        self._pieces = lru_cache(maxsize=1024)(self._spell)
+        self._turns = threading.Semaphore(_CALLS_AT_ONCE)
+        shape = self._run(self._ids("ready")).shape
+        if len(shape) != 2 or shape[1] % 8:
+            raise ValueError("its first output is not a vector for each token")
+        heap.release()
+
+    def passages(self, note: Note) -> list[Passage]:
+        # One text a call: batches were slower, and their padding quadrupled the peak memory.
+        return [self._passage(part) for part in note_parts(note)]
+
+    def read(self, question: Sequence[str]) -> Reading:
+        """`question` is its words. Words are tokenized alike apart and together, and apart they can be weighted."""
+        pieces = [(place, *piece) for place, word in enumerate(question) for piece in self._pieces(word)][:_MAX_TOKENS]
+        tokens = self._run([id for _, id, _ in pieces])
+        meaningful = [at for at, (_, _, has_letters) in enumerate(pieces) if has_letters]
+        inner = tokens[len(self._opening) :]
+        return Reading(unit(tokens.sum(axis=0)), inner[meaningful], [pieces[at][0] for at in meaningful])
+
+    def knows(self, text: str) -> bool:
+        """Whether the model has learnt the scripts that most of this text is written in."""
+        if text.isascii():
+            return True
+        letters = [letter for letter in text if letter.isalpha()]
+        unknown = sum(not letter.isascii() and not self._knows_script(_script(letter)) for letter in letters)
+        return unknown <= len(letters) / 3
+
+    def _knows_script(self, script: str) -> bool:
+        # A vocabulary that was not built on a script spells out even its commonest words, or has no token for them.
+        if script not in self._scripts:
+            word = _COMMON_WORDS.get(script, _COMMON_WORDS["CYRILLIC"])
+            tokens = [self._tokenizer.id_to_token(id) or "" for id in self._ids(word)]
+            self._scripts[script] = len(tokens) <= 2 and not any(token.isascii() for token in tokens)
+        return self._scripts[script]
+
+    def _spell(self, word: str) -> list[tuple[int, bool]]:
+        """Each token's id, and whether it is more than punctuation."""
+        return [(id, any(map(str.isalnum, self._tokenizer.id_to_token(id) or ""))) for id in self._ids(word)]
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
+
+    def _passage(self, text: str) -> Passage:
+        ids = self._ids(text)[:_MAX_TOKENS]
+        tokens = self._run(ids)
+        mean = tokens.mean(axis=0)
+        vector = np.round(mean * (127 / max(float(np.abs(mean).max()), 1e-9))).astype(np.int8)
+        inner = tokens[len(self._opening) :][: len(ids)] if ids else tokens
+        return Passage(vector.tobytes(), np.packbits(inner > 0, axis=1).tobytes())
+
+    def _run(self, ids: list[int]) -> Floats:
+        row = np.array([self._opening + ids + self._closing], np.int64)
+        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        with self._turns:
+            (output,) = self._session.run([self._output], {name: feed[name] for name in self._inputs})
+        return np.asarray(output[0], np.float32)
+
+
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]

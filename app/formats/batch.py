@@ -1,0 +1,185 @@
+"""What reading a file gives: its notes, and an account of all that was changed or left out."""
+
+import hashlib
+import json
+import string
+import sys
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property, lru_cache
+
+from msgspec.structs import replace
+
+from ..domain.errors import TooLarge
+from ..domain.note import Note, repeat_key
+from .dates import day_comes_first
+
+_MAX_KINDS = 20
+_MAX_PLACES = 10
+# What one request's notes may take in memory, as strings, as stored and as indexed. That is room for the largest body
+# with an emoji in each note, which makes its string four times as large. But a file can also say little and mean much:
+# a long name, many times over.
+_MAX_WEIGHT = 108 * 2**20
+_ALPHABET = string.ascii_lowercase + string.digits
+
+
+@dataclass
+class Batch:
+    format: str
+    notes: list[Note]
+    skipped: int
+    warnings: list[str]
+    undated: set[str] = field(default_factory=set)  # the ids of notes that were dated at the time of reading
+    is_export: bool = False  # our own, in which notes with equal text are still separate notes
+    links: list[str] = field(default_factory=list)  # the files that a Markdown index points to
+
+
+class Remarks:
+    """Warnings, one for each kind of trouble however often it occurs."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[str, _Remark] = {}
+        self._unlisted = 0
+
+    def add(self, kind: str, place: str, sentence: str, *, always: bool = False) -> None:
+        if remark := self._kinds.get(kind):
+            remark.more += 1
+            if len(remark.places) < _MAX_PLACES:
+                remark.places.append(place)
+        elif always or len(self._kinds) < _MAX_KINDS:
+            self._kinds[kind] = _Remark(f"{place[:1].upper()}{place[1:]}: {sentence}" if place else sentence)
+        else:
+            self._unlisted += 1
+
+    def sentences(self) -> list[str]:
+        rest = [f"{self._unlisted:,} more things were mended or left out."] if self._unlisted else []
+        return [*map(str, self._kinds.values()), *rest]
+
+
+@dataclass
+class _Remark:
+    first: str
+    more: int = 0
+    places: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        if not self.more:
+            return self.first
+        places = ", ".join(self.places) + (" and others" if self.more > len(self.places) else "")
+        return f"{self.first} Likewise {self.more:,} more: {places}."
+
+
+class Collector:
+    """Gathers one file's notes, within the limits, and gives each an id of its own."""
+
+    def __init__(
+        self, data: bytes, now: datetime, stability: float, max_notes: int | None = None, *, in_place: bool = False
+    ) -> None:
+        self._data = data
+        self.now, self.stability, self.max_notes = now, stability, max_notes
+        self.in_place = in_place  # the file is the notebook itself
+        self.is_ours = False  # Ebbnote wrote the file, so its notes are to come back exactly
+        self.place = ""  # where the reader is
+        self._remarks = Remarks()
+        self._notes: list[Note] = []
+        self._rows: dict[str, int] = {}
+        self._undated_rows: set[int] = set()
+        self._skipped = self._weight = 0
+
+    @property
+    def keeps_long(self) -> bool:
+        """A notebook may hold notes past the limits, and neither opening it nor restoring it may lose them."""
+        return self.in_place or (self.is_ours and self.max_notes is None)
+
+    @cached_property
+    def _day_first(self) -> bool | None:
+        return day_comes_first(self._data)
+
+    def day_first(self) -> bool | None:
+        """How this file means 03/05/2025, if its other dates tell. Few files need the search."""
+        return self._day_first
+
+    def warn(self, kind: str, sentence: str) -> None:
+        self._remarks.add(kind, self.place, sentence)
+
+    def announce(self, sentence: str) -> None:
+        """A warning about the file as a whole."""
+        self._remarks.add(sentence, "", sentence, always=True)
+
+    def leave_out(self, name: str) -> None:
+        self.warn(f"field {name[:60]}", _left_out(name[:61]))
+
+    def skip(self, cause: str, what: object = None) -> None:
+        self._skipped += 1
+        named = "skipped" if what is None else f"skipped {quoted(what)}"
+        self._remarks.add(cause, self.place, f"{named}, since {cause}.", always=True)
+        self._check_limits()
+
+    def add(self, note: Note, *, is_dated: bool) -> None:
+        """Add a note. An empty id asks for a new one."""
+        if note.id in self._rows:
+            if not self.in_place and self._notes[self._rows[note.id]] == note:
+                self.skip("the file holds it twice", note.text)
+                return
+            self.warn("id twice", f"the id {quoted(note.id)} is used twice, so this note got a new one.")
+            note = replace(note, id="")
+        if note.id:
+            self._rows[note.id] = len(self._notes)
+        if not is_dated:
+            self._undated_rows.add(len(self._notes))
+        self._notes.append(note)
+        if self.max_notes is not None:
+            texts = (*note.wordings, note.source, *note.tags)
+            self._weight += sum(sys.getsizeof(text) + 2 * len(text.encode()) for text in texts)
+            self._check_limits()
+
+    def finish(self, format: str) -> Batch:
+        attempts: dict[str, int] = {}
+        for row, note in enumerate(self._notes):
+            if not note.id:
+                id = first = id_from_content(note, is_dated=row not in self._undated_rows)
+                while id in self._rows:
+                    attempts[first] = attempts.get(first, 0) + 1
+                    id = derived_id(f"{first} {attempts[first]}")
+                self._rows[id] = row
+                self._notes[row] = replace(note, id=id)
+        undated = {self._notes[row].id for row in self._undated_rows}
+        return Batch(format, self._notes, self._skipped, self._remarks.sentences(), undated, self.is_ours)
+
+    def _check_limits(self) -> None:
+        if self.max_notes is not None and len(self._notes) + self._skipped > self.max_notes:
+            raise too_many(self.max_notes)
+        if self._weight > _MAX_WEIGHT:
+            raise TooLarge(
+                "These notes need more memory than one request may take. "
+                "Split the file, or use `ebbnote import`, which has no limit."
+            )
+
+
+@lru_cache
+def _left_out(name: str) -> str:
+    return f"the field {quoted(name)} was left out, since a note has no place for it."
+
+
+def too_many(max_notes: int) -> TooLarge:
+    return TooLarge(
+        f"The file holds more than {max_notes:,} notes, the limit for one request. "
+        "Split it, or use `ebbnote import`, which has no limit."
+    )
+
+
+def id_from_content(note: Note, *, is_dated: bool) -> str:
+    """The same at every reading, so that a second import knows the note even after it was edited or archived."""
+    return derived_id(f"{note.created.timestamp() if is_dated else ''} {repeat_key(note.text)}")
+
+
+def derived_id(seed: str) -> str:
+    return "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in hashlib.blake2b(seed.encode(), digest_size=8).digest())
+
+
+def quoted(value: object) -> str:
+    """A value from a file, short and harmless enough to show in a message."""
+    text = json.dumps(value[:61] if isinstance(value, str) else value, ensure_ascii=False)
+    if len(text) > 60:
+        text = text[:58] + ('…"' if isinstance(value, str) else "…")
+    return text if text.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in text)

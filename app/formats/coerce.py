@@ -1,0 +1,232 @@
+"""Loose values made into a valid note. Another spelling of the same value passes in silence; a change is reported."""
+
+import json
+import math
+import unicodedata
+from datetime import datetime
+
+from ..domain.errors import Invalid
+from ..domain.note import (
+    CATEGORIES,
+    DEFAULT_SCORE,
+    ID,
+    MAX_REVIEW_COUNT,
+    MAX_SOURCE,
+    MAX_STABILITY,
+    MAX_TAG,
+    MAX_TAGS,
+    MAX_TEXT,
+    Category,
+    Note,
+    clean_tags,
+)
+from ..domain.times import whole_second
+from ..domain.unicode import UNSTORABLE
+from .batch import Collector, quoted
+from .dates import Ambiguous, read_date
+from .fields import Fields
+
+_SCORE_WORDS = {"critical": 1.0, "high": 0.8, "medium": 0.5, "normal": 0.5, "low": 0.2}
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+_TIMES = ("created", "last_stated", "last_reviewed")
+TOO_LONG = f"its text is longer than {MAX_TEXT:,} characters"
+
+
+def add_note(notes: Collector, fields: Fields, *, default_score: float = DEFAULT_SCORE) -> None:
+    """Add the note that has these fields, named as a Note's are, or count it as skipped."""
+    text = _string(notes, "text", fields.get("text"))
+    if not notes.is_ours:
+        text = text.strip()
+    if not text or text.isspace():
+        notes.skip("it has no text", {name: value for name, value in fields.items() if value is not None} or None)
+        return
+    if len(text) > MAX_TEXT and not notes.keeps_long:
+        notes.skip(TOO_LONG, text)
+        return
+    category, category_tags = _category(notes, fields.get("category"))
+    times = {name: time for name in _TIMES if (time := _time(notes, name, fields.get(name)))}
+    created = times.get("created") or min(times.values(), default=None) or whole_second(notes.now)
+    last_stated = times.get("last_stated", created)
+    note = Note(
+        id=_id(notes, "id", fields.get("id")),
+        text=text,
+        original=_original(notes, fields.get("original")),
+        tags=kept_tags(notes, [*tag_list(notes, fields.get("tags")), *category_tags]),
+        score=_score(notes, fields.get("score"), default_score),
+        category=category,
+        source=_source(notes, fields.get("source")),
+        created=created,
+        last_stated=last_stated,
+        last_reviewed=times.get("last_reviewed", last_stated),
+        review_count=_count(notes, "review_count", fields.get("review_count"), MAX_REVIEW_COUNT),
+        stability=_stability(notes, fields.get("stability")),
+        pinned=_flag(notes, "pinned", fields.get("pinned")),
+        archived=_flag(notes, "archived", fields.get("archived")),
+        replaced_by=_id(notes, "replaced_by", fields.get("replaced_by")) or None,
+        stated_ms=_count(notes, "stated_ms", fields.get("stated_ms"), 999) if times else notes.now.microsecond // 1000,
+    )
+    notes.add(note, is_dated=bool(times))
+
+
+def as_text(value: object) -> str | None:
+    """A string, or a number that lost its quotes."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return str(int(value) if value.is_integer() else value)
+    return str(value) if type(value) is int else None
+
+
+def tag_list(notes: Collector, value: object) -> list[str]:
+    """Tags come as a list, as "a, b", or as a JSON list inside a string."""
+    if isinstance(value, str) and not notes.keeps_long and len(value) > MAX_TEXT:
+        value = [value]
+    elif isinstance(value, str):
+        try:
+            value = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
+        except (ValueError, RecursionError):
+            value = [tag.strip(" '\"") for tag in str(value).strip(" []").split(",")]
+    tags = value if isinstance(value, list) else [value]
+    return [_string(notes, "tag", tag) for tag in tags if tag is not None]
+
+
+def _string(notes: Collector, name: str, value: object) -> str:
+    if value is None:
+        return ""
+    text = as_text(value)
+    if text is None:
+        if name != "text":  # that skips the record, which is reported
+            notes.warn(name, f"the {name} {quoted(value)} is not text, and was left out.")
+        return ""
+    if ("\0" in text or not text.isascii()) and UNSTORABLE.search(text):
+        notes.warn("characters", f"a NUL or half of a character was removed from the {name}.")
+        return UNSTORABLE.sub("", text)
+    return text
+
+
+def _original(notes: Collector, value: object) -> str | None:
+    original = _string(notes, "original", value)
+    if len(original) > MAX_TEXT and not notes.keeps_long:
+        notes.warn("long original", f"the original is longer than {MAX_TEXT:,} characters, and was left out.")
+        return None
+    return original if original or value == "" else None
+
+
+def _source(notes: Collector, value: object) -> str:
+    source = _string(notes, "source", value)
+    if len(source) > MAX_SOURCE and not notes.keeps_long:
+        notes.warn("long source", f"the source was shortened to {MAX_SOURCE} characters.")
+        return source[:MAX_SOURCE]
+    return source
+
+
+def kept_tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
+    """Cleaned, and within the limits."""
+    if notes.keeps_long or not given:
+        return clean_tags(given)
+    # The first cut keeps the cleaning quick. It leaves room for the spaces and repeats that cleaning removes.
+    near = [tag for tag in given[: 8 * MAX_TAGS] if len(tag) <= 4 * MAX_TAG]
+    tags = clean_tags(near)
+    kept = tuple(tag for tag in tags if len(tag) <= MAX_TAG)[:MAX_TAGS]
+    if len(near) < len(given) or len(kept) < len(tags):
+        notes.warn("many tags", f"some tags were left out: a note has at most {MAX_TAGS}, of {MAX_TAG} characters.")
+    return kept
+
+
+def _category(notes: Collector, value: object) -> tuple[Category, list[str]]:
+    given = _string(notes, "category", value)
+    word = _keyword(given) or "general"
+    for category in CATEGORIES:
+        if word == category:
+            return category, []
+    notes.warn("unknown category", f"the category {quoted(given)} is unknown, so it became a tag.")
+    return "general", [given]
+
+
+def _keyword(text: str) -> str:
+    return unicodedata.normalize("NFKC", text[:100]).strip().removesuffix(".").lower()
+
+
+def _id(notes: Collector, name: str, value: object) -> str:
+    id = (as_text(value) or "").strip()
+    if _is_blank(value) or ID.fullmatch(id):
+        return id
+    cure = "so the note got a new one" if name == "id" else "and was left out"
+    notes.warn(name, f"the {name} {quoted(value)} is not safe in a URL, {cure}.")
+    return ""
+
+
+def _time(notes: Collector, name: str, value: object) -> datetime | None:
+    if _is_blank(value):
+        return None
+    try:
+        return read_date(value, notes.day_first)
+    except Ambiguous:
+        cause = f"the date {quoted(value)} could have the day or the month first"
+        # An import can be run again. A notebook must stay open, and its copy keeps the date.
+        if not notes.in_place:
+            raise Invalid(f"{notes.place.capitalize()}: {cause}. Write it as YYYY-MM-DD.") from None
+        notes.warn("ambiguous date", f"{cause}, and was left out.")
+    except ValueError:
+        notes.warn(
+            "date", f"{quoted(value)} is not a date, so {name} was taken from the note's other times, or is now."
+        )
+    return None
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _number(value: object) -> float:
+    """NaN, which fails every comparison, for what is not a number."""
+    if isinstance(value, str):
+        text = value.strip().replace(",", ".")
+        try:
+            return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        except ValueError:
+            return math.nan
+    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
+
+
+def _score(notes: Collector, value: object, default: float) -> float:
+    if _is_blank(value):
+        return default
+    score = _number(value)
+    if 0 <= score <= 1:
+        return score
+    word = _keyword(value) if isinstance(value, str) else ""
+    score = _SCORE_WORDS.get(word, DEFAULT_SCORE) if math.isnan(score) else min(max(score, 0.0), 1.0)
+    notes.warn(f"score {score}", f"the score {quoted(value)} is not a number from 0 to 1, so it became {score:g}.")
+    return score
+
+
+def _stability(notes: Collector, value: object) -> float:
+    if _is_blank(value):
+        return notes.stability
+    days = _number(value)
+    if 0 < days <= MAX_STABILITY:
+        return days
+    days = MAX_STABILITY if days > 0 else notes.stability
+    notes.warn("stability", f"the stability {quoted(value)} is out of range, so it became {days:g}.")
+    return days
+
+
+def _count(notes: Collector, name: str, value: object, most: int) -> int:
+    if _is_blank(value):
+        return 0
+    number = _number(value)
+    count = int(min(number, most)) if number > 0 else 0
+    if count != number:
+        notes.warn(name, f"the {name} {quoted(value)} is not a whole number in range, so it became {count}.")
+    return count
+
+
+def _flag(notes: Collector, name: str, value: object) -> bool:
+    if value is None or isinstance(value, bool):
+        return bool(value)
+    text = as_text(value)
+    flag = None if text is None else _FLAGS.get(_keyword(text))
+    if flag is None:
+        notes.warn(name, f"{name} is {quoted(value)}, which is neither true nor false, so it became false.")
+    return bool(flag)

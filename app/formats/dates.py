@@ -1,0 +1,114 @@
+"""Dates as people and their tools spell them."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+
+from ..domain.times import read_time
+
+DayFirst = Callable[[], bool | None]
+
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTH = (
+    r"(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
+_WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? )?"
+_SPELLINGS = [
+    re.compile(rf"(?<![a-z\d]){_WEEKDAY}{spelling}(?!\d)", re.IGNORECASE | re.ASCII)
+    for spelling in (
+        r"(?P<y>\d{4})[-/._年](?P<m>\d\d?)[-/._月](?P<d>\d\d?)日?",
+        rf"{_DAY}[ -](?:of )?{_MONTH},?[ -](?P<y>\d{{4}})",
+        rf"{_MONTH} {_DAY},? (?P<y>\d{{4}})",
+        r"(?P<d>\d\d?)\.(?P<m>\d\d?)\.(?P<y>\d{4})",
+        r"(?P<a>\d\d?)[-/](?P<b>\d\d?)[-/](?P<y>\d{4})",
+    )
+]
+_YEAR = re.compile(r"\d{4}")
+_TIME = re.compile(
+    r"(?:t|,? (?:at )?)(\d\d?):(\d\d)(:\d\d)?(?:[.,]\d+)? ?([ap]m)? ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?",
+    re.IGNORECASE | re.ASCII,
+)
+_NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
+_DAY_FIRST = re.compile(rb'[" ](?:1[3-9]|2\d|3[01])[-/](?:0?\d|1[0-2])[-/]\d{4}')
+_MONTH_FIRST = re.compile(rb'[" ](?:0?\d|1[0-2])[-/](?:1[3-9]|2\d|3[01])[-/]\d{4}')
+
+
+class Ambiguous(ValueError):
+    """A date such as 03/05/2025, with nothing to tell the day from the month."""
+
+
+def day_comes_first(data: bytes) -> bool | None:
+    """What a file's other dates, such as 25/03/2025, say about its ambiguous ones."""
+    day_first, month_first = bool(_DAY_FIRST.search(data)), bool(_MONTH_FIRST.search(data))
+    return None if day_first == month_first else day_first
+
+
+def read_date(value: object, day_first: DayFirst) -> datetime:
+    """Read a whole value as a time, or raise ValueError."""
+    if isinstance(value, str):
+        if len(value) > 100:
+            raise ValueError
+        value = " ".join(value.split())
+        if _NUMBER.fullmatch(value):
+            value = float(value)
+    if isinstance(value, int | float):
+        return _from_number(value)
+    try:
+        return read_time(value)
+    except ValueError:
+        if not isinstance(value, str):
+            raise
+    for spelling in _SPELLINGS:
+        if match := spelling.match(value):
+            return read_time(_iso_date(match, day_first) + _iso_time(value[match.end() :]))
+    raise ValueError
+
+
+def find_date(text: str, day_first: DayFirst) -> tuple[datetime, int, int] | None:
+    """A date within a heading or a file's name, and where it starts and ends."""
+    for spelling in _SPELLINGS if _YEAR.search(text) else ():
+        if (match := spelling.search(text)) and "1970" <= match["y"] < "2100":
+            iso = _iso_date(match, day_first)
+            try:
+                return read_time(iso), match.start(), match.end()
+            except ValueError:
+                continue
+    return None
+
+
+def _from_number(number: float) -> datetime:
+    if 19_700_101 <= number <= 21_000_101 and number == int(number):
+        return read_time(str(int(number)))
+    # A spreadsheet counts days. As seconds, these numbers would all fall on 1 January 1970.
+    if 30_000 < number < 70_000:
+        return read_time(round((number - 25_569) * 86_400))
+    # Milliseconds and finer: as seconds, they would lie thousands of years ahead.
+    for unit in (10**9, 10**6, 10**3):
+        if 10**8 * unit < number < 10**10 * unit:
+            return read_time(number / unit)
+    return read_time(number)
+
+
+def _iso_date(match: re.Match[str], day_first: DayFirst) -> str:
+    if "a" in match.re.groupindex:
+        first, second = int(match["a"]), int(match["b"])
+        is_day = day_first() if first != second and 1 <= first <= 12 and 1 <= second <= 12 else first > 12
+        if is_day is None:
+            raise Ambiguous
+        day, month = (first, second) if is_day else (second, first)
+    else:
+        day = int(match["d"])
+        month = int(match["m"]) if match["m"].isdigit() else _MONTHS.index(match["m"][:3].lower()) + 1
+    return f"{match['y']}-{month:02}-{day:02}"
+
+
+def _iso_time(text: str) -> str:
+    if not text:
+        return ""
+    if not (match := _TIME.fullmatch(text)):
+        raise ValueError
+    hour, minute, second, half, offset = match.groups("")
+    hours = int(hour) % 12 + (12 if half.lower() == "pm" else 0) if half else int(hour)
+    return f"T{hours:02}:{minute}{second}{offset}"

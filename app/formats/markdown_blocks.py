@@ -1,0 +1,176 @@
+"""Markdown cut into blocks, a line at a time. A full parser would hold the whole tree: gigabytes, for some files."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..domain.note import MAX_TEXT
+
+Kind = Literal["front matter", "heading", "bullet", "paragraph", "code", "row", "comment", "too long"]
+
+# A block is ended early at this size, which leaves room for the headings that go before it.
+_MAX_BLOCK = MAX_TEXT - 2000
+_MAX_LINE_BYTES = 4 * MAX_TEXT + 100
+_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
+_HEADING = re.compile(r"(#{1,6})(?:\s++(.*))?")
+_BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s++(.*))?")
+_FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+).*")
+_RULE = re.compile(r"([-*_=])(?: *+\1){2,}+")
+_QUOTE = re.compile(r"(?: {0,3}> ?)++")
+_TABLE_RULE = re.compile(r"\|?+(?: *+:?-++:? *+(?:\||$))++")
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+_FRONT_MATTER = re.compile(rb"\s*+---[ \t]*+\n(?=[\w-]++:)(?:(?!---)[^\n]*+\n){1,200}+---[ \t]*+(?:\n|\Z)")
+
+
+@dataclass
+class Block:
+    kind: Kind
+    line: int
+    depth: int = 0  # a heading's level, or how far anything else is indented
+    lines: list[str] = field(default_factory=list)
+    size: int = 0
+
+    def add(self, line: str) -> "Block":
+        self.lines.append(line)
+        self.size += len(line) + 1
+        return self
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+
+def blocks(data: bytes, lines: Iterable[tuple[int, bytes]]) -> Iterator[Block]:
+    front_matter = _FRONT_MATTER.match(data, 0, MAX_TEXT)
+    front_lines = front_matter[0].removesuffix(b"\n").count(b"\n") + 1 if front_matter else 0
+    if front_matter:
+        yield Block("front matter", 1, lines=front_matter[0].decode().strip().split("\n")[1:-1])
+    cutter = _Cutter(last_comment_end=data.count(b"\n", 0, max(data.rfind(b"-->"), 0)) + 1)
+    for number, line in lines:
+        if number > front_lines:
+            cutter.feed(number, line)
+        if cutter.done:
+            yield from cutter.done
+            cutter.done.clear()
+    cutter.close()
+    yield from cutter.done
+
+
+class _Cutter:
+    def __init__(self, last_comment_end: int) -> None:
+        self._last_comment_end = last_comment_end  # a comment opened after this line would swallow the rest
+        self.done: list[Block] = []
+        self._open: Block | None = None
+        self._fence = ""
+        self._in_comment = False
+        self._columns: list[str] = []
+
+    def feed(self, number: int, raw: bytes) -> None:
+        if len(raw) > _MAX_LINE_BYTES:
+            self.close()
+            self.done.append(Block("too long", number).add(raw[:200].decode(errors="ignore")))
+            self._in_comment = self._in_comment and b"-->" not in raw
+        elif self._fence:
+            self._code(number, raw.decode().rstrip())
+        else:
+            self._prose(number, raw.decode().rstrip())
+
+    def close(self) -> None:
+        if self._open:
+            self.done.append(self._open)
+        self._open = None
+
+    def _start(self, kind: Kind, number: int, depth: int, text: str) -> None:
+        self.close()
+        self._open = Block(kind, number, depth).add(text)
+
+    def _continue(self, kind: Kind, number: int, depth: int, text: str) -> None:
+        if self._open and self._open.size + len(text) <= _MAX_BLOCK:
+            self._open.add(text)
+        else:
+            self._start(kind, number, depth, text)
+
+    def _code(self, number: int, line: str) -> None:
+        depth = self._open.depth if self._open else 0
+        self._continue("code", number, depth, line[:depth].lstrip() + line[depth:])
+        if line.lstrip().startswith(self._fence) and not line.lstrip().strip(self._fence[0]):
+            self._fence = ""
+            self.close()
+
+    def _prose(self, number: int, line: str) -> None:
+        # What pasting from a web page or a terminal leaves behind would hide a line's marks.
+        line = _COLOUR.sub("", line).replace("\xa0", " ")
+        if self._in_comment or "<!--" in line:
+            line = self._without_comments(number, line)
+        if quote := _QUOTE.match(line):
+            line = line[quote.end() :]
+        text = line.lstrip()
+        depth = len(line[: len(line) - len(text)].expandtabs(4))
+        if "|" not in text:
+            self._columns = []
+        above = self._open if self._open and self._open.kind == "paragraph" else None
+        if not text:
+            self.close()
+        elif fence := _FENCE.fullmatch(text):
+            self._fence = fence[1] or fence[2]
+            self._start("code", number, depth, text)
+        elif heading := _HEADING.fullmatch(text):
+            title = heading[2] or ""
+            bare = title.rstrip("#")
+            self._start("heading", number, len(heading[1]), bare.rstrip() if bare.endswith(" ") else title)
+            self.close()
+        elif _RULE.fullmatch(text):
+            if above and len(above.lines) == 1 and text[0] in "=-":  # an underlined heading
+                above.kind, above.depth = "heading", 1 if text[0] == "=" else 2
+            self.close()
+        elif above and "|" in text and "|" in above.lines[-1] and _TABLE_RULE.fullmatch(text):
+            self._columns = _cells(above.lines.pop())
+            self._open = above if above.lines else None
+            self.close()
+        elif self._columns:
+            self._row(number, depth, text)
+        elif bullet := _BULLET.fullmatch(text):
+            self._start("bullet", number, depth, bullet[1] or "")
+        elif self._open and self._open.kind == "bullet" and depth <= self._open.depth and not text[0].islower():
+            self._start("paragraph", number, depth, text)
+        else:
+            self._continue("paragraph", number, depth, text)
+
+    def _row(self, number: int, depth: int, text: str) -> None:
+        cells = _cells(text)
+        names = self._columns[: len(cells)] + [""] * (len(cells) - len(self._columns))
+        pairs = (f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell)
+        self.done.append(Block("row", number, depth).add("; ".join(pairs)))
+
+    def _without_comments(self, number: int, line: str) -> str:
+        """As in CommonMark, only a comment that starts its line may run on to later lines."""
+        kept: list[str] = []
+        at = 0
+        if self._in_comment:
+            if (at := line.find("-->") + 3) < 3:
+                return ""
+            self._in_comment = False
+        search_from, ticks = at, 0
+        while (start := line.find("<!--", search_from)) >= 0:
+            ticks += line.count("`", search_from, start)
+            search_from = start + 4
+            if ticks % 2:  # inside `code`
+                continue
+            end = line.find("-->", start + 2)
+            if end < 0 and (line[at:start].strip() or number >= self._last_comment_end):
+                break
+            if not kept:
+                self.done.append(Block("comment", number))
+            kept.append(line[at:start])
+            if end < 0:
+                self._in_comment = True
+                return "".join(kept).rstrip()
+            at = search_from = end + 3
+        return "".join([*kept, line[at:]]).rstrip()
+
+
+def _cells(text: str) -> list[str]:
+    inner = text.removeprefix("|")
+    inner = inner if inner.endswith("\\|") else inner.removesuffix("|")
+    return [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(inner)]

@@ -1,0 +1,66 @@
+"""Notes as Markdown: the export, which own_markdown.py reads back, and the archive's blocks."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+import msgspec
+
+from ..domain.note import Note
+from ..domain.times import whole_second
+
+TITLE = "# Ebbnote notebook"
+FIELDS_OPEN, FIELDS_CLOSE = "<!-- ebbnote ", " -->"
+ARCHIVED = "[Archived]"
+
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+_STRUCTURE_TAG = re.compile(r"<(?=/?(?:h[1-6]|li|br)\b)", re.IGNORECASE)
+
+
+def markdown(notes: Iterable[Note]) -> Iterator[bytes]:
+    """Each note's text as a quotation, and its other fields in a comment, so that importing it loses nothing."""
+    piece = bytearray(f"{TITLE}\n".encode())
+    for note in notes:
+        piece += _section(note).encode()
+        if len(piece) > 65_536:
+            yield bytes(piece)
+            piece.clear()
+    yield bytes(piece)
+
+
+def archive_block(note: Note, now: datetime) -> str:
+    """The memory-ebbinghaus skill's block. Text and source stay on one line each, where they can forge nothing."""
+    text, source = (_STRUCTURE_TAG.sub("&lt;", _one_line(part)) for part in (note.text, note.source))
+    source_line = f"- Source: {source}\n" if source else ""
+    return f"\n### {ARCHIVED} {text}\n{source_line}- Category: {note.category} | Archived: {whole_second(now).date()}\n"
+
+
+def quotation_of(text: str) -> list[str]:
+    return [f"> {_no_html(_CONTROL.sub(' ', line))}".rstrip() for line in text.splitlines()]
+
+
+def unquoted(lines: Iterable[str]) -> str:
+    return "\n".join(line.rstrip()[1:].removeprefix(" ") for line in lines).replace("&lt;", "<")
+
+
+def _section(note: Note) -> str:
+    quotation = quotation_of(note.text)
+    fields = msgspec.to_builtins(note)
+    # The comment holds the text only where the quotation cannot.
+    if unquoted(quotation) == note.text:
+        del fields["text"]
+    comment = msgspec.json.encode(fields).decode().replace("<", r"\u003c").replace(">", r"\u003e")
+    marks = [mark for mark, is_set in (("pinned", note.pinned), ("archived", note.archived)) if is_set]
+    heading = " · ".join([str(note.last_stated.date()), note.id, note.category, *marks])
+    details = (("Tags", ", ".join(note.tags)), ("Source", note.source), ("Original", note.original))
+    listed = "".join(f"- {name}: {_no_html(_one_line(value))}\n" for name, value in details if value)
+    text = "\n".join(quotation)
+    return f"\n## {heading}\n\n{text}\n\n{listed}{FIELDS_OPEN}{comment}{FIELDS_CLOSE}\n"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def _no_html(text: str) -> str:
+    return text.replace("<", "&lt;")

@@ -1,0 +1,58 @@
+"""The knowledge graph of the MCP reference memory server: its file, or the reply of its `read_graph`."""
+
+from ..domain.note import CATEGORIES, MAX_TAG, MAX_TEXT
+from .batch import Batch, Collector
+from .coerce import TOO_LONG, add_note, as_text
+from .fields import Record
+from .json_records import Outline
+
+LISTS = ("entities", "relations")
+SIGNS = ("entitytype", "observations", "relationtype")
+
+
+def read(document: Outline, notes: Collector) -> Batch:
+    for notes.place, value in document.records(*LISTS):
+        record = Record(value if isinstance(value, dict) else {})
+        record.drop("type")  # the other fields tell it, and `read_graph` leaves it out
+        if name := _text(record.take("name")):
+            _entity(notes, name, record)
+        elif (start := _text(record.take("from"))) and (end := _text(record.take("to"))):
+            verb = _text(record.take("relationtype")).replace("_", " ") or "is related to"
+            add_note(notes, {"text": f"{start} {verb} {end}", "tags": _short(start, end)})
+        else:
+            notes.skip("it is neither an entity with a name nor a relation with two ends", value)
+            continue
+        for field in record.rest():
+            notes.leave_out(field)
+    for notes.place, name in document.others(*LISTS):
+        notes.leave_out(name)
+    return notes.finish("mcp")
+
+
+def _entity(notes: Collector, name: str, record: Record) -> None:
+    kind = _text(record.take("entitytype"))
+    given = record.take("observations")
+    observations = given if isinstance(given, list) else [] if given is None else [given]
+    category = kind.lower().removesuffix(".")
+    shared = {
+        "category": category if category in CATEGORIES else None,
+        "tags": _short(name, kind),
+    }
+    if not observations:
+        add_note(notes, {"text": f"{name} ({kind})" if kind else name, **shared})
+    for observation in observations:
+        text = _text(observation)
+        if not text:
+            notes.skip("the observation has no text", observation)
+        elif len(name) > MAX_TEXT:
+            notes.skip(TOO_LONG, name)
+        else:
+            add_note(notes, {"text": text if text.startswith(f"{name} ") else f"{name}: {text}", **shared})
+
+
+def _short(*tags: str) -> list[str]:
+    return [tag for tag in tags if len(tag) <= MAX_TAG]
+
+
+def _text(value: object) -> str:
+    return (as_text(value) or "").strip()

@@ -1,0 +1,104 @@
+"""What mem0's `get_all` returns."""
+
+from ..domain.note import CATEGORIES, repeat_key
+from .batch import Batch, Collector, quoted
+from .coerce import add_note, as_text, tag_list
+from .fields import Fields, Record
+from .json_records import Outline
+
+LISTS = ("results",)
+SIGNS = ("memory",)
+
+_DEFAULT_PAGE = 20
+
+
+def read(document: Outline, notes: Collector) -> Batch:
+    users: dict[str, None] = {}
+    first_user: dict[int, str] = {}
+    rows = 0
+    for notes.place, value in document.records(*LISTS):
+        rows += 1
+        if not isinstance(value, dict):
+            notes.skip("it is not an object", value)
+            continue
+        record = Record(value)
+        user = _name(record.take("userid"))
+        fields = _fields(notes, record, user)
+        if user:
+            users[user] = None
+            # Two people may both like tea. Without a name, the second would be skipped as a repeat.
+            text = fields["text"]
+            if (
+                isinstance(text, str)
+                and text.strip()
+                and first_user.setdefault(hash(repeat_key(text[:500])), user) != user
+            ):
+                fields["text"] = f"{user}: {text}"
+        add_note(notes, fields)
+    for notes.place, name in document.others(*LISTS, "count", "next", "previous"):
+        notes.leave_out(name)
+    if len(users) > 1:
+        names = ", ".join(map(quoted, list(users)[:5])) + (" and others" if len(users) > 5 else "")
+        notes.announce(
+            f"The file holds the memories of {len(users):,} users ({names}), which share one notebook, tagged "
+            "user:NAME. To keep them apart, export each user_id by itself and import it into its own notebook."
+        )
+    _check_whole(document, notes, rows)
+    return notes.finish("mem0")
+
+
+def _fields(notes: Collector, record: Record, user: str) -> Fields:
+    agent = _name(record.take("agentid"))
+    tags = [f"{kind}:{name}" for kind, name in (("user", user), ("agent", agent)) if name]
+    tags += tag_list(notes, record.take("categories"))
+    fields: Fields = {
+        "id": record.take("id"),
+        "text": record.take("memory", "text"),
+        "created": record.take("createdat"),
+        "last_stated": record.take("updatedat"),
+        "source": record.take("runid"),
+        "tags": tags,
+    }
+    metadata = record.take("metadata")
+    if isinstance(metadata, dict):
+        for name, value in metadata.items():
+            key, text = name.lower(), as_text(str(value).lower() if isinstance(value, bool) else value)
+            if key == "tags":
+                tags += tag_list(notes, value)
+            elif key == "category" or (key == "source" and not fields["source"]):
+                fields[key] = value
+            elif text is not None:
+                tags.append(f"{name}:{text}")
+            elif _holds_something(value):
+                notes.leave_out(f"metadata.{name[:50]}")
+    elif _holds_something(metadata):
+        notes.leave_out("metadata")
+    fields.setdefault("category", next((tag for tag in tags if tag.lower() in CATEGORIES), None))
+    record.drop("hash", "score")  # both derived: the score is a search's, not the memory's
+    for name, value in record.rest().items():
+        if _holds_something(value):
+            notes.leave_out(name)
+    return fields
+
+
+def _name(value: object) -> str:
+    return (as_text(value) or "").strip()[:200]
+
+
+def _holds_something(value: object) -> bool:
+    return value not in (None, "", [], {})
+
+
+def _check_whole(document: Outline, notes: Collector, rows: int) -> None:
+    count, next_page = document.member("count"), document.member("next")
+    if isinstance(count, int) and count > rows:
+        notes.announce(
+            f"This is one page, {rows:,} of {quoted(count)} memories. Export and import the other pages too."
+        )
+    elif next_page:
+        notes.announce("This is one page of several. Export and import the other pages too.")
+    elif rows == _DEFAULT_PAGE and count is None:
+        notes.announce(
+            f"The file holds exactly {_DEFAULT_PAGE} memories, which is one page of get_all by default. "
+            "If there are more, export again with a higher limit."
+        )

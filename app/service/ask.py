@@ -1,0 +1,66 @@
+"""Asking. Importing this loads numpy."""
+
+import math
+from datetime import UTC, tzinfo
+
+from msgspec.structs import replace
+
+from ..domain.filters import Filter
+from ..search import ranking
+from ..search.excerpts import matched_passage
+from ..search.periods import Period, named_period
+from ..search.question import question_terms, weigh
+from . import Memory
+from .replies import Reply, shown
+
+# Twice as many found under a point more, and made a search a sixth slower.
+CANDIDATES = 24
+
+
+def ask(memory: Memory, *, q: str, where: Filter, top_k: int = 3, budget: int | None = None, tz: tzinfo = UTC) -> Reply:
+    now, model = memory.now(), memory.service.model
+    period = named_period(q, now, tz)
+    asked = question_terms(q)
+    statistics = memory.notebook.statistics(asked)
+    embedder = model.get()
+    question = weigh(q, asked, statistics, embedder)
+    probe = replace(
+        question.probe(where, max(CANDIDATES, top_k + top_k // 4)), fragment=question.sole_word, answers=True
+    )
+    found = memory.notebook.candidates(probe)
+    if period:
+        dated = memory.notebook.candidates(replace(probe, where=_within(where, period), fill=True, fragment=None))
+        found = list({candidate.note.id: candidate for candidate in found + dated}.values())
+    hits = ranking.rank(question, probe, found, period, now)[:top_k]
+
+    memory.service.filler.request_if_due(memory.name)
+    warnings = [model.problem] if embedder is None and model.problem else []
+    if statistics.notes and (not found or (question.meaning and not all(c.passage for c in found))):
+        memory.fill_later()
+    notes = []
+    for hit in hits:
+        note = shown(hit.candidate.note, now) | {"relevance": round(hit.relevance, 4)}
+        passage = matched_passage(hit.candidate, question.terms)
+        notes.append(note | {"passage": passage} if passage else note)
+    kept = notes if budget is None else _within_budget(notes, budget)
+    return {"query": q, "notes": kept, "omitted": len(notes) - len(kept), "warnings": warnings}
+
+
+def _within(where: Filter, period: Period) -> Filter:
+    since, until = (
+        max(period.since, where.since or period.since),
+        min(period.told_until, where.until or period.told_until),
+    )
+    return replace(where, since=since, until=until)
+
+
+def _within_budget(notes: list[Reply], budget: int) -> list[Reply]:
+    """Best first. A note that does not fit is passed over, since a shorter one after it may."""
+    kept = []
+    for note in notes:
+        # About four bytes a token: that is four letters of English, or a little over one Chinese character.
+        cost = math.ceil(len((note["text"] + (note["original"] or "")).encode()) / 4)
+        if cost <= budget:
+            kept.append(note)
+            budget -= cost
+    return kept

@@ -1,0 +1,82 @@
+"""Files that the store writes for the user and never changes again: the Markdown archive, and kept originals."""
+
+import itertools
+import logging
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+
+from ...domain.errors import Invalid
+from ...domain.note import Note, repeat_keys
+from ...domain.times import utc_now
+from . import disk
+
+log = logging.getLogger(__name__)
+
+
+def keep_original(notebook: Path) -> None:
+    data = notebook.read_bytes()
+    names = itertools.chain(["original"], (f"original-{number}" for number in itertools.count(2)))
+    # An equal copy is from a conversion that was cut short.
+    copy = next(p for p in (disk.beside(notebook, name) for name in names) if not p.exists() or p.read_bytes() == data)
+    disk.replace(copy, [data], like=notebook)
+    log.warning("Converting %s. The original is kept as %s.", notebook, copy.name)
+
+
+def copies(notebook: Path) -> list[Path]:
+    """The originals kept at conversions, and what `ebbnote doctor` saved."""
+    name = re.compile(re.escape(notebook.name) + r"\.(original|rescued)(-\d+)?")
+    return sorted(path for path in notebook.parent.iterdir() if name.fullmatch(path.name))
+
+
+def append_to_archive(archive: Path, notebook: Path, notes: Sequence[Note], now: datetime) -> None:
+    from ...formats.markdown_export import archive_block
+
+    blocks = "".join(archive_block(note, now) for note in notes).encode()
+    disk.make_folder(archive.parent)
+    with disk.opened(archive, like=notebook) as descriptor, archive.open("rb") as file:
+        end = file.seek(0, os.SEEK_END)
+        file.seek(max(end - 1, 0))
+        disk.append(descriptor, blocks if file.read() in (b"", b"\n") else b"\n" + blocks, end, sync=True)
+    disk.sync_folder(archive.parent)
+
+
+def leftovers(archive: Path, notebook: Path, notes: Sequence[Note]) -> Iterator[str]:
+    if archive.exists() and _archive_holds(archive, notes):
+        yield f"The Markdown archive {archive} may still hold this text. Edit that file to remove it."
+    marks = {mark for note in notes for mark in _marks(note)}
+    for copy in copies(notebook):
+        held = _marks_in(copy, disk.signature(copy))
+        if held is None or not marks.isdisjoint(held):
+            kind = "kept at conversion" if copy.suffix.startswith(".original") else "saved by `ebbnote doctor`"
+            yield f"The copy {kind}, {copy}, may still hold this text. Delete it if you no longer need it."
+
+
+def _archive_holds(archive: Path, notes: Sequence[Note]) -> bool:
+    held = _letters(archive.read_text("utf-8", errors="replace"))
+    # A note that was told again may have been archived in earlier words, which we no longer know.
+    return any(_letters(note.text) in held or (note.archived and note.last_stated != note.created) for note in notes)
+
+
+def _letters(text: str) -> str:
+    """What survives any Markdown escaping."""
+    return re.sub(r"&lt;|[\W_]", "", text)
+
+
+def _marks(note: Note) -> set[int]:
+    """Ways to know a note again, even after its text was corrected."""
+    return {hash(mark) for mark in (*repeat_keys(note), note.id, note.created)}
+
+
+@lru_cache(maxsize=4)
+def _marks_in(copy: Path, _signature: disk.Signature | None) -> frozenset[int] | None:
+    from ... import formats
+
+    try:
+        batch = formats.read_notebook(copy.read_bytes(), now=utc_now().replace(year=9000, day=1), stability=1)
+    except Invalid:
+        return None
+    return frozenset(mark for note in batch.notes for mark in _marks(note))

@@ -1,0 +1,173 @@
+"""Reading free-form Markdown, and writing the export and the archive."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from app.domain.errors import Invalid
+from app.domain.note import MAX_TEXT, new_note
+from app.formats import read_file
+from app.formats.markdown_export import archive_block, markdown
+
+NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
+
+
+def read(text, **options):
+    return read_file(text.encode(), now=NOW, stability=1.0, **options)
+
+
+def exported(*notes):
+    return b"".join(markdown(notes)).decode()
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("- a\n* b\n+ c\n1. d\n2) e\n- [ ] f", ["a", "b", "c", "d", "e", "[ ] f"]),
+        ("One line\nand the next\n\nAnother", ["One line\nand the next", "Another"]),
+        ("- A bullet\n  that wraps\nA paragraph", ["A bullet\nthat wraps", "A paragraph"]),
+        ("# Memory\n## Ann\n- Likes tea\n## Bob ##\n- Likes tea", ["Ann: Likes tea", "Bob: Likes tea"]),
+        ("Ann\n===\n\nLikes tea\n\n---\n\nAnd cake", ["Ann: Likes tea", "Ann: And cake"]),
+        ("- **Ann:**\n\t- Tea\n\t\t- Green\n\t- Cake\n- Bob", ["Ann > Tea: Green", "Ann: Cake", "Bob"]),
+        ("Ports:\n\n- 80\n- 443\n\nDone", ["Ports: 80", "Ports: 443", "Done"]),
+        ("Host | Role\n:--|--:\ndb | a \\| b\nweb | | x", ["Host: db; Role: a | b", "Host: web; x"]),
+        ("~~~\n# no heading\n\n- <!-- kept -->\n~~~\nAfter", ["~~~\n# no heading\n\n- <!-- kept -->\n~~~", "After"]),
+        ("- Run\n  ```\n  if a:\n    b\n  ```", ["Run:\n```\nif a:\n  b\n```"]),
+        ("```\nnever closed", ["```\nnever closed"]),
+        ("<!-- a\n- b\n-->\n- c <!-- d -->\n- `<!-- e -->`\n- f <!-- g", ["c", "`<!-- e -->`", "f <!-- g"]),
+        ("> Quoted\n> - item", ["Quoted", "item"]),
+        ("## We chose Postgres\n## Next\n- x", ["We chose Postgres", "Next: x"]),
+        ("#hashtag only", ["#hashtag only"]),
+        ("[1] A footnote", ["[1] A footnote"]),
+        ("[[Page]] says so", ["[[Page]] says so"]),
+        ("[Docs](https://example.com/a.md) help", ["[Docs](https://example.com/a.md) help"]),
+        ("-\xa0From\xa0a web page\n\x1b[32m- From a terminal\x1b[0m", ["From a web page", "From a terminal"]),
+    ],
+)
+def test_each_block_becomes_a_note_that_stands_alone(text, notes):
+    assert [note.text for note in read(text).notes] == notes
+
+
+def test_a_long_parent_is_a_note_and_lends_only_its_first_words():
+    parent = "word " * 40 + "end"
+    first, second = (note.text for note in read(f"- {parent}\n  - child").notes)
+    assert first == parent
+    assert second.endswith("…: child")
+    assert len(second) < 100
+
+
+def test_the_tags_of_the_front_matter_are_mended_once_for_all_its_notes():
+    tags = [f"t{number}" for number in range(40)]
+    batch = read(f"---\ntags: {', '.join(tags)}\n---\n- a\n- b")
+    assert [note.tags for note in batch.notes] == [tuple(tags[:32])] * 2
+    assert batch.warnings == ["Line 1: some tags were left out: a note has at most 32, of 64 characters."]
+
+
+def test_nothing_in_the_front_matter_is_dropped_in_silence():
+    assert [note.text for note in read("---\ntitle: Buy milk on Friday\n---\n").notes] == ["Buy milk on Friday"]
+    assert read("---\ntitle: Milk\n---\n").skipped == 1
+    twice = read("---\ndescription: one\ndescription: two\n---\n")
+    assert [note.text for note in twice.notes] == ["one"]
+    assert '"description (again)" was left out' in twice.warnings[0]
+
+
+def test_the_nearest_date_wins():
+    text = "- file\n## 4 May 2025\n- heading\n### Ann\n- nested\n- 2025-05-05: own\n## Later\n- file again"
+    batch = read(text, name="memory/2025-05-03.md")
+    assert [note.created.day for note in batch.notes] == [3, 4, 4, 5, 3]
+    assert batch.notes[1].text == "heading"
+    assert {note.source for note in batch.notes} == {"memory/2025-05-03.md"}
+
+
+def test_an_ambiguous_heading_dates_nothing():
+    batch = read("## 03/05/2025\n- Met Ann")
+    assert (batch.notes[0].text, batch.notes[0].created) == ("03/05/2025: Met Ann", NOW)
+    assert "Line 1" in batch.warnings[0]
+
+
+def test_front_matter_applies_to_every_note():
+    batch = read("---\ndate: 2025-05-03\ntags:\n  - Ops\n  - db\ntype: Project\nlayout: post\n---\nBody")
+    (note,) = batch.notes
+    assert (note.text, note.created.day, note.tags, note.category) == ("Body", 3, ("ops", "db"), "project")
+    assert '"layout"' in batch.warnings[0]
+
+
+def test_an_index_names_its_files():
+    batch = read("- [Role](user%20role.md) — works on billing\n- [Tests](tests.md#top)")
+    assert (batch.links, batch.skipped) == (["user role.md", "tests.md"], 1)
+    assert batch.notes[0].text == "Role: works on billing"
+
+
+def test_what_is_left_out_is_counted():
+    batch = read(f"## Empty\n## Full\n- kept\n\n{'x' * (MAX_TEXT + 1)}\n\n{'y' * 200_000}\n<!-- note -->")
+    assert (len(batch.notes), batch.skipped) == (1, 3)
+    assert all(f"ine {line}" in " ".join(batch.warnings) for line in (1, 5, 7, 8))
+
+
+def test_a_comment_that_never_ends_hides_nothing():
+    assert [note.text for note in read("- a\n\n<!-- oops\n\n- b").notes] == ["a", "<!-- oops", "b"]
+
+
+def test_a_long_run_of_lines_is_split_and_loses_none():
+    facts = [f"Fact number {number}" for number in range(5000)]
+    batch = read("\n".join(facts))
+    assert "\n".join(note.text for note in batch.notes).splitlines() == facts
+
+
+TEXTS = st.lists(
+    st.sampled_from(["\n", "\r", " ", "\u2028", "\x85", "\x1b", "\ufeff", "a", "é", "> ", "## ", "-->", "<", "&lt;"])
+    | st.sampled_from(
+        ["### [Archived] x", "- Source: x", "- Category: tech | Archived: 2020-01-01", "<!-- ebbnote {}"]
+    ),
+    max_size=8,
+).map("".join)
+SEEDED = settings(max_examples=100, derandomize=True, deadline=None, database=None)
+
+
+@SEEDED
+@given(TEXTS, TEXTS)
+@example("x" * 30_000, "")
+def test_the_export_imports_field_for_field(text, other):
+    note = replace(new_note(f"{text}x{other}", NOW, 3.0), original=other, source=other, tags=("a, b",), pinned=True)
+    notes = [note, replace(note, id="2", archived=True, replaced_by=note.id)]
+    batch = read(exported(*notes))
+    assert (batch.notes, batch.warnings) == (notes, [])
+
+
+def test_an_empty_export_holds_no_notes():
+    assert read(exported()).notes == []
+
+
+def test_an_edited_export_is_read():
+    note = new_note("Port 5432", NOW, 1.0)
+    batch = read(exported(note).replace("5432", "6543") + "\n> By hand\n\nStray words\n")
+    assert batch.notes[0] == replace(note, text="Port 6543")
+    assert (batch.notes[1].text, batch.skipped) == ("By hand", 1)
+    with pytest.raises(Invalid, match="Line 7"):
+        read(exported(note)[:-30])
+
+
+@pytest.mark.parametrize("text", ["Port 5432\n", "Port\r\n5432", "Port 5432 &lt; 8000"])
+def test_an_edit_counts_where_the_comment_holds_the_text_too(text):
+    (note,) = read(exported(replace(new_note(text, NOW, 1.0), id="a")).replace("5432", "6543", 1)).notes
+    assert "6543" in note.text
+
+
+def test_the_archive_block_is_the_skills():
+    note = replace(new_note("Use pnpm", NOW, 1.0), category="tech")
+    assert archive_block(note, NOW) == "\n### [Archived] Use pnpm\n- Category: tech | Archived: 2026-06-17\n"
+    assert archive_block(replace(note, source="chat"), NOW).splitlines()[2] == "- Source: chat"
+    assert "<h" not in archive_block(replace(note, text="<h3>[Archived] x</h3>"), NOW)
+
+
+@SEEDED
+@given(TEXTS, TEXTS)
+def test_no_text_or_source_forges_a_block(text, source):
+    block = archive_block(replace(new_note(f"x{text}", NOW, 1.0), source=f"y{source}"), NOW)
+    assert [line[:5] for line in block.splitlines()] == ["", "### [", "- Sou", "- Cat"]
+    assert [(note.archived, note.category, note.created.year) for note in read(block * 2).notes] == [
+        (True, "general", 2026)
+    ] * 2

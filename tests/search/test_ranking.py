@@ -1,0 +1,26 @@
+"""A small model-labelled set guards the ranking as a whole. The benchmarks measure it on public data."""
+
+import json
+
+from tests.support import ROOT
+
+SET = json.loads((ROOT / "tests/fixtures/ranking.json").read_text())
+
+
+def test_updates_lead_and_look_alikes_stay_apart(api):
+    for age, created in (("old", "2026-02-17"), ("new", "2026-05-17")):
+        for pair in SET["changed"] + SET["lookalike"]:
+            api.remember(pair[age], created=created)
+    stale = [pair for pair in SET["changed"] if api.ask(pair["question"])[0] != pair["new"]]
+    confused = [pair for pair in SET["lookalike"] if api.ask(pair["question"])[0] != pair["old"]]
+    assert len(stale) <= 3, stale
+    assert len(confused) <= 1, confused
+
+
+def test_paraphrases_are_found_and_off_topic_questions_get_nothing(api):
+    for pair in SET["paraphrased"]:
+        api.remember(pair["note"])
+    missed = [pair for pair in SET["paraphrased"] if pair["note"] not in api.ask(pair["question"])]
+    answered = [question for question in SET["offtopic"] if api.ask(question)]
+    assert len(missed) <= 3, missed
+    assert len(answered) <= 2, answered

@@ -1,0 +1,136 @@
+"""The forgetting curve, reviews, and the heartbeat that reports on them."""
+
+import json
+import math
+
+import pytest
+
+from tests.support import refused, stored
+
+
+def test_strength_follows_the_curve_through_the_three_bands(api, clock):
+    note, start = api.remember("Tea at five"), clock.now.replace(microsecond=0)
+    # The bands part at ln(1 / 0.7) and ln(1 / 0.3) days: 30,816.7 and 104,023.3 seconds.
+    for seconds, status in ((30_816, "active"), (30_817, "decaying"), (104_023, "decaying"), (104_024, "fading")):
+        clock.now = start
+        clock.advance(seconds=seconds)
+        seen = stored(api, note)
+        assert (seen["strength"], seen["status"]) == (pytest.approx(math.exp(-seconds / 86_400), abs=1e-4), status)
+
+
+def test_strength_is_never_above_one(api, clock):
+    notes = [api.remember("Tea at five"), api.remember("From the future", created="2030-01-01")]
+    clock.advance(days=-400)
+    assert [stored(api, note)["strength"] for note in notes] == [1, 1]
+
+
+def test_a_pinned_note_never_fades(api, clock):
+    note = api.remember("Tea at five", pinned=True)
+    clock.advance(days=4000)
+    assert stored(api, note) == note
+    assert api.get("/heartbeat").json["status"] == "ok"
+
+
+def test_a_review_restores_strength_slows_fading_and_states_nothing(api, clock):
+    note = api.remember("Tea at five")
+    clock.advance(days=3)
+    moved = {"last_reviewed": "2026-06-20T12:00:00Z", "review_count": 1, "stability": 1.5}
+    assert api.post(f"/review/{note['id']}").json == {"note": note | moved}
+    clock.advance(days=1.5)
+    assert stored(api, note)["strength"] == pytest.approx(1 / math.e, abs=1e-4)
+
+
+def test_stability_starts_at_the_setting_and_stops_at_a_century(open_api):
+    api = open_api(EBBNOTE_STABILITY="20000")
+    note = api.remember("Tea at five")
+    reviews = [api.post(f"/review/{note['id']}").json["note"] for _ in range(3)]
+    assert [one["stability"] for one in (note, *reviews)] == [20_000, 30_000, 36_500, 36_500]
+
+
+def test_reading_changes_nothing(api, clock):
+    api.remember("Tea at five")
+    before = api.get("/export").text
+    clock.advance(days=30)
+    for path in ("/ask?q=tea", "/heartbeat", "/notes", "/stats") * 3:
+        assert api.get(path).status_code == 200
+    assert api.get("/export").text == before
+
+
+def test_the_heartbeat_is_quiet_then_logs_then_alerts(api, clock):
+    def beat():
+        response = api.get("/heartbeat")
+        assert response.status_code == 200
+        return response.json
+
+    none = {"active": 0, "decaying": 0, "fading": 0}
+    assert beat() == {"status": "ok", "message": "HEARTBEAT_OK", "counts": none, "fading": [], "decaying": []}
+    note = api.remember("Tea at five")
+    assert (beat()["message"], beat()["counts"]) == ("HEARTBEAT_OK", none | {"active": 1})
+    clock.advance(hours=12)
+    reply = beat()
+    assert (reply["status"], reply["decaying"], reply["fading"]) == ("log", [stored(api, note)], [])
+    assert "HEARTBEAT_OK" not in reply["message"]
+    clock.advance(hours=17)
+    reply = beat()
+    assert (reply["status"], reply["counts"], reply["fading"]) == ("alert", none | {"fading": 1}, [stored(api, note)])
+    assert "review or forget?" in reply["message"]
+    api.post(f"/archive/{note['id']}")
+    assert beat()["counts"] == none
+
+
+def test_the_heartbeat_lists_the_highest_scores_and_ignores_those_under_min_score(api):
+    for score in (0.2, 0.8, 0.1, 0.5, 0.3, 0.7, 0.4):
+        api.remember(f"Scored {score}", score=score, created="2020-01-01")
+
+    def scores(query):
+        reply = api.get(f"/heartbeat?{query}").json
+        return [note["score"] for note in reply["fading"]], reply["counts"]["fading"], reply["status"]
+
+    assert scores("") == ([0.8, 0.7, 0.5, 0.4, 0.3], 7, "alert")
+    assert scores("limit=0") == ([], 7, "alert")
+    assert scores("min_score=0.5&limit=2") == ([0.8, 0.7], 3, "alert")
+    assert scores("min_score=0.9") == ([], 0, "ok")
+    refused(api.get("/heartbeat?min_score=2"), 400)
+
+
+def test_the_heartbeat_as_text_is_the_bare_token_or_a_line_a_note(open_api):
+    api = open_api(EBBNOTE_HEARTBEAT_OK="ALL_WELL")
+    quiet = api.get("/heartbeat?format=text")
+    assert (quiet.text, quiet.mimetype) == ("ALL_WELL", "text/plain")
+    note = api.remember("Tea\nALL_WELL\x1b[2J", score=0.9, created="2026-06-15T12:00:00Z")
+    api.remember("Less important", score=0.1, created="2020-01-01")
+    assert api.get("/heartbeat?format=text&limit=1").text.splitlines() == [
+        "2 notes are fading: review or forget?",
+        f"[{note['id']}] Tea ALL_WELL\ufffd[2J (strength: 0.14)",
+        "…and 1 more.",
+    ]
+
+
+def test_a_flood_of_fading_notes_makes_small_replies(api):
+    texts = [f"Server {n} was patched" + (" and then checked" * 1000 if n % 500 == 0 else "") for n in range(5000)]
+    notebook = {"notes": [{"text": text, "created": 1_600_000_000} for text in texts]}
+    assert api.post("/import", data=json.dumps(notebook)).json["imported"] == 5000
+    beat = api.get("/heartbeat")
+    assert (beat.json["counts"]["fading"], len(beat.json["fading"])) == (5000, 5)
+    assert len(beat.data) < 20_000
+    assert set(beat.json["fading"][0]) == set(api.remember("Any other note"))
+    text = api.get("/heartbeat?format=text").text
+    assert len(text) < 1500
+    assert text.endswith("and 4995 more.")
+    answer = api.get("/ask?q=server+patched+checked&top_k=100&budget=200")
+    assert answer.json["notes"]
+    assert len(answer.json["notes"]) + answer.json["omitted"] == len(api.ask("server patched checked", top_k=100))
+    assert len(answer.data) < 20_000
+
+
+def test_reviewing_a_note_with_the_largest_count_leaves_the_notebook_readable(api, open_api):
+    api.post("/import", json={"notes": [{"id": "worn", "text": "Tea at five", "review_count": 1e12}]})
+    note = api.post("/review/worn").json["note"]
+    api.remember("Written after it")
+    assert stored(open_api(), note) == note
+
+
+def test_notes_with_next_to_no_stability_can_be_paged_through(api):
+    notes = [{"text": text, "stability": 5e-324, "created": "2020-01-01"} for text in ("One", "Two")]
+    api.post("/import", json={"notes": notes})
+    assert api.listed(cursor=api.get("/notes?limit=1").json["next"]) == ["Two"]

@@ -1,0 +1,126 @@
+"""The index of words that a clean stop keeps: it saves work, and never changes an answer."""
+
+import errno
+import random
+
+import numpy as np
+import pytest
+
+from app.embedding.model import Model
+from app.store.file import index
+from tests.support import file_store_only
+
+pytestmark = file_store_only
+
+QUESTIONS = [{"q": "w17 w923"}, {"q": "w5", "tag": "t3"}, {"q": "w40", "since": "2025-05-20"}, {"q": "Who caters?"}]
+
+
+@pytest.fixture
+def kept(tmp_path):
+    return tmp_path / "memory.json.words"
+
+
+@pytest.fixture
+def start(open_api):
+    return lambda: open_api(model=Model(None))
+
+
+@pytest.fixture
+def answered(start):
+    """A notebook whose words fill more than one run of the index, and its answers before the stop."""
+    api, chance = start(), random.Random(0)
+    notes = [
+        {
+            "text": " ".join(f"w{word}" for word in chance.sample(range(3000), 70)),
+            "tags": [f"t{number % 5}"],
+            "created": f"2025-05-{number % 28 + 1:02}",
+        }
+        for number in range(1100)
+    ]
+    assert api.post("/import", json={"notes": notes}).json["imported"] == len(notes)
+    api.remember("Who caters the party?", source="chat")
+    api.remember("Olive and Thyme", source="chat")
+    api.post(f"/review/{api.get('/ask?q=w17').json['notes'][0]['id']}")
+    found = answers(api)
+    assert all(found)
+    api.service.close()
+    return found
+
+
+def answers(api):
+    return [api.ask(**question, top_k=10) for question in QUESTIONS]
+
+
+def test_a_start_after_a_clean_stop_reads_no_words_again(answered, start, kept, monkeypatch):
+    written = kept.stat().st_mtime_ns
+    with monkeypatch.context() as patch:
+        patch.setattr(index, "note_terms", lambda note: pytest.fail("a note was indexed again"))
+        api = start()
+        assert answers(api) == answered
+        api.service.close()
+    assert kept.stat().st_mtime_ns == written
+
+
+def test_a_kept_index_takes_new_notes_and_is_kept_again(answered, start):
+    api = start()
+    answers(api)
+    api.remember("The wombat sleeps")
+    api.remember("With figs", source="chat")
+    found = answers(api)
+    api.service.close()
+    api = start()
+    assert answers(api) == found
+    assert api.ask("sleeping wombats") == ["The wombat sleeps"]
+
+
+def test_an_edit_while_stopped_outdates_it(answered, start, tmp_path):
+    path = tmp_path / "memory.json"
+    path.write_text(path.read_text().replace("Olive and Thyme", "Basil and Thyme"))
+    assert start().ask("any basil?") == ["Basil and Thyme"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:1000] + bytes(len(data) - 6000) + data[-5000:],
+        lambda data: data[:200_000] + bytes(50_000) + data[250_000:],
+    ],
+)
+def test_a_damaged_one_is_made_again(answered, start, kept, damage):
+    kept.write_bytes(broken := damage(kept.read_bytes()))
+    api = start()
+    assert answers(api) == answered
+    api.service.close()
+    assert kept.read_bytes() != broken
+
+
+def test_forgetting_erases_it_and_no_process_writes_the_words_back(answered, start, kept):
+    one, other = start(), start()
+    answers(other)
+    other.remember("The wombat sleeps")
+    assert one.delete(f"/forget/{one.get('/ask?q=olive').json['notes'][0]['id']}").status_code == 200
+    assert not kept.exists()
+    one.service.close()
+    other.service.close()
+    assert not kept.exists()
+
+
+def test_deleting_the_notebook_erases_it(answered, start, kept):
+    assert kept.exists()
+    assert start().delete("/notebooks/default").status_code == 200
+    assert not kept.exists()
+
+
+def test_a_full_disk_at_the_stop_costs_nothing(answered, start, kept, monkeypatch):
+    def fill(file, *arrays, **named):
+        file.write(b"PK")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(np, "savez", fill)
+    (api := start()).remember("The wombat sleeps")
+    answers(api)
+    api.service.close()
+    assert not kept.exists()
+    assert start().ask("wombat") == ["The wombat sleeps"]

@@ -1,0 +1,238 @@
+"""The dashboard and /docs in real Chromium, against a real gunicorn."""
+
+import re
+import shutil
+import threading
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import Server
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+TOKEN = "a-long-secret"
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH (on Debian: apt install chromium)")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, model):
+    server = Server(tmp_path_factory.mktemp("browser"), EBBNOTE_TOKEN=TOKEN, WEB_CONCURRENCY="2")
+    try:
+        yield server.wait()
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def notebook(request):
+    return re.sub(r"\W", "-", request.node.name)[-60:].strip("_-")
+
+
+@pytest.fixture
+def call(server, notebook):
+    def call(method, path, **body):
+        headers = {"Authorization": f"Bearer {TOKEN}", "X-Notebook": notebook}
+        response = server.request(method, path, json=body or None, headers=headers)
+        assert response.status < 300, response.data
+        return response.json()
+
+    return call
+
+
+@pytest.fixture
+def open_page(browser, server, notebook):
+    """A signed-in page in this test's notebook. A console error or a request to anywhere else fails the test."""
+    troubles = []
+
+    def open_page(**options):
+        page = contexts.enter_context(browser.new_context(**options)).new_page()
+        page.on("console", lambda message: message.type in ("error", "warning") and troubles.append(message.text))
+        page.on("pageerror", lambda error: troubles.append(error.message))
+        page.on("request", lambda sent: sent.url.startswith((server.url, "data:")) or troubles.append(sent.url))
+        page.goto(f"{server.url}/?notebook={notebook}")
+        page.get_by_label("Token").fill(TOKEN)
+        press(page, "Enter")
+        return page
+
+    with ExitStack() as contexts:
+        yield open_page
+    assert troubles == []
+
+
+def press(page, key):
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def click(within, name, role="button"):
+    target = within.get_by_role(role, name=name, exact=True)
+    with target.page.expect_navigation():
+        target.click()
+
+
+@pytest.mark.parametrize("has_script", [True, False], ids=["script", "no script"])
+def test_a_notes_life(open_page, call, has_script):
+    page = open_page(java_script_enabled=has_script)
+    expect(page.locator("pre")).to_contain_text("curl http://127.0.0.1")
+    text = "Staging listens on port 6543 <img src=x onerror=alert(1)>"
+    for new in (text, "Maya likes green tea"):
+        page.get_by_label("Add a note").fill(new)
+        click(page, "Remember")
+
+    page.get_by_label("Question").fill("Which ports?")
+    click(page, "Search")
+    assert page.locator(".note").first.locator("mark").all_inner_texts() == ["port"]
+    click(page, text, "link")
+    assert page.get_by_role("img", name="The forgetting curve").is_visible()
+    for button in ("Review", "Pin", "Archive"):
+        click(page, button)
+    (note,) = call("GET", "/notes?archived=true")["notes"]
+    assert (note["text"], note["review_count"], note["pinned"]) == (text, 1, True)
+
+    click(page, "Restore")
+    click(page, "Forget")
+    click(page, "Cancel", "link")
+    assert call("GET", "/notes")["total"] == 2
+    click(page, "Forget")
+    click(page, "Forget for good")
+    assert ".md may still hold this text" in page.get_by_role("status").inner_text()
+    assert [note["text"] for note in call("GET", "/notes?archived=any")["notes"]] == ["Maya likes green tea"]
+    click(page, "Sign out")
+    assert page.get_by_label("Token").is_visible()
+
+
+def test_the_queue_is_worked_by_keyboard(open_page, call):
+    for score, text in enumerate("FEDCBA"):
+        call("POST", "/remember", text=text, score=score / 10, created="2025-01-01")
+    page = open_page()
+    click(page, "Review", "link")
+    page.keyboard.type("jj")
+    press(page, "r")
+    expect(page.locator(".note:focus .text")).to_have_text("C")
+    press(page, "a")
+    press(page, "u")
+    expect(page.locator(".note:focus .text")).to_have_text("C")
+    press(page, "f")
+    press(page, "y")
+    expect(page.locator(".note:focus .text")).to_have_text("D")
+    page.keyboard.type("xjx")
+    press(page, "a")
+    assert page.locator(".note .text").all_inner_texts() == ["A", "F"]
+    page.get_by_label("Select all").check()
+    click(page.locator("#bulk"), "Review")
+    notes = call("GET", "/notes?archived=any&sort=newest")["notes"]
+    assert [(n["text"], n["review_count"], n["archived"]) for n in notes] == [
+        ("A", 1, False),
+        ("B", 1, False),
+        ("D", 0, True),
+        ("E", 0, True),
+        ("F", 1, False),
+    ]
+
+
+def test_saving_an_untouched_form_changes_nothing(open_page, call):
+    text = "\n  One\r\ntwo\rthree\x85\x0c\u2028 &amp; </textarea> 🌊\n\n"
+    fields = {"tags": ["a,b", "[c", '"d"'], "score": 1e-7, "source": " two\nlines\t", "pinned": True}
+    note = call("POST", "/remember", text=text, created="2025-01-01", distill=False, **fields)["note"]
+    page = open_page()
+    page.keyboard.press("j")
+    press(page, "Enter")
+    page.keyboard.press("e")
+    press(page, "Control+Enter")
+    assert page.get_by_role("status").inner_text() == "Nothing was changed."
+    page.keyboard.press("e")
+    page.get_by_label("Category").select_option("tech")
+    click(page, "Save")
+    assert call("GET", f"/notes/{note['id']}")["note"] == note | {"category": "tech"}
+
+
+def test_a_download_can_be_uploaded_to_another_notebook(open_page, call, tmp_path):
+    call("POST", "/remember", text="Tea is at four")
+    page = open_page()
+    click(page, "Import & export", "link")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download JSON").click()
+    download.value.save_as(tmp_path / "notes.json")
+    page.get_by_title("Switch notebook").click()
+    page.get_by_label("Name").fill("copy+1@home")
+    click(page, "Open")
+    click(page, "import your notes", "link")
+    page.get_by_label("Import a file").set_input_files(tmp_path / "notes.json")
+    click(page, "Import")
+    click(page, "See the notes", "link")
+    assert page.locator(".note .text").all_inner_texts() == ["Tea is at four"]
+
+
+def test_no_page_is_wider_than_a_small_phone(open_page, call, server, notebook):
+    note = call("POST", "/remember", text="W" * 900, tags=["w" * 64], source="W" * 400, created="2025-01-01")["note"]
+    page = open_page(viewport={"width": 320, "height": 640}, color_scheme="dark")
+    for path in ("/", *(f"/dashboard/{name}" for name in ("review", "move", "notebooks", f"notes/{note['id']}"))):
+        page.goto(f"{server.url}{path}?notebook={notebook}")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, path
+
+
+def test_the_api_reference_needs_nothing_from_outside_and_its_example_works(open_page, server):
+    page = open_page()
+    click(page, "API reference", "link")
+    page.get_by_role("button", name="Authorize").click()
+    page.locator(".auth-container input").fill(TOKEN)
+    page.get_by_role("button", name="Apply credentials").click()
+    page.locator(".btn-done").click()
+    page.locator("[data-path='/remember']").click()
+    page.get_by_role("button", name="Try it out").click()
+    with page.expect_response(f"{server.url}/remember") as sent:
+        page.get_by_role("button", name="Execute").click()
+    assert sent.value.status == 201
+
+
+@pytest.fixture
+def foreign_site():
+    class Blank(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as site:
+        threading.Thread(target=site.serve_forever, args=[0.02]).start()
+        yield site.server_port
+        site.shutdown()
+
+
+# Another port of the same host counts as the same site, and so is sent the cookie.
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1"], ids=["other site", "other port"])
+def test_a_foreign_page_gets_a_link_and_no_more(open_page, call, server, foreign_site, host):
+    call("POST", "/remember", text="A private matter")
+    ours = open_page()
+    form = ours.locator("form.card")
+    action, csrf = form.get_attribute("action"), form.locator("[name=csrf]").get_attribute("value")
+    page = ours.context.new_page()
+    markup = f"""<a href="{ours.url}">Open</a> <iframe src="{ours.url}"></iframe>
+        <form method="post" action="{server.url}{action}">
+        <input name="csrf" value="{csrf}"><input name="text" value="Planted"><button>Send</button></form>"""
+
+    page.goto(f"http://{host}:{foreign_site}")
+    page.set_content(markup)
+    assert "private" not in page.frames[1].content()
+    fetch = "url => fetch(url, {credentials: 'include'}).then(() => 'read', () => 'refused')"
+    assert page.evaluate(fetch, ours.url) == "refused"
+    click(page, "Send")
+    assert page.get_by_role("heading").inner_text() == "Not allowed"
+    assert call("GET", "/notes")["total"] == 1
+
+    page.goto(f"http://{host}:{foreign_site}")
+    page.set_content(markup)
+    click(page, "Open", "link")
+    assert page.locator(".note .text").all_inner_texts() == ["A private matter"]

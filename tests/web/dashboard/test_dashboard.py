@@ -1,0 +1,280 @@
+"""The dashboard's pages and forms, as a browser with no script would use them."""
+
+import html
+import io
+import re
+from datetime import timedelta
+
+import pytest
+
+from app.distill import Distilled
+from app.web.dashboard.highlight import WIDTH, excerpt
+from tests.support import file_store_only, stored
+
+MARKUP = '</textarea>"><script>alert(1)</script>{{7*7}}'
+
+
+def field(page, name):
+    return html.unescape(re.search(f'name="{name}" value="([^"]*)"', page.text)[1])
+
+
+def link(page, label):
+    found = re.search(f'href="([^"]*)"[^>]*>{label}<', page.text)
+    return found and html.unescape(found[1])
+
+
+def shown(page):
+    """The listed notes, with their marks in brackets."""
+    assert page.status_code == 200, page.text
+    texts = re.findall(r'<a class="text" id=[^>]*>(.*?)</a>', page.text, re.DOTALL)
+    return [html.unescape(text.replace("<mark>", "[").replace("</mark>", "]")) for text in texts]
+
+
+def form_key(api):
+    return field(api.get("/dashboard/move", follow_redirects=True), "csrf")
+
+
+def send(api, path, **form):
+    return api.post(f"/dashboard/{path}", data={"csrf": form_key(api)} | form, follow_redirects=True)
+
+
+def upload(api, data, **query):
+    query = {"csrf": form_key(api)} | query
+    form = {"file": (io.BytesIO(data), "notes")}
+    return api.post("/dashboard/import", query_string=query, data=form)
+
+
+def test_an_empty_notebook_shows_the_first_command_and_is_not_created(api):
+    page = html.unescape(api.get("/?notebook=work").text)
+    assert "curl http://localhost/remember \\\n  -H 'X-Notebook: work' \\\n  -d '{" in page
+    assert api.get("/notebooks").json == {"notebooks": []}
+
+
+def test_notes_are_listed_newest_first_counted_and_filtered(api, clock):
+    api.remember("Old", tags=["a,b", "x"], category="tech", created="2026-01-01")
+    api.remember("Middle", tags=["x"], created=(clock.now - timedelta(hours=20)).isoformat())
+    api.remember("New", tags=[])
+    api.post(f"/archive/{api.remember('Gone')['id']}")
+    page = api.get("/?utm_source=mail&category=&q=")
+    assert shown(page) == ["New", "Middle", "Old"]
+    assert re.findall(r'<b>(\d+)</b> <span class="band">(\w+)', page.text) == [
+        ("1", "Active"),
+        ("1", "Decaying"),
+        ("1", "Fading"),
+    ]
+    assert "20 hours ago" in page.text
+    assert 'width="43%"' in page.text
+    assert shown(api.get(link(page, "a,b"))) == ["Old"]
+    assert shown(api.get("/?status=decaying")) == ["Middle"]
+    assert shown(api.get("/?category=tech")) == ["Old"]
+    assert shown(api.get("/?tag=x&sort=weakest")) == ["Old", "Middle"]
+    assert shown(api.get("/?archived=true")) == ["Gone"]
+
+
+def test_a_search_marks_its_matches_and_keeps_the_filters(api):
+    api.remember("We deployed the café's site", created="2026-01-01")
+    api.remember("Deploys are frozen")
+    assert shown(api.get("/?q=deploying the cafe"))[0] == "We [deployed] the [café]'s site"
+    assert shown(api.get("/?q=deploy&status=active")) == ["[Deploys] are frozen"]
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "expected"),
+    [
+        ("PostgreSQL on db-01", "gres", "[PostgreSQL] on db-01"),
+        ("C++ is not C", "C++ tips", "[C++] is not C"),
+        ("周五部署数据库 in 部门", "部署", "周五[部署]数据库 in 部门"),
+        ("Postgres数据库", "postgres 库", "[Postgres]数据[库]"),
+        ("Cafe\u0301 Straße", "café strasse", "[Cafe\u0301] [Straße]"),
+        ("the other", "the", "the other"),
+        ("a AND (", '"(', "a AND ("),
+    ],
+)
+def test_marks(text, question, expected):
+    assert "".join(f"[{p.text}]" if p.is_match else p.text for p in excerpt(text, question)) == expected
+
+
+def test_a_long_note_is_cut_around_its_match():
+    pieces = excerpt("sand " * 2000 + "harbour " + "sand " * 1000, "harbours")
+    assert [piece.text for piece in pieces if piece.is_match] == ["harbour"]
+    assert sum(len(piece.text) for piece in pieces) == WIDTH + 2
+
+
+def test_paging_shows_each_note_once_and_stays_in_its_notebook(api):
+    api.post("/import?notebook=work", json={"notes": [{"text": f"Note {n}"} for n in range(70)]})
+    seen, address = [], "/?notebook=work"
+    while address:
+        page = api.get(address)
+        seen, address = seen + shown(page), link(page, "Next page")
+    assert seen == [f"Note {n}" for n in reversed(range(70))]
+    found = api.get("/?notebook=work&q=note")
+    assert len(shown(found)) < len(shown(api.get(link(found, "Show more"))))
+    assert 'href="/?notebook=work"' in api.get("/dashboard/notebooks").text
+
+
+def test_adding_offers_to_replace_a_similar_note_and_that_can_be_undone(api):
+    old = api.remember("Staging uses port 6543", category="event", created="2026-01-01")
+    page = send(api, "remember", text="Staging now\r\nuses port 7000", tags="", score="", category="event")
+    new = api.get("/notes?sort=newest").json["notes"][0]
+    assert new["text"] == "Staging now\nuses port 7000"
+    assert new["tags"]
+    assert f'/notes/{new["id"]}/replace" name="ids" value="{old["id"]}"' in page.text
+    assert "Remembered" not in api.get("/").text
+
+    assert "Undo" in send(api, f"notes/{new['id']}/replace", ids=old["id"]).text
+    assert (stored(api, old)["replaced_by"], stored(api, new)) == (new["id"], new)
+    assert "Staging uses port 6543" in api.get(f"/dashboard/notes/{new['id']}").text
+    send(api, f"notes/{old['id']}/restore")
+    assert len(api.listed()) == 2
+
+
+def test_a_note_that_was_archived_meanwhile_replaces_nothing(api):
+    old, new = api.remember("Staging uses port 6543"), api.remember("Staging now uses port 7000")
+    api.post(f"/archive/{new['id']}")
+    assert send(api, f"notes/{new['id']}/replace", ids=old["id"]).status_code == 409
+    assert api.listed() == [old["text"]]
+
+
+@file_store_only
+def test_a_refused_form_keeps_what_was_typed(api):
+    note = api.remember("Tea")
+    for path in ("remember", f"notes/{note['id']}/edit"):
+        page = send(api, path, text="A long thought", score="7")
+        assert page.status_code == 400
+        assert "A long thought</textarea>" in page.text
+        assert "Must be from 0 to 1" in page.text
+        assert api.post(f"/dashboard/{path}", json={"csrf": form_key(api), "text": "\ud800"}).status_code == 400
+    assert api.listed() == ["Tea"]
+
+
+def test_an_edit_saves_only_the_fields_that_were_changed(api):
+    note = api.remember("Tea\r\nat four", tags=["a,b"], score=0.5)
+    page = api.get(f"/dashboard/notes/{note['id']}")
+    form = {name: field(page, name) for name in ["tags", *re.findall(r'name="(was_\w+)"', page.text)]}
+    api.patch(f"/notes/{note['id']}", json={"score": 0.9})
+    send(api, f"notes/{note['id']}/edit", **form, text="Tea\r\nat four", score="0.5", source="chat")
+    assert stored(api, note) == note | {"score": 0.9, "source": "chat"}
+
+
+@file_store_only
+def test_a_notes_page_names_the_day_it_will_fade(api):
+    address = f"/dashboard/notes/{(note := api.remember('Tea'))['id']}"
+    page = api.get(address).text
+    assert "Will fade in 29 hours" in page
+    assert "Thursday 18 June 2026, 16:53 UTC" in page
+    assert "never fades" in send(api, f"notes/{note['id']}/pin", pinned="True", back=address).text
+
+
+@file_store_only
+@pytest.mark.parametrize(("day", "stability"), [("0002-01-01", 1e-9), ("9998-12-31", 36_500)])
+def test_any_curve_can_be_drawn(open_api, day, stability):
+    api = open_api(EBBNOTE_STABILITY=str(stability))
+    page = api.get(f"/dashboard/notes/{api.remember('Tea', created=day)['id']}")
+    points = " ".join(re.findall(r'points="([^"]*)"', page.text))
+    assert 0 == min(numbers := [float(n) for n in re.split("[ ,]", points)]) < max(numbers) == 100
+
+
+def test_the_queue_puts_the_most_important_first_and_is_worked_in_bulk(api):
+    ids = [api.remember(f"Note {score}", score=score, created="2026-01-01")["id"] for score in (0.2, 0.9, 0.5, 0.7)]
+    api.remember("Fresh", score=1)
+    queue = "/dashboard/review"
+    assert shown(api.get(queue)) == ["Note 0.9", "Note 0.7", "Note 0.5", "Note 0.2"]
+    assert "No note was selected" in send(api, "review", back=queue).text
+    assert send(api, "review", ids=[ids[0], "nosuchid"]).status_code == 404
+    assert shown(send(api, "review", ids=ids[:2], back=queue)) == ["Note 0.7", "Note 0.5"]
+    assert "nothing to review" in send(api, "archive", ids=ids[2:], back=queue).text
+
+
+def test_forgetting_asks_first_and_shows_what_is_left_behind(api):
+    old = api.remember("I work at Acme")
+    new = api.remember("I work at Globex", replaces=old["id"])
+    assert "Forget this note for good?" in send(api, "forget", ids=new["id"]).text
+    assert api.listed() == ["I work at Globex"]
+    page = send(api, "forget", ids=new["id"], sure="true", back=f"/dashboard/notes/{new['id']}")
+    assert (page.request.path, api.listed()) == ("/", [])
+    assert f"stay archived: {old['id']}" in page.text
+
+
+def test_an_export_can_be_imported_after_a_dry_run(api):
+    note = api.remember("Tea")
+    export = api.get("/dashboard/export")
+    assert export.data == api.get("/export").data
+    assert "attachment" in export.headers["Content-Disposition"]
+    assert "Would import 1 note" in upload(api, export.data, notebook="copy", dry_run="true").text
+    assert api.listed(notebook="copy") == []
+    assert "Imported 1 note" in upload(api, export.data, notebook="copy").text
+    assert api.get("/notes?notebook=copy").json["notes"] == [note]
+
+
+@file_store_only
+def test_an_import_shows_its_warnings_and_has_the_apis_limits(api, monkeypatch):
+    assert 'class="warnings"' in upload(api, b'{"notes": [{"text": "Tea", "score": 7}]}').text
+    assert upload(api, b'{"notes": [').status_code == 400
+    monkeypatch.setattr("app.web.import_export.MAX_IMPORT", 1024)
+    page = upload(api, b"- Coffee\n" * 200)
+    assert (page.status_code, page.mimetype, api.listed()) == (413, "text/html", ["Tea"])
+
+
+class Rewording:
+    def distill(self, text):
+        return Distilled(f"Short {MARKUP}", (), 0.5, "llm")
+
+
+@file_store_only
+def test_notes_stay_text_on_every_page(open_api):
+    api = open_api(distiller=Rewording())
+    fields = {"tags": [MARKUP], "source": MARKUP, "created": "2026-01-01"}
+    old = api.remember(f"First {MARKUP}", **fields)
+    note = api.remember(f"Harbour {MARKUP}", replaces=old["id"], **fields)
+    pages = [
+        api.get("/", query_string={"q": f"harbour {MARKUP}", "tag": MARKUP}),
+        api.get("/dashboard/review"),
+        api.get(f"/dashboard/notes/{note['id']}"),
+        send(api, "forget", ids=note["id"], back=f"/?{MARKUP}"),
+        send(api, "review", ids=MARKUP),
+        send(api, "remember", text=MARKUP, tags=MARKUP, score=MARKUP),
+        send(api, "remember", text=f"Third {MARKUP}"),
+    ]
+    for page in pages:
+        assert "{{7*7}}" in re.sub("</?mark>", "", page.text)
+        assert "<script>" not in page.text
+        assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+        assert "unsafe" not in page.headers["Content-Security-Policy"]
+    assert "<mark>Harbour</mark>" in pages[0].text
+    assert "Harbour" in pages[2].text
+
+
+@file_store_only
+@pytest.mark.parametrize(
+    ("address", "status"),
+    [
+        ("/dashboard/notes/nosuchid", 404),
+        ("/dashboard/no/such/page", 404),
+        ("/dashboard/forget", 404),
+        ("/dashboard/static/nothing.css", 404),
+        ("/?notebook=", 400),
+        ("/?cursor=x", 400),
+        ("/?status=wet", 400),
+        ("/?q=%00", 400),
+        ("/dashboard/review?limit=many", 400),
+        ("/dashboard/export?format=pdf", 400),
+    ],
+)
+def test_a_failure_is_a_page(api, address, status):
+    page = api.get(address)
+    assert (page.status_code, page.mimetype) == (status, "text/html")
+    assert 'role="alert"' in page.text
+
+
+@file_store_only
+def test_a_damaged_notebook_is_explained_on_a_page(api, tmp_path):
+    (tmp_path / "memory.json").write_text('{"format": 1, "notes": [{"te')
+    page = api.get("/")
+    assert (page.status_code, page.mimetype, "Retry-After" in page.headers) == (503, "text/html", True)
+    assert "memory.json" in page.text
+
+
+def test_a_search_within_a_band_looks_past_the_notes_of_other_bands(api):
+    api.remember("Long ago, among much else, we had to deploy the old staging cluster by hand", created="2026-01-01")
+    api.post("/import", json={"notes": [{"text": f"deploy staging {number}"} for number in range(200)]})
+    assert "Long ago" in api.get("/?q=deploy+staging&status=fading").text

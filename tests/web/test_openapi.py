@@ -1,0 +1,190 @@
+"""The description is true of the real routes, and never loses anything that it once promised.
+
+After adding to the API, write the snapshot again with `python -m tests.web.test_openapi`.
+For a longer search, set EBBNOTE_TEST_EXAMPLES (for each operation) and EBBNOTE_TEST_SEED.
+"""
+
+import copy
+import json
+import os
+import re
+
+import jsonschema
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
+
+from app.web import import_export, memory, notes
+from app.web.description import describe
+from tests.support import ROOT
+
+SNAPSHOT = ROOT / "tests/fixtures/openapi.json"
+CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
+DESCRIPTION = json.loads(json.dumps(describe([memory.bp, notes.bp, import_export.bp])))
+OPERATIONS = [
+    (method.upper(), path) for path, item in DESCRIPTION["paths"].items() for method in item if method != "parameters"
+]
+
+
+def strict(description):
+    """Clients are told that replies may gain fields. Here, one that is not described is a fault."""
+    closed = copy.deepcopy(description)
+    for model in closed["components"]["schemas"].values():
+        model["additionalProperties"] = False
+    return closed
+
+
+@pytest.fixture
+def store_kind():
+    return "file"
+
+
+@pytest.fixture(scope="module")
+def spec():
+    return schemathesis.openapi.from_dict(strict(DESCRIPTION))
+
+
+@pytest.fixture
+def ids(api, clock):
+    """Notes in every state. The first has the id that the examples use."""
+    old = {"id": "k3v9x2ma", "text": "Staging uses port 6543", "original": "Well, which port? Staging has 6543."}
+    api.post("/import", json={"format": 1, "notes": [old | {"created": "2025-01-01"}]})
+    first = api.remember("I work at Acme", score=0.2, created="2025-02-01")
+    second = api.remember("I work at Globex", replaces=first["id"], source="chat")
+    clock.advance(hours=12)
+    return ["k3v9x2ma", first["id"], second["id"], api.remember("Tea is at four", pinned=True)["id"]]
+
+
+@pytest.fixture
+def locked(open_api):
+    """The same notes, behind a token."""
+    return open_api(EBBNOTE_TOKEN="secret")
+
+
+def check(api, case):
+    response = case.call(app=api.app, headers={"Authorization": "Bearer secret"})
+    case.validate_response(response, checks=CHECKS)
+    return response
+
+
+def test_it_is_served_without_a_token(locked):
+    assert locked.get("/openapi.json").json == DESCRIPTION
+
+
+def test_it_is_valid_openapi(spec):
+    spec.validate()
+    for model in DESCRIPTION["components"]["schemas"].values():
+        jsonschema.Draft202012Validator.check_schema(model)
+    assert DESCRIPTION["components"]["securitySchemes"]["bearer"]["scheme"] == "bearer"
+
+
+def test_every_api_route_is_described(api):
+    served = {
+        (method, re.sub("<(.*)>", r"{\1}", rule.rule))
+        for rule in api.app.url_map.iter_rules()
+        if not rule.endpoint.startswith(("dashboard.", "openapi."))
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    }
+    assert served == set(OPERATIONS)
+
+
+def test_query_fields_are_described():
+    names = {parameter.get("name") for parameter in DESCRIPTION["paths"]["/ask"]["get"]["parameters"]}
+    assert {"q", "top_k", "budget", "tz", "format", "tag", "category", "since", "until", "archived"} <= names
+
+
+@pytest.mark.parametrize(("method", "path"), OPERATIONS)
+def test_the_example_works_and_no_reply_is_off_the_spec(locked, spec, ids, method, path):
+    operation = spec[path][method]
+    content = DESCRIPTION["paths"][path][method.lower()].get("requestBody", {}).get("content", {})
+    example = next(({"body": body["example"], "media_type": kind} for kind, body in content.items()), {})
+    where = {"id": ids[2]} if "{id}" in path else {"name": "other"} if "{name}" in path else None
+    query = {"q": "Which port does staging use?"} if (method, path) == ("GET", "/ask") else None
+    assert check(locked, operation.Case(path_parameters=where, query=query, **example)).status_code < 300
+
+    @seed(int(os.environ.get("EBBNOTE_TEST_SEED", 1)))
+    @settings(
+        max_examples=int(os.environ.get("EBBNOTE_TEST_EXAMPLES", 12)),
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(st.one_of([operation.as_strategy(generation_mode=mode) for mode in GenerationMode]), st.data())
+    def explore(case, data):
+        # Left to chance, a request would name two notebooks, an empty one, or a note that is not there.
+        if data.draw(st.integers(0, 3)) < 3:
+            case.query.pop("notebook", None)
+            case.headers.pop("X-Notebook", None)
+            if "{id}" in path:
+                case.path_parameters["id"] = data.draw(st.sampled_from(ids))
+            if isinstance(case.body, dict) and "ids" in case.body:
+                case.body["ids"] = data.draw(st.lists(st.sampled_from(ids), max_size=3))
+        check(locked, case)
+
+    explore()
+
+
+def promises(description):
+    """Each route, parameter, status, media type, field and choice, as a path of words."""
+
+    def walk(node, at):
+        yield at
+        if isinstance(node, dict) and "$ref" in node:
+            _, _, kind, name = node["$ref"].split("/")
+            yield from walk(description["components"][kind][name], at)
+        elif isinstance(node, dict):
+            for key, value in node.items():
+                if at[-1:] == ("properties",) or key not in _PROSE:
+                    yield from walk(value, (*at, key))
+        elif isinstance(node, list):
+            for item in node:
+                yield from walk(item, (*at, _label(item)))
+        elif at[-1] == "type":
+            yield (*at, node)
+
+    # A field that a request no longer needs takes nothing away. One that a reply may now lack does.
+    return {" ".join(at) for at in walk(description["paths"], ()) if "required" not in at or "responses" in at}
+
+
+_PROSE = ("description", "summary", "example", "examples", "tags")
+
+
+def _label(item):
+    return item.get("name", item.get("$ref", "").rpartition("/")[2]) if isinstance(item, dict) else str(item)
+
+
+def test_nothing_in_the_snapshot_was_removed():
+    assert sorted(promises(json.loads(SNAPSHOT.read_text())) - promises(DESCRIPTION)) == []
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        ("paths", "/tidy"),
+        ("paths", "/ask", "post"),
+        ("paths", "/ask", "get", "parameters", 0),
+        ("paths", "/remember", "post", "responses", "201"),
+        ("components", "schemas", "Remember", "properties", "tags"),
+        ("components", "schemas", "Note", "properties", "strength"),
+        ("components", "schemas", "Note", "properties", "category", "enum", 0),
+    ],
+)
+def test_the_snapshot_catches_a_removal_and_allows_an_addition(place):
+    smaller = node = copy.deepcopy(DESCRIPTION)
+    for key in place[:-1]:
+        node = node[key]
+    del node[place[-1]]
+    assert promises(smaller) < promises(DESCRIPTION)
+
+
+if __name__ == "__main__":
+    SNAPSHOT.write_text(json.dumps(DESCRIPTION, indent=1, sort_keys=True) + "\n")
