@@ -23,7 +23,7 @@ class _File(NamedTuple):
 
 
 def gather(
-    memory: Memory, paths: Sequence[Path], tell: Callable[[int, int], None]
+    memory: Memory, paths: Sequence[Path], report: Callable[[int, int], None]
 ) -> tuple[dict[str, Batch], list[str]]:
     """Each file's notes by its path, and warnings. One broken file fails them all."""
     batches: dict[str, Batch] = {}
@@ -33,7 +33,7 @@ def gather(
     waiting = deque({file.path.resolve(): file for path in paths for file in _files(path, passed_over)}.values())
     seen = {file.path.resolve() for file in waiting}
     while waiting:
-        tell(len(seen) - len(waiting), len(seen))
+        report(len(seen) - len(waiting), len(seen))
         file = waiting.popleft()
         batch = _read(memory, file)
         if batch is None:
@@ -55,9 +55,9 @@ def gather(
     if not batches:
         raise Invalid(f"There is no file of notes in {paths[0]}. Ebbnote looks at {', '.join(_SUFFIXES)} files.")
     return batches, [
-        *_told("Also read {} that an index links to", followed),
-        *_told("Did not read {} that an index links to, missing or outside its folder", unreached),
-        *_told("Passed over {} of other kinds", passed_over),
+        *_listed("Also read {} that an index links to", followed),
+        *_listed("Did not read {} that an index links to, missing or outside its folder", unreached),
+        *_listed("Passed over {} of other kinds", passed_over),
     ]
 
 
@@ -90,6 +90,6 @@ def _read(memory: Memory, file: _File) -> Batch | None:
         raise Invalid(f"{file.path}: {error} Nothing was imported.") from error
 
 
-def _told(what: str, paths: Sequence[Path]) -> list[str]:
+def _listed(what: str, paths: Sequence[Path]) -> list[str]:
     examples = ", ".join(map(str, paths[:_EXAMPLES])) + (" and others" if len(paths) > _EXAMPLES else "")
     return [f"{what.format(counted(len(paths), 'file'))}: {examples}."] if paths else []

@@ -1,15 +1,17 @@
 """A note and the rules of its life. Nothing here reads a clock or a disk: time is an argument."""
 
+import json
 import math
 import re
 import secrets
 import string
 import unicodedata
 from collections.abc import Iterable
-from datetime import datetime
-from typing import Literal, get_args
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Annotated, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from .times import whole_second
@@ -33,9 +35,20 @@ MAX_TEXT = 20_000
 MAX_SOURCE = 500
 MAX_TAGS = 32
 MAX_TAG = 64
+# The least and the most of each number in a note. Decoding a note checks them.
+RANGES: dict[str, tuple[float, float]] = {
+    "score": (0, 1),
+    "review_count": (0, MAX_REVIEW_COUNT),
+    "stability": (math.ulp(0), MAX_STABILITY),
+    "stated_ms": (0, 999),
+}
 
 # Safe as one segment of a URL, which "." and ".." are not.
 ID = re.compile(r"(?!\.\.?$)[A-Za-z0-9._~-]{1,128}")
+
+
+def _range(field: str) -> Meta:
+    return Meta(ge=RANGES[field][0], le=RANGES[field][1])
 
 
 class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=False):
@@ -45,23 +58,33 @@ class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=Fal
     text: str
     original: str | None = None
     tags: tuple[str, ...] = ()
-    score: float = DEFAULT_SCORE
+    score: Annotated[float, _range("score")] = DEFAULT_SCORE
     category: Category = "general"
     source: str = ""
     created: datetime
     last_stated: datetime
     last_reviewed: datetime
-    review_count: int = 0
-    stability: float = 1.0
+    review_count: Annotated[int, _range("review_count")] = 0
+    stability: Annotated[float, _range("stability")] = 1.0
     pinned: bool = False
     archived: bool = False
     replaced_by: str | None = None
     # Times are whole seconds, yet an agent can state a fact and correct it within one. This keeps their order.
-    stated_ms: int = 0
+    stated_ms: Annotated[int, _range("stated_ms")] = 0
 
     @property
     def wordings(self) -> tuple[str, ...]:
         return (self.text,) if self.original is None else (self.text, self.original)
+
+
+def is_valid(note: Note) -> bool:
+    """Whether a decoded note keeps the rules that its fields' types do not express. A start asks this of every note."""
+    return (
+        note.created.tzinfo is note.last_stated.tzinfo is note.last_reviewed.tzinfo is UTC
+        and note.created.microsecond == note.last_stated.microsecond == note.last_reviewed.microsecond == 0
+        and bool(ID.fullmatch(note.id) and note.text.strip())
+        and len(set(filter(_is_clean, note.tags))) == len(note.tags)
+    )
 
 
 def new_id() -> str:
@@ -87,6 +110,16 @@ def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
     # Not `normalized`, which may add a character each time. Composing cannot bring a longer tag within the limit.
     cleaned = (unicodedata.normalize("NFC", tag) if len(tag) <= 4 * MAX_TAG else tag for tag in spaced)
     return tuple(dict.fromkeys(tag for tag in cleaned if tag))
+
+
+@lru_cache(maxsize=4096)
+def _is_clean(tag: str) -> bool:
+    return clean_tags([tag]) == (tag,)
+
+
+def split_tags(text: str) -> list[object]:
+    """Tags written as "a, b", or as a JSON list. Raises ValueError or RecursionError if that list is broken."""
+    return list(json.loads(text) if text.lstrip().startswith("[") else text.split(","))
 
 
 def decay(note: Note, now: datetime) -> float:

@@ -7,7 +7,7 @@ from ..domain.errors import Invalid
 from . import markdown_import, mcp, mem0, notebooks, own_markdown, salvage
 from .batch import Batch, Collector
 from .encoding import to_utf8
-from .json_records import Outline, outline
+from .json_records import Document
 from .notebooks import NewerFormat
 
 __all__ = ["Batch", "NewerFormat", "NotNotes", "read_damaged", "read_file", "read_notebook"]
@@ -26,7 +26,7 @@ _KNOWN = "an Ebbnote export, a tutorial memory.json, a memory_db.json, MCP memor
 
 
 class NotNotes(Invalid):
-    """The file is sound, but is something else. In a folder, it can be passed over."""
+    """The file is readable, but is something else. In a folder, it can be passed over."""
 
 
 def read_file(data: bytes, *, name: str = "", now: datetime, stability: float, max_notes: int | None = None) -> Batch:
@@ -36,7 +36,7 @@ def read_file(data: bytes, *, name: str = "", now: datetime, stability: float, m
         raise NotNotes(f"The file is empty. Send {_KNOWN}.")
     notes = Collector(data, now, stability, max_notes)
     if _is_json(data, name):
-        return _read_json(outline(data, max_notes), notes)
+        return _read_json(Document(data, max_notes), notes)
     if b"\0\0" in data or _WEB_PAGE.match(data):
         raise NotNotes(f"This is not a file of notes. Ebbnote reads {_KNOWN}.")
     if own_markdown.is_export(data):
@@ -47,7 +47,7 @@ def read_file(data: bytes, *, name: str = "", now: datetime, stability: float, m
 def read_notebook(data: bytes, *, now: datetime, stability: float) -> Batch:
     """Read a notebook file in place. There is a warning exactly when something in it was changed or left out."""
     data = to_utf8(data)
-    document = outline(data, None)
+    document = Document(data, None)
     notebooks.check_version(document)
     if document.lists.keys().isdisjoint(notebooks.LISTS):
         raise Invalid(
@@ -64,7 +64,8 @@ def read_damaged(data: bytes, *, now: datetime, stability: float) -> Batch:
     except NewerFormat:
         raise
     except Invalid:
-        data = to_utf8(data, errors="replace")
+        # A crash can leave zeros at the start, which would pass for UTF-32.
+        data = to_utf8(re.sub(rb"\A\0{4,}", b"", data), errors="replace")
     return salvage.read(data, Collector(data, now, stability, in_place=True))
 
 
@@ -88,7 +89,7 @@ def _is_json(data: bytes, name: str) -> bool:
     return not is_prose and bool(_JSON_LINE.search(head) and _JSON_END.search(data[-256:]))
 
 
-def _read_json(document: Outline, notes: Collector) -> Batch:
+def _read_json(document: Document, notes: Collector) -> Batch:
     notebooks.check_version(document)
     for lists, read in ((notebooks.LISTS, notebooks.read), (mem0.LISTS, mem0.read), (mcp.LISTS, mcp.read)):
         if not document.lists.keys().isdisjoint(lists):

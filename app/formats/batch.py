@@ -1,12 +1,14 @@
 """What reading a file gives: its notes, and an account of all that was changed or left out."""
 
 import hashlib
+import io
 import json
 import string
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -15,10 +17,11 @@ from ..domain.note import Note, repeat_key
 from .dates import day_comes_first
 
 _MAX_KINDS = 20
-_MAX_PLACES = 10
+_LINES_A_NOTE = 25
+_MAX_EXAMPLES = 5
 # What one request's notes may take in memory, as strings, as stored and as indexed. That is room for the largest body
-# with an emoji in each note, which makes its string four times as large. But a file can also say little and mean much:
-# a long name, many times over.
+# with an emoji in each note, which makes its string four times as large. But a small file can also make large
+# notes, by opening each with one long name.
 _MAX_WEIGHT = 108 * 2**20
 _ALPHABET = string.ascii_lowercase + string.digits
 
@@ -34,39 +37,20 @@ class Batch:
     links: list[str] = field(default_factory=list)  # the files that a Markdown index points to
 
 
-class Remarks:
-    """Warnings, one for each kind of trouble however often it occurs."""
-
-    def __init__(self) -> None:
-        self._kinds: dict[str, _Remark] = {}
-        self._unlisted = 0
-
-    def add(self, kind: str, place: str, sentence: str, *, always: bool = False) -> None:
-        if remark := self._kinds.get(kind):
-            remark.more += 1
-            if len(remark.places) < _MAX_PLACES:
-                remark.places.append(place)
-        elif always or len(self._kinds) < _MAX_KINDS:
-            self._kinds[kind] = _Remark(f"{place[:1].upper()}{place[1:]}: {sentence}" if place else sentence)
-        else:
-            self._unlisted += 1
-
-    def sentences(self) -> list[str]:
-        rest = [f"{self._unlisted:,} more things were mended or left out."] if self._unlisted else []
-        return [*map(str, self._kinds.values()), *rest]
-
-
 @dataclass
-class _Remark:
-    first: str
-    more: int = 0
-    places: list[str] = field(default_factory=list)
+class Tally:
+    """How often something happened, with the first few examples."""
+
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def add(self, example: str) -> None:
+        self.count += 1
+        if len(self.examples) < _MAX_EXAMPLES:
+            self.examples.append(example)
 
     def __str__(self) -> str:
-        if not self.more:
-            return self.first
-        places = ", ".join(self.places) + (" and others" if self.more > len(self.places) else "")
-        return f"{self.first} Likewise {self.more:,} more: {places}."
+        return ", ".join(self.examples) + (" and others" if self.count > len(self.examples) else "")
 
 
 class Collector:
@@ -80,39 +64,44 @@ class Collector:
         self.in_place = in_place  # the file is the notebook itself
         self.is_ours = False  # Ebbnote wrote the file, so its notes are to come back exactly
         self.place = ""  # where the reader is
-        self._remarks = Remarks()
+        # How this file means 03/05/2025, if its other dates tell. Few files need the search.
+        self.day_first = cache(lambda: day_comes_first(data))
+        self._warnings: dict[str, tuple[str, Tally]] = {}  # for each kind, its first case and the places of the rest
         self._notes: list[Note] = []
         self._rows: dict[str, int] = {}
         self._undated_rows: set[int] = set()
-        self._skipped = self._weight = 0
+        self._skipped = self._weight = self._unlisted = 0
 
     @property
     def keeps_long(self) -> bool:
         """A notebook may hold notes past the limits, and neither opening it nor restoring it may lose them."""
         return self.in_place or (self.is_ours and self.max_notes is None)
 
-    @cached_property
-    def _day_first(self) -> bool | None:
-        return day_comes_first(self._data)
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        if self.max_notes is not None and self._data.count(b"\n") > max(self.max_notes * _LINES_A_NOTE, 1000):
+            raise too_large("The file has too many lines for one request.")
+        return enumerate(io.BytesIO(self._data), 1)
 
-    def day_first(self) -> bool | None:
-        """How this file means 03/05/2025, if its other dates tell. Few files need the search."""
-        return self._day_first
-
-    def warn(self, kind: str, sentence: str) -> None:
-        self._remarks.add(kind, self.place, sentence)
+    def warn(self, kind: str, sentence: str, *, always: bool = False) -> None:
+        """There is one warning for each kind of trouble, however often it occurs."""
+        if kind in self._warnings:
+            self._warnings[kind][1].add(self.place)
+        elif always or len(self._warnings) < _MAX_KINDS:
+            self._warnings[kind] = f"{self.place.capitalize()}: {sentence}", Tally()
+        else:
+            self._unlisted += 1
 
     def announce(self, sentence: str) -> None:
         """A warning about the file as a whole."""
-        self._remarks.add(sentence, "", sentence, always=True)
+        self._warnings[sentence] = sentence, Tally()
 
     def leave_out(self, name: str) -> None:
-        self.warn(f"field {name[:60]}", _left_out(name[:61]))
+        self.warn(f"field {name[:60]}", f"the field {quoted(name)} was left out, since a note has no place for it.")
 
     def skip(self, cause: str, what: object = None) -> None:
         self._skipped += 1
         named = "skipped" if what is None else f"skipped {quoted(what)}"
-        self._remarks.add(cause, self.place, f"{named}, since {cause}.", always=True)
+        self.warn(cause, f"{named}, since {cause}.", always=True)
         self._check_limits()
 
     def add(self, note: Note, *, is_dated: bool) -> None:
@@ -144,28 +133,27 @@ class Collector:
                 self._rows[id] = row
                 self._notes[row] = replace(note, id=id)
         undated = {self._notes[row].id for row in self._undated_rows}
-        return Batch(format, self._notes, self._skipped, self._remarks.sentences(), undated, self.is_ours)
+        if self._unlisted:
+            self.announce(f"{self._unlisted:,} more things were corrected or left out.")
+        warnings = [
+            f"{first} Likewise {rest.count:,} more: {rest}." if rest.count else first
+            for first, rest in self._warnings.values()
+        ]
+        return Batch(format, self._notes, self._skipped, warnings, undated, self.is_ours)
 
     def _check_limits(self) -> None:
         if self.max_notes is not None and len(self._notes) + self._skipped > self.max_notes:
             raise too_many(self.max_notes)
         if self._weight > _MAX_WEIGHT:
-            raise TooLarge(
-                "These notes need more memory than one request may take. "
-                "Split the file, or use `ebbnote import`, which has no limit."
-            )
-
-
-@lru_cache
-def _left_out(name: str) -> str:
-    return f"the field {quoted(name)} was left out, since a note has no place for it."
+            raise too_large("These notes need more memory than one request may take.")
 
 
 def too_many(max_notes: int) -> TooLarge:
-    return TooLarge(
-        f"The file holds more than {max_notes:,} notes, the limit for one request. "
-        "Split it, or use `ebbnote import`, which has no limit."
-    )
+    return too_large(f"The file holds more than {max_notes:,} notes, the limit for one request.")
+
+
+def too_large(cause: str) -> TooLarge:
+    return TooLarge(f"{cause} Split the file, or use `ebbnote import`, which has no limit.")
 
 
 def id_from_content(note: Note, *, is_dated: bool) -> str:

@@ -1,6 +1,5 @@
 """Loose values made into a valid note. Another spelling of the same value passes in silence; a change is reported."""
 
-import json
 import math
 import unicodedata
 from datetime import datetime
@@ -10,15 +9,15 @@ from ..domain.note import (
     CATEGORIES,
     DEFAULT_SCORE,
     ID,
-    MAX_REVIEW_COUNT,
     MAX_SOURCE,
-    MAX_STABILITY,
     MAX_TAG,
     MAX_TAGS,
     MAX_TEXT,
+    RANGES,
     Category,
     Note,
     clean_tags,
+    split_tags,
 )
 from ..domain.times import whole_second
 from ..domain.unicode import UNSTORABLE
@@ -52,18 +51,20 @@ def add_note(notes: Collector, fields: Fields, *, default_score: float = DEFAULT
         text=text,
         original=_original(notes, fields.get("original")),
         tags=kept_tags(notes, [*tag_list(notes, fields.get("tags")), *category_tags]),
-        score=_score(notes, fields.get("score"), default_score),
+        score=_number(notes, "score", fields.get("score"), default_score),
         category=category,
         source=_source(notes, fields.get("source")),
         created=created,
         last_stated=last_stated,
         last_reviewed=times.get("last_reviewed", last_stated),
-        review_count=_count(notes, "review_count", fields.get("review_count"), MAX_REVIEW_COUNT),
-        stability=_stability(notes, fields.get("stability")),
+        review_count=int(_number(notes, "review_count", fields.get("review_count"), 0)),
+        stability=_number(notes, "stability", fields.get("stability"), notes.stability),
         pinned=_flag(notes, "pinned", fields.get("pinned")),
         archived=_flag(notes, "archived", fields.get("archived")),
         replaced_by=_id(notes, "replaced_by", fields.get("replaced_by")) or None,
-        stated_ms=_count(notes, "stated_ms", fields.get("stated_ms"), 999) if times else notes.now.microsecond // 1000,
+        stated_ms=int(_number(notes, "stated_ms", fields.get("stated_ms"), 0))
+        if times
+        else notes.now.microsecond // 1000,
     )
     notes.add(note, is_dated=bool(times))
 
@@ -83,7 +84,7 @@ def tag_list(notes: Collector, value: object) -> list[str]:
         value = [value]
     elif isinstance(value, str):
         try:
-            value = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
+            value = split_tags(value)
         except (ValueError, RecursionError):
             value = [tag.strip(" '\"") for tag in str(value).strip(" []").split(",")]
     tags = value if isinstance(value, list) else [value]
@@ -151,8 +152,8 @@ def _id(notes: Collector, name: str, value: object) -> str:
     id = (as_text(value) or "").strip()
     if _is_blank(value) or ID.fullmatch(id):
         return id
-    cure = "so the note got a new one" if name == "id" else "and was left out"
-    notes.warn(name, f"the {name} {quoted(value)} is not safe in a URL, {cure}.")
+    result = "so the note got a new one" if name == "id" else "and was left out"
+    notes.warn(name, f"the {name} {quoted(value)} is not safe in a URL, {result}.")
     return ""
 
 
@@ -178,48 +179,31 @@ def _is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _number(value: object) -> float:
-    """NaN, which fails every comparison, for what is not a number."""
-    if isinstance(value, str):
-        text = value.strip().replace(",", ".")
-        try:
-            return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-        except ValueError:
-            return math.nan
-    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else math.nan
-
-
-def _score(notes: Collector, value: object, default: float) -> float:
+def _number(notes: Collector, name: str, value: object, default: float) -> float:
     if _is_blank(value):
         return default
-    score = _number(value)
-    if 0 <= score <= 1:
-        return score
-    word = _keyword(value) if isinstance(value, str) else ""
-    score = _SCORE_WORDS.get(word, DEFAULT_SCORE) if math.isnan(score) else min(max(score, 0.0), 1.0)
-    notes.warn(f"score {score}", f"the score {quoted(value)} is not a number from 0 to 1, so it became {score:g}.")
-    return score
+    least, most = RANGES[name]
+    given = _as_float(value)
+    if name == "score" and math.isnan(given):
+        number = _SCORE_WORDS.get(_keyword(str(value)), DEFAULT_SCORE)
+    elif math.isnan(given) or (name == "stability" and given < least):
+        number = default
+    else:
+        number = float(min(max(given, least), most))
+    if name in ("review_count", "stated_ms"):
+        number = int(number)
+    if number != given:
+        wanted = "a number from 0 to 1" if name == "score" else "a number in range"
+        notes.warn(f"{name} {number}", f"the {name} {quoted(value)} is not {wanted}, so it became {number:.10g}.")
+    return number
 
 
-def _stability(notes: Collector, value: object) -> float:
-    if _is_blank(value):
-        return notes.stability
-    days = _number(value)
-    if 0 < days <= MAX_STABILITY:
-        return days
-    days = MAX_STABILITY if days > 0 else notes.stability
-    notes.warn("stability", f"the stability {quoted(value)} is out of range, so it became {days:g}.")
-    return days
-
-
-def _count(notes: Collector, name: str, value: object, most: int) -> int:
-    if _is_blank(value):
-        return 0
-    number = _number(value)
-    count = int(min(number, most)) if number > 0 else 0
-    if count != number:
-        notes.warn(name, f"the {name} {quoted(value)} is not a whole number in range, so it became {count}.")
-    return count
+def _as_float(value: object) -> float:
+    text = str(value).strip().replace(",", ".")
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return math.nan
 
 
 def _flag(notes: Collector, name: str, value: object) -> bool:

@@ -13,7 +13,6 @@ from ..domain.note import CATEGORIES, MAX_TEXT
 from .batch import Batch, Collector, quoted
 from .coerce import TOO_LONG, add_note, kept_tags, tag_list
 from .dates import Ambiguous, find_date
-from .encoding import numbered_lines
 from .fields import Fields
 from .markdown_blocks import Block, blocks
 from .markdown_export import ARCHIVED
@@ -42,12 +41,12 @@ class _Parent:
     block: Block
     label: str
     date: datetime | None
-    is_told: bool = False  # whether some note already holds its words
+    is_used: bool = False  # whether some note already holds its words
 
 
 def read(data: bytes, name: str, notes: Collector) -> Batch:
     reader = _Reader(name, notes)
-    for block in blocks(data, numbered_lines(data, notes.max_notes)):
+    for block in blocks(data, notes.lines()):
         reader.take(block)
     reader.leave(heading_level=0)
     batch = notes.finish("markdown")
@@ -86,12 +85,12 @@ class _Reader:
         """End the open bullets, and the headings of this level and deeper."""
         self._end_archived()
         while self._parents:
-            self._tell(self._parents.pop())
+            self._add(self._parents.pop())
         while self._headings and self._headings[-1].block.depth >= heading_level:
             heading = self._headings.pop()
             if len(heading.label.split()) > 2:
-                self._tell(heading)
-            elif heading.label and not heading.is_told:
+                self._add(heading)
+            elif heading.label and not heading.is_used:
                 self._notes.place = f"line {heading.block.line}"
                 self._notes.skip("it is a heading with nothing under it", heading.label)
 
@@ -103,13 +102,13 @@ class _Reader:
             return
         self._notes.place = f"line {block.line}"
         date, label = self._dated(block.text)
-        is_dull = _FILING_WORDS.fullmatch(label) or label.lower() == self._title.lower()
-        self._push(self._headings, _Parent(block, "" if is_dull else label, date))
+        is_generic = _FILING_WORDS.fullmatch(label) or label.lower() == self._title.lower()
+        self._push(self._headings, _Parent(block, "" if is_generic else label, date))
 
     def _content(self, block: Block) -> None:
         self._end_archived()
         while self._parents and not _holds(self._parents[-1].block, block):
-            self._tell(self._parents.pop())
+            self._add(self._parents.pop())
         self._notes.place = f"line {block.line}"
         text = block.text
         if block.kind == "bullet" and (entry := _INDEX_ENTRY.match(text)):
@@ -118,24 +117,24 @@ class _Reader:
             if entry.end() == len(text):
                 self._notes.skip("it is only a link to another file", entry[2])
                 for above in self._headings:
-                    above.is_told = True
+                    above.is_used = True
                 return
             text = f"{entry[1]}: {text[entry.end() :]}"
         parent = _Parent(block, text, self._opening_date(text))
         if len(self._parents) < _MAX_DEPTH and (block.kind == "bullet" or _is_lead_in(block)):
             self._push(self._parents, parent)
         else:
-            self._tell(parent)
+            self._add(parent)
 
     def _push(self, stack: list[_Parent], parent: _Parent) -> None:
         # Too long to repeat before every note under it: it is a note itself, and they get its first words.
         if len(parent.label) > _MAX_LABEL:
-            self._tell(parent)
+            self._add(parent)
             parent.label = parent.label[: _MAX_LABEL - 20].rsplit(" ", 1)[0] + "…"
         stack.append(parent)
 
-    def _tell(self, item: _Parent) -> None:
-        if item.is_told:
+    def _add(self, item: _Parent) -> None:
+        if item.is_used:
             return
         above = [*self._headings, *self._parents]
         labels = [label for parent in above if (label := _plain(parent.label))]
@@ -147,7 +146,7 @@ class _Reader:
         self._notes.place = f"line {item.block.line}"
         add_note(self._notes, {**fields, "created": date.isoformat()} if date else fields)
         for parent in (item, *above):
-            parent.is_told = True
+            parent.is_used = True
 
     def _end_archived(self) -> None:
         if self._archived:
@@ -155,7 +154,7 @@ class _Reader:
             add_note(self._notes, self._archived[1])
             self._archived = None
             for heading in self._headings:
-                heading.is_told = True
+                heading.is_used = True
 
     def _front_matter(self, block: Block) -> None:
         description = tags = ""
@@ -176,7 +175,7 @@ class _Reader:
         self._shared["tags"] = list(kept_tags(self._notes, tag_list(self._notes, tags)))
         self._headings.append(_Parent(block, self._title, None))  # above all others, at level 0
         if description:
-            self._tell(_Parent(block, description, None))
+            self._add(_Parent(block, description, None))
 
     def _dated(self, text: str) -> tuple[datetime | None, str]:
         """The date in a heading, and the heading without it where the date only files what is under it."""

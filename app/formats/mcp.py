@@ -4,13 +4,13 @@ from ..domain.note import CATEGORIES, MAX_TAG, MAX_TEXT
 from .batch import Batch, Collector
 from .coerce import TOO_LONG, add_note, as_text
 from .fields import Record
-from .json_records import Outline
+from .json_records import Document
 
 LISTS = ("entities", "relations")
 SIGNS = ("entitytype", "observations", "relationtype")
 
 
-def read(document: Outline, notes: Collector) -> Batch:
+def read(document: Document, notes: Collector) -> Batch:
     for notes.place, value in document.records(*LISTS):
         record = Record(value if isinstance(value, dict) else {})
         record.drop("type")  # the other fields tell it, and `read_graph` leaves it out

@@ -4,7 +4,7 @@ from ..domain.note import CATEGORIES, repeat_key
 from .batch import Batch, Collector, quoted
 from .coerce import add_note, as_text, tag_list
 from .fields import Fields, Record
-from .json_records import Outline
+from .json_records import Document
 
 LISTS = ("results",)
 SIGNS = ("memory",)
@@ -12,7 +12,7 @@ SIGNS = ("memory",)
 _DEFAULT_PAGE = 20
 
 
-def read(document: Outline, notes: Collector) -> Batch:
+def read(document: Document, notes: Collector) -> Batch:
     users: dict[str, None] = {}
     first_user: dict[int, str] = {}
     rows = 0
@@ -89,7 +89,7 @@ def _holds_something(value: object) -> bool:
     return value not in (None, "", [], {})
 
 
-def _check_whole(document: Outline, notes: Collector, rows: int) -> None:
+def _check_whole(document: Document, notes: Collector, rows: int) -> None:
     count, next_page = document.member("count"), document.member("next")
     if isinstance(count, int) and count > rows:
         notes.announce(

@@ -1,8 +1,7 @@
 """Which of a file's notes are new to a notebook, and under which ids they go in."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -11,12 +10,15 @@ from msgspec.structs import replace
 from ..api.text import counted
 from ..domain.filters import Filter
 from ..domain.note import Note, repeat_key, repeat_keys, stated
-from .batch import Batch, derived_id, id_from_content, quoted
+from .batch import Batch, Tally, derived_id, id_from_content, quoted
 
 # How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.
 _NOTES_A_READ = 5000
 _CHARACTERS_A_READ = 500_000
-_EXAMPLES = 3
+_PRESENT = "Skipped {} already in the notebook"
+_CHANGED = "Skipped {} whose id and date the notebook has with another text, which it keeps"
+_REPEATS = "Skipped {} repeating the text of another"
+_RENAMED = "Gave {} a new id in place of one that was taken"
 
 
 class Existing(Protocol):
@@ -37,25 +39,10 @@ def merge(existing: Existing, batches: Iterable[Batch]) -> Merged:
     merger = _Merger(existing)
     for batch in batches:
         merger.take(batch)
-    skips = (merger.present, merger.changed, merger.repeats)
-    warnings = [str(tally) for tally in (*skips, merger.renamed) if tally.count]
-    return Merged(deque(merger.added.values()), sum(tally.count for tally in skips), warnings)
-
-
-@dataclass
-class _Tally:
-    what: str
-    count: int = 0
-    examples: list[str] = field(default_factory=list)
-
-    def add(self, example: str) -> None:
-        self.count += 1
-        if len(self.examples) < _EXAMPLES:
-            self.examples.append(quoted(example))
-
-    def __str__(self) -> str:
-        more = " and others" if self.count > len(self.examples) else ""
-        return f"{self.what.format(counted(self.count, 'note'))}: {', '.join(self.examples)}{more}."
+    tallies = [(what, merger.tallies[what]) for what in (_PRESENT, _CHANGED, _REPEATS, _RENAMED)]
+    warnings = [f"{what.format(counted(tally.count, 'note'))}: {tally}." for what, tally in tallies if tally.count]
+    skipped = sum(tally.count for what, tally in tallies if what != _RENAMED)
+    return Merged(deque(merger.added.values()), skipped, warnings)
 
 
 class _Wordings:
@@ -84,26 +71,23 @@ def _occasions(note: Note) -> tuple[object, ...]:
 class _Merger:
     def __init__(self, existing: Existing) -> None:
         self.added: dict[str, Note] = {}
-        self.present = _Tally("Skipped {} already in the notebook")
-        self.changed = _Tally("Skipped {} whose id and date the notebook has with another text, which it keeps")
-        self.repeats = _Tally("Skipped {} repeating the text of another")
-        self.renamed = _Tally("Gave {} a new id in place of one that was taken")
+        self.tallies: dict[str, Tally] = defaultdict(Tally)
         self._existing = existing
         self._live = _Wordings()
 
     def take(self, batch: Batch) -> None:
-        homes: dict[str, str] = {}  # for each id in the file, the id of that note in the notebook
+        new_ids: dict[str, str] = {}  # for each id in the file, the id of that note in the notebook
         before = len(self.added)
         for notes in _portions(batch.notes):
-            self._take_portion(batch, notes, homes)
+            self._take_portion(batch, notes, new_ids)
         for note in list(self.added.values())[before:]:
-            if note.replaced_by and (home := homes.get(note.replaced_by, note.replaced_by)) != note.replaced_by:
-                self.added[note.id] = replace(note, replaced_by=home if home != note.id else None)
+            if note.replaced_by and (new_id := new_ids.get(note.replaced_by, note.replaced_by)) != note.replaced_by:
+                self.added[note.id] = replace(note, replaced_by=new_id if new_id != note.id else None)
             # Only now, so that an export's notes are never taken for repeats of each other.
             if batch.is_export and not note.archived:
                 self._live.add(note, note.id)
 
-    def _take_portion(self, batch: Batch, notes: Sequence[Note], homes: dict[str, str]) -> None:
+    def _take_portion(self, batch: Batch, notes: Sequence[Note], new_ids: dict[str, str]) -> None:
         keys = [repeat_key(note.text) for note in notes]
         for live in self._existing.repeats(set(keys)):
             self._live.add(live, live.id)
@@ -119,28 +103,28 @@ class _Merger:
             is_dated = note.id not in batch.undated
             # A note before this one in the portion may have taken this id as its spare.
             spare = spares.get(note.id) or (_spare_id(note, key, is_dated=is_dated) if note.id in self.added else "")
-            home = (
+            new_id = (
                 self._already_there(note, key, spare, held, is_dated=is_dated)
                 or self._repeated(note, key, batch, is_dated=is_dated)
                 or self._add(note, spare)
             )
-            homes[note.id] = home
+            new_ids[note.id] = new_id
             if not (batch.is_export or note.archived):
-                self._live.add(note, home)
+                self._live.add(note, new_id)
 
     def _already_there(self, note: Note, key: str, spare: str, held: dict[str, Note], *, is_dated: bool) -> str | None:
         if spare in held or spare in self.added:
-            self.present.add(note.text)
+            self.tallies[_PRESENT].add(quoted(note.text))
             return spare
-        twin = held.get(note.id) or self.added.get(note.id)
-        if twin is None:
+        holder = held.get(note.id) or self.added.get(note.id)
+        if holder is None:
             return None
-        is_same = twin.created == note.created if is_dated else note.id == id_from_content(note, is_dated=False)
-        if key in repeat_keys(twin) and (is_same or not is_dated):
-            self.present.add(note.text)
+        is_same = holder.created == note.created if is_dated else note.id == id_from_content(note, is_dated=False)
+        if key in repeat_keys(holder) and (is_same or not is_dated):
+            self.tallies[_PRESENT].add(quoted(note.text))
         # Between two files it is no edit: each memory_db.json counts from 1, and dates its notes by the day.
         elif is_same and note.id in held:
-            self.changed.add(note.text)
+            self.tallies[_CHANGED].add(quoted(note.text))
         else:
             return None
         return note.id
@@ -151,14 +135,14 @@ class _Merger:
         if id is None and note.archived and not batch.is_export:
             id = self._archived.find(note, key, is_dated=False)
         if id:
-            self.repeats.add(note.text)
+            self.tallies[_REPEATS].add(quoted(note.text))
             if id in self.added and is_dated and not note.archived:
                 self.added[id] = stated(self.added[id], note.last_stated)
         return id
 
     def _add(self, note: Note, spare: str) -> str:
         if spare:
-            self.renamed.add(note.id)
+            self.tallies[_RENAMED].add(quoted(note.id))
             note = replace(note, id=spare)
         self.added[note.id] = note
         return note.id

@@ -9,7 +9,7 @@ from ..domain.note import DEFAULT_SCORE, Note
 from .batch import Batch, Collector, quoted
 from .coerce import add_note, as_text
 from .fields import Fields, Record, field_name
-from .json_records import Outline
+from .json_records import Document
 
 LISTS = ("notes", "items")
 SIGNS = ("text", "content")
@@ -20,10 +20,10 @@ _NAMES = {name: (field_name(name), *_OTHER_NAMES.get(name, ())) for name in Note
 
 
 class NewerFormat(Invalid):
-    """A later release wrote the file. It is not damaged, and must not be mended."""
+    """A later release wrote the file. It is not damaged, and must not be rewritten."""
 
 
-def check_version(document: Outline) -> None:
+def check_version(document: Document) -> None:
     if "format" not in document.members:
         return
     place = f"Line {document.members['format'].line}"
@@ -47,7 +47,7 @@ def refuse_newer(place: str, version: object) -> None:
         )
 
 
-def read(document: Outline, notes: Collector) -> Batch:
+def read(document: Document, notes: Collector) -> Batch:
     format = _format(document)
     notes.is_ours = format == "ebbnote"
     for notes.place, record in document.records(*LISTS):
@@ -69,7 +69,7 @@ def add_record(notes: Collector, value: object, default_score: float = DEFAULT_S
         notes.leave_out(name)
 
 
-def _format(document: Outline) -> str:
+def _format(document: Document) -> str:
     if "format" in document.members:
         return "ebbnote"
     names = set().union(*document.sample("notes"))

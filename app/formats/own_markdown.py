@@ -6,7 +6,6 @@ from ..domain.errors import Invalid
 from ..domain.note import MAX_TEXT
 from .batch import Batch, Collector, too_many
 from .coerce import TOO_LONG
-from .encoding import numbered_lines
 from .json_records import parse
 from .markdown_export import FIELDS_CLOSE, FIELDS_OPEN, TITLE, quotation_of, unquoted
 from .notebooks import add_record
@@ -27,7 +26,7 @@ def read(data: bytes, notes: Collector) -> Batch:
     if notes.max_notes is not None and data.count(_COMMENT) > notes.max_notes:
         raise too_many(notes.max_notes)
     quotation = bytearray()
-    for number, line in numbered_lines(data, notes.max_notes):
+    for number, line in notes.lines():
         if line.startswith(b">"):
             if not quotation:
                 notes.place = f"line {number}"
@@ -70,5 +69,5 @@ def _fields(comment: bytes, number: int) -> dict[str, object]:
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
-        raise Invalid(f"Line {number}: the JSON in this comment is broken. Mend it, or remove the line.")
+        raise Invalid(f"Line {number}: the JSON in this comment is broken. Correct it, or remove the line.")
     return fields

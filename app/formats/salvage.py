@@ -5,18 +5,27 @@ from collections.abc import Iterator
 
 from .batch import Batch, Collector
 from .fields import field_name
-from .json_records import STRING, brackets, parse
+from .json_records import parse
 from .notebooks import SIGNS, add_record, refuse_newer
 
 _VERSION = re.compile(rb'\s*+\{\s*+"format"\s*+:\s*+(\d{1,9})')
 _END = re.compile(rb'[}\[]\s*+,?+\s*+\]\s*+(?:\}|,\s*+"next_id")')
-_OBJECT = re.compile(rb"(?=\{)" + brackets(4))
+_STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 # What is left of a broken record: its id and text, or only the name of either.
 _REMAINS = re.compile(
     rb'(?:"id"\s*+:\s*+(%s|\d++)[\s,]*+)?"(?:text|content)"\s*+:\s*+(%s(?=\s*+(?:[,}]|\Z)))?|"id"\s*+:'
-    % (STRING, STRING),
+    % (_STRING, _STRING),
     re.IGNORECASE,
 )
+
+
+def _brackets(depth: int) -> bytes:
+    """A pattern for a list or an object. Unlike a parser, it can be tried at every brace of a large file."""
+    inner = b"|" + _brackets(depth - 1) if depth > 1 else b""
+    return rb'[\[{](?:[^"\\\[\]{}]++|' + _STRING + inner + rb")*+[\]}]"
+
+
+_OBJECT = re.compile(rb"(?=\{)" + _brackets(4))
 
 
 def read(data: bytes, notes: Collector) -> Batch:

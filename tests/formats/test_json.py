@@ -186,7 +186,7 @@ def test_an_ambiguous_date_is_settled_by_the_others_or_refused():
     ],
     ids=lambda value: ascii(value)[:20],
 )
-def test_a_bad_value_is_mended_with_a_warning(field, value, result):
+def test_a_bad_value_is_corrected_with_a_warning(field, value, result):
     batch = read({"format": 1, "notes": [{"text": "a", field: value}]}, max_notes=10)
     assert getattr(batch.notes[0], field) == result
     assert len(batch.warnings) == 1
@@ -375,3 +375,7 @@ def test_a_number_too_large_for_a_float_among_the_tags_is_reported():
     batch = read({"notes": [{"text": "Tea", "tags": f'["drink", {"9" * 400}]'}]})
     assert batch.notes[0].tags == ("drink",)
     assert "some tags were left out" in batch.warnings[0]
+
+
+def test_salvage_reads_a_file_that_starts_with_zeros():
+    assert read_damaged(bytes(40) + NOTEBOOK[40:], **SETTINGS).notes[-1] == read(NOTEBOOK).notes[-1]

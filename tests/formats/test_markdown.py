@@ -59,7 +59,7 @@ def test_a_long_parent_is_a_note_and_lends_only_its_first_words():
     assert len(second) < 100
 
 
-def test_the_tags_of_the_front_matter_are_mended_once_for_all_its_notes():
+def test_the_tags_of_the_front_matter_are_corrected_once_for_all_its_notes():
     tags = [f"t{number}" for number in range(40)]
     batch = read(f"---\ntags: {', '.join(tags)}\n---\n- a\n- b")
     assert [note.tags for note in batch.notes] == [tuple(tags[:32])] * 2
