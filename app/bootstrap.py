@@ -28,14 +28,14 @@ def build_service(settings: Settings, clock: Clock = utc_now) -> Service:
 def run_background(service: Service, notebook: str = DEFAULT_NOTEBOOK) -> None:
     """For a server: load the model and a notebook now, and keep vectors filled from here on."""
     service.model.start()
-    service.filler.start()
+    service.backfill.start()
     threading.Thread(target=_warm, args=[service.open(notebook)], name="warm", daemon=True).start()
 
 
 def _warm(memory: Memory) -> None:
     try:
         memory.notebook.statistics([])
-        memory.service.filler.request_if_due(memory.name)
+        memory.service.backfill.request_if_due(memory.name)
     except EbbnoteError as error:
         log.error("%s", error)
 

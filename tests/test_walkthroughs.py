@@ -75,7 +75,11 @@ def test_the_example_runs_as_shown(page, script, tmp_path, monkeypatch, clock, c
 
 def test_the_manual_names_every_command_and_option():
     manual = (ROOT / "docs" / "command.md").read_text("utf-8")
+    named = re.findall(r"--(?:no-)?([\w-]+)", manual)
     for name in main.list_commands(None):
         assert re.search(rf"`{name}\b", manual), name
         for option in main.get_command(None, name).params:
-            assert all(flag in manual for flag in option.opts if flag.startswith("--")), (name, option.name)
+            assert all(flag.removeprefix("--") in named for flag in option.opts if flag.startswith("--")), (
+                name,
+                option.name,
+            )

@@ -85,6 +85,7 @@ class Choice(fields.String):
 
     def __init__(self, *choices: str, **options: Any) -> None:
         super().__init__(validate=validate.OneOf(choices), **options)
+        self.choices = choices
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
         word = str(value) if isinstance(value, bool) else super()._deserialize(value, attr, data, **kwargs)
@@ -261,9 +262,9 @@ class Ids(Request):
 
 class Tidy(Request):
     days = fields.Float(
-        load_default=30, validate=validate.Range(0, 36_500), metadata=_about("Unreviewed for at least this long.")
+        load_default=30, validate=validate.Range(0, 36_500), metadata=_about("Unreviewed for at least this long.", 30)
     )
-    max_score = Score(load_default=0.5)
+    max_score = Score(load_default=0.5, metadata=_about("Scored at most this."))
     apply = fields.Boolean(load_default=False, metadata=_about("True archives the notes; false only lists them."))
 
 

@@ -15,7 +15,7 @@ from ..domain.errors import EbbnoteError
 _COMMANDS = {
     "serve": ("serve",),
     "notes": ("add", "ask", "show", "review", "forget", "archive", "restore", "pin", "unpin"),
-    "upkeep": ("status", "decay", "heartbeat", "tidy"),
+    "notebook": ("status", "decay", "heartbeat", "tidy"),
     "import_export": ("import", "export"),
     "mcp": ("mcp",),
     "doctor": ("doctor",),

@@ -1,14 +1,14 @@
-"""What the commands share: the options --notebook and --json, the service, and the way a reply is shown."""
+"""What the commands share: their options, the service, and the way a reply is shown."""
 
 import functools
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import click
-from marshmallow import Schema
+from marshmallow import fields, missing
 
 from ..api import schemas
 from ..api.text import warning_lines
@@ -16,12 +16,16 @@ from ..bootstrap import build_service
 from ..config import DEFAULT_NOTEBOOK, read_settings
 from ..domain.errors import EbbnoteError
 from ..domain.times import Clock, utc_now
+from ..operations import Operation
 from ..service import Memory, Service
-from ..service.replies import Reply
 from . import terminal
+
+R = TypeVar("R")
 
 
 class Run:
+    """One run of a command."""
+
     def __init__(self, context: click.Context, notebook: str, as_json: bool) -> None:
         self.notebook, self.as_json = schemas.notebook_name(notebook), as_json
         self._context = context
@@ -37,35 +41,47 @@ class Run:
     def memory(self) -> Memory:
         return self.service.open(self.notebook)
 
-    def show(self, reply: Reply, lines: Iterable[str]) -> None:
+    def call(self, operation: Operation[R], **given: object) -> R:
+        return operation.call(self.memory, {name: _as_typed(value) for name, value in given.items()})
+
+    def show(self, reply: object, lines: Iterable[str]) -> None:
         """Print the route's reply, or these lines with its warnings on standard error."""
         if self.as_json:
             click.echo(terminal.json_text(reply))
             return
         if text := "\n".join(lines):
             click.echo(text)
-        for line in warning_lines(reply):
+        for line in warning_lines(getattr(reply, "warnings", ())):
             click.echo(line, err=True)
 
     def finish_vectors(self) -> list[str]:
         """Return warnings. This never fails the command, since whatever it stored is already safe."""
         try:
             with terminal.progress("Indexing notes by meaning") as tell:
-                return self.memory.fill_now(tell)
+                return self.memory.backfill_now(tell)
         except (EbbnoteError, KeyboardInterrupt) as error:
             return [f"Some notes are found only by their words until the next run indexes them. {error}".strip()]
 
 
-def command(name: str | None = None) -> Callable[[Callable[..., None]], click.Command]:
-    """Make a command of a function whose first argument is a Run."""
+def command(
+    name: str | None = None, options_of: Operation[Any] | None = None, **flags: str | None
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Make a command of a function that takes a Run, and then the arguments and the options that were given.
+
+    Each optional field of the operation is an option. `flags` gives a field's another name, or with None leaves it out.
+    """
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
-        def run(notebook: str, as_json: bool, **given: Any) -> None:
+        def run(notebook: str, as_json: bool, **options: Any) -> None:
+            given = {key: value for key, value in options.items() if value is not None and value != ()}
             with _quiet("embedding"), _quiet("distill"), _quiet("store.postgres.pool"):
                 function(Run(click.get_current_context(), notebook, as_json), **given)
 
         made = click.command(name)(run)
+        for key, field in options_of.arguments.fields.items() if options_of else ():
+            if not field.required and key != "format" and (flag := flags.get(key, key.replace("_", "-"))):
+                made.params.append(_option(key, flag, field))
         made.params += [
             click.Option(["--notebook"], default=DEFAULT_NOTEBOOK, metavar="NAME", help="Use this notebook."),
             click.Option(["--json", "as_json"], is_flag=True, help="Print the route's reply."),
@@ -75,15 +91,21 @@ def command(name: str | None = None) -> Callable[[Callable[..., None]], click.Co
     return decorate
 
 
-def checked(schema: Schema, **given: object) -> dict[str, Any]:
-    """Check the options that were given, as the route would."""
-    fields = schemas.load(schema, {name: _as_typed(value) for name, value in given.items() if value is not None})
-    fields.pop("format", None)
-    return fields
+def _option(key: str, flag: str, field: fields.Field[Any]) -> click.Option:
+    """It passes on what was typed. The operation's schema checks that."""
+    help = field.metadata.get("description", "")
+    if isinstance(field, fields.Boolean):
+        names = f"--{flag}" if field.load_default is False else f"--{flag}/--no-{flag}"
+        return click.Option([names, key], is_flag=True, default=None, help=help)
+    help += "" if field.load_default is missing else f"  [default: {field.load_default}]"
+    metavar = "|".join(field.choices) if isinstance(field, schemas.Choice) else type(field).__name__.upper()
+    return click.Option([f"--{flag}", key], multiple=isinstance(field, fields.List), metavar=metavar, help=help.strip())
 
 
 def _as_typed(value: object) -> object:
-    """Under an ASCII locale, as in a cron job, other letters reach us as escaped bytes."""
+    if isinstance(value, tuple):  # a repeated option, each use of which may hold several values
+        value = ",".join(value)
+    # Under an ASCII locale, as in a cron job, other letters reach us as escaped bytes.
     if isinstance(value, str) and not value.isascii():
         return value.encode(errors="surrogateescape").decode(errors="surrogateescape")
     return value

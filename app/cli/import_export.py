@@ -5,11 +5,13 @@ from collections import Counter
 from pathlib import Path
 
 import click
+import msgspec
 
+from .. import operations
 from ..api import schemas
 from ..api.text import counted
 from ..domain.errors import Conflict
-from ..service import import_export, listing
+from ..service import import_export
 from . import notebook_file
 from .context import Run, command
 from .terminal import escaped, progress
@@ -25,15 +27,15 @@ def import_files(run: Run, paths: tuple[Path, ...], dry_run: bool) -> None:
     with progress("Reading files") as tell:
         batches, warnings = gather(run.memory, paths, tell)
     reply = import_export.import_batches(run.memory, batches, dry_run=dry_run)
-    reply["warnings"] += [*warnings, *(() if dry_run else run.finish_vectors())]
+    reply.warnings += [*warnings, *(() if dry_run else run.finish_vectors())]
     verb, skipped = ("Would import", "skip") if dry_run else ("Imported", "skipped")
-    run.show(reply, [f"{verb} {counted(reply['imported'])} and {skipped} {reply['skipped']:,} ({reply['format']})."])
+    run.show(reply, [f"{verb} {counted(reply.imported)} and {skipped} {reply.skipped:,} ({reply.format})."])
 
 
 @command()
 @click.option("--format", metavar="json|markdown", help="Either can be imported again.  [default: json]")
 @click.option("--all", "folder", metavar="FOLDER", type=click.Path(path_type=Path), help="Write every notebook here.")
-def export(run: Run, format: str | None, folder: Path | None) -> None:
+def export(run: Run, format: str | None = None, folder: Path | None = None) -> None:
     """Print the whole notebook, archived notes too."""
     format = schemas.load(schemas.Export(), {"format": format})["format"]
     if folder:
@@ -47,7 +49,7 @@ def export(run: Run, format: str | None, folder: Path | None) -> None:
 
 
 def _export_all(run: Run, format: str, folder: Path) -> None:
-    notebooks = listing.list_notebooks(run.service)["notebooks"]
+    notebooks = msgspec.to_builtins(run.call(operations.LIST_NOTEBOOKS).notebooks)
     spellings: Counter[str] = Counter()
     for notebook in notebooks:
         # "Ann" and "ann" are two notebooks, but one file on a disk that ignores case.

@@ -6,14 +6,14 @@ import re
 import shutil
 import sys
 import time
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
+import msgspec
 
+from ..api.replies import Note
 from ..api.text import one_line
-from ..service.replies import Reply
 
 MARKS = {"active": "🟢", "decaying": "🟡", "fading": "🔴"}
 
@@ -25,55 +25,32 @@ _SECONDS_BETWEEN_LINES = 5
 
 def json_text(value: object) -> str:
     is_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
-    return escaped(json.dumps(value, ensure_ascii=not is_unicode))
+    return escaped(json.dumps(msgspec.to_builtins(value), ensure_ascii=not is_unicode))
 
 
 def escaped(json_text: str) -> str:
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", json_text)
 
 
-def table(notes: Sequence[Reply]) -> Iterator[str]:
+def table(notes: Sequence[Note]) -> Iterator[str]:
     """A line a note. On a terminal the text is cut to fit; into a pipe it goes whole."""
+    import wcwidth
+
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() or "COLUMNS" in os.environ else None
     columns = [
-        ["ID", *(note["id"] for note in notes)],
-        ["STRENGTH", *(f"{note['strength']:.2f} {MARKS[note['status']]}" for note in notes)],
-        ["STABILITY", *("pinned" if note["pinned"] else f"{note['stability']:.1f}d" for note in notes)],
-        ["REVIEWED", *(note["last_reviewed"][:10] for note in notes)],
+        ["ID", *(note.id for note in notes)],
+        ["STRENGTH", *(f"{note.strength:.2f} {MARKS[note.status]}" for note in notes)],
+        ["STABILITY", *("pinned" if note.pinned else f"{note.stability:.1f}d" for note in notes)],
+        ["REVIEWED", *(str(note.last_reviewed.date()) for note in notes)],
     ]
-    widths = [max(map(_width, column)) + 2 for column in columns]
+    widths = [max(map(wcwidth.width, column)) + 2 for column in columns]
     # In a narrow window the text matters more than the stability, and then than the date.
     while room and len(columns) > 2 and room - sum(widths) < _LEAST_TEXT:
         del columns[2], widths[2]
-    for row, text in enumerate(["TEXT", *(note["text"] for note in notes)]):
-        cells = (
-            column[row] + " " * (width - _width(column[row])) for column, width in zip(columns, widths, strict=True)
-        )
+    for row, text in enumerate(["TEXT", *(note.text for note in notes)]):
+        cells = (wcwidth.ljust(column[row], width) for column, width in zip(columns, widths, strict=True))
         line = "".join(cells) + one_line(text)
-        yield _fitted(line, room) if room else line
-
-
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_cells, text))
-
-
-def _cells(character: str) -> int:
-    if character == "\ufe0f":  # makes the symbol before it an emoji, two cells wide
-        return 1
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
-
-
-def _fitted(line: str, room: int) -> str:
-    used, keep = 0, 0
-    for place, character in enumerate(line, 1):
-        used += 1 if character.isascii() else _cells(character)
-        if used > room:
-            return line[:keep] + "…"
-        if used < room:
-            keep = place
-    return line
+        yield wcwidth.clip(line, 0, room - 1) + "…" if room and wcwidth.width(line) > room else line
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeGuard
 
 from .. import __version__
-from ..api import schemas
 from ..domain.errors import EbbnoteError, unexpected
 from ..service import Memory
 from .tools import INSTRUCTIONS, TOOLS, tool_list
@@ -144,10 +143,10 @@ class Session:
             cause = f"Name one of the tools ({', '.join(TOOLS)}), with its arguments in an object."
             raise _Refusal(INVALID_PARAMS, cause, refusal_status)
         tool = TOOLS[name]
-        if self.read_only and not tool.read_only:
+        if self.read_only and tool.operation.writes:
             return _text("This token may only read, so it can use ask and heartbeat.", is_error=True)
         try:
-            return _text(tool.run(self.memory, **schemas.load(tool.takes, arguments or {})))
+            return _text(tool.run(self.memory, arguments or {}))
         except Exception as error:  # over stdio, one that escaped would end the agent's session
             return _text(str(error if isinstance(error, EbbnoteError) else unexpected(error)), is_error=True)
 

@@ -9,7 +9,7 @@ from ..distill import Distiller
 from ..domain.times import Clock
 from ..embedding.model import Model
 from ..store import Notebook, Store
-from .backfill import Filler, fill
+from .backfill import Backfill, fill
 
 
 class Service:
@@ -17,19 +17,19 @@ class Service:
 
     def __init__(self, settings: Settings, store: Store, model: Model, distiller: Distiller, clock: Clock) -> None:
         self.settings, self.store, self.model, self.distiller, self.clock = settings, store, model, distiller, clock
-        self.filler = Filler(store, model)
+        self.backfill = Backfill(store, model)
 
     def open(self, notebook: str) -> "Memory":
         return Memory(self, notebook)
 
     def close(self) -> None:
-        self.filler.close()
+        self.backfill.close()
         self.store.close()
 
 
 @dataclass(frozen=True)
 class Memory:
-    """The service, turned to one notebook."""
+    """One open notebook, with the store, model and clock that it uses."""
 
     service: Service
     name: str
@@ -45,11 +45,11 @@ class Memory:
     def now(self) -> datetime:
         return self.service.clock()
 
-    def fill_later(self) -> None:
+    def backfill_later(self) -> None:
         """Have missing vectors made in the background, if this process runs long enough to have a background."""
-        self.service.filler.request(self.name)
+        self.service.backfill.request(self.name)
 
-    def fill_now(self, progress: Callable[[int, int], None] | None = None) -> list[str]:
+    def backfill_now(self, progress: Callable[[int, int], None] | None = None) -> list[str]:
         """Make the missing vectors, telling `progress` how many are done and of how many. Return warnings."""
         model = self.service.model
         total = self.notebook.count_pending() if model.name else 0

@@ -5,19 +5,22 @@ from datetime import UTC, tzinfo
 
 from msgspec.structs import replace
 
+from ..api.replies import Answer, FoundNote
 from ..domain.filters import Filter
 from ..search import ranking
 from ..search.excerpts import matched_passage
 from ..search.periods import Period, named_period
 from ..search.question import question_terms, weigh
 from . import Memory
-from .replies import Reply, shown
+from .notes import shown_fields
 
 # Twice as many found under a point more, and made a search a sixth slower.
 CANDIDATES = 24
 
 
-def ask(memory: Memory, *, q: str, where: Filter, top_k: int = 3, budget: int | None = None, tz: tzinfo = UTC) -> Reply:
+def ask(
+    memory: Memory, *, q: str, where: Filter, top_k: int = 3, budget: int | None = None, tz: tzinfo = UTC
+) -> Answer:
     now, model = memory.now(), memory.service.model
     period = named_period(q, now, tz)
     asked = question_terms(q)
@@ -33,17 +36,18 @@ def ask(memory: Memory, *, q: str, where: Filter, top_k: int = 3, budget: int | 
         found = list({candidate.note.id: candidate for candidate in found + dated}.values())
     hits = ranking.rank(question, probe, found, period, now)[:top_k]
 
-    memory.service.filler.request_if_due(memory.name)
+    memory.service.backfill.request_if_due(memory.name)
     warnings = [model.problem] if embedder is None and model.problem else []
     if statistics.notes and (not found or (question.meaning and not all(c.passage for c in found))):
-        memory.fill_later()
+        memory.backfill_later()
     notes = []
     for hit in hits:
-        note = shown(hit.candidate.note, now) | {"relevance": round(hit.relevance, 4)}
         passage = matched_passage(hit.candidate, question.terms)
-        notes.append(note | {"passage": passage} if passage else note)
+        notes.append(
+            FoundNote(**shown_fields(hit.candidate.note, now), relevance=round(hit.relevance, 4), passage=passage)
+        )
     kept = notes if budget is None else _within_budget(notes, budget)
-    return {"query": q, "notes": kept, "omitted": len(notes) - len(kept), "warnings": warnings}
+    return Answer(q, kept, len(notes) - len(kept), warnings)
 
 
 def _within(where: Filter, period: Period) -> Filter:
@@ -54,12 +58,12 @@ def _within(where: Filter, period: Period) -> Filter:
     return replace(where, since=since, until=until)
 
 
-def _within_budget(notes: list[Reply], budget: int) -> list[Reply]:
+def _within_budget(notes: list[FoundNote], budget: int) -> list[FoundNote]:
     """Best first. A note that does not fit is passed over, since a shorter one after it may."""
     kept = []
     for note in notes:
         # About four bytes a token: that is four letters of English, or a little over one Chinese character.
-        cost = math.ceil(len((note["text"] + (note["original"] or "")).encode()) / 4)
+        cost = math.ceil(len((note.text + (note.original or "")).encode()) / 4)
         if cost <= budget:
             kept.append(note)
             budget -= cost

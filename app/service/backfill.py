@@ -38,7 +38,7 @@ def fill(store: Store, name: str, embedder: Embedder) -> Iterator[int]:
         yield done
 
 
-class Filler:
+class Backfill:
     """It looks at a notebook only when asked to, so an idle server sends its database nothing."""
 
     def __init__(self, store: Store, model: Model) -> None:

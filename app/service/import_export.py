@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from ..api.replies import Imported
 from ..api.text import counted
 from ..domain import lines
 from ..domain.filters import EVERY_NOTE
 from . import Memory
-from .replies import Reply
 
 if TYPE_CHECKING:  # the readers take a while to import, and only an import needs them
     from ..formats import Batch
@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # the readers take a while to import, and only an import need
 _MAX_WARNINGS = 30
 
 
-def import_file(memory: Memory, data: bytes, *, dry_run: bool = False, max_notes: int | None = None) -> Reply:
+def import_file(memory: Memory, data: bytes, *, dry_run: bool = False, max_notes: int | None = None) -> Imported:
     from ..formats.encoding import to_utf8
 
     # Each form of a 16 MiB body is let go as soon as the next exists. A caller should keep no reference of its own.
@@ -39,7 +39,7 @@ def read(memory: Memory, data: bytes, *, name: str = "", max_notes: int | None =
     return read_file(data, name=name, now=memory.now(), stability=memory.settings.stability, max_notes=max_notes)
 
 
-def import_batches(memory: Memory, batches: Mapping[str, Batch], *, dry_run: bool = False) -> Reply:
+def import_batches(memory: Memory, batches: Mapping[str, Batch], *, dry_run: bool = False) -> Imported:
     """Add the notes of several files, by the names to use in warnings, in one commit. This empties the batches."""
     from ..formats.merging import merge
 
@@ -55,18 +55,18 @@ def import_batches(memory: Memory, batches: Mapping[str, Batch], *, dry_run: boo
                 batch.notes.clear()
             while merged.notes:
                 changes.put(merged.notes.popleft())
-        memory.fill_later()
+        memory.backfill_later()
     of_files = [
         f"{name}: {warning}" if len(batches) > 1 else warning
         for name, batch in batches.items()
         for warning in batch.warnings
     ]
-    return {
-        "format": ", ".join(dict.fromkeys(batch.format for batch in batches.values())),
-        "imported": imported,
-        "skipped": merged.skipped + sum(batch.skipped for batch in batches.values()),
-        "warnings": [*_capped(of_files), *merged.warnings],
-    }
+    return Imported(
+        format=", ".join(dict.fromkeys(batch.format for batch in batches.values())),
+        imported=imported,
+        skipped=merged.skipped + sum(batch.skipped for batch in batches.values()),
+        warnings=[*_capped(of_files), *merged.warnings],
+    )
 
 
 def _capped(warnings: Sequence[str]) -> list[str]:

@@ -1,36 +1,35 @@
-"""Looking at notes without searching: one, a page, the heartbeat, and counts."""
+"""Looking at notes without searching: one with its history, or a page."""
 
 import base64
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from datetime import datetime, timedelta
 
 import msgspec
 from msgspec.structs import replace
 
-from .. import __version__
+from ..api import replies
 from ..domain.errors import Invalid
 from ..domain.filters import Filter
-from ..domain.note import ID, STATUSES, Note, Status
+from ..domain.note import ID, Note, Status
 from ..domain.times import read_time, whole_second
 from ..store import Order, Place, Reader
-from . import Memory, Service
-from .replies import Reply, all_shown, named, shown
+from . import Memory
+from .notes import all_shown, named, shown
 
 # Each step back through a history costs a scan. After this many, one scan of the archived notes finds the rest.
 _SHORT_HISTORY = 4
 
 
-def look_up(memory: Memory, ids: Sequence[str]) -> list[Reply]:
+def look_up(memory: Memory, ids: Sequence[str]) -> list[replies.Note]:
     """The notes alone. Their history would cost a scan of the notebook."""
     return all_shown(named(memory.notebook, ids), memory.now())
 
 
-def get_note(memory: Memory, id: str) -> Reply:
+def get_note(memory: Memory, id: str) -> replies.NoteWithHistory:
     (note,) = named(memory.notebook, [id])
     history = sorted(_history(memory.notebook, id), key=lambda old: (old.last_stated, old.stated_ms), reverse=True)
-    return {"note": shown(note, memory.now()), "history": all_shown(history, memory.now())}
+    return replies.NoteWithHistory(shown(note, memory.now()), all_shown(history, memory.now()))
 
 
 def _history(notebook: Reader, id: str) -> Iterator[Note]:
@@ -62,7 +61,7 @@ def list_notes(
     status: Status | None = None,
     limit: int = 50,
     cursor: str | None = None,
-) -> Reply:
+) -> replies.NotePage:
     now = memory.now()
     # Strengths cross as time passes, so every page is ordered as of the first page's time.
     began, settled, after = _read_cursor(cursor, sort) if cursor else (whole_second(now), whole_second(now), None)
@@ -77,8 +76,8 @@ def list_notes(
         before = began - timedelta(seconds=1)
         if memory.notebook.page(replace(where, reviewed_until=before), "newest", began, 1).total == page.total:
             settled = before
-    next = page.next and _cursor(sort, began, settled, page.next)
-    return {"notes": all_shown(notes, now), "total": page.total, "next": next}
+    next = _cursor(sort, began, settled, page.next) if page.next else None
+    return replies.NotePage(all_shown(notes, now), page.total, next)
 
 
 def _cursor(sort: Order, began: datetime, settled: datetime, place: Place) -> str:
@@ -96,46 +95,3 @@ def _read_cursor(cursor: str, sort: Order) -> tuple[datetime, datetime, Place]:
     except (ValueError, msgspec.DecodeError):
         pass
     raise Invalid.of_fields({"cursor": ["Not the `next` of a page with this `sort`. Start again without a cursor."]})
-
-
-def heartbeat(memory: Memory, *, limit: int = 5, min_score: float | None = None) -> Reply:
-    now = memory.now()
-    bands = memory.notebook.bands(Filter(min_score=min_score), now, limit)
-    counts = {band: bands[band].total for band in STATUSES}
-    if counts["fading"]:
-        status, message = "alert", f"{_notes_are(counts['fading'])} fading: review or forget?"
-    elif counts["decaying"]:
-        status, message = "log", f"{_notes_are(counts['decaying'])} decaying. Nothing needs doing yet."
-    else:
-        status, message = "ok", memory.settings.heartbeat_ok
-    fading, decaying = all_shown(bands["fading"].notes, now), all_shown(bands["decaying"].notes, now)
-    return {"status": status, "message": message, "counts": counts, "fading": fading, "decaying": decaying}
-
-
-def _notes_are(count: int) -> str:
-    return "1 note is" if count == 1 else f"{count} notes are"
-
-
-def stats(memory: Memory) -> Reply:
-    service = memory.service
-    count = memory.notebook.count()
-    pending = memory.notebook.count_pending() if service.model.name else 0
-    if pending:
-        memory.fill_later()
-    return {
-        "notes": count.live,
-        "archived": count.archived,
-        "pending": pending,
-        "store": service.store.kind,
-        "embeddings": service.model.name if service.model.get() else None,
-        "llm": asdict(service.distiller.usage()),
-        "version": __version__,
-    }
-
-
-def list_notebooks(service: Service) -> Reply:
-    return {"notebooks": [{"name": name, "notes": count} for name, count in service.store.notebooks().items()]}
-
-
-def delete_notebook(service: Service, name: str) -> Reply:
-    return {"deleted": service.store.delete(name)}

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from ..api.replies import CloseNote, OneNote, Remembered
 from ..distill import Distilled
 from ..domain.errors import Conflict, EbbnoteError
 from ..domain.note import DEFAULT_SCORE, Note, new_id, new_note, repeat_key, repeated, same_occasion, stated
-from ..domain.times import write_time
 from ..store import Reader, Transaction
 from . import Memory
-from .replies import Reply, named, shown
+from .notes import named, shown
 
 if TYPE_CHECKING:
     from ..embedding.vectors import Passage
@@ -27,21 +27,21 @@ def remember(
     replaces: str | None = None,
     distill: bool = True,
     **given: Any,
-) -> Reply:
+) -> Remembered:
     """`given` holds any of the note's tags, score, category, source and pinned."""
-    telling = _Telling(memory, text, created, replaces, given)
+    statement = _Statement(memory, text, created, replaces, given)
     # Known before the slow work, so that neither a repeat nor a mistake costs an LLM call.
-    repeat = telling.repeat_in(memory.notebook)
-    telling.outdated_in(memory.notebook, repeat)
-    if repeat and (reply := telling.commit(None)):
+    repeat = statement.repeat_in(memory.notebook)
+    statement.outdated_in(memory.notebook, repeat)
+    if repeat and (reply := statement.commit(None)):
         return reply
     distilled = memory.service.distiller.distill(text) if distill else Distilled(text, (), DEFAULT_SCORE, "none")
-    reply = telling.commit(distilled)
+    reply = statement.commit(distilled)
     assert reply is not None
     return reply
 
 
-class _Telling:
+class _Statement:
     def __init__(
         self, memory: Memory, text: str, created: datetime | None, replaces: str | None, given: dict[str, Any]
     ) -> None:
@@ -62,7 +62,7 @@ class _Telling:
             raise Conflict(f"Note {old.id} was already replaced by {old.replaced_by}. Replace that one instead.")
         return old
 
-    def commit(self, distilled: Distilled | None) -> Reply | None:
+    def commit(self, distilled: Distilled | None) -> Remembered | None:
         """With nothing distilled, only a repeat can be committed, and None means that it has gone meanwhile."""
         memory = self._memory
         draft = distilled and self._draft(distilled)
@@ -83,15 +83,15 @@ class _Telling:
                 changes.put(replace(old, archived=True, replaced_by=note.id))
         used = distilled if repeat is None else None  # a repeat keeps its own wording
         if used and not passages:
-            memory.fill_later()
+            memory.backfill_later()
         similar, troubles = _similar(memory, note, passages)
-        return {
-            "note": shown(note, memory.now()),
-            "outcome": "repeated" if repeat else "replaced" if old else "added",
-            "distiller": used.distiller if used else "none",
-            "similar": similar,
-            "warnings": [*(used.warnings if used else ()), *warnings, *troubles],
-        }
+        return Remembered(
+            note=shown(note, memory.now()),
+            outcome="repeated" if repeat else "replaced" if old else "added",
+            distiller=used.distiller if used else "none",
+            similar=similar,
+            warnings=[*(used.warnings if used else ()), *warnings, *troubles],
+        )
 
     def _draft(self, distilled: Distilled) -> Note:
         note = new_note(distilled.text, self._at, self._memory.settings.stability)
@@ -105,7 +105,7 @@ class _Telling:
         return replace(repeated(note, self._at), **given), warnings if differs else []
 
 
-def edit(memory: Memory, id: str, **fields: Any) -> Reply:
+def edit(memory: Memory, id: str, **fields: Any) -> OneNote:
     """`fields` holds any of the note's text, original, tags, score, category, source and pinned."""
     (before,) = named(memory.notebook, [id])
     expected = replace(before, **fields)
@@ -120,8 +120,8 @@ def edit(memory: Memory, id: str, **fields: Any) -> Reply:
         if note != old:
             changes.put(note, passages)
     if note.wordings != old.wordings and not passages:
-        memory.fill_later()
-    return {"note": shown(note, memory.now())} | ({"warnings": warnings} if warnings else {})
+        memory.backfill_later()
+    return OneNote(shown(note, memory.now()), warnings)
 
 
 def _embedded(memory: Memory, note: Note) -> tuple[list[Passage], list[str]]:
@@ -137,7 +137,7 @@ def _with_free_id(changes: Transaction, note: Note) -> Note:
     return note
 
 
-def _similar(memory: Memory, note: Note, passages: list[Passage]) -> tuple[list[Reply], list[str]]:
+def _similar(memory: Memory, note: Note, passages: list[Passage]) -> tuple[list[CloseNote], list[str]]:
     from .similar import similar_notes
 
     try:
@@ -145,4 +145,4 @@ def _similar(memory: Memory, note: Note, passages: list[Passage]) -> tuple[list[
     except EbbnoteError:
         # The note is stored, and an error now would tell the caller that it is not.
         return [], ["The note is stored, but the search for similar ones failed."]
-    return [{"id": close.id, "text": close.text, "created": write_time(close.created)} for close in notes], []
+    return [CloseNote(close.id, close.text, close.created) for close in notes], []

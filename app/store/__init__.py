@@ -101,7 +101,7 @@ class Notebook(Reader, Protocol):
 class Store(Protocol):
     """Made for one embedding model, or none. It ignores the passages of any other."""
 
-    kind: str
+    kind: Literal["file", "postgres"]
 
     def notebook(self, name: str) -> Notebook: ...
 

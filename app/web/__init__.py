@@ -9,15 +9,15 @@ from flask import Flask, Response
 from ..bootstrap import build_service, run_background
 from ..config import read_settings
 from ..service import Service
-from . import dashboard, errors, health, import_export, mcp, memory, notes, openapi, rate_limit
+from . import dashboard, errors, health, mcp, openapi, rate_limit, routes
 
 
 def create_app(service: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["ebbnote"] = service
     app.url_map.merge_slashes = False  # its redirect is a page of HTML
-    for module in (memory, notes, import_export, health, mcp, openapi, dashboard):
-        app.register_blueprint(module.bp)
+    for blueprint in (*routes.blueprints(), health.bp, mcp.bp, openapi.bp, dashboard.bp):
+        app.register_blueprint(blueprint)
     errors.install(app)
     app.after_request(_keep_private)
     if service.settings.rate_limit:

@@ -1,23 +1,18 @@
-"""The OpenAPI description, which flask-smorest makes from the routes' own schemas.
+"""The OpenAPI description, made from the table of operations."""
 
-It is built on an application of its own, at the first request for it, so that starting costs nothing and the real
-routes keep their own forgiving reading of bodies and their 400s.
-"""
-
-import inspect
-from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
-from flask import Flask
-from flask_smorest import Api as Smorest
-from flask_smorest import Blueprint
+import msgspec
+from apispec import APISpec
+from apispec.ext.marshmallow import MarshmallowPlugin
 from marshmallow import Schema
 
-from .. import __version__
-from ..api import schemas
+from .. import __version__, operations
+from ..api import replies, schemas
 from ..config import NOTEBOOK_NAME
-from . import health, mcp, reply_schemas
-from .routes import Api, Route, View
+from ..domain.note import Note
+from ..operations import Operation
 
 Json = dict[str, Any]
 
@@ -26,131 +21,131 @@ _ABOUT = (
     "replies may gain fields."
 )
 _FAILURES = {
-    400: ("invalid", "Bad input. Nothing was stored."),
-    401: ("unauthorized", "The token is missing or unknown."),
-    403: ("forbidden", "The token, the caller's address or the calling web page is not allowed."),
-    404: ("not_found", "There is no such note."),
-    409: ("conflict", "The note cannot be replaced."),
-    413: ("too_large", "The body is too large."),
-    429: ("rate_limited", "Over the rate limit; see Retry-After."),
-    503: ("unavailable", "The store cannot be used now; see Retry-After."),
-    507: ("disk_full", "The disk is full."),
+    400: "Bad input. Nothing was stored.",
+    401: "The token is missing or unknown.",
+    403: "The token, the caller's address or the calling web page is not allowed.",
+    404: "There is no such note.",
+    409: "The note cannot be replaced.",
+    413: "The body is too large.",
+    429: "Over the rate limit; see Retry-After.",
+    503: "The store cannot be used now; see Retry-After.",
+    507: "The disk is full.",
 }
 _NOTEBOOK = {"notebook": "query", "X-Notebook": "header"}  # each way to name one, and its place
 _TEXT = {"schema": {"type": "string"}}
 _FILE = {"schema": {"type": "string", "format": "binary"}, "example": '{"notes": [{"text": "Tea is at four"}]}'}
 
-
-class _Description(Smorest):  # type: ignore[misc]
-    DEFAULT_ERROR_RESPONSE_NAME = None
-
-    def _register_responses(self) -> None:
-        """In place of flask-smorest's own errors, which the real routes never send."""
-        for status, (code, cause) in _FAILURES.items():
-            fields = {"fields": {"score": ["Must be from 0 to 1."]}} if code == "invalid" else {}
-            body = {"schema": reply_schemas.Failure, "example": {"error": {"code": code, "message": cause, **fields}}}
-            self.spec.components.response(f"Error{status}", {"description": cause, "content": _json(body)})
+# An export is written a line at a time, so it has no reply type of its own. It holds every field of a note.
+_ExportedNote: Any = msgspec.defstruct(
+    "ExportedNote", [(f.name, replies.Time if f.type is datetime else f.type) for f in msgspec.structs.fields(Note)]
+)
+_Exported = msgspec.defstruct("Exported", [("format", int), ("notes", list[_ExportedNote])])
 
 
-def describe(blueprints: Iterable[Api]) -> Json:
-    app = Flask(__name__)
-    app.config.update(API_TITLE="Ebbnote", API_VERSION=__version__, OPENAPI_VERSION="3.1.0")
-    api = _Description(app, spec_kwargs={"info": {"description": _ABOUT}, "security": [{"bearer": []}, {}]})
+def describe() -> Json:
+    security: Json = {"security": [{"bearer": []}, {}]}
+    spec = APISpec("Ebbnote", __version__, "3.1.0", [MarshmallowPlugin()], info={"description": _ABOUT}, **security)
     scheme = {"type": "http", "scheme": "bearer", "description": "Needed when the server has a token set."}
-    api.spec.components.security_scheme("bearer", scheme)
+    spec.components.security_scheme("bearer", scheme)
     for name, place in _NOTEBOOK.items():
         pattern = {"type": "string", "pattern": f"^{NOTEBOOK_NAME.pattern}$"}
         picks = "The notebook. If none is named, it is the token's own, or `default`."
-        api.spec.components.parameter(name, place, {"description": picks, "schema": pattern})
-    for served in blueprints:
-        group = Blueprint(served.name, __name__)
-        for route, view in served.described:
-            _add(group, route.method, route.path, view, _operation(route))
-        api.register_blueprint(group)
-    api.register_blueprint(_others())
+        spec.components.parameter(name, place, {"description": picks, "schema": pattern})
+    for status, cause in _FAILURES.items():
+        spec.components.response(f"Error{status}", {"description": cause, "content": _json("Failure")})
+    types = [replies.Failure, replies.Health]
+    for group, members in operations.GROUPS.items():
+        for operation in members:
+            types.append(_reply_type(operation))
+            variable = {"in": "path", "name": operation.variable, "schema": {"type": "string", "minLength": 1}}
+            spec.path(
+                operation.path.replace("<", "{").replace(">", "}"),
+                operations={operation.method.lower(): _operation(operation) | {"tags": [group]}},
+                parameters=[variable] if operation.variable else None,
+            )
+    _add_others(spec)
 
-    described: Json = api.spec.to_dict()
+    described: Json = spec.to_dict()
     models = described["components"]["schemas"]
-    del models["PaginationMetadata"]
     # apispec adds "null" to the type of a field that allows it, even where that is its only type.
     models["Edit"]["properties"]["original"]["type"] = "null"
-    for name in models.keys() & vars(reply_schemas).keys():
-        del models[name]["additionalProperties"]
+    for name, model in msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")[1].items():
+        models[name] = model | {"properties": {key: _typed(field) for key, field in model["properties"].items()}}
     return described
 
 
-def _add(group: Blueprint, method: str, path: str, view: View, details: Json) -> None:
-    def stand_in() -> None: ...
+def _typed(field: Json) -> Json:
+    """With a `type` where msgspec has only `anyOf` or `enum`. Generators of clients go by it."""
+    for choice in field.pop("anyOf", ()):
+        if "$ref" in choice:
+            return field | {"anyOf": [choice, {"type": "null"}]}
+        if choice != {"type": "null"}:
+            field |= choice | {"type": [choice["type"], "null"]}
+    if "enum" in field:
+        field["type"] = "string"
+    return field
 
-    stand_in.__doc__ = inspect.getdoc(view)
-    name = view.__name__ + ("_by_post" if (method, path) == ("POST", "/ask") else "")
-    group.route(path, methods=[method], endpoint=name)(group.doc(operationId=name, **details)(stand_in))
+
+def _reply_type(operation: Operation[Any]) -> Any:
+    return _Exported if operation is operations.EXPORT else operation.gives
 
 
-def _operation(route: Route) -> Json:
-    operation: Json = {"parameters": list(_NOTEBOOK), "responses": _responses(route)}
-    if route.takes_file:
-        operation["requestBody"] = {"required": True, "content": {"application/octet-stream": _FILE}}
-    if route.takes is schemas.Nothing:
-        return operation
-    takes = route.takes()
-    if route.has_fields_in_body:
-        content = _json({"schema": takes, "example": _example(takes)})
-        content |= {"text/plain": _TEXT} if route.plain_text_as else {}
-        operation["requestBody"] = {"required": any(f.required for f in takes.fields.values()), "content": content}
-    else:
-        operation["parameters"].insert(0, {"in": "query", "schema": takes})
-    return operation
+def _operation(operation: Operation[Any]) -> Json:
+    takes, parameters = operation.takes(), list[Any](_NOTEBOOK)
+    described = {"operationId": operation.name, "summary": operation.summary, "responses": _responses(operation)}
+    if operation is operations.IMPORT:
+        described["requestBody"] = {"required": True, "content": {"application/octet-stream": _FILE}}
+    if takes.fields and (operation.method == "GET" or operation is operations.IMPORT):
+        parameters.insert(0, {"in": "query", "schema": takes})
+    elif takes.fields:
+        content = _json(takes, example=_example(takes))
+        content |= {"text/plain": _TEXT} if operation is operations.REMEMBER else {}
+        described["requestBody"] = {"required": any(f.required for f in takes.fields.values()), "content": content}
+    return described | {"parameters": parameters}
 
 
 def _example(takes: Schema) -> Json:
     """A body that works as it is. Left to itself, /docs would fill every other field with "string"."""
-    given = {
-        name: field.metadata["examples"][0] for name, field in takes.fields.items() if "examples" in field.metadata
+    return {name: field.metadata["examples"][0] for name, field in takes.fields.items() if "examples" in field.metadata}
+
+
+def _responses(operation: Operation[Any]) -> Json:
+    content = _json(_reply_type(operation).__name__)
+    if "format" in operation.takes().fields:
+        content["text/markdown" if operation is operations.EXPORT else "text/plain"] = _TEXT
+    is_remember = operation is operations.REMEMBER
+    successes = {"200": "A repeat.", "201": "A new note."} if is_remember else {"200": "Done."}
+    names_note = is_remember or operation.variable or operation.takes is schemas.Ids
+    applies = {404: names_note, 409: is_remember, 413: operation.method != "GET", 507: operation.writes}
+    failures = {str(status): f"Error{status}" for status in _FAILURES if applies.get(status, True)}
+    return {status: {"description": said, "content": content} for status, said in successes.items()} | failures
+
+
+def _json(schema: object, **more: object) -> Json:
+    return {"application/json": {"schema": schema, **more}}
+
+
+def _add_others(spec: APISpec) -> None:
+    health = {
+        "operationId": "health",
+        "summary": "Say that the server is up. Needs no token.",
+        "security": [],
+        "responses": {"200": {"description": "Up.", "content": _json("Health")}},
     }
-    return given or {name: field.load_default for name, field in takes.fields.items()}
-
-
-def _responses(route: Route) -> Json:
-    def success(description: str) -> Json:
-        content = _json({"schema": getattr(reply_schemas, route.gives)})
-        return {
-            "description": description,
-            "content": content | ({route.also_gives: _TEXT} if route.also_gives else {}),
-        }
-
-    is_remember = route.takes is schemas.Remember
-    done = {"200": success("A repeat."), "201": success("A new note.")} if is_remember else {"200": success("Done.")}
-    names_note = is_remember or "<" in route.path or route.takes is schemas.Ids
-    applies = {404: names_note, 409: is_remember, 413: route.method != "GET", 507: bool(route.changes)}
-    return done | _failures(status for status in _FAILURES if applies.get(status, True))
-
-
-def _failures(statuses: Iterable[int]) -> Json:
-    return {str(status): f"Error{status}" for status in statuses}
-
-
-def _json(body: Json) -> Json:
-    return {"application/json": body}
-
-
-def _others() -> Blueprint:
-    group = Blueprint("server", __name__)
-    up = {"description": "Up.", "content": _json({"schema": reply_schemas.Health})}
-    _add(group, "GET", "/health", health.health, {"security": [], "responses": {"200": up}})
-
-    message = _json({"schema": {"type": ["object", "array"]}})
-    call = _json({"schema": {"type": "object"}, "example": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}})
-    responses = {
+    message = _json({"type": ["object", "array"]})
+    call = _json({"type": "object"}, example={"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+    responses: Json = {
         "200": {"description": "The JSON-RPC reply.", "content": message},
         "202": {"description": "A notification was taken."},
         "400": {"description": "A JSON-RPC error, or a bad notebook name.", "content": message},
         "404": {"description": "A JSON-RPC error: there is no such method.", "content": message},
-    } | _failures((401, 403, 413, 429))
-    details = {
+    }
+    mcp = {
+        "operationId": "mcp",
+        "summary": "Speak the Model Context Protocol: one JSON-RPC message in, one out.",
         "parameters": list(_NOTEBOOK),
         "requestBody": {"required": True, "content": call},
-        "responses": responses,
+        "responses": responses | {str(status): f"Error{status}" for status in (401, 403, 413, 429)},
     }
-    _add(group, "POST", "/mcp", mcp.mcp, details)
-    return group
+    spec.path("/health", operations={"get": health | {"tags": ["server"]}})
+    spec.path("/mcp", operations={"post": mcp | {"tags": ["server"]}})

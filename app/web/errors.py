@@ -5,6 +5,7 @@ from typing import Any
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
+from ..api.replies import Cause, Failure
 from ..domain.errors import EbbnoteError, Invalid, Unauthorized, Unavailable, unexpected
 from .inputs import discard_body_after
 from .outputs import as_json
@@ -19,8 +20,8 @@ def install(app: Flask) -> None:
 
 
 def _response(status: int, code: str, message: str, fields: dict[str, Any] | None = None) -> Response:
-    error = {"code": code, "message": message.encode(errors="replace").decode()}
-    response = as_json({"error": error | ({"fields": fields or {}} if code == "invalid" else {})}, status)
+    cause = Cause(code, message.encode(errors="replace").decode(), fields or {} if code == "invalid" else None)
+    response = as_json(Failure(cause), status)
     discard_body_after(response)
     return response
 

@@ -2,6 +2,7 @@
 
 from flask import Blueprint, Response
 
+from ..api.replies import Health
 from .outputs import as_json
 
 bp = Blueprint("health", __name__)
@@ -9,5 +10,4 @@ bp = Blueprint("health", __name__)
 
 @bp.get("/health")
 def health() -> Response:
-    """Say that the server is up. Needs no token."""
-    return as_json({"status": "ok"})
+    return as_json(Health("ok"))

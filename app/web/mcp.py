@@ -11,7 +11,6 @@ bp = Blueprint("mcp", __name__)
 
 @bp.post("/mcp")
 def mcp() -> Response:
-    """Speak the Model Context Protocol: one JSON-RPC message in, one out."""
     grant = access.admit()
     headers = {name.lower(): value for name, value in request.headers}
     session = Session(access.open_memory(grant), grant.read_only, headers)

@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import Blueprint, Response, abort, send_from_directory
 
-from . import access, import_export, memory, notes
+from . import access
 from .outputs import as_json
 
 bp = Blueprint("openapi", __name__)
@@ -34,7 +34,7 @@ _START = 'SwaggerUIBundle({url: "/openapi.json", dom_id: "#api", validatorUrl: n
 def _description() -> dict[str, Any]:
     from .description import describe
 
-    return describe([memory.bp, notes.bp, import_export.bp])
+    return describe()
 
 
 @bp.get("/openapi.json")

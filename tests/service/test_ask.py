@@ -231,7 +231,7 @@ class TestTime:
 def test_filters_apply_before_the_limit(api):
     rows = [{"text": f"Deploy number {n} went well", "created": "2026-06-01"} for n in range(60)]
     api.post("/import", json={"notes": rows})
-    api.service.open("default").fill_now()
+    api.service.open("default").backfill_now()
     rare = "A rollout to the fleet was paused after the deploy"
     note = api.remember(rare, tags=["ops", "fleet"], category="event", created="2026-01-05T23:30Z")
     for narrowing in ({"tag": ["ops", "FLEET"]}, {"category": "Event"}, {"until": "2026-01-05"}):

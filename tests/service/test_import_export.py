@@ -7,7 +7,7 @@ import pytest
 from app.domain.errors import Damaged
 from app.domain.filters import EVERY_NOTE
 from app.embedding.model import Model
-from app.service import import_export, remember, upkeep
+from app.service import archive, import_export, remember, review
 from tests.support import ROOT, file_store_only
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -42,33 +42,33 @@ def test_a_second_import_adds_nothing_even_after_archiving_and_editing(memory, c
     files += [skill("Takes id 1 again", day="2024-01-01"), [{"text": "Ran", "category": "event"}] * 2]
     files.append([{"id": "1", "memory": "Undated, with a taken id"}, {"id": "u", "memory": "Undated, with an id"}])
     first = [bring(memory, file) for file in files]
-    assert sum(reply["imported"] for reply in first) == len(notes(memory)) == 31
+    assert sum(reply.imported for reply in first) == len(notes(memory)) == 31
     for change in ("nothing", "archive", "edit"):
         clock.advance(days=2)
         if change == "archive":
-            upkeep.archive(memory, [note.id for note in notes(memory)])
+            archive.archive(memory, [note.id for note in notes(memory)])
         for note in notes(memory)[:-1] if change == "edit" else ():
             remember.edit(memory, note.id, text=f"Edited {note.id}")
         before = notes(memory)
         again = [bring(memory, file) for file in files]
         assert notes(memory) == before, change
-        assert [reply["skipped"] for reply in again] == [reply["imported"] + reply["skipped"] for reply in first]
+        assert [reply.skipped for reply in again] == [reply.imported + reply.skipped for reply in first]
 
 
 @pytest.mark.parametrize("format", ["json", "markdown"])
 def test_an_export_gives_the_same_notebook(memory, clock, format):
-    acme = remember.remember(memory, text="I work at Acme", source="chat")["note"]["id"]
-    globex = remember.remember(memory, text="I work at\nGlobex ", replaces=acme, pinned=True)["note"]["id"]
+    acme = remember.remember(memory, text="I work at Acme", source="chat").note.id
+    globex = remember.remember(memory, text="I work at\nGlobex ", replaces=acme, pinned=True).note.id
     clock.advance(days=-3)
     remember.remember(memory, text="I work at Acme", replaces=globex)
-    upkeep.restore(memory, acme)
-    upkeep.review(memory, [acme])
+    archive.restore(memory, acme)
+    review.review(memory, [acme])
     data = b"".join(import_export.export(memory, format))
     copy = memory.service.open("copy")
-    assert bring(copy, data, max_notes=10)["imported"] == 3
+    assert bring(copy, data, max_notes=10).imported == 3
     assert notes(copy) == notes(memory)
     assert b"".join(import_export.export(copy, format)) == data
-    assert bring(copy, data)["imported"] == 0
+    assert bring(copy, data).imported == 0
 
 
 def test_a_taken_id_is_replaced_and_links_follow(memory):
@@ -82,27 +82,27 @@ def test_a_taken_id_is_replaced_and_links_follow(memory):
     *mine, oldest, older = notes(memory)
     assert [note.text for note in mine] == ["Mine", "Mine too", "Known"]
     assert (oldest.replaced_by, older.replaced_by) == (older.id, "3")
-    assert (reply["imported"], reply["skipped"]) == (2, 1)
-    assert "2 notes a new id" in reply["warnings"][-1]
+    assert (reply.imported, reply.skipped) == (2, 1)
+    assert "2 notes a new id" in reply.warnings[-1]
 
 
 def test_the_same_id_and_date_with_another_text_is_skipped_and_named(memory):
     bring(memory, skill("Kept"))
     reply = bring(memory, skill("Other"))
-    assert ([note.text for note in notes(memory)], reply["skipped"]) == (["Kept"], 1)
-    assert '"Other"' in reply["warnings"][0]
+    assert ([note.text for note in notes(memory)], reply.skipped) == (["Kept"], 1)
+    assert '"Other"' in reply.warnings[0]
 
 
 def test_two_files_that_both_count_from_1_lose_nothing(memory):
     for imported in (2, 0):
         batches = {text: import_export.read(memory, json.dumps(skill(text)).encode()) for text in ("Work", "Home")}
-        assert import_export.import_batches(memory, batches)["imported"] == imported
+        assert import_export.import_batches(memory, batches).imported == imported
 
 
 def test_an_event_repeats_only_on_its_own_day(memory):
     times = ("2025-05-03T08:00", "2025-05-03T20:00", "2025-05-04T08:00")
     reply = bring(memory, [{"text": "Ran", "category": "event", "created": time} for time in times])
-    assert (reply["imported"], reply["skipped"]) == (2, 1)
+    assert (reply.imported, reply.skipped) == (2, 1)
 
 
 def test_a_fact_that_a_file_states_again_is_the_newer_one(memory):
@@ -112,25 +112,25 @@ def test_a_fact_that_a_file_states_again_is_the_newer_one(memory):
 
 @file_store_only
 def test_a_notebooks_own_archive_adds_nothing(memory):
-    upkeep.archive(memory, [remember.remember(memory, text="Two\nlines")["note"]["id"]])
-    assert bring(memory, memory.settings.archive.read_bytes())["imported"] == 0
+    archive.archive(memory, [remember.remember(memory, text="Two\nlines").note.id])
+    assert bring(memory, memory.settings.archive.read_bytes()).imported == 0
 
 
 def test_a_dry_run_reports_the_same_and_stores_nothing(memory):
     dry = bring(memory, skill("One", "one", ""), dry_run=True)
     assert memory.service.store.notebooks() == {}
     assert dry == bring(memory, skill("One", "one", ""))
-    assert (dry["imported"], dry["skipped"], len(dry["warnings"])) == (1, 2, 2)
+    assert (dry.imported, dry.skipped, len(dry.warnings)) == (1, 2, 2)
 
 
 def test_the_route_says_that_an_index_is_not_its_files(memory):
-    assert "links to 1" in bring(memory, (SAMPLES / "claude" / "MEMORY.md").read_bytes())["warnings"][-1]
+    assert "links to 1" in bring(memory, (SAMPLES / "claude" / "MEMORY.md").read_bytes()).warnings[-1]
 
 
 @file_store_only
 def test_repeats_are_found_across_a_large_file(memory):
     reply = bring(memory, [{"text": f"Fact {number % 5500}", "created": number} for number in range(6000)])
-    assert (reply["imported"], reply["skipped"]) == (5500, 500)
+    assert (reply.imported, reply.skipped) == (5500, 500)
     assert max(map(len, import_export.export(memory))) < 100_000
 
 

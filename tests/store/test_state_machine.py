@@ -206,7 +206,7 @@ class Machine(RuleBasedStateMachine):
         if comes_back:
             imported = [self.call(handle, "POST", "/import", json=backup)["imported"] for handle in (0, 1)]
             assert imported == [len(self.notes), 0]
-            self.apis[handle].service.open(self.name).fill_now()
+            self.apis[handle].service.open(self.name).backfill_now()
         else:
             self.notes.clear()
 

@@ -22,13 +22,12 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from app.web import import_export, memory, notes
 from app.web.description import describe
 from tests.support import ROOT
 
 SNAPSHOT = ROOT / "tests/fixtures/openapi.json"
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
-DESCRIPTION = json.loads(json.dumps(describe([memory.bp, notes.bp, import_export.bp])))
+DESCRIPTION = json.loads(json.dumps(describe()))
 OPERATIONS = [
     (method.upper(), path) for path, item in DESCRIPTION["paths"].items() for method in item if method != "parameters"
 ]

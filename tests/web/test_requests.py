@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from app import operations
 from tests.support import file_store_only, refused
 
 FORM = "application/x-www-form-urlencoded"
@@ -99,12 +100,12 @@ def test_a_bad_parameter_is_named(api):
 
 @file_store_only
 def test_every_route_names_an_unknown_parameter_or_field(api):
-    routes = [route for blueprint in api.app.blueprints.values() for route, _ in getattr(blueprint, "described", ())]
+    routes = [operation for group in operations.GROUPS.values() for operation in group]
     assert len(routes) >= 20
     for route in routes:
         path = route.path.replace("<", "").replace(">", "")
         assert "colour" in refused(api.open(f"{path}?colour=red", method=route.method), 400)["fields"]
-        if not route.takes_file:
+        if route is not operations.IMPORT:
             assert "colour" in refused(api.open(path, method=route.method, json={"colour": 1}), 400)["fields"]
     assert "top_k" in refused(api.get("/ask?q=tea&topk=1"), 400)["message"]
 

@@ -4,6 +4,7 @@ import re
 import threading
 from collections import OrderedDict
 from pathlib import Path
+from typing import Literal
 
 from ...config import DEFAULT_NOTEBOOK, NOTEBOOK_NAME
 from ...domain.times import Clock
@@ -19,7 +20,7 @@ _OPEN_BYTES = 8 * 2**20
 
 
 class FileStore:
-    kind = "file"
+    kind: Literal["file", "postgres"] = "file"
 
     def __init__(self, path: Path, archive: Path, model: str | None, clock: Clock, stability: float) -> None:
         self._folder = path.with_name(f"{path.stem}.notebooks")

@@ -1,5 +1,7 @@
 """Notebooks in PostgreSQL with pgvector. The process holds no notes. docs/postgres.md describes the tables."""
 
+from typing import Literal
+
 from .database import Database
 from .notebook import PostgresNotebook
 from .rows import short_hash
@@ -8,7 +10,7 @@ from .rows import short_hash
 class PostgresStore:
     """Connects, and brings the schema up to date, at first use."""
 
-    kind = "postgres"
+    kind: Literal["file", "postgres"] = "postgres"
 
     def __init__(self, url: str, model: str | None) -> None:
         self._database = Database(url)

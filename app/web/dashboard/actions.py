@@ -1,17 +1,16 @@
 """The forms that change notes. Each ends in a redirect, so that reloading a page does nothing twice."""
 
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
 from flask import Blueprint, request
 from werkzeug import Response
 
+from ... import operations
 from ...api import schemas
 from ...api.text import counted
 from ...domain.errors import Conflict, Invalid
-from ...service import listing, upkeep
-from ...service import remember as remembering
+from ...service import listing
 from .. import access, import_export
 from . import editing, notices, pages
 from .auth import Visit, admit, admit_writer, local_path, require_form_key
@@ -28,25 +27,25 @@ def remember() -> Response:
     # A field left blank is the distiller's to fill.
     given = {name: editing.as_typed(form[name]) for name in _NEW_NOTE if form.get(name)}
     try:
-        reply = remembering.remember(visit.memory, **schemas.load(schemas.Remember(), given))
+        reply = operations.REMEMBER.run(visit.memory, **schemas.load(schemas.Remember(), given))
     except Invalid as problem:
         return pages.home_page(visit, given, problem)
-    message = "Already known, so that note was refreshed." if reply["outcome"] == "repeated" else "Remembered."
-    similar = [note["id"] for note in reply["similar"]]
-    return notices.go(visit.href("pages.home"), message, reply["warnings"], new=[reply["note"]["id"]], similar=similar)
+    message = "Already known, so that note was refreshed." if reply.outcome == "repeated" else "Remembered."
+    similar = [note.id for note in reply.similar]
+    return notices.go(visit.href("pages.home"), message, reply.warnings, new=[reply.note.id], similar=similar)
 
 
 @bp.post("/notes/<id>/replace")
 def replace(id: str) -> Response:
     visit, form = admit_writer()
     (new,) = listing.look_up(visit.memory, [id])
-    if new["archived"]:  # telling it again would make a copy
+    if new.archived:  # telling it again would make a copy
         raise Conflict("The new note has been archived since, so it replaces nothing. Restore it first.")
     old = _ids(form)[0]
     # Told again as of its own time, the new note stays as it is.
-    created = datetime.fromisoformat(new["created"])
-    reply = remembering.remember(visit.memory, text=new["text"], created=created, replaces=old, distill=False)
-    return notices.go(_back(visit, form), "Replaced. The old note is archived.", reply["warnings"], undo=[old])
+    created = new.created
+    reply = operations.REMEMBER.run(visit.memory, text=new.text, created=created, replaces=old, distill=False)
+    return notices.go(_back(visit, form), "Replaced. The old note is archived.", reply.warnings, undo=[old])
 
 
 @bp.post("/notes/<id>/edit")
@@ -58,39 +57,39 @@ def edit(id: str) -> Response:
         return pages.note_page(visit, id, form, problem)
     if form.get("drop_original"):
         fields["original"] = None
-    reply = remembering.edit(visit.memory, id, **fields)
+    reply = operations.EDIT.run(visit.memory, id, **fields)
     message = "Saved." if fields else "Nothing was changed."
-    return notices.go(visit.href("pages.note", id=id), message, reply.get("warnings", ()))
+    return notices.go(visit.href("pages.note", id=id), message, reply.warnings)
 
 
 @bp.post("/notes/<id>/pin")
 def pin(id: str) -> Response:
     visit, form = admit_writer()
-    note = remembering.edit(visit.memory, id, **schemas.load(schemas.Edit(), {"pinned": form.get("pinned")}))["note"]
-    return notices.go(_back(visit, form), "Pinned. It will not fade." if note["pinned"] else "Unpinned.")
+    note = operations.EDIT.run(visit.memory, id, **schemas.load(schemas.Edit(), {"pinned": form.get("pinned")})).note
+    return notices.go(_back(visit, form), "Pinned. It will not fade." if note.pinned else "Unpinned.")
 
 
 @bp.post("/notes/<id>/restore")
 def restore(id: str) -> Response:
     visit, form = admit_writer()
-    upkeep.restore(visit.memory, id)
+    operations.RESTORE.run(visit.memory, id)
     return notices.go(_back(visit, form), "Restored.")
 
 
 @bp.post("/review")
 def review() -> Response:
     visit, form = admit_writer()
-    notes = upkeep.review(visit.memory, _ids(form))["notes"]
+    notes = operations.REVIEW_MANY.run(visit.memory, _ids(form)).notes
     return notices.go(_back(visit, form), f"Reviewed {counted(len(notes), 'note')}.")
 
 
 @bp.post("/archive")
 def archive() -> Response:
     visit, form = admit_writer()
-    reply = upkeep.archive(visit.memory, _ids(form))
-    ids = [note["id"] for note in reply["notes"]]
+    reply = operations.ARCHIVE_MANY.run(visit.memory, _ids(form))
+    ids = [note.id for note in reply.notes]
     message, undo = f"Archived {counted(len(ids), 'note')}.", ids if len(ids) == 1 else []
-    return notices.go(_back(visit, form), message, reply.get("warnings", ()), undo=undo)
+    return notices.go(_back(visit, form), message, reply.warnings, undo=undo)
 
 
 @bp.post("/forget")
@@ -99,9 +98,9 @@ def forget() -> Response:
     ids, back = _ids(form), _back(visit, form)
     if not form.get("sure"):
         return render("forget", notes=listing.look_up(visit.memory, ids), back=back)
-    reply = upkeep.forget(visit.memory, ids)
+    reply = operations.FORGET_MANY.run(visit.memory, ids)
     after = visit.href("pages.home") if back.startswith("/dashboard/notes/") else back
-    return notices.go(after, f"Forgot {counted(len(reply['forgotten']), 'note')}.", reply["warnings"])
+    return notices.go(after, f"Forgot {counted(len(reply.forgotten), 'note')}.", reply.warnings)
 
 
 @bp.post("/import")

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from ...api import replies
 from ...domain.note import ACTIVE_FROM, DAY, DECAYING_FROM, MAX_STABILITY, REVIEW_GAIN
-from ...domain.times import whole_second, write_time
-from ...service.replies import Reply
+from ...domain.times import whole_second
 
 # The time axis counts stabilities, in which every note's curve is the same.
 _FADES_AT = -math.log(DECAYING_FROM)
@@ -22,14 +22,14 @@ class Curve:
     if_reviewed: str
     now: tuple[float, float]
     fading: tuple[float, float]
-    fades: str
-    fades_if_reviewed: str
+    fades: datetime
+    fades_if_reviewed: datetime
     is_shortened: bool  # whether `now` lies further right than it is drawn
     levels: tuple[float, float]  # where the active and the decaying band end
 
 
-def curve(note: Reply, now: datetime) -> Curve:
-    reviewed, stability = datetime.fromisoformat(note["last_reviewed"]), note["stability"]
+def curve(note: replies.Note, now: datetime) -> Curve:
+    reviewed, stability = note.last_reviewed, note.stability
     elapsed = max(0.0, (now - reviewed).total_seconds()) / DAY / stability
     today = min(elapsed, _FLAT_FROM)
     width = today + _AHEAD
@@ -58,5 +58,5 @@ def _height(strength: float) -> float:
     return round(100 * (1 - strength), 2)
 
 
-def _fading_time(reviewed: datetime, stability: float) -> str:
-    return write_time(whole_second(reviewed + min(timedelta(days=stability * _FADES_AT), _LAST_DAY - reviewed)))
+def _fading_time(reviewed: datetime, stability: float) -> datetime:
+    return whole_second(reviewed + min(timedelta(days=stability * _FADES_AT), _LAST_DAY - reviewed))

@@ -10,20 +10,20 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ...service.replies import Reply
+from ...api import replies
 
 FIELDS = ("text", "tags", "score", "category", "source")
 
 
-def form_of(note: Reply) -> dict[str, str]:
-    tags = note["tags"]
+def form_of(note: replies.Note) -> dict[str, str]:
+    tags = note.tags
     needs_list = any("," in tag or tag.startswith("[") for tag in tags)
     shown = {
-        "text": note["text"],
+        "text": note.text,
         "tags": json.dumps(tags, ensure_ascii=False) if needs_list else ", ".join(tags),
-        "score": str(note["score"]),
-        "category": note["category"],
-        "source": re.sub("[\r\n]+", " ", note["source"]),
+        "score": str(note.score),
+        "category": note.category,
+        "source": re.sub("[\r\n]+", " ", note.source),
     }
     return shown | {f"was_{name}": _digest(value) for name, value in shown.items()}
 

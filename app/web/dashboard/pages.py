@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from flask import Blueprint, Response, request
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from ... import operations
 from ...api import schemas
 from ...domain.errors import Invalid
 from ...service import listing
-from ...service.replies import Reply
 from .. import access, import_export
 from . import cookies, editing, notices
 from .auth import Visit, admit
@@ -40,7 +40,7 @@ def home_page(visit: Visit, draft: Mapping[str, Any] | None = None, problem: Inv
         found = _found(visit, {name: value for name, value in chosen.items() if value})
     except Invalid as error:
         found, problem = {"notes": []}, error
-    counts = listing.heartbeat(visit.memory, limit=0)["counts"]
+    counts = asdict(operations.HEARTBEAT.run(visit.memory, limit=0).counts)
     is_empty = not (problem or any(counts.values()) or any(visit.memory.notebook.count()))
     return render(
         "home",
@@ -56,20 +56,19 @@ def home_page(visit: Visit, draft: Mapping[str, Any] | None = None, problem: Inv
     )
 
 
-def _found(visit: Visit, chosen: dict[str, str]) -> Reply:
+def _found(visit: Visit, chosen: dict[str, str]) -> dict[str, Any]:
     question = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
     fields = schemas.load(schemas.ListNotes(), {"sort": "newest", "limit": PAGE} | chosen)
     if "q" not in question:
-        return listing.list_notes(visit.memory, **fields)
-    from ...service import ask  # loads numpy
+        return asdict(listing.list_notes(visit.memory, **fields))
 
     where = fields["where"]
     if "status" in fields:
         where = replace(where, band=(fields["status"], visit.memory.now()))
     asked = schemas.load(schemas.Ask(), {"top_k": BEST} | question)
-    found = ask.ask(visit.memory, q=asked["q"], where=where, top_k=asked["top_k"])
-    has_more = len(found["notes"]) == asked["top_k"] < schemas.MAX_TOP_K
-    return found | {"more": schemas.MAX_TOP_K if has_more else None}
+    found = operations.ASK.run(visit.memory, q=asked["q"], where=where, top_k=asked["top_k"])
+    has_more = len(found.notes) == asked["top_k"] < schemas.MAX_TOP_K
+    return asdict(found) | {"more": schemas.MAX_TOP_K if has_more else None}
 
 
 def _first_command(visit: Visit) -> str:
@@ -94,9 +93,9 @@ def note_page(
     return render(
         "note",
         400 if problem else 200,
-        **reply,
-        curve=curve(reply["note"], visit.memory.now()),
-        form=editing.form_of(reply["note"]) | dict(draft or {}),
+        **asdict(reply),
+        curve=curve(reply.note, visit.memory.now()),
+        form=editing.form_of(reply.note) | dict(draft or {}),
         problem=problem,
         notice=notices.waiting(visit),
     )
@@ -108,7 +107,7 @@ def queue() -> Response:
 
     visit = admit()
     limit = schemas.load(schemas.Heartbeat(), {"limit": request.args.get("limit", PAGE)})["limit"]
-    pulse = listing.heartbeat(visit.memory, limit=limit)
+    pulse = operations.HEARTBEAT.run(visit.memory, limit=limit)
     more = min(max(2 * limit, PAGE), schemas.MAX_LIMIT)
     return render("queue", pulse=pulse, more=more, excerpt=excerpt, notice=notices.waiting(visit))
 
@@ -117,7 +116,7 @@ def queue() -> Response:
 def notebooks() -> Response:
     visit = admit()
     access.require_owner(visit.grant)
-    return render("notebooks", **listing.list_notebooks(visit.memory.service))
+    return render("notebooks", notebooks=operations.LIST_NOTEBOOKS.run(visit.memory).notebooks)
 
 
 @bp.get("/dashboard/move")
@@ -132,7 +131,7 @@ def move_page(**outcome: Any) -> Response:
 
 
 @bp.get("/dashboard/export")
-def export() -> Reply | Response:
+def export() -> Response:
     # A link on another site may open a page, but must not put the notebook in the downloads folder.
     access.refuse_foreign_pages()
     memory = admit().memory

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...api.text import counted
 from ...domain.note import CATEGORIES, STATUSES
+from ...domain.times import write_time
 from .. import access
 from . import auth, cookies, wording
 
@@ -39,5 +40,5 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.globals.update(url_for=url_for, CATEGORIES=CATEGORIES, STATUSES=STATUSES)
-    templates.filters.update(counted=counted, day=wording.day, number=wording.number)
+    templates.filters.update(counted=counted, day=wording.day, number=wording.number, iso=write_time)
     return templates

@@ -13,8 +13,8 @@ def number(value: float) -> str:
     return f"{value:,}"
 
 
-def relative(time: str, now: datetime) -> str:
-    seconds = (datetime.fromisoformat(time) - now).total_seconds()
+def relative(time: datetime, now: datetime) -> str:
+    seconds = (time - now).total_seconds()
     for unit, length in _UNITS:
         if abs(seconds) >= 2 * length:
             amount = counted(round(abs(seconds) / length), unit)
@@ -22,6 +22,5 @@ def relative(time: str, now: datetime) -> str:
     return "in a moment" if seconds > 0 else "just now"
 
 
-def day(time: str) -> str:
-    moment = datetime.fromisoformat(time)
+def day(moment: datetime) -> str:
     return f"{moment:%A} {moment.day} {moment:%B} {moment.year}, {moment:%H:%M} UTC"

@@ -12,7 +12,7 @@ import sys
 
 from app.bootstrap import build_service
 from app.config import read_settings
-from app.service import remember, upkeep
+from app.service import forget, remember, review
 from app.store.file import compactor
 
 
@@ -40,12 +40,12 @@ def main(name, count, call=None, number=None):
     if call:
         die_at(call, int(number))
     for n in range(int(count)):
-        print("added", remember.remember(memory, text=f"Note {n} of {name}")["note"]["id"], flush=True)
-        upkeep.review(memory, ["shared"])
+        print("added", remember.remember(memory, text=f"Note {n} of {name}").note.id, flush=True)
+        review.review(memory, ["shared"])
         print("reviewed", flush=True)
         if n % 10 == 5:
-            id = remember.remember(memory, text=f"Secret {n} of {name}")["note"]["id"]
-            upkeep.forget(memory, [id])
+            id = remember.remember(memory, text=f"Secret {n} of {name}").note.id
+            forget.forget(memory, [id])
             print("forgot", id, flush=True)
     service.close()
 

@@ -134,7 +134,7 @@ def test_a_format_1_notebook_and_its_journal_open_whole(open_api, path, tmp_path
 
 
 def test_an_edit_by_hand_is_picked_up_with_the_journals_writes_on_top(api, open_api, path):
-    ids = [api.remember(f"Filler {n}")["id"] for n in range(8)]
+    ids = [api.remember(f"Backfill {n}")["id"] for n in range(8)]
     changed, removed = api.remember("The wombat sleeps"), api.remember("The aardvark digs")
     fold(api)
     assert api.ask("wombat")[0] == "The wombat sleeps"
@@ -180,7 +180,7 @@ def test_an_edit_made_in_the_middle_of_a_write_is_kept(api, path):
 
 def test_a_note_added_by_hand_comes_to_be_found_by_its_meaning(api, path, monkeypatch):
     monkeypatch.setattr("app.service.backfill._RECHECK", 0)
-    api.service.filler.start()
+    api.service.backfill.start()
     api.remember("Invoices go out quarterly")
     api.ask("invoices")
     edit(path, "\n]}", ',\n{"text": "My puppy is called Rex"}\n]}')
@@ -349,7 +349,7 @@ def test_a_spoiled_vector_file_is_made_again(open_api, tmp_path, spoil, restart)
     api = open_api() if restart else api
     assert api.ask("puppy")[0] == "My puppy is called Rex"
     assert api.get("/stats").json["pending"] == 2
-    api.service.open("default").fill_now()
+    api.service.open("default").backfill_now()
     assert api.ask("dog name")[0] == open_api().ask("dog name")[0] == "My puppy is called Rex"
     assert file.read_bytes() == sound
 

@@ -275,7 +275,7 @@ def test_the_database_s_own_defaults_change_nothing(database_url, connect):
 def test_terms_are_made_again_when_the_words_change(database_url, connect, monkeypatch, first):
     notebook = connect(database_url).notebook("default")
     put(notebook, (note("a", "The walrus"), [passage(direction(1))]), note("b", "The end", archived=True))
-    put(notebook, *(note(f"n{number}", "Filler") for number in range(1100)))
+    put(notebook, *(note(f"n{number}", "Backfill") for number in range(1100)))
     before = words.terms
     monkeypatch.setattr(words, "terms", lambda text: before(text.lower().replace("walrus", "").replace("the", "thy")))
     monkeypatch.setattr(words, "VERSION", words.VERSION + 1)

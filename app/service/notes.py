@@ -1,25 +1,27 @@
-"""Notes as callers see them."""
+"""Notes by their ids, and as callers see them."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-import msgspec
-
+from ..api import replies
 from ..domain.errors import NotFound
 from ..domain.note import Note, status, strength
 from ..store import Reader
 
-Reply = dict[str, Any]
+_STORED = [name for name in replies.Note.__struct_fields__ if name in Note.__struct_fields__]
 
 
-def shown(note: Note, now: datetime) -> Reply:
-    fields: Reply = msgspec.to_builtins(note)
-    del fields["stated_ms"]
-    return fields | {"tags": list(note.tags), "strength": round(strength(note, now), 4), "status": status(note, now)}
+def shown_fields(note: Note, now: datetime) -> dict[str, Any]:
+    derived = {"tags": list(note.tags), "strength": round(strength(note, now), 4), "status": status(note, now)}
+    return {name: getattr(note, name) for name in _STORED} | derived
 
 
-def all_shown(notes: Iterable[Note], now: datetime) -> list[Reply]:
+def shown(note: Note, now: datetime) -> replies.Note:
+    return replies.Note(**shown_fields(note, now))
+
+
+def all_shown(notes: Iterable[Note], now: datetime) -> list[replies.Note]:
     return [shown(note, now) for note in notes]
 
 

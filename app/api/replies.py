@@ -1,0 +1,153 @@
+"""What callers get. These types are the JSON replies, the schemas in OpenAPI and the results of the Python class."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from ..domain.note import Category, Status
+
+Time = Annotated[datetime, Meta(tz=True)]
+DistillerName = Literal["builtin", "llm", "none"]
+
+
+class CloseNote(Struct):
+    id: str
+    text: str
+    created: Time
+
+
+class Note(Struct, kw_only=True):
+    id: str
+    text: str
+    original: Annotated[str | None, Meta(description="As sent, if an LLM reworded it.")]
+    tags: list[str]
+    score: Annotated[float, Meta(description="Importance, 0 to 1.")]
+    category: Category
+    source: str
+    created: Time
+    last_stated: Time
+    last_reviewed: Time
+    review_count: int
+    stability: Annotated[float, Meta(description="In days.")]
+    pinned: bool
+    archived: bool
+    replaced_by: str | None
+    strength: Annotated[float, Meta(description="e^(-days since last_reviewed / stability)")]
+    status: Status
+
+
+class FoundNote(Note, kw_only=True, omit_defaults=True):
+    relevance: Annotated[float, Meta(description="Only orders the notes of one reply.")]
+    passage: Annotated[str | None, Meta(description="The part of `original` that matched.")] = None
+
+
+class Remembered(Struct):
+    note: Note
+    outcome: Literal["added", "replaced", "repeated"]
+    distiller: DistillerName
+    similar: list[CloseNote]
+    warnings: list[str]
+
+
+class Answer(Struct):
+    query: str
+    notes: list[FoundNote]
+    omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]
+    warnings: list[str]
+
+
+class OneNote(Struct, omit_defaults=True):
+    note: Note
+    warnings: list[str] = []
+
+
+class ManyNotes(Struct, omit_defaults=True):
+    notes: list[Note]
+    warnings: list[str] = []
+
+
+class NoteWithHistory(Struct):
+    note: Note
+    history: list[Note]
+
+
+class NotePage(Struct):
+    notes: list[Note]
+    total: int
+    next: Annotated[str | None, Meta(description="The `cursor` of the next page.")]
+
+
+class Forgotten(Struct):
+    forgotten: list[str]
+    warnings: list[str]
+
+
+class Counts(Struct):
+    active: int
+    decaying: int
+    fading: int
+
+
+class Pulse(Struct, kw_only=True):
+    status: Literal["ok", "log", "alert"]
+    message: str
+    counts: Counts
+    fading: list[Note]
+    decaying: list[Note]
+
+
+class LlmUsage(Struct):
+    calls: int
+    failures: int
+    tokens: int
+
+
+class Stats(Struct, kw_only=True):
+    notes: Annotated[int, Meta(description="Live notes.")]
+    archived: int
+    pending: Annotated[int, Meta(description="Notes still waiting for a vector.")]
+    store: Literal["file", "postgres"]
+    embeddings: str | None
+    llm: LlmUsage
+    version: str
+
+
+class Tidied(Struct):
+    count: Annotated[int, Meta(description="All that match, of which `notes` shows at most 500.")]
+    notes: list[Note]
+    applied: bool
+
+
+class Imported(Struct):
+    format: str
+    imported: int
+    skipped: int
+    warnings: list[str]
+
+
+class NotebookCount(Struct):
+    name: str
+    notes: int
+
+
+class Notebooks(Struct):
+    notebooks: list[NotebookCount]
+
+
+class Deleted(Struct):
+    deleted: int
+
+
+class Health(Struct):
+    status: Literal["ok"]
+
+
+class Cause(Struct, omit_defaults=True):
+    code: str
+    message: str
+    fields: dict[str, list[str]] | None = None
+
+
+class Failure(Struct):
+    error: Cause

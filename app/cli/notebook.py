@@ -1,0 +1,60 @@
+"""The commands about the state of the whole notebook."""
+
+from typing import Any
+
+import click
+from msgspec.structs import asdict
+
+from .. import operations
+from ..api import schemas, text
+from ..api.text import counted
+from . import notebook_file
+from .context import Run, command
+from .terminal import MARKS, table
+
+_EVERY_NOTE = 2**31 - 1
+
+
+@command(options_of=operations.LIST_NOTES, limit=None, cursor=None)
+@click.option("--limit", type=click.IntRange(1, _EVERY_NOTE), default=_EVERY_NOTE, metavar="N", help="List only N.")
+def status(run: Run, limit: int, **given: Any) -> None:
+    """List the notes, weakest first. Creates a missing notebook."""
+    reply = run.call(operations.LIST_NOTES, limit=min(limit, schemas.MAX_LIMIT), **given)
+    notebook_file.create(run.memory)
+    while reply.next and (rest := min(limit - len(reply.notes), schemas.MAX_LIMIT)):
+        page = run.call(operations.LIST_NOTES, limit=rest, cursor=reply.next, **given)
+        reply.notes += page.notes
+        reply.next = page.next
+    notes, total = reply.notes, reply.total
+    count = counted(total) if len(notes) == total else f"{len(notes):,} of {counted(total)}"
+    run.show(reply, [*table(notes), count] if notes else ["No notes."])
+
+
+@command()
+def decay(run: Run) -> None:
+    """Count the active, decaying and fading notes."""
+    notebook_file.warn_if_missing(run.memory)
+    reply = run.call(operations.HEARTBEAT)
+    run.show(reply, ["  ".join(f"{MARKS[band]} {count} {band}" for band, count in asdict(reply.counts).items())])
+
+
+@command(options_of=operations.HEARTBEAT)
+def heartbeat(run: Run, **given: Any) -> None:
+    """Print HEARTBEAT_OK, or the notes that need attention."""
+    reply = run.call(operations.HEARTBEAT, **given)
+    notebook_file.require(run.memory)
+    if reply.status == "log" and not run.as_json:
+        click.echo(operations.HEARTBEAT.text(reply), err=True)
+    else:
+        run.show(reply, text.pulse(reply))
+
+
+@command(options_of=operations.TIDY)
+def tidy(run: Run, **given: Any) -> None:
+    """List old, fading, unimportant notes, or archive them."""
+    reply = run.call(operations.TIDY, **given)
+    notebook_file.warn_if_missing(run.memory)
+    notes, count = reply.notes, reply.count
+    more = [f"…and {count - len(notes):,} more."] if count > len(notes) else []
+    done = f"Archived {counted(count)}." if reply.applied else f"Would archive {counted(count)}. Add --apply to do it."
+    run.show(reply, [*table(notes), *more, done] if count else ["Nothing to tidy."])

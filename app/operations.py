@@ -1,0 +1,245 @@
+"""Each operation, declared once. The routes, OpenAPI, the MCP tools and the commands are made from this table."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Generic, TypeVar
+
+from marshmallow import Schema
+
+from .api import replies, schemas, text
+from .service import Memory, archive, forget, heartbeat, import_export, listing, notebooks, remember, review, tidy
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, eq=False)
+class Operation(Generic[R]):
+    name: str
+    route: str  # the method and the path
+    summary: str
+    run: Callable[..., R]  # the use case. It takes a Memory, the path's variable and the checked fields.
+    gives: type[R]
+    takes: type[schemas.Request] = schemas.Nothing
+    lines: Callable[[R], list[str]] | None = None  # the text form, less the warnings
+    writes: bool | str = False  # or a field that decides: "apply" if it is true, "not dry_run" if it is false
+    owner_only: bool = False
+
+    @property
+    def method(self) -> str:
+        return self.route.split()[0]
+
+    @property
+    def path(self) -> str:
+        return self.route.split()[1]
+
+    @property
+    def variable(self) -> str | None:
+        return next(iter(re.findall("<(.*)>", self.path)), None)
+
+    @cached_property
+    def arguments(self) -> Schema:
+        """The fields with the path's variable among them, for callers that have no URL."""
+        variable = {self.variable: schemas.Id(required=True)} if self.variable else {}
+        return self.takes.from_dict(dict(variable))()
+
+    def is_writing(self, fields: Mapping[str, Any]) -> bool:
+        if isinstance(self.writes, bool):
+            return self.writes
+        return bool(fields.get(self.writes.removeprefix("not "))) != self.writes.startswith("not ")
+
+    def call(self, memory: Memory, given: Mapping[str, Any]) -> R:
+        """Check a caller's arguments, and run the use case."""
+        fields = schemas.load(self.arguments, given)
+        if self.lines:
+            fields.pop("format", None)  # only a route has two forms to choose from
+        return self.run(memory, **fields)
+
+    def text(self, reply: R) -> str:
+        assert self.lines
+        return "\n".join([*self.lines(reply), *text.warning_lines(getattr(reply, "warnings", ()))])
+
+
+def _ask(memory: Memory, **fields: Any) -> replies.Answer:
+    from .service.ask import ask  # loads numpy, which most commands can do without
+
+    return ask(memory, **fields)
+
+
+def for_one(many: Callable[..., replies.ManyNotes]) -> Callable[..., replies.OneNote]:
+    def run(memory: Memory, id: str) -> replies.OneNote:
+        reply = many(memory, [id])
+        return replies.OneNote(reply.notes[0], reply.warnings)
+
+    return run
+
+
+REMEMBER = Operation(
+    "remember",
+    "POST /remember",
+    "Store a note, or strengthen the one that it repeats.",
+    remember.remember,
+    takes=schemas.Remember,
+    gives=replies.Remembered,
+    lines=text.remembered,
+    writes=True,
+)
+ASK = Operation(
+    "ask",
+    "GET /ask",
+    "Find the notes that answer a question, best first.",
+    _ask,
+    takes=schemas.Ask,
+    gives=replies.Answer,
+    lines=text.answer,
+)
+ASK_BY_POST = Operation(
+    "ask_by_post", "POST /ask", ASK.summary, _ask, takes=schemas.Ask, gives=replies.Answer, lines=text.answer
+)
+REVIEW = Operation(
+    "review",
+    "POST /review/<id>",
+    "Bring a note back to full strength, and slow its fading.",
+    for_one(review.review),
+    gives=replies.OneNote,
+    lines=partial(text.changed, "Reviewed"),
+    writes=True,
+)
+FORGET = Operation(
+    "forget",
+    "DELETE /forget/<id>",
+    "Erase a note for good.",
+    lambda memory, id: forget.forget(memory, [id]),
+    gives=replies.Forgotten,
+    lines=text.forgotten,
+    writes=True,
+)
+HEARTBEAT = Operation(
+    "heartbeat",
+    "GET /heartbeat",
+    "Say which notes need attention.",
+    heartbeat.heartbeat,
+    takes=schemas.Heartbeat,
+    gives=replies.Pulse,
+    lines=text.pulse,
+)
+STATS = Operation(
+    "stats", "GET /stats", "Count the notes, and name the store and the model.", notebooks.stats, replies.Stats
+)
+LIST_NOTES = Operation(
+    "list_notes",
+    "GET /notes",
+    "List notes, a page at a time.",
+    listing.list_notes,
+    takes=schemas.ListNotes,
+    gives=replies.NotePage,
+)
+GET_NOTE = Operation(
+    "get_note", "GET /notes/<id>", "Get a note, and those that it replaced.", listing.get_note, replies.NoteWithHistory
+)
+EDIT = Operation(
+    "edit",
+    "PATCH /notes/<id>",
+    "Correct or pin a note.",
+    remember.edit,
+    takes=schemas.Edit,
+    gives=replies.OneNote,
+    writes=True,
+)
+ARCHIVE = Operation(
+    "archive",
+    "POST /archive/<id>",
+    "Put a note out of sight, and keep it.",
+    for_one(archive.archive),
+    gives=replies.OneNote,
+    lines=partial(text.changed, "Archived"),
+    writes=True,
+)
+RESTORE = Operation(
+    "restore",
+    "POST /restore/<id>",
+    "Bring back an archived or replaced note.",
+    archive.restore,
+    gives=replies.OneNote,
+    lines=partial(text.changed, "Restored"),
+    writes=True,
+)
+REVIEW_MANY = Operation(
+    "review_many",
+    "POST /review",
+    "Review several notes, all or none.",
+    review.review,
+    takes=schemas.Ids,
+    gives=replies.ManyNotes,
+    writes=True,
+)
+ARCHIVE_MANY = Operation(
+    "archive_many",
+    "POST /archive",
+    "Archive several notes, all or none.",
+    archive.archive,
+    takes=schemas.Ids,
+    gives=replies.ManyNotes,
+    writes=True,
+)
+FORGET_MANY = Operation(
+    "forget_many",
+    "POST /forget",
+    "Erase several notes for good, all or none.",
+    forget.forget,
+    takes=schemas.Ids,
+    gives=replies.Forgotten,
+    lines=text.forgotten,
+    writes=True,
+)
+TIDY = Operation(
+    "tidy",
+    "POST /tidy",
+    "List the unimportant notes that faded long ago, and with `apply` archive them.",
+    tidy.tidy,
+    takes=schemas.Tidy,
+    gives=replies.Tidied,
+    writes="apply",
+)
+EXPORT: Operation[Any] = Operation(
+    "export",
+    "GET /export",
+    "Download the whole notebook, archived notes too.",
+    import_export.export,
+    takes=schemas.Export,
+    gives=Iterator,
+)
+IMPORT = Operation(
+    "import_file",
+    "POST /import",
+    "Add the notes in a file: an export, or a file from another memory tool.",
+    import_export.import_file,
+    takes=schemas.Import,
+    gives=replies.Imported,
+    writes="not dry_run",
+)
+LIST_NOTEBOOKS = Operation(
+    "list_notebooks",
+    "GET /notebooks",
+    "List the notebooks. Owner only.",
+    notebooks.list_notebooks,
+    gives=replies.Notebooks,
+    owner_only=True,
+)
+DELETE_NOTEBOOK = Operation(
+    "delete_notebook",
+    "DELETE /notebooks/<name>",
+    "Erase a whole notebook for good. Owner only.",
+    notebooks.delete_notebook,
+    gives=replies.Deleted,
+    writes=True,
+    owner_only=True,
+)
+
+# Each group is a blueprint, and a section of the API reference.
+GROUPS: dict[str, list[Operation[Any]]] = {
+    "memory": [REMEMBER, ASK, ASK_BY_POST, REVIEW, FORGET, HEARTBEAT, STATS],
+    "notes": [LIST_NOTES, GET_NOTE, EDIT, ARCHIVE, RESTORE, REVIEW_MANY, ARCHIVE_MANY, FORGET_MANY, TIDY],
+    "notebooks": [EXPORT, IMPORT, LIST_NOTEBOOKS, DELETE_NOTEBOOK],
+}

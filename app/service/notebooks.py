@@ -1,0 +1,33 @@
+"""Whole notebooks: counting, listing and erasing them."""
+
+from dataclasses import asdict
+
+from .. import __version__
+from ..api.replies import Deleted, LlmUsage, NotebookCount, Notebooks, Stats
+from ..api.schemas import notebook_name
+from . import Memory
+
+
+def stats(memory: Memory) -> Stats:
+    service = memory.service
+    count = memory.notebook.count()
+    pending = memory.notebook.count_pending() if service.model.name else 0
+    if pending:
+        memory.backfill_later()
+    return Stats(
+        notes=count.live,
+        archived=count.archived,
+        pending=pending,
+        store=service.store.kind,
+        embeddings=service.model.name if service.model.get() else None,
+        llm=LlmUsage(**asdict(service.distiller.usage())),
+        version=__version__,
+    )
+
+
+def list_notebooks(memory: Memory) -> Notebooks:
+    return Notebooks([NotebookCount(name, count) for name, count in memory.service.store.notebooks().items()])
+
+
+def delete_notebook(memory: Memory, name: str) -> Deleted:
+    return Deleted(memory.service.store.delete(notebook_name(name)))
