@@ -19,7 +19,7 @@ from app.config import DEFAULT_MODEL
 from app.domain.filters import EVERY_NOTE
 from app.domain.times import utc_now
 from app.embedding.download import model_key
-from app.search.candidates import Candidate, Probe
+from app.search.candidates import Best, Candidate, Probe
 from app.store.file import FileStore
 from app.store.postgres import PostgresStore
 from tests.postgres import sql
@@ -41,7 +41,7 @@ def embedded_notes(data: Path, count: int) -> list[Candidate]:
         store = FileStore(folder / "memory.json", folder / "MEMORY.md", model_key(DEFAULT_MODEL), utc_now, 1.0)
         with closing(store):
             anywhere = np.full(384, 384**-0.5, np.float32)
-            probe = Probe(where=EVERY_NOTE, size=count, idf=np.empty(0, np.float32), vector=anywhere)
+            probe = Probe(best=[Best(where=EVERY_NOTE, size=count, vector=anywhere)])
             found = store.notebook("default").candidates(probe)
     assert len(found) == count
     return sorted(found, key=lambda candidate: candidate.position)

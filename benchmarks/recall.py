@@ -11,9 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from app.domain.filters import Filter
 from app.search import candidates
-from app.search.question import question_terms, weigh
+from app.search.question import Wording, weigh
 from app.search.words import terms
 
 from . import peers
@@ -67,10 +66,11 @@ def bm25_alone(case: Case) -> list[list[int]]:
     lengths = np.array([len(note) for note in notes], np.float32)
     found = []
     for question in case.questions:
-        asked = question_terms(question.text)
+        wording = Wording(question.text)
+        asked = wording.terms
         counts = np.array([[note.count(term) for term in asked] for note in notes], np.float32).reshape(len(notes), -1)
         counted = candidates.Statistics(len(notes), float(lengths.mean()), (counts > 0).sum(axis=0).tolist())
-        scores = candidates.bm25(weigh(question.text, asked, counted, None).probe(Filter(), K), counts, lengths)
+        scores = candidates.bm25(weigh(wording, counted, None).idf, counts, lengths, counted.mean_length)
         found.append([place for place in candidates.best(scores, K).tolist() if scores[place] > 0])
     return found
 

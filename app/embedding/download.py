@@ -66,13 +66,16 @@ def _hub_name(name: str) -> tuple[str, str]:
 
 
 def hub_home() -> Path:
-    home = os.environ.get("HF_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    return Path(os.path.expanduser(home))
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HOME)
 
 
 def _snapshot(repository: str, revision: str) -> Path:
-    """The hub client's documented cache layout."""
-    cache = Path(os.path.expanduser(os.environ.get("HF_HUB_CACHE") or hub_home() / "hub"))
+    """The hub's documented cache layout. Its own look-up imports an HTTP client, which adds 0.15 s to a start."""
+    from huggingface_hub import constants
+
+    cache = Path(constants.HF_HUB_CACHE)
     folder = cache / f"models--{repository.replace('/', '--')}"
     branch = folder / "refs" / revision
     return folder / "snapshots" / (branch.read_text().strip() if os.path.isfile(branch) else revision)

@@ -13,6 +13,9 @@ from ..embedding.vectors import Floats, Passage
 # BM25's usual saturation of repeated words, and its usual discount for long notes.
 K1 = 1.2
 B = 0.75
+# How far a store looks back in a note's source, and ahead along its successors.
+EARLIER = 2
+SUCCESSORS = 16
 
 
 class Statistics(Struct, frozen=True):
@@ -21,21 +24,38 @@ class Statistics(Struct, frozen=True):
     notes: int
     mean_length: float  # in terms
     holders: Sequence[int]  # for each term asked about, the notes that hold it
+    archived: int = 0
+
+
+class Best(Struct, frozen=True, kw_only=True):
+    """The best notes by `first_scores`. One with no weighted term, and no vector to compare, is not among them."""
+
+    where: Filter
+    size: int
+    idf: Floats | None = None  # a weight for each of the probe's terms, which may be 0
+    vector: Floats | None = None  # of length 1. Selections that share this object share the work.
+    word_share: float = 0.0
+
+
+class Last(Struct, frozen=True, kw_only=True):
+    """The notes that were written last."""
+
+    where: Filter
+    size: int
+    containing: str | None = None  # only those whose folded `searched_text` contains this
 
 
 class Probe(Struct, frozen=True, kw_only=True):
-    """A question as a store sees it."""
+    """All that one search wants from a store. Each filter applies before its limit."""
 
-    where: Filter  # only `archived`, `tags`, `category`, `since`, `until` and `band` are ever set
-    size: int
+    best: Sequence[Best] = ()
+    last: Sequence[Last] = ()
     terms: tuple[int, ...] = ()
-    idf: Floats  # one for each term
     mean_length: float = 1.0
-    vector: Floats | None = None  # of length 1
-    word_share: float = 0.0
-    fragment: str | None = None  # also bring the last `size` notes whose folded `searched_text` contains this
-    fill: bool = False  # where fewer than `size` notes match by words or vector, add the last ones written
-    answers: bool = False  # also bring the next note of the same source after each candidate that holds a "?"
+    # Notes to bring beside the selected ones, if they pass `linked`.
+    next_after: str | None = None  # the next of the same source, after each whose text contains this
+    successors: bool = False  # those that each names in `Candidate.successors`
+    linked: Filter = Filter()
 
 
 class Candidate(Struct, frozen=True, kw_only=True, gc=False):
@@ -43,9 +63,11 @@ class Candidate(Struct, frozen=True, kw_only=True, gc=False):
     position: int  # rises with the order of writing
     counts: Sequence[int]  # how often it holds each of the probe's terms
     length: int  # how many terms it has in all
-    passage: Passage | None = None  # the one nearest to the probe's vector; None while the note has no vector
+    # The one nearest to the vector that selected it, or else to the probe's first. None while either has no vector.
+    passage: Passage | None = None
     part: int = 0  # that passage's number
-    follows: str | None = None  # the id of the candidate with a "?" that it comes directly after, in its source
+    earlier: Sequence[int] = ()  # the positions of the notes just before it in its source, nearest first
+    successors: Sequence[str] = ()  # for a selected note, if asked: the id that replaced it, that one's, and so on
 
 
 def saturated(counts: Floats, lengths: Floats, mean_length: float) -> Floats:
@@ -53,16 +75,16 @@ def saturated(counts: Floats, lengths: Floats, mean_length: float) -> Floats:
     return np.asarray(counts * (K1 + 1) / (counts + K1 * (1 - B + B * lengths / mean_length)), np.float32)
 
 
-def bm25(probe: Probe, counts: Floats, lengths: Floats) -> Floats:
+def bm25(idf: Floats, counts: Floats, lengths: Floats, mean_length: float) -> Floats:
     """Score notes from `counts`, which has a row a note and a column a term."""
-    return np.asarray(saturated(counts, lengths[:, None], probe.mean_length) @ probe.idf, np.float32)
+    return np.asarray(saturated(counts, lengths[:, None], mean_length) @ idf, np.float32)
 
 
-def first_scores(probe: Probe, by_words: Floats, by_meaning: Floats) -> Floats:
+def first_scores(word_share: float, by_words: Floats, by_meaning: Floats) -> Floats:
     """Fuse BM25 scores and cosines. A note with no vector has NaN for a cosine, and stands on its words alone."""
     words = by_words / max(float(by_words.max(initial=0)), 1e-6)
     meaning = np.maximum(by_meaning, 0) / max(float(np.fmax.reduce(by_meaning, initial=0)), 1e-6)
-    fused = probe.word_share * words + (1 - probe.word_share) * meaning
+    fused = word_share * words + (1 - word_share) * meaning
     return np.where(np.isnan(by_meaning), words, fused).astype(np.float32)
 
 

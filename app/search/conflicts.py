@@ -41,7 +41,7 @@ _AFTER_VERB = frozenset(["at", "in", "on", "with", "to", "for", "from", "the", "
 
 def updates_of_leader(question: Question, found: Sequence[Candidate], matched: Match, order: list[int]) -> list[int]:
     """`order` holds places in `found`, best first. Return those that make the first outdated, newest first."""
-    if not order or _ABOUT_THE_PAST.search(fold(question.text)):
+    if not order or _ABOUT_THE_PAST.search(question.wording.folded):
         return []
     leader, *rivals = order[:RIVALS]
     updates = [rival for rival in rivals if _updates(question, found, matched, leader, rival)]
@@ -63,11 +63,13 @@ def _updates(question: Question, found: Sequence[Candidate], matched: Match, lea
         is_near = cosine >= (ANNOUNCED_COSINE if announces else RESTATED_COSINE)
     else:
         is_near = shared_terms(old_text, new_text) >= (ANNOUNCED_WORDS if announces else RESTATED_WORDS)
-    if not is_near or _labels(question.text, old.note.text) - _labels(question.text, new.note.text):
+    if not is_near or _labels(question.wording.text, old.note.text) - _labels(question.wording.text, new.note.text):
         return False
     # A rival that lacks a word of the question is about something else, unless it reports a change with another verb.
-    lacking = {term for term, had, has in zip(question.terms, old.counts, new.counts, strict=True) if had and not has}
-    if lacking and not (announces and len(lacking) == 1 and lacking <= _verbs(old_text, fold(question.text))):
+    lacking = {
+        term for term, had, has in zip(question.wording.terms, old.counts, new.counts, strict=True) if had and not has
+    }
+    if lacking and not (announces and len(lacking) == 1 and lacking <= _verbs(old_text, question.wording.words)):
         return False
     is_list = new.note.last_stated - old.note.last_stated < SITTING and not announces
     return not (is_list and old.note.score > new.note.score and not _clash(old_text, new_text))
@@ -84,12 +86,11 @@ def _labels(question: str, text: str) -> set[str]:
     return {word for word in capitals if word.lower() in STOP_WORDS and word != "I"}
 
 
-def _verbs(text: str, question: str) -> set[int]:
+def _verbs(text: str, asked: list[str]) -> set[int]:
     said = words(text)
     around = zip(["", *said], said, [*said[1:], ""], strict=False)
     likely = [word for before, word, after in around if before in _BEFORE_VERB or (before and after in _AFTER_VERB)]
     # "What does the app use?" ends in its verb.
-    asked = words(question)
     return set(terms(" ".join(likely + asked[-1:] if {"do", "does"}.intersection(asked) else likely)))
 
 

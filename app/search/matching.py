@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..embedding.vectors import Floats, unit
-from .candidates import Candidate, Probe, bm25
+from .candidates import Candidate, bm25
 from .question import Meaning, Question
 
 # What the model gives a token in a note that uses the same word, and in one about something else. They stand in
@@ -24,7 +24,6 @@ SENTENCE_SHARE = (0.75, 0.12)
 # match for the tokens that it lacks: nearly all from a question that it follows, and less from a neighbour.
 FROM_QUESTION = 0.9
 FROM_NEIGHBOUR = 0.6
-NEIGHBOURS = 2
 # Neighbours that are about different things lend nothing. Between these cosines, the loan rises to its full size.
 STRANGERS, KIN = 0.1, 0.4
 
@@ -41,13 +40,13 @@ class Match:
     vectors: Floats | None  # of length 1, or all zeros where there is none
 
 
-def match(question: Question, probe: Probe, found: Sequence[Candidate]) -> Match:
+def match(question: Question, found: Sequence[Candidate]) -> Match:
     counts = np.array([candidate.counts for candidate in found], np.float32).reshape(len(found), -1)
     holds = np.minimum(counts, 1)
     total_idf = max(float(question.idf.sum()), 1e-6)
     words = holds @ question.idf / total_idf
     lengths = np.array([candidate.length for candidate in found], np.float32)
-    by_words = np.minimum(bm25(probe, counts, lengths) / total_idf, 1.5)
+    by_words = np.minimum(bm25(question.idf, counts, lengths, question.mean_length) / total_idf, 1.5)
     meaning = question.meaning
     if meaning is None:
         return Match(
@@ -82,12 +81,16 @@ def _best_token_matches(meaning: Meaning, found: Sequence[Candidate]) -> Floats:
     return best
 
 
+def answers_among(found: Sequence[Candidate]) -> list[tuple[int, int]]:
+    """The place of each note that comes directly after a question in its source, and that question's place."""
+    asking = {candidate.position: place for place, candidate in enumerate(found) if "?" in candidate.note.text}
+    return [(place, asking[c.earlier[0]]) for place, c in enumerate(found) if c.earlier and c.earlier[0] in asking]
+
+
 def _borrowed(tokens: Floats, vectors: Floats, found: Sequence[Candidate]) -> Floats:
-    at = {(c.note.source, c.position): place for place, c in enumerate(found) if c.note.source}
-    by_id = {candidate.note.id: place for place, candidate in enumerate(found)}
-    steps = [step for step in range(-NEIGHBOURS, NEIGHBOURS + 1) if step]
-    near = [(i, j) for (source, p), i in at.items() for step in steps if (j := at.get((source, p + step))) is not None]
-    answers = [(place, by_id[c.follows]) for place, c in enumerate(found) if c.follows in by_id and c.follows]
+    at = {candidate.position: place for place, candidate in enumerate(found)}
+    before = [(place, at[position]) for place, c in enumerate(found) for position in c.earlier if position in at]
+    near, answers = before + [(j, i) for i, j in before], answers_among(found)
     borrowed = np.zeros_like(tokens)
     if near or answers:
         borrowers, lenders = np.array(near + answers).T

@@ -8,8 +8,8 @@ import numpy as np
 from ..domain.filters import Filter
 from ..embedding.embedder import Embedder
 from ..embedding.vectors import Floats, unit
-from .candidates import Probe, Statistics
-from .words import terms, words
+from .candidates import Best, Probe, Statistics
+from .words import fold, terms, words
 
 # Each term costs a pass over the index. Only a question in an unspaced script can hold more than this.
 MAX_TERMS = 256
@@ -28,53 +28,50 @@ class Meaning:
     spelling: Floats  # a row a token and a column a term: the term's share of that token's word
 
 
+class Wording:
+    """A question's text, split into words once."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.folded, self.spaced = text, fold(text), text.split()
+        self.words = words(self.folded)
+        self.terms_by_word = [terms(word) for word in self.spaced]
+        self.terms = tuple(dict.fromkeys(term for own in self.terms_by_word for term in own))[:MAX_TERMS]
+        # A one-word question is also looked for inside other words.
+        self.sole_word = self.words[0] if len(self.words) == 1 else None
+
+
 @dataclass(frozen=True)
 class Question:
-    text: str
-    terms: tuple[int, ...]
+    wording: Wording
     idf: Floats
     notes: int  # in the notebook
     mean_length: float
     meaning: Meaning | None  # None with no model, or with one that does not know the question's script
 
-    @property
-    def sole_word(self) -> str | None:
-        """What a one-word question looks for inside other words."""
-        found = words(self.text)
-        return found[0] if len(found) == 1 else None
+    def best(self, where: Filter, size: int) -> Best:
+        vector = self.meaning.weighted if self.meaning else None
+        return Best(where=where, size=size, idf=self.idf, vector=vector, word_share=WORD_SHARE)
 
-    def probe(self, where: Filter, size: int) -> Probe:
-        return Probe(
-            where=where,
-            size=size,
-            terms=self.terms,
-            idf=self.idf,
-            mean_length=self.mean_length,
-            vector=self.meaning.weighted if self.meaning else None,
-            word_share=WORD_SHARE,
-        )
+    def probe(self, *best: Best) -> Probe:
+        return Probe(best=best, terms=self.wording.terms, mean_length=self.mean_length)
 
 
-def question_terms(text: str) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(terms(text)))[:MAX_TERMS]
-
-
-def weigh(text: str, asked: tuple[int, ...], statistics: Statistics, embedder: Embedder | None) -> Question:
+def weigh(wording: Wording, statistics: Statistics, embedder: Embedder | None) -> Question:
     rarities = [math.log(1 + (statistics.notes - holders + 0.5) / (holders + 0.5)) for holders in statistics.holders]
     idf = np.array(rarities, np.float32)
-    meaning = _meaning(text, asked, idf, embedder) if embedder and embedder.knows(text) else None
-    return Question(text, asked, idf, statistics.notes, max(statistics.mean_length, 1.0), meaning)
+    meaning = _meaning(wording, idf, embedder) if embedder and embedder.knows(wording.text) else None
+    return Question(wording, idf, statistics.notes, max(statistics.mean_length, 1.0), meaning)
 
 
-def _meaning(text: str, asked: tuple[int, ...], idf: Floats, embedder: Embedder) -> Meaning | None:
-    spaced = text.split()
+def _meaning(wording: Wording, idf: Floats, embedder: Embedder) -> Meaning | None:
+    spaced, asked = wording.spaced, wording.terms
     reading = embedder.read(spaced)
     if not reading.word_of:
         return None
     column = {term: place for place, term in enumerate(asked)}
     word_idf = np.zeros((len(spaced), len(asked)), np.float32)
-    for row, word in enumerate(spaced):
-        for place in (column[term] for term in terms(word) if term in column):
+    for row, own in enumerate(wording.terms_by_word):
+        for place in (column[term] for term in own if term in column):
             word_idf[row, place] = idf[place]
     totals = word_idf.sum(axis=1, keepdims=True)
     rarity = np.where(totals[:, 0] > 0, word_idf.max(axis=1, initial=0), STOP_WORD_IDF)

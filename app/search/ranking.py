@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..domain.note import Note, strength
-from .candidates import Candidate, Probe
+from .candidates import Candidate
 from .conflicts import updates_of_leader
-from .matching import Match, match
+from .matching import Match, answers_among, match
 from .periods import Period, mentions_time
 from .question import Question
 from .words import fold, searched_text, terms
@@ -55,16 +55,14 @@ class Hit(NamedTuple):
     relevance: float
 
 
-def rank(
-    question: Question, probe: Probe, found: Sequence[Candidate], period: Period | None, now: datetime
-) -> list[Hit]:
+def rank(question: Question, found: Sequence[Candidate], period: Period | None, now: datetime) -> list[Hit]:
     if not found:
         return []
     notes = [candidate.note for candidate in found]
-    matched = match(question, probe, found)
+    matched = match(question, found)
     scores, is_relevant = matched.score.copy(), _is_relevant(question, matched, found)
     is_named = np.zeros_like(is_relevant)  # by a fragment or a period, whatever its meaning
-    if word := question.sole_word:
+    if word := question.wording.sole_word:
         contains = np.array([word in fold(searched_text(note)) for note in notes])
         scores = np.maximum(scores, FRAGMENT * contains) + [TAG * (word in map(fold, note.tags)) for note in notes]
         is_named |= contains
@@ -76,7 +74,7 @@ def rank(
             is_relevant = np.array([period.is_spoken_of(note.text) for note in notes])
         is_named |= dated > 0
     is_relevant |= is_named
-    asks_when = bool(_ASKS_WHEN.match(question.text))
+    asks_when = bool(_ASKS_WHEN.match(question.wording.text))
     scores += [_form(note, question, asks_when) + _tie_break(note, now) for note in notes]
 
     positions = np.array([candidate.position for candidate in found])
@@ -97,7 +95,8 @@ def _is_relevant(question: Question, matched: Match, found: Sequence[Candidate])
     answers |= by_words_alone & (matched.words > 0)
     if not answers.any():
         return answers
-    follows = np.array([candidate.follows is not None for candidate in found])
+    follows = np.zeros_like(answers)
+    follows[[place for place, _ in answers_among(found)]] = True
     return np.asarray(answers | follows | (matched.cosine >= RELATED_COSINE) | (matched.words > 0))
 
 
@@ -119,5 +118,5 @@ def _first_term(word: str) -> int | None:
 
 
 def _form(note: Note, question: Question, asks_when: bool) -> float:
-    is_subject = _first_term(note.text[:40].lstrip().partition(" ")[0]) in question.terms
+    is_subject = _first_term(note.text[:40].lstrip().partition(" ")[0]) in question.wording.terms
     return SUBJECT * is_subject + WHEN * (asks_when and mentions_time(note.text))

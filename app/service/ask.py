@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from ..api.replies import Answer, FoundNote
 from ..domain.filters import Filter
 from ..search import ranking
+from ..search.candidates import Last
 from ..search.excerpts import matched_passage
 from ..search.periods import Period, named_period
-from ..search.question import question_terms, weigh
+from ..search.question import Wording, weigh
 from . import Memory
 from .notes import shown_fields
 
@@ -23,18 +24,19 @@ def ask(
 ) -> Answer:
     now, model = memory.now(), memory.service.model
     period = named_period(q, now, tz)
-    asked = question_terms(q)
-    statistics = memory.notebook.statistics(asked)
+    wording = Wording(q)
+    statistics = memory.notebook.statistics(wording.terms)
     embedder = model.get()
-    question = weigh(q, asked, statistics, embedder)
-    probe = replace(
-        question.probe(where, max(CANDIDATES, top_k + top_k // 4)), fragment=question.sole_word, answers=True
-    )
-    found = memory.notebook.candidates(probe)
+    question = weigh(wording, statistics, embedder)
+    size = max(CANDIDATES, top_k + top_k // 4)
+    best = [question.best(where, size)]
+    last = [Last(where=where, size=size, containing=wording.sole_word)] if wording.sole_word else []
     if period:
-        dated = memory.notebook.candidates(replace(probe, where=_within(where, period), fill=True, fragment=None))
-        found = list({candidate.note.id: candidate for candidate in found + dated}.values())
-    hits = ranking.rank(question, probe, found, period, now)[:top_k]
+        best.append(question.best(_within(where, period), size))
+        if not (period.has_topic and question.meaning):
+            last.append(Last(where=_within(where, period), size=size))
+    found = memory.notebook.candidates(replace(question.probe(*best), last=last, next_after="?", linked=where))
+    hits = ranking.rank(question, found, period, now)[:top_k]
 
     memory.service.backfill.request_if_due(memory.name)
     warnings = [model.problem] if embedder is None and model.problem else []
@@ -42,7 +44,7 @@ def ask(
         memory.backfill_later()
     notes = []
     for hit in hits:
-        passage = matched_passage(hit.candidate, question.terms)
+        passage = matched_passage(hit.candidate, wording.terms)
         notes.append(
             FoundNote(**shown_fields(hit.candidate.note, now), relevance=round(hit.relevance, 4), passage=passage)
         )

@@ -7,9 +7,9 @@ import numpy as np
 from ..domain.filters import Filter
 from ..domain.note import Note
 from ..embedding.vectors import Passage, cosines, unit
-from ..search.candidates import Probe
+from ..search.candidates import Best, Probe
 from ..search.conflicts import shared_terms
-from ..search.question import question_terms, weigh
+from ..search.question import Wording, weigh
 from . import Memory
 
 SIMILAR = 3
@@ -31,14 +31,15 @@ def similar_notes(memory: Memory, note: Note, passages: Sequence[Passage]) -> li
 
 def _close_in_meaning(memory: Memory, passage: Passage) -> list[tuple[float, Note]]:
     vector = unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
-    probe = Probe(where=Filter(), size=2 * SIMILAR, idf=np.empty(0, np.float32), vector=vector)
+    probe = Probe(best=[Best(where=Filter(), size=2 * SIMILAR, vector=vector)])
     found = [(c.note, c.passage.vector) for c in memory.notebook.candidates(probe) if c.passage]
     closeness = cosines([vector for _, vector in found], vector).tolist()
     return [(cosine, note) for cosine, (note, _) in zip(closeness, found, strict=True) if cosine >= SIMILAR_COSINE]
 
 
 def _close_in_words(memory: Memory, note: Note) -> list[tuple[float, Note]]:
-    asked = question_terms(note.text)
-    probe = weigh(note.text, asked, memory.notebook.statistics(asked), None).probe(Filter(), 2 * SIMILAR)
+    wording = Wording(note.text)
+    question = weigh(wording, memory.notebook.statistics(wording.terms), None)
+    probe = question.probe(question.best(Filter(), 2 * SIMILAR))
     shares = [(shared_terms(note.text, c.note.text), c.note) for c in memory.notebook.candidates(probe)]
     return [(share, other) for share, other in shares if share >= SIMILAR_WORDS]

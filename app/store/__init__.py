@@ -77,11 +77,7 @@ class Notebook(Reader, Protocol):
     def statistics(self, terms: Sequence[int]) -> Statistics: ...
 
     def candidates(self, probe: Probe) -> list[Candidate]:
-        """The `probe.size` best notes by `first_scores` and those that the probe's options add, in any order.
-
-        Each passes `probe.where`, which applies before any limit. A note that shares no term with the probe, and has
-        no vector to compare, is not among the best.
-        """
+        """Every note that the probe asks for, once, in any order."""
 
     def count_pending(self) -> int:
         """How many notes, archived ones included, have no passages from the store's model."""

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shutil
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,7 +16,7 @@ import pytest
 from app.config import DEFAULT_MODEL
 from app.embedding import download
 from app.embedding.model import Model
-from tests.support import eventually
+from tests.support import ROOT, eventually
 
 NOTE, BY_MEANING = "I get seasick on anything smaller than a ferry", "Should I book a sailing trip?"
 
@@ -22,8 +24,23 @@ NOTE, BY_MEANING = "I get seasick on anything smaller than a ferry", "Should I b
 @pytest.fixture(autouse=True)
 def copies_stay_here(model, tmp_path, monkeypatch):
     """These tests' models must not leave optimized copies in the developer's cache."""
-    monkeypatch.setenv("HF_HUB_CACHE", str(download.find(DEFAULT_MODEL).tokenizer.parents[3]))
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
+    set_path(monkeypatch, "HF_HUB_CACHE", download.find(DEFAULT_MODEL).tokenizer.parents[3])
+    set_path(monkeypatch, "HF_HOME", tmp_path / "home")
+
+
+def set_path(monkeypatch, name, path):
+    """For child processes, and for this one, where the hub library has read the environment already."""
+    monkeypatch.setenv(name, str(path))
+    monkeypatch.setattr(f"huggingface_hub.constants.{name}", str(path))
+
+
+@pytest.mark.parametrize("name", ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"])
+def test_the_model_is_found_wherever_the_hub_library_keeps_it(monkeypatch, name):
+    cache = os.environ["HF_HUB_CACHE"]
+    monkeypatch.delenv("HF_HUB_CACHE")
+    monkeypatch.setenv(name, cache)
+    code = f"from app.embedding.download import find; print(find({DEFAULT_MODEL!r}).weights)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).startswith(cache)
 
 
 def make_model(folder, width):
@@ -82,7 +99,7 @@ def test_a_note_told_during_an_outage_gets_its_vector_when_the_model_is_back(sta
 @pytest.mark.parametrize("trouble", ["damaged", "unwritable"])
 def test_the_optimized_copy_is_only_a_saving(model, tmp_path, monkeypatch, trouble):
     folder = str(download.find(DEFAULT_MODEL).tokenizer.parent)
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "cache"))
+    set_path(monkeypatch, "HF_HOME", tmp_path / "cache")
     if trouble == "damaged":
         Model(folder).get()
         next(tmp_path.glob("cache/ebbnote/*/weights")).write_bytes(b"short")
@@ -146,8 +163,8 @@ def hub(model, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("HF_HOME", str(tmp_path / "cache"))
-        for name in ("HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN"):
+        set_path(monkeypatch, "HF_HUB_CACHE", tmp_path / "cache")
+        for name in ("HF_HUB_OFFLINE", "HF_TOKEN"):
             monkeypatch.delenv(name, raising=False)
         yield asked
         server.shutdown()

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from app.domain.filters import EVERY_NOTE, Filter
 from app.domain.note import STATUSES, Note, decay, repeat_key, reviewed, status
 from app.embedding.vectors import Passage, cosines
-from app.search.candidates import Probe, best, bm25, first_scores
+from app.search.candidates import Best, Last, Probe, best, bm25, first_scores
 from app.search.words import note_terms, terms
 from app.store import Count, Page
 
@@ -37,10 +37,18 @@ def passage(vector):
     return Passage(exact.tobytes(), np.packbits(exact > 0).tobytes() * 2)
 
 
-def probe(question="", size=50, where=LIVE, **options):
+def probe(question="", size=50, where=LIVE, vector=None, fill=False, fragment=None, answers=False, **options):
     asked = tuple(terms(question))
-    options.setdefault("word_share", 0.3 if "vector" in options and asked else float(bool(asked)))
-    return Probe(where=where, size=size, terms=asked, idf=np.ones(len(asked), np.float32), **options)
+    share = 0.3 if vector is not None and asked else float(bool(asked))
+    chosen = Best(where=where, size=size, idf=np.ones(len(asked), np.float32), vector=vector, word_share=share)
+    last = [Last(where=where, size=size, containing=fragment)] if fill or fragment else []
+    return Probe(best=[chosen], last=last, terms=asked, next_after="?" if answers else None, linked=where, **options)
+
+
+def follows(candidates):
+    """For each id, the candidate that comes directly before it in its source."""
+    at = {one.position: id for id, one in candidates.items()}
+    return {id: at.get(one.earlier[0]) if one.earlier else None for id, one in candidates.items()}
 
 
 def put(notebook, *notes):
@@ -395,10 +403,11 @@ def test_candidates_are_the_best_by_first_scores(notebook):
     notes = [note(f"n{n}", " ".join(chance.choices(vocabulary, k=chance.randint(1, 9)))) for n in range(40)]
     passages = [passage(direction(seed) + direction(0) * chance.random()) for seed in range(1, 41)]
     put(notebook, *((one, [its]) for one, its in zip(notes, passages, strict=True)))
-    asked = replace(probe("fig yam", 15, vector=direction(0), mean_length=5.0), idf=np.array([0.5, 2], np.float32))
+    chosen = Best(where=LIVE, size=15, idf=np.array([0.5, 2], np.float32), vector=direction(0), word_share=0.3)
+    asked = Probe(best=[chosen], terms=tuple(terms("fig yam")), mean_length=5.0)
     counts = np.array([[note_terms(one).count(term) for term in asked.terms] for one in notes], np.float32)
-    by_words = bm25(asked, counts, np.array([len(note_terms(one)) for one in notes], np.float32))
-    scores = first_scores(asked, by_words, cosines([one.vector for one in passages], asked.vector))
+    by_words = bm25(chosen.idf, counts, np.array([len(note_terms(one)) for one in notes], np.float32), 5.0)
+    scores = first_scores(0.3, by_words, cosines([one.vector for one in passages], chosen.vector))
     assert {one.note.id for one in notebook.candidates(asked)} == {notes[place].id for place in best(scores, 15)}
 
 
@@ -434,10 +443,28 @@ def test_one_long_note_does_not_crowd_out_the_others(notebook):
     assert "long" in candidates
 
 
-def test_fill_adds_the_last_written(notebook):
+def test_the_last_written_can_be_selected(notebook):
     put(notebook, note("a", "Apple"), note("b"), note("c"), note("d", "Apple"), note("e", archived=True))
-    assert set(found(notebook, "apple", size=3, fill=True)) == {"a", "c", "d"}
-    assert set(found(notebook, "apple", size=2, fill=True)) == {"a", "d"}
+    assert set(found(notebook, "apple", size=2, fill=True)) == {"a", "c", "d"}
+    assert set(found(notebook, size=2, fill=True)) == {"c", "d"}
+
+
+def test_each_selection_has_its_own_filter_vector_and_passage(notebook):
+    parts = [passage(direction(3)), passage(direction(2))]
+    put(notebook, (note("a"), [passage(direction(1))]), (note("b", archived=True), parts), note("c", tags=("red",)))
+    put(notebook, (note("d"), [passage(direction(2))]), note("e", tags=("blue",)), note("f"))
+    nearest = [Best(where=Filter(archived=bool(n)), size=1, vector=direction(n + 1)) for n in range(2)]
+    last = [Last(where=Filter(tags=(tag,)), size=1) for tag in ("red", "blue")]
+    candidates = notebook.candidates(Probe(best=nearest, last=last))
+    assert {one.note.id: one.part for one in candidates} == {"a": 0, "b": 1, "c": 0, "e": 0}
+
+
+def test_successors_are_followed_and_brought_if_they_pass_the_filter(notebook):
+    put(notebook, note("a", "Walrus", archived=True, replaced_by="b"), note("b", archived=True, replaced_by="c"))
+    put(notebook, note("c"), note("loop", "Walrus", archived=True, replaced_by="loop"))
+    asked = replace(probe("walrus", where=EVERY_NOTE, successors=True), linked=LIVE)
+    successors = {one.note.id: list(one.successors) for one in notebook.candidates(asked)}
+    assert (set(successors), successors["a"]) == ({"a", "c", "loop"}, ["b", "c"])
 
 
 def test_a_fragment_brings_the_last_notes_that_contain_it(notebook):
@@ -478,14 +505,14 @@ def test_answers_follow_their_questions_within_a_source(notebook):
     matching = {"question", "statement", "sourceless", "hidden-question", "last"}
     assert set(found(notebook, "walrus")) == matching
     candidates = found(notebook, "walrus", answers=True)
-    assert {id: one.follows for id, one in candidates.items()} == dict.fromkeys(matching) | {"answer": "question"}
+    assert follows(candidates) == dict.fromkeys(matching) | {"answer": "question"}
     by_meaning = found(notebook, size=1, vector=direction(2), answers=True)
     assert (set(by_meaning), by_meaning["answer"].part) == ({"question", "answer"}, 1)
 
 
 def test_an_answer_that_is_a_candidate_anyway_is_marked(notebook):
     put(notebook, note("question", "Which walrus?", source="chat"), note("answer", "This walrus", source="chat"))
-    assert found(notebook, "walrus", answers=True)["answer"].follows == "question"
+    assert follows(found(notebook, "walrus", answers=True))["answer"] == "question"
 
 
 def test_passages_last_until_the_wording_changes(notebook):

@@ -75,8 +75,8 @@ class MeaningIndex:
 
     def nearest(
         self, rows: NDArray[np.intp], vector: Floats, by_passage: NDArray[np.uint16]
-    ) -> tuple[Floats, dict[int, tuple[int, bytes]]]:
-        """Each row's best cosine, NaN where it has no vector; and by row, that passage's number and bytes."""
+    ) -> tuple[Floats, dict[int, tuple[float, int, bytes]]]:
+        """Each row's best cosine, NaN where it has no vector; and by row, that cosine, passage number and bytes."""
         chosen: list[tuple[int, int, int]] = []  # the place in `rows`, the passage's number, its place in the columns
         firsts, counts = self._row_first.values[rows].tolist(), self._row_parts.values[rows].tolist()
         for place, (first, count) in enumerate(zip(firsts, counts, strict=True)):
@@ -94,8 +94,8 @@ class MeaningIndex:
         )
         values = cosines([passage[: self._width] for passage in data], vector)
         np.fmax.at(best, places, values)
-        owners = rows[places].tolist()
-        return best, {owners[at]: (parts[at], data[at]) for at in values.argsort().tolist()}
+        owners, nearness = rows[places].tolist(), values.tolist()
+        return best, {owners[at]: (nearness[at], parts[at], data[at]) for at in values.argsort().tolist()}
 
     def passage(self, data: bytes) -> Passage:
         return Passage(data[: self._width], data[self._width :])

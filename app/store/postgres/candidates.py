@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...domain.filters import EVERY_NOTE, Filter
 from ...embedding.vectors import Floats, Passage, cosines
-from ...search.candidates import Candidate, Probe, best, first_scores
+from ...search.candidates import EARLIER, SUCCESSORS, Best, Candidate, Probe, best, first_scores
 from . import postings
 from .passages import signs
 from .rows import NOTE, Totals, condition, is_storable, to_note, to_terms
@@ -32,6 +32,7 @@ _TRIED = 4
 _PASSAGES_READ = 3
 
 _NOTEBOOK = "(SELECT %(notebook)s::int)"
+_SAME_SOURCE = "source = n.source AND source <> '' AND notebook = n.notebook"
 
 
 class _Stretch(NamedTuple):
@@ -39,37 +40,115 @@ class _Stretch(NamedTuple):
 
     after: int
     last: int
-    wanted: int  # bits only approximate the cosine, so this is more than the probe's size
+    wanted: int  # bits only approximate the cosine, so this is more than the selection's size
     by_graph: bool
 
 
 class Search:
     def __init__(self, session: Session, totals: Totals, probe: Probe, model: int, pgvector: str) -> None:
-        self._session, self._totals, self._probe = session, totals, probe
-        self._vector = probe.vector if model else None
-        self._passes, values = condition(probe.where)
-        self._values: dict[str, Any] = values | {"notebook": totals.id, "model": model, "size": probe.size}
-        self._distance = "0 * part"
-        if self._vector is not None:
-            self._distance = f"signs OPERATOR({pgvector.replace('%', '%%')}.<~>) %(signs)s::bit(384)"
-            self._values["signs"] = signs(self._vector)
+        self._session, self._probe = session, probe
+        self._selections = [_Selection(session, totals, selection, model, pgvector) for selection in probe.best]
+        # Its vector chooses the passages of the notes that no vector selected.
+        self._first = next(
+            (selection for selection in self._selections if selection.vector is not None),
+            _Selection(session, totals, Best(where=EVERY_NOTE, size=0), model, pgvector),
+        )
 
     def candidates(self, entries: Rows) -> list[Candidate]:
         """`entries` are the postings of the probe's terms."""
-        matching, scores = postings.scores(self._probe, entries)
-        nearest = self._nearest(self._pool(matching, scores))
+        chosen = [one for selection in self._selections for one in selection.chosen(entries, self._probe.mean_length)]
+        return self._whole({position: part for _, position, part in sorted(chosen)})
+
+    def _whole(self, parts: dict[int, int]) -> list[Candidate]:
+        """The chosen notes, with the part that is nearest in each, and the others that the probe asks for."""
+        probe, values = self._probe, dict(self._first.values)
+        wanted = "SELECT * FROM unnest(%(positions)s::int[], %(parts)s::int[]) t (position, part)"
+        for number, last in enumerate(probe.last):
+            if is_storable(last.containing or ""):
+                values[f"containing{number}"] = last.containing or ""
+                wanted += f""" UNION ALL (SELECT n.position, -1 FROM ebbnote_notes n WHERE n.notebook = {_NOTEBOOK}
+                    AND {_passes(last.where, f"last{number}", values)} AND strpos(n.folded, %(containing{number})s) > 0
+                    ORDER BY n.position DESC LIMIT {last.size})"""
+        passes = _passes(probe.linked, "linked", values)
+        rows = self._session.rows(
+            f"""WITH RECURSIVE wanted AS ({wanted}), chain (start, step, position, id, next) AS (
+                SELECT n.position, 0, n.position, n.id, n.replaced_by FROM wanted t, {_note_at("t.position")}
+                WHERE %(successors)s
+                UNION SELECT c.start, c.step + 1, n.position, n.id, n.replaced_by FROM chain c, LATERAL (
+                    SELECT * FROM ebbnote_notes WHERE id = c.next AND notebook = {_NOTEBOOK} OFFSET 0
+                ) n WHERE c.next IS NOT NULL AND c.step < {SUCCESSORS}
+            ), linked AS (
+                SELECT position FROM chain WHERE step > 0 UNION ALL SELECT (
+                    SELECT min(position) FROM ebbnote_notes WHERE {_SAME_SOURCE} AND position > n.position
+                ) FROM wanted t, {_note_at("t.position")} WHERE strpos(n.text, %(next_after)s) > 0
+            )
+            SELECT n.position, p.part, p.vector, (
+                SELECT tokens FROM ebbnote_tokens
+                WHERE notebook = n.notebook AND position = n.position AND part = p.part
+            ), n.terms, ARRAY(
+                SELECT position FROM ebbnote_notes WHERE {_SAME_SOURCE} AND position < n.position
+                ORDER BY position DESC LIMIT {EARLIER}
+            ), ARRAY(SELECT id FROM chain WHERE start = n.position AND step > 0 ORDER BY step), {NOTE} FROM (
+                SELECT position, max(part) AS part FROM (
+                    SELECT * FROM wanted
+                    UNION ALL SELECT n.position, -1 FROM linked t, {_note_at("t.position")} WHERE {passes}
+                ) t GROUP BY position
+            ) t CROSS JOIN {_note_at("t.position")}
+            LEFT JOIN LATERAL ({self._first.passages("t.position", "t.part IN (-1, part)")}) p ON true""",
+            positions=array(parts),
+            parts=array(parts.values()),
+            next_after=probe.next_after,
+            successors=probe.successors,
+            **values,
+        )
+        nearest = self._first.nearest(rows)
+        found = [self._candidate(row) for row in rows if row[1] in (None, nearest[row[0]][1])]
+        # A note may have changed since the round trip that chose it.
+        filters = [probe.linked, *(one.where for one in probe.best), *(one.where for one in probe.last)]
+        return [one for one in found if any(where.matches(one.note) for where in filters)]
+
+    def _candidate(self, row: Sequence[Any]) -> Candidate:
+        position, part, vector, tokens, packed, earlier, successors = row[:7]
+        terms = to_terms(packed)
+        return Candidate(
+            note=to_note(row),
+            position=position,
+            counts=[terms.count(term) for term in self._probe.terms],
+            length=len(terms),
+            passage=None if vector is None else Passage(vector, tokens),
+            part=part or 0,
+            earlier=earlier,
+            successors=successors,
+        )
+
+
+class _Selection:
+    def __init__(self, session: Session, totals: Totals, selection: Best, model: int, pgvector: str) -> None:
+        self._session, self._totals, self._best = session, totals, selection
+        self.vector = selection.vector if model else None
+        self._passes, values = condition(selection.where)
+        self.values: dict[str, Any] = values | {"notebook": totals.id, "model": model, "size": selection.size}
+        self._distance = "0 * part"
+        if self.vector is not None:
+            self._distance = f"signs OPERATOR({pgvector.replace('%', '%%')}.<~>) %(signs)s::bit(384)"
+            self.values["signs"] = signs(self.vector)
+
+    def chosen(self, entries: Rows, mean_length: float) -> list[tuple[float, int, int]]:
+        """Each note's cosine, position and nearest part. With no vector, the cosine and the part are -1."""
+        matching, scores = postings.scores(self._best.idf, mean_length, entries)
+        nearest = self.nearest(self._pool(matching, scores))
         pool = np.array(sorted(nearest), np.intp)
         by_words = np.zeros(len(pool), np.float32)
         if len(matching):
             places = matching.searchsorted(pool).clip(max=len(matching) - 1)
             by_words = np.where(matching[places] == pool, scores[places], by_words)
         by_meaning = np.array([nearest[position][0] for position in pool.tolist()], np.float32)
-        chosen = pool[best(first_scores(self._probe, by_words, by_meaning), self._probe.size)].tolist()
-        return self._whole({position: nearest[position][1] for position in chosen})
+        chosen = pool[best(first_scores(self._best.word_share, by_words, by_meaning), self._best.size)].tolist()
+        return [(np.fmax(nearest[position][0], -1), position, nearest[position][1]) for position in chosen]
 
     def _pool(self, matching: NDArray[np.intp], scores: Floats) -> Rows:
         """Rows of position, part and vector. A note with no vector has one row, with neither."""
-        size, stretches, found = self._probe.size, self._stretches(), []
+        size, stretches, found = self._best.size, self._stretches(), []
         allowed = self._few_allowed()
         words_are_short = allowed is not None
         if allowed is None:
@@ -95,8 +174,8 @@ class Search:
         return by_words, [early, late]
 
     def _stretches(self) -> list[_Stretch]:
-        size, written = self._probe.size, self._totals.written
-        if self._vector is None:
+        size, written = self._best.size, self._totals.written
+        if self.vector is None:
             return []
         # The graph is shared, so a search of it takes longer as this notebook's share of it falls.
         own = max(written - GRAPH_AFTER, 0)
@@ -107,14 +186,14 @@ class Search:
     def _expected(self, stretch: _Stretch) -> int:
         """Fewer notes than this mean that the filter, or one long note's passages, took up the places."""
         live, archived = self._totals.live, self._totals.archived
-        notes = {False: live, True: archived, None: live + archived}[self._probe.where.archived]
-        return min(notes, (self._probe.size + stretch.wanted) // 2)
+        notes = {False: live, True: archived, None: live + archived}[self._best.where.archived]
+        return min(notes, (self._best.size + stretch.wanted) // 2)
 
     def _by_words(self, positions: NDArray[np.intp]) -> Statement:
         return self._statement(
             f"""SELECT t.position, p.part, p.vector FROM (
                 SELECT position FROM unnest(%(positions)s::int[]) t (position) WHERE {self._is_allowed()} LIMIT %(size)s
-            ) t LEFT JOIN LATERAL ({self._passages("t.position")}) p ON true""",
+            ) t LEFT JOIN LATERAL ({self.passages("t.position")}) p ON true""",
             positions=array(positions.tolist()),
         )
 
@@ -152,13 +231,13 @@ class Search:
                 FROM ebbnote_notes n WHERE n.notebook = {_NOTEBOOK} AND {self._passes}
                     AND n.position > %(after)s AND n.position <= %(last)s AND n.model + 0 = %(model)s
                 ORDER BY distance, n.position DESC LIMIT %(wanted)s
-            ) t, LATERAL ({self._passages("t.position")}) p""",
+            ) t, LATERAL ({self.passages("t.position")}) p""",
             **stretch._asdict(),
         )
 
     def _few_allowed(self) -> NDArray[np.int32] | None:
         """The positions that pass a narrow filter. Among so few, the quick way would only waste its time."""
-        if self._probe.where in (Filter(), EVERY_NOTE):
+        if self._best.where in (Filter(), EVERY_NOTE):
             return None
         allowed = self._allowed(limit=_FEW + 1)
         return allowed if len(allowed) <= _FEW else None
@@ -169,82 +248,33 @@ class Search:
                 SELECT n.position FROM ebbnote_notes n WHERE n.notebook = {_NOTEBOOK} AND {self._passes} LIMIT %(limit)s
             ) allowed""",
             limit=limit,
-            **self._values,
+            **self.values,
         )
         return np.frombuffer(packed, ">i4").astype(np.int32)
 
-    def _nearest(self, rows: Sequence[Sequence[Any]]) -> dict[int, tuple[float, int]]:
+    def nearest(self, rows: Sequence[Sequence[Any]]) -> dict[int, tuple[float, int]]:
         """From rows that start with position, part and vector: each note's best cosine, and that part; or NaN, -1."""
         nearest = {row[0]: (np.nan, -1) for row in rows}
-        if self._vector is not None and (embedded := [row for row in rows if row[2] is not None]):
-            values = cosines([row[2] for row in embedded], self._vector)
+        if self.vector is not None and (embedded := [row for row in rows if row[2] is not None]):
+            values = cosines([row[2] for row in embedded], self.vector)
             for place in values.argsort().tolist():
                 nearest[embedded[place][0]] = values[place], embedded[place][1]
         return nearest
 
-    def _whole(self, parts: dict[int, int]) -> list[Candidate]:
-        """The chosen notes, with the part that is nearest in each, and those that the probe's options add."""
-        probe = self._probe
-        wanted = "SELECT * FROM unnest(%(positions)s::int[], %(parts)s::int[]) t (position, part)"
-        if probe.fill and len(parts) < probe.size:
-            wanted += f" UNION ALL {self._last('n.position <> ALL (%(positions)s::int[])', probe.size - len(parts))}"
-        if probe.fragment and is_storable(probe.fragment):
-            wanted += f" UNION ALL {self._last('strpos(n.folded, %(fragment)s) > 0', probe.size)}"
-        answers = f"""UNION ALL SELECT (
-                SELECT min(position) FROM ebbnote_notes
-                WHERE source = n.source AND source <> '' AND notebook = n.notebook AND position > n.position
-            ), -1, n.id FROM wanted t, {_note_at("t.position")} WHERE strpos(n.text, '?') > 0 AND {self._passes}"""
-        rows = self._session.rows(
-            f"""WITH wanted AS ({wanted})
-            SELECT n.position, p.part, p.vector, (
-                SELECT tokens FROM ebbnote_tokens
-                WHERE notebook = n.notebook AND position = n.position AND part = p.part
-            ), t.follows, n.terms, {NOTE} FROM (
-                SELECT position, max(part) AS part, max(follows) AS follows FROM (
-                    SELECT *, NULL::text AS follows FROM wanted {answers if probe.answers else ""}
-                ) t GROUP BY position
-            ) t CROSS JOIN {_note_at("t.position")}
-            LEFT JOIN LATERAL ({self._passages("t.position", "t.part IN (-1, part)")}) p ON true
-            WHERE {self._passes}""",
-            positions=array(parts),
-            parts=array(parts.values()),
-            fragment=probe.fragment,
-            **self._values,
-        )
-        nearest = self._nearest(rows)
-        return [self._candidate(row) for row in rows if row[1] in (None, nearest[row[0]][1])]
-
-    def _candidate(self, row: Sequence[Any]) -> Candidate:
-        position, part, vector, tokens, follows, packed = row[:6]
-        terms = to_terms(packed)
-        return Candidate(
-            note=to_note(row),
-            position=position,
-            counts=[terms.count(term) for term in self._probe.terms],
-            length=len(terms),
-            passage=None if vector is None else Passage(vector, tokens),
-            part=part or 0,
-            follows=follows,
-        )
-
-    def _last(self, also: str, count: int) -> str:
-        return f"""(SELECT n.position, -1 FROM ebbnote_notes n WHERE n.notebook = {_NOTEBOOK} AND {self._passes}
-            AND {also} ORDER BY n.position DESC LIMIT {count})"""
-
     def _is_allowed(self) -> str:
-        if self._probe.where == EVERY_NOTE or (self._probe.where == Filter() and not self._totals.archived):
+        if self._best.where == EVERY_NOTE or (self._best.where == Filter() and not self._totals.archived):
             return "true"
         return (
             f"(SELECT {self._passes} FROM ebbnote_notes n WHERE n.notebook = {_NOTEBOOK} AND n.position = t.position)"
         )
 
-    def _passages(self, position: str, also: str = "true") -> str:
+    def passages(self, position: str, also: str = "true") -> str:
         return f"""SELECT part, vector FROM ebbnote_passages
             WHERE notebook = {_NOTEBOOK} AND position = {position} AND model = %(model)s
-            AND {"false" if self._vector is None else also} ORDER BY {self._distance} LIMIT {_PASSAGES_READ}"""
+            AND {"false" if self.vector is None else also} ORDER BY {self._distance} LIMIT {_PASSAGES_READ}"""
 
     def _statement(self, sql: str, **values: Any) -> Statement:
-        return Statement(sql, self._values | values)
+        return Statement(sql, self.values | values)
 
 
 def _note_at(position: str) -> str:
@@ -253,3 +283,10 @@ def _note_at(position: str) -> str:
 
 def _notes_in(rows: Rows) -> int:
     return len({row[0] for row in rows})
+
+
+def _passes(where: Filter, prefix: str, values: dict[str, Any]) -> str:
+    """A filter's condition. Its values are added under a prefix, so that one statement can hold several filters."""
+    sql, own = condition(where)
+    values |= {f"{prefix}_{name}": value for name, value in own.items()}
+    return sql.replace("%(", f"%({prefix}_")

@@ -81,7 +81,8 @@ class PostgresNotebook:
             notes = totals.live + totals.archived if totals else 0
             mean_length = totals.length / notes if totals and notes else 0.0
             # A write may have come between the two statements.
-            return Statistics(notes, mean_length, [min(count, notes) for (count,) in holders])
+            counts = [min(count, notes) for (count,) in holders]
+            return Statistics(notes, mean_length, counts, totals.archived if totals else 0)
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         with self._searching(postings.read_entries(self._name, probe.terms)) as (session, totals, entries):

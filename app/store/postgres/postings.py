@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...embedding.vectors import Floats
-from ...search.candidates import Probe, saturated
+from ...search.candidates import saturated
 from .rows import NOTEBOOK
 from .session import Rows, Session, Statement, array, bytea
 
@@ -34,13 +34,13 @@ def _for_each(aggregate: str, name: str, terms: Sequence[int]) -> Statement:
     )
 
 
-def scores(probe: Probe, rows: Rows) -> tuple[NDArray[np.intp], Floats]:
+def scores(weights: Floats | None, mean_length: float, rows: Rows) -> tuple[NDArray[np.intp], Floats]:
     """From the rows of `read_entries`: the positions that hold any term, rising, and the BM25 score of each."""
     entries = np.frombuffer(b"".join(data for (data,) in rows), _ENTRIES)
-    if not len(entries):
+    if weights is None or not len(entries):
         return np.empty(0, np.intp), np.empty(0, np.float32)
-    idf = np.repeat(probe.idf, [len(data) // _ENTRY.size for (data,) in rows])
-    worth = saturated(entries["count"].astype(np.float32), entries["length"].astype(np.float32), probe.mean_length)
+    idf = np.repeat(weights, [len(data) // _ENTRY.size for (data,) in rows])
+    worth = saturated(entries["count"].astype(np.float32), entries["length"].astype(np.float32), mean_length)
     first = int(entries["position"].min())
     summed = np.bincount(entries["position"] - first, idf * worth)
     places = np.flatnonzero(summed > 0)

@@ -20,7 +20,7 @@ from app.domain.note import repeat_key
 from app.search import words
 from app.store import Count
 from tests.postgres import SERVER_USER, new_database, server_folder, sql, with_parameter
-from tests.store.test_store import NOW, direction, forget, found, ids, note, passage, put
+from tests.store.test_store import NOW, direction, follows, forget, found, ids, note, passage, put
 from tests.support import ROOT, eventually, free_port
 
 psycopg = pytest.importorskip("psycopg", reason="The PostgreSQL driver is missing. Install the extra: .[postgres]")
@@ -149,7 +149,7 @@ def test_a_database_of_the_first_release_opens_whole(bare_url, connect):
     for name, notes in DUMPED.items():
         assert list(store.notebook(name).scan(EVERY_NOTE)) == [one for one, _ in notes]
     notebook = store.notebook("default")
-    assert found(notebook, "staging", answers=True)["answer"].follows == "question"
+    assert follows(found(notebook, "staging", answers=True))["answer"] == "question"
     assert found(notebook, size=1, vector=direction(3))["answer"].passage == passage(direction(3))
     assert list(found(notebook, fragment="cafe")) == list(found(store.notebook("Ann"), "部署")) == ["answer"]
     assert ids(notebook.repeats([repeat_key("It is on 6543, café")])) == ["answer"]
@@ -275,7 +275,7 @@ def test_the_database_s_own_defaults_change_nothing(database_url, connect):
 def test_terms_are_made_again_when_the_words_change(database_url, connect, monkeypatch, first):
     notebook = connect(database_url).notebook("default")
     put(notebook, (note("a", "The walrus"), [passage(direction(1))]), note("b", "The end", archived=True))
-    put(notebook, *(note(f"n{number}", "Backfill") for number in range(1100)))
+    put(notebook, *(note(f"n{number}", "Filler") for number in range(1100)))
     before = words.terms
     monkeypatch.setattr(words, "terms", lambda text: before(text.lower().replace("walrus", "").replace("the", "thy")))
     monkeypatch.setattr(words, "VERSION", words.VERSION + 1)
