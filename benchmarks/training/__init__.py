@@ -1,0 +1,1 @@
+"""Examples, and the scripts that fit app/fitted/*.json to them."""
