@@ -8,6 +8,8 @@ A step is a function of the `Call` that it answers.
 """
 
 import json
+import select
+import socket
 import threading
 from collections import deque
 from contextlib import suppress
@@ -92,6 +94,38 @@ class Call(BaseHTTPRequestHandler):
         pass
 
 
+class FakeProxy:
+    """An HTTP proxy that leads to one provider, whatever host is asked for. `requests` holds each request's head."""
+
+    def __init__(self, provider):
+        self.requests = []
+        self._server = _Server(("127.0.0.1", 0), _Relay)
+        self._server.requests, self._server.target = self.requests, provider._server.server_address
+        self.address = f"127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Relay(BaseHTTPRequestHandler):
+    def handle(self):
+        head = self.connection.recv(65_536)
+        self.server.requests.append(head.partition(b"\r\n\r\n")[0].decode())
+        with socket.create_connection(self.server.target) as target, suppress(OSError):
+            if head.startswith(b"CONNECT"):
+                self.connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            else:
+                target.sendall(head)
+            other = {target: self.connection, self.connection: target}
+            while (ready := select.select(other, [], [], 10)[0]) and (data := ready[0].recv(65_536)):
+                other[ready[0]].sendall(data)
+
+
 def respond(body, status=200, headers=None):
     """Send bytes as they are, and anything else as JSON."""
     data = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -117,8 +151,8 @@ def say(content, finish="stop", **message):
     return respond(completion(content, finish, **message))
 
 
-def note(text, tags=("fake",), score=0.7):
-    return say(json.dumps({"text": text, "tags": tags, "score": score}))
+def note(text, tags=("fake",), score=0.7, **fields):
+    return say(json.dumps({"text": text, "tags": tags, "score": score, **fields}))
 
 
 def shorten(words=15):

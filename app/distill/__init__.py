@@ -1,6 +1,7 @@
 """Raw text in; a note, three tags and a score out."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal, Protocol
 
 
@@ -11,6 +12,9 @@ class Distilled:
     score: float
     distiller: Literal["llm", "builtin", "none"]
     warnings: tuple[str, ...] = ()
+    kind: str | None = None  # only an LLM gives the kind and the days
+    about: date | None = None
+    ends: date | None = None
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Usage:
 
 
 class Distiller(Protocol):
-    def distill(self, text: str) -> Distilled:
-        """Never fails: a distiller that cannot do its best falls back, and says why in the warnings."""
+    def distill(self, text: str, today: date | None = None) -> Distilled:
+        """Never fails: it falls back, and warns. `today` is the day on which the text was written."""
 
     def usage(self) -> Usage: ...

@@ -1,11 +1,11 @@
-"""When to leave a failing provider alone, so that notes do not each wait out its timeout. Time is an argument."""
+"""When to pause calls to a failing provider, so that notes do not each wait for its timeout. Time is an argument."""
 
 import math
 import threading
 
 from .failure import Failure, Outage
 
-_PATIENCE = 3  # notes in a row
+_MOST_FAILURES = 3  # notes in a row
 _FIRST_PAUSE = 30.0
 _LONGEST_PAUSE = 600.0
 
@@ -25,7 +25,7 @@ class Backoff:
             until = max(self._until, self._trial_until)
             if now < until:
                 raise Failure(f"calls are paused for {math.ceil(until - now)} s more, since {self._reason}")
-            if self._failures >= _PATIENCE:
+            if self._failures >= _MOST_FAILURES:
                 self._trial_until = deadline
 
     def served(self) -> None:
@@ -39,7 +39,7 @@ class Backoff:
             # Never the provider's words: they may quote this note, and the next caller may be someone else.
             self._reason = outage.reason
             # Calls that were in flight together fail together, and must not each double the pause.
-            if self._failures >= _PATIENCE and now >= self._until:
+            if self._failures >= _MOST_FAILURES and now >= self._until:
                 self._until = now + self._pause
                 self._pause = min(self._pause * 2, _LONGEST_PAUSE)
             self._until = max(self._until, now + min(outage.wait, _LONGEST_PAUSE))

@@ -1,6 +1,7 @@
 """The distiller that needs no model: it keeps the wording, tags it with key words and scores it by plain cues."""
 
 import re
+from datetime import date
 
 from ..domain.note import DEFAULT_SCORE
 from . import Distilled, Usage
@@ -20,7 +21,7 @@ _SMALL_TALK_SCORE = 0.1
 
 
 class BuiltinDistiller:
-    def distill(self, text: str) -> Distilled:
+    def distill(self, text: str, today: date | None = None) -> Distilled:
         return Distilled(text, keywords(text), _score(text), "builtin")
 
     def usage(self) -> Usage:

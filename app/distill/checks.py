@@ -1,17 +1,21 @@
-"""Whether a model's draft may stand for its source. In doubt it may not: falling back costs only brevity."""
+"""Whether a model's draft is true to its source. In doubt it is refused, which only leaves the note longer."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from typing import Any
 
 from ..domain.note import MAX_TAG, clean_tags
+from ..domain.secrets import MASK
 from ..search.words import STOP_WORDS, stem, words
 from . import Distilled
 from .failure import Unusable
-from .figures import invents_figure
+from .figures import WEEKDAYS, invents_figure
 from .keywords import TAGS, keywords
 from .languages import is_translation
 from .negation import flips_negation
-from .prompt import EXAMPLES, INSTRUCTIONS, MAX_WORDS
-from .reply import Draft
+from .prompt import EXAMPLES, INSTRUCTIONS, KINDS, MAX_WORDS
 
 # Models count words badly, so a note may run over. Characters bound the scripts that have no spaces.
 _MOST_WORDS = 2 * MAX_WORDS
@@ -26,14 +30,44 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\uff
 _PLACEHOLDER = re.compile(r"<.*>|\[.*\]|(?:tag|key ?word|string|word|text|none|null|n/a)s?[ _-]?\d*")
 
 
-def checked(draft: Draft, source: str) -> Distilled:
+def checked(draft: dict[str, Any], source: str, today: date | None = None) -> Distilled:
     """Raise Unusable with the first reason to distrust the draft. The reason never quotes it."""
-    if not 0 <= draft.score <= 1:
-        raise Unusable("its score was not between 0 and 1")
-    return Distilled(_note(draft.text, source), _tags(draft.tags, source), abs(draft.score), "llm")
+    score = _score(draft.get("score"))
+    result = Distilled(checked_note(draft["text"], source), _tags(draft.get("tags"), source), score, "llm")
+    kind = str(draft.get("kind") or "").strip().lower()
+    try:
+        if kind and kind not in KINDS:
+            raise ValueError
+        about, ends = (_day(draft.get(name), source, today) if kind == "plan" else None for name in ("about", "ends"))
+    except ValueError:
+        return replace(result, warnings=("The LLM's kind or day did not fit the text, and was not used.",))
+    return replace(result, kind=kind or None, about=about, ends=ends if about and ends and ends > about else None)
 
 
-def _note(text: str, source: str) -> str:
+def _day(value: object, source: str, today: date | None) -> date | None:
+    """Raise ValueError for a day that is far off or on the wrong weekday, unless the text has its number."""
+    if not value or not today:
+        return None
+    day, numbers = date.fromisoformat(str(value)), {int(number) for number in re.findall(r"\d{1,4}", source)}
+    weekdays = {WEEKDAYS.index(word) for word in words(source) if word in WEEKDAYS}
+    is_near = day.year in numbers or -31 <= (day - today).days <= 2 * 366
+    if not is_near or (weekdays and day.weekday() not in weekdays and day.day not in numbers):
+        raise ValueError
+    return day
+
+
+def _score(value: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, bool):
+            if 0 <= float(value) <= 1:
+                return abs(float(value))
+            raise Unusable("its score was not between 0 and 1")
+    raise Unusable("its score was not a number")
+
+
+def checked_note(text: object, source: str) -> str:
+    if not isinstance(text, str):
+        raise Unusable("its note was not text")
     note = " ".join(text.split())
     if not note:
         raise Unusable("its note was empty")
@@ -62,10 +96,13 @@ def _note(text: str, source: str) -> str:
     return note
 
 
-def _tags(proposed: tuple[str, ...], source: str) -> tuple[str, ...]:
+def _tags(proposed: object, source: str) -> tuple[str, ...]:
     """The first three real ones. A source with no key words, such as "ok", needs none."""
-    roots, own = _roots(source), keywords(source)
-    short = (tag.strip().lstrip("#") for tag in proposed if len(tag) <= MAX_TAG)
+    proposed = proposed.split(",") if isinstance(proposed, str) else proposed
+    if not isinstance(proposed, list):
+        raise Unusable("it gave no tags")
+    roots, own = _roots(source.replace(MASK, "")), keywords(source)
+    short = (tag.strip().lstrip("#") for tag in proposed if isinstance(tag, str) and len(tag) <= MAX_TAG)
     tags = [tag for tag in clean_tags(short) if _is_real(tag, roots)]
     if own and not tags:
         raise Unusable("it gave no real tags")
@@ -74,7 +111,7 @@ def _tags(proposed: tuple[str, ...], source: str) -> tuple[str, ...]:
 
 def _is_real(tag: str, source_roots: set[str]) -> bool:
     roots = _roots(tag)
-    if not roots or len(tag) > MAX_TAG or _UNPRINTABLE.search(tag):
+    if not roots or tag == MASK or len(tag) > MAX_TAG or _UNPRINTABLE.search(tag):
         return False
     return roots <= source_roots or not (_PLACEHOLDER.fullmatch(tag) or tag in _EXAMPLE_TAGS or tag.isdigit())
 

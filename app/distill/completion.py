@@ -9,7 +9,7 @@ from typing import Any
 from .failure import BadRequest, Failure, Outage, Unusable
 from .transport import Response
 
-_CURES = {
+_ADVICE = {
     401: "check EBBNOTE_LLM_KEY",
     402: "the account is out of credit",
     403: "check that EBBNOTE_LLM_KEY may use this model",
@@ -18,6 +18,7 @@ _CURES = {
 }
 _QUOTA_SPENT = re.compile(r"per[- ]?day|daily|insufficient_quota", re.IGNORECASE)
 _MODERATED = re.compile(r"moderation|flagged|content_filter", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')
 _QUOTA_WAIT = 600.0
 
 
@@ -43,17 +44,17 @@ class Completion:
         if error or self._response.status != 200:
             raise self._failure(error or self._body)
         if not choice:
-            raise Outage("its reply was not a chat completion; check EBBNOTE_LLM_URL", passing=True)
+            raise Outage("its reply was not a chat completion; check EBBNOTE_LLM_URL", retry=True)
         message, finish = _object(choice.get("message")), choice.get("finish_reason")
         if finish in ("length", "max_tokens"):
             raise Unusable("its reply was cut off; raise max_tokens or turn reasoning off in EBBNOTE_LLM_EXTRA")
         if finish == "content_filter" or message.get("refusal"):
             raise Unusable("it declined the text")
         if finish in ("error", "insufficient_system_resource"):
-            raise Outage("it failed in the middle of its reply", passing=True)
+            raise Outage("it failed in the middle of its reply", retry=True)
         content = _text(message.get("content"))
         if not content.strip():
-            raise Unusable("its reply was empty", passing=True)
+            raise Unusable("its reply was empty", retry=True)
         return content
 
     def _failure(self, error: object) -> Failure:
@@ -62,19 +63,21 @@ class Completion:
         if status == 200:  # once generation has begun, OpenRouter can report the status only in the body
             status = code if isinstance(code, int) and 400 <= code < 600 else 502
         quote = error if isinstance(error, str) else _message(fields)
-        reason = f"it reported error {status}" + (f"; {_CURES[status]}" if status in _CURES else "")
+        reason = f"it reported error {status}" + (f"; {_ADVICE[status]}" if status in _ADVICE else "")
         if 300 <= status < 400:
             return Outage("it redirects elsewhere; set EBBNOTE_LLM_URL to the final address")
         if code == "json_validate_failed":
-            return Unusable("its reply was not valid JSON", passing=True)
+            return Unusable("its reply was not valid JSON", retry=True)
         if status in (400, 403) and _MODERATED.search(f"{code} {quote}"):
             return Unusable("it declined the text", quote=quote)
         if status in (400, 422):
             return BadRequest(reason, quote=quote)
-        wait = _seconds(self._response.retry_after)
-        if status == 429 and _QUOTA_SPENT.search(f"{code} {quote}"):
-            return Outage("its quota is used up", quote=quote, wait=wait or _QUOTA_WAIT)
-        return Outage(reason, quote=quote, passing=status in (408, 409, 429) or status >= 500, wait=wait)
+        details = json.dumps(fields.get("details"))  # Gemini names the quota and the delay only here
+        asked, delay = _seconds(self._response.retry_after), _RETRY_DELAY.search(details)
+        if status == 429 and _QUOTA_SPENT.search(f"{code} {quote} {details}"):
+            return Outage("its quota is used up", quote=quote, wait=asked or _QUOTA_WAIT)
+        wait = asked or (float(delay[1]) if delay else 0.0)
+        return Outage(reason, quote=quote, retry=status in (408, 409, 429) or status >= 500, wait=wait)
 
 
 def _object(value: object) -> dict[str, Any]:
@@ -99,14 +102,8 @@ def _message(error: dict[str, Any]) -> str:
     """The error's words, with those of the provider behind a gateway, and the parameter that it names."""
     detail = _object(error.get("detail"))  # FastAPI's form, which many self-hosted servers have
     place = detail.get("loc")
-    parts = (
-        error.get("message"),
-        error.get("detail"),
-        detail.get("msg"),
-        _object(error.get("metadata")).get("raw"),
-        error.get("param"),
-        *(place if isinstance(place, list) else ()),
-    )
+    parts = [error.get("message"), error.get("detail"), detail.get("msg"), _object(error.get("metadata")).get("raw")]
+    parts += [error.get("param"), *(place if isinstance(place, list) else ())]
     return " ".join(part for part in parts if isinstance(part, str))
 
 

@@ -4,13 +4,14 @@ import re
 import unicodedata
 
 from ..domain.note import MAX_TAG, clean_tags
+from ..domain.secrets import MASK, without_secrets
 from ..search.words import STOP_WORDS
 from .languages import COMMON_WORDS
 
 TAGS = 3
 
 # Search keeps these words, since a question may turn on one. As tags they would group notes that share nothing.
-_DULL = STOP_WORDS | frozenset(
+_TOO_COMMON = STOP_WORDS | frozenset(
     """actually already always another anything around asked away back cannot come critical decided done e.g either else
     etc even ever every everything fyi get gets getting go goes going gone good got great hello hey hi however i.e
     important instead keep keeps know last let like likes made make makes many maybe much need needs never new next
@@ -19,15 +20,15 @@ _DULL = STOP_WORDS | frozenset(
     two urgent use used uses using usually via want wants well went whether within without won wow yeah yes
     yesterday""".split()  # noqa: SIM905
 )
-_DULL |= {word for common in COMMON_WORDS.values() for word in common.split()}
+_TOO_COMMON |= {word for common in COMMON_WORDS.values() for word in common.split()}
 
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 _KATAKANA = "\u30a1-\u30fa\u30fc\u3099\u309a"
 # Hiragana spells the grammar between the words. Thai, Lao, Myanmar and Khmer cannot be cut up without a dictionary.
-_UNCUT = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
+_UNSPLIT = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
 # Python's \w leaves out combining marks: accents, Hebrew and Arabic points, and the vowel signs of Indic scripts.
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_LETTERS = f"(?:[^\\W{_HAN}{_UNCUT}\uac00-\ud7af]|[{_MARKS}])+"
+_LETTERS = f"(?:[^\\W{_HAN}{_UNSPLIT}\uac00-\ud7af]|[{_MARKS}])+"
 _SPACED = f"(?:(?<![\\w.])\\.)?{_LETTERS}(?:[-.@]{_LETTERS})*(?:\\+\\+|#(?!\\w))?"
 # Compiled at its first use: its wide ranges take as long as importing a library, and most starts never need it.
 _WORD = f"{_SPACED}|[{_HAN}]{{2,4}}(?![{_HAN}])|[{_HAN}]{{2}}|[{_KATAKANA}]+|[\uac00-\ud7af]+"
@@ -45,20 +46,20 @@ def keywords(text: str) -> tuple[str, ...]:
         tag = word.lower()
         if tag in weights:
             weights[tag] += 0.5
-        elif _is_telling(tag):
+        elif _is_useful(tag):
             weights[tag] = _weight(word, opens_text=place == 0)
     best = sorted(weights, key=weights.__getitem__, reverse=True)[:TAGS]
     return clean_tags(tag for tag in weights if tag in best)
 
 
-def _is_telling(tag: str) -> bool:
+def _is_useful(tag: str) -> bool:
     """Whether a lower-case tag fits the limit and could tell one note from another."""
-    return 1 < len(tag) <= MAX_TAG and tag not in _DULL and any(map(str.isalpha, tag))
+    return 1 < len(tag) <= MAX_TAG and tag not in _TOO_COMMON and any(map(str.isalpha, tag))
 
 
 def _candidates(text: str) -> list[str]:
     # Only the host of a link is worth a tag. Its path is noise, and its query may be a secret.
-    text = _URL.sub(r" \1 ", text)
+    text = _URL.sub(r" \1 ", without_secrets(text).replace(MASK, ""))
     if text.isascii():
         return _ASCII_WORD.findall(text)
     # Normalising takes quadratic time in a run of marks, so it is done a word at a time, and to short words only.

@@ -5,61 +5,81 @@ import logging
 import random
 import threading
 import time
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
+from typing import TypeVar
 
 from ..config import LlmSettings
+from ..domain.secrets import without_secrets
 from . import Distilled, Usage
 from .backoff import Backoff
 from .builtin import BuiltinDistiller
 from .checks import checked
 from .completion import Completion
-from .failure import BadRequest, Failure, Outage, Unusable
+from .failure import BadRequest, Failure, Outage
 from .parameters import adapted, first_parameters
-from .prompt import excerpt, messages
+from .prompt import Prompt, excerpt, note_prompt
 from .reply import read_draft
-from .transport import Endpoint
+from .transport import post
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 _RETRY_DELAYS = (0.25, 0.75)
-_LONGEST_QUOTE = 160
-_KEY_PIECE = 4  # providers show a masked key by its last four characters
 
 
 class LlmDistiller:
     def __init__(self, settings: LlmSettings, *, slots: int) -> None:
         """At most `slots` callers wait for the LLM at once. Keep it below the number of the server's threads."""
         self._settings = settings
-        self._endpoint = Endpoint(settings.url, settings.key)
-        self._parameters = first_parameters(settings.extra)
+        self._refusals: list[str] = []  # the provider's complaints about parameters, which shape every later request
         self._slots = threading.BoundedSemaphore(slots)
         self._backoff = Backoff()
-        self._usage = Usage()
+        self._usage: Counter[str] = Counter()
         self._counting = threading.Lock()
 
-    def distill(self, text: str) -> Distilled:
+    def distill(self, text: str, today: date | None = None) -> Distilled:
+        masked = without_secrets(text)
+        shown = excerpt(masked)
+        try:
+            result = self.ask(note_prompt(shown, today), lambda content: checked(read_draft(content), shown, today))
+        except Failure as failure:
+            warning = f"The text was kept as written, without the LLM: {self.explain(failure)}"
+            return replace(BuiltinDistiller().distill(text), warnings=(warning,))
+        if result.text == shown or masked != text:
+            result = replace(result, text=text)
+        if len(shown) == len(masked):
+            return result
+        kept = "as the note" if result.text == text else "as the note's original"
+        warning = f"The LLM read only the first {len(shown):,} characters. The whole text is kept {kept}."
+        return replace(result, warnings=(*result.warnings, warning))
+
+    def usage(self) -> Usage:
+        with self._counting:
+            return Usage(**self._usage)
+
+    def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
+        """What `read` makes of the model's reply. Raises only Failure, and within the timeout."""
         if not self._slots.acquire(blocking=False):
-            return self._fall_back(text, Failure("it is busy with other notes"))
+            raise Failure("it is busy with other notes")
         try:
             now = time.monotonic()
-            deadline = now + self._settings.timeout
-            self._backoff.admit(now, deadline)
-            return self._call(text, deadline)
-        except Failure as failure:
-            return self._fall_back(text, failure)
+            self._backoff.admit(now, now + self._settings.timeout)
+            return self._call(prompt, read, now + self._settings.timeout)
         finally:
             self._slots.release()
 
-    def usage(self) -> Usage:
-        return self._usage
+    def explain(self, failure: Failure) -> str:
+        return failure.explanation(self._settings.key or "")
 
-    def _call(self, text: str, deadline: float) -> Distilled:
-        """Ask for one note, and account for how it went."""
+    def _call(self, prompt: Prompt, read: Callable[[str], T], deadline: float) -> T:
         self._count(calls=1)
         try:
-            result = self._ask(text, deadline)
+            result = read(self._complete_with_retries(prompt, deadline))
         except Exception as error:
-            # Even a fault of ours must not cost the note. Its message could hold the text, so only its type is told.
+            # Even a bug of ours must not lose the note. Its message could hold the text, so only its type is shown.
             failure = error if isinstance(error, Failure) else Outage(f"the call raised {type(error).__name__}")
             self._count(failures=1)
             log.warning("The LLM gave no note: %s.", failure.reason)
@@ -71,67 +91,38 @@ class LlmDistiller:
         self._backoff.served()
         return result
 
-    def _ask(self, text: str, deadline: float) -> Distilled:
-        shown = excerpt(text)
-        result = checked(read_draft(self._complete_with_retries(shown, deadline)), shown)
-        if result.text == shown:
-            result = replace(result, text=text)
-        if len(shown) == len(text):
-            return result
-        kept = "as the note" if result.text == text else "as the note's original"
-        warning = f"The LLM read only the first {len(shown):,} characters. The whole text is kept {kept}."
-        return replace(result, warnings=(warning,))
-
-    def _complete_with_retries(self, text: str, deadline: float) -> str:
+    def _complete_with_retries(self, prompt: Prompt, deadline: float) -> str:
         for delay in _RETRY_DELAYS:
             try:
-                return self._complete(text, deadline)
-            except (Outage, Unusable) as failure:
+                return self._complete(prompt, deadline)
+            except Failure as failure:
                 wait = max(failure.wait, delay * random.uniform(0.75, 1.25))
-                if not failure.passing or time.monotonic() + wait >= deadline:
+                if not failure.retry or time.monotonic() + wait >= deadline:
                     raise
                 time.sleep(wait)
-        return self._complete(text, deadline)
+        return self._complete(prompt, deadline)
 
-    def _complete(self, text: str, deadline: float) -> str:
-        """Each refusal costs the request a parameter, so the loop ends."""
-        first = parameters = self._parameters
+    def _complete(self, prompt: Prompt, deadline: float) -> str:
+        """Each refusal removes a parameter, so the loop ends."""
+        settings, refusals = self._settings, self._refusals
+        first = parameters = adapted(first_parameters(settings.extra, prompt.schema), refusals)
         while True:
-            body = {**parameters, "model": self._settings.model, "messages": messages(text)}
-            response = self._endpoint.post(json.dumps(body).encode(), deadline)
-            completion = Completion(response)
+            body = json.dumps({**parameters, "model": settings.model, "messages": prompt.messages})
+            completion = Completion(post(settings.url, settings.key, body.encode(), deadline))
             self._count(tokens=completion.tokens)
             try:
                 content = completion.content()
             except BadRequest as refusal:
-                fewer = adapted(parameters, refusal.quote)
-                if fewer is None:
+                if (fewer := adapted(parameters, [refusal.quote])) == parameters:
                     raise
-                parameters = fewer
+                parameters, refusals = fewer, [*refusals, refusal.quote]
                 continue
             # Remembered only once it has worked: a complaint may name a parameter merely by quoting the note.
             if parameters is not first:
-                self._parameters = parameters
+                self._refusals = refusals
                 log.warning("The LLM refuses %s; asking without.", ", ".join(sorted(first.keys() - parameters.keys())))
             return content
 
-    def _count(self, *, calls: int = 0, failures: int = 0, tokens: int = 0) -> None:
+    def _count(self, **amounts: int) -> None:
         with self._counting:
-            old = self._usage
-            self._usage = Usage(old.calls + calls, old.failures + failures, old.tokens + tokens)
-
-    def _fall_back(self, text: str, failure: Failure) -> Distilled:
-        warning = f"The text was kept as written, without the LLM: {failure.reason}."
-        if quote := _showable(failure.quote, self._settings.key or ""):
-            warning += f' The provider said: "{quote}"'
-        return replace(BuiltinDistiller().distill(text), warnings=(warning,))
-
-
-def _showable(quote: str, key: str) -> str:
-    """One short, printable line, without any word that holds the key, a long piece of it, or its masked form."""
-    pieces = {key[start : start + 2 * _KEY_PIECE] for start in range(len(key) - 2 * _KEY_PIECE + 1)}
-    if key:
-        pieces.add(key[-_KEY_PIECE:])
-    printable = "".join(letter if letter.isprintable() else " " for letter in quote[: 10 * _LONGEST_QUOTE])
-    line = " ".join("[key]" if any(piece in word for piece in pieces) else word for word in printable.split())
-    return line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 1]}…"
+            self._usage.update(amounts)

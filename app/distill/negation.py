@@ -12,16 +12,9 @@ _NOT = frozenset(
     )
 )
 # A faithful note may put one of these for a "not".
-_AGAINST = frozenset(
-    map(
-        stem,
-        words(
-            """allergic allergy avoid ban broken cancel deny disable disallow dislike except exclude fail failure
-            forbid forbidden hate instead lack missing only prohibit rather refuse reject skip stop unable
-            unavailable"""
-        ),
-    )
-)
+_OPPOSING = """allergic allergy avoid ban broken cancel deny disable disallow dislike except exclude fail failure forbid
+    forbidden hate instead lack missing only prohibit rather refuse reject skip stop unable unavailable"""
+_AGAINST = frozenset(map(stem, words(_OPPOSING)))
 _CONTRACTION = re.compile(r"n['’]t\b|\b(?:dont|doesnt|didnt|isnt|cant|wont)\b")
 _NO_DENIAL = re.compile(r"\bnot (?:only|just|forget)\b")
 _CLAUSE_END = re.compile(r"[.,;:!?](?!\w)|[\n。，；！？]|\b(?:but|because)\b")

@@ -1,10 +1,8 @@
-"""The optional part of a request, and how it gives way to a provider that refuses some of it."""
+"""The optional part of a request, and what is dropped when a provider refuses some of it."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
-
-from .prompt import SCHEMA
 
 Parameters = Mapping[str, Any]
 
@@ -26,22 +24,20 @@ _TUNING = {
 }
 
 
-def first_parameters(extra: Parameters) -> Parameters:
+def first_parameters(extra: Parameters, schema: object) -> Parameters:
     """The user's extra fields win, and a null removes one of ours. No temperature: many models refuse any."""
-    ours: dict[str, Any] = {
-        "response_format": {"type": "json_schema", "json_schema": {"name": "note", "strict": True, "schema": SCHEMA}}
-    }
-    if "max_completion_tokens" not in extra:
-        ours["max_tokens"] = _MAX_TOKENS
+    form = {"type": "json_schema", "json_schema": {"name": "note", "strict": True, "schema": schema}}
+    ours = {"response_format": form, "max_tokens": None if "max_completion_tokens" in extra else _MAX_TOKENS}
     return {name: value for name, value in {**ours, **extra}.items() if value is not None}
 
 
-def adapted(parameters: Parameters, complaint: str) -> Parameters | None:
-    """Rename or drop the parameter that the complaint names. None if it names none that we can do without."""
-    for name, mention in _TUNING.items():
-        if name in parameters and re.search(rf"\b(?:{mention})\b", complaint, re.IGNORECASE):
-            rest = {other: value for other, value in parameters.items() if other != name}
+def adapted(parameters: Parameters, complaints: list[str]) -> Parameters:
+    """Rename or drop the first tuning parameter that each complaint names."""
+    rest = dict(parameters)
+    for complaint in complaints:
+        named = (name for name in _TUNING if name in rest and re.search(rf"(?i)\b(?:{_TUNING[name]})\b", complaint))
+        if name := next(named, None):
+            value = rest.pop(name)
             if name == "max_tokens" and "max_completion_tokens" in complaint:
-                return {"max_completion_tokens": parameters[name], **rest}
-            return rest
-    return None
+                rest.setdefault("max_completion_tokens", value)
+    return rest

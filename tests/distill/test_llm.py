@@ -1,4 +1,4 @@
-"""The LLM client against a scripted provider: requests, failures, deadlines, slots and what is told of them."""
+"""The LLM client against a scripted provider: requests, failures, deadlines, slots and their warnings."""
 
 import gzip
 import json
@@ -12,6 +12,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import date
 from email.utils import formatdate
 
 import pytest
@@ -24,6 +25,7 @@ from app.distill.prompt import MAX_INPUT_BYTES
 from tests.fake_provider import (
     TOKENS,
     FakeProvider,
+    FakeProxy,
     completion,
     error,
     hang_up,
@@ -49,6 +51,13 @@ OK = b"HTTP/1.1 200 OK\r\n"
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
     monkeypatch.setattr(llm, "_RETRY_DELAYS", (0.001, 0.001))
+
+
+@pytest.fixture(autouse=True)
+def no_proxy_settings(monkeypatch):
+    for name in ("http_proxy", "https_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
 
 
 @pytest.fixture
@@ -315,19 +324,111 @@ def test_a_provider_that_is_not_running_is_named_as_the_cause():
         assert_fell_back(LlmDistiller(settings, slots=1).distill(TEXT), "EBBNOTE_LLM_")
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs the openssl command to make a certificate")
-def test_https_needs_a_trusted_certificate_and_keeps_the_deadline(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def tls_and_certificate(tmp_path_factory):
+    if not shutil.which("openssl"):
+        pytest.skip("needs the openssl command to make a certificate")
+    tmp_path = tmp_path_factory.mktemp("tls")
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     command = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=fake -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
+    return tls, certificate
+
+
+def test_https_needs_a_trusted_certificate_and_keeps_the_deadline(tls_and_certificate, monkeypatch):
+    tls, certificate = tls_and_certificate
     with FakeProvider(say(JSON), trickle(OK + b"X-Slow: ", b"a"), tls=tls) as provider:
         assert_fell_back(client(provider).distill(TEXT), "certificate is not trusted")
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert client(provider).distill(TEXT) == GOOD
         assert_fell_back(client(provider, timeout=0.3).distill(TEXT), "EBBNOTE_LLM_TIMEOUT")
         provider.wait_for_open_calls(0)
+
+
+def test_https_goes_through_the_proxy_unless_no_proxy_names_the_host(tls_and_certificate, monkeypatch):
+    tls, certificate = tls_and_certificate
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with FakeProvider(say(JSON), trickle(OK, b"a"), say(JSON), tls=tls) as provider, FakeProxy(provider) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", f"http://ana:p%40ss@{proxy.address}")
+        assert client(provider, key=KEY).distill(TEXT) == GOOD
+        [head] = proxy.requests
+        assert head.startswith("CONNECT 127.0.0.1:")
+        assert "Basic YW5hOnBAc3M=" in head
+        assert KEY not in head
+        assert "Proxy-Authorization" not in provider.calls[0].headers
+        assert_fell_back(client(provider, timeout=0.5).distill(TEXT), "EBBNOTE_LLM_TIMEOUT")
+        provider.wait_for_open_calls(0)
+        monkeypatch.setenv("NO_PROXY", "example.org, 127.0.0.1")
+        assert client(provider).distill(TEXT) == GOOD
+        assert len(proxy.requests) == 2
+
+
+def test_plain_http_goes_through_the_proxy_unless_it_is_for_this_machine(provider, monkeypatch):
+    with FakeProxy(provider) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.address)
+        assert client(provider).distill(TEXT) == GOOD
+        assert not proxy.requests
+        assert client(provider, url="http://llm.invalid/v1").distill(TEXT) == GOOD
+        assert proxy.requests[0].startswith("POST http://llm.invalid/v1/chat/completions")
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(provider, monkeypatch, scheme):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HTTPS_PROXY", f"{scheme}://ana:pelican@127.0.0.1:{closed.getsockname()[1]}")
+        result = client(provider, url=provider.url.replace("http", "https")).distill(TEXT)
+    assert_fell_back(result, "HTTPS_PROXY")
+    assert "pelican" not in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("quota", "why", "pause"),
+    [
+        ("RequestsPerMinutePerProject", "rate limit", "for 4"),
+        ("RequestsPerDayPerProject", "quota is used up", "for 600"),
+    ],
+)
+def test_geminis_quota_and_delay_are_read_from_its_details(provider, quota, why, pause):
+    details = [{"violations": [{"quotaId": quota}]}, {"retryDelay": "47.5s"}]
+    provider.play(respond([{"error": {"code": 429, "message": "Check your plan", "details": details}}], 429))
+    distiller = client(provider)
+    assert_fell_back(distiller.distill(TEXT), why)
+    assert_fell_back(distiller.distill(TEXT), f"paused {pause}")
+    assert len(provider.calls) == 1
+
+
+def test_a_secret_is_neither_sent_nor_a_tag_and_the_text_is_kept(provider):
+    text = "The deploy key for Orion is " + "ghp" + "_" + "Zx9" * 12
+    provider.play(note("Orion deploy key is [secret]", tags=["orion", "[secret]"]))
+    result = client(provider).distill(text)
+    assert provider.calls[0].text == "The deploy key for Orion is [secret]"
+    assert (result.text, result.tags, result.distiller) == (text, ("orion",), "llm")
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected", "warnings"),
+    [
+        ({"kind": "plan", "about": "2026-03-06", "ends": ""}, ("plan", date(2026, 3, 6), None), 0),
+        (
+            {"kind": "Plan", "about": "2026-03-06", "ends": "2026-03-13"},
+            ("plan", date(2026, 3, 6), date(2026, 3, 13)),
+            0,
+        ),
+        ({"kind": "plan", "about": "2026-03-06", "ends": "2026-02-27"}, ("plan", date(2026, 3, 6), None), 0),
+        ({"kind": "lasting", "about": "2026-03-06"}, ("lasting", None, None), 0),
+        ({"kind": None, "about": None}, (None, None, None), 0),
+        ({"kind": ["habit"]}, (None, None, None), 1),
+        *(({"kind": "plan", "about": day}, (None, None, None), 1) for day in ("soon", 7, "2026-03-05", "2021-03-12")),
+    ],
+)
+def test_the_kind_and_the_day_are_used_only_if_they_fit(provider, fields, expected, warnings):
+    provider.play(note(NOTE, **fields))
+    result = client(provider).distill(TEXT, date(2026, 3, 2))
+    assert "Today is Monday 2026-03-02" in provider.calls[0].body["messages"][0]["content"]
+    assert (result.text, (result.kind, result.about, result.ends), len(result.warnings)) == (NOTE, expected, warnings)
 
 
 def test_a_redirect_is_not_followed(provider):
