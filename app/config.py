@@ -55,6 +55,7 @@ class Settings:
     stability: float
     heartbeat_ok: str
     rate_limit: str | None
+    public_url: str | None
     wiping_host: str | None  # the host's name, unless the user has accepted the loss
 
     def check_store(self) -> None:
@@ -82,6 +83,7 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         stability=_positive(env, "EBBNOTE_STABILITY", 1.0, MAX_STABILITY),
         heartbeat_ok=_quiet_token(env),
         rate_limit=_rate_limit(env),
+        public_url=web_address(env, "EBBNOTE_PUBLIC_URL", "https://notes.example.com"),
         wiping_host=_wiping_host(env),
     )
 
@@ -151,11 +153,8 @@ def _grants(env: Mapping[str, str]) -> tuple[Grant, ...]:
 
 def _llm(env: Mapping[str, str]) -> LlmSettings | None:
     timeout = _positive(env, "EBBNOTE_LLM_TIMEOUT", 20.0, 3600)
-    if "EBBNOTE_LLM_URL" not in env:
+    if not (url := web_address(env, "EBBNOTE_LLM_URL", "http://localhost:11434/v1")):
         return None
-    url = env["EBBNOTE_LLM_URL"].rstrip("/")
-    if not _is_web_address(url):
-        raise BadSetting("EBBNOTE_LLM_URL must be an http(s) base URL, such as http://localhost:11434/v1.")
     if "EBBNOTE_LLM_MODEL" not in env:
         raise BadSetting("EBBNOTE_LLM_MODEL must name a model when EBBNOTE_LLM_URL is set.")
     key = _secret("EBBNOTE_LLM_KEY", env["EBBNOTE_LLM_KEY"]) if "EBBNOTE_LLM_KEY" in env else None
@@ -168,12 +167,14 @@ def _llm(env: Mapping[str, str]) -> LlmSettings | None:
     return LlmSettings(url, env["EBBNOTE_LLM_MODEL"], key, timeout, extra)
 
 
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
+def web_address(env: Mapping[str, str], name: str, example: str) -> str | None:
+    if name not in env:
+        return None
+    with suppress(ValueError):
+        parts = urlsplit(env[name])
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return env[name].rstrip("/")
+    raise BadSetting(f"{name} must be an http(s) base URL, such as {example}.")
 
 
 def _embeddings(env: Mapping[str, str]) -> str | None:
