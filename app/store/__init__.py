@@ -1,4 +1,4 @@
-"""What the service needs from a store. tests/test_store.py holds every store to it.
+"""What the service needs from a store. tests/store/test_store.py holds every store to it.
 
 A read begun after a commit sees it, from any process. A notebook that does not exist reads as empty, and no read
 creates it. Failures are Unavailable, Damaged or DiskFull.

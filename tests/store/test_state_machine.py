@@ -222,7 +222,7 @@ class Machine(RuleBasedStateMachine):
     def restart(self, handle, is_clean):
         service = self.apis[handle].service
         if not is_clean and service.store.kind == "file":
-            service.store._folding._due.clear()  # as after a kill, the journal stays
+            service.store._compactor._due.clear()  # as after a kill, the journal stays
         service.close()
         self.apis[handle] = self.open_api()
 
@@ -244,7 +244,7 @@ class Machine(RuleBasedStateMachine):
 
 def test_both_stores_behave_as_the_model(open_api, clock, monkeypatch):
     examples = int(os.environ.get("EBBNOTE_TEST_EXAMPLES", 0))
-    monkeypatch.setattr(compactor, "DELAY", 0.05 if examples else 3600)  # a long run also races the folding thread
+    monkeypatch.setattr(compactor, "DELAY", 0.05 if examples else 3600)  # a long run also races the compactor
 
     run_state_machine_as_test(
         lambda: Machine(open_api, clock),

@@ -9,7 +9,7 @@ from typing import Literal
 from ...config import DEFAULT_NOTEBOOK, NOTEBOOK_NAME
 from ...domain.times import Clock
 from . import backups, disk
-from .compactor import Folder
+from .compactor import Compactor
 from .notebook import FileNotebook
 from .replica import Replica
 
@@ -29,13 +29,15 @@ class FileStore:
         self._model, self._clock, self._stability = model or "", clock, stability
         self._open: OrderedDict[str, FileNotebook] = OrderedDict()  # the most recently used last
         self._opening = threading.Lock()
-        self._folding = Folder(self._fold)
+        self._compactor = Compactor(self._compact)
 
     def notebook(self, name: str) -> FileNotebook:
         with self._opening:
             if name not in self._open:
                 path, archive = self.paths(name)
-                replica = Replica(path, self._model, self._clock, self._stability, lambda: self._folding.schedule(name))
+                replica = Replica(
+                    path, self._model, self._clock, self._stability, lambda: self._compactor.schedule(name)
+                )
                 self._open[name] = FileNotebook(replica, archive)
             self._open.move_to_end(name)
             self._make_room()
@@ -68,17 +70,17 @@ class FileStore:
         return count
 
     def close(self) -> None:
-        self._folding.close()
+        self._compactor.close()
         for notebook in list(self._open.values()):
-            notebook.replica.keep_index()
+            notebook.replica.save_index_cache()
 
-    def _fold(self, name: str) -> None:
+    def _compact(self, name: str) -> None:
         notebook = self._open.get(name) or self.notebook(name)
         with disk.explained(notebook.replica.path):
             is_due = disk.size(disk.beside(notebook.replica.path, "journal")) > 0
         if is_due:
             with notebook.replica.writing():
-                notebook.replica.fold()
+                notebook.replica.compact()
 
     def _make_room(self) -> None:
         """A request that still uses a dropped notebook is safe: it then acts as another process would."""

@@ -17,7 +17,7 @@ from . import disk
 log = logging.getLogger(__name__)
 
 
-def keep_original(notebook: Path) -> None:
+def back_up_original(notebook: Path) -> None:
     data = notebook.read_bytes()
     names = itertools.chain(["original"], (f"original-{number}" for number in itertools.count(2)))
     # An equal copy is from a conversion that was cut short.
@@ -47,17 +47,17 @@ def append_to_archive(archive: Path, notebook: Path, notes: Sequence[Note], now:
 def leftovers(archive: Path, notebook: Path, notes: Sequence[Note]) -> Iterator[str]:
     if archive.exists() and _archive_holds(archive, notes):
         yield f"The Markdown archive {archive} may still hold this text. Edit that file to remove it."
-    marks = {mark for note in notes for mark in _marks(note)}
+    wanted = {key for note in notes for key in _fingerprints(note)}
     for copy in copies(notebook):
-        held = _marks_in(copy, disk.signature(copy))
-        if held is None or not marks.isdisjoint(held):
+        held = _fingerprints_in(copy, disk.signature(copy))
+        if held is None or not wanted.isdisjoint(held):
             kind = "kept at conversion" if copy.suffix.startswith(".original") else "saved by `ebbnote doctor`"
             yield f"The copy {kind}, {copy}, may still hold this text. Delete it if you no longer need it."
 
 
 def _archive_holds(archive: Path, notes: Sequence[Note]) -> bool:
     held = _letters(archive.read_text("utf-8", errors="replace"))
-    # A note that was told again may have been archived in earlier words, which we no longer know.
+    # A note that was remembered again may have been archived in earlier words, which we no longer know.
     return any(_letters(note.text) in held or (note.archived and note.last_stated != note.created) for note in notes)
 
 
@@ -66,17 +66,17 @@ def _letters(text: str) -> str:
     return re.sub(r"&lt;|[\W_]", "", text)
 
 
-def _marks(note: Note) -> set[int]:
-    """Ways to know a note again, even after its text was corrected."""
-    return {hash(mark) for mark in (*repeat_keys(note), note.id, note.created)}
+def _fingerprints(note: Note) -> set[int]:
+    """Hashes that identify a note, even after its text was corrected."""
+    return {hash(key) for key in (*repeat_keys(note), note.id, note.created)}
 
 
 @lru_cache(maxsize=4)
-def _marks_in(copy: Path, _signature: disk.Signature | None) -> frozenset[int] | None:
+def _fingerprints_in(copy: Path, _signature: disk.Signature | None) -> frozenset[int] | None:
     from ... import formats
 
     try:
         batch = formats.read_notebook(copy.read_bytes(), now=utc_now().replace(year=9000, day=1), stability=1)
     except Invalid:
         return None
-    return frozenset(mark for note in batch.notes for mark in _marks(note))
+    return frozenset(key for note in batch.notes for key in _fingerprints(note))

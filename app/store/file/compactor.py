@@ -1,4 +1,4 @@
-"""The thread that folds journals into their notebook files."""
+"""The thread that compacts notebooks: it merges each journal into its notebook file."""
 
 import logging
 import threading
@@ -9,13 +9,13 @@ from ...domain.errors import EbbnoteError
 
 log = logging.getLogger(__name__)
 
-# Counted from the first write that is not in the file. It leaves the fold itself two of the promised five seconds.
+# Counted from the first write that is not in the file. It leaves the compaction itself two of the promised five seconds.
 DELAY = 3.0
 
 
-class Folder:
-    def __init__(self, fold: Callable[[str], None]) -> None:
-        self._fold = fold
+class Compactor:
+    def __init__(self, compact: Callable[[str], None]) -> None:
+        self._compact = compact
         self._due: dict[str, float] = {}  # by notebook, soonest first
         self._failing: set[str] = set()
         self._changed = threading.Condition()
@@ -29,7 +29,7 @@ class Folder:
             self._due[notebook] = time.monotonic() + DELAY
             self._changed.notify()
             if self._thread is None and not self._is_closed:
-                self._thread = threading.Thread(target=self._run, name="fold", daemon=True)
+                self._thread = threading.Thread(target=self._run, name="compact", daemon=True)
                 self._thread.start()
 
     def close(self) -> None:
@@ -58,9 +58,9 @@ class Folder:
 
     def _try(self, notebook: str) -> None:
         try:
-            self._fold(notebook)
+            self._compact(notebook)
             self._failing.discard(notebook)
-        except Exception as error:  # the thread must outlive any one notebook's trouble
+        except Exception as error:  # the thread must outlive a failure in one notebook
             if notebook not in self._failing:
                 cause = error if isinstance(error, EbbnoteError) else type(error).__name__
                 log.warning("The latest writes are safe in the journal, but not yet in the notebook file. %s", cause)

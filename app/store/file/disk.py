@@ -37,11 +37,11 @@ def explained(path: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise DiskFull(f"The disk that holds {path} is full. Free some space, then try again.") from error
-        cure = "Check that its folder is on a working disk and that this user may read and write there."
+        advice = "Check that its folder is on a working disk and that this user may read and write there."
         if error.errno == errno.EBUSY:
-            cure = "A file that is mounted by itself cannot be replaced. Mount its folder."
+            advice = "A file that is mounted by itself cannot be replaced. Mount its folder."
         raise Unavailable(
-            f"Cannot use {error.filename2 or error.filename or path}: {error.strerror}. {cure}"
+            f"Cannot use {error.filename2 or error.filename or path}: {error.strerror}. {advice}"
         ) from error
 
 
@@ -49,7 +49,7 @@ def make_folder(folder: Path) -> None:
     for step in (*reversed(folder.parents), folder):
         if not step.is_dir():
             step.mkdir(exist_ok=True)
-            _hand_over(step, step.parent)
+            _copy_owner(step, step.parent)
     # Also those that were there: whoever made them may have failed to sync. We can have made none on another disk.
     for above in folder.parents:
         if os.access(above, os.R_OK | os.W_OK) and above.stat().st_dev == folder.stat().st_dev:
@@ -65,13 +65,13 @@ def opened(path: Path, *, like: Path) -> Iterator[int]:
         if is_new:
             with suppress(OSError):
                 os.fchmod(descriptor, like.stat().st_mode & 0o777 | 0o600)
-            _hand_over(path, like if like.exists() else path.parent)
+            _copy_owner(path, like if like.exists() else path.parent)
         yield descriptor
     finally:
         os.close(descriptor)
 
 
-def _hand_over(path: Path, like: Path) -> None:
+def _copy_owner(path: Path, like: Path) -> None:
     # A command run as root in the server's container must not leave files that the server cannot write.
     if os.geteuid() == 0:
         with suppress(OSError):

@@ -43,8 +43,8 @@ def _label(kind: str, value: str) -> int:
 
 
 class Index:
-    def __init__(self, contents: Contents, file: VectorFile, kept: Arrays | None) -> None:
-        """`kept` is the `arrays` of an earlier index of the same contents."""
+    def __init__(self, contents: Contents, file: VectorFile, cached: Arrays | None) -> None:
+        """`cached` is the `arrays` of an earlier index of the same contents."""
         self.contents = contents
         self.words = WordIndex()
         self.meanings = MeaningIndex(file)
@@ -52,12 +52,12 @@ class Index:
         self.state, self.length = Column(np.int8), Column(np.float32)
         self.created, self.source, self._key = Column(np.int64), Column(np.int64), Column(np.int64)
         self._columns = (self.state, self.length, self.created, self.source, self._key)
-        self.is_as_kept = kept is not None
+        self.is_cached = cached is not None
         self._make_room()
-        if kept:
-            for column, values in zip(self._columns, kept, strict=False):
+        if cached:
+            for column, values in zip(self._columns, cached, strict=False):
                 column.values[:] = values
-            self.words.restore(kept[len(self._columns) :])
+            self.words.restore(cached[len(self._columns) :])
         else:
             for batch in _batches((row, self.entry(note)) for row, note in numbered(contents.lines)):
                 self.put([row for row, _ in batch], [entry for _, entry in batch])
@@ -83,7 +83,7 @@ class Index:
         return len(self.words) > 2 * len(self.contents.rows) + 10_000
 
     def put(self, rows: list[int], entries: Sequence[Entry]) -> None:
-        self.is_as_kept = False
+        self.is_cached = False
         self._make_room()
         terms, *fields, keys = zip(*entries, strict=True)
         self.meanings.delete(list(itertools.compress(rows, self._key.values[rows] != keys)))
@@ -94,7 +94,7 @@ class Index:
             self.words.put(rows[start : start + _BATCH], terms[start : start + _BATCH])
 
     def delete(self, rows: list[int]) -> None:
-        self.is_as_kept = False
+        self.is_cached = False
         for column in (self.state, self.length, self.source):
             column.values[rows] = GONE
         self.words.delete(rows)

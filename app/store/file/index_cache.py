@@ -1,6 +1,6 @@
-"""The index of words as a clean stop left it, so that the next start need not work it out again.
+"""A cache of the word index, saved at a clean stop so that the next start need not rebuild it.
 
-It is derived data, and counts only for the very lines that it was made from. It is not synced: the archive's own
+It is derived data, and is valid only for the exact lines that it was made from. It is not synced: the archive's own
 checksums tell when a crash has broken it.
 """
 
@@ -23,9 +23,9 @@ _LAYOUT = 1
 
 def load(path: Path, contents: Contents) -> Arrays | None:
     # Damage shows as any of half a dozen errors, and each means that the index is made anew.
-    with suppress(Exception), path.open("rb") as file, np.load(file) as kept:
-        if kept["made_from"] == _fingerprint(contents):
-            return [kept[f"arr_{number}"] for number in range(int(kept["count"]))]
+    with suppress(Exception), path.open("rb") as file, np.load(file) as cached:
+        if cached["made_from"] == _fingerprint(contents):
+            return [cached[f"arr_{number}"] for number in range(int(cached["count"]))]
     return None
 
 

@@ -66,19 +66,19 @@ class Journal:
                         return
                     raise Damaged(
                         f"{self.path} is damaged at byte {self.end} and was left as it is. "
-                        "Mend or remove that line, or run `ebbnote doctor`."
+                        "Correct or remove that line, or run `ebbnote doctor`."
                     ) from error
                 yield notes
                 self.end += len(line)
 
-    def heal(self) -> None:
+    def drop_torn_tail(self) -> None:
         """Cut off what a crash left after the last whole commit. Call it only when nothing is unread."""
         if disk.size(self.path) > self.end:
             self._cut(self.end)
 
     def append(self, commit: Commit) -> int:
         """Return the new end. Until the caller has applied the commit and moved `end`, it counts as unread."""
-        self.heal()
+        self.drop_torn_tail()
         is_ours, self._appended_to = self._appended_to == self.end, None
         with disk.opened(self.path, like=self._notebook) as descriptor:
             # Whoever made this file, or last replaced the notebook, may have died before syncing the folder.

@@ -1,4 +1,4 @@
-"""Pages and bands, from one pass over a notebook's lines."""
+"""Pages and bands, from one scan of a notebook's lines."""
 
 import heapq
 import threading
@@ -10,15 +10,15 @@ from ...domain.note import STATUSES, Status, decay, status
 from .. import Order, Page, Place
 from .contents import numbered
 
-# A pass keeps the interpreter busy. Several at once would finish no sooner, and would crowd out every search.
-_passing = threading.Lock()
+# A scan keeps the interpreter busy. Several at once would finish no sooner, and would crowd out every search.
+_scanning = threading.Lock()
 
 
 def page(
     lines: list[bytes | None], where: Filter, order: Order, now: datetime, limit: int, after: Place | None
 ) -> Page:
     direction = 1 if order == "weakest" else -1
-    with _passing:
+    with _scanning:
         keys = [
             (-(decay(note, now) if order == "weakest" else note.created.timestamp()), direction * row)
             for row, note in numbered(lines)
@@ -38,7 +38,7 @@ def page(
 
 def bands(lines: list[bytes | None], where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
     keys: dict[Status, list[tuple[float, float, int]]] = {band: [] for band in STATUSES}
-    with _passing:
+    with _scanning:
         for row, note in numbered(lines):
             if where.matches(note):
                 keys[status(note, now)].append((-note.score, -decay(note, now), row))

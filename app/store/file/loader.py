@@ -15,23 +15,23 @@ from .contents import Contents
 log = logging.getLogger(__name__)
 
 
-class Reading(NamedTuple):
+class Loaded(NamedTuple):
     contents: Contents
     # It was not as we write it. Until it is rewritten, the ids and dates that we filled in exist only in memory.
     needs_rewrite: bool = False
     needs_copy: bool = False  # the rewrite would lose something
 
 
-def read(path: Path, known: Contents, clock: Clock, stability: float) -> Reading:
+def read(path: Path, known: Contents, clock: Clock, stability: float) -> Loaded:
     """Lines equal to those in `known` are shared with it, so that reading again does not double the memory."""
     with path.open("rb") as file:
         if contents := _as_written(file, known):
-            return Reading(contents)
+            return Loaded(contents)
         file.seek(0)
         data = file.read()
     # An empty file is a new notebook, unless we or its journal know that it has been written to.
     if not data.strip() and not known.rows and not disk.beside(path, "journal").exists():
-        return Reading(Contents(), needs_rewrite=True)
+        return Loaded(Contents(), needs_rewrite=True)
     return _as_edited(path, data, clock, stability)
 
 
@@ -56,7 +56,7 @@ def _as_written(file: BinaryIO, known: Contents) -> Contents | None:
     return None
 
 
-def _as_edited(path: Path, data: bytes, clock: Clock, stability: float) -> Reading:
+def _as_edited(path: Path, data: bytes, clock: Clock, stability: float) -> Loaded:
     from ... import formats  # seldom needed, and every command would pay for its import
 
     try:
@@ -64,13 +64,13 @@ def _as_edited(path: Path, data: bytes, clock: Clock, stability: float) -> Readi
     except formats.NewerFormat as error:
         raise Damaged(f"{path} was left as it is. {error}") from error
     except Invalid as error:
-        cure = "Mend it, restore a backup, or run `ebbnote doctor` to save its readable notes."
-        raise Damaged(f"{path} cannot be read and was left as it is. {error} {cure}") from error
+        advice = "Correct it, restore a backup, or run `ebbnote doctor` to save its readable notes."
+        raise Damaged(f"{path} cannot be read and was left as it is. {error} {advice}") from error
     contents = Contents()
     for note in batch.notes:
         contents.put(note)
     if batch.warnings:
         # The warnings quote notes, which logs never hold.
-        log.warning("Parts of %s had to be mended. To see which, run `ebbnote import --dry-run` on its copy.", path)
+        log.warning("Parts of %s had to be corrected. To see which, run `ebbnote import --dry-run` on its copy.", path)
     is_foreign = batch.format != "ebbnote" and bool(batch.notes)
-    return Reading(contents, needs_rewrite=True, needs_copy=is_foreign or bool(batch.warnings))
+    return Loaded(contents, needs_rewrite=True, needs_copy=is_foreign or bool(batch.warnings))

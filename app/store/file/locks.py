@@ -1,4 +1,4 @@
-"""Taking turns at a notebook: first among a process's threads, then among processes."""
+"""Locking a notebook: first among a process's threads, then among processes."""
 
 import threading
 import time
@@ -11,12 +11,12 @@ import filelock
 from ...domain.errors import Unavailable
 from . import disk
 
-PATIENCE = 20.0  # seconds
-_LOOK_AGAIN = 0.005
+TIMEOUT = 20.0  # seconds
+_POLL_INTERVAL = 0.005
 
 
 def _busy(notebook: Path) -> Unavailable:
-    return Unavailable(f"Another writer has held {notebook} for {PATIENCE:g} seconds. Try again, or stop that writer.")
+    return Unavailable(f"Another writer has held {notebook} for {TIMEOUT:g} seconds. Try again, or stop that writer.")
 
 
 @contextmanager
@@ -25,8 +25,8 @@ def thread(lock: threading.Lock, notebook: Path, unless: Callable[[], bool] | No
 
     Threads queue here, because waiters for the file lock poll, and the unlucky ones would wait for long.
     """
-    deadline = time.monotonic() + PATIENCE
-    while not lock.acquire(timeout=_LOOK_AGAIN if unless else PATIENCE):
+    deadline = time.monotonic() + TIMEOUT
+    while not lock.acquire(timeout=_POLL_INTERVAL if unless else TIMEOUT):
         if unless and unless():
             yield False
             return
@@ -49,7 +49,7 @@ def process(notebook: Path) -> Iterator[None]:
     # Made anew each time: a lock object does not survive a fork.
     lock = filelock.FileLock(path, fallback_to_soft=False)
     try:
-        lock.acquire(timeout=PATIENCE, poll_interval=0.002)
+        lock.acquire(timeout=TIMEOUT, poll_interval=0.002)
     except filelock.Timeout:
         raise _busy(notebook) from None
     try:

@@ -45,7 +45,7 @@ class _Reader:
             return contents.repeats(keys)
 
     def _lines(self) -> list[bytes | None]:
-        """A view that later commits do not change, so that a long pass needs no lock."""
+        """A view that later commits do not change, so that a long scan needs no lock."""
         with self.replica.reading() as contents:
             return contents.lines.copy()
 
@@ -82,9 +82,9 @@ class FileNotebook(_Reader):
             if changes.puts or changes.deletes:
                 self.replica.commit(changes.puts, changes.deletes)
             try:
-                self._keep_current(list(changes.passages.values()))
+                self._save_current_passages(list(changes.passages.values()))
             except OSError as error:
-                log.warning("Cannot keep a vector beside %s: %s. It stays pending.", self.replica.path, error.strerror)
+                log.warning("Cannot save a vector beside %s: %s. It stays pending.", self.replica.path, error.strerror)
 
     def count(self) -> Count:
         with self.replica.reading() as contents:
@@ -122,7 +122,7 @@ class FileNotebook(_Reader):
 
     def put_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
         with self.replica.writing():
-            self._keep_current(embedded)
+            self._save_current_passages(embedded)
 
     def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
         try:
@@ -138,10 +138,10 @@ class FileNotebook(_Reader):
         except OSError as error:
             return [f"Cannot check whether {error.filename} still holds this text: {error.strerror}."]
 
-    def _keep_current(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
+    def _save_current_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
         stored = self.replica.contents.note
         current = [
             (note, parts) for note, parts in embedded if (now := stored(note.id)) and now.wordings == note.wordings
         ]
         if current:
-            self.replica.keep_passages(current)
+            self.replica.save_passages(current)

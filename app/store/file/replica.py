@@ -18,7 +18,7 @@ from ...domain.times import Clock
 from . import backups, disk, locks
 from .contents import Contents
 from .journal import Commit, Journal
-from .loader import Reading, read
+from .loader import Loaded, read
 from .vectors import Record, VectorFile, vector_files, wording_key
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _JOURNAL_NOTES = 1000
 # So does one of more bytes than this. The next search then makes the index anew, once the request's memory is free.
 _LONG_COMMIT = 8 * 2**20
 # Fewer notes than this are indexed in a few hundredths of a second, so their index is not kept at a stop.
-_KEPT_INDEX_NOTES = 1000
+_INDEX_CACHE_NOTES = 1000
 # An editor may remove a file, or leave it half written, for a moment while it saves.
 _SAVE_PAUSES = (0.02, 0.05, 0.1)
 _UNREAD: disk.Signature = (0, 0, 0, 0)
@@ -44,13 +44,15 @@ class Replica:
     and is never held while the disk syncs, so reads do not wait for writes.
     """
 
-    def __init__(self, path: Path, model: str, clock: Clock, stability: float, fold_soon: Callable[[], None]) -> None:
+    def __init__(
+        self, path: Path, model: str, clock: Clock, stability: float, compact_soon: Callable[[], None]
+    ) -> None:
         self.path = path
         self.contents = Contents()
-        self._clock, self._stability, self._fold_soon = clock, stability, fold_soon
+        self._clock, self._stability, self._compact_soon = clock, stability, compact_soon
         self._journal, self._vectors = Journal(path), VectorFile(path, model)
         self._index: Index | None = None
-        self._kept_index = disk.beside(path, "words")
+        self._index_cache = disk.beside(path, "words")
         self._writing, self._memory = threading.Lock(), threading.Lock()
         self._signature: disk.Signature | None = None
         self._damage: tuple[disk.Signature | None, str] | None = None
@@ -89,13 +91,13 @@ class Replica:
         is_long = sum(map(len, puts.values())) > _LONG_COMMIT
         if not (deletes or is_long or len(puts) > _JOURNAL_NOTES or self._needs_rewrite or self._signature is None):
             end = self._journal.append(Commit.of(map(from_line, puts.values()), self.contents.note))
-            self._fold_soon()
+            self._compact_soon()
             self._apply(puts.values(), ())
             self._journal.end = end
             return
         # With the journal empty first, no crash can replay it over the new file and bring a forgotten note back.
         if self._journal.end:
-            self.fold()
+            self.compact()
         elif self._journal.path.exists():
             self._journal.clear()  # it looks empty, but the sync that made it so may have failed
         old = self.contents
@@ -109,7 +111,7 @@ class Replica:
             self._vectors.accept_sweep()
             self._read_vectors()
 
-    def fold(self) -> None:
+    def compact(self) -> None:
         """Inside `writing`: bring the journal's writes into the notebook file."""
         if self._journal.end or self._needs_rewrite:
             self._signature = self._rewrite(self.contents.lines)
@@ -117,27 +119,27 @@ class Replica:
             self._replace(self.contents)
             self._sweep_vectors()
 
-    def keep_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
+    def save_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
         """Inside `writing`."""
         self._vectors.append(embedded)
         self._read_vectors()
 
-    def keep_index(self) -> None:
+    def save_index_cache(self) -> None:
         """At a stop. It only spares the next start some work, so a failure is no one's concern."""
-        if self._index and not self._index.is_as_kept and len(self.contents.lines) >= _KEPT_INDEX_NOTES:
+        if self._index and not self._index.is_cached and len(self.contents.lines) >= _INDEX_CACHE_NOTES:
             from . import index_cache
 
             with suppress(EbbnoteError), self.writing():
                 if self._index:
-                    index_cache.save(self._kept_index, self.contents, self._index.arrays(), like=self.path)
+                    index_cache.save(self._index_cache, self.contents, self._index.arrays(), like=self.path)
 
     def erase(self, others: Iterable[Path]) -> None:
         """Inside `writing`: remove the notebook's files. Its own goes last, so a crash leaves all notes or none."""
-        self.fold()
+        self.compact()
         beside = [
             *others,
             *vector_files(self.path),
-            self._kept_index,
+            self._index_cache,
             disk.beside(self.path, "tmp"),
             self._journal.path,
         ]
@@ -188,17 +190,17 @@ class Replica:
         if may_write:
             # Reads go on when these fail. The next write tries again, and reports the failure.
             with suppress(OSError, Unavailable):
-                self._journal.heal()
+                self._journal.drop_torn_tail()
                 # A file with no notes may be one that another program has only begun to write.
                 if self._needs_rewrite and self.contents.rows:
-                    self.fold()
-            # Whoever wrote those commits may die before it folds them.
+                    self.compact()
+            # Whoever wrote those commits may die before it compacts them.
             if self._journal.end > read_up_to:
-                self._fold_soon()
+                self._compact_soon()
 
     def _reload(self) -> None:
         self._signature = _UNREAD
-        signature, (fresh, needs_rewrite, needs_copy) = self._read_patiently()
+        signature, (fresh, needs_rewrite, needs_copy) = self._read_with_retries()
         self._journal.end = 0
         for notes in self._journal.unread(fresh.note):
             for note in notes:
@@ -209,7 +211,7 @@ class Replica:
             self._replace(fresh)
         self._signature, self._needs_rewrite, self._needs_copy = signature, needs_rewrite, needs_copy
 
-    def _read_patiently(self) -> tuple[disk.Signature | None, Reading]:
+    def _read_with_retries(self) -> tuple[disk.Signature | None, Loaded]:
         pauses = list(_SAVE_PAUSES if self.contents.rows else ())
         while True:
             signature = disk.signature(self.path)
@@ -219,7 +221,7 @@ class Replica:
                 return signature, read(self.path, self.contents, self._clock, self._stability)
             except FileNotFoundError:
                 if not pauses:
-                    return None, Reading(Contents())
+                    return None, Loaded(Contents())
             except Damaged as error:
                 if not pauses:
                     self._damage = signature, str(error)
@@ -228,11 +230,11 @@ class Replica:
 
     def _rewrite(self, lines: Iterable[bytes | None], forgotten: Collection[str] = ()) -> disk.Signature | None:
         if self._needs_copy:
-            backups.keep_original(self.path)
+            backups.back_up_original(self.path)
         with disk.replacing(self.path, document(filter(None, lines)), like=self.path) as written:
             # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
             if forgotten:
-                disk.remove({self._kept_index, *vector_files(self.path)} - {self._vectors.path}, self.path.parent)
+                disk.remove({self._index_cache, *vector_files(self.path)} - {self._vectors.path}, self.path.parent)
                 self._sweep_vectors(forgotten)
             if disk.signature(self.path) != self._signature:
                 raise Unavailable(f"{self.path} was edited during a write, and the edit was kept. Try again.")
@@ -267,7 +269,7 @@ class Replica:
         with locks.thread(self._writing, self.path), disk.explained(self.path):
             if self._index is None:
                 # Other processes may write meanwhile, and our own readers read: this can take seconds.
-                index = Index(self.contents, self._vectors, index_cache.load(self._kept_index, self.contents))
+                index = Index(self.contents, self._vectors, index_cache.load(self._index_cache, self.contents))
                 with self._reader_lock() as may_write:
                     with suppress(OSError):
                         index.read_vectors()

@@ -87,7 +87,7 @@ class VectorFile:
         if self._file is None:
             self._file = self.path.open("rb", buffering=0)
             self._close = closer = weakref.finalize(self, self._file.close)
-            closer.atexit = False  # the last fold runs at exit too, and may need the file
+            closer.atexit = False  # the last compaction runs at exit too, and may need the file
         for end, record in self._records(self._end):
             self._end = end
             if record:

@@ -1,4 +1,4 @@
-"""The way in to a database whose schema is up to date."""
+"""Read and write sessions on a database, which is migrated at first use."""
 
 import threading
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ class Database:
     def __init__(self, url: str) -> None:
         self._pool = pool.Pool(url)
         self.pgvector = ""  # its schema, once we have migrated
-        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._finding_turn = threading.Lock()
+        self._write_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._locks_guard = threading.Lock()
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -27,15 +27,15 @@ class Database:
     @contextmanager
     def writing(self, notebook: str) -> Iterator[Session]:
         # Threads queue here first. Queueing in the database, one busy notebook's writers would take every connection.
-        with self._finding_turn:
-            turn = self._turns.setdefault(notebook, threading.Lock())
-        if not turn.acquire(timeout=pool.ANSWER_WAIT):
+        with self._locks_guard:
+            lock = self._write_locks.setdefault(notebook, threading.Lock())
+        if not lock.acquire(timeout=pool.ANSWER_WAIT):
             raise Unavailable(failures.BUSY)
         try:
             with self.reading() as session, session.writing(lock=notebook):
                 yield session
         finally:
-            turn.release()
+            lock.release()
 
     def close(self) -> None:
         self._pool.close()

@@ -129,4 +129,4 @@ class PostgresNotebook:
                     yield session, totals, rows
                     return
             with self.transaction():
-                pass  # opening one makes them again
+                pass  # opening a transaction rebuilds the postings

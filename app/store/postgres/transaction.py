@@ -40,7 +40,7 @@ class Transaction(Reader):
         schema.refuse_newer(version)  # another machine may have been upgraded since we started
         self._totals = Totals(*found[0]) if found else None
         if self._totals and self._totals.words_version != words.VERSION:
-            self._make_terms_again(self._totals)
+            self._rebuild_terms(self._totals)
 
     def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
         earlier, its_passages = self._puts.get(note.id, (note, ()))
@@ -115,8 +115,8 @@ class Transaction(Reader):
         self._session.insert("ebbnote_notes", rows, _IN_PLACE)
         passages.delete(self._session, totals.id, outdated)
         passages.insert(self._session, totals.id, self._model, embedded)
-        gone = [stored[note.id].note for note, _ in batch if note.id in stored]
-        self._count(totals._replace(written=written), [note for note, _ in batch], gone, changes.length)
+        removed = [stored[note.id].note for note, _ in batch if note.id in stored]
+        self._count(totals._replace(written=written), [note for note, _ in batch], removed, changes.length)
 
     def _delete(self, ids: list[str]) -> None:
         stored = self._stored(ids).values()
@@ -142,10 +142,10 @@ class Transaction(Reader):
         )
         return Totals(*row)
 
-    def _count(self, totals: Totals, come: Sequence[Note], gone: Sequence[Note], length: int) -> None:
-        archived = sum(note.archived for note in come) - sum(note.archived for note in gone)
+    def _count(self, totals: Totals, added: Sequence[Note], removed: Sequence[Note], length: int) -> None:
+        archived = sum(note.archived for note in added) - sum(note.archived for note in removed)
         self._totals = totals._replace(
-            live=totals.live + len(come) - len(gone) - archived,
+            live=totals.live + len(added) - len(removed) - archived,
             archived=totals.archived + archived,
             length=totals.length + length,
             words_version=words.VERSION,
@@ -153,7 +153,7 @@ class Transaction(Reader):
         columns = ", ".join(f"{column} = %({column})s" for column in COUNTERS)
         self._session.later(f"UPDATE ebbnote_notebooks SET {columns} WHERE id = %(id)s", **self._totals._asdict())
 
-    def _make_terms_again(self, totals: Totals) -> None:
+    def _rebuild_terms(self, totals: Totals) -> None:
         self._empty("ebbnote_postings", "term", totals.id)
         self._count(totals, [], [], -totals.length)
         for batch in _batches((note, ()) for note in self.scan(EVERY_NOTE)):

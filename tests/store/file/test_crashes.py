@@ -85,9 +85,9 @@ def importing(*notes):
     return Step(do, lambda before: changed(before, notes))
 
 
-def fold(store):
+def compact(store):
     with (copy := store.notebook(NAME).replica).writing():
-        copy.fold()
+        copy.compact()
 
 
 def archive(store):
@@ -95,7 +95,7 @@ def archive(store):
         raise Unavailable(warnings[0])
 
 
-FOLD, READ, ARCHIVE = Step(fold), Step(notes_in), Step(archive, archives=True)
+COMPACT, READ, ARCHIVE = Step(compact), Step(notes_in), Step(archive, archives=True)
 DELETE = Step(lambda store: store.delete(NAME), lambda notes: ())
 SKILL_FILE = json.dumps({"items": [{"id": n.id, "content": n.text, "created": "2026-06-17"} for n in (A, B)]}).encode()
 
@@ -123,7 +123,7 @@ def with_file(suffix, data, set_up=lambda root: None):
 # By name: how to set up the files, the notes that they hold, and the steps.
 STORIES = {
     "first writes": (lambda root: None, (), [commit(A), commit(B, embed=True), commit(reviewed(A, NOW), C)]),
-    "fold": (holding(A), (A,), [commit(B), commit(reviewed(B, NOW)), FOLD, commit(C)]),
+    "compact": (holding(A), (A,), [commit(B), commit(reviewed(B, NOW)), COMPACT, commit(C)]),
     "forget": (holding(A, B, C), (A, B, C), [commit(D), commit(reviewed(A, NOW), forget=[B, D])]),
     "forget most": (holding(A, B, C), (A, B, C), [commit(forget=[A, B])]),
     "import": (holding(A), (A,), [importing(B, C), importing(D, E, replace(note("f"), archived=True))]),
@@ -232,7 +232,7 @@ class Judge:
 @pytest.fixture(autouse=True)
 def _small_and_still(monkeypatch):
     monkeypatch.setattr(replica, "_JOURNAL_NOTES", 2)  # so that a small import takes the way of a large one
-    monkeypatch.setattr(compactor.Folder, "_run", lambda self: None)  # folds happen where a story says
+    monkeypatch.setattr(compactor.Compactor, "_run", lambda self: None)  # compactions happen where a story says
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # the real disk has nothing to prove here
 
 

@@ -16,7 +16,7 @@ QUESTIONS = [{"q": "w17 w923"}, {"q": "w5", "tag": "t3"}, {"q": "w40", "since": 
 
 
 @pytest.fixture
-def kept(tmp_path):
+def cache(tmp_path):
     return tmp_path / "memory.json.words"
 
 
@@ -51,17 +51,17 @@ def answers(api):
     return [api.ask(**question, top_k=10) for question in QUESTIONS]
 
 
-def test_a_start_after_a_clean_stop_reads_no_words_again(answered, start, kept, monkeypatch):
-    written = kept.stat().st_mtime_ns
+def test_a_start_after_a_clean_stop_reads_no_words_again(answered, start, cache, monkeypatch):
+    written = cache.stat().st_mtime_ns
     with monkeypatch.context() as patch:
         patch.setattr(index, "note_terms", lambda note: pytest.fail("a note was indexed again"))
         api = start()
         assert answers(api) == answered
         api.service.close()
-    assert kept.stat().st_mtime_ns == written
+    assert cache.stat().st_mtime_ns == written
 
 
-def test_a_kept_index_takes_new_notes_and_is_kept_again(answered, start):
+def test_a_cached_index_takes_new_notes_and_is_cached_again(answered, start):
     api = start()
     answers(api)
     api.remember("The wombat sleeps")
@@ -88,32 +88,32 @@ def test_an_edit_while_stopped_outdates_it(answered, start, tmp_path):
         lambda data: data[:200_000] + bytes(50_000) + data[250_000:],
     ],
 )
-def test_a_damaged_one_is_made_again(answered, start, kept, damage):
-    kept.write_bytes(broken := damage(kept.read_bytes()))
+def test_a_damaged_one_is_made_again(answered, start, cache, damage):
+    cache.write_bytes(broken := damage(cache.read_bytes()))
     api = start()
     assert answers(api) == answered
     api.service.close()
-    assert kept.read_bytes() != broken
+    assert cache.read_bytes() != broken
 
 
-def test_forgetting_erases_it_and_no_process_writes_the_words_back(answered, start, kept):
+def test_forgetting_erases_it_and_no_process_writes_the_words_back(answered, start, cache):
     one, other = start(), start()
     answers(other)
     other.remember("The wombat sleeps")
     assert one.delete(f"/forget/{one.get('/ask?q=olive').json['notes'][0]['id']}").status_code == 200
-    assert not kept.exists()
+    assert not cache.exists()
     one.service.close()
     other.service.close()
-    assert not kept.exists()
+    assert not cache.exists()
 
 
-def test_deleting_the_notebook_erases_it(answered, start, kept):
-    assert kept.exists()
+def test_deleting_the_notebook_erases_it(answered, start, cache):
+    assert cache.exists()
     assert start().delete("/notebooks/default").status_code == 200
-    assert not kept.exists()
+    assert not cache.exists()
 
 
-def test_a_full_disk_at_the_stop_costs_nothing(answered, start, kept, monkeypatch):
+def test_a_full_disk_at_the_stop_costs_nothing(answered, start, cache, monkeypatch):
     def fill(file, *arrays, **named):
         file.write(b"PK")
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -122,5 +122,5 @@ def test_a_full_disk_at_the_stop_costs_nothing(answered, start, kept, monkeypatc
     (api := start()).remember("The wombat sleeps")
     answers(api)
     api.service.close()
-    assert not kept.exists()
+    assert not cache.exists()
     assert start().ask("wombat") == ["The wombat sleeps"]

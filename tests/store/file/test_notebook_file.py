@@ -32,13 +32,13 @@ def journal(tmp_path):
 
 
 @pytest.fixture(autouse=True)
-def _no_fold_unasked(monkeypatch):
+def _no_compaction_unasked(monkeypatch):
     monkeypatch.setattr(compactor, "DELAY", 3600)
 
 
-def fold(api):
+def compact(api):
     with (replica := api.service.store.notebook("default").replica).writing():
-        replica.fold()
+        replica.compact()
 
 
 def in_file(path):
@@ -74,7 +74,7 @@ def test_new_files_are_private_and_a_rewrite_keeps_the_mode_and_a_link(open_api,
     assert (path.is_symlink(), real.stat().st_mode & 0o777, in_file(real)) == (True, 0o640, [])
 
 
-def test_the_journal_is_folded_unasked_even_while_writes_go_on(api, path, monkeypatch):
+def test_the_journal_is_compacted_unasked_even_while_writes_go_on(api, path, monkeypatch):
     monkeypatch.setattr(compactor, "DELAY", 0.2)
     api.remember("One")
     note = api.remember("Two")
@@ -91,7 +91,7 @@ def test_a_long_commit_of_few_notes_goes_straight_into_the_file(api, path, journ
     assert api.ask("Quokka 3")[0] == long[3]
 
 
-def test_a_fold_that_fails_is_tried_again(api, path, monkeypatch, caplog):
+def test_a_compact_that_fails_is_tried_again(api, path, monkeypatch, caplog):
     monkeypatch.setattr(compactor, "DELAY", 0.02)
     api.remember("One")
     (in_the_way := disk.beside(path, "tmp")).mkdir()
@@ -109,7 +109,7 @@ def test_one_copy_is_enough_to_outlive_the_disk(open_api, path, tmp_path, tmp_pa
     if kept == "folder":
         shutil.copytree(tmp_path, elsewhere.parent, dirs_exist_ok=True)
     elif kept == "file":
-        fold(api)
+        compact(api)
         shutil.copy(path, elsewhere)
     else:
         elsewhere.write_bytes(api.get("/export").data)
@@ -136,7 +136,7 @@ def test_a_format_1_notebook_and_its_journal_open_whole(open_api, path, tmp_path
 def test_an_edit_by_hand_is_picked_up_with_the_journals_writes_on_top(api, open_api, path):
     ids = [api.remember(f"Backfill {n}")["id"] for n in range(8)]
     changed, removed = api.remember("The wombat sleeps"), api.remember("The aardvark digs")
-    fold(api)
+    compact(api)
     assert api.ask("wombat")[0] == "The wombat sleeps"
     api.post("/review", json={"ids": [changed["id"], removed["id"]]})
     api.remember("Only in the journal")
@@ -156,11 +156,11 @@ def test_an_edit_by_hand_is_picked_up_with_the_journals_writes_on_top(api, open_
     assert not list(path.parent.glob("*.original*"))
 
 
-def test_an_edit_that_keeps_the_size_is_seen_and_survives_the_next_fold(api, path):
+def test_an_edit_that_keeps_the_size_is_seen_and_survives_the_next_compaction(api, path):
     api.remember("Port 5432")
     api.remember("In the journal")
     edit(path, "Port 5432", "Port 6543")
-    fold(api)
+    compact(api)
     assert in_file(path) == api.listed() == ["Port 6543", "In the journal"]
 
 
@@ -243,7 +243,7 @@ def test_what_an_edit_got_wrong_is_mended_and_the_edit_is_kept_as_a_copy(api, pa
     edited = path.read_bytes()
     assert api.get("/notes").json["notes"][0]["score"] <= 1
     assert disk.beside(path, "original").read_bytes() == edited
-    assert "mended" in caplog.text
+    assert "corrected" in caplog.text
     assert "xyzzy" not in caplog.text
 
 
@@ -255,8 +255,8 @@ def test_what_an_edit_got_wrong_is_mended_and_the_edit_is_kept_as_a_copy(api, pa
         (lambda data: data + b"trailing", "line 4"),
         (lambda data: data.replace(b'"text": "', b'"text": '), "line 2"),
         (lambda data: data.replace(b"wombat", b"wom\xffbat"), "line 2"),
-        (lambda data: b"", "mend it"),
-        (lambda data: bytes(len(data)), "mend it"),
+        (lambda data: b"", "correct it"),
+        (lambda data: bytes(len(data)), "correct it"),
         (lambda data: b'{"name": "some other file"}', "not a notebook"),
         (lambda data: data.replace(b'"format": 1', b'"format": 2'), "upgrade"),
     ],
@@ -305,7 +305,7 @@ def test_a_journal_damaged_in_the_middle_is_not_passed_over(open_api, journal):
     assert api.listed() == ["One", "Three"]
 
 
-def test_a_commit_that_is_interrupted_in_memory_is_not_folded_by_half(api, open_api, monkeypatch):
+def test_a_commit_that_is_interrupted_in_memory_is_not_compacted_by_half(api, open_api, monkeypatch):
     ids = [api.remember(text)["id"] for text in ("One", "Two")]
     contents = api.service.store.notebook("default").replica.contents
     put = contents.put
@@ -317,7 +317,7 @@ def test_a_commit_that_is_interrupted_in_memory_is_not_folded_by_half(api, open_
 
     monkeypatch.setattr(contents, "put", put_and_fail)
     refused(api.post("/archive", json={"ids": ids}), 500, "error")
-    fold(api)
+    compact(api)
     assert open_api().listed(archived="true") == ["One", "Two"]
 
 
@@ -429,7 +429,7 @@ def test_only_recent_notebooks_stay_in_memory_and_the_others_lose_nothing(api, t
 
 
 def test_a_writer_that_never_lets_go_gives_a_503_and_reads_go_on(api, open_store, monkeypatch):
-    monkeypatch.setattr("app.store.file.locks.PATIENCE", 0.05)
+    monkeypatch.setattr("app.store.file.locks.TIMEOUT", 0.05)
     api.remember("One")
     with open_store().notebook("default").transaction():
         assert api.ask("one") == ["One"]

@@ -48,8 +48,8 @@ def test_parallel_writers_lose_no_note_and_no_review(api, race, store_kind, tmp_
 
 
 @file_store_only
-def test_writers_killed_in_mid_write_and_mid_fold_lose_nothing_acknowledged(api, open_api, race, tmp_path):
-    # In a write; before its sync; before a fold's rename; and between that rename and the emptying of the journal.
+def test_writers_killed_in_mid_write_and_mid_compaction_lose_nothing_acknowledged(api, open_api, race, tmp_path):
+    # In a write; before its sync; before a compaction's rename; and between that rename and the emptying of the journal.
     deaths = [("pwrite", 40), ("fsync", 70), ("replace", 5), ("ftruncate", 7)]
     codes, said = race(*([call, 10_000, call, number] for call, number in deaths))
     assert codes == [-signal.SIGKILL] * 4
@@ -79,7 +79,7 @@ remember(build_service(read_settings(os.environ)).open("default"), text="The hos
 """
 
 
-def test_the_fold_at_exit_works_when_the_vectors_have_just_changed(tmp_path, model):
+def test_the_compaction_at_exit_works_when_the_vectors_have_just_changed(tmp_path, model):
     path = tmp_path / "memory.json"
     subprocess.run([sys.executable, "-c", LEAVING], cwd=ROOT, env=os.environ | {"EBBNOTE_PATH": str(path)}, check=True)
     assert len(json.loads(path.read_bytes())["notes"]) == 4

@@ -232,7 +232,7 @@ def test_nothing_follows_the_end_of_a_round_trip(database_url, tmp_path):
     assert re.findall(r"\tF\t\d+\t(\w+)", (tmp_path / "trace").read_text())[-1] == "Sync"
 
 
-def test_a_wrong_login_says_what_to_mend(pooler_url, connect, caplog):
+def test_a_wrong_login_says_what_to_correct(pooler_url, connect, caplog):
     for url, cure in (
         (pooler_url.replace("walrus", "narwhal"), "Check the user and the password"),
         (pooler_url + "2", "does not know the user or the database"),
