@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..api.text import counted, one_line
 from ..domain.errors import BadSetting, Damaged, EbbnoteError
 from ..service import Memory
+from ..store.file.rescue import rescue_notebook
 from . import notebook_file
 from .context import Run, command
 
@@ -75,7 +76,7 @@ def _unwritable_folder(path: Path) -> Path | None:
 
 def _rescue(memory: Memory, path: Path) -> Iterator[Check]:
     try:
-        rescue = notebook_file.rescue(memory, path)
+        rescue = rescue_notebook(path, memory.settings.stability)
     except (EbbnoteError, OSError) as error:
         yield Check("store", False, f"Its readable notes could not be saved. {error}")
         return

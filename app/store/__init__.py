@@ -6,13 +6,13 @@ creates it. Failures are Unavailable, Damaged or DiskFull.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from ..domain.filters import Filter
-from ..domain.note import Note, Status
+from ..domain.note import Note, Status, repeat_keys
 
 if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
     from ..embedding.vectors import Passage
@@ -108,3 +108,9 @@ class Store(Protocol):
         """Erase a whole notebook. Return how many notes it held, archived ones included."""
 
     def close(self) -> None: ...
+
+
+def confirmed_repeats(notes: Iterable[Note], keys: Collection[str]) -> list[Note]:
+    """Stores look repeats up by hash. Keep the notes that are live and really have one of these keys."""
+    wanted = set(keys)
+    return [note for note in notes if not note.archived and not wanted.isdisjoint(repeat_keys(note))]

@@ -58,15 +58,22 @@ class FileStore:
         counts = {name: self.notebook(name).count() for name in sorted(names) if NOTEBOOK_NAME.fullmatch(name)}
         return {name: count.live for name, count in counts.items() if sum(count)}
 
+    def create(self, name: str) -> None:
+        """Write an empty notebook file, unless there is one."""
+        replica = self.notebook(name).replica
+        if not replica.path.exists():
+            with replica.writing() as writer:
+                writer.commit({}, ())
+
     def delete(self, name: str) -> int:
         notebook = self.notebook(name)
         replica = notebook.replica
         if not any(notebook.count()) and not replica.path.exists():
             return 0
-        with replica.writing():
+        with replica.writing() as writer:
             count = len(replica.contents.rows)
             # The default notebook's archive and copies may have been the user's before they were ours.
-            replica.erase([] if name == DEFAULT_NOTEBOOK else [notebook.archive, *backups.copies(replica.path)])
+            writer.erase([] if name == DEFAULT_NOTEBOOK else [notebook.archive, *backups.copies(replica.path)])
         return count
 
     def close(self) -> None:
@@ -79,8 +86,8 @@ class FileStore:
         with disk.explained(notebook.replica.path):
             is_due = disk.size(disk.beside(notebook.replica.path, "journal")) > 0
         if is_due:
-            with notebook.replica.writing():
-                notebook.replica.compact()
+            with notebook.replica.writing() as writer:
+                writer.compact()
 
     def _make_room(self) -> None:
         """A request that still uses a dropped notebook is safe: it then acts as another process would."""

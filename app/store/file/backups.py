@@ -17,11 +17,16 @@ from . import disk
 log = logging.getLogger(__name__)
 
 
+def path_for_copy(notebook: Path, kind: str, data: bytes) -> Path:
+    """The first name that is free or already holds `data`, as it does after a run that was cut short."""
+    names = itertools.chain([kind], (f"{kind}-{number}" for number in itertools.count(2)))
+    paths = (disk.beside(notebook, name) for name in names)
+    return next(path for path in paths if not path.exists() or path.read_bytes() == data)
+
+
 def back_up_original(notebook: Path) -> None:
     data = notebook.read_bytes()
-    names = itertools.chain(["original"], (f"original-{number}" for number in itertools.count(2)))
-    # An equal copy is from a conversion that was cut short.
-    copy = next(p for p in (disk.beside(notebook, name) for name in names) if not p.exists() or p.read_bytes() == data)
+    copy = path_for_copy(notebook, "original", data)
     disk.replace(copy, [data], like=notebook)
     log.warning("Converting %s. The original is kept as %s.", notebook, copy.name)
 

@@ -9,7 +9,7 @@ from ...domain.errors import EbbnoteError
 
 log = logging.getLogger(__name__)
 
-# Counted from the first write that is not in the file. It leaves the compaction itself two of the promised five seconds.
+# Counted from the first write that is not in the file. That leaves the compaction two of the promised five seconds.
 DELAY = 3.0
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from ...domain.lines import from_line, to_line
 from ...domain.note import Note, repeat_keys
+from .. import confirmed_repeats
 
 
 class Contents:
@@ -58,10 +59,9 @@ class Contents:
             self._repeats = {}
             for id, row in self.rows.items():
                 _add_repeat_keys(self._repeats, id, self.at(row))
-        wanted = set(keys)
-        ids = {id for key in wanted for id in self._repeats.get(hash(key), "").split()}
-        rows = sorted({self.rows[id] for id in ids if id in self.rows} - self.archived)
-        return [note for note in map(self.at, rows) if not wanted.isdisjoint(repeat_keys(note))]
+        ids = {id for key in keys for id in self._repeats.get(hash(key), "").split()}
+        rows = sorted({self.rows[id] for id in ids if id in self.rows})
+        return confirmed_repeats(map(self.at, rows), keys)
 
     def changes_to(self, newer: "Contents") -> tuple[list[bytes], list[str]] | None:
         """The lines to put and the ids to delete that lead to `newer`, or None where starting afresh is simpler."""

@@ -5,7 +5,7 @@ Applying a line twice changes nothing. Forgetting is never journalled: it rewrit
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -34,13 +34,16 @@ class Commit(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
                 commit.add.append(note)
         return commit
 
-    def notes(self, lookup: Lookup) -> list[Note]:
-        """The notes as they stand after this commit. A note that was removed by hand stays removed."""
-        olds = filter(None, map(lookup, self.change))
-        notes = self.add + [msgspec.convert(msgspec.to_builtins(old) | self.change[old.id], Note) for old in olds]
-        if not all(is_sound(note, to_line(note)) for note in notes):
-            raise ValueError("no commit of ours holds such a note")
-        return notes
+
+def _notes_after(line: bytes, lookup: Lookup) -> list[Note] | None:
+    """The notes as a line's commit leaves them, or None if it is broken. A note removed by hand stays removed."""
+    try:
+        commit = msgspec.json.decode(line, type=Commit)
+        olds = filter(None, map(lookup, commit.change))
+        notes = commit.add + [msgspec.convert(msgspec.to_builtins(old) | commit.change[old.id], Note) for old in olds]
+        return notes if all(is_sound(note, to_line(note)) for note in notes) else None
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return None
 
 
 class Journal:
@@ -50,8 +53,8 @@ class Journal:
         self.end = 0  # of the last whole commit that this process has applied
         self._appended_to: int | None = None  # if the last thing that it did to the file was a sound append
 
-    def unread(self, lookup: Lookup) -> Iterator[list[Note]]:
-        """The notes of each further commit. A broken last line was never acknowledged, and is passed over."""
+    def replay(self, lookup: Lookup, apply: Callable[[list[Note]], object]) -> None:
+        """Apply each commit after `end`. A broken last line was never acknowledged, and is skipped."""
         if disk.size(self.path) <= self.end:
             return
         with self.path.open("rb") as file:
@@ -59,17 +62,27 @@ class Journal:
             for line in file:
                 if not line.endswith(b"\n"):
                     return
-                try:
-                    notes = msgspec.json.decode(line, type=Commit).notes(lookup)
-                except (ValueError, RecursionError, msgspec.DecodeError) as error:
+                if (notes := _notes_after(line, lookup)) is None:
                     if not file.read(1):
                         return
                     raise Damaged(
                         f"{self.path} is damaged at byte {self.end} and was left as it is. "
                         "Correct or remove that line, or run `ebbnote doctor`."
-                    ) from error
-                yield notes
+                    )
+                apply(notes)
                 self.end += len(line)
+
+    def salvage(self, notes: dict[str, Note]) -> list[str]:
+        """Apply every readable commit to `notes`, going on past broken ones. Return warnings."""
+        broken = []
+        for number, line in enumerate(self.path.read_bytes().splitlines() if self.path.exists() else (), 1):
+            if (changed := _notes_after(line, notes.get)) is None:
+                broken.append(number)
+            else:
+                notes |= {note.id: note for note in changed}
+        if not broken:
+            return []
+        return [f"{self.path.name}: {len(broken)} of its writes cannot be read, from line {broken[0]}."]
 
     def drop_torn_tail(self) -> None:
         """Cut off what a crash left after the last whole commit. Call it only when nothing is unread."""

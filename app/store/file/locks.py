@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import filelock
@@ -56,3 +56,15 @@ def process(notebook: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def process_if_possible(notebook: Path) -> Iterator[bool]:
+    """Yield whether the lock is held. A read makes no file for a missing notebook, and works on a read-only disk."""
+    with ExitStack() as stack:
+        is_held = False
+        if notebook.exists() or disk.beside(notebook, "journal").exists():
+            with suppress(OSError):
+                stack.enter_context(process(notebook))
+                is_held = True
+        yield is_held

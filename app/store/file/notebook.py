@@ -76,13 +76,13 @@ class FileNotebook(_Reader):
 
     @contextmanager
     def transaction(self) -> Iterator[FileTransaction]:
-        with self.replica.writing():
+        with self.replica.writing() as writer:
             changes = FileTransaction(self.replica)
             yield changes
             if changes.puts or changes.deletes:
-                self.replica.commit(changes.puts, changes.deletes)
+                writer.commit(changes.puts, changes.deletes)
             try:
-                self._save_current_passages(list(changes.passages.values()))
+                writer.save_passages(changes.passages.values())
             except OSError as error:
                 log.warning("Cannot save a vector beside %s: %s. It stays pending.", self.replica.path, error.strerror)
 
@@ -121,8 +121,8 @@ class FileNotebook(_Reader):
             return [index.contents.at(row) for row in index.pending()[:limit].tolist()]
 
     def put_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
-        with self.replica.writing():
-            self._save_current_passages(embedded)
+        with self.replica.writing() as writer:
+            writer.save_passages(embedded)
 
     def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
         try:
@@ -137,11 +137,3 @@ class FileNotebook(_Reader):
             return list(backups.leftovers(self.archive, self.replica.path, notes))
         except OSError as error:
             return [f"Cannot check whether {error.filename} still holds this text: {error.strerror}."]
-
-    def _save_current_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
-        stored = self.replica.contents.note
-        current = [
-            (note, parts) for note, parts in embedded if (now := stored(note.id)) and now.wordings == note.wordings
-        ]
-        if current:
-            self.replica.save_passages(current)

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from ...domain.filters import Filter
-from ...domain.note import STATUSES, Note, Status, repeat_keys
-from .. import Order, Page, Place
+from ...domain.note import STATUSES, Note, Status
+from .. import Order, Page, Place, confirmed_repeats
 from .rows import DECAY, NOTE, NOTEBOOK, band, condition, is_storable, short_hash, to_note
 from .session import Session, array
 
@@ -40,17 +40,15 @@ class Reader:
             after = rows[-1][0]
 
     def repeats(self, keys: Collection[str]) -> list[Note]:
-        wanted = set(keys)
         rows = self._session.rows(
             f"""SELECT DISTINCT ON (n.position) {NOTE} FROM unnest(%(keys)s::int[]) key, LATERAL (
                 SELECT * FROM ebbnote_notes WHERE text_key = key AND notebook = {NOTEBOOK} UNION ALL
                 SELECT * FROM ebbnote_notes WHERE original_key = key AND notebook = {NOTEBOOK} OFFSET 0
             ) n WHERE NOT n.archived ORDER BY n.position""",
             name=self._name,
-            keys=array(map(short_hash, wanted)),
+            keys=array(map(short_hash, set(keys))),
         )
-        # The table knows only hashes, so the note has the last word.
-        return [note for note in map(to_note, rows) if not wanted.isdisjoint(repeat_keys(note))]
+        return confirmed_repeats(map(to_note, rows), keys)
 
     def page(self, where: Filter, order: Order, now: datetime, limit: int, after: Place | None) -> Page:
         passes, values = condition(where)

@@ -26,7 +26,7 @@ from app.embedding.model import Model
 from app.embedding.vectors import Passage
 from app.service import Service, import_export
 from app.store import file as file_store
-from app.store.file import FileStore, compactor, replica
+from app.store.file import FileStore, compactor, writer
 from tests.store.file.faulty_disk import FaultyDisk, read_tree, write_tree
 
 NOW = datetime(2026, 6, 17, tzinfo=UTC)
@@ -86,8 +86,8 @@ def importing(*notes):
 
 
 def compact(store):
-    with (copy := store.notebook(NAME).replica).writing():
-        copy.compact()
+    with store.notebook(NAME).replica.writing() as files:
+        files.compact()
 
 
 def archive(store):
@@ -231,7 +231,7 @@ class Judge:
 
 @pytest.fixture(autouse=True)
 def _small_and_still(monkeypatch):
-    monkeypatch.setattr(replica, "_JOURNAL_NOTES", 2)  # so that a small import takes the way of a large one
+    monkeypatch.setattr(writer, "_JOURNAL_NOTES", 2)  # so that a small import takes the way of a large one
     monkeypatch.setattr(compactor.Compactor, "_run", lambda self: None)  # compactions happen where a story says
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # the real disk has nothing to prove here
 

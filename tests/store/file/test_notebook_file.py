@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -37,8 +37,8 @@ def _no_compaction_unasked(monkeypatch):
 
 
 def compact(api):
-    with (replica := api.service.store.notebook("default").replica).writing():
-        replica.compact()
+    with api.service.store.notebook("default").replica.writing() as writer:
+        writer.compact()
 
 
 def in_file(path):
@@ -82,7 +82,7 @@ def test_the_journal_is_compacted_unasked_even_while_writes_go_on(api, path, mon
 
 
 def test_a_long_commit_of_few_notes_goes_straight_into_the_file(api, path, journal, monkeypatch):
-    monkeypatch.setattr("app.store.file.replica._LONG_COMMIT", 100_000)
+    monkeypatch.setattr("app.store.file.writer._LONG_COMMIT", 100_000)
     api.remember("The wombat sleeps")
     long = [f"Quokka {number} {'grazes ' * 2800}🙂" for number in range(6)]
     assert api.post("/import", json={"notes": [{"text": text} for text in long]}).json["imported"] == len(long)
@@ -445,3 +445,31 @@ def test_a_journal_line_with_an_impossible_value_is_damage(api, tmp_path, change
     journal.write_text(lines)
     assert api.get("/notes").json["error"]["code"] == "damaged"
     assert journal.read_text() == lines
+
+
+def test_a_read_sees_a_commit_that_is_compacted_between_its_checks(api, open_api, monkeypatch):
+    api.remember("One")
+    other = open_api()
+    id = other.remember("Two")["id"]
+    signature = disk.signature
+
+    def check_and_compact(path):
+        found = signature(path)
+        monkeypatch.setattr(disk, "signature", signature)
+        compact(other)
+        return found
+
+    monkeypatch.setattr(disk, "signature", check_and_compact)
+    assert list(api.service.store.notebook("default").get([id])) == [id]
+
+
+def test_a_read_sees_an_edit_while_another_thread_writes(api, path):
+    id = api.remember("One")["id"]
+    notebook = api.service.store.notebook("default")
+    with ThreadPoolExecutor() as pool:
+        with notebook.transaction():
+            assert pool.submit(notebook.get, [id]).result()[id].text == "One"
+            path.write_text(path.read_text().replace("One", "Edited"))
+            read = pool.submit(notebook.get, [id])
+            wait([read], timeout=0.1)
+        assert read.result()[id].text == "Edited"

@@ -49,7 +49,7 @@ def test_parallel_writers_lose_no_note_and_no_review(api, race, store_kind, tmp_
 
 @file_store_only
 def test_writers_killed_in_mid_write_and_mid_compaction_lose_nothing_acknowledged(api, open_api, race, tmp_path):
-    # In a write; before its sync; before a compaction's rename; and between that rename and the emptying of the journal.
+    # In a write; before its sync; before a compaction's rename; between that rename and the emptying of the journal.
     deaths = [("pwrite", 40), ("fsync", 70), ("replace", 5), ("ftruncate", 7)]
     codes, said = race(*([call, 10_000, call, number] for call, number in deaths))
     assert codes == [-signal.SIGKILL] * 4
