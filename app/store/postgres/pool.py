@@ -1,4 +1,4 @@
-"""Connections that give up on a silent database, and a pool that fails fast during an outage.
+"""A connection pool that fails fast during an outage.
 
 Nothing here runs on a timer, so an idle server sends no query and the database can sleep.
 """
@@ -6,21 +6,21 @@ Nothing here runs on a timer, so an idle server sends no query and the database 
 import logging
 import selectors
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from time import monotonic
-from typing import Any, Self, TypeVar
+from time import monotonic, time
+from typing import Any, Self
 
 import psycopg
-from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import TupleRow
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from ...domain.errors import BadSetting, Unavailable
-from .failures import CROWDED, NO_ANSWER, why_refused
+from . import failures, pipeline
+from .failures import CROWDED, NO_ANSWER, POOLER_FULL
+from .pipeline import Rows, Statement
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 SIZE = 8
@@ -28,59 +28,58 @@ SIZE = 8
 CONNECT_WAIT = 6.0  # time enough for a sleeping database to wake
 ANSWER_WAIT = 7.0
 PING_WAIT = 1.5
-TRUSTED_FOR = 1.0  # a connection that was idle for longer may have been cut without a word
+TRUSTED_FOR = 30.0  # a firewall may have dropped a connection that was idle for longer, so it is pinged
 RETRY_WAIT = 0.5  # in an outage, one caller waits this long for the database, and then nobody does for as long
 OUTAGE_FORGOTTEN = 30.0  # untested for this long, the database may be merely asleep, and gets its full time again
 
 
 class Connection(psycopg.Connection[TupleRow]):
-    """TCP's own timeouts take minutes, and never notice a pooler that waits for a dead database."""
-
-    patience: float
-    last_heard: float
-    went_silent = False
+    last_used = 0.0  # by the wall clock, which goes on while the machine is suspended
+    timed_out = False
 
     @classmethod
     def connect(cls, conninfo: str = "", *, refused: Callable[[str], None], **options: Any) -> Self:  # type: ignore[override]
+        """The pool connects in the background and tells no caller why that failed, so `refused` is told."""
         try:
             connection = super().connect(conninfo, **options)
         except (psycopg.Error, UnicodeError) as error:
-            refused(reason := why_refused(error))
+            refused(reason := failures.why_refused(error))
             raise psycopg.OperationalError(reason) from None
-        connection.patience, connection.last_heard = ANSWER_WAIT, monotonic()
+        connection.last_used = time()
         return connection
 
-    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
-        deadline = monotonic() + self.patience
+    def run(self, statements: Sequence[Statement], timeout: float | None = None) -> list[Rows]:
         try:
-            return super().wait(gen, interval, timeout or self.patience)
-        except psycopg.OperationalError:
-            if monotonic() >= deadline:
-                self.went_silent = True
-                self.pgconn.finish()
-            raise
+            return pipeline.run(self, statements, timeout or ANSWER_WAIT)
+        except pipeline.Refused as refusal:
+            raise failures.explained(str(refusal)) from None
+        except (psycopg.Error, TimeoutError) as error:
+            self.timed_out |= isinstance(error, TimeoutError)
+            raise Unavailable(NO_ANSWER) from None
+        finally:
+            self.last_used = time()
 
     def may_be_cut(self) -> bool:
         with selectors.DefaultSelector() as selector:
             selector.register(self.fileno(), selectors.EVENT_READ)
-            # All that a server says unasked is goodbye.
-            return monotonic() - self.last_heard > TRUSTED_FOR or bool(selector.select(0))
+            # A server writes to an idle connection only to close it.
+            return time() - self.last_used > TRUSTED_FOR or bool(selector.select(0))
 
-    def answers(self, within: float) -> bool:
-        self.patience = within
-        with suppress(psycopg.Error):
-            self.execute("SELECT")
-        self.patience = ANSWER_WAIT
+    def ping(self) -> bool:
+        with suppress(Unavailable):
+            self.run([Statement("SELECT")], PING_WAIT)
         return not self.closed
 
 
 class Pool:
     def __init__(self, url: str) -> None:
         try:
-            given = conninfo_to_dict(url)
+            given = conninfo_to_dict(_without_pgbouncer_flag(url))
         except (psycopg.Error, UnicodeError):
             raise BadSetting("EBBNOTE_DATABASE_URL is not a valid URL. Percent-encode the password.") from None
         defaults = {"connect_timeout": 5, "application_name": "ebbnote"}
+        # The pool would warn at every attempt. We log an outage's start and end.
+        logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
         self._options: dict[str, Any] = defaults | given | {"client_encoding": "UTF8", "refused": self._refused}
         self._pool: ConnectionPool[Connection] | None = None
         self._state = threading.Lock()
@@ -94,8 +93,7 @@ class Pool:
         try:
             yield connection
         finally:
-            connection.last_heard = monotonic()
-            if connection.went_silent:
+            if connection.timed_out:
                 self._fail()
             pool.putconn(connection)
 
@@ -109,16 +107,13 @@ class Pool:
         """At first use, which is after any fork."""
         with self._state:
             if self._pool is None:
-                # It would warn at every attempt. We log an outage's start and end.
-                logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
                 self._pool = ConnectionPool(
                     connection_class=Connection,
-                    # Behind a transaction pooler, a prepared statement may be on another connection next time.
-                    kwargs=self._options | {"autocommit": True, "prepare_threshold": None},
+                    kwargs=self._options,
                     min_size=0,
                     max_size=SIZE,
                     max_idle=60,
-                    reconnect_timeout=0,  # callers bring the retries, so none goes on behind an idle server
+                    reconnect_timeout=0,  # only callers retry, so an idle server makes no attempts
                     name="ebbnote",
                     open=True,
                 )
@@ -131,11 +126,11 @@ class Pool:
             try:
                 connection = pool.getconn(min(left, RETRY_WAIT))  # each call makes the pool try to connect again
             except PoolTimeout:
-                if self._refusal in (None, NO_ANSWER, CROWDED):
+                if self._refusal in (None, NO_ANSWER, CROWDED, POOLER_FULL):
                     continue
-                break  # waiting mends no password, and providers ban those who keep trying one
+                break  # waiting will not fix a login, and providers ban clients that keep trying one
             # A pooler accepts connections while its database is down.
-            if not (retrying or connection.may_be_cut()) or connection.answers(within=PING_WAIT):
+            if not (retrying or connection.may_be_cut()) or connection.ping():
                 self._succeed()
                 return connection
             pool.putconn(connection)
@@ -171,3 +166,10 @@ class Pool:
             if self._retry_at is not None:
                 log.warning("The database is back.")
             self._retry_at = self._refusal = None
+
+
+def _without_pgbouncer_flag(url: str) -> str:
+    """Supabase adds this parameter for Prisma, and libpq refuses it."""
+    base, mark, query = url.rpartition("?")
+    others = [parameter for parameter in query.split("&") if not parameter.startswith("pgbouncer=")]
+    return base + mark + "&".join(others)

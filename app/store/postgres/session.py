@@ -5,28 +5,22 @@ Every setting and lock ends with its transaction, because a pooler may then lend
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
-import psycopg
 from psycopg.pq import TransactionStatus
-from psycopg.rows import TupleRow
 
 from ...domain.errors import EbbnoteError, Unavailable
 from . import failures, pool
+from .pipeline import Rows, Statement
 
-Rows = list[TupleRow]
+__all__ = ["Rows", "Session", "Statement", "array", "bytea"]
 
 # Shares of the time that we wait for an answer: a database that is slow or busy must say so before it seems dead.
 _STATEMENT_SHARE = 0.9
 _LOCK_SHARE = 0.7
 # An insert of this many bytes is done long before that, even into the graph.
 _INSERT_BYTES = 2**18
-
-
-class Statement(NamedTuple):
-    sql: str
-    values: Mapping[str, Any] | None = None
 
 
 class Session:
@@ -48,18 +42,11 @@ class Session:
         queued, self._queue = self._queue, []
         if self._is_idle():
             queued.insert(1 if queued and queued[0].sql.startswith("BEGIN") else 0, _limits())
-        try:
-            cursors = self._send([*queued, *statements])[len(queued) :]
-            return [cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else [] for cursor in cursors]
-        except psycopg.Error as error:
-            raise self._explained(error) from None
+        return self._connection.run([*queued, *statements])[len(queued) :]
 
     def script(self, sql: str) -> None:
-        """Run several statements that take no values."""
-        try:
-            self._connection.execute(sql)
-        except psycopg.Error as error:
-            raise self._explained(error) from None
+        """Run several statements that take no values. A pipeline accepts them only wrapped as one."""
+        self.rows(f"DO $block$ BEGIN EXECUTE $script${sql}$script$; END $block$")
 
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]], on_conflict: str = "") -> None:
         """As JSON, which is much quicker to write than the driver's arrays. The last piece is left for `later`."""
@@ -110,32 +97,11 @@ class Session:
     def _roll_back(self) -> None:
         self._queue.clear()
         if not self._is_idle():
-            with suppress(psycopg.Error):
-                self._connection.execute("ROLLBACK")
-
-    def _explained(self, error: psycopg.Error) -> EbbnoteError:
-        return Unavailable(failures.NO_ANSWER) if self._connection.closed else failures.explained(error)
+            with suppress(EbbnoteError):
+                self._connection.run([Statement("ROLLBACK")])
 
     def _is_idle(self) -> bool:
         return self._connection.pgconn.transaction_status == TransactionStatus.IDLE
-
-    def _send(self, statements: list[Statement]) -> list[psycopg.Cursor[TupleRow]]:
-        # An error that left the block would make the driver log the next one, which may quote a note.
-        errors, cursors = [], []
-        try:
-            with self._connection.pipeline() as pipeline:
-                # psycopg would end with a Flush after its Sync. PgBouncer can take that for a new query, and then
-                # holds a server for this idle client for good. Ending as `sync()` does has no public switch.
-                pipeline._exit_gen = pipeline._sync_gen  # type: ignore[method-assign]
-                try:
-                    cursors = [self._connection.execute(sql, values, binary=True) for sql, values in statements]
-                except psycopg.Error as error:
-                    errors.append(error)
-        except psycopg.Error as error:
-            errors.append(error)
-        if errors:
-            raise errors[0]
-        return cursors
 
 
 def _limits() -> Statement:

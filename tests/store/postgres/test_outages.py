@@ -252,14 +252,14 @@ def test_an_idle_server_sends_nothing(relay, start_server):
         before = relay.round_trips
         for _ in range(6):
             assert server.request("GET", "/health").status == 200
-            time.sleep(pool.TRUSTED_FOR / 4)
+            time.sleep(0.25)
         return relay.round_trips == before
 
     eventually(is_quiet, 10)
 
 
 def test_round_trips_are_few(notebook, relay, monkeypatch):
-    monkeypatch.setattr(pool, "TRUSTED_FOR", 60)
+    monkeypatch.setattr(pool, "time", lambda: time.time() + 10)  # a pause between requests costs no ping
 
     def trips(call):
         before = relay.round_trips

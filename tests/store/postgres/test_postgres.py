@@ -25,7 +25,7 @@ from tests.support import ROOT, eventually, free_port
 
 psycopg = pytest.importorskip("psycopg", reason="The PostgreSQL driver is missing. Install the extra: .[postgres]")
 
-from app.store.postgres import PostgresStore, candidates, pool, schema  # noqa: E402
+from app.store.postgres import PostgresStore, candidates, failures, pool, schema  # noqa: E402
 from app.store.postgres.session import Session  # noqa: E402
 
 TABLES = [f"ebbnote_{name}" for name in ("migrations", "notebooks", "notes", "passages", "postings", "tokens")]
@@ -241,6 +241,29 @@ def test_a_wrong_login_says_what_to_correct(pooler_url, connect, caplog):
         with pytest.raises(Unavailable, match=cure):
             connect(url).notebooks()
     assert "narwhal" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "query", ["pgbouncer=true", "pgbouncer=true&sslmode=disable", "sslmode=disable&pgbouncer=true"]
+)
+def test_the_pgbouncer_flag_of_supabase_urls_is_ignored(bare_url, connect, query):
+    assert connect(with_parameter(bare_url, query)).notebooks() == {}
+
+
+@pytest.mark.parametrize(
+    ("refusal", "advice"),
+    [
+        ("Tenant or user not found", "postgres.PROJECT_REF"),
+        ("(ENOTFOUND) tenant/user postgres.abc not found", "not paused"),
+        ("Max client connections reached", "transaction mode"),
+        ("MaxClientsInSessionMode: max clients reached", "transaction mode"),
+        ("Circuit breaker open: Too many authentication errors", "Check the password, and wait"),
+        ("Address not in tenant allow_list: {192, 0, 2, 1}", "allowed addresses"),
+        ("SSL connection is required", "sslmode=require"),
+    ],
+)
+def test_refusals_by_supabase_s_pooler_get_their_own_advice(refusal, advice):
+    assert advice in failures.why_refused(psycopg.OperationalError(f"connection failed: FATAL:  {refusal}"))
 
 
 def test_a_busy_notebook_s_writers_leave_connections_for_the_others(database_url, connect):
