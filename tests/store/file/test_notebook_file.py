@@ -134,7 +134,7 @@ def test_a_format_1_notebook_and_its_journal_open_whole(open_api, path, tmp_path
 
 
 def test_an_edit_by_hand_is_picked_up_with_the_journals_writes_on_top(api, open_api, path):
-    ids = [api.remember(f"Backfill {n}")["id"] for n in range(8)]
+    ids = [api.remember(f"Filler {n}")["id"] for n in range(8)]
     changed, removed = api.remember("The wombat sleeps"), api.remember("The aardvark digs")
     compact(api)
     assert api.ask("wombat")[0] == "The wombat sleeps"
