@@ -359,7 +359,7 @@ def test_a_large_notebook_is_searched_through_the_graph(database_url, connect, m
     assert set(found(large, size=8, vector=direction(7), where=Filter(tags=("rare",)))) == {
         f"n{n}" for n in range(0, 400, 50)
     }
-    monkeypatch.delattr(candidates.Search, "_from_filter")  # the slow way must not be what finds it
+    monkeypatch.delattr(candidates._Selection, "_from_filter")  # the slow way must not be what finds it
     assert "n3" in found(large, size=5, vector=direction(3))
     store.close()  # a connection reports its use of indexes when it ends
     used = "SELECT pg_stat_get_numscans('ebbnote_passages_graph'::regclass)"
