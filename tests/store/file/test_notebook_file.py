@@ -447,20 +447,21 @@ def test_a_journal_line_with_an_impossible_value_is_damage(api, tmp_path, change
     assert journal.read_text() == lines
 
 
-def test_a_read_sees_a_commit_that_is_compacted_between_its_checks(api, open_api, monkeypatch):
+def test_a_read_sees_a_commit_that_is_compacted_between_its_checks(api, open_store, monkeypatch):
     api.remember("One")
-    other = open_api()
-    id = other.remember("Two")["id"]
+    reader = open_store().notebook("default")  # it has no index, so new vectors cannot alert it
+    assert reader.count().live == 1
+    id = api.remember("Two")["id"]
     signature = disk.signature
 
     def check_and_compact(path):
         found = signature(path)
         monkeypatch.setattr(disk, "signature", signature)
-        compact(other)
+        compact(api)
         return found
 
     monkeypatch.setattr(disk, "signature", check_and_compact)
-    assert list(api.service.store.notebook("default").get([id])) == [id]
+    assert list(reader.get([id])) == [id]
 
 
 def test_a_read_sees_an_edit_while_another_thread_writes(api, path):
