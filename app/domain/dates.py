@@ -1,0 +1,292 @@
+"""The days that English text names: a plan's day in a note, or a period in a question. Weeks start on Monday."""
+
+import calendar
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
+
+Days = tuple[date, date]  # the first and the last
+Form = Literal["date", "month", "ordinal", "holiday", "weekday", "near", "count", "unit"]
+_Parts = dict[str, str]
+
+
+class Mention(NamedTuple):
+    first: date
+    last: date
+    form: Form
+    start: int
+    end: int
+
+
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_AMOUNTS = {word: n for n, word in enumerate(_NUMBERS)} | {"a": 1, "an": 1, "couple": 2}
+_NEAR = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "day after tomorrow": 2, "tomorrow": 1}
+_NEAR |= dict.fromkeys(["tmrw", "tmr", "tomoz", "tommorow", "tommorrow", "tomorow"], 1)
+_NEAR |= dict.fromkeys(["today", "tonight", "tonite", "eod", "this morning", "this afternoon", "this evening"], 0)
+_HOLIDAYS = {"christmas eve": (12, 24), "christmas day": (12, 25), "boxing day": (12, 26), "halloween": (10, 31)}
+_HOLIDAYS |= {"new year's eve": (12, 31), "nye": (12, 31), "new year's day": (1, 1), "valentine's day": (2, 14)}
+_DAYS_IN = {"day": 1, "night": 1, "week": 7, "fortnight": 14}
+
+# What follows a date in a sentence, and does not follow "the 3rd" in "the 3rd floor", or the verbs "may" and "sat".
+_ENDS = (
+    r"(?= ?(?:[^\w\s'’]|$|\d)|\s(?:at|from|to|for|in|on|with|and|or|so|but|until|till|through|is|if|i|we|by|after"
+    r"|before|about|around|morning|afternoon|evening|night|instead|because|as|then)\b)"
+)
+_MONTH = (
+    rf"(?P<month>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS if name != 'may')}|sept"
+    rf"|(?<=\w[ -])(?-i:May)|(?<=in )may|may(?! \d\d? (?!at|to|is|in|for)[a-z]){_ENDS})\b"
+)
+_WEEKDAY = (
+    rf"(?P<weekday>{'|'.join(WEEKDAYS)}|tues?|weds|thu(?:rs?)?|fri"
+    rf"|(?:(?<=on |by |to )|(?<=this |next |last ))(?:mon|wed|sat|sun){_ENDS}"
+    rf"|(?<!^)(?<!the )(?-i:Mon|Wed|Sat|Sun){_ENDS}|(?:mon|wed|sat|sun)(?= \d))\b"
+)
+_ON = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|day|sday|nesday|rsday|urday)?\.?,? )?(?:the )?"
+_TO = r"(?: ?[-–—] ?| (?:to|until|till?|through|thru) )"
+_NO_TIME = r"(?![:.]\d| ?[ap]m\b| ?%)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_LAST_DAY = rf"(?:(?:{_TO}| and | & ){_ON}(?P<last>\d\d?)(?:st|nd|rd|th)?\b{_NO_TIME})?"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_AMOUNT = rf"(?:a )?(?P<amount>\d{{1,4}}|few|{'|'.join(_AMOUNTS)})(?: of)?"
+_UNIT = r"(?P<unit>day|night|week|fortnight|month|year)s?"
+_WHICH = r"(?P<which>this coming|this|coming|next|last|previous)"
+_PART = r"(?P<part>early|mid|late|(?:start|beginning|middle|end)(?= of))(?: of)?[ -]"
+_STEPS = {"next": 1, "coming": 1, "this coming": 1, "last": -1, "previous": -1}
+
+
+def _shifted(day: date, amount: int, unit: str) -> date:
+    if unit in _DAYS_IN:
+        return day + timedelta(amount * _DAYS_IN[unit])
+    year, month = divmod(day.year * 12 + day.month - 1 + amount * (12 if unit == "year" else 1), 12)
+    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def _whole(day: date, unit: str, part: str = "") -> Days:
+    """The day, week, month or year that holds `day`, or a part of it such as its end."""
+    first = last = day
+    if unit == "week":
+        first, last = day - timedelta(day.weekday()), day + timedelta(6 - day.weekday())
+    elif unit == "month":
+        first, last = day.replace(day=1), day.replace(day=calendar.monthrange(day.year, day.month)[1])
+    elif unit == "year":
+        first, last = date(day.year, 1, 1), date(day.year, 12, 31)
+    if part == "end":
+        return (last - timedelta(2 * (unit == "week")),) * 2  # a deadline's week ends on Friday
+    third = timedelta((last - first).days // 3)
+    if part in ("mid", "middle"):
+        return first + third, last - third
+    return (last - third, last) if part == "late" else (first, first + third) if part else (first, last)
+
+
+def _nearest(options: list[Days], today: date, ahead: bool) -> Days:
+    """The next that is not over, or the latest that has begun."""
+    return min(options, key=lambda days: (days[1] < today if ahead else days[0] > today, abs(days[0] - today)))
+
+
+def _calendar(parts: _Parts, today: date, ahead: bool) -> Days:
+    name = parts["month"]
+    month = int(name) if name.isdigit() else [full[:3] for full in MONTHS].index(name[:3]) + 1
+    step, options = _STEPS.get(parts.get("which", ""), 0), []
+    for year in [int(parts["year"])] if "year" in parts else range(today.year - 1, today.year + 2):
+        with suppress(ValueError):  # 29 February is not in every year
+            first = date(year, month, int(parts.get("day", 1)))
+            if "day" in parts:
+                last = first.replace(day=int(parts.get("last", first.day)))
+                options.append((first if first <= last else _shifted(first, -1, "month"), last))
+            elif not step or (year, month) != (today.year, today.month):  # "last March" is never this month
+                options.append(_whole(first, "month", parts.get("part", "")))
+    # A date that has only just gone by is that one, and not next year's.
+    since = today - timedelta(45) if ahead and "day" in parts else today
+    return _nearest(options, since, step > 0 if step else ahead)
+
+
+def _numeric(parts: _Parts, today: date, ahead: bool) -> Days:
+    """6/12 is in June or in December, whichever is nearer. With full stops, the day comes first."""
+    year = {"year": f"20{parts['year'][-2:]}"} if "year" in parts else {}
+    options = []
+    for day, month in [(parts["a"], parts["b"]), (parts["b"], parts["a"])][: 1 if parts["mark"] == "." else 2]:
+        with suppress(ValueError):
+            options.append(_calendar(year | {"day": day, "month": month}, today, ahead))
+    return _nearest(options, today, ahead)
+
+
+def _ordinal(parts: _Parts, today: date, ahead: bool) -> Days:
+    options = []
+    for step in [_STEPS.get(parts["which"], 0)] if "which" in parts else range(-2, 3):
+        with suppress(ValueError):
+            month = _shifted(today, step, "month")
+            options.append(_calendar(parts | {"month": str(month.month), "year": str(month.year)}, today, ahead))
+    return _nearest(options, today, ahead)
+
+
+def _holiday(parts: _Parts, today: date, ahead: bool) -> Days:
+    month, day = _HOLIDAYS[re.sub(r"(?<=r|e)['’]?s ", "'s ", parts["name"])]
+    return _calendar({"month": str(month), "day": str(day)}, today, ahead)
+
+
+def _weekday(parts: _Parts, today: date, ahead: bool) -> Days:
+    is_weekend, which = parts["weekday"] == "weekend", parts.get("which", "")
+    weekday = 6 if is_weekend else [name[:3] for name in WEEKDAYS].index(parts["weekday"][:3])
+    days = weekday - today.weekday()
+    if which == "next" or "week" in parts:
+        days += 7 * _STEPS.get(which, 0)
+    elif which in ("last", "previous") or not (ahead or "coming" in which):
+        days = -(-days % 7 or 7 * (which != "this"))
+        days += 7 * (is_weekend and which == "this" and days == -6)  # its Saturday is today
+    else:
+        days = days % 7 or 7 * (which != "this" and not is_weekend)
+    day = today + timedelta(days)
+    return day - timedelta(is_weekend), day
+
+
+def _amount(parts: _Parts) -> int:
+    word = parts.get("amount", "1")
+    return int(word) if word.isdigit() else _AMOUNTS.get(word, 5)  # "a few" is two to five
+
+
+def _near(parts: _Parts, today: date, ahead: bool) -> Days:
+    return (today + timedelta(_NEAR[parts["near"]]),) * 2
+
+
+def _later(parts: _Parts, today: date, ahead: bool) -> Days:
+    start = _weekday(parts, today, True)[0] if "weekday" in parts else today + timedelta("tomorrow" in parts)
+    last = _shifted(start, _amount(parts), parts["unit"])
+    return _shifted(start, 2, parts["unit"]) if parts.get("amount") == "few" else last, last
+
+
+def _ago(parts: _Parts, today: date, ahead: bool) -> Days:
+    most, unit = _amount(parts), parts["unit"]
+    least = 2 if parts["amount"] == "few" else most
+    return _whole(_shifted(today, -most, unit), unit)[0], _whole(_shifted(today, -least, unit), unit)[1]
+
+
+def _within(parts: _Parts, today: date, ahead: bool) -> Days:
+    other = _shifted(today, _amount(parts) * _STEPS.get(parts["which"], -1), parts["unit"])
+    return min(today, other), max(today, other)
+
+
+def _unit(parts: _Parts, today: date, ahead: bool) -> Days:
+    steps = 2 if "after" in parts else _STEPS.get(parts.get("which", ""), 0)
+    return _whole(_shifted(today, steps, parts["unit"]), parts["unit"], parts.get("part", ""))
+
+
+def _year(parts: _Parts, today: date, ahead: bool) -> Days:
+    return _whole(date(int(parts["year"]), 1, 1), "year")
+
+
+_IN = r"(?:in|during|since|throughout|by|for|until|(?:week|half) of) "
+_SLASHED = r"(?P<a>\d\d?)(?P<mark>/)(?P<b>\d\d?)(?![/%]| (?:of|cups?|inch))"
+_HAS_MONTH = rf"\b(?:{'|'.join(name[:3] for name in MONTHS)})"
+_HAS_WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun|weekend)"
+_HAS_UNIT = r"\b(?:day|night|week|fortnight|month|year)"
+_HOLIDAY = "|".join(_HOLIDAYS).replace("'", "['’]?")
+# Each form has a hint. Most texts have none of them, and are spared compiling and trying the patterns.
+_FORMS: dict[str, list[tuple[Form, Callable[[_Parts, date, bool], Days], str]]] = {
+    r"\d[-/.]\d": [
+        ("date", _calendar, rf"{_ON}{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:T[\d:]+Z?)?"),
+        ("date", _numeric, rf"{_ON}(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<year>20\d\d|(?<=/)\d\d)"),
+        ("date", _numeric, rf"(?:on|by|due|until|till|before|(?=mon|tue|wed|thu|fri|sat|sun)) ?{_ON}{_SLASHED}"),
+        ("date", _numeric, rf"{_SLASHED}(?=,? (?:at|@) ?\d|,? \d\d?(?::\d\d| ?[ap]m))"),
+    ],
+    _HAS_MONTH: [
+        ("date", _calendar, rf"{_ON}{_DAY}{_LAST_DAY}(?: of |[ -])?{_MONTH}(?:\.?(?:, ?|[ -]){_YEAR})?"),
+        ("date", _calendar, rf"{_ON}{_MONTH}\.? (?:the )?{_DAY}{_NO_TIME}{_LAST_DAY}(?:(?:, ?| ){_YEAR})?"),
+        ("month", _calendar, rf"(?<!\d )(?:{_PART})?{_MONTH}[.,]? (?:of )?{_YEAR}"),
+        ("month", _calendar, rf"(?:{_PART}|{_WHICH} |{_IN}){_MONTH}(?!['’]|[.,]? (?:of |the )?\d)"),
+    ],
+    r"\d(?:st|nd|rd|th)": [
+        ("ordinal", _ordinal, rf"{_ON}{_DAY}(?<!\d){_LAST_DAY}(?: of {_WHICH} month|{_ENDS})"),
+    ],
+    r"(?:19|20)\d\d": [("month", _year, rf"(?:in|during|since|throughout|early|late|mid|of)[ -]{_YEAR}(?![-.:/]\d)")],
+    r"christmas|boxing|hallow|new year|nye|valent": [("holiday", _holiday, rf"(?P<name>{_HOLIDAY})")],
+    r"day|nig?h?t|tom|tmr|eod|this": [("near", _near, rf"(?:the )?(?P<near>{'|'.join(_NEAR)})")],
+    _HAS_WEEKDAY: [
+        ("weekday", _weekday, rf"(?:{_WHICH} )?{_WEEKDAY}(?! of\b| (?:morning|afternoon|evening|night)s)"),
+        ("weekday", _weekday, rf"{_WEEKDAY},? (?:of )?{_WHICH} (?P<week>week)"),
+        ("weekday", _weekday, rf"{_WHICH} (?P<week>week),? (?:on )?{_WEEKDAY}"),
+        ("weekday", _weekday, rf"(?:{_WHICH}|(?:at|over|on|for) the) (?P<weekday>weekend)(?! of\b)"),
+        ("count", _later, rf"{_AMOUNT} (?P<unit>week|fortnight)s? (?:on|from) {_WEEKDAY}"),
+        ("count", _later, rf"{_WEEKDAY} (?:(?P<unit>week|fortnight){_ENDS})"),
+    ],
+    _HAS_UNIT: [
+        ("count", _later, rf"in {_AMOUNT} {_UNIT}(?! from| on \w+day| today)"),
+        ("count", _later, rf"{_AMOUNT} {_UNIT} (?:from now|(?:from )?(?:today|(?P<tomorrow>tomorrow)))"),
+        ("count", _ago, rf"{_AMOUNT} {_UNIT} ago"),
+        ("unit", _within, rf"(?P<which>last|past|next|coming) {_AMOUNT} {_UNIT}"),
+        ("unit", _within, rf"(?:(?:in|over|during|within) the |(?=past))(?P<which>last|past|next) {_UNIT}(?! of\b)"),
+        ("unit", _unit, rf"(?:{_PART})?(?<!the ){_WHICH} (?P<unit>week|month|year)(?! of\b)"),
+        ("unit", _unit, r"(?P<part>end) of (?:the )?(?P<unit>day|week|month|year)"),
+        ("unit", _unit, r"(?P<unit>week|month)(?:[ -](?P<part>end)\b(?<!week.end)| (?P<after>after) next)"),
+    ],
+}
+_RECURS = re.compile(r"\b(?:every|each|other|alternate|black|good|cyber|(?:every|each) \w+(?: and|,)?) $", re.I)
+_JOINS = re.compile(rf"(?: (?:morning|afternoon|evening|night))?(?:{_TO}| and )", re.I)
+_MOVED = re.compile(
+    r"\b(?:mov(?:ed|es)|pushed|postponed|rescheduled|rebooked|changed|shifted|slipped|delayed|extended|forward)\b", re.I
+)
+_RULED_OUT = re.compile(r"\b(?:not|instead of|rather than|was|originally|since)(?: on| due| for)? $", re.I)
+
+
+def mentions(text: str, today: date, *, ahead: bool) -> list[Mention]:
+    """In the order of the text, which has single spaces. `ahead` says which Friday or which March is meant."""
+    found, lowered = [], text.lower()
+    for hint, forms in _FORMS.items():
+        for form, read, pattern in forms if re.search(hint, lowered) else ():
+            for match in re.finditer(rf"(?<![\w/#$£€])(?<!\d[.:])(?:{pattern})(?!\w)", text, re.I | re.ASCII):
+                parts = {name: part.lower() for name, part in match.groupdict().items() if part}
+                with suppress(ValueError, OverflowError):  # 31 February, or 9999 years ago
+                    found.append(Mention(*read(parts, today, ahead), form, *match.span()))
+    kept: list[Mention] = []
+    end = 0
+    for mention in sorted(found, key=lambda mention: (mention.start, -mention.end)):
+        before = _before(text, mention)
+        if mention.start >= end and not _RECURS.search(before):
+            span = _span(text, kept[-1], mention) if kept else None
+            kept[len(kept) - bool(span) :] = [span or mention]
+        end = max(end, mention.end)
+    return kept
+
+
+def _before(text: str, mention: Mention) -> str:
+    return text[max(mention.start - 40, 0) : mention.start]
+
+
+def _span(text: str, one: Mention, other: Mention) -> Mention | None:
+    """The two as one, if they are "Friday to Monday". Not if something "moved from Friday to Monday"."""
+    joint, before = _JOINS.fullmatch(text, one.end, other.start), _before(text, one).lower()
+    if not joint or _MOVED.search(before):
+        return None
+    last = other.last
+    with suppress(ValueError, OverflowError):
+        if last < one.first and (unit := {"weekday": "week", "ordinal": "month", "date": "year"}.get(other.form)):
+            last = _shifted(last, 1, unit)
+    is_list = "and" in joint[0] and not before.endswith("between ") and (last - one.last).days != 1
+    return None if is_list or last < one.first else one._replace(last=last, end=other.end)
+
+
+def plan_mention(text: str, today: date) -> Mention | None:
+    """Of the days that a text with single spaces names, the one that it is a plan for."""
+    named = [m for m in mentions(text, today, ahead=True) if not _RULED_OUT.search(_before(text, m))]
+    if not named:
+        return None
+    if moved := _MOVED.search(text):
+        named = [m for m in named if m.start > moved.start() and _before(text, m)[-5:].lower() != "from "] or named
+    # "Booked today for 14 Jan" is for January, and "next week, probably Tuesday" for a day.
+    best = min(named, key=lambda m: (m.last < today, m.last == today, m.form in ("month", "unit", "holiday")))
+    with suppress(ValueError, OverflowError):
+        lasts = re.search(rf"\bfor {_AMOUNT} (?P<unit>day|night|week|fortnight)s?\b", text, re.I | re.ASCII)
+        if lasts and best.first == best.last:
+            parts = {name: part.lower() for name, part in lasts.groupdict().items()}
+            last = _shifted(best.first, _amount(parts), parts["unit"]) - timedelta(parts["unit"] != "night")
+            best = best._replace(last=max(last, best.first))
+    return best._replace(first=today) if best.form in ("month", "unit") and best.first < today <= best.last else best
+
+
+def plan_days(text: str, today: date) -> Days | None:
+    """The first and last day of the plan that a text names, as of `today`."""
+    mention = plan_mention(" ".join(text.split()), today)
+    return (mention.first, mention.last) if mention else None

@@ -1,0 +1,23 @@
+"""Reading the examples that kinds and doubts are fitted on."""
+
+import json
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+def lives() -> dict[str, list[dict]]:
+    """Each life's notes, in the order in which they were told."""
+    paths = sorted((FOLDER / "lives").glob("*.json"))
+    return {path.stem: sorted(json.loads(path.read_text())["notes"], key=lambda note: note["at"]) for path in paths}
+
+
+def sections(name: str) -> list[tuple[str, str]]:
+    """Each line of a text file, with the `# heading` that it stands under."""
+    found, heading = [], ""
+    for line in filter(None, (FOLDER / name).read_text().splitlines()):
+        if line.startswith("# "):
+            heading = line[2:]
+        else:
+            found.append((heading, line))
+    return found
