@@ -155,6 +155,11 @@ def note(text, tags=("fake",), score=0.7, **fields):
     return say(json.dumps({"text": text, "tags": tags, "score": score, **fields}))
 
 
+def facts(*found):
+    """Answer a capture. Each fact is the user's sentence, the note, and whether it is about the work."""
+    return say(json.dumps({"facts": [{"quote": quote, "text": text, "work": work} for quote, text, work in found]}))
+
+
 def shorten(words=15):
     """Answer with the first words of whatever was sent."""
     return lambda call: note(" ".join(call.text.split()[:words]))(call)

@@ -36,8 +36,10 @@ def _clauses(text: str) -> list[list[str]]:
 
 def _affirms(clauses: list[list[str]], *, denied_by: list[list[str]]) -> bool:
     """Whether the clauses speak only in favour of a word that the others only deny."""
-    denied = {word for clause in denied_by for word in _denied(clause)} - _vocabulary(denied_by, negative=False)
-    return bool(denied & _vocabulary(clauses, negative=False) - _vocabulary(clauses, negative=True))
+    denied = {word for clause in denied_by for word in _denied(clause)}
+    negative = _NOT | (_AGAINST - denied)  # "allergic" is no way to say "not allergic"
+    affirmed = _vocabulary(clauses, negative, wanted=False) - _vocabulary(clauses, negative, wanted=True)
+    return bool(affirmed & denied - _vocabulary(denied_by, negative, wanted=False))
 
 
 def _denied(clause: list[str]) -> Iterator[str]:
@@ -46,9 +48,6 @@ def _denied(clause: list[str]) -> Iterator[str]:
             yield from clause[place + 1 : place + 1 + _REACH] or clause[:place][-1:]
 
 
-def _vocabulary(clauses: list[list[str]], *, negative: bool) -> set[str]:
-    return {word for clause in clauses if _is_negative(clause) == negative for word in clause}
-
-
-def _is_negative(clause: list[str]) -> bool:
-    return any(word in _NOT or word in _AGAINST for word in clause)
+def _vocabulary(clauses: list[list[str]], negative: frozenset[str], *, wanted: bool) -> set[str]:
+    """The words of the clauses that have a negative word, or of those that have none."""
+    return {word for clause in clauses if bool(negative.intersection(clause)) == wanted for word in clause}

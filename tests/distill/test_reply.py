@@ -96,6 +96,8 @@ def test_a_text_without_key_words_needs_no_tags():
         ("Friday deploys are allowed", "Friday deploys aren’t allowed", "negation"),
         ("Never restart db-01 by hand, ask Sam", "Restart db-01 by hand", "negation"),
         ("Use tabs, and don't commit binaries", "Do not use tabs", "negation"),
+        ("Ana is allergic to eggs", "Ana is not allergic to eggs", "negation"),
+        ("The trip is not cancelled", "Trip cancelled", "negation"),
         ("Ich mag den Fisch nicht", "Ich mag Fisch", "negation"),
         ("Сервер не работает с утра", "Сервер работает", "negation"),
         ("周五不要部署数据库", "周五要部署数据库", "negation"),

@@ -1,0 +1,22 @@
+"""A conversation in; what the user said that will matter later, out."""
+
+from typing import Literal, NamedTuple
+
+USER_ROLES = ("user", "human")
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+class Fact(NamedTuple):
+    text: str
+    original: str | None  # the user's own words, where an LLM reworded them
+    is_about_work: bool
+
+
+class Captured(NamedTuple):
+    facts: list[Fact]
+    distiller: Literal["llm", "builtin"]
+    warnings: list[str]

@@ -1,0 +1,50 @@
+"""A statement as the fitted rules see it. After a change here, run benchmarks/training/fit_capture.py."""
+
+import re
+from itertools import pairwise
+
+from .. import fitted
+from ..distill.languages import COMMON_WORDS
+
+# A class lets a word that the examples lack count like its fellows.
+_CLASSES = {
+    "DAY": "monday tuesday wednesday thursday friday saturday sunday",
+    "DAYS": "mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends mornings evenings",
+    "MONTH": "january february march april june july august september october november december jan feb oct nov dec",
+    "KIN": """wife husband partner son daughter mum mom dad mother father sister brother kids children twins boyfriend
+        girlfriend grandma grandad niece nephew aunt uncle cousin neighbour neighbor boss manager landlord dog cat""",
+    "TASTE": """prefer prefers love loves hate hates dislike dislikes enjoy enjoys avoid avoids detest despise loathe
+        adore refuse refuses aversion preference favourite favorite fan averse""",
+    "SCREEN": """button buttons page pages screen modal header footer sidebar navbar menu dropdown icon image tab field
+        form popup card background click clicking clicked scroll input panel layout dialog component function file""",
+}
+_CLASS_OF = {word: name for name, members in _CLASSES.items() for word in members.split()}
+_WORD = re.compile(r"[^\W_]+(?:[_./][^\W_]+)*")
+_BARE = re.compile(r"(?i)\b(i(?=m\b|ve\b)|(?:do|does|did|is|ca|wo|was|are)n(?=t\b)|that(?=s\b))")  # "im", "dont"
+_FOREIGN = {word for language, common in COMMON_WORDS.items() if language != "English" for word in common.split()}
+
+
+def cues(statement: str) -> dict[str, float]:
+    """Its words, their pairs and its opening."""
+    words = _WORD.findall(_BARE.sub(r"\1 ", statement))
+    shapes = ["^", *(_shape(word, is_first=place == 0) for place, word in enumerate(words)), "$"]
+    names = [*map(str.lower, words), *shapes, *map(" ".join, pairwise(shapes)), " ".join(shapes[:3])]
+    return dict.fromkeys([*names, f"LENGTH {min(len(words).bit_length(), 6)}"], 1.0)
+
+
+def _shape(word: str, *, is_first: bool) -> str:
+    if word[0].isdigit():
+        return "NUMBER"
+    if not word.isalpha():
+        return "CODE"
+    return _CLASS_OF.get(word.lower()) or (
+        "NAME" if word.istitle() and len(word) > 1 and not is_first else word.lower()
+    )
+
+
+def is_english(sentence: str) -> bool:
+    """Whether enough of its words, names aside, are known from the examples."""
+    known, found = fitted.load("capture").cues_alone.cues, _WORD.findall(sentence)
+    words = [word.lower() for word in found if word.isalpha() and (word.lower() in known or not word.istitle())]
+    english = sum(word in known and word not in _FOREIGN for word in words)
+    return 3 * english >= len(words) and english >= sum(word in _FOREIGN for word in words)

@@ -1,0 +1,55 @@
+"""The parts of a sentence that state something, without its questions and one-off requests."""
+
+import re
+
+_VERB = r"""(?:add|build|change|check|convert|create|debug|delete|draft|draw|explain|find|fix|generate|give|help
+    |implement|list|look|make|move|plan|recommend|refactor|remove|rename|replace|rewrite|run|send|show|suggest|swap
+    |tell|turn|update|write)(?![\w-])(?!\ (?:is|are)\b)"""
+# These start a question even with no comma before them.
+_ASKING = r"""(?:can|could|would|will)\ (?:you|u)\b | any\ (?:ideas?|tips|advice|suggestions|recommendations)\b
+    | (?:how|what|where|which)\ (?:do|can|could|should|would|shall)\ (?:i|we|you)\b"""
+_QUESTION = rf"""(?:what|how|why)s?\b | (?:which|where|when|who)(?:'s|\ (?:is|are|do|does|did|should|can|would)\b)
+    | (?:is|are|am|was|does|did|can|could|should|would|shall|will|have|do(?!\ it))
+      \ (?:i|we|you|u|it|there|this|that|they|the|my)\b | {_ASKING}"""
+_FILLER = r"(?:(?:oh|ok|okay|so|and|also|but|now|then|well|hey|hi|btw|by\ the\ way|anyway|fyi|please|pls)\b[,:!]?\ )*+"
+_PAUSE = r"[,;:]\ |\ [-–—]\ |—"
+_FLAGS = re.VERBOSE | re.IGNORECASE
+
+_CUT = re.compile(
+    rf"""(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
+      (?={_FILLER}(?:{_VERB}|{_QUESTION}|which\ [^,]*\?|i(?:\ need|\ want|'d\ like|'m\ looking)\b))
+    | (?:\ and|\ but)?\ (?={_ASKING}|(?:please|pls)\ {_VERB}) | (?:{_PAUSE}|\ )(?=btw\ |by\ the\ way,?\ )""",
+    _FLAGS,
+)
+_REQUEST = re.compile(rf"{_FILLER}(?:(?P<order>{_VERB})|{_QUESTION})", _FLAGS)
+_STANDING = re.compile(r"(?i)\b(?:always|never|from now on|going forward|in (?:the )?future|whenever)\b")
+_REASON = re.compile(
+    rf"""(?:{_PAUSE}|\(|\ (?:because|since|as|cos|given|considering|in\ mind|remember)(?:\ that)?\ ){_FILLER}
+    (?=(?:i|im|ive|my|we|our|this\ (?:repo|project))\b)""",
+    _FLAGS,
+)
+_OPENING = re.compile(
+    rf"""{_FILLER}(?:(?:remember|note|(?:keep|bear)\ in\ mind)(?:\ that|\ this:|[,:]|(?=\ (?:i|my|we)\b))\ )?
+    (?:(?:since|because|as|given|considering)(?:\ that)?\ (?=(?:i|im|my|we|our)\b[^,]*$))?""",
+    _FLAGS,
+)
+_HYPOTHETICAL = re.compile(r"(?i)^i wish\b|\bif (?:i|we) (?:were|had|won|ever)\b.*(?:\bwould|'d)\b|'d .* if i were\b")
+
+
+def statements(sentence: str) -> list[str]:
+    plain = sentence.replace("’", "'")  # of the same length, so its positions hold for the sentence
+    cuts = [0, *(position for cut in _CUT.finditer(plain) for position in cut.span()), len(plain)]
+    found = []
+    for start, end in zip(cuts[::2], cuts[1::2], strict=True):
+        if request := _REQUEST.match(plain, start, end):
+            reason = _REASON.search(plain, start, end)
+            asked = plain[start : reason.start() if reason else end]
+            if not (request["order"] and _STANDING.search(asked)):
+                start = reason.end() if reason and " if " not in asked else end
+        elif "?" in plain[start:end][-3:]:
+            continue
+        opening = _OPENING.match(plain, start, end)
+        part = sentence[opening.end() if opening else start : end].rstrip("?,;: ")
+        if part and not _HYPOTHETICAL.search(plain[start:end]):
+            found.append(part if "(" in part else part.replace(")", ""))
+    return found

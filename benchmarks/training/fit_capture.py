@@ -1,0 +1,56 @@
+"""Fit app/fitted/capture.json and work.json: python -m benchmarks.training.fit_capture
+
+The examples are the model-written, model-labelled files in capture/. Each has a message a line, with ¶ for a line
+break, under a heading that labels every statement in them: `# person` and `# work` are worth keeping, `# task` (typed
+to a coding agent) and `# chat` are not. capture/scoring.txt was written apart, and is never fitted on.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from app.capture.cues import cues
+from app.capture.prose import sentences
+from app.capture.statements import statements
+
+from .logistic import Example, Penalty, fit, passages, write
+
+FOLDER = Path(__file__).with_name("capture")
+SCORING = FOLDER / "scoring.txt"
+KEPT = ("person", "work")
+
+
+def labelled(path: Path) -> Iterator[tuple[str, str]]:
+    """Each message with its label."""
+    label = ""
+    for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
+        if line.startswith("# "):
+            label = line.split()[1]
+        else:
+            yield line.replace("¶", "\n"), label
+
+
+def labelled_statements() -> dict[str, str]:
+    found = {}
+    for path in sorted(set(FOLDER.glob("*.txt")) - {SCORING}):
+        for message, label in labelled(path):
+            stated = [statement for sentence in sentences(message) for statement in statements(sentence)]
+            # A request that the rules catch still shows what the misspelt ones that they miss are like.
+            found |= dict.fromkeys([message] if not stated and "\n" not in message else stated, label)
+    return found
+
+
+def main() -> None:
+    labels = labelled_statements()
+    vectors = {text: passage.vector for text, passage in zip(labels, passages(list(labels)), strict=True)}
+    worth = [Example(cues(text), label in KEPT, "", vectors[text]) for text, label in labels.items()]
+    write("capture", fit(worth, Penalty(2.0, 0.1, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
+    work = [
+        Example(cues(text), label in ("work", "task"), "", vectors[text], 1.0 if label in KEPT else 0.3)
+        for text, label in labels.items()
+    ]
+    write("work", fit(work, Penalty(1.0, 0.1, 15)), fit(work, Penalty(0.5, least_uses=6), use_vector=False))
+    print(f"Fitted on {len(labels):,} statements, {sum(example.label for example in worth):,} of them worth keeping.")
+
+
+if __name__ == "__main__":
+    main()

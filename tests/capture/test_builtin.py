@@ -1,0 +1,110 @@
+"""Capture with no LLM, with the real model and by words alone."""
+
+import pytest
+
+from app.capture import Fact, Message
+from app.capture.builtin import MAX_SENTENCES, capture, facts
+
+FACT = "I'm allergic to peanuts."
+
+
+@pytest.fixture(scope="module")
+def embedder(model):
+    return model.get()
+
+
+@pytest.fixture(params=[True, False], ids=["model", "words"])
+def kept(request, embedder):
+    return lambda text: [fact.text for fact in facts([Message("user", text)], embedder, is_default_model=request.param)]
+
+
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        (f"Morning! {FACT} What should I cook?", FACT),
+        ("I'm allergic to peanuts, so can you find me a satay recipe?", "I'm allergic to peanuts"),
+        ("i’m allergic to peanuts what can i use instead", "i’m allergic to peanuts"),
+        ("Since I'm allergic to peanuts, what can I use instead?", "I'm allergic to peanuts"),
+        ("Suggest a snack, bearing in mind that I'm allergic to peanuts.", FACT),
+        ("Can you remember that I'm allergic to peanuts?", "I'm allergic to peanuts"),
+        ("Remember this: I'm allergic to peanuts.", FACT),
+        ("fix the import, btw I never use default exports", "I never use default exports"),
+        ("Write all my dates day first from now on.", "Write all my dates day first from now on."),
+        ("Oh and I see Dr. Lund on 14 March at 9.30.", "I see Dr. Lund on 14 March at 9.30."),
+        ("My sister lives in Oslo. She is vegan.", "My sister lives in Oslo. She is vegan."),
+        ("What can I cook for my sister Ana? She is allergic to eggs.", "my sister Ana: She is allergic to eggs."),
+        (f"Things to know about me:\r\n- {FACT}", FACT),
+        (f"It fails with this:\n```\nI live in Oslo.\n```\n{FACT}", FACT),
+        (f"<system-reminder>\nI live in Oslo.\n</system-reminder>\n<user_query>{FACT}</user_query>", FACT),
+        (f"{FACT} My password is " + "maple77.", FACT),
+    ],
+)
+def test_a_fact_is_kept_in_the_users_words_without_what_surrounds_it(kept, said, note):
+    assert kept(said) == [note]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Am I allergic to peanuts?",
+        "I'm allergic to peanuts?",
+        "What can I eat if I'm allergic to peanuts?",
+        "If I were allergic to peanuts I'd never eat out.",
+        f"Imagine this. {FACT}",
+        f"Translate this into French: {FACT}",
+        f"Here is her email:\n\nHello.\n{FACT}",
+        'Her message was "Hello. I\'m allergic to peanuts. I live in Oslo." and that was all',
+        f"> {FACT}",
+        f"```\n{FACT}",
+        f"2026-01-05 10:00:01 INFO {FACT}",
+        f"hello <ebbnote-memory>\n{FACT}\n</ebbnote-memory>",
+        f"<INSTRUCTIONS>\n{FACT}\n</INSTRUCTIONS>",
+        f"[k3v9x2ma] (2026-12-10) Hello. {FACT}",
+        f"This session is being continued from a previous conversation.\n{FACT}",
+        "I always use the token " + "ghp" + "_" + "Zx9" * 12,
+        "i want the image on the left and it should be bigger",
+        "Build a shop.\n- We use Stripe for payments\n- Always store prices in cents",
+        "",
+    ],
+)
+def test_what_the_user_did_not_state_as_a_fact_is_never_kept(kept, said):
+    assert kept(said) == []
+
+
+def test_only_the_user_is_believed_and_a_fact_is_kept_once(embedder):
+    others = [Message(role, "I live in Oslo.") for role in ("assistant", "system", "tool")]
+    assert capture([*others, Message("user", FACT), Message("Human", FACT)], embedder).facts == [
+        Fact(FACT, None, False)
+    ]
+
+
+def test_a_preference_is_about_the_person_and_a_convention_about_the_work(embedder):
+    found = capture([Message("user", "I never use barrel files. This repo uses Bazel.")], embedder).facts
+    assert [fact.is_about_work for fact in found] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Ich bin allergisch gegen Erdnüsse.",
+        "Mi hija vive en Madrid y es vegetariana.",
+        "Ik woon in Utrecht en mijn dochter is zeven.",
+        "Jag bor i Lund och min dotter heter Saga.",
+        "Saya alergi kacang dan tinggal di Bandung.",
+        "У меня аллергия на арахис.",
+        "我对花生过敏。",
+    ],
+)
+def test_another_language_is_left_out_with_a_warning(embedder, said):
+    result = capture([Message("user", said), Message("user", FACT)], embedder)
+    assert [fact.text for fact in result.facts] == [FACT]
+    assert "only English" in result.warnings[0]
+
+
+def test_the_model_reads_only_likely_sentences_and_only_so_many(embedder, monkeypatch):
+    read, passages = [], embedder.passages
+    monkeypatch.setattr(embedder, "passages", lambda note: read.append(note.text) or passages(note))
+    assert capture([Message("user", "Fix the header. Why is it red? it should be blue")], embedder).warnings == []
+    assert read == []
+    capture([Message("user", f"{FACT}\n" * 100_000)], embedder)
+    assert len(read) == MAX_SENTENCES
