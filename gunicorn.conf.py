@@ -1,4 +1,4 @@
-"""gunicorn reads this file unasked. The settings are in app/server.py, shared with `ebbnote serve`."""
+"""gunicorn reads this file unasked. The settings are in app/server/, shared with `ebbnote serve`."""
 
 import sys
 

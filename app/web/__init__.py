@@ -9,7 +9,7 @@ from flask import Flask, Response
 from ..bootstrap import build_service, run_background
 from ..config import read_settings
 from ..service import Service
-from . import dashboard, errors, health, mcp, openapi, rate_limit, routes
+from . import dashboard, errors, health, limits, mcp, openapi, prefix, rate_limit, routes
 
 
 def create_app(service: Service) -> Flask:
@@ -19,6 +19,8 @@ def create_app(service: Service) -> Flask:
     for blueprint in (*routes.blueprints(), health.bp, mcp.bp, openapi.bp, dashboard.bp):
         app.register_blueprint(blueprint)
     errors.install(app)
+    limits.install(app)
+    prefix.install(app, service.settings.public_url)
     app.after_request(_keep_private)
     if service.settings.rate_limit:
         rate_limit.install(app, service.settings.rate_limit)

@@ -10,6 +10,7 @@ from ..api.schemas import notebook_name
 from ..config import DEFAULT_NOTEBOOK, Grant
 from ..domain.errors import Forbidden, Invalid, Unauthorized
 from ..service import Memory, Service
+from . import limits
 
 # With no token set, whoever sits at this machine is the owner.
 LOCAL_OWNER = Grant("")
@@ -76,12 +77,14 @@ def refuse_foreign_pages() -> None:
 
 
 def open_memory(grant: Grant) -> Memory:
+    """Once the request has arrived whole, and the server has room for it."""
     names = set(request.args.getlist("notebook") + request.headers.getlist("X-Notebook"))
     if len(names) > 1:
         raise Invalid.of_fields({"notebook": ["The request names two different notebooks. Name one."]})
     name = notebook_name(names.pop()) if names else grant.notebook or DEFAULT_NOTEBOOK
     if grant.notebook not in (None, name):
         raise Forbidden(f"This token opens only the notebook {grant.notebook}.")
+    limits.admit()
     return service().open(name)
 
 

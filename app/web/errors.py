@@ -7,7 +7,6 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from ..api.replies import Cause, Failure
 from ..domain.errors import EbbnoteError, Invalid, Unauthorized, Unavailable, unexpected
-from .inputs import discard_body_after
 from .outputs import as_json
 
 _CODES = {400: "invalid", 404: "not_found", 405: "method_not_allowed", 413: "too_large", 429: "rate_limited"}
@@ -21,9 +20,7 @@ def install(app: Flask) -> None:
 
 def _response(status: int, code: str, message: str, fields: dict[str, Any] | None = None) -> Response:
     cause = Cause(code, message.encode(errors="replace").decode(), fields or {} if code == "invalid" else None)
-    response = as_json(Failure(cause), status)
-    discard_body_after(response)
-    return response
+    return as_json(Failure(cause), status)
 
 
 def _ours(error: EbbnoteError) -> Response:

@@ -4,22 +4,22 @@ import codecs
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 from urllib.parse import parse_qsl
 
-from flask import Response, request
+from flask import g, request
 from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.sansio.multipart import Data, Epilogue, Field, File, MultipartDecoder, NeedData
 
 from ..api.schemas import MAX_BODY, quotable
-from ..domain.errors import Invalid, TooLarge
+from ..domain.errors import Invalid, TooLarge, Unavailable
 
-_BROKEN_BODY = (ClientDisconnected, OSError, ParseException)
-_MOST_DISCARDED = 64 * 2**20
+_CUT_SHORT = "The body was cut short or its chunks are broken, so nothing was done. Send it again."
 _MOST_FIELDS = 2000
-_PIECE = 2**16
-_REPEATABLE = ("tag", "tags", "ids")
+_PIECE = 2**14
+_REPEATABLE = ("tag", "tags", "ids", "meta", "exclude")
 # Python would decode these, but they are not character sets: some are slow, and some make broken Unicode.
 _NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 
@@ -61,35 +61,36 @@ def check_length(limit: int, length: int | None) -> None:
 
 
 def read_body(limit: int) -> bytes:
-    check_length(limit, request.content_length)
-    # A chunked body is cut at the maximum without a word, so ask for one byte more and see whether it comes.
-    request.max_content_length = limit + 1
-    data: bytes | None
+    body = receive(limit)
+    body.seek(0)
+    return body.read()
+
+
+def receive(limit: int) -> IO[bytes]:
+    """Wait for the whole body. All but a short one waits in a nameless file, so that slow uploads cost no memory."""
+    if "body" not in g:
+        check_length(limit, request.content_length)
+        g.body = SpooledTemporaryFile(_PIECE)  # noqa: SIM115 (closed when the request ends)
+        try:
+            # Past the limit, one piece tells that a chunked body is too long.
+            while g.body.tell() <= limit and (piece := _next_piece()):
+                g.body.write(piece)
+            g.body.flush()
+        except OSError as error:
+            raise Unavailable(f"Cannot write a temporary file: {error.strerror}. Point TMPDIR elsewhere.") from None
+        # gunicorn hands over what it got before the client hung up, and the start of a text would pass for all of it.
+        if g.body.tell() < (request.content_length or 0):
+            raise Invalid(_CUT_SHORT)
+    body: IO[bytes] = g.body
+    check_length(limit, body.tell())
+    return body
+
+
+def _next_piece() -> bytes:
     try:
-        data = request.get_data(cache=False)
-    except RequestEntityTooLarge:
-        data = bytes(limit + 1)
-    except _BROKEN_BODY:
-        data = None
-    # gunicorn hands over what it got before the client hung up, and the start of a text would pass for all of it.
-    check_length(limit, len(data or b""))
-    if data is None or len(data) < (request.content_length or 0):
-        raise Invalid("The body was cut short or its chunks are broken, so nothing was done. Send it again.")
-    return data
-
-
-def discard_body_after(response: Response) -> None:
-    """A client that sends its whole body before it reads would otherwise meet a closed connection, not the reply."""
-    stream = request.environ["wsgi.input"]
-
-    def discard() -> None:
-        with suppress(*_BROKEN_BODY):
-            for _ in range(_MOST_DISCARDED // _PIECE):
-                if not stream.read(_PIECE):
-                    return
-
-    if request.environ.get("wsgi.input_terminated"):
-        response.call_on_close(discard)
+        return request.stream.read(_PIECE)
+    except (ClientDisconnected, OSError, ParseException):
+        raise Invalid(_CUT_SHORT) from None
 
 
 def multipart(data: bytes) -> list[tuple[str, bytes]]:

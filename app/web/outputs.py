@@ -1,14 +1,33 @@
 """Replies as HTTP responses."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 from flask import Response
+from msgspec.json import encode
 
 
-def as_json(reply: Any, status: int = 200) -> Response:
-    # As a line, it ends in a line break with no second copy of the body.
-    return Response(msgspec.json.Encoder().encode_lines([reply]), status, mimetype="application/json")
+class _Pieces:
+    """A reply's JSON, a note at a time. It can be read twice."""
+
+    def __init__(self, reply: Any) -> None:
+        self._fields = msgspec.to_builtins(reply)
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield b"{"
+        for place, (name, value) in enumerate(self._fields.items()):
+            yield b"," * (place > 0) + encode(name) + b":"
+            if isinstance(value, list) and value:
+                yield from ((b"," if at else b"[") + encode(item) for at, item in enumerate(value))
+                yield b"]"
+            else:
+                yield encode(value)
+        yield b"}\n"
+
+
+def as_json(reply: Any, status: int = 200, *, in_pieces: bool = False) -> Response:
+    return Response(_Pieces(reply) if in_pieces else encode(reply) + b"\n", status, content_type="application/json")
 
 
 def as_text(text: str) -> Response:

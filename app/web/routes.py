@@ -8,7 +8,7 @@ from flask import Blueprint, Response, request
 from .. import operations
 from ..api import replies, schemas
 from ..operations import Operation
-from . import access, import_export, inputs
+from . import access, import_export, inputs, limits
 from .outputs import as_json, as_text
 
 # These two move a file, which is neither fields nor JSON.
@@ -40,11 +40,14 @@ def _view(operation: Operation[Any]) -> Callable[..., Response]:
         if operation.is_writing(fields):
             access.require_writer(grant)
         wants_text = operation.lines and fields.pop("format", None) == "text"
+        limits.queue_if_large(fields)
         reply = run(memory, **path, **fields)
         if isinstance(reply, Response):
             return reply
         is_new = isinstance(reply, replies.Remembered) and reply.outcome != "repeated"
-        return as_text(operation.text(reply)) if wants_text else as_json(reply, 201 if is_new else 200)
+        if wants_text:
+            return as_text(operation.text(reply))
+        return as_json(reply, 201 if is_new else 200, in_pieces=limits.is_large())
 
     return respond
 

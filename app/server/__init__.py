@@ -3,14 +3,19 @@
 The master process imports this, so it must stay light: no Flask and no numpy.
 """
 
+import atexit
 import gc
 import logging
 import os
+import resource
 import sys
 from typing import Any
 
-from .config import read_settings
-from .domain.errors import BadSetting
+from ..config import read_settings
+from ..domain.errors import BadSetting
+
+_CONNECTIONS = 1000
+_FILES = 4 * _CONNECTIONS  # a connection may have two temporary files
 
 
 def serve(host: str | None = None, port: int | None = None) -> None:
@@ -24,7 +29,7 @@ def serve(host: str | None = None, port: int | None = None) -> None:
                 self.cfg.set(name, value)
 
         def load(self) -> Any:
-            from .web import create_server_app
+            from ..web import create_server_app
 
             return create_server_app()
 
@@ -46,8 +51,8 @@ def gunicorn_settings(host: str | None = None, port: int | None = None) -> dict[
     return {
         "bind": _address(host, port),
         # One worker unless WEB_CONCURRENCY asks for more: each holds its own model and index.
-        "worker_class": "gthread",
-        "threads": 32,
+        "worker_class": f"{__name__}.worker.Worker",
+        "worker_connections": _CONNECTIONS,
         "timeout": 120,  # a worker's heartbeat, not a limit on requests; a start on a tenth of a core is slow
         "graceful_timeout": 25,  # longer than an LLM call, and shorter than the 30 seconds that hosts allow
         "keepalive": 75,  # longer than a proxy's, so that the proxy closes first
@@ -59,15 +64,25 @@ def gunicorn_settings(host: str | None = None, port: int | None = None) -> dict[
     }
 
 
-def _tune_worker(_arbiter: Any, _worker: Any) -> None:
+def _tune_worker(_arbiter: Any, worker: Any) -> None:
     gc.disable()  # importing makes many objects and no garbage, and looking for some would slow the start
     logging.getLogger("gunicorn.error").addFilter(_without_requests)
     # A search gives up the interpreter at each small read. At the default 5 ms, getting it back from a thread that
     # is busy with an import would add up to seconds.
     sys.setswitchinterval(0.0005)
-    from . import heap
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _FILES else _FILES, hard))
+    atexit.register(_exit_at_once, worker)  # the first to be registered, so it runs after the store is closed
+    from .. import heap
 
     heap.tune()
+
+
+def _exit_at_once(worker: Any) -> None:
+    """Python's own shutdown aborts the process if a background thread then returns from the model's native code."""
+    if not worker.alive:
+        os._exit(0)
 
 
 def _resume_collecting(_worker: Any) -> None:

@@ -1,0 +1,100 @@
+"""gunicorn's threaded worker, with a thread for each connection.
+
+Its own pool has a fixed size, which a few stalled clients use up, and it closes connections on the thread that accepts
+them. Here a slow client holds only its own thread. web/limits.py bounds the work that the threads do at once.
+"""
+
+import math
+import os
+import socket
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from gunicorn.http.errors import LimitRequestHeaders, ParseException
+from gunicorn.http.unreader import SocketUnreader
+from gunicorn.workers.gthread import STOP_KEEPALIVE_LINGER, ThreadWorker
+
+SILENCE = 60.0  # seconds for which a client may stall a body or a reply
+_PIECE = 2**14  # what a stalled connection keeps in memory
+_MOST_HEADER_BYTES = 2**15
+_MOST_DISCARDED = 64 * 2**20
+
+
+class _Reader(SocketUnreader):  # type: ignore[misc]
+    """gunicorn bounds each header, but would keep 800 KB of them for every connection."""
+
+    max_body_chunk = _PIECE
+    allowance: float = _MOST_HEADER_BYTES
+
+    def chunk(self, size_hint: int | None = None) -> bytes:
+        if self.allowance <= 0:
+            raise LimitRequestHeaders(f"over {_MOST_HEADER_BYTES} bytes in all")
+        data: bytes = super().chunk(size_hint)
+        self.allowance -= len(data)
+        return data
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    def init_process(self) -> None:
+        self._idle_since: dict[Any, float] = {}  # the connections with no request under way, oldest first
+        super().init_process()
+
+    def enqueue_req(self, conn: Any) -> None:
+        self._idle_since[conn] = time.monotonic()
+        try:
+            threading.Thread(target=self._serve, args=[conn], daemon=True).start()
+        except RuntimeError:  # the system allows no more threads
+            self._finish(conn)
+
+    def _serve(self, conn: Any) -> None:
+        try:
+            with suppress(OSError):
+                conn.init()
+                conn.parser.unreader = _Reader(conn.sock)
+                while self.handle(conn):
+                    pass
+                # Closing with bytes unread would reset the connection, and the client might lose the reply.
+                conn.sock.shutdown(socket.SHUT_WR)
+                conn.sock.settimeout(STOP_KEEPALIVE_LINGER)
+                all(conn.sock.recv(_PIECE) for _ in range(_MOST_DISCARDED // _PIECE))
+        finally:
+            self._finish(conn)
+
+    def _finish(self, conn: Any) -> None:
+        self._idle_since.pop(conn, None)
+        ended: Future[bool] = Future()
+        ended.set_exception(EOFError())  # after a failure, gunicorn closes without waiting for the client
+        self.method_queue.defer(self.finish_request, conn, ended)
+
+    def handle_request(self, req: Any, conn: Any) -> bool:
+        # gunicorn refuses a path without SCRIPT_NAME, as a health check or a proxy that strips it would send.
+        prefix = dict(req.headers).get("SCRIPT_NAME") or os.environ.get("SCRIPT_NAME", "")
+        req.path = req.path if req.path.startswith(prefix) else prefix + req.path
+        self._idle_since.pop(conn, None)
+        conn.parser.unreader.allowance = math.inf
+        conn.sock.settimeout(SILENCE)
+        try:
+            keep_alive: bool = super().handle_request(req, conn)
+        except TimeoutError:
+            keep_alive = False
+        self._idle_since[conn] = time.monotonic()
+        # A client that sends all of a refused body before it reads must still get the reply.
+        with suppress(OSError, ParseException):
+            for _ in range(_MOST_DISCARDED // _PIECE if keep_alive else 0):
+                conn.parser.unreader.allowance = _MOST_HEADER_BYTES
+                if not req.body.read(_PIECE):
+                    return True
+        return False
+
+    def murder_keepalived(self, force: bool = False) -> None:
+        """Called at least once a second. With no room left, the connection that has been idle longest makes some."""
+        deadline = time.monotonic() - (self.cfg.keepalive if self.alive else 0) - STOP_KEEPALIVE_LINGER
+        for place, (conn, since) in enumerate(self._idle_since.copy().items()):
+            if since > deadline and self.nr_conns - place < self.worker_connections:
+                break
+            self._idle_since.pop(conn, None)
+            with suppress(OSError):
+                conn.sock.shutdown(socket.SHUT_RDWR)
