@@ -3,47 +3,54 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from ..domain.note import Note
-from ..embedding.vectors import Passage, cosines, unit
+from ..embedding.vectors import Floats, Passage, cosines, unit
 from ..fitted import likelihood
 from ..search.candidates import Candidate
 from ..search.words import terms
+from .kinds import is_english
 
-DOUBT_FROM = 0.4
-_READ = 300  # characters
+DOUBT_FROM = 0.33
+_COMPARED = 4  # the note that an update outdates is seldom further down
+_CHARACTERS, _TOKENS = 300, 64  # how much of a note is compared
+_UNRELATED = 0.2  # a cosine. Below it a pair is not worth a look, and it stands in for missing neighbours.
 
 _CHANGE = re.compile(
-    r"""\b(now|nowadays|these\ days|no\ (longer|more)|any\ ?more|instead|new|from\ (now|here)\ on|for\ good
+    r"""\b(now|nowadays|these\ days|no\ (longer|more)|any\ ?more|instead|from\ (now|here)\ on|for\ good|actually
     |(mov|chang|replac|renam|relocat|migrat|upgrad|downgrad|updat|reschedul|postpon|rais|increas|decreas|reduc|retir)ed
-    |(switch|swapp|transferr|shift|push|extend|lower|dropp|stopp|ditch|convert|cancell?|promot|revert|bump|clos)ed
-    |quit|left|sold|became|(took|taken|takes)\ over|(went|gone)\ (up|down)|(gave|given)\ up|actually|correction)\b""",
+    |(switch|swapp|transferr|shift|push|extend|lower|dropp|stopp|ditch|convert|cancell?|promot|revert|bump|rebook)ed
+    |quit|left|sold|became|(took|taken|takes)\ over|(went|gone)\ (up|down)|(gave|given)\ up|correction)\b""",
     re.X,
 )
-_ADDITION = re.compile(r"\b(also|as well|in addition|another|second|other|too\W*$)")
+_ENDING = re.compile(
+    r"^(i |i've |we |we've |user |user has )?(\w{3,}ed|gave|got|went|took|bought|done)\b"
+    r"|\b(gone|done with|finished|ended|old|new|former|since|after|again|over to|back to|only|\w+ed (up|in|out|off))\b"
+)
+_ADDITION = re.compile(r"\b(also|as well|in addition|another|too\W*$)")
+_RELATIVE = re.compile(r"\b(m[uo]m|mother|dad|father|sister|brother|wife|husband|partner|son|daughter|aunt|uncle)\b")
 # What a note is about mostly stands before one of these, and what it says of that after.
-_VERB = re.compile(r":|=| (?:is|are|was|has|have|costs?|runs?|goes|go|lives?|takes?|uses?|expires?|at|on|in) ")
-_NAME = re.compile(r"(?<=[\w,:] )[A-Z][\w-]+|^\w+(?=['’]s)")
-_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_VERB = re.compile(r"[:=]| (?:is|are|was|will|has|have|goes|(?:cost|run|live|take|use|expire|work|own)s?) | (?=\S*\d)")
 
 
 class _Wording(NamedTuple):
-    terms: set[int]
-    opening: set[int]
+    text: str  # in lower case
+    terms: list[int]  # in order, without numbers
     subject: set[int]
-    names: set[int]
     numbers: set[str]
     changes: bool
-    adds: bool
 
 
 def doubts(note: Note, passage: Passage | None, near: Sequence[Candidate]) -> list[tuple[Note, float]]:
-    """Those of a note's nearest live notes that form a doubt with it, likeliest first."""
-    found = [(other, likelihood("doubt", signs, vector)) for other, signs, vector in pairs(note, passage, near)]
+    """Those of a note's nearest live notes that form a doubt with it, likeliest first.
+
+    `passage` is the note's first, from the default model. With None, the notes are compared by their words.
+    """
+    found = [(other, likelihood("doubt", cues, vector)) for other, cues, vector in pairs(note, passage, near)]
     return sorted((pair for pair in found if pair[1] >= DOUBT_FROM), key=lambda pair: -pair[1])
 
 
@@ -52,57 +59,92 @@ def pairs(
 ) -> Iterator[tuple[Note, dict[str, float], bytes | None]]:
     """Each note that could form a doubt with this one, the pair's cues, and the newer note's vector."""
     near = [candidate for candidate in near if candidate.note.id != note.id]
-    embedded = [candidate.passage.vector for candidate in near if candidate.passage]
-    closeness = []
-    if passage and embedded:
-        closeness = cosines(embedded, unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))).tolist()
-    place = -1
-    for candidate in near:
-        place += candidate.passage is not None
-        sides = [(candidate.note, candidate.passage), (note, passage)]
-        (old, old_passage), (new, new_passage) = sorted(
-            sides, key=lambda side: (side[0].last_stated, side[0].stated_ms)
-        )
-        signs = _word_cues(_wording(old.text[:_READ]), _wording(new.text[:_READ]))
-        if old_passage and new_passage:
-            cosine = closeness[place]
-            rival = max([*closeness[:place], *closeness[place + 1 :], 0.25])
-            signs |= {"cosine": 5 * cosine, "lead": 5 * (cosine - rival)}
-            yield candidate.note, signs, new_passage.vector
-        else:
-            yield candidate.note, signs, None
+    vectors = {c.note.id: c.passage.vector for c in near if c.passage}
+    closeness: dict[str, float] = {}
+    if passage and vectors and is_english(note.text):  # to the model, all notes in another language are alike
+        towards = unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
+        closeness = dict(zip(vectors, cosines(list(vectors.values()), towards).tolist(), strict=True))
+    own = _wording(note.text)
+    for other in [c for c in near if closeness.get(c.note.id, 1) >= _UNRELATED][:_COMPARED]:
+        sides = [(other.note, _wording(other.note.text), other.passage), (note, own, passage)]
+        sides.sort(key=lambda side: (side[0].last_stated, side[0].stated_ms))
+        (old, before, old_passage), (new, after, new_passage) = sides
+        if not _can_outdate(old, new, after.changes):
+            continue
+        cues = _word_cues(before, after)
+        # Facts take time to change, while notes that only look alike are often told together.
+        cues["soon"] = max(4 - math.log1p((new.last_stated - old.last_stated).days), 0) / 2
+        cues["soon, unannounced"] = cues["soon"] * (not (after.changes or cues["same opening"] or cues["same subject"]))
+        if closeness and old_passage and new_passage:
+            cosine = closeness[other.note.id]
+            rivals = sorted([value for id, value in closeness.items() if id != other.note.id] + [_UNRELATED] * 4)[-4:]
+            cues |= {"cosine": 5 * cosine, "lead": 5 * (cosine - rivals[-1]), "nearest": cosine > rivals[-1]}
+            cues["crowd"] = sum(rivals)
+            cues["look-alike"] = 5 * max(cosine - 0.5, 0) * (cues["other subject"] or cues["other qualifier"])
+            cues["near change"] = 5 * min(cosine, 0.5) * (cues["change"] or cues["ending"])
+            yield other.note, cues | _token_cues(old_passage, new_passage), new_passage.vector
+        elif cues["old words kept"]:
+            yield other.note, cues, None
 
 
-@lru_cache(maxsize=64)
+def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
+    return True
+
+
 def _wording(text: str) -> _Wording:
-    lowered, found = text.lower(), terms(text)
-    subject = _VERB.split(lowered, 1)
-    return _Wording(
-        set(found),
-        set(found[:2]),
-        set(terms(subject[0])) if len(subject) > 1 else set(),
-        set(terms(" ".join(_NAME.findall(text)))),
-        set(_NUMBER.findall(text)),
-        bool(_CHANGE.search(lowered)),
-        bool(_ADDITION.search(lowered)),
-    )
+    text = text[:_CHARACTERS].replace("’", "'").lower()
+    subject, *rest = _VERB.split(text, 1)
+    words, numbers = terms(re.sub(r"\d+", " ", text)), set(re.findall(r"\d+", text))
+    return _Wording(text, words, set(terms(subject)) if rest else set(), numbers, bool(_CHANGE.search(text)))
 
 
 def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
-    shared = len(old.terms & new.terms)
+    olds, news = set(old.terms), set(new.terms)
+    shared = olds & news
+    # An update differs in what follows the shared words. "Black bin" and "green bin" differ ahead of them.
+    ahead = [[place for place, term in enumerate(side) if term in shared][:3] for side in (old.terms, new.terms)]
+    is_qualified = [bool(places) and places[-1] >= len(places) and not new.changes for places in ahead]
+    words = old.text.split(), new.text.split()
+    opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False))]
+    opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
+    keeps_subject = bool(old.subject) and old.subject <= news
+    other_numbers = min(len(old.numbers - new.numbers), len(new.numbers - old.numbers))
     return {
-        "old words kept": 2 * shared / max(len(old.terms), 1),
-        "new words known": 2 * shared / max(len(new.terms), 1),
-        "opening kept": len(old.opening & new.terms) / 2,
-        "subject kept": bool(old.subject) and old.subject <= new.terms,
-        "other subject": bool(old.subject - new.terms and new.subject - old.terms),
-        "shared name": bool(old.names & new.names),
-        "other name": bool(old.names - new.terms and new.names - old.terms),
+        "old words kept": 2 * len(shared) / max(len(olds), 1),
+        "new words known": 2 * len(shared) / max(len(news), 1),
+        "shared words": math.log1p(len(shared)),
+        "same subject": bool(old.subject) and old.subject == new.subject,
+        "subject kept": keeps_subject,
+        "other subject": bool(old.subject - news - new.subject and new.subject - olds - old.subject) > new.changes,
+        "other qualifier": all(is_qualified),
+        "no qualifier": bool(shared) and not any(is_qualified),
+        "other relative": set(_RELATIVE.findall(old.text)) != set(_RELATIVE.findall(new.text)),
+        "same opening": opens_alike,
+        "only the end differs": opens_alike and max(map(len, words)) - len(opening) <= 3,
         "shared number": bool(old.numbers & new.numbers),
-        "other number": bool(old.numbers - new.numbers and new.numbers - old.numbers),
+        "other number": other_numbers > 0,
+        "new number": other_numbers > 0 and (keeps_subject or opens_alike or new.changes),
+        "numbered series": other_numbers > 1 and olds == news and not opens_alike,
         "change": new.changes,
+        "ending": bool(_ENDING.search(new.text)),
         "old change": old.changes,
-        "addition": new.adds,
-        "old length": math.log(len(old.terms) + 1),
-        "new length": math.log(len(new.terms) + 1),
+        "old rule": bool(re.search(r"\b(never|always|don't|allerg\w+|birthday|born)\b", old.text)),
+        "addition": bool(_ADDITION.search(new.text)),
+        "long": max(math.log(max(len(olds), len(news), 1) / 14), 0),
     }
+
+
+def _token_cues(old: Passage, new: Passage) -> dict[str, float]:
+    """How well each note's tokens are matched in the other: all of them, and the first, which name its subject."""
+    matches = _signs(old) @ _signs(new).T * (5 / len(old.vector))
+    cues: dict[str, float] = {}
+    for side, best in (("old", matches.max(axis=1).tolist()), ("new", matches.max(axis=0).tolist())):
+        cues |= {f"{side} tokens": sum(best) / len(best), f"{side} first tokens": sum(best[:4]) / len(best[:4])}
+        cues |= {f"{side} worst first token": min(best[:3]), "best token": max(best)}
+    return cues
+
+
+def _signs(passage: Passage) -> Floats:
+    width = len(passage.vector)
+    bits = np.unpackbits(np.frombuffer(passage.tokens[: _TOKENS * width // 8], np.uint8)).reshape(-1, width)
+    return bits.astype(np.float32) * 2 - 1

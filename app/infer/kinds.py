@@ -8,35 +8,49 @@ from typing import Literal, NamedTuple
 from ..domain.dates import Mention, plan_mention
 from ..fitted import likelihood
 
-# A lasting fact that is called passing is lost in days, while the opposite mistake costs a line in a list.
-TEMPORARY_FROM = 0.65
-TEMPORARY_WITHOUT_MODEL_FROM = 0.8
+# The likelihood from which a note is of each kind, with the default model and without. A lasting fact that is
+# called passing is lost in days, while the opposite mistake costs a line in a list.
+PLAN_FROM = {True: 0.5, False: 0.55}
+PASSING_FROM = {True: 0.6, False: 0.75}
 _READ = 600  # characters. A longer note is seldom anything but lasting, and its length is a cue.
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+|[!?:%$£€]")
 _SIGNS = {
     "clock": r"\b(?:at|from|till|until) (?:\d\d?|noon|half|ten)\b|\d[:.][0-5]\d\b|\d ?[ap]m\b",
-    "habit": r"\b(?:every|each|always|never|usually|daily|\w*(?:week|month|year|night|quarter)ly|annual\w*"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days|mornings|evenings|weekends"
-    r"|(?:a|per) (?:day|week|month|year))\b",
-    "anniversary": r"\b(?:birthday|bday|anniversary|born|married|died)\b(?! (?:party|dinner|drinks|lunch|meal|do)\b)",
-    "validity": r"\b(?:expir\w+|renews?|valid|runs? (?:out|to|until)|good (?:through|until)|lease|contract|fiscal)\b",
-    "for now": r"\b(?:today|tonight|this (?:morning|afternoon|evening|week|weekend)|last night|yesterday|right now"
-    r"|at the (?:moment|minute)|for now|all (?:day|morning|night)|atm|so far)\b",
-    "for good": r"\b(?:from (?:now|here|today) on|for good|no longer|any ?more|these days|nowadays|going forward"
-    r"|as of|instead|switched|changed|decided|permanent\w*|since|lesson|because)\b",
-    "under way": r"^(?:(?:i'm|i am|we're|user is|still|just) )?\w+ing\b|\b(?:is|are|am|\w+'(?:s|m|re)) \w+ing\b",
+    "habit": r"\b(?:every|each|always|never|usual\w*|daily|\w*(?:week|month|year|night)ly|whenever|favou?rite"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days|mornings|evenings|weekends|(?:a|per) (?:day|week|month))\b",
+    "anniversary": r"\b(?:birthday|bday|anniversary|born|got married|died)\b(?! (?:party|dinner|drinks|lunch|meal))",
+    "validity": r"\b(?:expir\w+|renews|renewal|valid|runs? (?:out|to|until)|good (?:through|until)|lease|warranty)\b",
+    "arranged": r"\b(?:due|deadline|booked|scheduled|appointment|appt|coming|going|will|needs?|must|ha(?:ve|s) to"
+    r"|remind|submit|flight|trip|party|wedding|interview|visit|meeting|planned|todo)\b",
+    "for now": r"\b(?:today|tonight|this (?:morning|afternoon|evening|arvo|week|weekend)|last night|yesterday|right now"
+    r"|at the (?:moment|minute)|for now|(?:all|for the) (?:day|morning|afternoon|night)|atm|so far|temporar\w+)\b",
+    "unfinished": r"\b(?:still|again|just|yet|a bit|bit of|half\w*|nearly|waiting|keeps \w+ing|while|out of|late|stuck"
+    r"|can't find|forgot|left (?:my|the)|an hour|few hours|in progress|parked|till)\b",
+    "state": r"\b(?:feel(?:ing|s)|tired|exhausted|knackered|shattered|drained|sore|stiff|ache|headache|fever|flu|cough"
+    r"|a cold|sick|mood|annoyed|irrit\w+|grumpy|cranky|cross|upset|stressed|frustrated|fed up|nervous|excited|pleased"
+    r"|bored|hungry|slept|rain\w*|snow\w*|sunny|fog\w*|\w*storm|traffic|delayed|jammed|broken|flaky|crashed|is down)\b",
+    "for good": r"\b(?:from (?:now|here|today) on|for good|no longer|any ?more|these days|nowadays|going forward|as of"
+    r"|instead|switched|changed|decided|permanent\w*|lesson|learn(?:ed|t)|gave up|quit|sold|bought|moved|cancell?ed)\b",
+    "general": r"\b(?:if|when|unless|prefers?|likes?|loves?|hates?|enjoys?|uses?|lives?|works?|takes|goes|comes|runs"
+    r"|gets|makes|gives|costs?|owns?|i (?:get|take|go|do|work|keep))\b",
+    "under way": r"(?:^|, |\b(?:is|are|am|still|just|\w+'(?:s|m|re)) )\w+ing\b",
     "year": r"\b(?:19|20)\d\d\b(?!-\d)",
-    "identifier": r"[a-z][-_./]?\d|\d{5}|\w[_/@]\w|[a-z]\.[a-z]{2}",
+    "identifier": r"[a-z][-_./]?\d|\d{4}(?!-\d)|\w[_/@]\w|[a-z]\.[a-z]{2}",
     "rule": r"(?:^|[.;:,] )(?:please )?(?:never|always|don't|do not|no|keep|use|avoid|give|be|ask|answer|write)\b",
-    "health": r"allerg|anaphyla|diabet|asthma|epilep|c[o]?eliac|chronic|pregnan|intoleran|disorder|vegan|vegetar",
+    "health": r"allerg|anaphyla|diabet|asthma|epilep|co?eliac|chronic|pregnan|intoleran|disorder|vegan|vegetar",
 }
 _SIGN_PATTERNS = {name: re.compile(pattern) for name, pattern in _SIGNS.items()}
+_RELATIVE = re.compile(r"next|this|coming|to?m|tonight|week (?:today|on|from)|in \S+ (?:day|week)")
+_WEEKDAY = re.compile(r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b")
+_PAST_TENSE = re.compile(
+    r"\b(?:was|were|had|got|went|saw|met|took|did|(?!need|book|schedul|plann|mov|push|postpon|resched|clos)\w{3,}ed)\b"
+)
 _ENGLISH = frozenset("the a an and is are was of to in on at for with my i it has have not this from by".split())  # noqa: SIM905
 _FOREIGN = frozenset(
-    """der das und ist ich nicht mit ein eine mein meine habe bin für auf zu um el la los las que es una por para con
-    mi de en y le les des est et je une du pas avec à il di che per sono è não em uma meu minha het een ik niet och jag
-    är på og er jeg się nie jest ve bir yang dan saya""".split()  # noqa: SIM905
+    """der das und ist ich nicht mit ein eine mein meine habe bin für auf zu um el la los las que es una por para
+    con ohne beim hoy estoy mi de en y le les des est et je une du pas avec à il di che sono è não em uma meu minha
+    het een ik niet och jag är på og er jeg się nie jest ve bir yang dan saya""".split()  # noqa: SIM905
 )
 
 
@@ -50,13 +64,12 @@ class Inferred(NamedTuple):
 def infer(text: str, vector: bytes | None, today: date) -> Inferred:
     """`vector` is that of the note's first passage, from the default model. Pass None for any other."""
     signs, day = cues(text, today)
-    if not _is_english(text[:_READ]):
-        return Inferred("lasting", None, None, likelihood("core", signs, vector))
-    if likelihood("temporary", signs, vector) < (TEMPORARY_FROM if vector else TEMPORARY_WITHOUT_MODEL_FROM):
-        return Inferred("lasting", None, None, likelihood("core", signs, vector))
-    if day and likelihood("plan", signs, vector) >= 0.5:
-        return Inferred("plan", day.first, day.last if day.last > day.first else None, 0.0)
-    return Inferred("passing", None, None, 0.0)
+    if is_english(text):
+        if day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]:
+            return Inferred("plan", day.first, day.last if day.last > day.first else None, 0.0)
+        if likelihood("passing", signs, vector) >= PASSING_FROM[vector is not None]:
+            return Inferred("passing", None, None, 0.0)
+    return Inferred("lasting", None, None, likelihood("core", signs, vector))
 
 
 def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
@@ -74,13 +87,18 @@ def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
     if day and day.last < today:
         return signs | {f"<past {day.form}>": 2.0}, None
     if day:
-        distance = (day.first - today).days
-        signs |= {"<today>" if distance <= 0 else "<ahead>": 2.0, f"<{day.form}>": 2.0}
+        distance, named = (day.first - today).days, lowered[day.start : day.end]
+        before = lowered[: day.start].split()[-1:] or ["start"]
+        signs |= {"<today>" if distance <= 0 else "<ahead>": 2.0, f"<{day.form}>": 2.0, f"{before[0]} <day>": 1.5}
         signs |= {"<far>": max(math.log(max(distance, 1) / 45), 0), "<span>": float(day.last > day.first)}
+        signs["<relative>"] = 2.0 * bool(_RELATIVE.search(named))
+        signs["<several>"] = 2.0 * (day.form == "weekday" and len(_WEEKDAY.findall(lowered)) > 1)
+        signs["<past tense>"] = 2.0 * bool(_PAST_TENSE.search(lowered, 0, day.start))
     return signs, day
 
 
-def _is_english(text: str) -> bool:
+def is_english(text: str) -> bool:
+    text = text[:_READ]
     words = text.lower().split()
     if sum(not letter.isascii() for letter in text if letter.isalpha()) > len(text) / 6:
         return False

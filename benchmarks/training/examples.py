@@ -8,7 +8,7 @@ FOLDER = Path(__file__).parent
 
 def lives() -> dict[str, list[dict]]:
     """Each life's notes, in the order in which they were told."""
-    paths = sorted((FOLDER / "lives").glob("*.json"))
+    paths = [*sorted(FOLDER.glob("lives/*.json")), *sorted(FOLDER.glob("notebooks/*.json"))]
     return {path.stem: sorted(json.loads(path.read_text())["notes"], key=lambda note: note["at"]) for path in paths}
 
 

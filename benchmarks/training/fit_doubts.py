@@ -4,42 +4,91 @@ python -m benchmarks.training.fit_doubts [--misses]
 """
 
 import sys
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 
 from app.domain.note import new_note
-from app.embedding.vectors import unit
+from app.embedding.vectors import cosines, unit
 from app.infer import doubts
 from app.search.candidates import Candidate
 
 from . import examples, logistic
 from .logistic import Example, Penalty
 
-PENALTY = Penalty(1, 1)
+PENALTY = Penalty(2, 1.5)
+FOLDS = 5
 NEAR = 8
 
 
-def rows(life, notes):
-    notes = [n for n in notes if n["kind"] in ("lasting", "outdated")]
-    passages = logistic.passages([note["text"] for note in notes])
-    vectors = unit(np.array([np.frombuffer(passage.vector, np.int8) for passage in passages], np.float32))
-    told = [new_note(note["text"], datetime.fromisoformat(note["at"]), 1) for note in notes]
-    keys = {note.id: labels["key"] for note, labels in zip(told, notes, strict=True)}
-    for n, note in enumerate(notes):
-        nearest = np.argsort(-vectors[:n] @ vectors[n])[:NEAR]
-        near = [Candidate(note=told[m], position=m, counts=(), length=0, passage=passages[m]) for m in nearest]
-        for other, signs, vector in doubts.pairs(told[n], passages[n], near):
-            yield Example(signs, keys[other.id] in (note.get("outdates"), note.get("same_as")), life, vector)
+class Pair(NamedTuple):
+    example: Example
+    source: str
+    is_update: bool
+    texts: str
+
+
+def candidates(notes: list[dict]) -> list[Candidate]:
+    found = []
+    for labels, passage in zip(notes, logistic.passages([note["text"] for note in notes]), strict=True):
+        note = new_note(labels["text"], datetime.fromisoformat(labels["at"]), 1)
+        found.append(Candidate(note=note, position=len(found), counts=(), length=0, passage=passage))
+    return found
+
+
+def nearest(new: Candidate, older: list[Candidate]) -> list[Candidate]:
+    towards = unit(np.frombuffer(new.passage.vector, np.int8).astype(np.float32))
+    return [older[n] for n in np.argsort(-cosines([c.passage.vector for c in older], towards))[:NEAR]]
+
+
+def pairs(use_model: bool) -> Iterator[Pair]:
+    notebooks = []
+    for number, notes in enumerate(examples.lives().values()):
+        notebooks.append(told := candidates(notes))
+        labels = {candidate.note.id: note for candidate, note in zip(told, notes, strict=True)}
+        for n, (new, note) in enumerate(zip(told, notes, strict=True)):
+            for old, cues, vector in doubts.pairs(new.note, new.passage if use_model else None, nearest(new, told[:n])):
+                key = labels[old.id]["key"]
+                if {note["kind"], labels[old.id]["kind"]} & {"plan", "passing"}:
+                    continue
+                example = Example(cues, key in (note.get("outdates"), note.get("same_as")), str(number % FOLDS), vector)
+                yield Pair(example, "lives", key == note.get("outdates"), f"{old.text} => {new.note.text}")
+    # Each written pair is told at once in a new notebook, and a month apart among other notes.
+    start = datetime(2027, 1, 1, tzinfo=UTC)
+    for number, (heading, line) in enumerate(examples.sections("doubts.txt")):
+        for source, days, others in (("at once", 0, number % 8), ("a month apart", 30, 20 + number % 100)):
+            if not days and ("other words" in heading or "one detail" in heading):
+                continue  # nobody reports such a change in the sitting in which they told the fact
+            times = start, start + timedelta(days, 1)
+            old, new = candidates([{"text": t, "at": str(at)} for t, at in zip(line.split(" => "), times, strict=True)])
+            near = [old, *nearest(new, notebooks[number % len(notebooks)][:others])]
+            for other, cues, vector in doubts.pairs(new.note, new.passage if use_model else None, near):
+                if other is old.note:
+                    is_doubt = heading.startswith("doubt")
+                    yield Pair(Example(cues, is_doubt, str(number % FOLDS), vector, 0.4), source, is_doubt, line)
 
 
 def main() -> None:
-    found = [row for life, notes in examples.lives().items() for row in rows(life, notes)]
-    words = [row._replace(cues={k: v for k, v in row.cues.items() if k not in ("cosine", "lead")}) for row in found]
-    logistic.write("doubt", logistic.fit(found, PENALTY), logistic.fit(words, PENALTY, use_vector=False))
-    likely, labels = logistic.cross_validate(found, PENALTY), np.array([row.label for row in found])
-    for least in (0.2, 0.3, 0.4, 0.5):
-        print(least, labels[likely >= least].sum(), labels.sum(), labels[likely >= least].mean(), sys.argv[1:])
+    written = sum(heading.startswith("doubt") for heading, _ in examples.sections("doubts.txt"))
+    updates = sum("outdates" in note for notes in examples.lives().values() for note in notes)
+    fits = []
+    for use_model in (True, False):
+        print("With the model" if use_model else "Words alone")
+        found = [pair for pair in pairs(use_model) if bool(pair.example.vector) == use_model]
+        fits.append(logistic.fit([pair.example for pair in found], PENALTY))
+        likelihoods = logistic.cross_validate([pair.example for pair in found], PENALTY)
+        raised = [pair for pair, likely in zip(found, likelihoods, strict=True) if likely >= doubts.DOUBT_FROM]
+        for source, wanted in (("lives", updates), ("at once", written), ("a month apart", written)):
+            part = [pair for pair in raised if pair.source == source]
+            real = np.mean([pair.example.label for pair in part])
+            print(f"  {source}: raised {sum(pair.is_update for pair in part)} of {wanted}; {real:.0%} of doubts real")
+        if use_model and "--misses" in sys.argv:
+            for pair, likely in zip(found, likelihoods, strict=True):
+                if pair.example.label != (likely >= doubts.DOUBT_FROM):
+                    print(f"    {likely:.2f} ({pair.source}) {pair.texts[:160]}")
+    logistic.write("doubt", *fits)
 
 
 if __name__ == "__main__":

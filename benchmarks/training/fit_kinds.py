@@ -14,7 +14,7 @@ from app.infer import kinds
 from . import examples, logistic
 from .logistic import Example, Penalty
 
-PENALTIES = {"temporary": Penalty(1, 0.1, 4), "plan": Penalty(1, 0.3, 4), "core": Penalty(2, 0.15, 4)}
+PENALTIES = {"plan": Penalty(0.3, 0.3, 3), "passing": Penalty(1, 0.12, 4), "core": Penalty(2, 0.15, 4)}
 FOLDS = 5
 BRIEFING = 20  # about as many notes as the default budget holds
 
@@ -23,8 +23,8 @@ class Labelled(NamedTuple):
     text: str
     today: date
     kind: str
-    core: bool
-    life: str  # empty for a line of kinds.txt
+    core: bool | None  # None where it was not labelled
+    life: str  # empty for a single example
     group: str
 
 
@@ -41,6 +41,9 @@ def labelled() -> list[Labelled]:
         label = heading.partition(":")[0]
         today = date(2026, 3, 2) + timedelta(number % 7)
         found.append(Labelled(text, today, label.replace("core", "lasting"), label == "core", "", str(number % FOLDS)))
+    for number, (heading, pair) in enumerate(examples.sections("doubts.txt")):
+        if "plan" not in heading:  # its newer notes report changes, which can sound like news of the day
+            found.append(Labelled(pair.split(" => ")[1], date(2026, 3, 2), "lasting", None, "", str(number % FOLDS)))
     return found
 
 
@@ -50,9 +53,9 @@ def main() -> None:
     signs, days = zip(*(kinds.cues(note.text, note.today) for note in notes), strict=True)
     truth, has_day = np.array([note.kind for note in notes]), np.array([day is not None for day in days])
     tasks = {  # which notes each rule is fitted on, and their labels
-        "temporary": (np.ones(len(notes), bool), truth != "lasting"),
-        "plan": (has_day & (truth != "lasting"), truth == "plan"),
-        "core": (truth == "lasting", np.array([note.core for note in notes])),
+        "plan": (has_day, truth == "plan"),
+        "passing": (truth != "plan", truth == "passing"),
+        "core": ((truth == "lasting") & [note.core is not None for note in notes], [note.core for note in notes]),
     }
     held_out = {True: {}, False: {}}
     for name, (used, labels) in tasks.items():
@@ -63,18 +66,18 @@ def main() -> None:
             likelihoods[name][used] = logistic.cross_validate(rows, PENALTIES[name], use_vector=use)
     for use, likelihoods in held_out.items():
         print("With the model" if use else "Cues alone")
-        least = kinds.TEMPORARY_FROM if use else kinds.TEMPORARY_WITHOUT_MODEL_FROM
-        temporary = np.where(has_day & (likelihoods["plan"] >= 0.5), "plan", "passing")
-        report(notes, np.where(likelihoods["temporary"] < least, "lasting", temporary), likelihoods["core"])
+        others = np.where(likelihoods["passing"] >= kinds.PASSING_FROM[use], "passing", "lasting")
+        called = np.where(likelihoods["plan"] >= kinds.PLAN_FROM[use], "plan", others)
+        report(notes, called, likelihoods["core"])
         if use and "--misses" in sys.argv:
-            for note, likely, kind in zip(notes, likelihoods["temporary"], temporary, strict=True):
-                if note.kind != (kind if likely >= least else "lasting"):
-                    print(f"    {note.kind} {likely:.2f} {note.life} {note.text[:120]}")
+            for note, kind in zip(notes, called, strict=True):
+                if note.kind != kind:
+                    print(f"    {note.kind}, called {kind}: {note.text[:120]}")
 
 
 def report(notes: list[Labelled], called: np.ndarray, core: np.ndarray) -> None:
     truth, lives = np.array([note.kind for note in notes]), np.array([note.life for note in notes])
-    for name, part in (("lives", lives != ""), ("kinds.txt", lives == "")):
+    for name, part in (("lives", lives != ""), ("single examples", lives == "")):
         lasting, others = called[part & (truth == "lasting")], called[part & (truth != "lasting")]
         print(
             f"  {name}: kind right {np.mean(called[part] == truth[part]):.1%};"
