@@ -2,14 +2,30 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from marshmallow import Schema
 
 from .api import replies, schemas, text
-from .service import Memory, archive, forget, heartbeat, import_export, listing, notebooks, remember, review, tidy
+from .domain.curve import NotebookSettings
+from .service import (
+    Memory,
+    archive,
+    briefing,
+    capture,
+    edit,
+    forget,
+    heartbeat,
+    import_export,
+    listing,
+    notebooks,
+    remember,
+    review,
+    settings,
+    tidy,
+)
 
 R = TypeVar("R")
 
@@ -90,12 +106,29 @@ ASK = Operation(
     "GET /ask",
     "Find the notes that answer a question, best first.",
     _ask,
-    takes=schemas.Ask,
+    takes=schemas.AskByGet,
     gives=replies.Answer,
     lines=text.answer,
 )
-ASK_BY_POST = Operation(
-    "ask_by_post", "POST /ask", ASK.summary, _ask, takes=schemas.Ask, gives=replies.Answer, lines=text.answer
+ASK_BY_POST = replace(ASK, name="ask_by_post", route="POST /ask", takes=schemas.Ask, writes="review")
+CAPTURE = Operation(
+    "capture",
+    "POST /capture",
+    "Store what the user said in a conversation that will matter later.",
+    capture.capture,
+    takes=schemas.Capture,
+    gives=replies.Captured,
+    lines=text.captured,
+    writes="not dry_run",
+)
+BRIEFING = Operation(
+    "briefing",
+    "GET /briefing",
+    "Give what an agent should know before the first word.",
+    briefing.briefing,
+    takes=schemas.Brief,
+    gives=replies.Briefing,
+    lines=text.briefing,
 )
 REVIEW = Operation(
     "review",
@@ -134,6 +167,7 @@ LIST_NOTES = Operation(
     listing.list_notes,
     takes=schemas.ListNotes,
     gives=replies.NotePage,
+    lines=text.page,
 )
 GET_NOTE = Operation(
     "get_note", "GET /notes/<id>", "Get a note, and those that it replaced.", listing.get_note, replies.NoteWithHistory
@@ -142,9 +176,20 @@ EDIT = Operation(
     "edit",
     "PATCH /notes/<id>",
     "Correct or pin a note.",
-    remember.edit,
+    edit.edit,
     takes=schemas.Edit,
     gives=replies.OneNote,
+    lines=partial(text.changed, "Saved"),
+    writes=True,
+)
+REPLACE = Operation(
+    "replace",
+    "POST /replace",
+    "Archive an outdated note, in favour of one that is already stored.",
+    archive.replace_note,
+    takes=schemas.Replace,
+    gives=replies.Replaced,
+    lines=text.replaced,
     writes=True,
 )
 ARCHIVE = Operation(
@@ -202,6 +247,18 @@ TIDY = Operation(
     gives=replies.Tidied,
     writes="apply",
 )
+GET_SETTINGS = Operation(
+    "get_settings", "GET /settings", "Get the notebook's curve and zone.", settings.get_settings, NotebookSettings
+)
+CHANGE_SETTINGS = Operation(
+    "change_settings",
+    "PATCH /settings",
+    "Set the notebook's curve or zone.",
+    settings.change_settings,
+    takes=schemas.ChangeSettings,
+    gives=NotebookSettings,
+    writes=True,
+)
 EXPORT: Operation[Any] = Operation(
     "export",
     "GET /export",
@@ -239,7 +296,7 @@ DELETE_NOTEBOOK = Operation(
 
 # Each group is a blueprint, and a section of the API reference.
 GROUPS: dict[str, list[Operation[Any]]] = {
-    "memory": [REMEMBER, ASK, ASK_BY_POST, REVIEW, FORGET, HEARTBEAT, STATS],
-    "notes": [LIST_NOTES, GET_NOTE, EDIT, ARCHIVE, RESTORE, REVIEW_MANY, ARCHIVE_MANY, FORGET_MANY, TIDY],
-    "notebooks": [EXPORT, IMPORT, LIST_NOTEBOOKS, DELETE_NOTEBOOK],
+    "memory": [REMEMBER, ASK, ASK_BY_POST, CAPTURE, BRIEFING, REVIEW, FORGET, HEARTBEAT, STATS],
+    "notes": [LIST_NOTES, GET_NOTE, EDIT, REPLACE, ARCHIVE, RESTORE, REVIEW_MANY, ARCHIVE_MANY, FORGET_MANY, TIDY],
+    "notebooks": [GET_SETTINGS, CHANGE_SETTINGS, EXPORT, IMPORT, LIST_NOTEBOOKS, DELETE_NOTEBOOK],
 }

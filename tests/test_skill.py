@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from app.mcp.tools import tool_list
+from app.mcp.tools import TOOLS
 
 from .support import EBBNOTE, ROOT
 
@@ -78,7 +78,6 @@ def test_the_settings_to_paste_are_well_formed(language, parse):
         assert list(servers) == ["ebbnote"]
 
 
-def test_the_page_lists_every_tool_and_argument():
-    for tool in tool_list():
-        row = re.search(rf"^\| `{tool['name']}` \|(.*)$", PAGE, re.MULTILINE)[1]
-        assert set(re.findall(r"`(\w+)`", row)) == tool["inputSchema"]["properties"].keys()
+def test_the_page_lists_every_tool_with_its_route():
+    rows = re.findall(r"^\| `(\w+)` \| `(\w+ /.*?)` \|", PAGE, re.MULTILINE)
+    assert rows == [(name, tool.operation.route) for name, tool in TOOLS.items()]

@@ -1,13 +1,15 @@
 """What callers get. These types are the JSON replies, the schemas in OpenAPI and the results of the Python class."""
 
-from datetime import datetime
-from typing import Annotated, Literal
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from ..domain.note import Category, Status
+from ..domain.curve import Curve, Status
+from ..domain.note import Category, Kind
 
 Time = Annotated[datetime, Meta(tz=True)]
+TextForm = Literal["plain", "marked", "passages"]
 DistillerName = Literal["builtin", "llm", "none"]
 
 
@@ -35,11 +37,21 @@ class Note(Struct, kw_only=True):
     replaced_by: str | None
     strength: Annotated[float, Meta(description="e^(-days since last_reviewed / stability)")]
     status: Status
+    kind: Kind
+    about: Annotated[date | None, Meta(description="The day that a plan falls on.")]
+    ends: Annotated[date | None, Meta(description="Its last day, if it spans several.")]
+    metadata: dict[str, Any]
+    doubted_by: Annotated[str | None, Meta(description="A newer note that probably makes this one untrue.")]
 
 
 class FoundNote(Note, kw_only=True, omit_defaults=True):
     relevance: Annotated[float, Meta(description="Only orders the notes of one reply.")]
-    passage: Annotated[str | None, Meta(description="The part of `original` that matched.")] = None
+    passage: Annotated[str | None, Meta(description="The part that matched.")] = None
+
+
+class DoubtedPair(Struct):
+    old: CloseNote
+    new: CloseNote
 
 
 class Remembered(Struct):
@@ -47,6 +59,7 @@ class Remembered(Struct):
     outcome: Literal["added", "replaced", "repeated"]
     distiller: DistillerName
     similar: list[CloseNote]
+    doubts: list[DoubtedPair]
     warnings: list[str]
 
 
@@ -55,6 +68,26 @@ class Answer(Struct):
     notes: list[FoundNote]
     omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]
     warnings: list[str]
+    text_form: Annotated[TextForm, Meta(description="How `format=text` shows these notes.")]
+
+
+class Briefing(Struct):
+    notes: list[Note]
+    omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]
+    warnings: list[str]
+
+
+class Captured(Struct):
+    notes: Annotated[list[Note], Meta(description="The new ones.")]
+    repeated: Annotated[list[Note], Meta(description="Those that were known.")]
+    doubts: list[DoubtedPair]
+    distiller: DistillerName
+    warnings: list[str]
+
+
+class Replaced(Struct):
+    note: Note
+    replaced: Note
 
 
 class OneNote(Struct, omit_defaults=True):
@@ -95,6 +128,11 @@ class Pulse(Struct, kw_only=True):
     counts: Counts
     fading: list[Note]
     decaying: list[Note]
+    due: Annotated[list[Note], Meta(description="Plans from today through the next 7 days, soonest first.")]
+    doubts: list[DoubtedPair]
+    spent: int
+    curve: Curve
+    warnings: list[str]
 
 
 class LlmUsage(Struct):
@@ -106,7 +144,7 @@ class LlmUsage(Struct):
 class Stats(Struct, kw_only=True):
     notes: Annotated[int, Meta(description="Live notes.")]
     archived: int
-    pending: Annotated[int, Meta(description="Notes still waiting for a vector.")]
+    pending: Annotated[int, Meta(description="Notes still waiting for a vector or a kind.")]
     store: Literal["file", "postgres"]
     embeddings: str | None
     llm: LlmUsage

@@ -1,22 +1,39 @@
 """What callers may send. HTTP, the command and MCP all check their input here, and nothing here knows Flask."""
 
 import json
+import re
 from collections.abc import Mapping
-from datetime import UTC, datetime, tzinfo
+from contextlib import suppress
+from datetime import date
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate
+from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate, validates_schema
 
 from ..config import NOTEBOOK_NAME
+from ..domain.curve import CURVES, STATUSES
 from ..domain.errors import Invalid
-from ..domain.filters import Filter
-from ..domain.note import CATEGORIES, MAX_SOURCE, MAX_TAG, MAX_TAGS, MAX_TEXT, STATUSES, clean_tags
-from ..domain.times import read_time
+from ..domain.filters import Filter, GivenFilter
+from ..domain.note import (
+    CATEGORIES,
+    KINDS,
+    MAX_METADATA,
+    MAX_SOURCE,
+    MAX_TAG,
+    MAX_TAGS,
+    MAX_TEXT,
+    PROJECT,
+    RANGES,
+    checked_metadata,
+    clean_tags,
+    split_tags,
+)
+from ..domain.secrets import has_secret
+from ..domain.times import YEARS, read_time_or_day, zone_named
 from ..domain.unicode import UNSTORABLE
 
 MAX_BODY = 256 * 2**10
-MAX_QUESTION = 2000
+MAX_QUESTION = 20_000
+MAX_MESSAGES = 200
 MAX_TOP_K = 100
 MAX_LIMIT = 500
 MAX_IDS = 1000
@@ -104,7 +121,7 @@ class Whole(fields.Integer):
 
 class Score(fields.Float):
     def __init__(self, **options: Any) -> None:
-        super().__init__(validate=validate.Range(0, 1, error="Must be from 0 to 1."), **options)
+        super().__init__(validate=validate.Range(*RANGES["score"], error="Must be from 0 to 1."), **options)
 
 
 class Tags(fields.List[str]):
@@ -117,7 +134,7 @@ class Tags(fields.List[str]):
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         if isinstance(value, str):
             try:
-                value = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
+                value = split_tags(value)
             except (ValueError, RecursionError):
                 raise ValidationError('Starts like a JSON list but is not one. Send ["a", "b"] or a, b.') from None
         if not isinstance(value, list | tuple) or not all(isinstance(tag, str) for tag in value):
@@ -126,23 +143,95 @@ class Tags(fields.List[str]):
 
 
 class Time(fields.String):
-    """Checked here, and read once the time zone is known."""
+    """A bare date stays a date, to be read in the notebook's zone."""
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         try:
-            read_time(value)
+            return read_time_or_day(value)
         except ValueError as error:
             raise ValidationError(str(error)) from None
-        return value
+
+
+class Day(fields.String):
+    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
+        with suppress(ValueError):
+            if re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)) and (day := date.fromisoformat(value)).year in YEARS:
+                return day
+        raise ValidationError("Not a day. Write it as YYYY-MM-DD.")
 
 
 class Zone(fields.String):
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         try:
             # In a URL the "+" of Etc/GMT+5 arrives as a space.
-            return ZoneInfo(super()._deserialize(value, attr, data, **kwargs).replace(" ", "+"))
-        except (ValueError, KeyError, OSError, TypeError, ImportError, RecursionError):
-            raise ValidationError("Not a known time zone. Use an IANA name such as Europe/Lisbon.") from None
+            return zone_named(super()._deserialize(value, attr, data, **kwargs).replace(" ", "+"))
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+
+
+class Object(fields.Dict):
+    """A JSON object, or one inside a string, as a form or the command sends it."""
+
+    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
+        try:
+            return checked_metadata(json.loads(value) if isinstance(value, str) else value)
+        except (ValueError, RecursionError):
+            raise ValidationError(f"Must be a JSON object of at most {MAX_METADATA:,} bytes, with no NUL.") from None
+
+
+class Pairs(fields.List[str]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(Text(MAX_METADATA), validate=validate.Length(max=MAX_TAGS), **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
+        pairs = super()._deserialize([value] if isinstance(value, str) else value, attr, data, **kwargs)
+        if not all(":" in (pair or "") for pair in pairs):
+            raise ValidationError("Write each as key:value.")
+        return tuple(pairs)
+
+
+class IdList(fields.List[str]):
+    """A list, or "a, b"."""
+
+    def __init__(self, metadata: dict[str, Any], **options: Any) -> None:
+        super().__init__(Id(), metadata=metadata | {"maxItems": MAX_IDS}, **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
+        ids = [id.strip() for id in value.split(",")] if isinstance(value, str) else value
+        if isinstance(ids, list) and len(ids) > MAX_IDS:
+            raise ValidationError(f"More than the limit of {MAX_IDS:,} ids.")
+        return super()._deserialize([] if value == "" and not self.required else ids, attr, data, **kwargs)
+
+
+class Project(Text):
+    """As it is in a tag."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(MAX_TAG - len(PROJECT), **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
+        return clean_tags([super()._deserialize(value, attr, data, **kwargs)])[0]
+
+
+class Messages(fields.List[Any]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(fields.Dict(), **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
+        if isinstance(value, list) and len(value) > MAX_MESSAGES:
+            raise ValidationError(f"More than the limit of {MAX_MESSAGES} messages. Send the conversation in parts.")
+        return [self._message(n, one or {}) for n, one in enumerate(super()._deserialize(value, attr, data, **kwargs))]
+
+    def _message(self, place: int, message: dict[str, Any]) -> tuple[str, str]:
+        """A call of a tool has no content, and a part such as an image has no text."""
+        role, content = message.get("role"), message.get("content") or []
+        parts = content if isinstance(content, list) else [content]
+        texts = [part.get("text", "") if isinstance(part, dict) and parts is content else part for part in parts]
+        if not isinstance(role, str) or not all(isinstance(text, str) for text in texts):
+            raise ValidationError(
+                {place: ["Needs a `role`, and a `content` that is a string or a list of text parts."]}
+            )
+        return role.lower(), UNSTORABLE.sub("", "\n".join(filter(None, texts)))
 
 
 def _about(description: str, example: Any = None) -> dict[str, Any]:
@@ -171,6 +260,14 @@ class Described(Request):
     category = Choice(*CATEGORIES)
     source = Text(MAX_SOURCE, blank=True, metadata=_about("The conversation or document that it came from."))
     pinned = fields.Boolean(metadata=_about("A pinned note never fades."))
+    kind = Choice(*KINDS, metadata=_about("Inferred if not given. A passing note is true for hours or days."))
+    about = Day(metadata=_about("The day that a plan falls on, YYYY-MM-DD. Read from the text if not given."))
+    ends = Day(metadata=_about("A plan's last day, if it spans several."))
+    metadata = Object(metadata=_about("Your own JSON object, up to 2 KiB. Not searched."))
+
+    @post_load
+    def _no_secret_is_a_tag(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        return data | ({"tags": tuple(tag for tag in data["tags"] if not has_secret(tag))} if "tags" in data else {})
 
 
 class Remember(Described):
@@ -179,85 +276,105 @@ class Remember(Described):
     replaces = Id(metadata=_about("The id of a note that this one makes outdated."))
     distill = fields.Boolean(load_default=True, metadata=_about("False stores the text as it is, with no tags added."))
 
-    @post_load
-    def _read_created(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
-        return data | ({"created": read_time(data["created"])} if "created" in data else {})
-
 
 class Edit(Described):
     text = Text(MAX_TEXT, metadata=_about("The corrected note.", "Staging Postgres listens on port 6544"))
+    about = Day(allow_none=True, metadata=_about("The day that a plan falls on, YYYY-MM-DD. Null removes it."))
+    ends = Day(allow_none=True, metadata=_about("A plan's last day, if it spans several."))
     original = fields.Raw(
         allow_none=True,
         validate=validate.Equal(None, error="Can only be null, which removes it."),
-        metadata=_about("Null removes the original text.") | {"type": "null"},
+        metadata=_about("Null removes the original text."),
     )
 
 
-class Filtered(Request):
+class Reckoned(Request):
+    now = Time(metadata=_about("The moment from which days and strengths are reckoned."))
+    tz = Zone(metadata=_about("The IANA time zone of days, if not the notebook's.", "Europe/Lisbon"))
+
+
+class Filtered(Reckoned):
     """Loads the filters as one `where`."""
 
     tag = Tags(metadata=_about("Only notes with all of these tags."))
     category = Choice(*CATEGORIES)
+    kind = Choice(*KINDS)
+    pinned = fields.Boolean(metadata=_about("Only pinned notes, or only the others."))
+    source = Text(MAX_SOURCE, blank=True, metadata=_about("Only notes from this source."))
+    meta = Pairs(metadata=_about("Only notes whose metadata has each key:value."))
+    project = Project(metadata=_about("Hide the notes that are tagged for another project."))
     since = Time(metadata=_about("Only notes created at or after this time or date."))
     until = Time(metadata=_about("Only notes created at or before this time or date."))
     archived = Choice("false", "true", "any", load_default="false")
-    tz = Zone(metadata=_about('The IANA time zone of bare dates and of words like "yesterday".', "Europe/Lisbon"))
 
     @post_load
     def _gather(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
-        zone = data.get("tz", UTC)
-        data["where"] = Filter(
+        where = Filter(
             tags=data.pop("tag", ()),
-            category=data.pop("category", None),
-            since=_bound(data, "since", zone),
-            until=_bound(data, "until", zone),
-            archived={"false": False, "true": True, "any": None}[data.pop("archived", "false")],
+            kinds=frozenset([data.pop("kind")]) if "kind" in data else None,
+            exclude=frozenset(data.pop("exclude", ())) or None,
+            archived={"false": False, "true": True, "any": None}[data.pop("archived")],
+            **{name: data.pop(name) for name in ("category", "pinned", "source", "meta", "project") if name in data},
         )
+        data["where"] = GivenFilter(where, data.pop("since", None), data.pop("until", None))
         return data
 
 
-def _bound(data: dict[str, Any], name: str, zone: tzinfo) -> datetime | None:
-    try:
-        return read_time(data.pop(name), zone=zone, end_of_day=name == "until") if name in data else None
-    except ValueError as error:
-        raise ValidationError(str(error), name) from None
-
-
-class Ask(Filtered):
-    q = Text(MAX_QUESTION, required=True, metadata=_about("The question.", "Which port does staging use?"))
+class AskByGet(Filtered):
+    q = Text(MAX_QUESTION, required=True, metadata=_about("A question or a prompt.", "Which port does staging use?"))
     top_k = Whole(1, MAX_TOP_K, load_default=3, metadata=_about("The most notes to return."))
     budget = Whole(0, 10**9, metadata=_about("The most text to return, in tokens. Notes are never cut."))
+    strict = fields.Boolean(load_default=False, metadata=_about("Only notes that would change the reply to a prompt."))
+    passages = fields.Boolean(load_default=False, metadata=_about("Of a long note, show the part that matched."))
+    exclude = IdList(metadata=_about("Ids to leave out."))  # type: ignore[assignment]
+    format = Choice("json", "text", load_default="json")
+
+
+class Ask(AskByGet):
+    review = fields.Boolean(load_default=False, metadata=_about("Count the first note as reviewed, once a day."))
+
+
+class Brief(Filtered):
+    budget = Whole(0, 10**9, load_default=800, metadata=_about("The most text to return, in tokens."))
     format = Choice("json", "text", load_default="json")
 
 
 class ListNotes(Filtered):
-    sort = Choice("weakest", "newest", load_default="weakest")
+    sort = Choice("weakest", "newest", "score", load_default="weakest")
     status = Choice(*STATUSES)
     limit = Whole(1, MAX_LIMIT, load_default=50)
     cursor = Text(500, metadata=_about("The `next` of the page before."))
 
-    @post_load
-    def _zone_is_spent(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
-        return {name: value for name, value in data.items() if name != "tz"}
 
-
-class Heartbeat(Request):
-    limit = Whole(0, MAX_LIMIT, load_default=5, metadata=_about("The most notes to list from each band."))
+class Heartbeat(Reckoned):
+    limit = Whole(0, MAX_LIMIT, load_default=5, metadata=_about("The most entries in each list."))
     min_score = Score(metadata=_about("Ignore notes scored under this."))
     format = Choice("json", "text", load_default="json")
 
 
 class Ids(Request):
-    ids = fields.List(Id(), required=True, metadata={"maxItems": MAX_IDS, "examples": [["k3v9x2ma"]]})
+    ids = IdList(required=True, metadata={"examples": [["k3v9x2ma"]]})
 
-    @pre_load
-    def _count_first(self, data: Mapping[str, Any], **_: Any) -> Mapping[str, Any]:
-        ids = data.get("ids")
-        if isinstance(ids, str):
-            ids = [id.strip() for id in ids.split(",")]
-        if isinstance(ids, list) and len(ids) > MAX_IDS:
-            raise ValidationError(f"More than the limit of {MAX_IDS:,} ids.", "ids")
-        return data if ids is None else {**data, "ids": ids}
+
+class Replace(Request):
+    old = Id(required=True, metadata=_about("The outdated note's id.", "k3v9x2ma"))
+    new = Id(required=True, metadata=_about("The id of the note that takes its place.", "p7d2c4nb"))
+
+
+class Capture(Request):
+    messages = Messages(
+        required=True, metadata=_about("The conversation.", [{"role": "user", "content": "I am vegan."}])
+    )
+    created = Time(metadata=_about("When it was said, if not now."))
+    source = Text(MAX_SOURCE, blank=True, metadata=_about("The conversation's id."))
+    project = Project(metadata=_about("Notes about the work are tagged project:NAME."))
+    dry_run = fields.Boolean(load_default=False, metadata=_about("Report what would be kept, and store nothing."))
+    distill = fields.Boolean(load_default=True, metadata=_about("False keeps the conversation from the LLM."))
+
+
+class ChangeSettings(Request):
+    curve = Choice(*CURVES, metadata=_about("How notes fade.", "adaptive"))
+    tz = Zone(metadata=_about("The notebook's IANA time zone.", "Europe/Lisbon"))
 
 
 class Tidy(Request):
@@ -266,6 +383,12 @@ class Tidy(Request):
     )
     max_score = Score(load_default=0.5, metadata=_about("Scored at most this."))
     apply = fields.Boolean(load_default=False, metadata=_about("True archives the notes; false only lists them."))
+    now = Time(metadata=_about("The moment from which strengths are reckoned. Not with `apply`."))
+
+    @validates_schema
+    def _applies_only_to_the_present(self, data: dict[str, Any], **_: Any) -> None:
+        if data["apply"] and "now" in data:
+            raise ValidationError("Cannot be given with `apply`.", "now")
 
 
 class Export(Request):

@@ -1,60 +1,157 @@
 """Replies as plain text, for a prompt or a terminal. A note is always one line, so its text cannot pose as another."""
 
+import math
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from .replies import Answer, CloseNote, Forgotten, FoundNote, Note, OneNote, Pulse, Remembered
+from ..domain.curve import NotebookSettings
+from . import replies
+from .replies import CloseNote, FoundNote, Note
+
+WIDTH = 200  # of a note that is only being pointed to
+_BRIEFING_WIDTH = 500
 
 # Control characters, and the marks that make a terminal reorder text.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-WIDTH = 200  # of a note that is only being pointed to
+# A model reads these and a person cannot. One joiner or variation selector is part of an emoji or of some scripts.
+_ALWAYS_HIDDEN = (
+    "\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200e\u200f\u2060-\u206f\u2800\u3164\ufe00-\ufe0d"
+    "\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
+)
+_HIDDEN = re.compile(
+    f"(?<=[^\0-\x7f])(?:[\ufe0e\ufe0f]\u200d?|[\u200c\u200d])(?![{_ALWAYS_HIDDEN}\u200c\u200d\ufe0e\ufe0f])"
+    f"|([{_ALWAYS_HIDDEN}\u200c\u200d\ufe0e\ufe0f]+)"
+)
+# What could pass for the end of a prompt's block, or for the start of one that has authority.
+_MARKUP = re.compile(r"<(?=\s*[/|]|\s*(?:ebbnote|system))", re.IGNORECASE)
+_LINE = re.compile(r"\s*(?:[-*>] |[\w ]{1,20}: )?\[([\w.~-]{1,128})\] (?:\(\d{4}-\d\d-\d\d(?:, archived)?\) )?(.+)")
+_MARKS = re.compile(r'( \((for \w{3} \d{4}-|in doubt|part of a|strength: )[^()]*\)| \(from: ".*"\))+$')
+
+
+class Line(NamedTuple):
+    """A note's line of a text reply, read back."""
+
+    id: str
+    text: str
+
+    def is_of(self, whole: str) -> bool:
+        shown = one_line(whole)
+        is_part = len(shown) > WIDTH and self.text.strip("…") in shown
+        return is_part or self.text.rstrip(".") == shown.rstrip(".")
+
+
+def read_line(text: str) -> Line | None:
+    match = _LINE.fullmatch(text.strip()) if "] " in text[:200] else None
+    return Line(match[1], _MARKS.sub("", match[2])) if match else None
 
 
 def counted(count: float, noun: str = "note") -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def tokens(text: str) -> int:
+    """About four bytes each: that is four letters of English, or a little over one Chinese character."""
+    return math.ceil(len(text.encode()) / 4)
+
+
 def one_line(text: str, width: int | None = None) -> str:
-    line = _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
+    line = _MARKUP.sub(r"<\\", _UNPRINTABLE.sub("\ufffd", " ".join(text.split())))
+    if not line.isascii():
+        line = _HIDDEN.sub(lambda match: "\ufffd" if match[1] else match[0], line)
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
 
 
-def note_line(note: Note | CloseNote, width: int | None = None) -> str:
-    if isinstance(note, CloseNote):
-        return f"[{note.id}] ({note.created.date()}) {one_line(note.text, width)}"
-    archived = ", archived" if note.archived else ""
-    passage = f' (from: "{one_line(note.passage)}")' if isinstance(note, FoundNote) and note.passage else ""
-    return f"[{note.id}] ({note.last_stated.date()}{archived}) {one_line(note.text, width)}{passage}"
+def note_line(note: Note | CloseNote, width: int | None = None, text: str | None = None) -> str:
+    day = note.created.date() if isinstance(note, CloseNote) else note.last_stated.date()
+    archived = ", archived" if isinstance(note, Note) and note.archived else ""
+    return f"[{note.id}] ({day}{archived}) {one_line(text or note.text, width)}"
+
+
+def marks(note: Note) -> str:
+    days = " to ".join(f"{day:%a} {day}" for day in dict.fromkeys((note.about, note.ends)) if day)
+    return (f" (for {days})" if days else "") + (f" (in doubt: see [{note.doubted_by}])" if note.doubted_by else "")
+
+
+def briefing_line(note: Note) -> str:
+    return note_line(note, _BRIEFING_WIDTH) + marks(note)
+
+
+def found_line(note: FoundNote, form: replies.TextForm) -> str:
+    if form == "passages" and note.passage and note.passage in note.text:
+        return f"{note_line(note, text=note.passage)} (part of a longer note){marks(note)}"
+    passage = f' (from: "{one_line(note.passage)}")' if note.passage else ""
+    return note_line(note) + passage + ("" if form == "plain" else marks(note))
+
+
+def omitted_lines(count: int) -> list[str]:
+    return [f"({count} more left out to fit the budget.)"] if count else []
 
 
 def warning_lines(warnings: Iterable[str]) -> list[str]:
     return [f"Warning: {one_line(warning)}" for warning in warnings]
 
 
-def remembered(reply: Remembered) -> list[str]:
-    lines = [f"{'Already known' if reply.outcome == 'repeated' else 'Remembered'}: {note_line(reply.note, WIDTH)}"]
-    if reply.similar:
-        lines.append("Similar notes. If one is now outdated, remember the same text again with its id as `replaces`:")
-        lines += [note_line(note, WIDTH) for note in reply.similar]
-    return lines
+def doubt_lines(doubts: Iterable[replies.DoubtedPair]) -> list[str]:
+    lines = [
+        line for d in doubts for line in (f"Older: {note_line(d.old, WIDTH)}", f"Newer: {note_line(d.new, WIDTH)}")
+    ]
+    return ["In doubt. Replace the older if it is outdated, or review it if both hold:", *lines] if lines else []
 
 
-def answer(reply: Answer) -> list[str]:
+def remembered(reply: replies.Remembered) -> list[str]:
+    verb = "Already known" if reply.outcome == "repeated" else "Remembered"
+    doubted = {side.id for doubt in reply.doubts for side in (doubt.old, doubt.new)}
+    similar = [note_line(note, WIDTH) for note in reply.similar if note.id not in doubted]
+    heading = ["Similar notes. If one is now outdated, replace it:"] if similar else []
+    return [*changed(verb, reply), *doubt_lines(reply.doubts), *heading, *similar]
+
+
+def captured(reply: replies.Captured) -> list[str]:
+    lines = [f"Captured: {briefing_line(note)}" for note in reply.notes]
+    lines += [f"Already known: {briefing_line(note)}" for note in reply.repeated]
+    return [*lines, *doubt_lines(reply.doubts)] or ["Nothing was worth keeping."]
+
+
+def answer(reply: replies.Answer) -> list[str]:
     """Empty when there is nothing to say, so that it can go into a prompt as it is."""
-    omitted = [f"({reply.omitted} more left out to fit the budget.)"] if reply.omitted else []
-    return [*map(note_line, reply.notes), *omitted]
+    return [*(found_line(note, reply.text_form) for note in reply.notes), *omitted_lines(reply.omitted)]
 
 
-def changed(verb: str, reply: OneNote) -> list[str]:
-    return [f"{verb}: {note_line(reply.note, WIDTH)}"]
+def briefing(reply: replies.Briefing) -> list[str]:
+    return [*map(briefing_line, reply.notes), *omitted_lines(reply.omitted)]
 
 
-def forgotten(reply: Forgotten) -> list[str]:
+def page(reply: replies.NotePage) -> list[str]:
+    lines = [note_line(note, WIDTH) + marks(note) for note in reply.notes]
+    rest = f" For more, pass the cursor {reply.next}" if reply.next else ""
+    return [*lines, f"{len(lines):,} of {counted(reply.total)}.{rest}"]
+
+
+def changed(verb: str, reply: replies.OneNote | replies.Remembered) -> list[str]:
+    return [f"{verb}: {note_line(reply.note, WIDTH)}{marks(reply.note)}"]
+
+
+def replaced(reply: replies.Replaced) -> list[str]:
+    return [f"Kept: {note_line(reply.note, WIDTH)}", f"Replaced: {note_line(reply.replaced, WIDTH)}"]
+
+
+def forgotten(reply: replies.Forgotten) -> list[str]:
     return [f"Forgot [{id}]" for id in reply.forgotten]
 
 
-def pulse(reply: Pulse) -> list[str]:
+def settings(reply: NotebookSettings) -> list[str]:
+    return [f"curve: {reply.curve}", f"tz: {reply.tz}"]
+
+
+def pulse(reply: replies.Pulse) -> list[str]:
+    if reply.status == "ok":
+        return [reply.message]
     is_alert = reply.status == "alert"
-    notes, total = (reply.fading, reply.counts.fading) if is_alert else (reply.decaying, reply.counts.decaying)
+    notes = reply.fading if is_alert else reply.decaying
     lines = [f"[{note.id}] {one_line(note.text, WIDTH)} (strength: {note.strength:.2f})" for note in notes]
-    return [reply.message, *lines, *([f"…and {total - len(lines)} more."] if 0 < len(lines) < total else [])]
+    if reply.curve == "adaptive":
+        due = [f"Due: {note_line(note, WIDTH)}{marks(note)}" for note in reply.due]
+        return [reply.message, *due, *lines, *doubt_lines(reply.doubts)]
+    rest = (reply.counts.fading if is_alert else reply.counts.decaying) - len(lines)
+    return [reply.message, *lines, *([f"…and {rest} more."] if rest and lines else [])]

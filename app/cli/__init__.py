@@ -14,8 +14,21 @@ from ..domain.errors import EbbnoteError
 # Each command's module is imported when it is run: `serve` stays in memory as gunicorn's master, and must be small.
 _COMMANDS = {
     "serve": ("serve",),
-    "notes": ("add", "ask", "show", "review", "forget", "archive", "restore", "pin", "unpin"),
-    "notebook": ("status", "decay", "heartbeat", "tidy"),
+    "notes": (
+        "add",
+        "capture",
+        "ask",
+        "show",
+        "review",
+        "forget",
+        "archive",
+        "restore",
+        "replace",
+        "edit",
+        "pin",
+        "unpin",
+    ),
+    "notebook": ("status", "decay", "heartbeat", "briefing", "tidy", "settings"),
     "import_export": ("import", "export"),
     "mcp": ("mcp",),
     "doctor": ("doctor",),

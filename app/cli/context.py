@@ -58,7 +58,7 @@ class Run:
         """Return warnings. This never fails the command, since whatever it stored is already safe."""
         try:
             with terminal.progress("Indexing notes by meaning") as tell:
-                return self.memory.backfill_now(tell)
+                return self.service.backfill.finish(self.notebook, tell)
         except (EbbnoteError, KeyboardInterrupt) as error:
             return [f"Some notes are found only by their words until the next run indexes them. {error}".strip()]
 
@@ -75,6 +75,8 @@ def command(
         @functools.wraps(function)
         def run(notebook: str, as_json: bool, **options: Any) -> None:
             given = {key: value for key, value in options.items() if value is not None and value != ()}
+            for key in given.keys() & {"tag", "tags", "exclude"}:  # each use of such an option may hold several values
+                given[key] = ",".join(given[key])
             with _quiet("embedding"), _quiet("distill"), _quiet("store.postgres.pool"):
                 function(Run(click.get_current_context(), notebook, as_json), **given)
 
@@ -103,8 +105,8 @@ def _option(key: str, flag: str, field: fields.Field[Any]) -> click.Option:
 
 
 def _as_typed(value: object) -> object:
-    if isinstance(value, tuple):  # a repeated option, each use of which may hold several values
-        value = ",".join(value)
+    if isinstance(value, tuple):
+        return list(map(_as_typed, value))
     # Under an ASCII locale, as in a cron job, other letters reach us as escaped bytes.
     if isinstance(value, str) and not value.isascii():
         return value.encode(errors="surrogateescape").decode(errors="surrogateescape")

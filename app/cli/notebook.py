@@ -58,3 +58,18 @@ def tidy(run: Run, **given: Any) -> None:
     more = [f"…and {count - len(notes):,} more."] if count > len(notes) else []
     done = f"Archived {counted(count)}." if reply.applied else f"Would archive {counted(count)}. Add --apply to do it."
     run.show(reply, [*table(notes), *more, done] if count else ["Nothing to tidy."])
+
+
+@command(options_of=operations.BRIEFING)
+def briefing(run: Run, **given: Any) -> None:
+    """Print what an agent should know before the first word."""
+    reply = run.call(operations.BRIEFING, **given)
+    notebook_file.warn_if_missing(run.memory)
+    run.show(reply, text.briefing(reply))
+
+
+@command(options_of=operations.CHANGE_SETTINGS)
+def settings(run: Run, **given: Any) -> None:
+    """Print the notebook's curve and time zone, or set them."""
+    reply = run.call(operations.CHANGE_SETTINGS if given else operations.GET_SETTINGS, **given)
+    run.show(reply, text.settings(reply))

@@ -1,7 +1,10 @@
 """The commands about single notes."""
 
+import json
+import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,7 +12,7 @@ import msgspec
 
 from .. import operations
 from ..api import replies
-from ..api.text import WIDTH, forgotten, note_line, one_line
+from ..api.text import WIDTH, captured, forgotten, found_line, note_line, one_line, replaced
 from ..domain.errors import Invalid
 from ..domain.note import CATEGORIES, MAX_TEXT
 from ..operations import Operation
@@ -25,7 +28,7 @@ _ids = click.argument(
 
 @command(options_of=operations.REMEMBER, tags="tag", pinned="pin")
 @click.argument("text")
-def add(run: Run, text: str, category: str = "", tags: tuple[str, ...] = (), **given: Any) -> None:
+def add(run: Run, text: str, category: str = "", tags: str = "", **given: Any) -> None:
     """Remember TEXT, or standard input if it is -. An unknown category becomes a tag."""
     if text == "-":
         data = sys.stdin.buffer.read(8 * MAX_TEXT)
@@ -35,15 +38,33 @@ def add(run: Run, text: str, category: str = "", tags: tuple[str, ...] = (), **g
     category, warnings = category.strip(), []
     if category and category.lower() not in CATEGORIES:
         warnings.append(f"The category {category!r} is not one of {', '.join(CATEGORIES)}, so it became a tag.")
-        tags, category = (*tags, category), ""
-    reply = run.call(operations.REMEMBER, text=text, category=category or None, tags=",".join(tags) or None, **given)
+        tags, category = f"{tags},{category}", ""
+    reply = run.call(operations.REMEMBER, text=text, category=category or None, tags=tags or None, **given)
     reply.warnings = list(dict.fromkeys([*warnings, *reply.warnings, *run.finish_vectors()]))
     verb = "Already known" if reply.outcome == "repeated" else "Added"
-    replaced = [f"It replaces {given['replaces']}, which is now archived."] if "replaces" in given else []
-    run.show(reply, [_said(verb, reply.note), *replaced])
+    replacing = [f"It replaces {given['replaces']}, which is now archived."] if "replaces" in given else []
+    run.show(reply, [_said(verb, reply.note), *replacing])
     # Not on standard output, where scripts look for the one id in brackets.
-    for close in () if run.as_json else reply.similar:
-        click.echo(f"Similar: {note_line(close, WIDTH)}", err=True)
+    if not run.as_json:
+        for close in reply.similar:
+            click.echo(f"Similar: {note_line(close, WIDTH)}", err=True)
+        for doubt in reply.doubts:
+            click.echo(f"In doubt. If it is outdated: ebbnote replace {doubt.old.id} {doubt.new.id}", err=True)
+
+
+@command(options_of=operations.CAPTURE)
+@click.argument("file", type=click.Path(allow_dash=True))
+def capture(run: Run, file: str, **given: Any) -> None:
+    """Keep what matters of the conversation in FILE: a JSON list of messages, or the user's own words."""
+    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    try:
+        said = data.decode(json.detect_encoding(data))
+        is_json = re.match(r'\s*(\{\s*"|\[\s*[\]{])', said)
+        read = json.loads(said) if is_json else [{"role": "user", "content": said}]
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"{file} cannot be read ({error}). For a whole export, use `ebbnote import`.") from None
+    reply = run.call(operations.CAPTURE, **(read if isinstance(read, dict) else {"messages": read}) | given)
+    run.show(reply, [*captured(reply), *(["Nothing was stored: this is a dry run."] if "dry_run" in given else [])])
 
 
 @command(options_of=operations.ASK_BY_POST)
@@ -55,7 +76,7 @@ def ask(run: Run, question: str, **given: Any) -> None:
     reply = run.call(operations.ASK_BY_POST, q=question, **given)
     reply.warnings = list(dict.fromkeys([*warnings, *reply.warnings]))
     notebook_file.warn_if_missing(run.memory)
-    run.show(reply, map(note_line, reply.notes))
+    run.show(reply, (found_line(note, reply.text_form) for note in reply.notes))
     if not run.as_json and (reply.omitted or not reply.notes):
         omitted = f"{reply.omitted} more left out to fit the budget."
         click.echo(omitted if reply.omitted else "No note is relevant.", err=True)
@@ -67,7 +88,7 @@ def show(run: Run, id: str) -> None:
     """Print a note whole, and the notes that it replaced."""
     reply = run.call(operations.GET_NOTE, id=id)
     fields = msgspec.to_builtins(reply.note) | {"tags": ", ".join(reply.note.tags)}
-    lines = [f"{name + ':':15}{one_line(str(value))}" for name, value in fields.items() if value not in (None, "")]
+    lines = [f"{name + ':':15}{one_line(str(value))}" for name, value in fields.items() if value not in (None, "", {})]
     run.show(reply, [*lines, *(f"{'replaced:':15}{note_line(old)}" for old in reply.history)])
 
 
@@ -99,6 +120,23 @@ def restore(run: Run, id: str) -> None:
     """Bring back an archived or replaced note."""
     reply = run.call(operations.RESTORE, id=id)
     run.show(reply, [_said("Restored", reply.note)])
+
+
+@command()
+@click.argument("old")
+@click.argument("new")
+def replace(run: Run, old: str, new: str) -> None:
+    """Archive the note OLD, which the note NEW makes outdated."""
+    reply = run.call(operations.REPLACE, old=old.strip("[]"), new=new.strip("[]"))
+    run.show(reply, replaced(reply))
+
+
+@command(options_of=operations.EDIT, tags="tag", pinned=None, original=None)
+@_id
+def edit(run: Run, id: str, **given: Any) -> None:
+    """Correct a note's text or its other fields."""
+    reply = run.call(operations.EDIT, id=id, **given)
+    run.show(reply, [_said("Saved", reply.note)])
 
 
 @command()

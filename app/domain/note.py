@@ -1,5 +1,6 @@
-"""A note and the rules of its life. Nothing here reads a clock or a disk: time is an argument."""
+"""A note, what makes one valid, and how it changes."""
 
+import hashlib
 import json
 import math
 import re
@@ -7,34 +8,33 @@ import secrets
 import string
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from .times import whole_second
+from .times import YEARS, whole_second
 from .unicode import normalized
 
 Category = Literal["project", "tech", "person", "event", "general"]
-Status = Literal["active", "decaying", "fading"]
+Kind = Literal["lasting", "plan", "passing"]
+Inferred = Literal["kind", "about", "tags"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
-STATUSES: tuple[Status, ...] = get_args(Status)
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 DEFAULT_SCORE = 0.5
-ACTIVE_FROM = 0.7
-DECAYING_FROM = 0.3
 REVIEW_GAIN = 1.5
 MAX_STABILITY = 36_500.0
-LEAST_STABILITY = 1e-200  # dividing by less could overflow
 MAX_REVIEW_COUNT = 2**31 - 1
-DAY = 86_400
 
 MAX_TEXT = 20_000
 MAX_SOURCE = 500
 MAX_TAGS = 32
 MAX_TAG = 64
+MAX_METADATA = 2048  # bytes of JSON
+CAPTURED, PROJECT = "captured", "project:"  # a tag, and the start of one
 # The least and the most of each number in a note. Decoding a note checks them.
 RANGES: dict[str, tuple[float, float]] = {
     "score": (0, 1),
@@ -45,10 +45,19 @@ RANGES: dict[str, tuple[float, float]] = {
 
 # Safe as one segment of a URL, which "." and ".." are not.
 ID = re.compile(r"(?!\.\.?$)[A-Za-z0-9._~-]{1,128}")
+_ALPHABET = string.ascii_lowercase + string.digits
 
 
 def _range(field: str) -> Meta:
     return Meta(ge=RANGES[field][0], le=RANGES[field][1])
+
+
+class Doubt(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    """A newer note probably makes the one that has this untrue, or only restates it."""
+
+    by: str
+    likelihood: Annotated[float, Meta(ge=0, le=1)]
+    stated: datetime | None = None  # when the newer note was, unless by an import
 
 
 class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=False):
@@ -71,10 +80,73 @@ class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=Fal
     replaced_by: str | None = None
     # Times are whole seconds, yet an agent can state a fact and correct it within one. This keeps their order.
     stated_ms: Annotated[int, _range("stated_ms")] = 0
+    # The defaults from here on are what a line of format 1 means.
+    kind: Kind = "lasting"
+    about: date | None = None
+    ends: date | None = None
+    metadata: dict[str, Any] = {}
+    inferred: tuple[Inferred, ...] = ("kind", "about")  # and not given by the caller. `ends` goes with `about`.
+    core: Annotated[float, Meta(ge=0, le=1)] | None = None  # how surely it belongs in a briefing; None until classified
+    doubt: Doubt | None = None
+    confirmed: datetime | None = None  # when a review last settled a doubt: it holds beside all that was stated by then
 
     @property
     def wordings(self) -> tuple[str, ...]:
         return (self.text,) if self.original is None else (self.text, self.original)
+
+    @property
+    def stated_at(self) -> tuple[datetime, int]:
+        return self.last_stated, self.stated_ms
+
+    @property
+    def last_day(self) -> date | None:
+        return self.ends or self.about
+
+    @property
+    def is_classified(self) -> bool:
+        return self.core is not None
+
+    @property
+    def projects(self) -> list[str]:
+        return [tag.removeprefix(PROJECT) for tag in self.tags if tag.startswith(PROJECT)]
+
+    @property
+    def meta_pairs(self) -> list[str]:
+        """As the `meta` filter names them. A value that is not a string is written as JSON."""
+        return [f"{key}:{value if isinstance(value, str) else to_json(value)}" for key, value in self.metadata.items()]
+
+    @property
+    def doubted_by(self) -> str | None:
+        return self.doubt.by if self.doubt else None
+
+    @property
+    def doubt_likelihood(self) -> float | None:
+        return self.doubt.likelihood if self.doubt else None
+
+    @property
+    def doubt_stated(self) -> datetime | None:
+        return self.doubt.stated if self.doubt else None
+
+
+def to_json(value: object) -> str:
+    """Raises ValueError, TypeError or RecursionError for what JSON cannot hold."""
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def checked_metadata(value: object) -> dict[str, Any]:
+    """The value as it will be stored. Raises ValueError or RecursionError unless a note can hold it."""
+    try:
+        written = to_json(value).encode()
+    except TypeError:
+        raise ValueError from None
+    is_too_deep = re.search(rb"[\]}]{64}", written)  # a reader's stack could run out
+    if not isinstance(value, dict) or len(written) > MAX_METADATA or is_too_deep or has_nul(written):
+        raise ValueError
+    return dict(json.loads(written))
+
+
+def has_nul(written: bytes) -> bool:
+    return b"\\u0000" in written and b"\\u0000" in written.replace(b"\\\\", b"")
 
 
 def is_valid(note: Note) -> bool:
@@ -84,11 +156,22 @@ def is_valid(note: Note) -> bool:
         and note.created.microsecond == note.last_stated.microsecond == note.last_reviewed.microsecond == 0
         and bool(ID.fullmatch(note.id) and note.text.strip())
         and len(set(filter(_is_clean, note.tags))) == len(note.tags)
+        and (note.last_day is None or are_days_valid(note.about, note.ends))
+        and (note.confirmed is None or note.confirmed.tzinfo is UTC)
+        and (note.doubt_stated is None or note.doubt_stated.tzinfo is UTC)
     )
 
 
+def are_days_valid(about: date | None, ends: date | None) -> bool:
+    return about is not None and about.year in YEARS and about <= (ends or about) and (ends or about).year in YEARS
+
+
 def new_id() -> str:
-    return "".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(8))
+    return "".join(secrets.choice(_ALPHABET) for _ in range(8))
+
+
+def derived_id(seed: str) -> str:
+    return "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in hashlib.blake2b(seed.encode(), digest_size=8).digest())
 
 
 def new_note(text: str, at: datetime, stability: float) -> Note:
@@ -122,24 +205,9 @@ def split_tags(text: str) -> list[object]:
     return list(json.loads(text) if text.lstrip().startswith("[") else text.split(","))
 
 
-def decay(note: Note, now: datetime) -> float:
-    """The curve's exponent. It still tells old notes apart when their strengths have rounded to zero."""
-    if note.pinned:
-        return 0.0
-    # A machine that wakes from suspension may believe for a while that it is earlier than the last review.
-    return max(0.0, (now - note.last_reviewed).total_seconds()) / DAY / max(note.stability, LEAST_STABILITY)
-
-
-def strength(note: Note, now: datetime) -> float:
-    return math.exp(-decay(note, now))
-
-
-def status(note: Note, now: datetime) -> Status:
-    value = strength(note, now)
-    return "active" if value >= ACTIVE_FROM else "decaying" if value >= DECAYING_FROM else "fading"
-
-
-def reviewed(note: Note, now: datetime) -> Note:
+def reviewed(note: Note, now: datetime, once_in: timedelta = timedelta(0)) -> Note:
+    if note.review_count and abs(now - note.last_reviewed) < once_in:
+        return note
     return replace(
         note,
         last_reviewed=whole_second(now),
@@ -148,9 +216,14 @@ def reviewed(note: Note, now: datetime) -> Note:
     )
 
 
+def settled(note: Note, now: datetime) -> Note:
+    """It holds, and so does the note that put it in doubt."""
+    return replace(note, doubt=None, confirmed=whole_second(now)) if note.doubt else note
+
+
 def stated(note: Note, at: datetime) -> Note:
     """Move `last_stated` forward to `at`, and never back."""
-    second, ms = max((whole_second(at), at.microsecond // 1000), (note.last_stated, note.stated_ms))
+    second, ms = max((whole_second(at), at.microsecond // 1000), note.stated_at)
     return replace(note, last_stated=second, stated_ms=ms)
 
 
@@ -174,6 +247,11 @@ def repeat_keys(note: Note) -> set[str]:
     return {repeat_key(wording) for wording in note.wordings}
 
 
-def same_occasion(note: Note, category: Category | None, at: datetime) -> bool:
-    """Whether equal words, told at `at`, repeat this note. "Went for a run" on another day is another run."""
+def same_occasion(note: Note, category: Category | None, at: datetime, about: date | None = None) -> bool:
+    """Whether equal words, told at `at` and for the day `about`, repeat this note.
+
+    "Went for a run" on another day is another run, and "Dentist tomorrow" another appointment.
+    """
+    if about and note.about and about != note.about:
+        return False
     return "event" not in (note.category, category) or note.created.date() == whole_second(at).date()

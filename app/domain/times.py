@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 Clock = Callable[[], datetime]
 
+# A year's room at both ends keeps every later shift of zone or period inside datetime's range.
+YEARS = range(2, 9999)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 _BARE_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{8}", re.ASCII)
 # In a URL an unescaped "+" arrives as a space.
 _LOST_PLUS = re.compile(r"(?<=T\d\d:\d\d)([:.\d]*) (\d\d:?\d\d)$", re.ASCII)
-# A year's room at both ends keeps every later shift of zone or period inside datetime's range.
-_YEARS = range(2, 9999)
 
 
 def utc_now() -> datetime:
@@ -27,26 +28,54 @@ def write_time(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 
 
-def read_time(value: object, *, zone: tzinfo = UTC, end_of_day: bool = False) -> datetime:
-    """Read ISO 8601, epoch seconds, or a bare date, which is the first or last second of that day in `zone`."""
+def zone_named(name: str) -> tzinfo:
     try:
-        moment = whole_second(_moment(value, zone, end_of_day))
-        if moment.year in _YEARS:
-            return moment
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (ValueError, KeyError, OSError, TypeError, ImportError, RecursionError):
+        raise ValueError("Not a known time zone. Use an IANA name such as Europe/Lisbon.") from None
+
+
+def read_time(value: object, *, zone: tzinfo = UTC) -> datetime:
+    return moment_of(read_time_or_day(value), zone)
+
+
+def moment_of(given: date, zone: tzinfo, *, end: bool = False) -> datetime:
+    """A time as it is, and a bare date as its first second in `zone`, or its last."""
+    if isinstance(given, datetime):
+        return given
+    return whole_second(datetime.combine(given, time.max if end else time.min, zone))
+
+
+def read_time_or_day(value: object) -> date:
+    """Read ISO 8601 or an epoch time as a datetime, and a bare date as a date."""
+    try:
+        if (read := _read(value)).year in YEARS:
+            return read
     except (ValueError, OverflowError):
         pass
     raise ValueError("Not a time. Use ISO 8601 (2025-05-03T09:30:00Z), a date (2025-05-03) or epoch seconds.")
 
 
-def _moment(value: object, zone: tzinfo, end_of_day: bool) -> datetime:
+def _read(value: object) -> date:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError
     if not isinstance(value, str):
-        return _EPOCH + timedelta(seconds=value)
+        return _from_number(value)
     text = value.strip().upper()
     if _BARE_DATE.fullmatch(text):
-        return datetime.combine(date.fromisoformat(text), time.max if end_of_day else time.min, zone)
+        return date.fromisoformat(text)
     if _NUMBER.fullmatch(text):
-        return _EPOCH + timedelta(seconds=float(text))
+        return _from_number(float(text))
     moment = datetime.fromisoformat(_LOST_PLUS.sub(r"\1+\2", text))
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return whole_second(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+
+
+def _from_number(number: float) -> date:
+    if 19_700_101 <= number <= 21_000_101 and number == int(number):
+        return date.fromisoformat(str(int(number)))
+    # A spreadsheet counts days. As seconds, these numbers would all fall on 1 January 1970.
+    if 30_000 < number < 70_000:
+        number = round((number - 25_569) * 86_400)
+    # Milliseconds and finer: as seconds, they would lie thousands of years ahead.
+    unit = next((unit for unit in (10**9, 10**6, 10**3) if 10**8 * unit < number < 10**10 * unit), 1)
+    return whole_second(_EPOCH + timedelta(seconds=number / unit))

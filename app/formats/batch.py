@@ -1,9 +1,7 @@
 """What reading a file gives: its notes, and an account of all that was changed or left out."""
 
-import hashlib
 import io
 import json
-import string
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,8 +10,9 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from ..domain.curve import NotebookSettings
 from ..domain.errors import TooLarge
-from ..domain.note import Note, repeat_key
+from ..domain.note import Note, derived_id, repeat_key
 from .dates import day_comes_first
 
 _MAX_KINDS = 20
@@ -23,7 +22,6 @@ _MAX_EXAMPLES = 5
 # with an emoji in each note, which makes its string four times as large. But a small file can also make large
 # notes, by opening each with one long name.
 _MAX_WEIGHT = 108 * 2**20
-_ALPHABET = string.ascii_lowercase + string.digits
 
 
 @dataclass
@@ -34,6 +32,7 @@ class Batch:
     warnings: list[str]
     undated: set[str] = field(default_factory=set)  # the ids of notes that were dated at the time of reading
     is_export: bool = False  # our own, in which notes with equal text are still separate notes
+    settings: NotebookSettings | None = None
     links: list[str] = field(default_factory=list)  # the files that a Markdown index points to
 
 
@@ -159,10 +158,6 @@ def too_large(cause: str) -> TooLarge:
 def id_from_content(note: Note, *, is_dated: bool) -> str:
     """The same at every reading, so that a second import knows the note even after it was edited or archived."""
     return derived_id(f"{note.created.timestamp() if is_dated else ''} {repeat_key(note.text)}")
-
-
-def derived_id(seed: str) -> str:
-    return "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in hashlib.blake2b(seed.encode(), digest_size=8).digest())
 
 
 def quoted(value: object) -> str:

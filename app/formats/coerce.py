@@ -4,6 +4,8 @@ import math
 import unicodedata
 from datetime import datetime
 
+import msgspec
+
 from ..domain.errors import Invalid
 from ..domain.note import (
     CATEGORIES,
@@ -17,6 +19,7 @@ from ..domain.note import (
     Category,
     Note,
     clean_tags,
+    is_valid,
     split_tags,
 )
 from ..domain.times import whole_second
@@ -66,6 +69,16 @@ def add_note(notes: Collector, fields: Fields, *, default_score: float = DEFAULT
         if times
         else notes.now.microsecond // 1000,
     )
+    for name in ("kind", "about", "ends", "metadata", "inferred", "core", "doubt", "confirmed"):
+        if fields.get(name) is not None:
+            try:
+                fuller = msgspec.convert(msgspec.to_builtins(note) | {name: fields[name]}, Note)
+            except msgspec.ValidationError:
+                fuller = None
+            if fuller and is_valid(fuller):
+                note = fuller
+            else:
+                notes.warn(name, f"the {name} {quoted(fields[name])} is not valid, and was left out.")
     notes.add(note, is_dated=bool(times))
 
 

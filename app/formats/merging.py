@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from ..api.text import counted
 from ..domain.filters import Filter
-from ..domain.note import Note, repeat_key, repeat_keys, stated
-from .batch import Batch, Tally, derived_id, id_from_content, quoted
+from ..domain.note import Note, derived_id, repeat_key, repeat_keys, stated
+from .batch import Batch, Tally, id_from_content, quoted
 
 # How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.
 _NOTES_A_READ = 5000

@@ -3,6 +3,9 @@
 All three are a list of records whose fields are, but for a name or two, some of a note's.
 """
 
+import msgspec
+
+from ..domain.curve import NotebookSettings
 from ..domain.errors import Invalid
 from ..domain.lines import FORMAT
 from ..domain.note import DEFAULT_SCORE, Note
@@ -29,7 +32,7 @@ def check_version(document: Document) -> None:
     place = f"Line {document.members['format'].line}"
     version = document.member("format")
     refuse_newer(place, version)
-    if (as_text(version) or "").strip() != str(FORMAT):
+    if (as_text(version) or "").strip() not in ("1", str(FORMAT)):
         raise Invalid(f'{place}: "format" is {quoted(version)}. An Ebbnote notebook has "format": {FORMAT}.')
     if "notes" not in document.lists:
         raise Invalid(f'{place}: the list named "notes" is missing. A notebook is {{"format": 1, "notes": [...]}}.')
@@ -52,9 +55,15 @@ def read(document: Document, notes: Collector) -> Batch:
     notes.is_ours = format == "ebbnote"
     for notes.place, record in document.records(*LISTS):
         add_record(notes, record, _TUTORIAL_SCORE if format == "tutorial" else DEFAULT_SCORE)
-    for notes.place, name in document.others(*LISTS, "format", "nextid"):
+    for notes.place, name in document.others(*LISTS, "format", "settings", "nextid"):
         notes.leave_out(name)
-    return notes.finish(format)
+    batch = notes.finish(format)
+    if "settings" in document.members:
+        try:
+            batch.settings = msgspec.convert(document.member("settings"), NotebookSettings)
+        except msgspec.ValidationError as error:
+            raise Invalid(f'Line {document.members["settings"].line}: "settings" is not valid. {error}') from None
+    return batch
 
 
 def add_record(notes: Collector, value: object, default_score: float = DEFAULT_SCORE) -> None:

@@ -144,7 +144,7 @@ class Session:
             raise _Refusal(INVALID_PARAMS, cause, refusal_status)
         tool = TOOLS[name]
         if self.read_only and tool.operation.writes:
-            return _text("This token may only read, so it can use ask and heartbeat.", is_error=True)
+            return _text("This token may only read, so it cannot use this tool.", is_error=True)
         try:
             return _text(tool.run(self.memory, arguments or {}))
         except Exception as error:  # over stdio, one that escaped would end the agent's session

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from ..domain.curve import NotebookSettings
 from ..domain.filters import Filter
 from ..domain.note import Note
 from ..embedding.vectors import Floats, Passage
@@ -25,6 +26,7 @@ class Statistics(Struct, frozen=True):
     mean_length: float  # in terms
     holders: Sequence[int]  # for each term asked about, the notes that hold it
     archived: int = 0
+    settings: NotebookSettings = NotebookSettings()
 
 
 class Best(Struct, frozen=True, kw_only=True):

@@ -5,14 +5,14 @@ The weights are on the scale of `matching`. docs/search.md says how they were ch
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domain.note import Note, strength
+from ..domain.curve import AsOf, strength
+from ..domain.note import Note
 from .candidates import Candidate
 from .conflicts import updates_of_leader
 from .matching import Match, answers_among, match
@@ -55,7 +55,7 @@ class Hit(NamedTuple):
     relevance: float
 
 
-def rank(question: Question, found: Sequence[Candidate], period: Period | None, now: datetime) -> list[Hit]:
+def rank(question: Question, found: Sequence[Candidate], period: Period | None, as_of: AsOf) -> list[Hit]:
     if not found:
         return []
     notes = [candidate.note for candidate in found]
@@ -75,13 +75,13 @@ def rank(question: Question, found: Sequence[Candidate], period: Period | None, 
         is_named |= dated > 0
     is_relevant |= is_named
     asks_when = bool(_ASKS_WHEN.match(question.wording.text))
-    scores += [_form(note, question, asks_when) + _tie_break(note, now) for note in notes]
+    scores += [_form(note, question, asks_when) + _tie_break(note, as_of) for note in notes]
 
     positions = np.array([candidate.position for candidate in found])
     order = [place for place in np.lexsort((positions, scores))[::-1].tolist() if is_relevant[place]]
     relevances = scores[order].tolist()
     # A question about a time that is over wants what was true then.
-    updates = updates_of_leader(question, found, matched, order) if period is None or period.until >= now else []
+    updates = updates_of_leader(question, found, matched, order) if period is None or period.until >= as_of.now else []
     is_filler = (scores < FILLER * max(relevances, default=0)) & (matched.words == 0) & ~is_named
     order = updates + [place for place in order if place not in updates and not is_filler[place]]
     return [Hit(found[place], relevance) for place, relevance in zip(order, relevances, strict=False)]
@@ -106,10 +106,10 @@ def _dated(note: Note, period: Period) -> float:
     return SOON_AFTER if period.since <= note.created <= period.told_until else 0.0
 
 
-def _tie_break(note: Note, now: datetime) -> float:
+def _tie_break(note: Note, as_of: AsOf) -> float:
     # A score near the middle is mostly a distiller's guess, so it counts by the square of its distance from there.
     lean = 2 * note.score - 1
-    return IMPORTANCE * lean * abs(lean) + STRENGTH * strength(note, now)
+    return IMPORTANCE * lean * abs(lean) + STRENGTH * strength(note, as_of)
 
 
 @lru_cache(maxsize=1024)

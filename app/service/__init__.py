@@ -1,15 +1,15 @@
 """The use cases. Each is a function of a Memory and checked fields, and returns the route's reply."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, tzinfo
 
-from ..config import Settings
+from ..config import DEFAULT_NOTEBOOK, Settings
 from ..distill import Distiller
-from ..domain.times import Clock
+from ..domain.curve import AsOf, NotebookSettings
+from ..domain.times import Clock, moment_of
 from ..embedding.model import Model
 from ..store import Notebook, Store
-from .backfill import Backfill, fill
+from .backfill import Backfill
 
 
 class Service:
@@ -17,7 +17,7 @@ class Service:
 
     def __init__(self, settings: Settings, store: Store, model: Model, distiller: Distiller, clock: Clock) -> None:
         self.settings, self.store, self.model, self.distiller, self.clock = settings, store, model, distiller, clock
-        self.backfill = Backfill(store, model)
+        self.backfill = Backfill(store, model, clock)
 
     def open(self, notebook: str) -> "Memory":
         return Memory(self, notebook)
@@ -45,18 +45,20 @@ class Memory:
     def now(self) -> datetime:
         return self.service.clock()
 
+    def as_of(self, now: date | None = None, tz: tzinfo | None = None, stored: NotebookSettings | None = None) -> AsOf:
+        """The present and the notebook's own zone, unless the caller names others. `stored` spares a read."""
+        present = AsOf.of(stored or self.notebook.settings(), self.now(), tz)
+        return AsOf(moment_of(now, present.zone), present.curve, present.zone) if now else present
+
+    def warn_if_missing(self) -> list[str]:
+        """For an empty result, which looks the same from a mistyped notebook as from the right one."""
+        if self.name == DEFAULT_NOTEBOOK or self.notebook.settings():
+            return []
+        return [f"There is no notebook named {self.name}. Check the name: a notebook begins with its first note."]
+
     def backfill_later(self) -> None:
-        """Have missing vectors made in the background, if this process runs long enough to have a background."""
         self.service.backfill.request(self.name)
 
-    def backfill_now(self, progress: Callable[[int, int], None] | None = None) -> list[str]:
-        """Make the missing vectors, telling `progress` how many are done and of how many. Return warnings."""
-        model = self.service.model
-        total = self.notebook.count_pending() if model.name else 0
-        embedder = model.get(however_long=True) if total else None
-        if embedder is None:
-            return [model.problem] if total and model.problem else []
-        for done in fill(self.service.store, self.name, embedder):
-            if progress:
-                progress(min(done, total), total)
-        return []
+    def catch_up(self) -> None:
+        """For a reply that goes by kinds, days or doubts."""
+        self.service.backfill.catch_up(self.name)

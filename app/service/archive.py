@@ -1,29 +1,66 @@
-"""Archiving notes, all or none, and restoring one."""
+"""Archiving, replacing and restoring notes."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ..api.replies import ManyNotes, OneNote
+from ..api.replies import ManyNotes, OneNote, Replaced
+from ..domain.errors import Conflict
+from ..domain.note import Note
+from ..store import Reader, Transaction
 from . import Memory
+from .doubts import without_doubts_by
 from .notes import all_shown, named, shown
 
 
 def archive(memory: Memory, ids: Sequence[str]) -> ManyNotes:
+    as_of = memory.as_of()
     with memory.notebook.transaction() as changes:
         notes = named(changes, ids)
-        newly = [replace(note, archived=True) for note in notes if not note.archived]
-        for note in newly:
+        newly = put_archived(changes, [note for note in notes if not note.archived])
+    warnings = memory.notebook.record_archived(newly, as_of.now) if newly else []
+    return ManyNotes(all_shown(map(_archived, notes), as_of), warnings)
+
+
+def put_archived(changes: Transaction, notes: Sequence[Note]) -> list[Note]:
+    archived = list(map(_archived, notes))
+    for note in (*without_doubts_by(changes, {note.id for note in notes}).values(), *archived):
+        changes.put(note)
+    return archived
+
+
+def replace_note(memory: Memory, *, old: str, new: str) -> Replaced:
+    as_of = memory.as_of()
+    with memory.notebook.transaction() as changes:
+        notes = {note.id: note for note in named(changes, [old, new])}
+        if old == new or notes[new].archived:
+            raise Conflict(f"Note {new} cannot replace {'itself' if old == new else 'another while it is archived'}.")
+        check_replaceable(notes[old], notes[new])
+        changed = replaced(changes, notes[old], new)
+        for note in changed.values():
             changes.put(note)
-    now = memory.now()
-    warnings = memory.notebook.record_archived(newly, now) if newly else []
-    return ManyNotes(all_shown((replace(note, archived=True) for note in notes), now), warnings)
+    return Replaced(shown((notes | changed)[new], as_of), shown(changed[old], as_of))
+
+
+def check_replaceable(old: Note, new: Note | None) -> None:
+    if old.replaced_by and not (new and new.id == old.replaced_by):
+        raise Conflict(f"Note {old.id} was already replaced by {old.replaced_by}. Replace that one instead.")
+
+
+def replaced(reader: Reader, old: Note, successor: str) -> dict[str, Note]:
+    """Each note that a replacement changes."""
+    return without_doubts_by(reader, [old.id], successor) | {old.id: replace(_archived(old), replaced_by=successor)}
 
 
 def restore(memory: Memory, id: str) -> OneNote:
+    as_of = memory.as_of()
     with memory.notebook.transaction() as changes:
         (old,) = named(changes, [id])
         note = replace(old, archived=False, replaced_by=None)
         if note != old:
             changes.put(note)
-    return OneNote(shown(note, memory.now()))
+    return OneNote(shown(note, as_of))
+
+
+def _archived(note: Note) -> Note:
+    return replace(note, archived=True, doubt=None)

@@ -1,61 +1,78 @@
-"""Making the vectors that notes lack: after an import, an edit by hand, or a change or outage of the model."""
+"""Making the vectors, kinds and doubts that notes lack: after an import, an upgrade, or an outage of the model."""
 
 from __future__ import annotations
 
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ..domain.curve import AsOf
 from ..domain.errors import EbbnoteError
+from ..domain.filters import UNCLASSIFIED
+from ..domain.note import Note
+from ..domain.times import Clock
 from ..embedding.model import Model
-from ..store import Store
+from ..store import Notebook, Store
+from .classify import classified
+from .doubts import raise_doubts
 
 if TYPE_CHECKING:
-    from ..embedding.embedder import Embedder
+    from ..embedding.vectors import Passage
 
 log = logging.getLogger(__name__)
 
 _BATCH = 64
 _BATCH_SECONDS = 1.0  # long notes make a batch smaller, so that little is lost when the machine is stopped
 _PAUSE = 1.0  # between looks at a model that is down; the model spaces its own tries
-_RECHECK = 2.0  # between looks at a notebook that is in use
+_RECHECK = {"file": 2.0, "postgres": 60.0}  # seconds between looks at a notebook that is in use
 _MOST_WAITING = 10_000
-
-
-def fill(store: Store, name: str, embedder: Embedder) -> Iterator[int]:
-    """Embed and keep a batch at a time, and yield how many notes are done."""
-    done = 0
-    while pending := store.notebook(name).pending(_BATCH):
-        embedded, deadline = [], time.monotonic() + _BATCH_SECONDS
-        for note in pending:
-            embedded.append((note, embedder.passages(note)))
-            if time.monotonic() > deadline:
-                break
-        store.notebook(name).put_passages(embedded)
-        done += len(embedded)
-        yield done
+_FEW = 300  # notes, which take about two seconds
 
 
 class Backfill:
-    """It looks at a notebook only when asked to, so an idle server sends its database nothing."""
+    """Its thread looks at a notebook only when asked to, so an idle server sends its database nothing."""
 
-    def __init__(self, store: Store, model: Model) -> None:
-        self._store, self._model = store, model
+    def __init__(self, store: Store, model: Model, clock: Clock) -> None:
+        self._store, self._model, self._clock = store, model, clock
         self._waiting: dict[str, None] = {}
         self._next_look: dict[str, float] = {}
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._thread: threading.Thread | None = None
 
+    def count(self, name: str) -> int:
+        notebook = self._store.notebook(name)
+        return max(notebook.count_pending() if self._model.name else 0, self._unclassified(notebook))
+
+    def finish(self, name: str, progress: Callable[[int, int], None] = lambda done, total: None) -> list[str]:
+        """Do all the work now, telling `progress` how many notes are done and of how many. Return warnings."""
+        done, total = 0, self.count(name)
+        if total and self._model.name and not self._model.get(however_long=True):
+            return [self._model.problem or ""]
+        while total and (more := self._batch(name)):
+            progress(min(done := done + more, total), total)
+        return []
+
+    def catch_up(self, name: str) -> None:
+        """Classify a few notes now, and leave more than that to the thread."""
+        notebook = self._store.notebook(name)
+        if (waiting := self._unclassified(notebook)) > _FEW:
+            self.request(name)
+        elif waiting and (self._model.get() or not self._model.name):
+            with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
+                while waiting > 0 and (done := self._batch(name)):
+                    waiting -= done
+
     def start(self) -> None:
-        self._thread = threading.Thread(target=self._run, name="fill", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="backfill", daemon=True)
         self._thread.start()
 
     def request(self, name: str) -> None:
         with self._changed:
-            if self._model.name and len(self._waiting) < _MOST_WAITING:
+            if len(self._waiting) < _MOST_WAITING:
                 self._waiting[name] = None
                 self._changed.notify()
 
@@ -65,20 +82,62 @@ class Backfill:
         if now >= self._next_look.get(name, now):
             if len(self._next_look) >= _MOST_WAITING:
                 self._next_look.clear()
-            self._next_look[name] = now + _RECHECK
+            self._next_look[name] = now + _RECHECK[self._store.kind]
             self.request(name)
 
     def close(self) -> None:
         self._closed.set()
         with self._changed:
             self._changed.notify()
+        # The interpreter aborts if it ends while a thread is inside the model.
         if self._thread:
-            self._thread.join(timeout=5)
+            self._thread.join(timeout=20)
+
+    def _unclassified(self, notebook: Notebook) -> int:
+        return notebook.page(UNCLASSIFIED, "newest", AsOf(self._clock()), 0).total
+
+    def _batch(self, name: str) -> int:
+        """Return how many notes were done. The model is loaded, or off."""
+        notebook, embedder = self._store.notebook(name), self._model.get()
+        pending = notebook.pending(_BATCH) if embedder else []
+        embedded, deadline = [], time.monotonic() + _BATCH_SECONDS
+        for note in pending or notebook.page(UNCLASSIFIED, "newest", AsOf(self._clock()), _BATCH).notes:
+            embedded.append((note, embedder.passages(note) if embedder else []))
+            if time.monotonic() > deadline or self._closed.is_set():
+                break
+        if pending:
+            notebook.put_passages(embedded)
+        if embedded:
+            self._classify(notebook, embedded)
+        return len(embedded)
+
+    def _classify(self, notebook: Notebook, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
+        from .similar import near_notes
+
+        model, as_of = self._model, AsOf.of(notebook.settings(), self._clock())
+
+        def known(note: Note, passages: Sequence[Passage]) -> Note:
+            return note if note.is_classified else classified(model, note, passages, as_of)
+
+        forms = {note.id: known(note, passages) for note, passages in embedded}
+        found = {
+            note.id: near_notes(model, notebook, forms[note.id], passages, forms).doubts
+            for note, passages in embedded
+            if not note.archived
+        }
+        with notebook.transaction() as changes:
+            stored = changes.get([*forms, *(other.id for doubts in found.values() for other, _ in doubts)])
+            current = [(note.id, parts) for note, parts in embedded if stored.get(note.id, note).text == note.text]
+            notes = stored | {id: known(stored[id], parts) for id, parts in current if id in stored}
+            for id in notes.keys() & {id for id, _ in current}:
+                raise_doubts(notes, id, found.get(id, ()), is_told=False)
+            for id, note in notes.items():
+                if note != stored[id]:
+                    changes.put(note)
 
     def _run(self) -> None:
         while self._wait_for_work():
-            embedder = self._model.get() if self._model.is_ready else None
-            if embedder is None:
+            if self._model.name and not self._model.is_ready:
                 self._model.start()
                 self._closed.wait(_PAUSE)
                 continue
@@ -87,7 +146,7 @@ class Backfill:
                 del self._waiting[name]
             try:
                 # A batch a turn, so that one notebook's import does not hold up the others.
-                if next(fill(self._store, name, embedder), 0):
+                if self._batch(name):
                     self.request(name)
             except Exception as error:  # the thread must outlive any one notebook's trouble
                 cause = error if isinstance(error, EbbnoteError) else type(error).__name__

@@ -79,6 +79,11 @@ def export(memory: Memory, format: str = "json") -> Iterator[bytes]:
     """The whole notebook, in pieces. A store that cannot be read fails now, before a reply has begun."""
     from ..formats.markdown_export import markdown
 
+    memory.catch_up()
     notes = memory.notebook.scan(EVERY_NOTE)
-    pieces = markdown(notes) if format == "markdown" else lines.document(map(lines.to_line, notes))
+    pieces = (
+        markdown(notes)
+        if format == "markdown"
+        else lines.document(map(lines.to_line, notes), memory.notebook.settings())
+    )
     return chain([next(pieces)], pieces)

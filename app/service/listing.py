@@ -3,16 +3,17 @@
 import base64
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
 import msgspec
 from msgspec.structs import replace
 
 from ..api import replies
+from ..domain.curve import Status
 from ..domain.errors import Invalid
-from ..domain.filters import Filter
-from ..domain.note import ID, Note, Status
-from ..domain.times import read_time, whole_second
+from ..domain.filters import Filter, GivenFilter
+from ..domain.note import ID, Note
+from ..domain.times import whole_second
 from ..store import Order, Place, Reader
 from . import Memory
 from .notes import all_shown, named, shown
@@ -23,13 +24,14 @@ _SHORT_HISTORY = 4
 
 def look_up(memory: Memory, ids: Sequence[str]) -> list[replies.Note]:
     """The notes alone. Their history would cost a scan of the notebook."""
-    return all_shown(named(memory.notebook, ids), memory.now())
+    return all_shown(named(memory.notebook, ids), memory.as_of())
 
 
 def get_note(memory: Memory, id: str) -> replies.NoteWithHistory:
-    (note,) = named(memory.notebook, [id])
-    history = sorted(_history(memory.notebook, id), key=lambda old: (old.last_stated, old.stated_ms), reverse=True)
-    return replies.NoteWithHistory(shown(note, memory.now()), all_shown(history, memory.now()))
+    memory.catch_up()
+    (note,), as_of = named(memory.notebook, [id]), memory.as_of()
+    history = sorted(_history(memory.notebook, id), key=lambda old: old.stated_at, reverse=True)
+    return replies.NoteWithHistory(shown(note, as_of), all_shown(history, as_of))
 
 
 def _history(notebook: Reader, id: str) -> Iterator[Note]:
@@ -56,28 +58,33 @@ def _by_replacer(notes: Iterable[Note]) -> dict[str, list[Note]]:
 def list_notes(
     memory: Memory,
     *,
-    where: Filter,
+    where: GivenFilter,
     sort: Order = "weakest",
     status: Status | None = None,
     limit: int = 50,
     cursor: str | None = None,
+    now: date | None = None,
+    tz: tzinfo | None = None,
 ) -> replies.NotePage:
-    now = memory.now()
+    memory.catch_up()
+    as_of, present = memory.as_of(now, tz), memory.now()
     # Strengths cross as time passes, so every page is ordered as of the first page's time.
-    began, settled, after = _read_cursor(cursor, sort) if cursor else (whole_second(now), whole_second(now), None)
-    where = replace(where, band=(status, began)) if status else where
-    page = memory.notebook.page(where, sort, began, limit, after)
+    first_page = whole_second(as_of.now), whole_second(present), None
+    began, settled, after = _read_cursor(cursor, sort) if cursor else first_page
+    then = replace(as_of, now=began)
+    wanted = replace(where.in_zone(as_of.zone), band=(status, then) if status else None)
+    page = memory.notebook.page(wanted, sort, then, limit, after)
     notes = page.notes
     if sort == "weakest" and after:
         # A note that was reviewed on an earlier page has moved to the end, and is not shown twice.
-        notes = [note for note in notes if not settled < note.last_reviewed <= now]
+        notes = [note for note in notes if not settled < note.last_reviewed <= present]
     elif sort == "weakest" and page.next:
         # Times are whole seconds. If no note bears this one yet, a note that comes to bear it has moved too.
-        before = began - timedelta(seconds=1)
-        if memory.notebook.page(replace(where, reviewed_until=before), "newest", began, 1).total == page.total:
+        before = settled - timedelta(seconds=1)
+        if memory.notebook.page(replace(wanted, reviewed_until=before), "newest", then, 0).total == page.total:
             settled = before
     next = _cursor(sort, began, settled, page.next) if page.next else None
-    return replies.NotePage(all_shown(notes, now), page.total, next)
+    return replies.NotePage(all_shown(notes, as_of), page.total, next)
 
 
 def _cursor(sort: Order, began: datetime, settled: datetime, place: Place) -> str:
@@ -91,7 +98,7 @@ def _read_cursor(cursor: str, sort: Order) -> tuple[datetime, datetime, Place]:
             base64.urlsafe_b64decode(cursor + "=="), type=tuple[str, int, int, Place]
         )
         if sorted_by == sort and math.isfinite(place.value) and 0 <= place.position < 2**63 and ID.fullmatch(place.id):
-            return read_time(began), read_time(settled), place
-    except (ValueError, msgspec.DecodeError):
+            return datetime.fromtimestamp(began, UTC), datetime.fromtimestamp(settled, UTC), place
+    except (ValueError, OverflowError, OSError, msgspec.DecodeError):
         pass
     raise Invalid.of_fields({"cursor": ["Not the `next` of a page with this `sort`. Start again without a cursor."]})

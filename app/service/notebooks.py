@@ -11,7 +11,7 @@ from . import Memory
 def stats(memory: Memory) -> Stats:
     service = memory.service
     count = memory.notebook.count()
-    pending = memory.notebook.count_pending() if service.model.name else 0
+    pending = service.backfill.count(memory.name)
     if pending:
         memory.backfill_later()
     return Stats(

@@ -1,28 +1,32 @@
 """Notes by their ids, and as callers see them."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import Any
 
 from ..api import replies
+from ..domain.curve import AsOf, status, strength
 from ..domain.errors import NotFound
-from ..domain.note import Note, status, strength
+from ..domain.note import Note
 from ..store import Reader
 
-_STORED = [name for name in replies.Note.__struct_fields__ if name in Note.__struct_fields__]
+_STORED = [name for name in replies.Note.__struct_fields__ if hasattr(Note, name)]
 
 
-def shown_fields(note: Note, now: datetime) -> dict[str, Any]:
-    derived = {"tags": list(note.tags), "strength": round(strength(note, now), 4), "status": status(note, now)}
+def shown_fields(note: Note, as_of: AsOf) -> dict[str, Any]:
+    derived = {"tags": list(note.tags), "strength": round(strength(note, as_of), 4), "status": status(note, as_of)}
     return {name: getattr(note, name) for name in _STORED} | derived
 
 
-def shown(note: Note, now: datetime) -> replies.Note:
-    return replies.Note(**shown_fields(note, now))
+def shown(note: Note, as_of: AsOf) -> replies.Note:
+    return replies.Note(**shown_fields(note, as_of))
 
 
-def all_shown(notes: Iterable[Note], now: datetime) -> list[replies.Note]:
-    return [shown(note, now) for note in notes]
+def all_shown(notes: Iterable[Note], as_of: AsOf) -> list[replies.Note]:
+    return [shown(note, as_of) for note in notes]
+
+
+def briefly(note: Note) -> replies.CloseNote:
+    return replies.CloseNote(note.id, note.text, note.created)
 
 
 def named(reader: Reader, ids: Sequence[str]) -> list[Note]:

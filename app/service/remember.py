@@ -1,148 +1,165 @@
-"""Remembering, and correcting what was remembered."""
+"""Remembering a note, or strengthening the one that it repeats."""
 
 from __future__ import annotations
 
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ..api.replies import CloseNote, OneNote, Remembered
+from ..api import text as text_form
+from ..api.replies import Remembered
 from ..distill import Distilled
-from ..domain.errors import Conflict, EbbnoteError
-from ..domain.note import DEFAULT_SCORE, Note, new_id, new_note, repeat_key, repeated, same_occasion, stated
-from ..store import Reader, Transaction
+from ..distill.builtin import BuiltinDistiller
+from ..domain.curve import AsOf
+from ..domain.dates import plan_days
+from ..domain.errors import Conflict
+from ..domain.note import DEFAULT_SCORE, Note, new_id, new_note, repeat_key, repeated, same_occasion
+from ..domain.secrets import has_secret
+from ..domain.times import moment_of
+from ..store import Reader
 from . import Memory
-from .notes import named, shown
+from .archive import check_replaceable, replaced
+from .classify import classified, with_given
+from .doubts import raise_doubts, shown_doubts
+from .notes import briefly, named, shown
 
 if TYPE_CHECKING:
     from ..embedding.vectors import Passage
+
+SECRET = "This looks like a secret. It is stored as you sent it, but is kept out of tags, briefings and strict asks."
+_FUTURE = "`created` lies in the future. It is when the note was said: for the day that a plan falls on, use `about`."
+_CLOCKS_MAY_DIFFER_BY = timedelta(days=1)
+_SIMILAR = 3
+
+
+@dataclass
+class Statement:
+    """Something that a caller said."""
+
+    text: str
+    at: datetime
+    given: dict[str, Any] = field(default_factory=dict)  # the caller's values for the note's other fields
+    replaces: str | None = None
+    echoes: str | None = None  # the note whose own line of a text reply this was
+
+    def repeat_in(self, reader: Reader, as_of: AsOf) -> Note | None:
+        equal = reader.repeats([repeat_key(self.text)])
+        if self.echoes:
+            return next((note for note in equal if note.id == self.echoes), None)
+        return next((note for note in equal if self._repeats(note, as_of)), None)
+
+    def outdated_in(self, reader: Reader, repeat: Note | None) -> Note | None:
+        if self.replaces is None:
+            return None
+        (old,) = named(reader, [self.replaces])
+        if repeat and repeat.id == old.id:
+            raise Conflict(f"This text repeats note {old.id}, which cannot replace itself. To reword it, use PATCH.")
+        check_replaceable(old, repeat)
+        return old
+
+    def _repeats(self, note: Note, as_of: AsOf) -> bool:
+        about, today = self.given.get("about"), as_of.day_of(self.at)
+        if note.about and not about and today != as_of.day_of(note.created):
+            about, _ = plan_days(self.text, today) or (None, None)
+        return same_occasion(note, self.given.get("category"), self.at, about)
 
 
 def remember(
     memory: Memory,
     *,
     text: str,
-    created: datetime | None = None,
+    created: date | None = None,
     replaces: str | None = None,
     distill: bool = True,
     **given: Any,
 ) -> Remembered:
-    """`given` holds any of the note's tags, score, category, source and pinned."""
-    statement = _Statement(memory, text, created, replaces, given)
-    # Known before the slow work, so that neither a repeat nor a mistake costs an LLM call.
-    repeat = statement.repeat_in(memory.notebook)
-    statement.outdated_in(memory.notebook, repeat)
-    if repeat and (reply := statement.commit(None)):
-        return reply
-    distilled = memory.service.distiller.distill(text) if distill else Distilled(text, (), DEFAULT_SCORE, "none")
-    reply = statement.commit(distilled)
-    assert reply is not None
+    as_of = memory.as_of()
+    statement = Statement(text, moment_of(created, as_of.zone) if created else as_of.now, given, replaces)
+    _take_off_id_and_date(memory.notebook, statement)
+    distilled = Distilled(statement.text, (), DEFAULT_SCORE, "none")
+    is_llm = not isinstance(memory.service.distiller, BuiltinDistiller)
+    # Neither a repeat nor a mistake should cost an LLM call.
+    if distill and not (is_llm and _is_repeat(memory.notebook, statement, as_of)):
+        distilled = memory.service.distiller.distill(statement.text, as_of.day_of(statement.at))
+    reply = store(memory, statement, draft(memory, statement, distilled, as_of), distilled, as_of)
+    reply.warnings += [SECRET] * has_secret(text) + [_FUTURE] * (statement.at > as_of.now + _CLOCKS_MAY_DIFFER_BY)
     return reply
 
 
-class _Statement:
-    def __init__(
-        self, memory: Memory, text: str, created: datetime | None, replaces: str | None, given: dict[str, Any]
-    ) -> None:
-        self._memory, self._text, self._replaces, self._given = memory, text, replaces, given
-        self._at = created or memory.now()
-
-    def repeat_in(self, reader: Reader) -> Note | None:
-        equal = reader.repeats([repeat_key(self._text)])
-        return next((note for note in equal if same_occasion(note, self._given.get("category"), self._at)), None)
-
-    def outdated_in(self, reader: Reader, repeat: Note | None) -> Note | None:
-        if self._replaces is None:
-            return None
-        (old,) = named(reader, [self._replaces])
-        if repeat and repeat.id == old.id:
-            raise Conflict(f"This text repeats note {old.id}, which cannot replace itself. To reword it, use PATCH.")
-        if old.replaced_by and not (repeat and repeat.id == old.replaced_by):
-            raise Conflict(f"Note {old.id} was already replaced by {old.replaced_by}. Replace that one instead.")
-        return old
-
-    def commit(self, distilled: Distilled | None) -> Remembered | None:
-        """With nothing distilled, only a repeat can be committed, and None means that it has gone meanwhile."""
-        memory = self._memory
-        draft = distilled and self._draft(distilled)
-        passages, warnings = _embedded(memory, draft) if draft else ([], [])
-        with memory.notebook.transaction() as changes:
-            # Looked for again, since another writer may have stored the same words while we distilled them.
-            repeat = self.repeat_in(changes)
-            old = self.outdated_in(changes, repeat)
-            if repeat:
-                note, warnings = self._told_again(repeat)
-                changes.put(note)
-            elif draft:
-                note = _with_free_id(changes, draft)
-                changes.put(note, passages)
-            else:
-                return None
-            if old:
-                changes.put(replace(old, archived=True, replaced_by=note.id))
-        used = distilled if repeat is None else None  # a repeat keeps its own wording
-        if used and not passages:
-            memory.backfill_later()
-        similar, troubles = _similar(memory, note, passages)
-        return Remembered(
-            note=shown(note, memory.now()),
-            outcome="repeated" if repeat else "replaced" if old else "added",
-            distiller=used.distiller if used else "none",
-            similar=similar,
-            warnings=[*(used.warnings if used else ()), *warnings, *troubles],
-        )
-
-    def _draft(self, distilled: Distilled) -> Note:
-        note = new_note(distilled.text, self._at, self._memory.settings.stability)
-        original = self._text if distilled.text != self._text else None
-        return replace(note, original=original, **{"tags": distilled.tags, "score": distilled.score} | self._given)
-
-    def _told_again(self, note: Note) -> tuple[Note, list[str]]:
-        given = dict(self._given)
-        differs = given.pop("source", "") not in ("", note.source)
-        warnings = [f"This repeats note {note.id}, which keeps its own source. To change that, use PATCH."]
-        return replace(repeated(note, self._at), **given), warnings if differs else []
+def draft(memory: Memory, statement: Statement, distilled: Distilled, as_of: AsOf) -> Note:
+    note = replace(
+        new_note(distilled.text, statement.at, memory.settings.stability),
+        original=statement.text if distilled.text != statement.text else None,
+        tags=distilled.tags,
+        score=distilled.score,
+        inferred=("kind", "about", "tags"),
+    )
+    return with_given(note, statement.given, as_of)
 
 
-def edit(memory: Memory, id: str, **fields: Any) -> OneNote:
-    """`fields` holds any of the note's text, original, tags, score, category, source and pinned."""
-    (before,) = named(memory.notebook, [id])
-    expected = replace(before, **fields)
-    passages, warnings = _embedded(memory, expected) if expected.wordings != before.wordings else ([], [])
-    with memory.notebook.transaction() as changes:
-        (old,) = named(changes, [id])
-        note = replace(old, **fields)
-        if note.text != old.text:
-            note = stated(note, memory.now())
-        if note.wordings != expected.wordings:
-            passages = []
-        if note != old:
-            changes.put(note, passages)
-    if note.wordings != old.wordings and not passages:
+def store(memory: Memory, statement: Statement, note: Note, distilled: Distilled | None, as_of: AsOf) -> Remembered:
+    """Commit the drafted note, or a repeat, with the doubts that it raises. The slow work is done with no lock held."""
+    from .similar import near_notes
+
+    model = memory.service.model
+    passages, warnings = embedded(memory, note)
+    note = classified(model, note, passages, as_of, distilled)
+    near = near_notes(model, memory.notebook, note, passages, {})
+    wanted = [note.id, *(other.id for other, _ in near.doubts)]
+    with memory.notebook.transaction(ids=wanted, keys=[repeat_key(statement.text)]) as changes:
+        stored = changes.get(wanted)
+        repeat = statement.repeat_in(changes, as_of)
+        old = statement.outdated_in(changes, repeat)
+        if repeat:
+            stored[repeat.id] = repeat
+            note, warnings = _told_again(repeat, statement, as_of)
+        else:
+            note = replace(note, id=new_id()) if note.id in stored else note
+            warnings = [*(distilled.warnings if distilled else ()), *warnings]
+        notes = stored | (replaced(changes, old, note.id) if old else {}) | {note.id: note}
+        doubts = [(other, likelihood) for other, likelihood in near.doubts if other.id != note.id]
+        pairs = raise_doubts(notes, note.id, doubts, is_told=True) if not statement.echoes else []
+        for changed in notes.values():
+            if changed is not stored.get(changed.id):
+                changes.put(changed, passages if changed.id == note.id and not repeat else ())
+    if not (repeat or note.is_classified):
         memory.backfill_later()
-    return OneNote(shown(note, memory.now()), warnings)
+    return Remembered(
+        note=shown(notes[note.id], as_of),
+        outcome="repeated" if repeat else "replaced" if old else "added",
+        distiller=distilled.distiller if distilled and not repeat else "none",
+        similar=[briefly(other) for other in near.similar if other.id not in (note.id, statement.replaces)][:_SIMILAR],
+        doubts=shown_doubts(pairs),
+        warnings=warnings,
+    )
 
 
-def _embedded(memory: Memory, note: Note) -> tuple[list[Passage], list[str]]:
+def embedded(memory: Memory, note: Note) -> tuple[list[Passage], list[str]]:
     model = memory.service.model
     if embedder := model.get():
         return embedder.passages(note), []
     return [], [model.problem] if model.problem else []
 
 
-def _with_free_id(changes: Transaction, note: Note) -> Note:
-    while changes.get([note.id]):
-        note = replace(note, id=new_id())
-    return note
+def _take_off_id_and_date(reader: Reader, statement: Statement) -> None:
+    """Agents post back the lines that they were given. Stored whole, such a line would nest deeper each time."""
+    if (line := text_form.read_line(statement.text)) and (note := reader.get([line.id]).get(line.id)):
+        is_echo = line.is_of(note.text)
+        statement.text, statement.echoes = (note.text, note.id) if is_echo else (line.text, None)
 
 
-def _similar(memory: Memory, note: Note, passages: list[Passage]) -> tuple[list[CloseNote], list[str]]:
-    from .similar import similar_notes
+def _is_repeat(reader: Reader, statement: Statement, as_of: AsOf) -> bool:
+    repeat = statement.repeat_in(reader, as_of)
+    statement.outdated_in(reader, repeat)
+    return repeat is not None
 
-    try:
-        notes = similar_notes(memory, note, passages)
-    except EbbnoteError:
-        # The note is stored, and an error now would tell the caller that it is not.
-        return [], ["The note is stored, but the search for similar ones failed."]
-    return [CloseNote(close.id, close.text, close.created) for close in notes], []
+
+def _told_again(note: Note, statement: Statement, as_of: AsOf) -> tuple[Note, list[str]]:
+    given = dict(statement.given)
+    differs = given.pop("source", "") not in ("", note.source)
+    again = with_given(repeated(note, statement.at), given, as_of)
+    if again.stated_at > note.stated_at and not statement.echoes:
+        again = replace(again, doubt=None)  # it may now be the newer of the two
+    return again, [f"This repeats note {note.id}, which keeps its own source. To change that, use PATCH."] * differs

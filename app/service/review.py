@@ -4,17 +4,32 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from ..api.replies import ManyNotes
-from ..domain.note import reviewed
+from ..domain.note import Note, reviewed, settled
 from . import Memory
 from .notes import all_shown, named
 
 
 def review(memory: Memory, ids: Sequence[str], once_in: timedelta = timedelta(0)) -> ManyNotes:
-    """A note whose last review was less than `once_in` ago stays as it is."""
+    """It also settles a note's doubt. A review less than `once_in` after the last one is not counted."""
+    as_of = memory.as_of()
     with memory.notebook.transaction() as changes:
-        now, notes = memory.now(), named(changes, ids)
-        for place, note in enumerate(notes):
-            if not (note.review_count and abs(now - note.last_reviewed) < once_in):
-                notes[place] = reviewed(note, now)
-                changes.put(notes[place])
-    return ManyNotes(all_shown(notes, now))
+        now = memory.now()
+        notes = [settled(reviewed(note, now, once_in), now) for note in named(changes, ids)]
+        for note in notes:
+            changes.put(note)
+    return ManyNotes(all_shown(notes, as_of))
+
+
+def review_for_use(memory: Memory, note: Note) -> Note:
+    """A lasting note that an ask led with counts as reviewed, once a day. Being used settles no doubt."""
+    if _used(memory, note) is note:
+        return note
+    with memory.notebook.transaction(ids=[note.id]) as changes:
+        for stored in changes.get([note.id]).values():
+            changes.put(note := _used(memory, stored))
+    return note
+
+
+def _used(memory: Memory, note: Note) -> Note:
+    is_due = note.kind == "lasting" and not note.doubt and not note.archived
+    return reviewed(note, memory.now(), once_in=timedelta(days=1)) if is_due else note

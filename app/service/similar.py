@@ -1,45 +1,59 @@
 """Finding the notes that a new one may make outdated. Importing this loads numpy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..domain.filters import Filter
 from ..domain.note import Note
+from ..embedding.model import Model
 from ..embedding.vectors import Passage, cosines, unit
-from ..search.candidates import Best, Probe
-from ..search.conflicts import shared_terms
+from ..infer.doubts import doubts
+from ..search.candidates import Best, Candidate, Probe
 from ..search.question import Wording, weigh
-from . import Memory
+from ..search.words import terms
+from ..store import Notebook
+from .classify import is_default
 
-SIMILAR = 3
-# Most updates of a fact are nearer to it than this, and notes on other subjects seldom are.
-SIMILAR_COSINE = 0.4
-SIMILAR_WORDS = 0.4
-
-
-def similar_notes(memory: Memory, note: Note, passages: Sequence[Passage]) -> list[Note]:
-    """Live notes that the caller may find outdated by this one, closest first."""
-    model = memory.service.model
-    embedder = model.get() if model.is_ready else None
-    if embedder and embedder.knows(note.text[:200]):
-        close = _close_in_meaning(memory, (passages or embedder.passages(note))[0])
-    else:
-        close = _close_in_words(memory, note)
-    return [other for _, other in sorted(close, key=lambda pair: -pair[0]) if other.id != note.id][:SIMILAR]
+_NEAR = 8
+# By cosine, or by the share of words in common. Most updates of a fact are nearer, and other subjects seldom are.
+_SIMILAR_FROM = 0.4
 
 
-def _close_in_meaning(memory: Memory, passage: Passage) -> list[tuple[float, Note]]:
+class Near(NamedTuple):
+    similar: list[Note]  # closest first
+    doubts: list[tuple[Note, float]]  # each with its likelihood
+
+
+def near_notes(
+    model: Model, notebook: Notebook, note: Note, passages: Sequence[Passage], newer_forms: Mapping[str, Note]
+) -> Near:
+    """`newer_forms` holds the notes that have been classified, but not yet stored so."""
+    embedder = model.get() if passages else None
+    passage = passages[0] if embedder and embedder.knows(note.text[:200]) else None
+    found = _by_meaning(notebook, passage) if passage else _by_words(notebook, note)
+    others = sorted((pair for pair in found if pair[1].note.id != note.id), key=lambda pair: -pair[0])[:_NEAR]
+    current = [replace(other, note=newer_forms.get(other.note.id, other.note)) for _, other in others]
+    # A note that is still to be classified will meet this one then.
+    known = [other for other in current if other.note.is_classified]
+    return Near(
+        [other.note for closeness, other in others if closeness >= _SIMILAR_FROM],
+        doubts(note, passage if is_default(model) else None, known) if note.is_classified else [],
+    )
+
+
+def _by_meaning(notebook: Notebook, passage: Passage) -> list[tuple[float, Candidate]]:
     vector = unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
-    probe = Probe(best=[Best(where=Filter(), size=2 * SIMILAR, vector=vector)])
-    found = [(c.note, c.passage.vector) for c in memory.notebook.candidates(probe) if c.passage]
-    closeness = cosines([vector for _, vector in found], vector).tolist()
-    return [(cosine, note) for cosine, (note, _) in zip(closeness, found, strict=True) if cosine >= SIMILAR_COSINE]
+    found = notebook.candidates(Probe(best=[Best(where=Filter(), size=_NEAR + 1, vector=vector)]))
+    vectors = [other.passage.vector if other.passage else bytes(len(vector)) for other in found]
+    return list(zip(cosines(vectors, vector).tolist(), found, strict=True))
 
 
-def _close_in_words(memory: Memory, note: Note) -> list[tuple[float, Note]]:
+def _by_words(notebook: Notebook, note: Note) -> list[tuple[float, Candidate]]:
     wording = Wording(note.text)
-    question = weigh(wording, memory.notebook.statistics(wording.terms), None)
-    probe = question.probe(question.best(Filter(), 2 * SIMILAR))
-    shares = [(shared_terms(note.text, c.note.text), c.note) for c in memory.notebook.candidates(probe)]
-    return [(share, other) for share, other in shares if share >= SIMILAR_WORDS]
+    question, own = weigh(wording, notebook.statistics(wording.terms), None), set(terms(note.text))
+    found = notebook.candidates(question.probe(question.best(Filter(), _NEAR + 1)))
+    theirs = [set(terms(other.note.text)) for other in found]
+    return [(2 * len(own & its) / max(len(own) + len(its), 1), other) for its, other in zip(theirs, found, strict=True)]

@@ -1,27 +1,32 @@
 """Archiving the unimportant notes that faded long ago."""
 
-from datetime import timedelta
-
-from msgspec.structs import replace
+from datetime import date, timedelta
 
 from ..api.replies import Tidied
+from ..domain.curve import SHORT_LIVED, decay
 from ..domain.filters import Filter
-from ..domain.note import decay
 from . import Memory
+from .archive import put_archived
 from .notes import all_shown
 
 _SHOWN = 500
 
 
-def tidy(memory: Memory, *, days: float = 30, max_score: float = 0.5, apply: bool = False) -> Tidied:
-    now = memory.now()
-    where = Filter(band=("fading", now), reviewed_until=now - timedelta(days=days), max_score=max_score)
-    page = memory.notebook.page(where, "weakest", now, _SHOWN)
+def tidy(
+    memory: Memory, *, days: float = 30, max_score: float = 0.5, apply: bool = False, now: date | None = None
+) -> Tidied:
+    memory.catch_up()
+    as_of = memory.as_of(now)
+    where = Filter(
+        kinds=SHORT_LIVED if as_of.is_adaptive else None,
+        band=("fading", as_of),
+        reviewed_until=as_of.now - timedelta(days=days),
+        max_score=max_score,
+    )
+    page = memory.notebook.page(where, "weakest", as_of, _SHOWN)
     if not (apply and page.total):
-        return Tidied(page.total, all_shown(page.notes, now), apply)
+        return Tidied(page.total, all_shown(page.notes, as_of), apply)
     with memory.notebook.transaction() as changes:
-        notes = [replace(note, archived=True) for note in changes.scan(where)]
-        for note in notes:
-            changes.put(note)
-    notes.sort(key=lambda note: -decay(note, now))  # as the dry run listed them
-    return Tidied(len(notes), all_shown(notes[:_SHOWN], now), applied=True)
+        notes = put_archived(changes, list(changes.scan(where)))
+    notes.sort(key=lambda note: -decay(note, as_of))  # as the dry run listed them
+    return Tidied(len(notes), all_shown(notes[:_SHOWN], as_of), applied=True)

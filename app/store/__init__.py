@@ -11,8 +11,9 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
+from ..domain.curve import AsOf, NotebookSettings, Status
 from ..domain.filters import Filter
-from ..domain.note import Note, Status, repeat_keys
+from ..domain.note import Note, repeat_keys
 
 if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
     from ..embedding.vectors import Passage
@@ -20,7 +21,9 @@ if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
 
 # weakest: by `decay` at the given time, falling, then in the order of writing.
 # newest: by `created`, falling, then against the order of writing.
-Order = Literal["weakest", "newest"]
+# score, core, doubt: by that value or likelihood, falling, with none as 0; then against the order of writing.
+# soonest: by `about`, rising, then in the order of writing. Only for notes that have one.
+Order = Literal["weakest", "newest", "score", "core", "doubt", "soonest"]
 
 
 class Place(NamedTuple):
@@ -43,6 +46,9 @@ class Count(NamedTuple):
 
 
 class Reader(Protocol):
+    def settings(self) -> NotebookSettings | None:
+        """None for a notebook that does not exist."""
+
     def get(self, ids: Collection[str]) -> dict[str, Note]:
         """The notes among `ids` that exist. Any string may be asked for."""
 
@@ -59,19 +65,25 @@ class Transaction(Reader, Protocol):
     def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
         """Add a note at the end, or change it in place. A change of wording drops the old passages."""
 
+    def put_settings(self, settings: NotebookSettings) -> None:
+        """This makes the notebook, if need be."""
+
     def delete(self, id: str) -> None:
         """Erase a note and all that was derived from it."""
 
 
 class Notebook(Reader, Protocol):
-    def transaction(self) -> AbstractContextManager[Transaction]:
-        """Commit durably when the block ends, all or nothing. An exception from the block commits nothing."""
+    def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> AbstractContextManager[Transaction]:
+        """Commit durably when the block ends, all or nothing. An exception from the block commits nothing.
+
+        The block is going to `get` these ids and look for `repeats` of these keys, so a store may read them at once.
+        """
 
     def count(self) -> Count: ...
 
-    def page(self, where: Filter, order: Order, now: datetime, limit: int, after: Place | None = None) -> Page: ...
+    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None = None) -> Page: ...
 
-    def bands(self, where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
+    def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
         """For all three bands, the first `limit` notes by falling score, then as in the order `weakest`."""
 
     def statistics(self, terms: Sequence[int]) -> Statistics: ...

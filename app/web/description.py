@@ -11,6 +11,7 @@ from marshmallow import Schema
 from .. import __version__, operations
 from ..api import replies, schemas
 from ..config import NOTEBOOK_NAME
+from ..domain.curve import NotebookSettings
 from ..domain.note import Note
 from ..operations import Operation
 
@@ -39,7 +40,9 @@ _FILE = {"schema": {"type": "string", "format": "binary"}, "example": '{"notes":
 _ExportedNote: Any = msgspec.defstruct(
     "ExportedNote", [(f.name, replies.Time if f.type is datetime else f.type) for f in msgspec.structs.fields(Note)]
 )
-_Exported = msgspec.defstruct("Exported", [("format", int), ("notes", list[_ExportedNote])])
+_Exported = msgspec.defstruct(
+    "Exported", [("format", int), ("settings", NotebookSettings), ("notes", list[_ExportedNote])]
+)
 
 
 def describe() -> Json:
@@ -67,7 +70,7 @@ def describe() -> Json:
 
     described: Json = spec.to_dict()
     models = described["components"]["schemas"]
-    # apispec adds "null" to the type of a field that allows it, even where that is its only type.
+    # apispec gives no type to a field that can only be null.
     models["Edit"]["properties"]["original"]["type"] = "null"
     for name, model in msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")[1].items():
         models[name] = model | {"properties": {key: _typed(field) for key, field in model["properties"].items()}}
@@ -115,8 +118,9 @@ def _responses(operation: Operation[Any]) -> Json:
         content["text/markdown" if operation is operations.EXPORT else "text/plain"] = _TEXT
     is_remember = operation is operations.REMEMBER
     successes = {"200": "A repeat.", "201": "A new note."} if is_remember else {"200": "Done."}
-    names_note = is_remember or operation.variable or operation.takes is schemas.Ids
-    applies = {404: names_note, 409: is_remember, 413: operation.method != "GET", 507: operation.writes}
+    replaces = is_remember or operation is operations.REPLACE
+    names_note = replaces or operation.variable or operation.takes is schemas.Ids
+    applies = {404: names_note, 409: replaces, 413: operation.method != "GET", 507: operation.writes}
     failures = {str(status): f"Error{status}" for status in _FAILURES if applies.get(status, True)}
     return {status: {"description": said, "content": content} for status, said in successes.items()} | failures
 

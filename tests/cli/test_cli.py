@@ -58,7 +58,7 @@ def test_json_is_the_routes_reply(reply, store_env, monkeypatch):
         monkeypatch.setenv(name, value)
     added = reply("add", "Use pnpm", "--tag", "JS,tools", "--tag", "x", "--score", "0.9", "--pin", "--source", "chat")
     note, id = added["note"], added["note"]["id"]
-    assert added.keys() == {"note", "outcome", "distiller", "similar", "warnings"}
+    assert added.keys() == {"note", "outcome", "distiller", "similar", "doubts", "warnings"}
     assert (note["tags"], note["score"], note["pinned"], note["source"]) == (["js", "tools", "x"], 0.9, True, "chat")
     assert reply("status") == {"notes": [note], "total": 1, "next": None}
     assert reply("show", id) == {"note": note, "history": []}
@@ -272,7 +272,7 @@ def test_doctor_saves_a_damaged_notebook_with_its_journal(ebbnote, reply):
 
 
 def test_doctor_leaves_a_newer_notebook_alone(ebbnote):
-    Path("memory.json").write_text('{"notes": [{"text": "a"}], "format": 2}')
+    Path("memory.json").write_text('{"notes": [{"text": "a"}], "format": 3}')
     assert "Upgrade" in ebbnote("doctor", code=1).stdout
     assert not list(Path().glob("*.rescued*"))
 

@@ -66,7 +66,7 @@ def test_after_a_change_of_model_notes_are_found_by_words_and_then_embedded_agai
     changed = open_api(model=Model(str(make_model(tmp_path / "other", width))))
     assert changed.get("/stats").json["pending"] == 1
     assert changed.ask("Which ferry?") == [NOTE]
-    assert changed.service.open("default").backfill_now() == []
+    assert changed.service.backfill.finish("default") == []
     assert changed.get("/stats").json["pending"] == 0
     assert changed.ask("Which ferry?") == [NOTE]
     assert changed.post("/remember", json={"text": f"{NOTE}, sadly"}).json["similar"][0]["text"] == NOTE

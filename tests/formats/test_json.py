@@ -247,7 +247,7 @@ def test_other_files_are_not_read_as_markdown(data):
 @pytest.mark.parametrize("reader", [read_file, read_notebook, read_damaged])
 def test_a_newer_format_is_refused(reader):
     with pytest.raises(NewerFormat, match="Upgrade"):
-        reader(b'{"format": 2, "entries": [{"text": "a"}]}', **SETTINGS)
+        reader(b'{"format": 3, "entries": [{"text": "a"}]}', **SETTINGS)
 
 
 def test_a_notebook_may_be_reformatted_and_added_to_without_a_warning():
@@ -255,7 +255,7 @@ def test_a_notebook_may_be_reformatted_and_added_to_without_a_warning():
     records[0] |= {"strength": 0.2, "status": "fading"}
     batch = opened(*records, {"text": "By hand"}, {"text": "By hand"}, {"text": "x" * 30_000})
     assert (batch.format, batch.warnings) == ("ebbnote", [])
-    assert b"".join(lines.document(map(lines.to_line, batch.notes[:2]))) == NOTEBOOK
+    assert batch.notes[:2] == [lines.from_line(line.rstrip(b",")) for line in NOTEBOOK.splitlines()[1:3]]
     assert len({note.id for note in batch.notes}) == 5
     assert (batch.notes[2].created, batch.notes[2].score, len(batch.notes[4].text)) == (NOW, 0.5, 30_000)
 

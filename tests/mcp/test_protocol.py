@@ -13,7 +13,19 @@ pytestmark = file_store_only
 CURRENT = "2026-07-28"
 OLDER = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"]
 VERSION, CAPABILITIES = "io.modelcontextprotocol/protocolVersion", "io.modelcontextprotocol/clientCapabilities"
-TOOLS = ["remember", "ask", "review", "archive", "forget", "heartbeat"]
+TOOLS = [
+    "briefing",
+    "ask",
+    "remember",
+    "replace",
+    "review",
+    "edit",
+    "list",
+    "archive",
+    "restore",
+    "forget",
+    "heartbeat",
+]
 TOKENS = {"EBBNOTE_TOKEN": "owner", "EBBNOTE_TOKENS": "ann:writer,ann:reader:read,bob:bobs"}
 
 
@@ -181,8 +193,13 @@ def test_the_tools_have_valid_schemas_with_the_routes_fields(api):
         assert tool["inputSchema"]["type"] == "object"
     routes = api.get("/openapi.json").json["components"]["schemas"]
     assert tools["remember"]["inputSchema"]["properties"].keys() == routes["Remember"]["properties"].keys()
-    assert tools["ask"]["inputSchema"]["properties"].keys() == routes["Ask"]["properties"].keys() - {"format"}
-    assert [name for name in tools if tools[name]["annotations"]["readOnlyHint"]] == ["ask", "heartbeat"]
+    assert tools["ask"]["inputSchema"]["properties"].keys() == routes["Ask"]["properties"].keys() - {"format", "review"}
+    assert [name for name in tools if tools[name]["annotations"]["readOnlyHint"]] == [
+        "briefing",
+        "ask",
+        "list",
+        "heartbeat",
+    ]
     assert [name for name in tools if tools[name]["annotations"]["destructiveHint"]] == ["forget"]
 
 
@@ -268,5 +285,5 @@ def test_nothing_crosses_between_notebooks(api):
     call(api, "remember", {"X-Notebook": "user"}, text="Ann drinks tea")
     assert "Ann" in older(api, "tools/call", {"X-Notebook": "user"}, name="ask", arguments={"q": "tea"}).text
     assert "Ann" in api.post("/mcp?notebook=user", json=message("tools/call", name="ask", arguments={"q": "tea"})).text
-    assert call(api, "ask", {"X-Notebook": "user1"}, q="tea") == "No relevant notes."
+    assert call(api, "ask", {"X-Notebook": "user1"}, q="tea").splitlines()[0] == "No relevant notes."
     assert "Unknown field" in call(api, "ask", q="tea", notebook="user")

@@ -27,7 +27,7 @@ class Rewording:
     def __init__(self, note):
         self.note = note
 
-    def distill(self, text):
+    def distill(self, text, today=None):
         return Distilled(self.note, ("queue",), 0.5, "llm")
 
     def usage(self):
@@ -41,6 +41,7 @@ def test_it_finds_by_meaning_with_no_word_in_common(api):
 
 def test_it_returns_nothing_when_nothing_is_relevant(api):
     assert api.get("/ask?q=What+is+a+Hilbert+space").json == {
+        "text_form": "plain",
         "query": "What is a Hilbert space",
         "notes": [],
         "omitted": 0,
@@ -231,7 +232,7 @@ class TestTime:
 def test_filters_apply_before_the_limit(api):
     rows = [{"text": f"Deploy number {n} went well", "created": "2026-06-01"} for n in range(60)]
     api.post("/import", json={"notes": rows})
-    api.service.open("default").backfill_now()
+    api.service.backfill.finish("default")
     rare = "A rollout to the fleet was paused after the deploy"
     note = api.remember(rare, tags=["ops", "fleet"], category="event", created="2026-01-05T23:30Z")
     for narrowing in ({"tag": ["ops", "FLEET"]}, {"category": "Event"}, {"until": "2026-01-05"}):

@@ -94,7 +94,7 @@ def test_tidy_lists_old_unimportant_notes_and_archives_them_only_when_told(api):
     assert (texts(dry), dry.json["count"], dry.json["applied"]) == (["Ancient", "Thirty days"], 2, False)
     assert api.post("/tidy", json={"days": 0, "max_score": 1}).json["count"] == 4
     assert api.listed(archived="true") == []
-    archived = [note | {"archived": True} for note in dry.json["notes"]]
+    archived = [note | {"archived": True, "doubted_by": None} for note in dry.json["notes"]]
     assert api.post("/tidy", json={"apply": True}).json == {"count": 2, "notes": archived, "applied": True}
     assert api.listed(archived="true") == ["Ancient", "Thirty days"]
     assert api.post("/tidy", json={"apply": True}).json == {"count": 0, "notes": [], "applied": True}

@@ -63,7 +63,8 @@ def test_the_heartbeat_is_quiet_then_logs_then_alerts(api, clock):
         return response.json
 
     none = {"active": 0, "decaying": 0, "fading": 0}
-    assert beat() == {"status": "ok", "message": "HEARTBEAT_OK", "counts": none, "fading": [], "decaying": []}
+    lists = {name: [] for name in ("fading", "decaying", "due", "doubts", "warnings")}
+    assert beat() == {"status": "ok", "message": "HEARTBEAT_OK", "counts": none, "spent": 0, "curve": "classic"} | lists
     note = api.remember("Tea at five")
     assert (beat()["message"], beat()["counts"]) == ("HEARTBEAT_OK", none | {"active": 1})
     clock.advance(hours=12)

@@ -7,7 +7,7 @@ import pytest
 from app.domain.errors import Damaged
 from app.domain.filters import EVERY_NOTE
 from app.embedding.model import Model
-from app.service import archive, import_export, remember, review
+from app.service import archive, edit, import_export, remember, review
 from tests.support import ROOT, file_store_only
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -48,7 +48,7 @@ def test_a_second_import_adds_nothing_even_after_archiving_and_editing(memory, c
         if change == "archive":
             archive.archive(memory, [note.id for note in notes(memory)])
         for note in notes(memory)[:-1] if change == "edit" else ():
-            remember.edit(memory, note.id, text=f"Edited {note.id}")
+            edit.edit(memory, note.id, text=f"Edited {note.id}")
         before = notes(memory)
         again = [bring(memory, file) for file in files]
         assert notes(memory) == before, change

@@ -137,7 +137,7 @@ def test_stats_count_live_archived_and_pending_notes(api, store_kind):
         "llm": {"calls": 0, "failures": 0, "tokens": 0},
         "version": __version__,
     }
-    api.service.open("default").backfill_now()
+    api.service.backfill.finish("default")
     assert api.get("/stats").json["pending"] == 0
 
 

@@ -148,10 +148,10 @@ class Machine(RuleBasedStateMachine):
             elif verb == "archive":
                 self.notes[id]["archived"] = True
             else:
-                del self.notes[id]
+                heir = self.notes.pop(id)["replaced_by"]
                 for note in self.notes.values():
                     if note["replaced_by"] == id:
-                        note["replaced_by"] = None
+                        note["replaced_by"] = None if heir == note["id"] else heir
 
     @rule(handle=handles, place=places)
     def restore(self, handle, place):
@@ -206,7 +206,7 @@ class Machine(RuleBasedStateMachine):
         if comes_back:
             imported = [self.call(handle, "POST", "/import", json=backup)["imported"] for handle in (0, 1)]
             assert imported == [len(self.notes), 0]
-            self.apis[handle].service.open(self.name).backfill_now()
+            self.apis[handle].service.backfill.finish(self.name)
         else:
             self.notes.clear()
 
@@ -229,9 +229,7 @@ class Machine(RuleBasedStateMachine):
     @rule(handle=handles)
     def compare(self, handle):
         exported = self.call(handle, "GET", "/export")["notes"]
-        for note in exported:
-            del note["stated_ms"]
-        assert exported == list(self.notes.values())
+        assert [note | model for note, model in zip(exported, self.notes.values(), strict=True)] == exported
         stats = self.call(handle, "GET", "/stats")
         live = len(self.live())
         assert (stats["notes"], stats["archived"], stats["pending"]) == (live, len(self.notes) - live, 0)

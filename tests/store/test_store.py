@@ -10,14 +10,16 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from app.domain.curve import STATUSES, AsOf, decay, status
 from app.domain.filters import EVERY_NOTE, Filter
-from app.domain.note import STATUSES, Note, decay, repeat_key, reviewed, status
+from app.domain.note import Note, repeat_key, reviewed
 from app.embedding.vectors import Passage, cosines
 from app.search.candidates import Best, Last, Probe, best, bm25, first_scores
 from app.search.words import note_terms, terms
 from app.store import Count, Page
 
 NOW = datetime(2025, 6, 1, 12, tzinfo=UTC)
+AS_OF = AsOf(NOW)
 LIVE = Filter()
 
 
@@ -113,7 +115,7 @@ FILTERS = [
     Filter(reviewed_until=NOW - timedelta(days=1)),
     Filter(replaced_by=frozenset({"n1", "unknown"}), archived=None),
     Filter(replaced_by=frozenset()),
-    *(Filter(band=(band, NOW + timedelta(hours=1))) for band in STATUSES),
+    *(Filter(band=(band, AsOf(NOW + timedelta(hours=1)))) for band in STATUSES),
 ]
 
 
@@ -127,8 +129,8 @@ def test_a_missing_notebook_reads_as_empty_and_stays_missing(store, notebook):
     assert list(notebook.scan(EVERY_NOTE)) == notebook.repeats(["a"]) == notebook.pending(5) == []
     assert notebook.count() == Count(0, 0)
     assert notebook.count_pending() == 0
-    assert notebook.page(LIVE, "newest", NOW, 5) == Page([], 0)
-    assert notebook.bands(LIVE, NOW, 5) == {band: Page([], 0) for band in STATUSES}
+    assert notebook.page(LIVE, "newest", AS_OF, 5) == Page([], 0)
+    assert notebook.bands(LIVE, AS_OF, 5) == {band: Page([], 0) for band in STATUSES}
     statistics = notebook.statistics(terms("apple pear"))
     assert (statistics.notes, list(statistics.holders)) == (0, [0, 0])
     assert found(notebook, "apple", vector=direction(1), fill=True, fragment="app", answers=True) == {}
@@ -275,8 +277,8 @@ def test_filters_mean_the_same_in_every_read(notebook):
     for where in FILTERS:
         expected = ids(filter(where.matches, notes))
         assert ids(notebook.scan(where)) == expected, where
-        assert notebook.page(where, "weakest", NOW, 1).total == len(expected), where
-        assert sum(page.total for page in notebook.bands(where, NOW, 1).values()) == len(expected), where
+        assert notebook.page(where, "weakest", AS_OF, 1).total == len(expected), where
+        assert sum(page.total for page in notebook.bands(where, AS_OF, 1).values()) == len(expected), where
     for where in SEARCH_FILTERS:
         expected = set(ids(filter(where.matches, notes)))
         for options in ({"question": "note"}, {"vector": direction(0)}, {"fill": True}, {"fragment": "ote"}):
@@ -317,12 +319,12 @@ def test_pages_join_up_in_order(notebook, order):
     notes = varied_notes(60)
     put(notebook, *notes)
     if order == "weakest":
-        expected = sorted(notes, key=lambda one: -decay(one, NOW))
+        expected = sorted(notes, key=lambda one: -decay(one, AS_OF))
     else:
         expected = sorted(notes, key=lambda one: one.created)[::-1]
-    pages = [notebook.page(EVERY_NOTE, order, NOW, 6)]
+    pages = [notebook.page(EVERY_NOTE, order, AS_OF, 6)]
     while pages[-1].next:
-        pages.append(notebook.page(EVERY_NOTE, order, NOW, 6, pages[-1].next))
+        pages.append(notebook.page(EVERY_NOTE, order, AS_OF, 6, pages[-1].next))
     assert [one for page in pages for one in page.notes] == expected
     assert [page.total for page in pages] == [60] * 10
 
@@ -330,30 +332,30 @@ def test_pages_join_up_in_order(notebook, order):
 @pytest.mark.parametrize(("order", "rest"), [("weakest", ["d", "e"]), ("newest", ["b", "a"])])
 def test_a_place_outlives_its_note(notebook, order, rest):
     put(notebook, *(note(id, days=1) for id in "abcde"))
-    place = notebook.page(LIVE, order, NOW, 3).next
+    place = notebook.page(LIVE, order, AS_OF, 3).next
     put(notebook, note("c", days=1, last_reviewed=NOW + timedelta(days=1), archived=True))
-    assert ids(notebook.page(LIVE, order, NOW, 3, place).notes) == rest
+    assert ids(notebook.page(LIVE, order, AS_OF, 3, place).notes) == rest
     forget(notebook, "c")
-    assert ids(notebook.page(LIVE, order, NOW, 3, place).notes) == rest
+    assert ids(notebook.page(LIVE, order, AS_OF, 3, place).notes) == rest
     forget(notebook, *rest)
-    assert notebook.page(LIVE, order, NOW, 3, place) == Page([], 2)
+    assert notebook.page(LIVE, order, AS_OF, 3, place) == Page([], 2)
 
 
 @pytest.mark.parametrize("limit", [0, 4, 500])
 def test_bands_lead_with_the_highest_scores(notebook, limit):
     notes = [*varied_notes(80), note("ancient", days=700_000, stability=1e-6)]
     put(notebook, *notes)
-    ranked = sorted(filter(LIVE.matches, notes), key=lambda one: (-one.score, -decay(one, NOW)))
-    members = {band: [one for one in ranked if status(one, NOW) == band] for band in STATUSES}
+    ranked = sorted(filter(LIVE.matches, notes), key=lambda one: (-one.score, -decay(one, AS_OF)))
+    members = {band: [one for one in ranked if status(one, AS_OF) == band] for band in STATUSES}
     assert all(members.values())
-    assert notebook.bands(LIVE, NOW, limit) == {band: Page(all[:limit], len(all)) for band, all in members.items()}
+    assert notebook.bands(LIVE, AS_OF, limit) == {band: Page(all[:limit], len(all)) for band, all in members.items()}
 
 
 def test_bands_part_at_the_very_second(notebook):
     edges = [math.floor(-math.log(strength) * 86_400) for strength in (0.7, 0.3)]
     ages = [edge + step for edge in edges for step in (0, 1)]
     put(notebook, *(note(id, days=age / 86_400) for id, age in zip("abcd", ages, strict=True)))
-    bands = notebook.bands(LIVE, NOW, 5)
+    bands = notebook.bands(LIVE, AS_OF, 5)
     assert [ids(bands[band].notes) for band in STATUSES] == [["a"], ["c", "b"], ["d"]]
 
 
@@ -578,7 +580,7 @@ def test_nothing_crosses_between_notebooks(store):
     assert [one.text for one in user.scan(EVERY_NOTE)] == ["Apple? 75736572"]
     assert (user.statistics([]).notes, list(user.statistics(terms("apple")).holders)) == (1, [1])
     assert list(found(user, "apple", vector=direction(1), fragment="app", fill=True, answers=True)) == ["same"]
-    assert user.page(EVERY_NOTE, "newest", NOW, 5).total == user.bands(EVERY_NOTE, NOW, 5)["active"].total == 1
+    assert user.page(EVERY_NOTE, "newest", AS_OF, 5).total == user.bands(EVERY_NOTE, AS_OF, 5)["active"].total == 1
     assert list(store.notebooks().items()) == [("user", 1), ("user1", 2), ("user_", 1)]
 
 

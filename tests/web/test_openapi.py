@@ -56,6 +56,7 @@ def ids(api, clock):
     """Notes in every state. The first has the id that the examples use."""
     old = {"id": "k3v9x2ma", "text": "Staging uses port 6543", "original": "Well, which port? Staging has 6543."}
     api.post("/import", json={"format": 1, "notes": [old | {"created": "2025-01-01"}]})
+    api.post("/import", json={"format": 1, "notes": [{"id": "p7d2c4nb", "text": "Staging uses port 7000"}]})
     first = api.remember("I work at Acme", score=0.2, created="2025-02-01")
     second = api.remember("I work at Globex", replaces=first["id"], source="chat")
     clock.advance(hours=12)

@@ -71,7 +71,7 @@ def test_a_bad_field_is_named_and_nothing_is_stored(api):
         "category": ["food", 1, ""],
         "tags": [5, [1], [["a"]], '["a"', {"a": 1}, ["a\0"], "\udc00"],
         "source": [5, "\0"],
-        "created": ["soon", "", "2025-13-01", True, 1e18, "0001-01-01T00:00:00+14:00", [1], float("inf")],
+        "created": ["soon", "", "2025-13-01", True, 1e30, "0001-01-01T00:00:00+14:00", [1], float("inf")],
         "pinned": ["perhaps", [], 2],
         "replaces": ["", [], True],
         "distill": ["perhaps"],
@@ -128,7 +128,7 @@ def test_input_past_each_limit_is_refused_by_naming_it(api):
         ("POST /remember", {"text": "x", "source": "x" * 501}, "500"),
         ("POST /remember", {"text": "x", "tags": [f"{n}" for n in range(33)]}, "32"),
         ("POST /remember", {"text": "x", "tags": ["x" * 65]}, "64"),
-        ("POST /ask", {"q": "x" * 2001}, "2,000"),
+        ("POST /ask", {"q": "x" * 20_001}, "20,000"),
         ("POST /ask", {"q": "x", "top_k": 101}, "100"),
         ("GET /notes?limit=501", None, "500"),
         ("GET /heartbeat?limit=501", None, "500"),
@@ -154,7 +154,7 @@ def test_a_wrong_route_or_method_gets_json(api):
 
 @file_store_only
 def test_a_fault_of_our_own_is_json_and_its_log_quotes_nothing(api, caplog):
-    def distill(text):
+    def distill(text, today=None):
         raise RuntimeError(text)
 
     api.service.distiller.distill = distill

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from ...domain.curve import NotebookSettings
 from ...domain.lines import from_line, to_line
 from ...domain.note import Note, repeat_keys
 from .. import confirmed_repeats
@@ -13,7 +14,8 @@ class Contents:
     A note keeps its row for as long as it exists, and rows rise with the order of writing.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, settings: NotebookSettings | None = None) -> None:
+        self.settings = settings  # None while there is no file
         self.lines: list[bytes | None] = []  # None where a note was forgotten
         self.rows: dict[str, int] = {}
         self.archived: set[int] = set()

@@ -124,7 +124,7 @@ class Index:
             labelled = np.zeros_like(allowed)
             labelled[self.words.holders(label)[0]] = True
             allowed &= labelled
-        if where.band:  # it changes by the second, so only the notes themselves can tell
+        if where.band or {one.attribute for one in where.conditions} - {"archived", "created", "tags", "category"}:
             rows = np.flatnonzero(allowed)
             allowed[rows] = [where.matches(self.contents.at(row)) for row in rows.tolist()]
         return allowed

@@ -7,9 +7,10 @@ Applying a line twice changes nothing. Forgetting is never journalled: it rewrit
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
+from msgspec.json import encode
 
 from ...domain.errors import Damaged
 from ...domain.lines import is_sound, to_line
@@ -20,16 +21,19 @@ Lookup = Callable[[str], Note | None]
 
 
 class Commit(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    format: Literal[1, 2] = 1  # a line of format 1 does not name it
     add: list[Note] = []
     change: dict[str, dict[str, Any]] = {}
 
     @classmethod
     def of(cls, notes: Iterable[Note], lookup: Lookup) -> "Commit":
-        commit = cls()
+        commit = cls(format=2)
         for note in notes:
             if old := lookup(note.id):
                 fields = msgspec.structs.asdict(note).items()
-                commit.change[note.id] = {name: value for name, value in fields if value != getattr(old, name)}
+                # As JSON, since Python takes the metadata values 1 and true for equal.
+                changed = ((name, value) for name, value in fields if encode(value) != encode(getattr(old, name)))
+                commit.change[note.id] = dict(changed)
             else:
                 commit.add.append(note)
         return commit
@@ -46,6 +50,14 @@ def _notes_after(line: bytes, lookup: Lookup) -> list[Note] | None:
         return None
 
 
+def _is_json_object(line: bytes) -> bool:
+    """Such a line is not torn, whatever it holds."""
+    try:
+        return isinstance(msgspec.json.decode(line), dict)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return False
+
+
 class Journal:
     def __init__(self, notebook: Path) -> None:
         self.path = disk.beside(notebook, "journal")
@@ -54,7 +66,7 @@ class Journal:
         self._appended_to: int | None = None  # if the last thing that it did to the file was a sound append
 
     def replay(self, lookup: Lookup, apply: Callable[[list[Note]], object]) -> None:
-        """Apply each commit after `end`. A broken last line was never acknowledged, and is skipped."""
+        """Apply each commit after `end`. A torn last line was never acknowledged, and is skipped."""
         if disk.size(self.path) <= self.end:
             return
         with self.path.open("rb") as file:
@@ -63,11 +75,11 @@ class Journal:
                 if not line.endswith(b"\n"):
                     return
                 if (notes := _notes_after(line, lookup)) is None:
-                    if not file.read(1):
+                    if not (_is_json_object(line) or file.read(1)):
                         return
                     raise Damaged(
-                        f"{self.path} is damaged at byte {self.end} and was left as it is. "
-                        "Correct or remove that line, or run `ebbnote doctor`."
+                        f"{self.path} is damaged at byte {self.end} and was left as it is. If a later release "
+                        "wrote it, upgrade Ebbnote. Else correct or remove that line, or run `ebbnote doctor`."
                     )
                 apply(notes)
                 self.end += len(line)
@@ -100,7 +112,7 @@ class Journal:
             # Bytes that were cut off but are still on the disk could, in a power cut, mix with the new ones.
             if not is_ours:
                 os.fsync(descriptor)
-            self._appended_to = disk.append(descriptor, msgspec.json.encode(commit) + b"\n", self.end, sync=True)
+            self._appended_to = disk.append(descriptor, encode(commit) + b"\n", self.end, sync=True)
         return self._appended_to
 
     def clear(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Unavailable
 from ...domain.lines import document
 from ...domain.times import Clock
@@ -41,11 +42,11 @@ class JsonFile:
         self.signature, self.needs_rewrite, self._needs_copy = signature, loaded.needs_rewrite, loaded.needs_copy
 
     @contextmanager
-    def replacing(self, lines: Iterable[bytes | None]) -> Iterator[None]:
+    def replacing(self, lines: Iterable[bytes | None], settings: NotebookSettings) -> Iterator[None]:
         """Write a new file, run the block, and then rename the new file over the old one."""
         if self._needs_copy:
             backups.back_up_original(self.path)
-        with disk.replacing(self.path, document(filter(None, lines)), like=self.path) as self._written:
+        with disk.replacing(self.path, document(filter(None, lines), settings), like=self.path) as self._written:
             yield
             if self.has_changed():
                 raise Unavailable(f"{self.path} was edited during a write, and the edit was kept. Try again.")

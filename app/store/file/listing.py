@@ -2,28 +2,32 @@
 
 import heapq
 import threading
-from datetime import datetime
+from collections.abc import Callable
 
+from ...domain.curve import STATUSES, AsOf, Status, decay, status
 from ...domain.filters import Filter
 from ...domain.lines import from_line
-from ...domain.note import STATUSES, Status, decay, status
+from ...domain.note import Note
 from .. import Order, Page, Place
 from .contents import numbered
 
 # A scan keeps the interpreter busy. Several at once would finish no sooner, and would crowd out every search.
 _scanning = threading.Lock()
+# What each order sorts by, falling.
+_VALUES: dict[Order, Callable[[Note, AsOf], float]] = {
+    "weakest": decay,
+    "newest": lambda note, _: note.created.timestamp(),
+    "score": lambda note, _: note.score,
+    "core": lambda note, _: note.core or 0,
+    "doubt": lambda note, _: note.doubt_likelihood or 0,
+    "soonest": lambda note, _: -note.about.toordinal() if note.about else 0,
+}
 
 
-def page(
-    lines: list[bytes | None], where: Filter, order: Order, now: datetime, limit: int, after: Place | None
-) -> Page:
-    direction = 1 if order == "weakest" else -1
+def page(lines: list[bytes | None], where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None) -> Page:
+    direction = 1 if order in ("weakest", "soonest") else -1
     with _scanning:
-        keys = [
-            (-(decay(note, now) if order == "weakest" else note.created.timestamp()), direction * row)
-            for row, note in numbered(lines)
-            if where.matches(note)
-        ]
+        keys = [(-_VALUES[order](note, as_of), direction * row) for row, note in numbered(lines) if where.matches(note)]
     total = len(keys)
     if after:
         start = (-after.value, direction * after.position)
@@ -36,12 +40,12 @@ def page(
     return Page(notes, total, Place(-value, abs(row), notes[-1].id))
 
 
-def bands(lines: list[bytes | None], where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
+def bands(lines: list[bytes | None], where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
     keys: dict[Status, list[tuple[float, float, int]]] = {band: [] for band in STATUSES}
     with _scanning:
         for row, note in numbered(lines):
             if where.matches(note):
-                keys[status(note, now)].append((-note.score, -decay(note, now), row))
+                keys[status(note, as_of)].append((-note.score, -decay(note, as_of), row))
     return {
         band: Page([from_line(lines[row] or b"") for *_, row in heapq.nsmallest(limit, members)], len(members))
         for band, members in keys.items()

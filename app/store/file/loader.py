@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 import msgspec
 
 from ...domain import lines
+from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Invalid
 from ...domain.times import Clock
 from . import disk
@@ -25,20 +26,18 @@ class Loaded(NamedTuple):
 def read(path: Path, known: Contents, clock: Clock, stability: float) -> Loaded:
     """Lines equal to those in `known` are shared with it, so that reading again does not double the memory."""
     with path.open("rb") as file:
-        if contents := _as_written(file, known):
-            return Loaded(contents)
+        head = file.readline(1000)
+        if (settings := lines.read_head(head)) and (contents := _as_written(file, Contents(settings), known)):
+            return Loaded(contents, needs_rewrite=head == lines.FORMAT_1_HEAD)
         file.seek(0)
         data = file.read()
     # An empty file is a new notebook, unless we or its journal know that it has been written to.
     if not data.strip() and not known.rows and not disk.beside(path, "journal").exists():
-        return Loaded(Contents(), needs_rewrite=True)
+        return Loaded(Contents(NotebookSettings()), needs_rewrite=True)
     return _as_edited(path, data, clock, stability)
 
 
-def _as_written(file: BinaryIO, known: Contents) -> Contents | None:
-    if file.readline(len(lines.HEAD)) != lines.HEAD:
-        return None
-    contents = Contents()
+def _as_written(file: BinaryIO, contents: Contents, known: Contents) -> Contents | None:
     more = None  # whether the last line promised another
     for raw in file:
         if raw == lines.TAIL:
@@ -66,7 +65,7 @@ def _as_edited(path: Path, data: bytes, clock: Clock, stability: float) -> Loade
     except Invalid as error:
         advice = "Correct it, restore a backup, or run `ebbnote doctor` to save its readable notes."
         raise Damaged(f"{path} cannot be read and was left as it is. {error} {advice}") from error
-    contents = Contents()
+    contents = Contents(batch.settings or NotebookSettings())
     for note in batch.notes:
         contents.put(note)
     if batch.warnings:

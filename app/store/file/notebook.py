@@ -9,10 +9,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from ...domain.curve import AsOf, NotebookSettings, Status
 from ...domain.errors import EbbnoteError
 from ...domain.filters import Filter
 from ...domain.lines import to_line
-from ...domain.note import Note, Status
+from ...domain.note import Note
 from .. import Count, Order, Page, Place
 from . import backups, disk, listing
 from .contents import numbered
@@ -29,6 +32,10 @@ class _Reader:
     def __init__(self, replica: Replica) -> None:
         self.replica = replica
 
+    def settings(self) -> NotebookSettings | None:
+        with self.replica.reading() as contents:
+            return contents.settings
+
     def get(self, ids: Collection[str]) -> dict[str, Note]:
         with self.replica.reading() as contents:
             return {note.id: note for note in map(contents.note, ids) if note}
@@ -37,7 +44,11 @@ class _Reader:
         lines = self._lines()
         if where.replaced_by is not None:
             # Every forget and every history asks this, and few notes were replaced. In a text, quotes are escaped.
-            lines = [line for line in lines if line and b'"replaced_by": null' not in line]
+            lines = [
+                line for line in lines if line and (b'"replaced_by": null' not in line or b'"metadata": {"' in line)
+            ]
+        if where.doubted_by is not None:
+            lines = [line for line in lines if line and not line.endswith(b'"doubt": null, "confirmed": null}')]
         return (note for _, note in numbered(lines) if where.matches(note))
 
     def repeats(self, keys: Collection[str]) -> list[Note]:
@@ -56,6 +67,10 @@ class FileTransaction(_Reader):
         self.puts: dict[str, bytes] = {}  # as lines, so that an import's notes can go as they are put
         self.passages: dict[str, tuple[Note, Sequence[Passage]]] = {}
         self.deletes: set[str] = set()
+        self.new_settings: NotebookSettings | None = None
+
+    def put_settings(self, settings: NotebookSettings) -> None:
+        self.new_settings = settings
 
     def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
         self.puts[note.id] = to_line(note)
@@ -75,12 +90,12 @@ class FileNotebook(_Reader):
         self.archive = archive
 
     @contextmanager
-    def transaction(self) -> Iterator[FileTransaction]:
+    def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> Iterator[FileTransaction]:
         with self.replica.writing() as writer:
             changes = FileTransaction(self.replica)
             yield changes
-            if changes.puts or changes.deletes:
-                writer.commit(changes.puts, changes.deletes)
+            if changes.puts or changes.deletes or changes.new_settings:
+                writer.commit(changes.puts, changes.deletes, changes.new_settings)
             try:
                 writer.save_passages(changes.passages.values())
             except OSError as error:
@@ -90,21 +105,21 @@ class FileNotebook(_Reader):
         with self.replica.reading() as contents:
             return Count(len(contents.rows) - len(contents.archived), len(contents.archived))
 
-    def page(self, where: Filter, order: Order, now: datetime, limit: int, after: Place | None = None) -> Page:
+    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None = None) -> Page:
         with self.replica.reading() as contents:
             lines = contents.lines.copy()
             # Each process numbers its own rows, so the id is the surer guide while that note exists.
             after = after and after._replace(position=contents.rows.get(after.id, after.position))
-        return listing.page(lines, where, order, now, limit, after)
+        return listing.page(lines, where, order, as_of, limit, after)
 
-    def bands(self, where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
-        return listing.bands(self._lines(), where, now, limit)
+    def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
+        return listing.bands(self._lines(), where, as_of, limit)
 
     def statistics(self, terms: Sequence[int]) -> Statistics:
         from . import candidates
 
         with self.replica.searching() as index:
-            return candidates.statistics(index, terms)
+            return replace(candidates.statistics(index, terms), settings=index.contents.settings or NotebookSettings())
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         from . import candidates

@@ -27,7 +27,7 @@ def rescue_notebook(path: Path, stability: float) -> Rescue | None:
         return None
     notes = {note.id: note for note in batch.notes}
     warnings = [*batch.warnings, *Journal(path).salvage(notes)]
-    saved = b"".join(lines.document(map(lines.to_line, notes.values())))
+    saved = b"".join(lines.document(map(lines.to_line, notes.values()), batch.settings))
     copy = backups.path_for_copy(path, "rescued", saved)
     if notes:
         with disk.explained(copy):

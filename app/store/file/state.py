@@ -44,6 +44,7 @@ class State:
         """Take on these contents, and keep the index if little has changed."""
         if self.index and (changes := self.contents.changes_to(contents)):
             self.apply(*changes)
+            self.contents.settings = contents.settings
         else:
             self.reset(contents)
 

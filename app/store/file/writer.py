@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...domain.curve import NotebookSettings
 from ...domain.lines import from_line
 from ...domain.note import Note
 from . import disk
@@ -29,11 +30,15 @@ class Writer:
     def __init__(self, file: JsonFile, journal: Journal, state: State, compact_soon: Callable[[], None]) -> None:
         self._file, self._journal, self._state, self._compact_soon = file, journal, state, compact_soon
 
-    def commit(self, puts: Mapping[str, bytes], deletes: Collection[str]) -> None:
+    def commit(
+        self, puts: Mapping[str, bytes], deletes: Collection[str], settings: NotebookSettings | None = None
+    ) -> None:
         """Make the change durable, and only then visible. `puts` holds lines, by id."""
         file, journal, state = self._file, self._journal, self._state
         is_long = sum(map(len, puts.values())) > _LONG_COMMIT
-        if not (deletes or is_long or len(puts) > _JOURNAL_NOTES or file.needs_rewrite or file.signature is None):
+        # An older release would cut off a journal line that it cannot read. It refuses the rewritten file instead.
+        is_outdated = file.needs_rewrite or file.signature is None
+        if not (deletes or settings or is_long or len(puts) > _JOURNAL_NOTES or is_outdated):
             end = journal.append(Commit.of(map(from_line, puts.values()), state.contents.note))
             self._compact_soon()
             state.apply(puts.values())
@@ -46,7 +51,7 @@ class Writer:
             journal.clear()  # it looks empty, but the sync that made it so may have failed
         old = state.contents
         kept = (puts.get(id) or old.lines[row] for id, row in old.rows.items() if id not in deletes)
-        self._rewrite(chain(kept, (line for id, line in puts.items() if id not in old.rows)), deletes)
+        self._rewrite(chain(kept, (line for id, line in puts.items() if id not in old.rows)), deletes, settings)
         if is_long:
             state.reset(state.contents)
         state.apply(puts.values(), deletes)
@@ -85,11 +90,15 @@ class Writer:
         self._state.reset(Contents())
         self._file.signature = None
 
-    def _rewrite(self, lines: Iterable[bytes | None], forgotten: Collection[str] = ()) -> None:
+    def _rewrite(
+        self, lines: Iterable[bytes | None], forgotten: Collection[str] = (), settings: NotebookSettings | None = None
+    ) -> None:
         path, state = self._file.path, self._state
-        with self._file.replacing(lines):
+        settings = settings or state.contents.settings or NotebookSettings()
+        with self._file.replacing(lines, settings):
             # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
             if forgotten:
                 disk.remove({state.index_cache, *vector_files(path)} - {state.vectors.path}, path.parent)
                 state.sweep_vectors(forgotten)
         self._journal.clear()
+        state.contents.settings = settings

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from tempfile import SpooledTemporaryFile
 
+from ...domain.curve import AsOf, NotebookSettings, Status
 from ...domain.errors import DiskFull, Unavailable
 from ...domain.filters import Filter
 from ...domain.lines import from_line, to_line
-from ...domain.note import Note, Status
+from ...domain.note import Note
 from ...embedding.vectors import Passage
 from ...search import words
 from ...search.candidates import Candidate, Probe, Statistics
@@ -34,6 +35,10 @@ class PostgresNotebook:
     def __init__(self, database: Database, name: str, model: int) -> None:
         self._database, self._name, self._model = database, name, model
 
+    def settings(self) -> NotebookSettings | None:
+        with self._reader() as reader:
+            return reader.settings()
+
     def get(self, ids: Collection[str]) -> dict[str, Note]:
         with self._reader() as reader:
             return reader.get(ids)
@@ -56,7 +61,7 @@ class PostgresNotebook:
             return reader.repeats(keys)
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
+    def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> Iterator[Transaction]:
         with self._database.writing(self._name) as session:
             transaction = Transaction(session, self._name, self._model)
             yield transaction
@@ -68,13 +73,13 @@ class PostgresNotebook:
         totals = Totals(*found[0]) if found else None
         return Count(totals.live, totals.archived) if totals else Count(0, 0)
 
-    def page(self, where: Filter, order: Order, now: datetime, limit: int, after: Place | None = None) -> Page:
+    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None = None) -> Page:
         with self._reader() as reader:
-            return reader.page(where, order, now, limit, after)
+            return reader.page(where, order, as_of, limit, after)
 
-    def bands(self, where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
+    def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
         with self._reader() as reader:
-            return reader.bands(where, now, limit)
+            return reader.bands(where, as_of, limit)
 
     def statistics(self, terms: Sequence[int]) -> Statistics:
         with self._searching(postings.count_holders(self._name, terms)) as (_, totals, holders):
@@ -82,7 +87,9 @@ class PostgresNotebook:
             mean_length = totals.length / notes if totals and notes else 0.0
             # A write may have come between the two statements.
             counts = [min(count, notes) for (count,) in holders]
-            return Statistics(notes, mean_length, counts, totals.archived if totals else 0)
+            if totals is None:
+                return Statistics(0, 0.0, counts)
+            return Statistics(notes, mean_length, counts, totals.archived, totals.settings)
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         with self._searching(postings.read_entries(self._name, probe.terms)) as (session, totals, entries):

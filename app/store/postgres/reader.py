@@ -1,20 +1,32 @@
 """Reads of whole notes: by id, by repeat, in order, by page and by band."""
 
 from collections.abc import Collection, Iterator
-from datetime import datetime
 
+from ...domain.curve import STATUSES, AsOf, NotebookSettings, Status
 from ...domain.filters import Filter
-from ...domain.note import STATUSES, Note, Status
+from ...domain.note import Note
 from .. import Order, Page, Place, confirmed_repeats
-from .rows import DECAY, NOTE, NOTEBOOK, band, condition, is_storable, short_hash, to_note
+from .rows import NOTE, NOTEBOOK, band, condition, decay, is_storable, short_hash, to_note
 from .session import Session, array
 
 _SCAN_BATCH = 250
+# What each order sorts by, falling. The weakest order's depends on the time.
+_VALUES: dict[Order, str] = {
+    "newest": "date_part('epoch', n.created)",
+    "score": "n.score",
+    "core": "coalesce(n.core, 0)",
+    "doubt": "coalesce(n.doubt_likelihood, 0)",
+    "soonest": "(date '0001-01-01' - n.about - 1)::float8",
+}
 
 
 class Reader:
     def __init__(self, session: Session, name: str) -> None:
         self._session, self._name = session, name
+
+    def settings(self) -> NotebookSettings | None:
+        rows = self._session.rows("SELECT curve, tz FROM ebbnote_notebooks WHERE name = %(name)s", name=self._name)
+        return NotebookSettings(*rows[0]) if rows else None
 
     def get(self, ids: Collection[str]) -> dict[str, Note]:
         rows = self._session.rows(
@@ -50,14 +62,13 @@ class Reader:
         )
         return confirmed_repeats(map(to_note, rows), keys)
 
-    def page(self, where: Filter, order: Order, now: datetime, limit: int, after: Place | None) -> Page:
+    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None) -> Page:
         passes, values = condition(where)
         matching = f"FROM ebbnote_notes n WHERE n.notebook = {NOTEBOOK} AND {passes}"
-        if order == "weakest":
-            value, sorting, later = DECAY, "value DESC, n.position", "-n.position) < (%(value)s, -%(position)s::numeric"
-        else:
-            value, sorting = "date_part('epoch', n.created)", "n.created DESC, n.position DESC"
-            later = "n.position) < (%(value)s, %(position)s::numeric"
+        value = decay(as_of) if order == "weakest" else _VALUES[order]
+        sign = "-" if order in ("weakest", "soonest") else ""
+        sorting = f"{'n.created' if order == 'newest' else 'value'} DESC, {sign}n.position DESC"
+        later = f"{sign}n.position) < (%(value)s, {sign}%(position)s::numeric"
         # One statement, so that the total and the notes are of one moment.
         rows = self._session.rows(
             f"""SELECT total, value, n.position, {NOTE} FROM (SELECT count(*) AS total {matching}) counted LEFT JOIN (
@@ -65,7 +76,6 @@ class Reader:
                 ORDER BY {sorting} LIMIT %(limit)s
             ) n ON true ORDER BY {sorting}""",
             name=self._name,
-            now=now,
             limit=limit + 1,
             **(after._asdict() if after else {}),
             **values,
@@ -76,12 +86,12 @@ class Reader:
         total, last_value, position, *_ = rows[limit - 1]
         return Page(notes, total, Place(last_value, position, notes[-1].id))
 
-    def bands(self, where: Filter, now: datetime, limit: int) -> dict[Status, Page]:
+    def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
         passes, values = condition(where)
         rows = self._session.rows(
             f"""WITH banded AS MATERIALIZED (
                 SELECT *, {band("decay")} AS band FROM (
-                    SELECT n.position, n.score, {DECAY} AS decay FROM ebbnote_notes n
+                    SELECT n.position, n.score, {decay(as_of)} AS decay FROM ebbnote_notes n
                     WHERE n.notebook = {NOTEBOOK} AND {passes} OFFSET 0
                 ) matching
             )
@@ -95,7 +105,6 @@ class Reader:
             ) n ON true
             ORDER BY shown.score DESC, shown.decay DESC, shown.position""",
             name=self._name,
-            now=now,
             limit=limit,
             **values,
         )

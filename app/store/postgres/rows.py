@@ -1,5 +1,6 @@
 """Notes as rows, and filters as conditions. Every query calls the notes table `n`."""
 
+import json
 import math
 import struct
 import zlib
@@ -7,32 +8,46 @@ from collections.abc import Sequence
 from datetime import UTC
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict
-
-from ...domain.filters import Filter
-from ...domain.note import ACTIVE_FROM, DAY, DECAYING_FROM, LEAST_STABILITY, Note, repeat_key
+from ...domain.curve import (
+    ACTIVE_FROM,
+    DAY,
+    DECAYING_FROM,
+    LASTING_GAIN,
+    LEAST_STABILITY,
+    PASSING_GAIN,
+    AsOf,
+    Curve,
+    NotebookSettings,
+)
+from ...domain.filters import Filter, Test
+from ...domain.note import PROJECT, Doubt, Note, repeat_key, to_json
 from ...domain.unicode import UNSTORABLE
 from ...search.words import fold, searched_text
 from .session import Statement, bytea
 
-_FIELDS = Note.__struct_fields__
-NOTE = ", ".join(f"n.{field}" for field in _FIELDS)
+_DOUBT = ("doubted_by", "doubt_likelihood", "doubt_stated")
+COLUMNS = (*(name for name in Note.__struct_fields__ if name != "doubt"), *_DOUBT)
+NOTE = ", ".join(f"n.{column}" for column in COLUMNS)
 # As a subquery, so that the planner expects a notebook of the usual size, even of one that it has never seen.
 NOTEBOOK = "(SELECT id FROM ebbnote_notebooks WHERE name = %(name)s)"
 
-# `notes.decay` and `notes.status`. Here an overflow is an error, and so is an exp() that rounds to zero.
-DECAY = f"""CASE WHEN n.pinned THEN 0 ELSE
-    greatest(0, date_part('epoch', %(now)s - n.last_reviewed)) / {DAY} / greatest(n.stability, {LEAST_STABILITY}) END"""
+# As exponents. Here an exp() that rounds to zero is an error.
 _ACTIVE_UNTIL, _DECAYING_UNTIL = -math.log(ACTIVE_FROM), -math.log(DECAYING_FROM)
 
-_BOUNDS = {
-    "archived": "n.archived =",
-    "category": "n.category =",
-    "since": "n.created >=",
-    "until": "n.created <=",
-    "min_score": "n.score >=",
-    "max_score": "n.score <=",
-    "reviewed_until": "n.last_reviewed <=",
+# The attributes of a note that are not columns.
+_DERIVED = {
+    "last_day": "coalesce(n.ends, n.about)",
+    "is_classified": "(n.core IS NOT NULL)",
+    "projects": f"ARRAY(SELECT substr(t, {len(PROJECT) + 1}) FROM unnest(n.tags) t WHERE starts_with(t, '{PROJECT}'))",
+}
+_TESTS: dict[Test, str] = {
+    "is": "{0} = {1}",
+    "at least": "{0} >= {1}",
+    "at most": "{0} <= {1}",
+    "among": "{0} = ANY ({1}::text[])",
+    "not among": "{0} <> ALL ({1}::text[])",
+    "has all": "{0} @> {1}::text[]",
+    "none or has": "({0} = '{{}}' OR {1} = ANY ({0}))",
 }
 
 
@@ -45,10 +60,16 @@ class Totals(NamedTuple):
     archived: int
     length: int
     words_version: int
+    curve: Curve
+    tz: str
     graph_bytes: int = 0  # of all notebooks together
 
+    @property
+    def settings(self) -> NotebookSettings:
+        return NotebookSettings(self.curve, self.tz)
 
-COUNTERS = ("written", "live", "archived", "length", "words_version")
+
+COUNTERS = ("written", "live", "archived", "length", "words_version", "curve", "tz")
 
 
 def read_totals(name: str) -> Statement:
@@ -61,15 +82,21 @@ def read_totals(name: str) -> Statement:
 
 def to_note(row: Sequence[Any]) -> Note:
     """From a row that ends with NOTE."""
-    fields = dict(zip(_FIELDS, row[-len(_FIELDS) :], strict=True))
-    for time in ("created", "last_stated", "last_reviewed"):
-        fields[time] = fields[time].astimezone(UTC)
-    fields["tags"] = tuple(fields["tags"])
-    return Note(**fields)
+    fields = dict(zip(COLUMNS, row[-len(COLUMNS) :], strict=True))
+    for time in ("created", "last_stated", "last_reviewed", "confirmed", "doubt_stated"):
+        fields[time] = fields[time] and fields[time].astimezone(UTC)
+    by, likelihood, stated = map(fields.pop, _DOUBT)
+    read = {
+        "tags": tuple(fields["tags"]),
+        "inferred": tuple(fields["inferred"]),
+        "metadata": json.loads(fields["metadata"]),
+    }
+    return Note(**fields | read, doubt=Doubt(by, likelihood, stated) if by else None)
 
 
 def to_row(note: Note, terms: Sequence[int]) -> dict[str, Any]:
-    return asdict(note) | {
+    return {column: getattr(note, column) for column in (*COLUMNS, "meta_pairs")} | {
+        "metadata": to_json(note.metadata),
         "text_key": short_hash(repeat_key(note.text)),
         "original_key": None if note.original is None else short_hash(repeat_key(note.original)),
         "folded": fold(searched_text(note)),
@@ -91,6 +118,18 @@ def is_storable(text: str) -> bool:
     return not UNSTORABLE.search(text)
 
 
+def decay(as_of: AsOf) -> str:
+    """`curve.decay`, in SQL."""
+    start, gain = "n.last_reviewed", "1"
+    if as_of.is_adaptive:
+        day_ends = f"(({_DERIVED['last_day']} + 1)::timestamp - interval '{as_of.utc_offset.total_seconds():.0f} s')"
+        start = f"greatest(n.last_reviewed, CASE n.kind WHEN 'plan' THEN {day_ends} AT TIME ZONE 'UTC' END)"
+        is_lasting = "n.kind = 'lasting' OR (n.kind = 'plan' AND n.about IS NULL)"
+        gain = f"CASE WHEN {is_lasting} THEN {LASTING_GAIN} ELSE {PASSING_GAIN} END"
+    elapsed = f"greatest(0, date_part('epoch', timestamptz '{as_of.now.isoformat()}' - {start}))"
+    return f"CASE WHEN n.pinned THEN 0 ELSE {elapsed} / {DAY} / (greatest(n.stability, {LEAST_STABILITY}) * {gain}) END"
+
+
 def band(decay: str) -> str:
     return f"""CASE WHEN {decay} <= {_ACTIVE_UNTIL!r} THEN 'active'
         WHEN {decay} <= {_DECAYING_UNTIL!r} THEN 'decaying' ELSE 'fading' END"""
@@ -98,17 +137,15 @@ def band(decay: str) -> str:
 
 def condition(where: Filter) -> tuple[str, dict[str, Any]]:
     """SQL that means `where.matches`, and its values."""
-    values = {name: value for name in _BOUNDS if (value := getattr(where, name)) is not None}
-    parts = [f"{_BOUNDS[name]} %({name})s" for name in values]
-    if not all(map(is_storable, where.tags)):
-        return "false", {}
-    if where.tags:
-        parts.append("n.tags @> %(tags)s::text[]")
-        values["tags"] = list(where.tags)
-    if where.replaced_by is not None:
-        parts.append("n.replaced_by = ANY (%(replaced_by)s::text[])")
-        values["replaced_by"] = list(filter(is_storable, where.replaced_by))
+    parts, values = [], {}
+    for number, (attribute, test, wanted) in enumerate(where.conditions):
+        if isinstance(wanted, frozenset):
+            wanted = list(filter(is_storable, wanted))
+        elif isinstance(wanted, tuple | str) and not is_storable("".join(wanted)):
+            return "false", {}
+        values[f"wanted{number}"] = list(wanted) if isinstance(wanted, tuple) else wanted
+        parts.append(_TESTS[test].format(_DERIVED.get(attribute, f"n.{attribute}"), f"%(wanted{number})s"))
     if where.band:
-        parts.append(f"{band(DECAY.replace('%(now)s', '%(band_time)s'))} = %(band)s")
-        values["band"], values["band_time"] = where.band
+        values["band"], as_of = where.band
+        parts.append(f"{band(decay(as_of))} = %(band)s")
     return " AND ".join(parts) or "true", values

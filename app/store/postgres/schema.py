@@ -6,7 +6,7 @@ from ...domain.errors import Damaged, Unavailable
 from .session import Session, Statement
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
-VERSION = 1
+VERSION = 2
 READ_VERSION = Statement("SELECT coalesce(max(version), 0) FROM ebbnote_migrations")
 
 _OLDEST_PGVECTOR = (0, 8)  # the first whose graph search goes on until a filter is satisfied

@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ...domain.curve import NotebookSettings
 from ...domain.filters import EVERY_NOTE
 from ...domain.note import Note
 from ...embedding.vectors import Passage
 from ...search import words
 from . import passages, postings, schema
 from .reader import Reader, each_by_id
-from .rows import COUNTERS, NOTE, Totals, is_storable, read_totals, to_note, to_row, to_terms
+from .rows import COLUMNS, COUNTERS, NOTE, Totals, is_storable, read_totals, to_note, to_row, to_terms
 from .session import Session, array
 
 Embedded = tuple[Note, Sequence[Passage]]
 
-_CHANGING = (*Note.__struct_fields__, "model", "text_key", "original_key", "folded", "terms")
+_CHANGING = (*COLUMNS, "meta_pairs", "model", "text_key", "original_key", "folded", "terms")
 _IN_PLACE = "ON CONFLICT (notebook, position) DO UPDATE SET " + ", ".join(f"{c} = excluded.{c}" for c in _CHANGING)
 # Work goes in batches, which bounds both our memory and the time that one statement takes.
 _BATCH_NOTES = 1024
@@ -46,6 +47,9 @@ class Transaction(Reader):
         earlier, its_passages = self._puts.get(note.id, (note, ()))
         self._puts[note.id] = note, passages or (its_passages if earlier.wordings == note.wordings else ())
         self._deletes.discard(note.id)
+
+    def put_settings(self, settings: NotebookSettings) -> None:
+        self._count((self._totals or self._create())._replace(curve=settings.curve, tz=settings.tz), [], [], 0)
 
     def delete(self, id: str) -> None:
         self._puts.pop(id, None)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from ...api import replies
-from ...domain.note import ACTIVE_FROM, DAY, DECAYING_FROM, MAX_STABILITY, REVIEW_GAIN
+from ...domain.curve import ACTIVE_FROM, DAY, DECAYING_FROM
+from ...domain.note import MAX_STABILITY, REVIEW_GAIN
 from ...domain.times import whole_second
 
 # The time axis counts stabilities, in which every note's curve is the same.

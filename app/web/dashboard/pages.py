@@ -64,7 +64,7 @@ def _found(visit: Visit, chosen: dict[str, str]) -> dict[str, Any]:
 
     where = fields["where"]
     if "status" in fields:
-        where = replace(where, band=(fields["status"], visit.memory.now()))
+        where = where._replace(where=replace(where.where, band=(fields["status"], visit.memory.as_of())))
     asked = schemas.load(schemas.Ask(), {"top_k": BEST} | question)
     found = operations.ASK.run(visit.memory, q=asked["q"], where=where, top_k=asked["top_k"])
     has_more = len(found.notes) == asked["top_k"] < schemas.MAX_TOP_K

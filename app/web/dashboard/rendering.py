@@ -8,7 +8,8 @@ from flask import Response, g, url_for
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...api.text import counted
-from ...domain.note import CATEGORIES, STATUSES
+from ...domain.curve import STATUSES
+from ...domain.note import CATEGORIES
 from ...domain.times import write_time
 from .. import access
 from . import auth, cookies, wording

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from ...api.text import counted
-from ...domain.note import DAY
+from ...domain.curve import DAY
 
 # Each unit takes over at two of itself: "29 hours" says more than "1 day".
 _UNITS = (("year", 365.25 * DAY), ("month", 30.44 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60))

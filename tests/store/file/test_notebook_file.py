@@ -54,11 +54,17 @@ def test_the_file_is_one_json_document_with_a_note_a_line(api, path, journal):
     notes = [api.remember(text) for text in ("Thé à 5\nheures", "周五部署")]
     api.service.close()
     head, *lines, tail = path.read_text("utf-8").splitlines()
-    assert (head, tail, journal.read_bytes()) == ('{"format": 1, "notes": [', "]}", b"")
+    assert (head, tail, journal.read_bytes()) == (
+        '{"format": 2, "settings": {"curve": "classic", "tz": "UTC"}, "notes": [',
+        "]}",
+        b"",
+    )
     assert "周五部署" in lines[1]
     for line, note in zip(lines, notes, strict=True):
         written = json.loads(line.removesuffix(","))
-        del written["stated_ms"], note["strength"], note["status"]
+        for name in ("stated_ms", "inferred", "core", "doubt", "confirmed"):
+            del written[name]
+        del note["strength"], note["status"], note["doubted_by"]
         assert written == note
     assert path.read_bytes() == api.get("/export").data
 
@@ -179,7 +185,7 @@ def test_an_edit_made_in_the_middle_of_a_write_is_kept(api, path):
 
 
 def test_a_note_added_by_hand_comes_to_be_found_by_its_meaning(api, path, monkeypatch):
-    monkeypatch.setattr("app.service.backfill._RECHECK", 0)
+    monkeypatch.setattr("app.service.backfill._RECHECK", {"file": 0})
     api.service.backfill.start()
     api.remember("Invoices go out quarterly")
     api.ask("invoices")
@@ -228,7 +234,7 @@ def test_another_tools_file_is_converted_once_and_kept(open_api, path, original)
     assert note["score"] <= 1
     if original is SKILL:
         assert (note["id"], note["stability"], note["review_count"]) == ("3", 2.25, 2)
-    assert json.loads(path.read_bytes())["format"] == 1
+    assert json.loads(path.read_bytes())["format"] == 2
     api = open_api()
     assert api.get("/notes").json["notes"] == [note]
     assert [copy.read_bytes() for copy in path.parent.glob("*.original*")] == [original]
@@ -258,7 +264,7 @@ def test_what_an_edit_got_wrong_is_mended_and_the_edit_is_kept_as_a_copy(api, pa
         (lambda data: b"", "correct it"),
         (lambda data: bytes(len(data)), "correct it"),
         (lambda data: b'{"name": "some other file"}', "not a notebook"),
-        (lambda data: data.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        (lambda data: data.replace(b'"format": 2', b'"format": 3'), "upgrade"),
     ],
     ids=["cut", "no end", "trailing", "quote", "bad byte", "emptied", "zeroed", "other JSON", "newer"],
 )
@@ -349,7 +355,7 @@ def test_a_spoiled_vector_file_is_made_again(open_api, tmp_path, spoil, restart)
     api = open_api() if restart else api
     assert api.ask("puppy")[0] == "My puppy is called Rex"
     assert api.get("/stats").json["pending"] == 2
-    api.service.open("default").backfill_now()
+    api.service.backfill.finish("default")
     assert api.ask("dog name")[0] == open_api().ask("dog name")[0] == "My puppy is called Rex"
     assert file.read_bytes() == sound
 

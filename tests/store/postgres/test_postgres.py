@@ -20,7 +20,7 @@ from app.domain.note import repeat_key
 from app.search import words
 from app.store import Count
 from tests.postgres import SERVER_USER, new_database, server_folder, sql, with_parameter
-from tests.store.test_store import NOW, direction, follows, forget, found, ids, note, passage, put
+from tests.store.test_store import AS_OF, direction, follows, forget, found, ids, note, passage, put
 from tests.support import ROOT, eventually, free_port
 
 psycopg = pytest.importorskip("psycopg", reason="The PostgreSQL driver is missing. Install the extra: .[postgres]")
@@ -291,7 +291,7 @@ def test_the_database_s_own_defaults_change_nothing(database_url, connect):
     notes = [note(f"n{number}", "周五", days=number, score=1 / 3) for number in range(12)]
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(lambda number: put(notebooks[number % 2], notes[number]), range(12)))
-    assert notebooks[0].page(EVERY_NOTE, "newest", NOW, 20).notes == notes
+    assert notebooks[0].page(EVERY_NOTE, "newest", AS_OF, 20).notes == notes
 
 
 @pytest.mark.parametrize("first", ["statistics", "candidates", "put"])

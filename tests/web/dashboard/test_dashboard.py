@@ -216,7 +216,7 @@ def test_an_import_shows_its_warnings_and_has_the_apis_limits(api, monkeypatch):
 
 
 class Rewording:
-    def distill(self, text):
+    def distill(self, text, today=None):
         return Distilled(f"Short {MARKUP}", (), 0.5, "llm")
 
 

@@ -1,0 +1,67 @@
+"""Storing what the user said in a conversation that will matter later."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from msgspec.structs import replace
+
+from ..api.replies import Captured
+from ..capture import Fact, Message
+from ..distill.builtin import BuiltinDistiller
+from ..domain.curve import AsOf
+from ..domain.note import CAPTURED, PROJECT, Note, derived_id, repeat_key
+from ..domain.times import moment_of
+from . import Memory
+from .classify import classified, is_default
+from .notes import shown
+from .remember import Statement, draft, embedded, store
+
+
+def capture(
+    memory: Memory,
+    *,
+    messages: Sequence[tuple[str, str]],
+    created: date | None = None,
+    source: str = "",
+    project: str | None = None,
+    dry_run: bool = False,
+    distill: bool = True,
+) -> Captured:
+    from ..capture.extract import extract
+
+    as_of, model = memory.as_of(), memory.service.model
+    at = moment_of(created, as_of.zone) if created else None
+    llm = memory.service.distiller if distill else None
+    found = extract([Message(*one) for one in messages], model.get(), is_default_model=is_default(model), distiller=llm)
+    reply = Captured([], [], [], found.distiller, list(found.warnings))
+    for fact in found.facts:
+        statement = Statement(fact.text, at or memory.now())
+        note = _drafted(memory, fact, statement.at, source, project, as_of)
+        known = memory.notebook.get([note.id]).get(note.id) if source else None
+        if known := known or (statement.repeat_in(memory.notebook, as_of) if dry_run else None):
+            reply.repeated.append(shown(known, as_of))
+        elif dry_run:
+            reply.notes.append(shown(classified(model, note, embedded(memory, note)[0], as_of), as_of))
+        else:
+            stored = store(memory, statement, note, None, as_of)
+            (reply.repeated if stored.outcome == "repeated" else reply.notes).append(stored.note)
+            reply.doubts += stored.doubts
+            reply.warnings += [warning for warning in stored.warnings if warning not in reply.warnings]
+    return reply
+
+
+def draft_notes(memory: Memory, messages: Sequence[Message], *, at: datetime, source: str) -> list[Note]:
+    """For an import: with no LLM, and not yet classified or stored."""
+    from ..capture.builtin import facts
+
+    model = memory.service.model
+    found = facts(messages, model.get(however_long=True), is_default_model=is_default(model))
+    return [_drafted(memory, fact, at, source, None, AsOf(at)) for fact in found]
+
+
+def _drafted(memory: Memory, fact: Fact, at: datetime, source: str, project: str | None, as_of: AsOf) -> Note:
+    note = draft(memory, Statement(fact.text, at), BuiltinDistiller().distill(fact.text), as_of)
+    tags = [CAPTURED, *([PROJECT + project] if project and fact.is_about_work else []), *note.tags]
+    # By this id, the same words from the same source are known again, whatever has become of their note.
+    id = derived_id(f"{source} {repeat_key(fact.original or fact.text)}") if source else note.id
+    return replace(note, id=id, original=fact.original, tags=tuple(dict.fromkeys(tags)), source=source)

@@ -1,0 +1,67 @@
+"""Giving a note the kind and the days that its caller did not."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from ..config import DEFAULT_MODEL
+from ..domain.curve import AsOf
+from ..domain.dates import plan_days
+from ..domain.errors import Invalid
+from ..domain.note import Note
+from ..embedding.model import Model
+from ..infer.kinds import infer
+
+if TYPE_CHECKING:
+    from ..distill import Distilled
+    from ..embedding.vectors import Passage
+
+
+def is_default(model: Model) -> bool:
+    """The fitted rules read only this model's vectors."""
+    return (model.name or "").partition("@")[0] == DEFAULT_MODEL
+
+
+def classified(
+    model: Model, note: Note, passages: Sequence[Passage], as_of: AsOf, llm: Distilled | None = None
+) -> Note:
+    """While the model is down, the result is provisional, and the backfill does it again."""
+    embedder = model.get() if passages and is_default(model) else None
+    vector = passages[0].vector if embedder and embedder.knows(note.text[:200]) else None
+    found = infer(note.text, vector, as_of.day_of(note.created))
+    changes: dict[str, Any] = {"core": round(found.core, 3) if passages or not model.name else None}
+    if "kind" in note.inferred:
+        is_dated = note.about and "about" not in note.inferred
+        changes["kind"] = "plan" if is_dated else (llm and llm.kind) or found.kind
+    note = with_days(replace(note, **changes), as_of)
+    if llm and note.kind == "plan" and note.about is None and "about" in note.inferred:
+        return replace(note, about=llm.about, ends=llm.ends)
+    return note
+
+
+def with_days(note: Note, as_of: AsOf) -> Note:
+    if "about" not in note.inferred:
+        return note
+    today = as_of.day_of(note.created)
+    # The caller's own words lead, since an LLM may have reworded the day.
+    days = (plan_days(wording, today) for wording in reversed(note.wordings)) if note.kind == "plan" else ()
+    about, ends = next(filter(None, days), (None, None))
+    return replace(note, about=about, ends=None if ends == about else ends)
+
+
+def with_given(note: Note, given: dict[str, Any], as_of: AsOf) -> Note:
+    """Set the caller's fields, which from now on are not inferred."""
+    named = {*given, "about"} if "ends" in given else set(given)
+    if "ends" in given and "about" not in given and "about" in note.inferred and note.about is None:
+        note = with_days(replace(note, kind="plan"), as_of)
+    changed = replace(note, inferred=tuple(name for name in note.inferred if name not in named), **given)
+    if changed.ends and (changed.about is None or changed.ends < changed.about):
+        if "ends" in given:
+            raise Invalid.of_fields({"ends": ["Must be on or after `about`, the plan's first day."]})
+        changed = replace(changed, ends=None)
+    if given.get("about") and "kind" in changed.inferred:
+        return replace(changed, kind="plan")
+    return with_days(changed, as_of) if changed.kind != note.kind else changed

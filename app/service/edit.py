@@ -1,0 +1,61 @@
+"""Correcting a note."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..api.replies import OneNote
+from ..domain.curve import AsOf
+from ..domain.lines import to_line
+from ..domain.note import CAPTURED, PROJECT, Note, stated
+from ..domain.secrets import has_secret, without_secrets
+from . import Memory
+from .classify import classified, with_given
+from .doubts import raise_doubts, without_doubts_by
+from .notes import named, shown
+from .remember import SECRET, embedded
+
+
+def edit(memory: Memory, id: str, **fields: Any) -> OneNote:
+    as_of, model = memory.as_of(), memory.service.model
+    (before,) = named(memory.notebook, [id])
+    expected = _edited(before, fields, as_of)
+    passages, warnings = embedded(memory, expected) if expected.wordings != before.wordings else ([], [])
+    doubts = []
+    if expected.text != before.text:
+        from .similar import near_notes
+
+        doubts = near_notes(model, memory.notebook, classified(model, expected, passages, as_of), passages, {}).doubts
+        warnings += [SECRET] * has_secret(expected.text)
+    with memory.notebook.transaction() as changes:
+        (old,) = named(changes, [id])
+        notes = {id: _edited(old, fields, as_of)}
+        if notes[id].wordings != expected.wordings:  # another writer has reworded it meanwhile
+            passages, doubts = [], []
+        if notes[id].text != old.text:
+            notes[id] = classified(model, notes[id], passages, as_of)
+            notes |= changes.get([other.id for other, _ in doubts]) | without_doubts_by(changes, [id])
+            raise_doubts(notes, id, doubts, is_told=True)
+        # As lines, since Python takes the metadata values 1 and true for equal.
+        for note in notes.values() if to_line(notes[id]) != to_line(old) else ():
+            changes.put(note, passages if note.id == id else ())
+    if notes[id].wordings != old.wordings and not passages:
+        memory.backfill_later()
+    return OneNote(shown(notes[id], as_of), warnings)
+
+
+def _edited(old: Note, fields: dict[str, Any], as_of: AsOf) -> Note:
+    note = with_given(old, fields, as_of)
+    if note.text == old.text:
+        return note
+    tags = note.tags if "tags" in fields else tuple(tag for tag in old.tags if _outlasts(tag, old, note.text))
+    return replace(stated(note, as_of.now), tags=tags, doubt=None)
+
+
+def _outlasts(tag: str, old: Note, text: str) -> bool:
+    """Whether a tag stays when its note's text changes."""
+    if tag == CAPTURED or tag.startswith(PROJECT) or re.search(rf"(?<!\w){re.escape(tag)}(?!\w)", text.lower()):
+        return True
+    is_secret = has_secret(tag) or (tag in old.text.lower() and tag not in without_secrets(old.text).lower())
+    return not (is_secret or "tags" in old.inferred)
