@@ -1,18 +1,20 @@
 """The contract of app/store/__init__.py and app/search/candidates.py, which every store must keep."""
 
+import itertools
 import math
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from app.domain.curve import STATUSES, AsOf, decay, status
+from app.domain.curve import STATUSES, AsOf, NotebookSettings, decay, status
 from app.domain.filters import EVERY_NOTE, Filter
-from app.domain.note import Note, repeat_key, reviewed
+from app.domain.note import KINDS, Doubt, Note, repeat_key, reviewed, to_json
 from app.embedding.vectors import Passage, cosines
 from app.search.candidates import Best, Last, Probe, best, bm25, first_scores
 from app.search.words import note_terms, terms
@@ -21,6 +23,19 @@ from app.store import Count, Page
 NOW = datetime(2025, 6, 1, 12, tzinfo=UTC)
 AS_OF = AsOf(NOW)
 LIVE = Filter()
+TODAY, DAY = NOW.date(), timedelta(days=1)
+# The zones at either end are on other days than UTC, and one is not a whole number of hours from it.
+ZONES = [UTC, *map(ZoneInfo, ("Pacific/Kiritimati", "Etc/GMT+12", "Asia/Kathmandu"))]
+CURVES = [AS_OF, *(AsOf(NOW, "adaptive", zone) for zone in ZONES)]
+# For each order, what `sorted` puts notes in it by. Each takes a note, its place in the order of writing, and the time.
+ORDERS = {
+    "weakest": lambda one, place, as_of: (-decay(one, as_of), place),
+    "newest": lambda one, place, as_of: (NOW - one.created, -place),
+    "score": lambda one, place, as_of: (-one.score, -place),
+    "core": lambda one, place, as_of: (-(one.core or 0), -place),
+    "doubt": lambda one, place, as_of: (-(one.doubt_likelihood or 0), -place),
+    "soonest": lambda one, place, as_of: (one.about, place),
+}
 
 
 def note(id, text=None, days=0.0, **fields):
@@ -79,21 +94,42 @@ def found(notebook, *arguments, **options):
 
 def varied_notes(count):
     chance = random.Random(1)
-    return [
-        note(
+
+    def varied(number):
+        about = chance.choice([None, None, *(TODAY + days * DAY for days in (-30, -3, -2, -1, 0, 1, 7))])
+        doubt = Doubt(chance.choice(["n1", "n2"]), chance.choice([0, 0.5, 0.9]), chance.choice([None, NOW, NOW - DAY]))
+        return note(
             f"n{number}",
-            days=chance.choice([-1, 0, 0.25, 0.5, 1, 3, 900]),
+            days=chance.choice([-1, 0, 0.25, 0.5, 1, 3, 100, 900]),
             created=NOW - timedelta(days=chance.randrange(4)),
             score=chance.choice([0.0, 0.3, 0.5, 1.0]),
             stability=chance.choice([0.5, 1.0, 2.25]),
             category=chance.choice(["tech", "event", "general"]),
-            tags=tuple(chance.sample(["red", "green", "a b"], chance.randrange(3))),
+            source=chance.choice(["", "chat", "Chat"]),
+            tags=tuple(chance.sample(["red", "green", "a b", "project:a", "project:a_b"], chance.randrange(4))),
             pinned=chance.random() < 0.1,
             archived=chance.random() < 0.3,
             replaced_by=chance.choice([None, "n1", "n2"]),
+            kind=chance.choice(KINDS),
+            about=about,
+            ends=about and chance.choice([None, about + 2 * DAY]),
+            metadata=chance.choice([{}, {"k": "v"}, {"k": "V", "n": 1}, {"n": True, "k": "v", "a:b": ["é", None]}]),
+            core=chance.choice([None, 0, 0.25, 1]),
+            doubt=chance.choice([None, doubt]),
         )
-        for number in range(count)
-    ]
+
+    return list(map(varied, range(count)))
+
+
+def in_order(notes, order, as_of):
+    return [one for _, one in sorted(enumerate(notes), key=lambda pair: ORDERS[order](pair[1], pair[0], as_of))]
+
+
+def all_pages(notebook, where, order, as_of, limit):
+    pages = [notebook.page(where, order, as_of, limit)]
+    while pages[-1].next:
+        pages.append(notebook.page(where, order, as_of, limit, pages[-1].next))
+    return pages
 
 
 SEARCH_FILTERS = [
@@ -105,17 +141,34 @@ SEARCH_FILTERS = [
     Filter(tags=("re",)),
     Filter(tags=("'{\"%s\\\0",)),
     Filter(category="event"),
-    Filter(since=NOW - timedelta(days=1)),
-    Filter(since=NOW - timedelta(days=2), until=NOW - timedelta(days=2)),
+    Filter(since=NOW - DAY),
+    Filter(since=NOW - 2 * DAY, until=NOW - 2 * DAY),
+    *(Filter(kinds=frozenset(kinds)) for kinds in ([], ["lasting"], ["plan", "passing"])),
+    *(Filter(pinned=pinned) for pinned in (True, False)),
+    *(Filter(source=source) for source in ("", "chat", "cha", "\0")),
+    *(Filter(meta=pairs) for pairs in [("k:v",), ("k:v", "n:true"), ("n:1",), ('a:b:["é",null]',), ("k:",)]),
+    *(Filter(project=name) for name in ("a", "a_b", "a%", "\0")),
+    *(Filter(exclude=frozenset(excluded)) for excluded in ([], ["n0", "n3", "n4", "N5", "unknown", "\0"])),
+    LIVE.plans(TODAY, TODAY + DAY),
+    Filter(project="a", exclude=frozenset(["n7"]), tags=("red",), min_score=0.3),
 ]
 FILTERS = [
     *SEARCH_FILTERS,
     Filter(min_score=0.3, max_score=0.5),
     Filter(max_score=0.0),
-    Filter(reviewed_until=NOW - timedelta(days=1)),
+    Filter(begins_by=TODAY),
+    Filter(begins_from=TODAY),
+    Filter(ends_from=TODAY),
+    *(Filter(min_core=least) for least in (0, 0.25)),
+    *(Filter(is_classified=is_classified, archived=None) for is_classified in (True, False)),
+    Filter(stated_since=NOW - DAY),
+    Filter(reviewed_until=NOW - DAY),
     Filter(replaced_by=frozenset({"n1", "unknown"}), archived=None),
     Filter(replaced_by=frozenset()),
-    *(Filter(band=(band, AsOf(NOW + timedelta(hours=1)))) for band in STATUSES),
+    *(Filter(doubted_by=frozenset(newer), archived=None) for newer in ([], ["n2", "unknown"])),
+    *(Filter(min_doubt=least) for least in (0, 0.5)),
+    Filter(doubted_since=NOW),
+    *(Filter(band=(band, replace(as_of, now=NOW + DAY / 24))) for band in STATUSES for as_of in CURVES[:3]),
 ]
 
 
@@ -136,8 +189,30 @@ def test_a_missing_notebook_reads_as_empty_and_stays_missing(store, notebook):
     assert found(notebook, "apple", vector=direction(1), fill=True, fragment="app", answers=True) == {}
     forget(notebook, "a")
     notebook.put_passages([(note("a"), [passage(direction(1))])])
+    assert notebook.settings() is None
     assert store.notebooks() == {}
     assert store.delete("default") == 0
+
+
+def test_settings_make_a_notebook_and_last_until_it_is_deleted(store, notebook, open_store):
+    other, chosen = open_store().notebook("default"), NotebookSettings("adaptive", "Asia/Kathmandu")
+    assert other.settings() is None
+    with notebook.transaction() as transaction:
+        assert transaction.settings() is None
+        transaction.put_settings(chosen)
+    assert other.settings() == other.statistics([]).settings == chosen
+    assert store.notebooks() == {}
+    put(other, note("a"))
+    put(store.notebook("plain"), note("a"))
+    forget(other, "a")
+    assert (notebook.settings(), store.notebook("plain").settings()) == (chosen, NotebookSettings())
+    with other.transaction() as transaction:
+        assert transaction.settings() == chosen
+        transaction.put(note("b"))
+        transaction.put_settings(NotebookSettings("classic", "Europe/Oslo"))
+    assert open_store().notebook("default").settings() == NotebookSettings("classic", "Europe/Oslo")
+    assert store.delete("default") == 1
+    assert other.settings() is None
 
 
 def test_every_field_comes_back_as_it_was_put(notebook, open_store):
@@ -161,12 +236,25 @@ def test_every_field_comes_back_as_it_was_put(notebook, open_store):
             archived=True,
             replaced_by="plain",
             stated_ms=999,
+            kind="plan",
+            about=date(2, 1, 1),
+            ends=date(9998, 12, 31),
+            metadata={"z": 1, "a": [1.0, True, None, 1e300, 10**30, -0.0], "": {"b": {}, "a": awkward}},
+            inferred=("tags",),
+            core=1 / 3,
+            doubt=Doubt("plain", 0.1 + 0.2, NOW),
+            confirmed=NOW - DAY,
         ),
+        note("zeros", kind="passing", inferred=(), core=0.0, score=0.0, doubt=Doubt("unknown", 0.0)),
     ]
     put(notebook, *notes)
     stored = list(open_store().notebook("default").scan(EVERY_NOTE))
     assert stored == notes
-    assert {one.created.utcoffset() for one in stored} == {timedelta(0)}
+    assert to_json(stored[1].metadata) == to_json(notes[1].metadata)  # equality overlooks order, and 1 against 1.0
+    assert {one.created.tzinfo for one in stored} | {stored[1].confirmed.tzinfo, stored[1].doubt.stated.tzinfo} == {UTC}
+    put(notebook, note("A.b_c~d-9"), changed := replace(notes[1], id="plain"))
+    assert list(notebook.scan(EVERY_NOTE))[:2] == [changed, note("A.b_c~d-9")]
+    assert [one.note for one in found(notebook, "drop", where=EVERY_NOTE).values()] == [changed]
 
 
 def test_any_string_may_be_asked_for(notebook):
@@ -210,6 +298,7 @@ def test_an_exception_commits_nothing(store, notebook):
         with target.transaction() as transaction:
             transaction.delete("a")
             transaction.put(note("b"))
+            transaction.put_settings(NotebookSettings("adaptive"))
             raise KeyError("mine")
 
     for target in (notebook, store.notebook("new")):
@@ -218,13 +307,17 @@ def test_an_exception_commits_nothing(store, notebook):
     put(notebook, note("c"))
     assert ids(notebook.scan(LIVE)) == ["a", "c"]
     assert store.notebooks() == {"default": 2}
+    assert (notebook.settings(), store.notebook("new").settings()) == (NotebookSettings(), None)
 
 
-def test_a_transaction_reads_what_was_committed(notebook):
-    put(notebook, note("a", "Tea at five"), note("b", archived=True))
-    with notebook.transaction() as transaction:
+@pytest.mark.parametrize("announced", [{}, {"ids": ["a", "b", "z", "\0"], "keys": ["tea at five", "note c", "\0"]}])
+def test_a_transaction_reads_what_was_committed(notebook, announced):
+    put(notebook, note("a", "Tea at five"), note("b", archived=True, doubt=Doubt("a", 1)), note("c"))
+    with notebook.transaction(**announced) as transaction:
         assert list(transaction.get(["b", "z"])) == ["b"]
-        assert ids(transaction.scan(EVERY_NOTE)) == ["a", "b"]
+        assert set(transaction.get(["a", "c"])) == {"a", "c"}
+        assert ids(transaction.scan(Filter(archived=None, doubted_by=frozenset("a")))) == ["b"]
+        assert ids(transaction.scan(EVERY_NOTE)) == ["a", "b", "c"]
         assert ids(transaction.repeats([repeat_key("tea at five.")])) == ["a"]
 
 
@@ -271,13 +364,24 @@ def test_a_scan_is_one_view(notebook):
     assert [first, *scan] == notes
 
 
+def test_every_field_of_a_filter_is_tried_here():
+    tried = {name for where in FILTERS for name in Filter.__struct_fields__ if getattr(where, name) not in (None, ())}
+    assert tried == set(Filter.__struct_fields__)
+
+
 def test_filters_mean_the_same_in_every_read(notebook):
     notes = varied_notes(120)
+    # Each note has had other values, which no index may keep.
+    put(notebook, *(replace(one, id=f"n{number}", text="Before") for number, one in enumerate(notes[::-1])))
+    assert notebook.page(LIVE, "weakest", AS_OF, 1).total
     put(notebook, *((one, [passage(direction(number))]) for number, one in enumerate(notes)))
     for where in FILTERS:
-        expected = ids(filter(where.matches, notes))
+        matching = list(filter(where.matches, notes))
+        expected = ids(matching)
         assert ids(notebook.scan(where)) == expected, where
-        assert notebook.page(where, "weakest", AS_OF, 1).total == len(expected), where
+        page = notebook.page(where, "weakest", AS_OF, 3)
+        assert (page.notes, page.total) == (in_order(matching, "weakest", AS_OF)[:3], len(expected)), where
+        assert notebook.page(where, "newest", AS_OF, 0) == Page([], len(expected)), where
         assert sum(page.total for page in notebook.bands(where, AS_OF, 1).values()) == len(expected), where
     for where in SEARCH_FILTERS:
         expected = set(ids(filter(where.matches, notes)))
@@ -314,24 +418,23 @@ def test_counts_follow_archiving_restoring_and_forgetting(notebook):
     assert notebook.count() == Count(0, 1)
 
 
-@pytest.mark.parametrize("order", ["weakest", "newest"])
+@pytest.mark.parametrize("order", ORDERS)
 def test_pages_join_up_in_order(notebook, order):
-    notes = varied_notes(60)
+    notes = varied_notes(90)
     put(notebook, *notes)
-    if order == "weakest":
-        expected = sorted(notes, key=lambda one: -decay(one, AS_OF))
-    else:
-        expected = sorted(notes, key=lambda one: one.created)[::-1]
-    pages = [notebook.page(EVERY_NOTE, order, AS_OF, 6)]
-    while pages[-1].next:
-        pages.append(notebook.page(EVERY_NOTE, order, AS_OF, 6, pages[-1].next))
-    assert [one for page in pages for one in page.notes] == expected
-    assert [page.total for page in pages] == [60] * 10
+    for where in (EVERY_NOTE, Filter(kinds=frozenset(["plan", "passing"]))):
+        where = replace(where, begins_from=TODAY - 30 * DAY) if order == "soonest" else where
+        for as_of in CURVES if order == "weakest" else CURVES[:1]:
+            expected = in_order(filter(where.matches, notes), order, as_of)
+            pages = all_pages(notebook, where, order, as_of, 6)
+            assert [one for page in pages for one in page.notes] == expected, (where, as_of)
+            assert [page.total for page in pages] == [len(expected)] * math.ceil(len(expected) / 6)
 
 
-@pytest.mark.parametrize(("order", "rest"), [("weakest", ["d", "e"]), ("newest", ["b", "a"])])
-def test_a_place_outlives_its_note(notebook, order, rest):
-    put(notebook, *(note(id, days=1) for id in "abcde"))
+@pytest.mark.parametrize("order", ORDERS)
+def test_a_place_outlives_its_note(notebook, order):
+    rest = ["d", "e"] if order in ("weakest", "soonest") else ["b", "a"]
+    put(notebook, *(note(id, days=1, about=TODAY) for id in "abcde"))
     place = notebook.page(LIVE, order, AS_OF, 3).next
     put(notebook, note("c", days=1, last_reviewed=NOW + timedelta(days=1), archived=True))
     assert ids(notebook.page(LIVE, order, AS_OF, 3, place).notes) == rest
@@ -343,12 +446,14 @@ def test_a_place_outlives_its_note(notebook, order, rest):
 
 @pytest.mark.parametrize("limit", [0, 4, 500])
 def test_bands_lead_with_the_highest_scores(notebook, limit):
-    notes = [*varied_notes(80), note("ancient", days=700_000, stability=1e-6)]
+    notes = [*varied_notes(150), note("ancient", days=700_000, stability=1e-6)]
     put(notebook, *notes)
-    ranked = sorted(filter(LIVE.matches, notes), key=lambda one: (-one.score, -decay(one, AS_OF)))
-    members = {band: [one for one in ranked if status(one, AS_OF) == band] for band in STATUSES}
-    assert all(members.values())
-    assert notebook.bands(LIVE, AS_OF, limit) == {band: Page(all[:limit], len(all)) for band, all in members.items()}
+    for as_of, where in itertools.product(CURVES, (LIVE, LIVE.of_kinds("lasting"), Filter(min_score=0.3))):
+        ranked = sorted(in_order(filter(where.matches, notes), "weakest", as_of), key=lambda one: -one.score)
+        members = {band: [one for one in ranked if status(one, as_of) == band] for band in STATUSES}
+        assert all(members.values())
+        expected = {band: Page(all[:limit], len(all)) for band, all in members.items()}
+        assert notebook.bands(where, as_of, limit) == expected, (as_of, where)
 
 
 def test_bands_part_at_the_very_second(notebook):
@@ -357,6 +462,17 @@ def test_bands_part_at_the_very_second(notebook):
     put(notebook, *(note(id, days=age / 86_400) for id, age in zip("abcd", ages, strict=True)))
     bands = notebook.bands(LIVE, AS_OF, 5)
     assert [ids(bands[band].notes) for band in STATUSES] == [["a"], ["c", "b"], ["d"]]
+
+
+@pytest.mark.parametrize("zone", ZONES, ids=str)
+def test_a_plan_fades_from_the_end_of_its_last_day_in_the_zone(notebook, zone):
+    plans = [note("day", about=TODAY), note("span", about=TODAY - DAY, ends=TODAY), note("undated")]
+    put(notebook, *(replace(one, kind="plan", last_reviewed=NOW - 9 * DAY) for one in plans))
+    midnight = datetime.combine(TODAY + DAY, datetime.min.time(), zone).astimezone(UTC)
+    last_active = midnight + timedelta(seconds=math.floor(-math.log(0.7) * 3 * 86_400))
+    for now, decaying in ((midnight, []), (last_active, []), (last_active + timedelta(seconds=1), ["day", "span"])):
+        bands = notebook.bands(LIVE, AsOf(now, "adaptive", zone), 5)
+        assert (ids(bands["decaying"].notes), bands["active"].total) == (decaying, 3 - len(decaying))
 
 
 def test_statistics_count_holders_in_all_wordings_and_tags(notebook):

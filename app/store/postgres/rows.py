@@ -142,7 +142,7 @@ def condition(where: Filter) -> tuple[str, dict[str, Any]]:
         if isinstance(wanted, frozenset):
             wanted = list(filter(is_storable, wanted))
         elif isinstance(wanted, tuple | str) and not is_storable("".join(wanted)):
-            return "false", {}
+            wanted = None  # null equals nothing
         values[f"wanted{number}"] = list(wanted) if isinstance(wanted, tuple) else wanted
         parts.append(_TESTS[test].format(_DERIVED.get(attribute, f"n.{attribute}"), f"%(wanted{number})s"))
     if where.band:
