@@ -18,6 +18,10 @@ def create_app(service: Service) -> Flask:
     app.url_map.merge_slashes = False  # its redirect is a page of HTML
     for blueprint in (*routes.blueprints(), health.bp, mcp.bp, openapi.bp, dashboard.bp):
         app.register_blueprint(blueprint)
+    if service.settings.public_url and service.settings.grants:
+        from . import oauth
+
+        oauth.install(app, service.settings.public_url)
     errors.install(app)
     limits.install(app)
     prefix.install(app, service.settings.public_url)

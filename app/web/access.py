@@ -5,6 +5,7 @@ import ipaddress
 from urllib.parse import urlsplit
 
 from flask import current_app, request
+from werkzeug.urls import iri_to_uri
 
 from ..api.schemas import notebook_name
 from ..config import DEFAULT_NOTEBOOK, Grant
@@ -15,6 +16,7 @@ from . import limits
 # With no token set, whoever sits at this machine is the owner.
 LOCAL_OWNER = Grant("")
 
+_HOSTED_CLIENTS = ("https://claude.ai", "https://claude.com", "https://chatgpt.com", "https://chat.openai.com")
 # A proxy on this machine connects from loopback on behalf of the whole world, and gives itself away with these.
 _PROXY_HEADERS = (
     "forwarded",
@@ -34,8 +36,10 @@ def service() -> Service:
 
 def admit() -> Grant:
     """What the caller of an API route may do."""
-    refuse_foreign_pages()
-    if not service().settings.grants:
+    grants = service().settings.grants
+    if not (grants and request.path == "/mcp" and request.origin in _HOSTED_CLIENTS):
+        refuse_foreign_pages()
+    if not grants:
         refuse_strangers()
         return LOCAL_OWNER
     if grant := bearer():
@@ -46,7 +50,24 @@ def admit() -> Grant:
 
 def bearer() -> Grant | None:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    return grant_for(token.strip()) if scheme.lower() == "bearer" else None
+    if scheme.lower() != "bearer":
+        return None
+    if (grant := grant_for(token.strip())) or not _takes_oauth():
+        return grant
+    from .oauth.tokens import verify
+
+    found = verify(service(), "access", token.strip())
+    return found[0] if found else None
+
+
+def challenge() -> str:
+    """The WWW-Authenticate header, from which a hosted client starts its sign-in."""
+    metadata = f"{service().settings.public_url}/.well-known/oauth-protected-resource/mcp"
+    return f'Bearer resource_metadata="{iri_to_uri(metadata)}"' if _takes_oauth() else "Bearer"
+
+
+def _takes_oauth() -> bool:
+    return request.path == "/mcp" and "oauth" in current_app.blueprints
 
 
 def grant_for(token: str) -> Grant | None:
@@ -71,7 +92,8 @@ def refuse_foreign_pages() -> None:
     # A page cannot forge Sec-Fetch-Site, and it stays right behind a proxy that rewrites Host.
     if site == "same-origin":
         return
-    is_own_origin = origin is None or origin.partition("://")[2].lower() == request.headers.get("Host", "").lower()
+    own_hosts = (request.headers.get("Host", "").lower(), urlsplit(service().settings.public_url or "").netloc or None)
+    is_own_origin = origin is None or origin.partition("://")[2].lower() in own_hosts
     if site not in (None, "none") or not is_own_origin:
         raise Forbidden("Requests made by other web pages are refused. Call Ebbnote from a program or its dashboard.")
 
@@ -82,10 +104,14 @@ def open_memory(grant: Grant) -> Memory:
     if len(names) > 1:
         raise Invalid.of_fields({"notebook": ["The request names two different notebooks. Name one."]})
     name = notebook_name(names.pop()) if names else grant.notebook or DEFAULT_NOTEBOOK
-    if grant.notebook not in (None, name):
-        raise Forbidden(f"This token opens only the notebook {grant.notebook}.")
+    require_notebook(grant, name)
     limits.admit()
     return service().open(name)
+
+
+def require_notebook(grant: Grant, name: str) -> None:
+    if grant.notebook not in (None, name):
+        raise Forbidden(f"This token opens only the notebook {grant.notebook}.")
 
 
 def require_writer(grant: Grant) -> None:

@@ -7,6 +7,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from ..api.replies import Cause, Failure
 from ..domain.errors import EbbnoteError, Invalid, Unauthorized, Unavailable, unexpected
+from .access import challenge
 from .outputs import as_json
 
 _CODES = {400: "invalid", 404: "not_found", 405: "method_not_allowed", 413: "too_large", 429: "rate_limited"}
@@ -28,7 +29,7 @@ def _ours(error: EbbnoteError) -> Response:
     if isinstance(error, Unavailable):
         response.headers["Retry-After"] = str(error.retry_after)
     if isinstance(error, Unauthorized):
-        response.headers["WWW-Authenticate"] = "Bearer"
+        response.headers["WWW-Authenticate"] = challenge()
     return response
 
 

@@ -1,0 +1,79 @@
+"""OAuth 2.1 for hosted chat clients: discovery, and routes that load Authlib (11 MB) only when they are called."""
+
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from flask import Blueprint, Flask, Response
+
+from .. import access, inputs
+from ..outputs import as_json
+
+AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
+_SCOPES = ["notes"]
+_MOST_BYTES = 2**14  # in a body, which anyone may send
+
+bp = Blueprint("oauth", __name__, url_prefix="/oauth", template_folder="templates")
+
+
+def install(app: Flask, public_url: str) -> None:
+    app.register_blueprint(bp)
+    # RFC 8414 and 9728 put a public URL's path after the well-known name. Some clients put it before, or leave it out.
+    path = unquote(urlsplit(public_url).path)
+    for end in {"", path}:
+        app.add_url_rule(f"/.well-known/oauth-authorization-server{end}", view_func=_describe_server)
+    for end in {"", "/mcp", f"{path}/mcp"}:
+        app.add_url_rule(f"/.well-known/oauth-protected-resource{end}", view_func=_describe_resource)
+    if path:  # the only address that MCP clients try under the path, which may be all that the proxy forwards
+        app.add_url_rule("/.well-known/openid-configuration", view_func=_describe_server)
+
+
+def issuer() -> str:
+    return access.service().settings.public_url or ""
+
+
+def resource() -> str:
+    return f"{issuer()}/mcp"
+
+
+def server_metadata() -> dict[str, Any]:
+    return {
+        "issuer": issuer(),
+        "authorization_endpoint": f"{issuer()}/oauth/authorize",
+        "token_endpoint": f"{issuer()}/oauth/token",
+        "registration_endpoint": f"{issuer()}/oauth/register",
+        "scopes_supported": _SCOPES,
+        "response_types_supported": ["code"],
+        "grant_types_supported": ["authorization_code", "refresh_token"],
+        "code_challenge_methods_supported": ["S256"],
+        "token_endpoint_auth_methods_supported": AUTH_METHODS,
+        "authorization_response_iss_parameter_supported": True,
+    }
+
+
+def _describe_server() -> Response:
+    return as_json(server_metadata())
+
+
+def _describe_resource() -> Response:
+    return as_json({"resource": resource(), "authorization_servers": [issuer()], "scopes_supported": _SCOPES})
+
+
+@bp.post("/register")
+def register() -> Response:
+    from .server import SERVER, as_sent
+
+    return SERVER.create_endpoint_response("client_registration", as_sent(body=inputs.read_body(_MOST_BYTES)))
+
+
+@bp.route("/authorize", methods=["GET", "POST"])
+def authorize() -> Response:
+    from .consent import respond
+
+    return respond()
+
+
+@bp.post("/token")
+def token() -> Response:
+    from .server import SERVER, as_sent
+
+    return SERVER.create_token_response(as_sent(body=inputs.read_body(_MOST_BYTES)))

@@ -1,0 +1,69 @@
+"""The page on which the owner of a token lets a client in."""
+
+import hmac
+import secrets
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from authlib.oauth2 import OAuth2Error
+from flask import Response, render_template, request
+
+from ...api.schemas import notebook_name
+from ...config import DEFAULT_NOTEBOOK, Grant
+from ...domain.errors import Forbidden, Invalid, Unauthorized
+from .. import access, inputs
+from . import issuer
+from .clients import digest
+from .server import SERVER, as_sent
+
+_COOKIE = "ebbnote-consent"
+_HEADERS = {
+    # No form-action: browsers apply it to the redirect that follows, which leads to the client.
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Frame-Options": "DENY",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def respond() -> Response:
+    try:
+        asked = SERVER.get_consent_grant(as_sent(query=request.query_string))
+    except OAuth2Error as error:
+        return _page(400, problem=f"{error.description} ({error.error}) Start again from the app.")
+    shown: dict[str, Any] = {"name": asked.client.name, "redirect": urlsplit(asked.redirect_uri or ""), "form": {}}
+    if request.method != "POST":
+        return _page(200, **shown)
+    try:
+        access.refuse_foreign_pages()
+        form = inputs.body_fields()
+        nonce = request.cookies.get(_COOKIE)
+        if not nonce or not hmac.compare_digest(digest(str(form.get("csrf"))), digest(_form_key(nonce))):
+            raise Forbidden("This form is out of date, or cookies are off. Fill it in again.")
+        shown["form"] = form
+        grant = None if "deny" in form else _granted(form)
+    except (Forbidden, Invalid, Unauthorized) as error:
+        return _page(error.status, problem=str(error), **shown)
+    return SERVER.create_authorization_response(asked.request, grant, asked)
+
+
+def _granted(form: dict[str, Any]) -> Grant:
+    grant = access.grant_for(str(form.get("token", "")).strip())
+    if grant is None:
+        raise Unauthorized("This token is not known.")
+    name = notebook_name(str(form.get("notebook", "")).strip() or grant.notebook or DEFAULT_NOTEBOOK)
+    access.require_notebook(grant, name)
+    return replace(grant, notebook=name, read_only=grant.read_only or bool(form.get("read_only")))
+
+
+def _form_key(nonce: str) -> str:
+    """Only a page that was sent to this browser, for this very request, holds it."""
+    return digest(f"{nonce} {sorted(request.args.items(multi=True))}")
+
+
+def _page(status: int, **shown: Any) -> Response:
+    nonce = request.cookies.get(_COOKIE) or secrets.token_urlsafe()
+    response = Response(render_template("consent.html", csrf=_form_key(nonce), **shown), status, _HEADERS)
+    path, is_https = request.script_root + request.path, issuer().startswith("https:")
+    response.set_cookie(_COOKIE, nonce, path=path, httponly=True, samesite="Lax", secure=is_https)
+    return response

@@ -1,0 +1,63 @@
+"""Codes and tokens that carry their own signed claims, so that a sign-in survives a wiped disk.
+
+The key is the Ebbnote token that gave its consent, so changing that token ends all that it granted.
+"""
+
+import hashlib
+import secrets
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Literal
+
+from itsdangerous import BadData, URLSafeSerializer
+
+from ...config import Grant
+from ...domain.errors import Unavailable
+from ...service import Service
+
+Kind = Literal["code", "access", "refresh"]
+Claims = dict[str, Any]
+
+LIFE: dict[Kind, int] = {"code": 120, "access": 3600, "refresh": 90 * 86_400}  # seconds
+
+
+def _signer(service: Service, key: str, kind: Kind) -> URLSafeSerializer:
+    """What it signs is good for one purpose, on one server."""
+    salt = f"ebbnote {kind} {service.settings.public_url}"
+    return URLSafeSerializer(key, salt, signer_kwargs={"digest_method": hashlib.sha256, "key_derivation": "hmac"})
+
+
+def issue(service: Service, kind: Kind, grant: Grant, **claims: Any) -> str:
+    claims |= {"notebook": grant.notebook, "read_only": grant.read_only, "id": secrets.token_hex(16)}
+    return _signer(service, grant.token, kind).dumps(
+        claims | {"expires": int(service.clock().timestamp()) + LIFE[kind]}
+    )
+
+
+def verify(service: Service, kind: Kind, token: str) -> tuple[Grant, Claims] | None:
+    """It gives no more than the granting token may do today."""
+    for grant in service.settings.grants if token.isascii() else ():
+        with suppress(BadData):
+            claims = _signer(service, grant.token, kind).loads(token)
+            if claims["expires"] > service.clock().timestamp() and grant.notebook in (None, claims["notebook"]):
+                read_only = grant.read_only or claims["read_only"]
+                return replace(grant, notebook=claims["notebook"], read_only=read_only), claims
+    return None
+
+
+def spend(service: Service, claims: Claims) -> bool:
+    """Whether this is the first use. An empty file, which only one worker can create, marks it until it expires."""
+    path, now = service.settings.path, service.clock().timestamp()
+    folder = path.with_name(f"{path.name}.spent")
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        for mark in folder.glob("[0-9]*"):
+            # The margin keeps a mark while another worker may still be using what it verified a moment ago.
+            if mark.stem.isdecimal() and int(mark.stem) < now - LIFE["code"]:
+                mark.unlink(missing_ok=True)
+        (folder / f"{claims['expires']}.{claims['id']}").touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise Unavailable(f"Sign-in cannot write beside EBBNOTE_PATH: {error.strerror}. Point it elsewhere.") from None
+    return True
