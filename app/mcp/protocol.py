@@ -5,14 +5,14 @@ The older revisions open with `initialize`. Since 2026-07-28 every request names
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeGuard
 
 from .. import __version__
 from ..domain.errors import EbbnoteError, unexpected
 from ..service import Memory
-from .tools import INSTRUCTIONS, TOOLS, tool_list
+from .tools import INSTRUCTIONS, TOOLS, Tool, tool_list
 
 CURRENT = "2026-07-28"
 OLDER = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -40,7 +40,8 @@ class _Refusal(Exception):
         self.status = status
 
     def answer(self, id: str | int | None = None) -> Answer:
-        return Answer({"jsonrpc": "2.0", "id": id, "error": self.error}, self.status)
+        # An id that could not be read is left out: MCP's schema, unlike JSON-RPC's, allows no null.
+        return Answer({"jsonrpc": "2.0", "error": self.error} | ({} if id is None else {"id": id}), self.status)
 
 
 def refusal(message: str) -> Answer:
@@ -57,6 +58,7 @@ class Session:
     memory: Memory
     read_only: bool = False
     headers: Mapping[str, str] | None = None  # with lower-case names; None over stdio
+    run_tool: Callable[[Tool, Memory, Json], str] = Tool.run
 
     def answer(self, data: bytes) -> Answer:
         try:
@@ -146,7 +148,7 @@ class Session:
         if self.read_only and tool.operation.writes:
             return _text("This token may only read, so it cannot use this tool.", is_error=True)
         try:
-            return _text(tool.run(self.memory, arguments or {}))
+            return _text(self.run_tool(tool, self.memory, arguments or {}))
         except Exception as error:  # over stdio, one that escaped would end the agent's session
             return _text(str(error if isinstance(error, EbbnoteError) else unexpected(error)), is_error=True)
 

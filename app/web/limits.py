@@ -21,7 +21,7 @@ from . import import_export, inputs
 
 PATIENCE = 20.0  # seconds
 _PLACES = {"reads": 32, "large": 1, "exports": 4}
-_MOST_NOTES = 50  # in a request that is not large. Any note may be of the greatest length.
+_FEW_NOTES = frozenset(map(str, range(51)))  # more make a request large, since any note may be of the greatest length
 _PIECE = 2**15
 _BUSY = "The server is busy with other requests, so nothing was done. Try again."
 
@@ -63,25 +63,29 @@ def admit() -> None:
         _take("large")
     elif last == "export":
         _take("exports")
-    elif request.method == "GET" or last == "ask":
+    elif request.method == "GET":
         _take("reads")
 
 
-def queue_if_large(fields: Mapping[str, Any]) -> None:
-    counts = (fields.get("limit"), fields.get("top_k"), len(fields.get("ids") or ()))
-    if any(isinstance(count, int) and count > _MOST_NOTES for count in counts):
+def queue(fields: Mapping[str, Any], *, is_read: bool) -> None:
+    """Once the fields tell how many notes are at stake. They need not have been checked."""
+    ids = fields.get("ids")
+    counts = (fields.get("limit"), fields.get("top_k"), isinstance(ids, list | tuple) and len(ids))
+    if any(count and str(count) not in _FEW_NOTES for count in counts):
         _take("large")
+    elif is_read:
+        _take("reads")
 
 
 def is_large() -> bool:
     return bool(g.get("queue") == "large")
 
 
-def _take(queue: str) -> None:
-    if g.get("queue") not in (queue, "large"):
+def _take(name: str) -> None:
+    if g.get("queue") not in (name, "large", "exports"):
         g.setdefault("place", ExitStack()).close()
-        g.place.enter_context(current_app.extensions["ebbnote.queues"][queue].place(request.environ))
-        g.queue = queue
+        g.place.enter_context(current_app.extensions["ebbnote.queues"][name].place(request.environ))
+        g.queue = name
 
 
 def _detach(response: Response) -> Response:

@@ -40,7 +40,7 @@ def _view(operation: Operation[Any]) -> Callable[..., Response]:
         if operation.is_writing(fields):
             access.require_writer(grant)
         wants_text = operation.lines and fields.pop("format", None) == "text"
-        limits.queue_if_large(fields)
+        limits.queue(fields, is_read=not operation.is_writing(fields))
         reply = run(memory, **path, **fields)
         if isinstance(reply, Response):
             return reply

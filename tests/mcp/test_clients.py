@@ -79,7 +79,7 @@ def test_every_line_on_stdout_is_json_rpc_whatever_goes_wrong(env, tmp_path):
     done = subprocess.run([EBBNOTE, "mcp"], input=b"\r\n".join(lines), env=env, capture_output=True, check=True)
     replies = [json.loads(reply) for reply in done.stdout.splitlines()]
     assert {reply["jsonrpc"] for reply in replies} == {"2.0"}
-    assert [reply.get("error", {}).get("code", reply["id"]) for reply in replies] == [0, -32700, -32600, 2, 3]
+    assert [reply.get("error", {}).get("code", reply.get("id")) for reply in replies] == [0, -32700, -32600, 2, 3]
     assert replies[3]["result"]["isError"]
     assert "memory.json" in replies[3]["result"]["content"][0]["text"]
 

@@ -124,7 +124,11 @@ def test_an_unknown_method_has_each_eras_status(api):
 def test_only_older_revisions_have_batches(api):
     notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
     batch = [message("ping", "a"), notification, message("nothing", 2), 7]
-    assert [(r["id"], "result" in r) for r in api.post("/mcp", json=batch).json] == [("a", 1), (2, 0), (None, 0)]
+    assert [(r.get("id", "-"), "result" in r) for r in api.post("/mcp", json=batch).json] == [
+        ("a", 1),
+        (2, 0),
+        ("-", 0),
+    ]
     assert api.post("/mcp", json=[notification]).status_code == 202
     assert refusal(api.post("/mcp", json=batch, headers={"MCP-Protocol-Version": CURRENT})) == (400, -32600)
     assert refusal(api.post("/mcp", json=[message("ping")] * 21)) == (400, -32600)
@@ -170,6 +174,7 @@ def test_any_id_comes_back(api, id):
 def test_a_broken_message_gets_an_error_that_a_strict_parser_can_read(api, body, code):
     response = api.post("/mcp", data=body)
     assert refusal(response) == (400, code)
+    assert response.json.get("id", "absent") == (1 if b'"id": 1,' in body else "absent")
     assert json.dumps(response.json, ensure_ascii=False, allow_nan=False).encode()
 
 
