@@ -35,6 +35,14 @@ _ADDITION = re.compile(r"\b(also|as well|in addition|another|too\W*$)")
 _RELATIVE = re.compile(r"\b(m[uo]m|mother|dad|father|sister|brother|wife|husband|partner|son|daughter|aunt|uncle)\b")
 # What a note is about mostly stands before one of these, and what it says of that after.
 _VERB = re.compile(r"[:=]| (?:is|are|was|will|has|have|goes|(?:cost|run|live|take|use|expire|work|own)s?) | (?=\S*\d)")
+# A number that names the subject, as in "Invoice 1041 is paid", and is not its value, as in "The code is 1041".
+_LABEL = re.compile(
+    r"(?:the |my )?(?!i |we )[a-z]+(?: number| no\.)?[ #-]+\d+\b(?![.,:]\d| (?:a|per) )"
+    r"|(?:(?!(?:is|are|on|at|in|to|i|we) )[a-z]+ ){1,3}#?\d+(?:: | (?:is|was|has|about|of|for) )"
+)
+_TALK = re.compile(
+    r"\?(?:\s|$)|\b(?:thanks|thank you|hey|wow|yeah|sounds|(?:that|you)(?:'s|'re) (?:so|really|great))\b"
+)
 
 
 class _Wording(NamedTuple):
@@ -69,7 +77,7 @@ def pairs(
         sides = [(other.note, _wording(other.note.text), other.passage), (note, own, passage)]
         sides.sort(key=lambda side: (side[0].last_stated, side[0].stated_ms))
         (old, before, old_passage), (new, after, new_passage) = sides
-        if not _can_outdate(old, new, after.changes):
+        if not _can_outdate(old, new, after.changes) or _are_distinct(before, after):
             continue
         cues = _word_cues(before, after)
         # Facts take time to change, while notes that only look alike are often told together.
@@ -88,7 +96,18 @@ def pairs(
 
 
 def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
-    return True
+    if old.kind == "passing" or (old.kind == "plan" and old.last_day and old.last_day < new.last_stated.date()):
+        return False  # it ends by itself
+    # The same words for another day are another plan, unless they say that it has moved.
+    return announces_change or (old.kind, old.about) == (new.kind, new.about)
+
+
+def _are_distinct(one: _Wording, other: _Wording) -> bool:
+    """Whether they are numbered items, remarks in a conversation, or too short to say anything of a subject."""
+    labels = [match[0] if (match := _LABEL.match(side.text)) else None for side in (one, other)]
+    if all(labels) and labels[0] != labels[1]:
+        return True
+    return any(map(_TALK.search, (one.text, other.text))) or max(one.text.count(" "), other.text.count(" ")) < 2
 
 
 def _wording(text: str) -> _Wording:

@@ -10,8 +10,8 @@ from ..fitted import likelihood
 
 # The likelihood from which a note is of each kind, with the default model and without. A lasting fact that is
 # called passing is lost in days, while the opposite mistake costs a line in a list.
-PLAN_FROM = {True: 0.5, False: 0.55}
-PASSING_FROM = {True: 0.6, False: 0.75}
+PLAN_FROM = {True: 0.5, False: 0.6}
+PASSING_FROM = {True: 0.68, False: 0.8}
 _READ = 600  # characters. A longer note is seldom anything but lasting, and its length is a cue.
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+|[!?:%$£€]")
@@ -64,12 +64,13 @@ class Inferred(NamedTuple):
 def infer(text: str, vector: bytes | None, today: date) -> Inferred:
     """`vector` is that of the note's first passage, from the default model. Pass None for any other."""
     signs, day = cues(text, today)
+    core = likelihood("core", signs, vector)
     if is_english(text):
         if day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]:
             return Inferred("plan", day.first, day.last if day.last > day.first else None, 0.0)
-        if likelihood("passing", signs, vector) >= PASSING_FROM[vector is not None]:
+        if core < 0.5 and likelihood("passing", signs, vector) >= PASSING_FROM[vector is not None]:
             return Inferred("passing", None, None, 0.0)
-    return Inferred("lasting", None, None, likelihood("core", signs, vector))
+    return Inferred("lasting", None, None, core)
 
 
 def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:

@@ -49,7 +49,7 @@ def named_period(question: str, now: datetime, zone: tzinfo) -> Period | None:
     question, today = " ".join(question.split()), now.astimezone(zone).date()
     lowered = question.lower()
     try:
-        if named := mentions(question, today, ahead=False):
+        if named := [m for m in mentions(question, today, ahead=False) if not _is_adjective(lowered, m)]:
             mention = min(named, key=lambda mention: mention.form != "date")
             # "What did I plan for Friday?" looks ahead, and so does a bare "Friday?".
             is_past = re.search(_PAST, lowered) and not lowered.endswith("for ", 0, mention.start)
@@ -64,6 +64,14 @@ def named_period(question: str, now: datetime, zone: tzinfo) -> Period | None:
     except (ValueError, OverflowError):  # at the calendar's very ends
         pass
     return None
+
+
+def _is_adjective(question: str, mention: Mention) -> bool:
+    """As in "Are Friday deploys allowed?" and "Who runs the Monday meeting?"."""
+    before, name, after = question[: mention.start], question[mention.start : mention.end], question[mention.end :]
+    return name in WEEKDAYS and bool(
+        before.endswith((" the ", " a ", " my ", " our ")) or re.match(r" \w{3,}s\b", after)
+    )
 
 
 def _period(question: str, mention: Mention, zone: tzinfo, is_ahead: bool, is_open: bool) -> Period:

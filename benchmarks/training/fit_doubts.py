@@ -5,10 +5,11 @@ python -m benchmarks.training.fit_doubts [--misses]
 
 import sys
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from app.domain.note import new_note
 from app.embedding.vectors import cosines, unit
@@ -34,6 +35,8 @@ def candidates(notes: list[dict]) -> list[Candidate]:
     found = []
     for labels, passage in zip(notes, logistic.passages([note["text"] for note in notes]), strict=True):
         note = new_note(labels["text"], datetime.fromisoformat(labels["at"]), 1)
+        if labels.get("kind") in ("plan", "passing"):
+            note = replace(note, kind=labels["kind"], about=labels.get("about") and date.fromisoformat(labels["about"]))
         found.append(Candidate(note=note, position=len(found), counts=(), length=0, passage=passage))
     return found
 
@@ -41,6 +44,11 @@ def candidates(notes: list[dict]) -> list[Candidate]:
 def nearest(new: Candidate, older: list[Candidate]) -> list[Candidate]:
     towards = unit(np.frombuffer(new.passage.vector, np.int8).astype(np.float32))
     return [older[n] for n in np.argsort(-cosines([c.passage.vector for c in older], towards))[:NEAR]]
+
+
+def is_told_at_once(heading: str) -> bool:
+    """Someone who corrects what they have just said does not reword it."""
+    return "other words" not in heading and "one detail" not in heading
 
 
 def pairs(use_model: bool) -> Iterator[Pair]:
@@ -51,16 +59,14 @@ def pairs(use_model: bool) -> Iterator[Pair]:
         for n, (new, note) in enumerate(zip(told, notes, strict=True)):
             for old, cues, vector in doubts.pairs(new.note, new.passage if use_model else None, nearest(new, told[:n])):
                 key = labels[old.id]["key"]
-                if {note["kind"], labels[old.id]["kind"]} & {"plan", "passing"}:
-                    continue
                 example = Example(cues, key in (note.get("outdates"), note.get("same_as")), str(number % FOLDS), vector)
                 yield Pair(example, "lives", key == note.get("outdates"), f"{old.text} => {new.note.text}")
     # Each written pair is told at once in a new notebook, and a month apart among other notes.
     start = datetime(2027, 1, 1, tzinfo=UTC)
     for number, (heading, line) in enumerate(examples.sections("doubts.txt")):
         for source, days, others in (("at once", 0, number % 8), ("a month apart", 30, 20 + number % 100)):
-            if not days and ("other words" in heading or "one detail" in heading):
-                continue  # nobody reports such a change in the sitting in which they told the fact
+            if not (days or is_told_at_once(heading)):
+                continue
             times = start, start + timedelta(days, 1)
             old, new = candidates([{"text": t, "at": str(at)} for t, at in zip(line.split(" => "), times, strict=True)])
             near = [old, *nearest(new, notebooks[number % len(notebooks)][:others])]
@@ -71,7 +77,8 @@ def pairs(use_model: bool) -> Iterator[Pair]:
 
 
 def main() -> None:
-    written = sum(heading.startswith("doubt") for heading, _ in examples.sections("doubts.txt"))
+    written = [heading for heading, _ in examples.sections("doubts.txt") if heading.startswith("doubt")]
+    at_once = sum(map(is_told_at_once, written))
     updates = sum("outdates" in note for notes in examples.lives().values() for note in notes)
     fits = []
     for use_model in (True, False):
@@ -80,7 +87,7 @@ def main() -> None:
         fits.append(logistic.fit([pair.example for pair in found], PENALTY))
         likelihoods = logistic.cross_validate([pair.example for pair in found], PENALTY)
         raised = [pair for pair, likely in zip(found, likelihoods, strict=True) if likely >= doubts.DOUBT_FROM]
-        for source, wanted in (("lives", updates), ("at once", written), ("a month apart", written)):
+        for source, wanted in (("lives", updates), ("at once", at_once), ("a month apart", len(written))):
             part = [pair for pair in raised if pair.source == source]
             real = np.mean([pair.example.label for pair in part])
             print(f"  {source}: raised {sum(pair.is_update for pair in part)} of {wanted}; {real:.0%} of doubts real")

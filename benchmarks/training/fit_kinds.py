@@ -14,7 +14,7 @@ from app.infer import kinds
 from . import examples, logistic
 from .logistic import Example, Penalty
 
-PENALTIES = {"plan": Penalty(0.3, 0.3, 3), "passing": Penalty(1, 0.12, 4), "core": Penalty(2, 0.15, 4)}
+PENALTIES = {"plan": Penalty(0.4, 1, 3), "passing": Penalty(1, 0.15, 4), "core": Penalty(2, 0.15, 4)}
 FOLDS = 5
 BRIEFING = 20  # about as many notes as the default budget holds
 
@@ -55,7 +55,7 @@ def main() -> None:
     tasks = {  # which notes each rule is fitted on, and their labels
         "plan": (has_day, truth == "plan"),
         "passing": (truth != "plan", truth == "passing"),
-        "core": ((truth == "lasting") & [note.core is not None for note in notes], [note.core for note in notes]),
+        "core": (np.array([note.core is not None for note in notes]), [note.core for note in notes]),
     }
     held_out = {True: {}, False: {}}
     for name, (used, labels) in tasks.items():
@@ -66,7 +66,8 @@ def main() -> None:
             likelihoods[name][used] = logistic.cross_validate(rows, PENALTIES[name], use_vector=use)
     for use, likelihoods in held_out.items():
         print("With the model" if use else "Cues alone")
-        others = np.where(likelihoods["passing"] >= kinds.PASSING_FROM[use], "passing", "lasting")
+        is_passing = (likelihoods["passing"] >= kinds.PASSING_FROM[use]) & (likelihoods["core"] < 0.5)
+        others = np.where(is_passing, "passing", "lasting")
         called = np.where(likelihoods["plan"] >= kinds.PLAN_FROM[use], "plan", others)
         report(notes, called, likelihoods["core"])
         if use and "--misses" in sys.argv:
