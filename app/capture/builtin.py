@@ -1,30 +1,32 @@
 """Capture with no LLM: the user's own statements, where a fitted rule finds that they will matter later."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from ..domain.note import new_note
+from ..domain.secrets import without_secrets
 from ..fitted import likelihood
 from . import USER_ROLES, Captured, Fact, Message
-from .cues import cues, is_english
+from .cues import cues, is_english, tidied
 from .prose import sentences
 from .statements import statements
 
 if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
 
-MAX_SENTENCES = 60  # of one message
-LONGEST_SENTENCE = 500  # characters
 _WORTH_EMBEDDING = 0.04
-# Prompts to a coding agent are full of statements that hold for one task, so a fact about the work must be surer.
-_SURE, _SURE_OF_WORK, _SURE_OF_SEQUEL = 0.45, 0.7, 0.3
+# The odds that a statement needs. They rise with each sentence about a task in its message, since the requirements
+# in a long prompt look like facts when read alone.
+_ODDS, _ODDS_FOR_WORK, _ODDS_PER_TASK, _ODDS_IF_ASKED = 0.9, 2.0, 1.0, 0.1
 _NOT_ENGLISH = "Without an LLM, capture reads only English. Nothing was kept from text that it could not read."
 
-_PRONOUN = re.compile(r"(?i)(?:(?P<person>he|she|his|her)|they|their|it|its|that(?=['’]s| is| means| was)|both)\b")
+_ASKED_TO_KEEP = re.compile(r"(?i)(?<!i )(?<!n't )\bremember(?: that| this|:)|\bfor future reference\b")
+_PRONOUN = re.compile(r"(?i)(?:(he|she|his|her)|they|their|its?|that(?=['’]s| is| means| was))\b")
 _PERSON = re.compile(r"\b(?:[Mm]y|[Oo]ur) [a-z-]+(?:,? [A-Z][a-z]+)?|(?<=[a-z,] )[A-Z][a-z]+(?<!day)\b")
+_ASKED_OF_USER = re.compile(r"(?i)(?:wh\w+|how)\b[^.!?,\n]{0,30}\b(your?\b[^.!?,\n]{1,50})\?\s*$")
+_SHORT_ANSWER = re.compile(r"(?i)(?!.*\b(?:i|my|we|no|not|yes|why)\b)(?:\S+ ?){1,6}+")
 
 
 def facts(messages: Sequence[Message], embedder: "Embedder | None", *, is_default_model: bool) -> list[Fact]:
@@ -33,52 +35,61 @@ def facts(messages: Sequence[Message], embedder: "Embedder | None", *, is_defaul
 
 def capture(messages: Sequence[Message], embedder: "Embedder | None") -> Captured:
     """`embedder` is the default model, for which the rule was fitted. Without it, the words alone decide."""
-    found: list[Fact] = []
-    warnings = []
-    for message in messages:
-        if message.role.lower() in USER_ROLES:
-            typed = [
-                text for text in islice(sentences(message.content), MAX_SENTENCES) if len(text) <= LONGEST_SENTENCE
-            ]
+    found, warnings, question = list[Fact](), [], None
+    for role, content in messages:
+        if role.lower() in USER_ROLES:
+            typed = sentences(content)
+            if question and typed and _SHORT_ANSWER.fullmatch(typed[0]) and statements(typed[0]):
+                restated = re.sub(r"^you\b", "I", question[1].replace("your", "my", 1))
+                odds, is_work = judge(f"{restated} {typed[0]}", embedder)
+                if odds >= 4 * _ODDS and not is_work:
+                    found.append(Fact(f"{typed.pop(0)} (asked: {question[0].strip()})", None, False))
             english = list(filter(is_english, typed))
-            if 2 * sum(map(len, english)) < sum(map(len, typed)) > 20 or not all(
-                map(str.isascii, {*typed} - {*english})
-            ):
+            unread = "".join(sentence for sentence in typed if sentence not in english)
+            if len(unread) > max(15, sum(map(len, english))) or sum(map(ord, unread)) > 1000 * len(unread):
                 warnings = [_NOT_ENGLISH]
             found += _facts(english, embedder)
+        question = _ASKED_OF_USER.search(without_secrets(content[-300:])) if role.lower() == "assistant" else None
     return Captured(list(dict.fromkeys(found)), "builtin", warnings)
 
 
-def _facts(typed: list[str], embedder: "Embedder | None") -> Iterator[Fact]:
-    kept: list[Fact] = []
-    last_kept = None
-    for place, sentence in enumerate(typed):
-        for statement in statements(sentence):
-            likely, is_work = judge(statement, embedder)
-            pronoun = _PRONOUN.match(statement)
-            if pronoun and last_kept == place - 1 and likely >= _SURE_OF_SEQUEL:
-                kept[-1] = kept[-1]._replace(text=f"{kept[-1].text.rstrip('.')}. {statement}")
-            elif likely < (_SURE_OF_WORK if is_work else _SURE):
-                continue
-            else:
-                subject = _subject(typed[place - 1], pronoun) if pronoun and place else ""
-                kept.append(Fact(f"{subject} {statement}".strip(), None, is_work))
-            last_kept = place
-    return iter(kept)
-
-
-def _subject(before: str, pronoun: re.Match[str]) -> str:
-    """What a pronoun stands for: the sentence before it or, if that asks something, whom it names."""
-    stated = statements(before)
-    if stated and before.endswith(stated[-1]):
-        return stated[-1]
-    named = _PERSON.findall(before)
-    return f"{named[-1]}:" if named else ""
-
-
 def judge(statement: str, embedder: "Embedder | None") -> tuple[float, bool]:
-    """The likelihood that it will matter later, and whether it is about the work."""
+    """The odds that it will matter later, and whether it is about the work."""
     its_cues, vector = cues(statement), None
     if embedder and likelihood("capture", its_cues) >= _WORTH_EMBEDDING:
-        vector = embedder.passages(new_note(statement, datetime.now(UTC), 1))[0].vector
-    return likelihood("capture", its_cues, vector), likelihood("work", its_cues, vector) > 0.5
+        vector = embedder.passages(new_note(tidied(statement), datetime.now(UTC), 1))[0].vector
+    likely = min(likelihood("capture", its_cues, vector), 0.999)
+    return likely / (1 - likely), likelihood("work", its_cues, vector) > 0.5
+
+
+def _facts(typed: list[str], embedder: "Embedder | None") -> list[Fact]:
+    judged = [(place, *_best(text, embedder)) for place, each in enumerate(typed) for text in statements(each)]
+    likely = {place for place, _, odds, _ in judged if odds >= _ODDS}
+    tasks = sum(likelihood("work", cues(each)) > 0.8 for at, each in enumerate(typed) if likely and at not in likely)
+    kept, last_kept = list[Fact](), None
+    for place, text, odds, is_work in judged:
+        needed = (_ODDS_FOR_WORK if is_work else _ODDS) + _ODDS_PER_TASK * tasks
+        pronoun = _PRONOUN.match(text)
+        if pronoun and last_kept == place - 1 and odds >= needed / 2:
+            kept[-1] = kept[-1]._replace(text=f"{kept[-1].text.rstrip('.')}. {text}")
+        elif odds >= (_ODDS_IF_ASKED if _ASKED_TO_KEEP.search(typed[place]) else needed):
+            subject = _subject(typed[place - 1], is_person=bool(pronoun[1])) if pronoun and place else ""
+            kept.append(Fact(f"{subject} {text}".strip(), None, is_work))
+        else:
+            continue
+        last_kept = place
+    return kept
+
+
+def _best(statement: str, embedder: "Embedder | None") -> tuple[str, float, bool]:
+    """What follows ", so" may be a request that hides the fact before it."""
+    (odds, is_work), (head, so, _) = judge(statement, embedder), statement.partition(", so ")
+    return (head, *judge(head, embedder)) if so and odds < _ODDS else (statement, odds, is_work)
+
+
+def _subject(before: str, *, is_person: bool) -> str:
+    """What a pronoun stands for: whom the sentence before it names, or that sentence if it is a statement."""
+    stated, named = statements(before), _PERSON.findall(before)
+    if stated and before.endswith(stated[-1]) and not (is_person and named):
+        return stated[-1]
+    return f"{named[0 if stated else -1]}:" if named else ""

@@ -15,21 +15,33 @@ _CLASSES = {
         girlfriend grandma grandad niece nephew aunt uncle cousin neighbour neighbor boss manager landlord dog cat""",
     "TASTE": """prefer prefers love loves hate hates dislike dislikes enjoy enjoys avoid avoids detest despise loathe
         adore refuse refuses aversion preference favourite favorite fan averse""",
+    "RULE": "always never every must whenever usually policy rule convention",
+    "DECIDED": "decided agreed chose settled picked switched standardised",
+    "TRYING": "trying looking wondering thinking considering hoping struggling working building getting having",
+    "NOW": "today tonight currently just earlier yesterday again still now",
+    "PRAISE": "great nice awesome amazing cool good lovely perfect glad thanks sorry wow fun exciting happy",
     "SCREEN": """button buttons page pages screen modal header footer sidebar navbar menu dropdown icon image tab field
         form popup card background click clicking clicked scroll input panel layout dialog component function file""",
 }
 _CLASS_OF = {word: name for name, members in _CLASSES.items() for word in members.split()}
 _WORD = re.compile(r"[^\W_]+(?:[_./][^\W_]+)*")
 _BARE = re.compile(r"(?i)\b(i(?=m\b|ve\b)|(?:do|does|did|is|ca|wo|was|are)n(?=t\b)|that(?=s\b))")  # "im", "dont"
+_FIRST_PERSON = {"i", "my", "me", "we", "our", "us"}
 _FOREIGN = {word for language, common in COMMON_WORDS.items() if language != "English" for word in common.split()}
+
+
+def tidied(statement: str) -> str:
+    """How carefully a statement was typed must not decide whether it is kept."""
+    return _BARE.sub(r"\1'", statement.replace("’", "'")).rstrip(".!… ")
 
 
 def cues(statement: str) -> dict[str, float]:
     """Its words, their pairs and its opening."""
-    words = _WORD.findall(_BARE.sub(r"\1 ", statement))
+    words = _WORD.findall(tidied(statement))
     shapes = ["^", *(_shape(word, is_first=place == 0) for place, word in enumerate(words)), "$"]
     names = [*map(str.lower, words), *shapes, *map(" ".join, pairwise(shapes)), " ".join(shapes[:3])]
-    return dict.fromkeys([*names, f"LENGTH {min(len(words).bit_length(), 6)}"], 1.0)
+    whole = [f"LENGTH {min(len(words).bit_length(), 6)}", "IMPERSONAL" if _FIRST_PERSON.isdisjoint(names) else "OWN"]
+    return dict.fromkeys(names + whole, 1.0)
 
 
 def _shape(word: str, *, is_first: bool) -> str:
@@ -47,4 +59,4 @@ def is_english(sentence: str) -> bool:
     known, found = fitted.load("capture").cues_alone.cues, _WORD.findall(sentence)
     words = [word.lower() for word in found if word.isalpha() and (word.lower() in known or not word.istitle())]
     english = sum(word in known and word not in _FOREIGN for word in words)
-    return 3 * english >= len(words) and english >= sum(word in _FOREIGN for word in words)
+    return 4 * english >= len(words) and english >= sum(word in _FOREIGN for word in words)

@@ -11,7 +11,7 @@ from ..distill.prompt import MAX_INPUT_BYTES, STRING, Prompt, messages, strict_o
 from ..distill.reply import read_draft
 from ..search.words import words
 from . import USER_ROLES, Captured, Fact, Message
-from .builtin import capture
+from .builtin import capture, judge
 from .prose import sentences
 from .statements import statements
 
@@ -32,55 +32,47 @@ _EXAMPLES: tuple[tuple[str, object], ...] = (
     ("User: the logo is too big, i want it on the left", {"facts": []}),
     ("User: Fix the upload, our shop is hosted at Velox. Thanks!", {"facts": [_VELOX]}),
 )
-_SCHEMA = strict_object(
-    facts={"type": "array", "items": strict_object(quote=STRING, text=STRING, work={"type": "boolean"})}
-)
+_FACT = strict_object(quote=STRING, text=STRING, work={"type": "boolean"})
 
 
 def extract(
-    conversation: Sequence[Message],
-    embedder: "Embedder | None",
-    *,
-    is_default_model: bool,
-    distiller: Distiller | None = None,
+    chat: Sequence[Message], embedder: "Embedder | None", *, is_default_model: bool, distiller: Distiller | None = None
 ) -> Captured:
     """Never fails: without a usable reply from the distiller's LLM, it falls back and warns."""
     embedder = embedder if is_default_model else None
     if distiller is None or isinstance(distiller, BuiltinDistiller):
-        return capture(conversation, embedder)
+        return capture(chat, embedder)
     from ..distill.llm import LlmDistiller  # urllib3 is slow to import
 
-    shown, typed, rest = _excerpt(conversation)
+    shown, typed, rest = _excerpt(chat)
     if not isinstance(distiller, LlmDistiller) or not any(map(statements, typed)):
-        return capture(conversation, embedder)
+        return capture(chat, embedder)
+    prompt = Prompt(messages(_INSTRUCTIONS, _EXAMPLES, shown), strict_object(facts={"type": "array", "items": _FACT}))
     try:
-        found = distiller.ask(
-            Prompt(messages(_INSTRUCTIONS, _EXAMPLES, shown), _SCHEMA), lambda reply: _read(reply, typed)
-        )
+        found = distiller.ask(prompt, lambda reply: _read(reply, typed, embedder))
     except Failure as failure:
-        result = capture(conversation, embedder)
+        result = capture(chat, embedder)
         return result._replace(warnings=[f"Captured without the LLM: {distiller.explain(failure)}", *result.warnings])
-    later = capture(rest, embedder)
-    warnings = (
-        [f"The last {len(rest)} of the messages did not fit the LLM, and were captured without it."] if rest else []
-    )
-    return Captured(list(dict.fromkeys(found + later.facts)), "llm", warnings + later.warnings)
+    later, _, warnings = capture(rest, embedder)
+    if rest:
+        warnings.insert(0, f"The last {len(rest)} of the messages did not fit the LLM, and were captured without it.")
+    return Captured(list(dict.fromkeys(found + later)), "llm", warnings)
 
 
-def _excerpt(conversation: Sequence[Message]) -> tuple[str, list[str], Sequence[Message]]:
+def _excerpt(chat: Sequence[Message]) -> tuple[str, list[str], Sequence[Message]]:
     """As many messages as the LLM can be shown, the user's sentences in them, and the messages left over."""
     shown, typed = "", list[str]()
-    for place, (role, content) in enumerate(conversation):
+    for place, (role, content) in enumerate(chat):
         is_user = role.lower() in USER_ROLES
-        if (is_user or role.lower() == "assistant") and (said := list(sentences(content))):
+        if (is_user or role.lower() == "assistant") and (said := sentences(content)):
             line = f"User: {' '.join(said)}\n" if is_user else f"Assistant: {said[-1][-300:]}\n"
             if len((shown + line).encode(errors="replace")) > MAX_INPUT_BYTES:
-                return shown.strip(), typed, conversation[place:]
+                return shown.strip(), typed, chat[place:]
             shown, typed = shown + line, typed + said * is_user
     return shown.strip(), typed, []
 
 
-def _read(reply: str, typed: list[str]) -> list[Fact]:
+def _read(reply: str, typed: list[str], embedder: "Embedder | None") -> list[Fact]:
     drafts = read_draft(reply, "facts")["facts"]
     if not isinstance(drafts, list) or not all(isinstance(draft, dict) for draft in drafts):
         raise Unusable("its facts were not a list of objects")
@@ -94,6 +86,8 @@ def _read(reply: str, typed: list[str]) -> list[Fact]:
         original = " ".join(dict.fromkeys(typed[place] for place in places))
         source = " ".join([*typed[max(places[0] - 1, 0) : places[0]], original])  # the one before may name a pronoun
         text = checked_note(draft.get("text"), source)
-        is_copy = words(text) == words(original)
-        found.append(Fact(original if is_copy else text, None if is_copy else original, draft.get("work") is True))
+        # A fact that is wrongly about the work is hidden in other projects, and small models say so of everything.
+        is_work = draft.get("work") is True and judge(original, embedder)[1]
+        is_reworded = words(text) != words(original) and len(words(text)) > 2  # "4 March" does not stand alone
+        found.append(Fact(text, original, is_work) if is_reworded else Fact(original, None, is_work))
     return found

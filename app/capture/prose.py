@@ -1,11 +1,11 @@
 """The sentences of a message that its writer typed: no wrappers, code, logs, quotations, role play or secrets."""
 
 import re
-from collections.abc import Iterator
 
 from ..domain.secrets import MASK, without_secrets
 
-MAX_CHARACTERS = 50_000  # of one message, once its wrappers and code blocks are gone
+# These bound the work for one message. Its wrappers and code blocks do not count.
+MAX_CHARACTERS, MAX_SENTENCES, LONGEST_SENTENCE = 50_000, 60, 500
 
 _USER_TAG = re.compile(r"</?user[_-](?:query|message|request|prompt)>|\A.*?## My request for \w+:", re.DOTALL)
 # A block that is never closed runs to the end, which also keeps the time linear.
@@ -24,12 +24,12 @@ _NOT_PROSE = re.compile(
 )
 # What follows is someone else's text, or made up.
 _PASTE = re.compile(
-    r"""\b(?:translate|proofread|summari[sz]e|rewrite|reword|rephrase|paraphrase|polish|edit|reply|respond|e-?mail|letter
+    r"""\b(?:(?:translate|proofread|summari[sz]e|rewrite|reword|rephrase|paraphrase|polish|reply|respond|e-?mail|letter
         |message|text|draft|article|post|review|essay|story|poem|bio|paragraph|sentence|transcript|ticket|issue|comment
-        |says?|said|wrote|writes|reads|sent|following|this|below)\b[^.:?!\n]{0,40}:(?!\S)(?!\s*¤)
+        |says?|said|wrote|writes|reads|sent|following|below)\b[^.:?!\n]{0,40}|this):(?!\S)(?!\s*¤)
     | \b(?:translate|proofread|summari[sz]e|rewrite|reply\ to)\ (?:this|the\ following)\b
     | ^(?:dear\ \w|(?:from|subject):|-+\ ?forwarded|(?:hi|hello)\ (?!claude|there)\w+,$)
-    | (?:^|(?<=[.!?,]\ ))(?:let's\ |now\ )?(?:pretend|imagine|suppose|role-?play|hypothetically|(?<=let's\ )say)\b""",
+    | (?:^|(?<=[.!?,]\ ))(?:let's\ say|(?:let's\ )?(?:pretend|imagine|suppose|role-?play))\b(?![^.!]*\?)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _OWN_WORDS = re.compile(r"(?i)\b(?:remember|about me|should know|my (?:rules|preferences)|conventions|for future)\b")
@@ -38,11 +38,11 @@ _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]|[a-z]\))\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])(?<!\b(?:Dr|Mr|St|Ms|vs)\.)(?<!Mrs\.|.\.[a-z]\.|. [A-Z]\.) |(?<=[。！？])")
 
 
-def sentences(message: str) -> Iterator[str]:
+def sentences(message: str) -> list[str]:
     text = _BLOCK.sub("\n¤\n", _USER_TAG.sub("\n", message.replace("\r\n", "\n")))  # ¤ marks what was taken out
-    text = without_secrets(text[:MAX_CHARACTERS].rpartition("\n")[0] if len(text) > MAX_CHARACTERS else text)
+    text = without_secrets(text[:MAX_CHARACTERS] + "¤" * (len(text) > MAX_CHARACTERS)).replace(MASK, "¤")
     text = _QUOTATION.sub(lambda quote: "¤." if quote[0].count(" ") > 3 else quote[0], text)
-    is_pasted = is_own_list = False
+    found, is_pasted, is_own_list = list[str](), False, False
     for raw in _WRAPPED_LINE.sub(" ", re.sub(r":\s*\n¤", ": ¤", text)).splitlines():
         item = _LIST_ITEM.match(raw)
         line = " ".join(raw[item.end() if item else 0 :].split())
@@ -53,5 +53,7 @@ def sentences(message: str) -> Iterator[str]:
         is_pasted = paste is not None
         # Most lists are the requirements of one task.
         if not item or is_own_list or re.match(r"(?i)(?:i|my)\b", line):
-            found = _SENTENCE_END.split(line[: paste.start()] + "¤" if paste else line)
-            yield from (sentence for sentence in found if sentence and "¤" not in sentence and MASK not in sentence)
+            found += _SENTENCE_END.split(line[: paste.start()] + "¤" if paste else line)
+    return [sentence for sentence in found if 0 < len(sentence) <= LONGEST_SENTENCE and "¤" not in sentence][
+        :MAX_SENTENCES
+    ]

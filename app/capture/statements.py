@@ -17,12 +17,19 @@ _FLAGS = re.VERBOSE | re.IGNORECASE
 
 _CUT = re.compile(
     rf"""(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
-      (?={_FILLER}(?:{_VERB}|{_QUESTION}|which\ [^,]*\?|i(?:\ need|\ want|'d\ like|'m\ looking)\b))
+      (?={_FILLER}(?:{_VERB}|{_QUESTION}|which\ [^,]*\?
+        |i(?:\ need|\ want|'d\ like|(?:'m|\ was)\ (?:looking|wondering|trying|not\ sure))\b))
     | (?:\ and|\ but)?\ (?={_ASKING}|(?:please|pls)\ {_VERB}) | (?:{_PAUSE}|\ )(?=btw\ |by\ the\ way,?\ )""",
     _FLAGS,
 )
-_REQUEST = re.compile(rf"{_FILLER}(?:(?P<order>{_VERB})|{_QUESTION})", _FLAGS)
-_STANDING = re.compile(r"(?i)\b(?:always|never|from now on|going forward|in (?:the )?future|whenever)\b")
+# After a comma these verbs often finish a rule ("I'm dyslexic, so use ..."), so they count only at the start.
+_ORDER = rf"{_VERB}|(?:use|keep|put|include|read|leave|set|try|go|start|take|ensure|let'?s|don'?t|do\ not)\ "
+_REQUEST = re.compile(rf"{_FILLER}(?:(?P<order>{_ORDER})|{_QUESTION})", _FLAGS)
+_STANDING = re.compile(
+    r"""\b(?:always|n?ever|whenever|from\ now\ on|going\ forward|future|in\ general|in\ mind|when\ you
+    | (?:this|our|my|all|every|any)\ (?:repo|project|codebase|answer|repl[yi])\w*)\b""",
+    _FLAGS,
+)
 _REASON = re.compile(
     rf"""(?:{_PAUSE}|\(|\ (?:because|since|as|cos|given|considering|in\ mind|remember)(?:\ that)?\ ){_FILLER}
     (?=(?:i|im|ive|my|we|our|this\ (?:repo|project))\b)""",
@@ -33,7 +40,11 @@ _OPENING = re.compile(
     (?:(?:since|because|as|given|considering)(?:\ that)?\ (?=(?:i|im|my|we|our)\b[^,]*$))?""",
     _FLAGS,
 )
-_HYPOTHETICAL = re.compile(r"(?i)^i wish\b|\bif (?:i|we) (?:were|had|won|ever)\b.*(?:\bwould|'d)\b|'d .* if i were\b")
+_HYPOTHETICAL = re.compile(
+    rf"""{_FILLER}(?:let's\ )?(?:i\ wish|pretend|imagine|suppos(?:e|ing)|say\ (?:i|we|my)|hypothetically)\b
+    | .*\bif\ (?:i|we)\ (?:were|had|won|ever)\b.*(?:\bwould|'d)\b | .*(?:\bwould|'d)\ .*\bif\ i\ were\b""",
+    _FLAGS,
+)
 
 
 def statements(sentence: str) -> list[str]:
@@ -50,6 +61,6 @@ def statements(sentence: str) -> list[str]:
             continue
         opening = _OPENING.match(plain, start, end)
         part = sentence[opening.end() if opening else start : end].rstrip("?,;: ")
-        if part and not _HYPOTHETICAL.search(plain[start:end]):
+        if part and not _HYPOTHETICAL.match(plain, start, end):
             found.append(part if "(" in part else part.replace(")", ""))
     return found

@@ -27,6 +27,8 @@ _PHRASE = 4  # words
 
 # Controls, lone surrogates, the mark of a failed decoding, and the overrides that reverse how a line is shown.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd\u202d\u202e]")
+# A passing note can be tidied away, and a small model has called an allergy passing.
+_LASTING = re.compile(r"(?i)\b(?:al+erg|always\b|never\b)")
 _PLACEHOLDER = re.compile(r"<.*>|\[.*\]|(?:tag|key ?word|string|word|text|none|null|n/a)s?[ _-]?\d*")
 
 
@@ -36,11 +38,12 @@ def checked(draft: dict[str, Any], source: str, today: date | None = None) -> Di
     result = Distilled(checked_note(draft["text"], source), _tags(draft.get("tags"), source), score, "llm")
     kind = str(draft.get("kind") or "").strip().lower()
     try:
-        if kind and kind not in KINDS:
+        if (kind and kind not in KINDS) or (kind == "passing" and _LASTING.search(source)):
             raise ValueError
         about, ends = (_day(draft.get(name), source, today) if kind == "plan" else None for name in ("about", "ends"))
     except ValueError:
         return replace(result, warnings=("The LLM's kind or day did not fit the text, and was not used.",))
+    kind = "" if kind == "plan" and not about else kind  # small models call anything a plan
     return replace(result, kind=kind or None, about=about, ends=ends if about and ends and ends > about else None)
 
 

@@ -44,9 +44,9 @@ EXAMPLES = (
         ("oskar", "projector", "room 208"),
         0.4,
     ),
-    ("Au fait, la piscine ferme plus tôt en hiver, je crois.", "La piscine ferme plus tôt en hiver", ("piscine",), 0.3),
+    ("Au fait, la piscine est fermée ce soir, je crois.", "La piscine est fermée ce soir", ("piscine",), 0.3),
 )
-_EXAMPLE_KINDS = (("lasting", ""), ("passing", ""), ("plan", "2021-03-09"), ("lasting", ""), ("lasting", ""))
+_EXAMPLE_KINDS = (("lasting", ""), ("lasting", ""), ("plan", "2021-03-09"), ("lasting", ""), ("passing", ""))
 
 
 class Prompt(NamedTuple):

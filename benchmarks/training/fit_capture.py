@@ -8,7 +8,7 @@ to a coding agent) and `# chat` are not. capture/scoring.txt was written apart, 
 from collections.abc import Iterator
 from pathlib import Path
 
-from app.capture.cues import cues
+from app.capture.cues import cues, tidied
 from app.capture.prose import sentences
 from app.capture.statements import statements
 
@@ -41,7 +41,7 @@ def labelled_statements() -> dict[str, str]:
 
 def main() -> None:
     labels = labelled_statements()
-    vectors = {text: passage.vector for text, passage in zip(labels, passages(list(labels)), strict=True)}
+    vectors = {text: passage.vector for text, passage in zip(labels, passages(list(map(tidied, labels))), strict=True)}
     worth = [Example(cues(text), label in KEPT, "", vectors[text]) for text, label in labels.items()]
     write("capture", fit(worth, Penalty(2.0, 0.1, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
     work = [

@@ -3,7 +3,8 @@
 import pytest
 
 from app.capture import Fact, Message
-from app.capture.builtin import MAX_SENTENCES, capture, facts
+from app.capture.builtin import capture, facts
+from app.capture.prose import MAX_SENTENCES
 
 FACT = "I'm allergic to peanuts."
 
@@ -27,6 +28,7 @@ def kept(request, embedder):
         ("Since I'm allergic to peanuts, what can I use instead?", "I'm allergic to peanuts"),
         ("Suggest a snack, bearing in mind that I'm allergic to peanuts.", FACT),
         ("Can you remember that I'm allergic to peanuts?", "I'm allergic to peanuts"),
+        (f"Suppose I went vegan, what would I eat? Anyway, {FACT}", FACT),
         ("Remember this: I'm allergic to peanuts.", FACT),
         ("fix the import, btw I never use default exports", "I never use default exports"),
         ("Write all my dates day first from now on.", "Write all my dates day first from now on."),
@@ -76,6 +78,20 @@ def test_only_the_user_is_believed_and_a_fact_is_kept_once(embedder):
     assert capture([*others, Message("user", FACT), Message("Human", FACT)], embedder).facts == [
         Fact(FACT, None, False)
     ]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "notes"),
+    [
+        ("Happy to. Where do you live?", "Oslo.", ["Oslo. (asked: Where do you live?)"]),
+        ("Where do you live?", "Not telling.", []),
+        ("Where do you want the button?", "top left", []),
+        ("Do you live in Oslo?", "Sure.", []),
+    ],
+)
+def test_a_short_answer_is_kept_with_its_question(embedder, question, answer, notes):
+    found = capture([Message("assistant", question), Message("user", answer)], embedder).facts
+    assert [fact.text for fact in found] == notes
 
 
 def test_a_preference_is_about_the_person_and_a_convention_about_the_work(embedder):

@@ -33,6 +33,11 @@ def test_one_call_gives_several_facts_with_the_users_own_sentences():
     assert (result, len(calls)) == (Captured(expected, "llm", []), 1)
 
 
+def test_a_scrap_is_replaced_by_the_sentence_and_a_personal_fact_is_not_about_the_work():
+    said = "My exam is on 4 March."
+    assert run(facts((said, "4 March", True)), [Message("user", said)])[0].facts == [Fact(said, None, False)]
+
+
 def test_an_llm_reads_other_languages():
     said = "Ich wohne übrigens seit Mai in Graz."
     result, _ = run(facts((said, "Ich wohne seit Mai in Graz", False)), [Message("user", said)])

@@ -419,6 +419,7 @@ def test_a_secret_is_neither_sent_nor_a_tag_and_the_text_is_kept(provider):
         ),
         ({"kind": "plan", "about": "2026-03-06", "ends": "2026-02-27"}, ("plan", date(2026, 3, 6), None), 0),
         ({"kind": "lasting", "about": "2026-03-06"}, ("lasting", None, None), 0),
+        ({"kind": "plan", "about": ""}, (None, None, None), 0),
         ({"kind": None, "about": None}, (None, None, None), 0),
         ({"kind": ["habit"]}, (None, None, None), 1),
         *(({"kind": "plan", "about": day}, (None, None, None), 1) for day in ("soon", 7, "2026-03-05", "2021-03-12")),
@@ -429,6 +430,12 @@ def test_the_kind_and_the_day_are_used_only_if_they_fit(provider, fields, expect
     result = client(provider).distill(TEXT, date(2026, 3, 2))
     assert "Today is Monday 2026-03-02" in provider.calls[0].body["messages"][0]["content"]
     assert (result.text, (result.kind, result.about, result.ends), len(result.warnings)) == (NOTE, expected, warnings)
+
+
+@pytest.mark.parametrize(("text", "kind"), [("Ana has a cold", "passing"), ("Ana is allergic to eggs", None)])
+def test_an_allergy_is_never_passing(provider, text, kind):
+    provider.play(note(text, kind="passing"))
+    assert client(provider).distill(text).kind == kind
 
 
 def test_a_redirect_is_not_followed(provider):
