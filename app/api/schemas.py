@@ -397,3 +397,4 @@ class Export(Request):
 
 class Import(Request):
     dry_run = fields.Boolean(load_default=False, metadata=_about("Report what would be imported, and store nothing."))
+    name = Text(MAX_SOURCE, blank=True, metadata=_about("The file's name, which gives notes their source and date."))

@@ -21,13 +21,11 @@ from .terminal import escaped, progress
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(allow_dash=True, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Report what would be imported, and store nothing.")
 def import_files(run: Run, paths: tuple[Path, ...], dry_run: bool) -> None:
-    """Import files and folders, all or nothing. - is standard input."""
-    from .import_paths import gather  # loads the readers
-
-    with progress("Reading files") as tell:
-        batches, warnings = gather(run.memory, paths, tell)
-    reply = import_export.import_batches(run.memory, batches, dry_run=dry_run)
-    reply.warnings += [*warnings, *(() if dry_run else run.finish_vectors())]
+    """Import files, folders and zips: notes, or an export of ChatGPT or Claude. - is standard input."""
+    with progress("Kilobytes read") as report:
+        reply = import_export.import_files(run.memory, paths, dry_run=dry_run, report=report)
+    if not dry_run:
+        reply.warnings += run.finish_vectors()
     verb, skipped = ("Would import", "skip") if dry_run else ("Imported", "skipped")
     run.show(reply, [f"{verb} {counted(reply.imported)} and {skipped} {reply.skipped:,} ({reply.format})."])
 

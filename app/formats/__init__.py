@@ -1,10 +1,11 @@
-"""Files that people bring, read as notes. Nothing here touches a disk or a store."""
+"""Files that people bring, read as notes. Nothing here touches a store."""
 
 import re
+from collections import Counter
 from datetime import datetime
 
 from ..domain.errors import Invalid
-from . import markdown_import, mcp, mem0, notebooks, own_markdown, salvage
+from . import chats, markdown_import, mcp, mem0, notebooks, own_markdown, salvage, tables
 from .batch import Batch, Collector
 from .encoding import to_utf8
 from .json_records import Document
@@ -19,29 +20,40 @@ _JSON_START = re.compile(
 )
 _JSON_LINE = re.compile(rb'^[ \t\[]*+\{\s*+"\w++"\s*+:', re.MULTILINE)
 _JSON_END = re.compile(rb"[\]}]\s*\Z")
-_FENCE_START = re.compile(rb"\s*+(```)(?:json\w*+)?[ \t]*+\n(?=\s*+[\[{])", re.IGNORECASE)
+_FENCE_START = re.compile(rb"\s*+(```)(?:[ct]sv[ \t]*+\n|(?:json\w*+)?[ \t]*+\n(?=\s*+[\[{]))", re.IGNORECASE)
 _FENCE_END = re.compile(rb"\n[ \t]*+```\s*+\Z")
 _WEB_PAGE = re.compile(rb"\s*+(?:<!doctype|<html|<\?xml|%PDF-)", re.IGNORECASE)
-_KNOWN = "an Ebbnote export, a tutorial memory.json, a memory_db.json, MCP memory, mem0's get_all, or Markdown"
+KNOWN = "Markdown, text, CSV, lists of notes or messages in JSON, and the exports of Ebbnote, ChatGPT, Claude and mem0"
 
 
 class NotNotes(Invalid):
     """The file is readable, but is something else. In a folder, it can be passed over."""
 
 
-def read_file(data: bytes, *, name: str = "", now: datetime, stability: float, max_notes: int | None = None) -> Batch:
+def read_file(
+    data: bytes,
+    *,
+    name: str = "",
+    now: datetime,
+    stability: float,
+    max_notes: int | None = None,
+    usage: Counter[str] | None = None,
+) -> Batch:
     """Read any format, told apart by content. With `max_notes`, time and memory are bounded whatever the content."""
     data = _without_fence(to_utf8(data))
     if not data or data.isspace():
-        raise NotNotes(f"The file is empty. Send {_KNOWN}.")
-    notes = Collector(data, now, stability, max_notes)
+        raise NotNotes(f"The file is empty. Send {KNOWN}.")
+    notes = Collector(data, now, stability, max_notes, name=name, usage=usage)
     if _is_json(data, name):
         return _read_json(Document(data, max_notes), notes)
     if b"\0\0" in data or _WEB_PAGE.match(data):
-        raise NotNotes(f"This is not a file of notes. Ebbnote reads {_KNOWN}.")
+        raise NotNotes(f"This is not a file of notes. Ebbnote reads {KNOWN}.")
     if own_markdown.is_export(data):
         return own_markdown.read(data, notes)
-    return markdown_import.read(data, name, notes)
+    if header := tables.find_header(data, name):
+        return tables.read(data, header, notes)
+    markdown_import.read(data, notes)
+    return notes.finish("markdown")
 
 
 def read_notebook(data: bytes, *, now: datetime, stability: float) -> Batch:
@@ -70,7 +82,7 @@ def read_damaged(data: bytes, *, now: datetime, stability: float) -> Batch:
 
 
 def _without_fence(data: bytes) -> bytes:
-    """JSON that was copied from a chat comes inside a code fence. Its lines keep their numbers."""
+    """JSON or CSV that was copied from a chat comes inside a code fence. Its lines keep their numbers."""
     start = _FENCE_START.match(data)
     end = start and _FENCE_END.match(data, data.rfind(b"\n", 0, data.rfind(b"```")))
     if start and end and data.find(b"\n```", start.end(), end.start()) < 0:
@@ -91,6 +103,10 @@ def _is_json(data: bytes, name: str) -> bool:
 
 def _read_json(document: Document, notes: Collector) -> Batch:
     notebooks.check_version(document)
+    names = set().union(*document.sample("conversations")) if document.lists.keys() <= {"", "conversations"} else set()
+    if format := chats.format_of(names):
+        notes.batch.said = list(chats.read(document.records(notes, "conversations"), format, notes))
+        return notes.finish(format)
     for lists, read in ((notebooks.LISTS, notebooks.read), (mem0.LISTS, mem0.read), (mcp.LISTS, mcp.read)):
         if not document.lists.keys().isdisjoint(lists):
             return read(document, notes)
@@ -100,4 +116,4 @@ def _read_json(document: Document, notes: Collector) -> Batch:
                 return read(document, notes)
     if not document.count():
         return mem0.read(document, notes)  # the only tool that writes a bare list
-    raise NotNotes(f"Line 1: this is JSON, but it holds no list of notes. Ebbnote reads {_KNOWN}.")
+    raise NotNotes(f"Line 1: this is JSON, but it holds no list of notes. Ebbnote reads {KNOWN}.")

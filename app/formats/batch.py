@@ -3,10 +3,12 @@
 import io
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
-from functools import cache
+from datetime import UTC, date, datetime
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -22,18 +24,36 @@ _MAX_EXAMPLES = 5
 # with an emoji in each note, which makes its string four times as large. But a small file can also make large
 # notes, by opening each with one long name.
 _MAX_WEIGHT = 108 * 2**20
+_MAX_SPOKEN = 1_000_000  # characters that one request may have the model read
+
+
+class Said(NamedTuple):
+    """A message of the user's, not yet captured."""
+
+    source: str
+    text: str
+    at: datetime | None
 
 
 @dataclass
 class Batch:
-    format: str
-    notes: list[Note]
-    skipped: int
-    warnings: list[str]
-    undated: set[str] = field(default_factory=set)  # the ids of notes that were dated at the time of reading
-    is_export: bool = False  # our own, in which notes with equal text are still separate notes
+    name: str = ""  # of the file, where it is the notes' source
+    label: str = ""  # of the file, in warnings
+    format: str = ""
+    notes: list[Note] = field(default_factory=list)
+    said: list[Said] = field(default_factory=list)
+    skipped: int = 0
+    warnings: list[str] = field(default_factory=list)
     settings: NotebookSettings | None = None
+    day: date | None = None  # in the file's name
+    is_export: bool = False  # our own, in which notes with equal text are still separate notes
+    is_any_table: bool = False  # with no column of text, so it may hold no notes at all
     links: list[str] = field(default_factory=list)  # the files that a Markdown index points to
+    # The rest is about notes, by their ids.
+    undated: set[str] = field(default_factory=set)  # dated at the time of reading
+    derived: set[str] = field(default_factory=set)  # the id was made from the content
+    raw: dict[str, bool] = field(default_factory=dict)  # to get the built-in tags, and if true the score
+    former_ids: dict[str, tuple[str, ...]] = field(default_factory=dict)  # as format 1's importer may have had them
 
 
 @dataclass
@@ -56,30 +76,39 @@ class Collector:
     """Gathers one file's notes, within the limits, and gives each an id of its own."""
 
     def __init__(
-        self, data: bytes, now: datetime, stability: float, max_notes: int | None = None, *, in_place: bool = False
+        self,
+        data: bytes,
+        now: datetime,
+        stability: float,
+        max_notes: int | None = None,
+        *,
+        in_place: bool = False,
+        name: str = "",
+        usage: Counter[str] | None = None,
     ) -> None:
-        self._data = data
-        self.now, self.stability, self.max_notes = now, stability, max_notes
+        self.now, self.stability, self.max_notes, self.name = now, stability, max_notes, name
+        self.batch = Batch(name)
+        self.zone = now.tzinfo or UTC  # of dates with no time
         self.in_place = in_place  # the file is the notebook itself
         self.is_ours = False  # Ebbnote wrote the file, so its notes are to come back exactly
         self.place = ""  # where the reader is
         # How this file means 03/05/2025, if its other dates tell. Few files need the search.
         self.day_first = cache(lambda: day_comes_first(data))
         self._warnings: dict[str, tuple[str, Tally]] = {}  # for each kind, its first case and the places of the rest
-        self._notes: list[Note] = []
-        self._rows: dict[str, int] = {}
-        self._undated_rows: set[int] = set()
-        self._skipped = self._weight = self._unlisted = 0
+        self._usage = Counter[str]() if usage is None else usage  # of all the files in a request
+        self._ids: dict[str, Note] = {}
+        self._attempts: Counter[str] = Counter()
+        self._unlisted = 0
 
     @property
     def keeps_long(self) -> bool:
         """A notebook may hold notes past the limits, and neither opening it nor restoring it may lose them."""
         return self.in_place or (self.is_ours and self.max_notes is None)
 
-    def lines(self) -> Iterator[tuple[int, bytes]]:
-        if self.max_notes is not None and self._data.count(b"\n") > max(self.max_notes * _LINES_A_NOTE, 1000):
+    def lines(self, data: bytes) -> Iterator[tuple[int, bytes]]:
+        if self.max_notes is not None and data.count(b"\n") > max(self.max_notes * _LINES_A_NOTE, 1000):
             raise too_large("The file has too many lines for one request.")
-        return enumerate(io.BytesIO(self._data), 1)
+        return enumerate(io.BytesIO(data), 1)
 
     def warn(self, kind: str, sentence: str, *, always: bool = False) -> None:
         """There is one warning for each kind of trouble, however often it occurs."""
@@ -98,53 +127,56 @@ class Collector:
         self.warn(f"field {name[:60]}", f"the field {quoted(name)} was left out, since a note has no place for it.")
 
     def skip(self, cause: str, what: object = None) -> None:
-        self._skipped += 1
+        self.batch.skipped += 1
         named = "skipped" if what is None else f"skipped {quoted(what)}"
         self.warn(cause, f"{named}, since {cause}.", always=True)
-        self._check_limits()
+        self.count_use(records=1)
 
-    def add(self, note: Note, *, is_dated: bool) -> None:
-        """Add a note. An empty id asks for a new one."""
-        if note.id in self._rows:
-            if not self.in_place and self._notes[self._rows[note.id]] == note:
+    def add(self, note: Note, *, is_dated: bool) -> str | None:
+        """Add a note, and give its id. An empty id asks for a new one."""
+        if note.id in self._ids:
+            if not self.in_place and self._ids[note.id] == note:
                 self.skip("the file holds it twice", note.text)
-                return
+                return None
             self.warn("id twice", f"the id {quoted(note.id)} is used twice, so this note got a new one.")
-            note = replace(note, id="")
-        if note.id:
-            self._rows[note.id] = len(self._notes)
+        if not note.id or note.id in self._ids:
+            note = replace(note, id=self._new_id(note, is_dated=is_dated))
+            self.batch.derived.add(note.id)
+        self._ids[note.id] = note
+        self.batch.notes.append(note)
         if not is_dated:
-            self._undated_rows.add(len(self._notes))
-        self._notes.append(note)
-        if self.max_notes is not None:
-            texts = (*note.wordings, note.source, *note.tags)
-            self._weight += sum(sys.getsizeof(text) + 2 * len(text.encode()) for text in texts)
-            self._check_limits()
+            self.batch.undated.add(note.id)
+        texts = (*note.wordings, note.source, *note.tags) if self.max_notes is not None else ()
+        self.count_use(records=1, weight=sum(sys.getsizeof(text) + 2 * len(text.encode()) for text in texts))
+        return note.id
+
+    def count_use(self, **amounts: int) -> None:
+        if self.max_notes is None:
+            return
+        self._usage.update(amounts)
+        if self._usage["records"] > self.max_notes:
+            raise too_many(self.max_notes)
+        if self._usage["weight"] > _MAX_WEIGHT:
+            raise too_large("These notes need more memory than one request may take.")
+        if self._usage["spoken"] > _MAX_SPOKEN:
+            raise too_large(f"The user's messages are over {_MAX_SPOKEN:,} characters, the limit for one request.")
 
     def finish(self, format: str) -> Batch:
-        attempts: dict[str, int] = {}
-        for row, note in enumerate(self._notes):
-            if not note.id:
-                id = first = id_from_content(note, is_dated=row not in self._undated_rows)
-                while id in self._rows:
-                    attempts[first] = attempts.get(first, 0) + 1
-                    id = derived_id(f"{first} {attempts[first]}")
-                self._rows[id] = row
-                self._notes[row] = replace(note, id=id)
-        undated = {self._notes[row].id for row in self._undated_rows}
         if self._unlisted:
             self.announce(f"{self._unlisted:,} more things were corrected or left out.")
-        warnings = [
+        self.batch.format, self.batch.is_export = format, self.is_ours
+        self.batch.warnings = [
             f"{first} Likewise {rest.count:,} more: {rest}." if rest.count else first
             for first, rest in self._warnings.values()
         ]
-        return Batch(format, self._notes, self._skipped, warnings, undated, self.is_ours)
+        return self.batch
 
-    def _check_limits(self) -> None:
-        if self.max_notes is not None and len(self._notes) + self._skipped > self.max_notes:
-            raise too_many(self.max_notes)
-        if self._weight > _MAX_WEIGHT:
-            raise too_large("These notes need more memory than one request may take.")
+    def _new_id(self, note: Note, *, is_dated: bool) -> str:
+        id = first = id_from_content(note.text, note.created if is_dated else None)
+        while id in self._ids:
+            self._attempts[first] += 1
+            id = derived_id(f"{first} {self._attempts[first]}")
+        return id
 
 
 def too_many(max_notes: int) -> TooLarge:
@@ -155,14 +187,15 @@ def too_large(cause: str) -> TooLarge:
     return TooLarge(f"{cause} Split the file, or use `ebbnote import`, which has no limit.")
 
 
-def id_from_content(note: Note, *, is_dated: bool) -> str:
+@lru_cache(maxsize=8)  # the lines of one paragraph all had that paragraph's id
+def id_from_content(text: str, created: datetime | None) -> str:
     """The same at every reading, so that a second import knows the note even after it was edited or archived."""
-    return derived_id(f"{note.created.timestamp() if is_dated else ''} {repeat_key(note.text)}")
+    return derived_id(f"{created.timestamp() if created else ''} {repeat_key(text)}")
 
 
 def quoted(value: object) -> str:
     """A value from a file, short and harmless enough to show in a message."""
-    text = json.dumps(value[:61] if isinstance(value, str) else value, ensure_ascii=False)
+    text = json.dumps(value[:61] if isinstance(value, str) else value, ensure_ascii=False, default=str)
     if len(text) > 60:
         text = text[:58] + ('…"' if isinstance(value, str) else "…")
     return text if text.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in text)

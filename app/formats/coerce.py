@@ -1,53 +1,82 @@
 """Loose values made into a valid note. Another spelling of the same value passes in silence; a change is reported."""
 
+import json
 import math
 import unicodedata
-from datetime import datetime
+from datetime import date, datetime, timedelta
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ..domain.errors import Invalid
 from ..domain.note import (
     CATEGORIES,
     DEFAULT_SCORE,
     ID,
+    MAX_METADATA,
     MAX_SOURCE,
     MAX_TAG,
     MAX_TAGS,
     MAX_TEXT,
     RANGES,
     Category,
+    Doubt,
     Note,
+    are_days_valid,
+    checked_metadata,
     clean_tags,
-    is_valid,
     split_tags,
 )
-from ..domain.times import whole_second
+from ..domain.times import moment_of, read_time, whole_second
 from ..domain.unicode import UNSTORABLE
-from .batch import Collector, quoted
+from .batch import Collector, id_from_content, quoted
 from .dates import Ambiguous, read_date
 from .fields import Fields
 
 _SCORE_WORDS = {"critical": 1.0, "high": 0.8, "medium": 0.5, "normal": 0.5, "low": 0.2}
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _TIMES = ("created", "last_stated", "last_reviewed")
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Note)}
+_OPTIONAL = {
+    "kind": "lasting, plan or passing",
+    "about": "a day such as 2025-05-03",
+    "ends": "a day on or after `about`",
+    "metadata": f"a JSON object of up to {MAX_METADATA:,} bytes",
+    "inferred": "a list of kind, about and tags",
+    "core": "a number from 0 to 1",
+    "doubt": "as Ebbnote writes one",
+    "confirmed": "a time",
+}
 TOO_LONG = f"its text is longer than {MAX_TEXT:,} characters"
 
 
-def add_note(notes: Collector, fields: Fields, *, default_score: float = DEFAULT_SCORE) -> None:
-    """Add the note that has these fields, named as a Note's are, or count it as skipped."""
+def add_note(
+    notes: Collector, fields: Fields, *, default_score: float = DEFAULT_SCORE, is_raw: bool = False
+) -> str | None:
+    """Add the note that has these fields, named as a Note's are, and give its id; or count it as skipped.
+
+    A raw note is to get the built-in tags and score where it has none.
+    """
     text = _string(notes, "text", fields.get("text"))
     if not notes.is_ours:
         text = text.strip()
     if not text or text.isspace():
         notes.skip("it has no text", {name: value for name, value in fields.items() if value is not None} or None)
-        return
+        return None
     if len(text) > MAX_TEXT and not notes.keeps_long:
         notes.skip(TOO_LONG, text)
-        return
+        return None
+    times = {name: time for name in _TIMES if (time := time_field(notes, name, fields.get(name)))}
+    created = times.get("created") or min(times.values(), default=None)
+    if created and not (notes.is_ours or notes.in_place) and (day := _day_ahead(notes, created)):
+        # It keeps the id that it will have when the day has passed, so that a later import knows it.
+        notes.batch.derived.add(id_of_day := id_from_content(text, created))
+        fields = {**fields, "id": fields.get("id") or id_of_day, "about": fields.get("about") or day.isoformat()}
+        times, created = {}, None
     category, category_tags = _category(notes, fields.get("category"))
-    times = {name: time for name in _TIMES if (time := _time(notes, name, fields.get(name)))}
-    created = times.get("created") or min(times.values(), default=None) or whole_second(notes.now)
+    stated_ms = int(_number(notes, "stated_ms", fields.get("stated_ms"), 0))
+    created = created or whole_second(notes.now)
     last_stated = times.get("last_stated", created)
     note = Note(
         id=_id(notes, "id", fields.get("id")),
@@ -65,21 +94,55 @@ def add_note(notes: Collector, fields: Fields, *, default_score: float = DEFAULT
         pinned=_flag(notes, "pinned", fields.get("pinned")),
         archived=_flag(notes, "archived", fields.get("archived")),
         replaced_by=_id(notes, "replaced_by", fields.get("replaced_by")) or None,
-        stated_ms=int(_number(notes, "stated_ms", fields.get("stated_ms"), 0))
-        if times
-        else notes.now.microsecond // 1000,
+        stated_ms=stated_ms if times else notes.now.microsecond // 1000,
     )
-    for name in ("kind", "about", "ends", "metadata", "inferred", "core", "doubt", "confirmed"):
-        if fields.get(name) is not None:
+    id = notes.add(_with_optional(notes, note, fields), is_dated=bool(times))
+    if id and is_raw:
+        notes.batch.raw[id] = _is_blank(fields.get("score"))
+    return id
+
+
+def _day_ahead(notes: Collector, created: datetime) -> date | None:
+    """A date in the future is the day of a plan. But a clock, or a daily file's zone, may be some hours ahead."""
+    local = created.astimezone(notes.zone)
+    is_exact = local.time() == local.time().min and local.date() != notes.batch.day
+    return local.date() if created > notes.now + timedelta(days=0 if is_exact else 1) else None
+
+
+def _with_optional(notes: Collector, note: Note, fields: Fields) -> Note:
+    """Add the fields that have no nearest valid value, so that a bad one is left out."""
+    given: dict[str, Any] = {}
+    for name in _OPTIONAL:
+        if not _is_blank(value := fields.get(name)):
             try:
-                fuller = msgspec.convert(msgspec.to_builtins(note) | {name: fields[name]}, Note)
-            except msgspec.ValidationError:
-                fuller = None
-            if fuller and is_valid(fuller):
-                note = fuller
-            else:
-                notes.warn(name, f"the {name} {quoted(fields[name])} is not valid, and was left out.")
-    notes.add(note, is_dated=bool(times))
+                given[name] = _optional(notes, name, value, given.get("about"))
+            except (ValueError, RecursionError, msgspec.ValidationError):
+                notes.warn(name, f"the {name} {quoted(value)} is not {_OPTIONAL[name]}, and was left out.")
+    if given.get("about") and "kind" not in given:
+        note = replace(note, kind="plan")
+    inferred = tuple(name for name in note.inferred if name not in given)
+    return replace(note, **{"inferred": inferred} | given) if given else note
+
+
+def _optional(notes: Collector, name: str, value: object, about: date | None) -> object:
+    if name == "metadata":
+        return checked_metadata(json.loads(value) if isinstance(value, str) and len(value) < MAX_TEXT else value)
+    if name in ("about", "ends", "confirmed"):
+        read = read_date(value, notes.day_first)
+        if name == "confirmed":
+            return moment_of(read, notes.zone)
+        day = read.astimezone(notes.zone).date() if isinstance(read, datetime) else read
+        if not are_days_valid(about if name == "ends" else day, day):
+            raise ValueError
+        return day
+    if isinstance(value, str):
+        value = _keyword(value).replace(",", " ").split() if name == "inferred" else _keyword(value)
+    typed = msgspec.convert(value, _TYPES[name], strict=False)
+    if isinstance(typed, Doubt):
+        if not ID.fullmatch(typed.by):
+            raise ValueError
+        return replace(typed, stated=typed.stated and read_time(typed.stated.isoformat()))
+    return typed
 
 
 def as_text(value: object) -> str | None:
@@ -170,11 +233,11 @@ def _id(notes: Collector, name: str, value: object) -> str:
     return ""
 
 
-def _time(notes: Collector, name: str, value: object) -> datetime | None:
+def time_field(notes: Collector, name: str, value: object) -> datetime | None:
     if _is_blank(value):
         return None
     try:
-        return read_date(value, notes.day_first)
+        return moment_of(read_date(value, notes.day_first), notes.zone)
     except Ambiguous:
         cause = f"the date {quoted(value)} could have the day or the month first"
         # An import can be run again. A notebook must stay open, and its copy keeps the date.

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date
 
-from ..domain.times import read_time
+from ..domain.times import read_time_or_day
 
 DayFirst = Callable[[], bool | None]
 
@@ -30,9 +30,8 @@ _TIME = re.compile(
     r"(?:t|,? (?:at )?)(\d\d?):(\d\d)(:\d\d)?(?:[.,]\d+)? ?([ap]m)? ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?",
     re.IGNORECASE | re.ASCII,
 )
-_NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
-_DAY_FIRST = re.compile(rb'[" ](?:1[3-9]|2\d|3[01])[-/](?:0?\d|1[0-2])[-/]\d{4}')
-_MONTH_FIRST = re.compile(rb'[" ](?:0?\d|1[0-2])[-/](?:1[3-9]|2\d|3[01])[-/]\d{4}')
+_DAY_FIRST = re.compile(rb'[" ,;\t\n](?:1[3-9]|2\d|3[01])[-/](?:0?\d|1[0-2])[-/]\d{4}')
+_MONTH_FIRST = re.compile(rb'[" ,;\t\n](?:0?\d|1[0-2])[-/](?:1[3-9]|2\d|3[01])[-/]\d{4}')
 
 
 class Ambiguous(ValueError):
@@ -45,50 +44,31 @@ def day_comes_first(data: bytes) -> bool | None:
     return None if day_first == month_first else day_first
 
 
-def read_date(value: object, day_first: DayFirst) -> datetime:
-    """Read a whole value as a time, or raise ValueError."""
+def read_date(value: object, day_first: DayFirst) -> date:
+    """Read a whole value as a time or a day, or raise ValueError."""
     if isinstance(value, str):
-        if len(value) > 100:
-            raise ValueError
-        value = " ".join(value.split())
-        if _NUMBER.fullmatch(value):
-            value = float(value)
-    if isinstance(value, int | float):
-        return _from_number(value)
+        value = " ".join(value[:200].split())
     try:
-        return read_time(value)
+        return read_time_or_day(value)
     except ValueError:
         if not isinstance(value, str):
             raise
     for spelling in _SPELLINGS:
         if match := spelling.match(value):
-            return read_time(_iso_date(match, day_first) + _iso_time(value[match.end() :]))
+            return read_time_or_day(_iso_date(match, day_first) + _iso_time(value[match.end() :]))
     raise ValueError
 
 
-def find_date(text: str, day_first: DayFirst) -> tuple[datetime, int, int] | None:
+def find_date(text: str, day_first: DayFirst) -> tuple[date, int, int] | None:
     """A date within a heading or a file's name, and where it starts and ends."""
     for spelling in _SPELLINGS if _YEAR.search(text) else ():
         if (match := spelling.search(text)) and "1970" <= match["y"] < "2100":
             iso = _iso_date(match, day_first)
             try:
-                return read_time(iso), match.start(), match.end()
+                return read_time_or_day(iso), match.start(), match.end()
             except ValueError:
                 continue
     return None
-
-
-def _from_number(number: float) -> datetime:
-    if 19_700_101 <= number <= 21_000_101 and number == int(number):
-        return read_time(str(int(number)))
-    # A spreadsheet counts days. As seconds, these numbers would all fall on 1 January 1970.
-    if 30_000 < number < 70_000:
-        return read_time(round((number - 25_569) * 86_400))
-    # Milliseconds and finer: as seconds, they would lie thousands of years ahead.
-    for unit in (10**9, 10**6, 10**3):
-        if 10**8 * unit < number < 10**10 * unit:
-            return read_time(number / unit)
-    return read_time(number)
 
 
 def _iso_date(match: re.Match[str], day_first: DayFirst) -> str:

@@ -11,10 +11,10 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from ..domain.errors import Invalid
-from .batch import quoted, too_large, too_many
+from .batch import Collector, quoted, too_large, too_many
 from .fields import field_name
 
-_LISTS = frozenset({"notes", "items", "results", "entities", "relations"})
+_LISTS = frozenset({"notes", "items", "results", "memories", "entities", "relations", "conversations"})
 _MAX_MEMBERS = 1000
 # For one record of a request: parsed, either amount takes about 20 MB at worst.
 _MAX_BYTES = 2 * 2**20
@@ -53,26 +53,27 @@ class Document:
     def member(self, name: str) -> object:
         return self._load(self.members[name]) if name in self.members else None
 
-    def records(self, *names: str) -> Iterator[tuple[str, object]]:
-        """Each record of these lists, or of the bare one, with its place in words."""
-        spans = chain.from_iterable(self.lists.get(name, ()) for name in ("", *names))
-        for number, span in enumerate(spans, 1):
-            yield f"line {span.line} (record {number})", self._load(span)
+    def records(self, notes: Collector, *names: str) -> Iterator[object]:
+        """Each record of these lists, or of the bare one. The collector is told its place."""
+        for number, span in enumerate(self._spans(names), 1):
+            notes.place = f"line {span.line} (record {number})"
+            yield self._load(span)
 
     def sample(self, *names: str) -> Iterator[set[str]]:
         """The field names of the first records, which tell the format."""
-        for _, record in islice(self.records(*names), 100):
+        for record in map(self._load, islice(self._spans(names), 100)):
             if isinstance(record, dict):
                 yield set(map(field_name, record))
 
-    def others(self, *known: str) -> Iterator[tuple[str, str]]:
-        """The place and name of what the document holds beside the known members."""
+    def leave_out_others(self, notes: Collector, *known: str) -> None:
         listed = ((name, span) for name, spans in self.lists.items() for span in spans)
-        return (
-            (f"line {span.line}", name)
-            for name, span in chain(self.members.items(), listed)
-            if name not in ("", *known)
-        )
+        for name, span in chain(self.members.items(), listed):
+            if name not in ("", *known):
+                notes.place = f"line {span.line}"
+                notes.leave_out(name)
+
+    def _spans(self, names: tuple[str, ...]) -> Iterator[Span]:
+        return chain.from_iterable(self.lists.get(name, ()) for name in ("", *names))
 
     def _load(self, span: Span) -> object:
         return parse(self._data[span.start : span.end])
@@ -184,5 +185,5 @@ def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 # Python refuses to read an integer of thousands of digits.
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_keeping_repeats, parse_int=lambda digits: int(digits) if len(digits) < 100 else float(digits)
+    object_pairs_hook=_keeping_repeats, parse_int=lambda digits: int(digits) if len(digits) < 4000 else float(digits)
 )

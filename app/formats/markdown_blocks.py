@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..domain.note import MAX_TEXT
 
-Kind = Literal["front matter", "heading", "bullet", "paragraph", "code", "row", "comment", "too long"]
+Kind = Literal["front matter", "heading", "bullet", "paragraph", "code", "row", "record", "comment", "too long"]
 
 # A block is ended early at this size, which leaves room for the headings that go before it.
 _MAX_BLOCK = MAX_TEXT - 2000
@@ -30,6 +30,7 @@ class Block:
     depth: int = 0  # a heading's level, or how far anything else is indented
     lines: list[str] = field(default_factory=list)
     size: int = 0
+    former: str = ""  # its text as format 1's importer cut it, if that differs
 
     def add(self, line: str) -> "Block":
         self.lines.append(line)
@@ -161,7 +162,7 @@ class _Cutter:
             if end < 0 and (line[at:start].strip() or number >= self._last_comment_end):
                 break
             if not kept:
-                self.done.append(Block("comment", number))
+                self.done.append(Block("comment", number).add(line[start:end][:200]))
             kept.append(line[at:start])
             if end < 0:
                 self._in_comment = True

@@ -6,20 +6,24 @@ from datetime import datetime
 
 import msgspec
 
+from ..domain.curve import NotebookSettings
 from ..domain.note import Note
 from ..domain.times import whole_second
 
 TITLE = "# Ebbnote notebook"
 FIELDS_OPEN, FIELDS_CLOSE = "<!-- ebbnote ", " -->"
+SETTINGS_OPEN = f"{FIELDS_OPEN}settings "
 ARCHIVED = "[Archived]"
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _STRUCTURE_TAG = re.compile(r"<(?=/?(?:h[1-6]|li|br)\b)", re.IGNORECASE)
 
 
-def markdown(notes: Iterable[Note]) -> Iterator[bytes]:
+def markdown(notes: Iterable[Note], settings: NotebookSettings | None = None) -> Iterator[bytes]:
     """Each note's text as a quotation, and its other fields in a comment, so that importing it loses nothing."""
     piece = bytearray(f"{TITLE}\n".encode())
+    if settings and settings != NotebookSettings():
+        piece += f"\n{SETTINGS_OPEN}{msgspec.json.encode(settings).decode()}{FIELDS_CLOSE}\n".encode()
     for note in notes:
         piece += _section(note).encode()
         if len(piece) > 65_536:

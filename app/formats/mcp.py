@@ -5,27 +5,27 @@ from .batch import Batch, Collector
 from .coerce import TOO_LONG, add_note, as_text
 from .fields import Record
 from .json_records import Document
+from .notebooks import NAMES
 
 LISTS = ("entities", "relations")
 SIGNS = ("entitytype", "observations", "relationtype")
 
 
 def read(document: Document, notes: Collector) -> Batch:
-    for notes.place, value in document.records(*LISTS):
+    for value in document.records(notes, *LISTS):
         record = Record(value if isinstance(value, dict) else {})
         record.drop("type")  # the other fields tell it, and `read_graph` leaves it out
         if name := _text(record.take("name")):
             _entity(notes, name, record)
         elif (start := _text(record.take("from"))) and (end := _text(record.take("to"))):
             verb = _text(record.take("relationtype")).replace("_", " ") or "is related to"
-            add_note(notes, {"text": f"{start} {verb} {end}", "tags": _short(start, end)})
+            add_note(notes, {"text": f"{start} {verb} {end}", "tags": _short(start, end), "source": notes.name})
         else:
             notes.skip("it is neither an entity with a name nor a relation with two ends", value)
             continue
         for field in record.rest():
             notes.leave_out(field)
-    for notes.place, name in document.others(*LISTS):
-        notes.leave_out(name)
+    document.leave_out_others(notes, *LISTS)
     return notes.finish("mcp")
 
 
@@ -37,17 +37,23 @@ def _entity(notes: Collector, name: str, record: Record) -> None:
     shared = {
         "category": category if category in CATEGORIES else None,
         "tags": _short(name, kind),
+        "source": notes.name,
+        "created": record.take("createdat"),
     }
     if not observations:
         add_note(notes, {"text": f"{name} ({kind})" if kind else name, **shared})
     for observation in observations:
-        text = _text(observation)
+        parts = Record(observation if isinstance(observation, dict) else {"content": observation})
+        text = _text(parts.take(*NAMES["text"], "observation"))
         if not text:
             notes.skip("the observation has no text", observation)
         elif len(name) > MAX_TEXT:
             notes.skip(TOO_LONG, name)
         else:
-            add_note(notes, {"text": text if text.startswith(f"{name} ") else f"{name}: {text}", **shared})
+            own = {"text": text if text.startswith(f"{name} ") else f"{name}: {text}"}
+            add_note(notes, {**shared, **own, "created": parts.take(*NAMES["created"]) or shared["created"]})
+            for field in parts.rest():
+                notes.leave_out(field)
 
 
 def _short(*tags: str) -> list[str]:

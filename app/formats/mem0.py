@@ -6,7 +6,7 @@ from .coerce import add_note, as_text, tag_list
 from .fields import Fields, Record
 from .json_records import Document
 
-LISTS = ("results",)
+LISTS = ("results", "memories")
 SIGNS = ("memory",)
 
 _DEFAULT_PAGE = 20
@@ -16,7 +16,7 @@ def read(document: Document, notes: Collector) -> Batch:
     users: dict[str, None] = {}
     first_user: dict[int, str] = {}
     rows = 0
-    for notes.place, value in document.records(*LISTS):
+    for value in document.records(notes, *LISTS):
         rows += 1
         if not isinstance(value, dict):
             notes.skip("it is not an object", value)
@@ -35,8 +35,7 @@ def read(document: Document, notes: Collector) -> Batch:
             ):
                 fields["text"] = f"{user}: {text}"
         add_note(notes, fields)
-    for notes.place, name in document.others(*LISTS, "count", "next", "previous"):
-        notes.leave_out(name)
+    document.leave_out_others(notes, *LISTS, "count", "next", "previous")
     if len(users) > 1:
         names = ", ".join(map(quoted, list(users)[:5])) + (" and others" if len(users) > 5 else "")
         notes.announce(
@@ -56,37 +55,30 @@ def _fields(notes: Collector, record: Record, user: str) -> Fields:
         "text": record.take("memory", "text"),
         "created": record.take("createdat"),
         "last_stated": record.take("updatedat"),
-        "source": record.take("runid"),
+        "source": record.take("runid", "sessionid"),
+        "replaced_by": record.take("replacedby"),
+        "metadata": record.take("metadata") or None,
         "tags": tags,
     }
-    metadata = record.take("metadata")
-    if isinstance(metadata, dict):
-        for name, value in metadata.items():
-            key, text = name.lower(), as_text(str(value).lower() if isinstance(value, bool) else value)
-            if key == "tags":
-                tags += tag_list(notes, value)
-            elif key == "category" or (key == "source" and not fields["source"]):
-                fields[key] = value
-            elif text is not None:
-                tags.append(f"{name}:{text}")
-            elif _holds_something(value):
-                notes.leave_out(f"metadata.{name[:50]}")
-    elif _holds_something(metadata):
-        notes.leave_out("metadata")
+    for name, value in fields["metadata"].items() if isinstance(fields["metadata"], dict) else ():
+        key, text = name.lower(), as_text(str(value).lower() if isinstance(value, bool) else value)
+        if key == "tags":
+            tags += tag_list(notes, value)
+        elif key == "category" or (key in ("source", "replaced_by") and not fields[key]):
+            fields[key] = value
+        elif text is not None:
+            tags.append(f"{name}:{text}")
+    fields["archived"] = bool(fields["replaced_by"])
     fields.setdefault("category", next((tag for tag in tags if tag.lower() in CATEGORIES), None))
     record.drop("hash", "score")  # both derived: the score is a search's, not the memory's
     for name, value in record.rest().items():
-        if _holds_something(value):
+        if value not in (None, "", [], {}):
             notes.leave_out(name)
     return fields
 
 
 def _name(value: object) -> str:
     return (as_text(value) or "").strip()[:200]
-
-
-def _holds_something(value: object) -> bool:
-    return value not in (None, "", [], {})
 
 
 def _check_whole(document: Document, notes: Collector, rows: int) -> None:

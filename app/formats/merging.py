@@ -2,23 +2,31 @@
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import date, timedelta, tzinfo
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from ..api.text import counted
+from ..domain.dates import plan_days
 from ..domain.filters import Filter
 from ..domain.note import Note, derived_id, repeat_key, repeat_keys, stated
-from .batch import Batch, Tally, id_from_content, quoted
+from .batch import Batch, Tally, quoted
 
 # How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.
 _NOTES_A_READ = 5000
 _CHARACTERS_A_READ = 500_000
+_LONGEST_PLAN = 200  # characters. Reading the days of longer notes would slow a large import.
 _PRESENT = "Skipped {} already in the notebook"
 _CHANGED = "Skipped {} whose id and date the notebook has with another text, which it keeps"
 _REPEATS = "Skipped {} repeating the text of another"
+_FORMER = "Skipped {} that an earlier import holds in another wording. To have them read anew, forget those"
 _RENAMED = "Gave {} a new id in place of one that was taken"
+_STALE = (
+    "A file has changed since it was imported, or now reads differently. It no longer says what {} from it said. "
+    "Archive those that are outdated"
+)
 
 
 class Existing(Protocol):
@@ -29,37 +37,59 @@ class Existing(Protocol):
     def repeats(self, keys: Collection[str]) -> list[Note]: ...
 
 
-class Merged(NamedTuple):
-    notes: deque[Note]
-    skipped: int
-    warnings: list[str]
+class Tallies(defaultdict[str, Tally]):
+    """What became of the notes that were not simply added, over all the commits of one import."""
+
+    def __init__(self) -> None:
+        super().__init__(Tally)
+
+    @property
+    def skipped(self) -> int:
+        return sum(tally.count for what, tally in self.items() if what not in (_RENAMED, _STALE))
+
+    def warnings(self) -> list[str]:
+        kinds = (_PRESENT, _CHANGED, _FORMER, _REPEATS, _RENAMED, _STALE)
+        return [f"{what.format(counted(self[what].count, 'note'))}: {self[what]}." for what in kinds if what in self]
 
 
-def merge(existing: Existing, batches: Iterable[Batch]) -> Merged:
-    merger = _Merger(existing)
+def merge(existing: Existing, batches: Iterable[Batch], tallies: Tallies, zone: tzinfo) -> deque[Note]:
+    """The notes to add."""
+    merger = _Merger(existing, tallies, zone)
     for batch in batches:
         merger.take(batch)
-    tallies = [(what, merger.tallies[what]) for what in (_PRESENT, _CHANGED, _REPEATS, _RENAMED)]
-    warnings = [f"{what.format(counted(tally.count, 'note'))}: {tally}." for what, tally in tallies if tally.count]
-    skipped = sum(tally.count for what, tally in tallies if what != _RENAMED)
-    return Merged(deque(merger.added.values()), skipped, warnings)
+    if merger.sources:
+        for note in existing.scan(Filter(source=min(merger.sources) if len(merger.sources) == 1 else None)):
+            if note.source in merger.sources and note.id not in merger.current:
+                tallies[_STALE].add(f"[{note.id}] {quoted(note.text)}")
+    return deque(merger.added.values())
 
 
 class _Wordings:
     """Finds a repeat in one step, however many notes share a text. It keeps hashes, since texts may be long."""
 
-    def __init__(self) -> None:
+    def __init__(self, zone: tzinfo) -> None:
+        self._zone = zone
         self._ids: dict[int, str] = {}
+        self._days: dict[str, date] = {}
 
     def add(self, note: Note, id: str) -> None:
+        if day := self._day(note):
+            self._days.setdefault(id, day)
         for key in repeat_keys(note):
-            for occasion in ("undated", *_occasions(note)):
+            for occasion in ("undated", *_occasions(note), *([day] if day else [])):
                 self._ids.setdefault(hash((key, occasion)), id)
 
     def find(self, note: Note, key: str, *, is_dated: bool) -> str | None:
         # An undated event takes the day of the import, and would otherwise be new again each day.
         occasions = _occasions(note) if is_dated else ("undated",)
-        return next(filter(None, (self._ids.get(hash((key, occasion))) for occasion in occasions)), None)
+        id = next(filter(None, (self._ids.get(hash((key, occasion))) for occasion in occasions)), None)
+        day = (self._day(note) if is_dated else note.about) if id in self._days else None
+        return self._ids.get(hash((key, day))) if day else id  # the same words for another day are no repeat
+
+    def _day(self, note: Note) -> date | None:
+        if note.about or note.is_classified or len(note.text) > _LONGEST_PLAN:
+            return note.about
+        return (plan_days(note.text, note.created.astimezone(self._zone).date()) or (None,))[0]
 
 
 def _occasions(note: Note) -> tuple[object, ...]:
@@ -69,20 +99,26 @@ def _occasions(note: Note) -> tuple[object, ...]:
 
 
 class _Merger:
-    def __init__(self, existing: Existing) -> None:
+    def __init__(self, existing: Existing, tallies: Tallies, zone: tzinfo) -> None:
         self.added: dict[str, Note] = {}
-        self.tallies: dict[str, Tally] = defaultdict(Tally)
+        self.tallies = tallies
+        self.sources: set[str] = set()  # the files whose names are the source of their notes
+        self.current: set[str] = set()  # the notebook's ids for what the files still say
         self._existing = existing
-        self._live = _Wordings()
+        self._zone = zone
+        self._live = _Wordings(zone)
 
     def take(self, batch: Batch) -> None:
         new_ids: dict[str, str] = {}  # for each id in the file, the id of that note in the notebook
         before = len(self.added)
         for notes in _portions(batch.notes):
             self._take_portion(batch, notes, new_ids)
+        if batch.name and not batch.is_export:
+            self.sources.add(batch.name)
+        self.current.update(new_ids[note.id] for note in batch.notes if not note.archived)
         for note in list(self.added.values())[before:]:
-            if note.replaced_by and (new_id := new_ids.get(note.replaced_by, note.replaced_by)) != note.replaced_by:
-                self.added[note.id] = replace(note, replaced_by=new_id if new_id != note.id else None)
+            if note.replaced_by or note.doubt:
+                self.added[note.id] = _relinked(note, new_ids)
             # Only now, so that an export's notes are never taken for repeats of each other.
             if batch.is_export and not note.archived:
                 self._live.add(note, note.id)
@@ -91,7 +127,7 @@ class _Merger:
         keys = [repeat_key(note.text) for note in notes]
         for live in self._existing.repeats(set(keys)):
             self._live.add(live, live.id)
-        held = self._existing.get([note.id for note in notes])
+        held = self._existing.get({id for note in notes for id in (note.id, *batch.former_ids.get(note.id, ()))})
         spares = {
             note.id: _spare_id(note, key, is_dated=note.id not in batch.undated)
             for note, key in zip(notes, keys, strict=True)
@@ -104,23 +140,25 @@ class _Merger:
             # A note before this one in the portion may have taken this id as its spare.
             spare = spares.get(note.id) or (_spare_id(note, key, is_dated=is_dated) if note.id in self.added else "")
             new_id = (
-                self._already_there(note, key, spare, held, is_dated=is_dated)
+                self._already_there(note, key, spare, held, batch)
                 or self._repeated(note, key, batch, is_dated=is_dated)
+                or self._formerly(note, held, batch)
                 or self._add(note, spare)
             )
             new_ids[note.id] = new_id
             if not (batch.is_export or note.archived):
                 self._live.add(note, new_id)
 
-    def _already_there(self, note: Note, key: str, spare: str, held: dict[str, Note], *, is_dated: bool) -> str | None:
+    def _already_there(self, note: Note, key: str, spare: str, held: dict[str, Note], batch: Batch) -> str | None:
         if spare in held or spare in self.added:
             self.tallies[_PRESENT].add(quoted(note.text))
             return spare
         holder = held.get(note.id) or self.added.get(note.id)
         if holder is None:
             return None
-        is_same = holder.created == note.created if is_dated else note.id == id_from_content(note, is_dated=False)
-        if key in repeat_keys(holder) and (is_same or not is_dated):
+        is_dated = note.id not in batch.undated
+        is_same = note.id in batch.derived or (is_dated and holder.created == note.created)
+        if key in repeat_keys(holder) and (is_same or not is_dated or _is_same_day(holder, note)):
             self.tallies[_PRESENT].add(quoted(note.text))
         # Between two files it is no edit: each memory_db.json counts from 1, and dates its notes by the day.
         elif is_same and note.id in held:
@@ -140,6 +178,13 @@ class _Merger:
                 self.added[id] = stated(self.added[id], note.last_stated)
         return id
 
+    def _formerly(self, note: Note, held: dict[str, Note], batch: Batch) -> str | None:
+        for id in batch.former_ids.get(note.id, ()):
+            if id in held and held[id].source in ("", note.source):
+                self.tallies[_FORMER].add(f"[{id}] {quoted(held[id].text)}")
+                return id
+        return None
+
     def _add(self, note: Note, spare: str) -> str:
         if spare:
             self.tallies[_RENAMED].add(quoted(note.id))
@@ -149,10 +194,22 @@ class _Merger:
 
     @cached_property
     def _archived(self) -> _Wordings:
-        wordings = _Wordings()
+        wordings = _Wordings(self._zone)
         for note in self._existing.scan(Filter(archived=True)):
             wordings.add(note, note.id)
         return wordings
+
+
+def _is_same_day(one: Note, other: Note) -> bool:
+    """A date with no time moves by some hours when the notebook's zone is changed."""
+    return abs(one.created - other.created) < timedelta(hours=15)
+
+
+def _relinked(note: Note, new_ids: dict[str, str]) -> Note:
+    successor = note.replaced_by and new_ids.get(note.replaced_by, note.replaced_by)
+    by = note.doubt and new_ids.get(note.doubt.by, note.doubt.by)
+    doubt = replace(note.doubt, by=by) if note.doubt and by != note.id else None
+    return replace(note, replaced_by=None if successor == note.id else successor, doubt=doubt)
 
 
 def _spare_id(note: Note, key: str, *, is_dated: bool) -> str:

@@ -15,11 +15,18 @@ from .fields import Fields, Record, field_name
 from .json_records import Document
 
 LISTS = ("notes", "items")
-SIGNS = ("text", "content")
+SIGNS = ("text", "content", "note", "fact")
 
 _TUTORIAL_SCORE = 1.0
-_OTHER_NAMES = {"text": ("content",), "created": ("createdat",), "tags": ("tag",)}
-_NAMES = {name: (field_name(name), *_OTHER_NAMES.get(name, ())) for name in Note.__struct_fields__}
+_TUTORIAL_FIELDS = {"text", "tags", "score", "created"}
+_OTHER_NAMES = {
+    "text": ("content", "note", "fact", "memory", "body", "message", "notes"),
+    "created": ("createdat", "timestamp", "date", "createdon", "createdtime", "datecreated", "datetime", "time", "ts"),
+    "last_stated": ("updatedat", "updated", "modified"),
+    "tags": ("tag", "labels", "keywords"),
+    "score": ("importance",),
+}
+NAMES = {name: (field_name(name), *_OTHER_NAMES.get(name, ())) for name in Note.__struct_fields__}
 
 
 class NewerFormat(Invalid):
@@ -35,7 +42,9 @@ def check_version(document: Document) -> None:
     if (as_text(version) or "").strip() not in ("1", str(FORMAT)):
         raise Invalid(f'{place}: "format" is {quoted(version)}. An Ebbnote notebook has "format": {FORMAT}.')
     if "notes" not in document.lists:
-        raise Invalid(f'{place}: the list named "notes" is missing. A notebook is {{"format": 1, "notes": [...]}}.')
+        raise Invalid(
+            f'{place}: the list named "notes" is missing. A notebook is {{"format": {FORMAT}, "notes": [...]}}.'
+        )
 
 
 def refuse_newer(place: str, version: object) -> None:
@@ -51,37 +60,53 @@ def refuse_newer(place: str, version: object) -> None:
 
 
 def read(document: Document, notes: Collector) -> Batch:
-    format = _format(document)
+    format = _format(document, in_place=notes.in_place)
     notes.is_ours = format == "ebbnote"
-    for notes.place, record in document.records(*LISTS):
-        add_record(notes, record, _TUTORIAL_SCORE if format == "tutorial" else DEFAULT_SCORE)
-    for notes.place, name in document.others(*LISTS, "format", "settings", "nextid"):
-        notes.leave_out(name)
-    batch = notes.finish(format)
+    for record in document.records(notes, *LISTS):
+        add_record(notes, record, _TUTORIAL_SCORE if format == "tutorial" else DEFAULT_SCORE, is_raw=format == "json")
+    document.leave_out_others(notes, *LISTS, "format", "settings", "nextid")
     if "settings" in document.members:
+        notes.place = f"line {document.members['settings'].line}"
+        read_settings(notes, document.member("settings"))
+    return notes.finish(format)
+
+
+def read_settings(notes: Collector, value: object) -> None:
+    settings: Fields = {}
+    for name, given in value.items() if isinstance(value, dict) else [("settings", value)]:
+        setting = {field_name(name): str(given).strip().lower() if field_name(name) == "curve" else given}
         try:
-            batch.settings = msgspec.convert(document.member("settings"), NotebookSettings)
-        except msgspec.ValidationError as error:
-            raise Invalid(f'Line {document.members["settings"].line}: "settings" is not valid. {error}') from None
-    return batch
+            msgspec.convert(setting, NotebookSettings)
+            settings |= setting
+        except msgspec.ValidationError:
+            if given is not None:
+                notes.warn(f"setting {name[:60]}", f"{quoted(name)} cannot be {quoted(given)}, so it was left out.")
+    notes.batch.settings = msgspec.convert(settings, NotebookSettings)
 
 
-def add_record(notes: Collector, value: object, default_score: float = DEFAULT_SCORE) -> None:
+def add_record(notes: Collector, value: object, default_score: float = DEFAULT_SCORE, *, is_raw: bool = False) -> None:
     if not isinstance(value, dict):
         notes.skip('it is not an object such as {"text": "..."}', value)
         return
     record = Record(value)
-    fields: Fields = {name: record.take(*names) for name, names in _NAMES.items()}
+    fields: Fields = {name: record.take(*names) for name, names in NAMES.items()}
     record.drop("strength", "status")
-    add_note(notes, fields, default_score=default_score)
+    if is_raw:
+        fields["source"] = fields["source"] or notes.name
+    add_note(notes, fields, default_score=default_score, is_raw=is_raw)
     for name in record.rest():
         notes.leave_out(name)
 
 
-def _format(document: Document) -> str:
+def _format(document: Document, *, in_place: bool) -> str:
     if "format" in document.members:
         return "ebbnote"
     names = set().union(*document.sample("notes"))
     if "laststated" in names:
         return "ebbnote"
-    return "ebbinghaus" if "items" in document.lists or ("content" in names and "text" not in names) else "tutorial"
+    has_content = "content" in names and "text" not in names
+    if "items" in document.lists or (has_content and (in_place or "stability" in names)):
+        return "ebbinghaus"
+    # The tutorial's file, even with fields added by hand.
+    is_tutorial = "notes" in document.lists and (names <= _TUTORIAL_FIELDS or names >= _TUTORIAL_FIELDS)
+    return "tutorial" if is_tutorial or in_place else "json"

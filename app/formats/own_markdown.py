@@ -7,10 +7,10 @@ from ..domain.note import MAX_TEXT
 from .batch import Batch, Collector, too_many
 from .coerce import TOO_LONG
 from .json_records import parse
-from .markdown_export import FIELDS_CLOSE, FIELDS_OPEN, TITLE, quotation_of, unquoted
-from .notebooks import add_record
+from .markdown_export import FIELDS_CLOSE, FIELDS_OPEN, SETTINGS_OPEN, TITLE, quotation_of, unquoted
+from .notebooks import add_record, read_settings
 
-_COMMENT = f"\n{FIELDS_OPEN}{{".encode()
+_COMMENT = f"\n{FIELDS_OPEN}".encode()
 # What the export shows for people to read, and the comment says again.
 _SHOWN = re.compile(rb"## \d{4}-\d\d-\d\d \xc2\xb7 |- (?:Tags|Source|Original): |%s\s*\Z" % TITLE.encode())
 # No note within the limits takes more, even with every character escaped.
@@ -23,15 +23,18 @@ def is_export(data: bytes) -> bool:
 
 def read(data: bytes, notes: Collector) -> Batch:
     notes.is_ours = True
-    if notes.max_notes is not None and data.count(_COMMENT) > notes.max_notes:
+    if notes.max_notes is not None and data.count(_COMMENT) > notes.max_notes + 1:
         raise too_many(notes.max_notes)
     quotation = bytearray()
-    for number, line in notes.lines():
+    for number, line in notes.lines(data):
         if line.startswith(b">"):
             if not quotation:
                 notes.place = f"line {number}"
             if notes.keeps_long or len(quotation) <= _MAX_BYTES:
                 quotation += line
+        elif line.startswith(SETTINGS_OPEN.encode()):
+            notes.place = f"line {number}"
+            read_settings(notes, _fields(line[len(SETTINGS_OPEN) : 1000], number))
         elif line.startswith(FIELDS_OPEN.encode()):
             if not quotation:
                 notes.place = f"line {number}"

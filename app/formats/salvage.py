@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ..domain.lines import read_head
 from .batch import Batch, Collector
 from .fields import field_name
 from .json_records import parse
@@ -25,13 +26,14 @@ def _brackets(depth: int) -> bytes:
     return rb'[\[{](?:[^"\\\[\]{}]++|' + _STRING + inner + rb")*+[\]}]"
 
 
-_OBJECT = re.compile(rb"(?=\{)" + _brackets(4))
+_OBJECT = re.compile(rb"(?=\{)" + _brackets(24))
 
 
 def read(data: bytes, notes: Collector) -> Batch:
     if version := _VERSION.match(data):
         refuse_newer("Line 1", int(version[1]))
     notes.is_ours = True
+    notes.batch.settings = read_head(data[: data.find(b"\n") + 1])
     line, counted = 1, 0
     for start, record, is_whole in _records(data):
         line, counted = line + data.count(b"\n", counted, start), start

@@ -1,6 +1,7 @@
 """The two routes that move a file: /export and /import."""
 
 import threading
+from typing import TYPE_CHECKING
 
 from flask import Response, request
 
@@ -9,6 +10,9 @@ from ..api.replies import Imported
 from ..domain.errors import Invalid, Unavailable
 from ..service import Memory, import_export
 from . import inputs
+
+if TYPE_CHECKING:
+    from ..formats.folders import File
 
 MAX_IMPORT = 16 * 2**20
 MAX_IMPORT_NOTES = 20_000
@@ -24,22 +28,24 @@ def export(memory: Memory, format: str) -> Response:
     return response
 
 
-def import_file(memory: Memory, dry_run: bool) -> Imported:
+def import_file(memory: Memory, dry_run: bool, name: str = "") -> Imported:
     inputs.check_length(MAX_IMPORT, request.content_length)
     if not _importing.acquire(timeout=_IMPORT_PATIENCE):
         raise Unavailable("Another import is under way. Try again when it is done.")
     try:
-        return import_export.import_file(memory, _uploaded(), dry_run=dry_run, max_notes=MAX_IMPORT_NOTES)
+        return import_export.import_files(memory, [_uploaded(name)], dry_run=dry_run, max_notes=MAX_IMPORT_NOTES)
     finally:
         heap.release()
         _importing.release()
 
 
-def _uploaded() -> bytes:
+def _uploaded(name: str) -> "File":
+    from ..formats.folders import in_memory
+
     data = inputs.read_body(MAX_IMPORT)
     if request.mimetype != "multipart/form-data":
-        return data
+        return in_memory(data, name)
     parts = inputs.multipart(data)
     if len(parts) != 1:
-        raise Invalid("Send one file and no other field. `dry_run` goes in the URL.")
-    return parts[0][1]
+        raise Invalid("Send one file and no other field. `dry_run` and `name` go in the URL.")
+    return in_memory(parts[0].data, name or parts[0].filename)

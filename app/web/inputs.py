@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from flask import g, request
@@ -33,7 +33,7 @@ def query_fields() -> dict[str, Any]:
 def body_fields(*, plain_text_as: str | None = None) -> dict[str, Any]:
     data = read_body(MAX_BODY)
     if request.mimetype == "multipart/form-data":
-        return _gathered((name, _decoded(value, "utf-8")) for name, value in multipart(data))
+        return _gathered((name, _decoded(value, "utf-8")) for name, _, value in multipart(data))
     text = _decoded(data, request.mimetype_params.get("charset", "utf-8"))
     if not text.strip():
         return {}
@@ -93,21 +93,27 @@ def _next_piece() -> bytes:
         raise Invalid(_CUT_SHORT) from None
 
 
-def multipart(data: bytes) -> list[tuple[str, bytes]]:
+class Part(NamedTuple):
+    name: str
+    filename: str
+    data: bytes
+
+
+def multipart(data: bytes) -> list[Part]:
     """Fields and files alike, as they were sent. Werkzeug's form parser would replace bytes that are not UTF-8."""
     decoder = MultipartDecoder(request.mimetype_params.get("boundary", "").encode(), max_parts=_MOST_FIELDS)
-    parts: list[tuple[str, list[bytes]]] = []
+    parts: list[tuple[str, str, list[bytes]]] = []
     try:
         for start in range(0, len(data) + _PIECE, _PIECE):
             decoder.receive_data(data[start : start + _PIECE] or None)
             while not isinstance(event := decoder.next_event(), NeedData | Epilogue):
                 if isinstance(event, Field | File):
-                    parts.append((event.name or "", []))
+                    parts.append((event.name or "", event.filename if isinstance(event, File) else "", []))
                 elif isinstance(event, Data):
-                    parts[-1][1].append(event.data)
+                    parts[-1][2].append(event.data)
     except (ValueError, RequestEntityTooLarge):
         raise Invalid("The multipart body is broken, or has too many parts. Send the body by itself.") from None
-    return [(name, b"".join(pieces)) for name, pieces in parts]
+    return [Part(name, filename, b"".join(pieces)) for name, filename, pieces in parts]
 
 
 def _decoded(data: bytes, charset: str) -> str:

@@ -379,3 +379,50 @@ def test_a_number_too_large_for_a_float_among_the_tags_is_reported():
 
 def test_salvage_reads_a_file_that_starts_with_zeros():
     assert read_damaged(bytes(40) + NOTEBOOK[40:], **SETTINGS).notes[-1] == read(NOTEBOOK).notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        *(("kind", "soon"), ("about", "someday"), ("about", "03/05/2025"), ("ends", "2025-05-03"), ("core", 7)),
+        *(("metadata", [1]), ("metadata", {"a": "x" * 3000}), ("metadata", {"a": float("nan")})),
+        *(("inferred", ["text"]), ("doubt", {"by": "\0", "likelihood": 1}), ("doubt", "a"), ("confirmed", "never")),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)
+def test_a_bad_optional_field_is_left_out_with_a_warning(field, value):
+    batch = opened({"text": "a", field: value})
+    assert (batch.notes, len(batch.warnings)) == (opened({"text": "a"}).notes, 1)
+
+
+def test_a_day_or_kind_that_was_typed_loosely_is_read_and_counts_as_given():
+    batch = opened(
+        {"text": "a", "About": "3 May 2025", "ends": 20250504, "metadata": '{"a": 1}'}, {"text": "b", "kind": "Passing"}
+    )
+    plan, passing = batch.notes
+    assert (plan.kind, plan.about.day, plan.ends.day, plan.metadata, plan.inferred) == (
+        "plan",
+        3,
+        4,
+        {"a": 1},
+        ("kind",),
+    )
+    assert (passing.kind, passing.inferred, batch.warnings) == ("passing", ("about",), [])
+
+
+def test_a_bad_setting_is_left_out_and_the_other_is_kept():
+    batch = read_notebook(b'{"format": 2, "settings": {"curve": "adaptive", "tz": "Mars"}, "notes": []}', **SETTINGS)
+    assert (batch.settings.curve, batch.settings.tz, "Mars" in batch.warnings[0]) == ("adaptive", "UTC", True)
+
+
+def test_mem0s_history_session_and_nested_metadata_are_kept():
+    row = {"id": "a", "memory": "At Acme", "replaced_by": "b", "session_id": "s1", "metadata": {"app": {"v": 2}}}
+    batch = read([row, {"id": "b", "memory": "At Globex", "replaced_by": None}])
+    old, new = batch.notes
+    assert (old.archived, old.replaced_by, old.source, old.metadata) == (True, "b", "s1", {"app": {"v": 2}})
+    assert (new.archived, batch.warnings) == (False, [])
+
+
+def test_mcp_observations_may_be_objects():
+    (note,) = read({"name": "Ann", "observations": [{"content": "Likes tea", "timestamp": "2025-05-03"}]}).notes
+    assert (note.text, note.created) == ("Ann: Likes tea", MAY_3)

@@ -1,5 +1,6 @@
 """Reading free-form Markdown, and writing the export and the archive."""
 
+import textwrap
 from datetime import UTC, datetime
 
 import pytest
@@ -171,3 +172,96 @@ def test_no_text_or_source_forges_a_block(text, source):
     assert [(note.archived, note.category, note.created.year) for note in read(block * 2).notes] == [
         (True, "general", 2026)
     ] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("## Monday\n- Swim at seven\n## Daily\n- Stretch", ["Monday: Swim at seven", "Daily: Stretch"]),
+        ("## 2025-05-05 (Monday)\n- Swam", ["Swam"]),
+        ("**Blocked:**\n\nWaiting for legal\n\nUnrelated", ["Blocked: Waiting for legal", "Unrelated"]),
+        ("**Work context**\n\nRuns a bakery", ["Work context: Runs a bakery"]),
+        ("**Never deploy on a Friday**\n\nTea is free", ["**Never deploy on a Friday**", "Tea is free"]),
+        ("# Project memory\n- Uses pnpm\n## Build\n- Slow", ["Uses pnpm", "Build: Slow"]),
+        ("# MEMORY.md - Long-Term Memory\n- a\n# Claude's memory\n- b", ["a", "b"]),
+        ("# GPU memory\n- Is full", ["GPU memory: Is full"]),
+        ("## Ann\n- **City:** Porto\n- **Pet:** Cat\n- **Phone:**", ["Ann: **City:** Porto", "Ann: **Pet:** Cat"]),
+        (
+            "- Use Redis\n  - Why: fast\n  - Others:\n    - Valkey\n- Next",
+            ["Use Redis: Why: fast; Others: Valkey", "Next"],
+        ),
+        (
+            "# USER.md - About Your Human\n_Learn about the person._\n- **Name:** Ann\n- **Pronouns:** _(optional)_",
+            ["**Name:** Ann"],
+        ),
+    ],
+)
+def test_a_note_keeps_the_labels_that_it_needs_and_no_others(text, notes):
+    assert [note.text for note in read(text).notes] == notes
+
+
+@pytest.mark.parametrize("field", ["- **{}:** {}\n", "* **{}**: {}\n", "- {}: {}\n", "**{}:** {}\n", "**{}:** {}\n\n"])
+def test_the_fields_of_a_record_make_one_dated_note(field):
+    fields = [("Date", "2026-01-05"), ("Why", "It is fast"), ("Owner", "")]
+    (note,) = read("### Use Redis\n" + "".join(field.format(*each) for each in fields)).notes
+    assert (note.text, str(note.created.date())) == ("Use Redis: Why: It is fast", "2026-01-05")
+
+
+def test_a_lone_date_field_dates_what_is_beside_it():
+    batch = read("## Standup\n- Date: 5 Jan 2026\n- Ann is away\n## Use Redis\n- Date: 6 Jan 2026")
+    assert [(note.text, note.created.day) for note in batch.notes] == [("Standup: Ann is away", 5), ("Use Redis", 6)]
+
+
+PROSE = (
+    "We moved the staging database to a larger host because the nightly jobs no longer fitted in memory. "
+    "Ann and Tom agreed that Globex should pay for it. The old host stays until March, when Acme takes it back."
+)
+
+
+@pytest.mark.parametrize("name", ["facts.txt", ""])
+@pytest.mark.parametrize(
+    "facts",
+    [
+        ["I like tea", "My dog is called Rex", "Ann lives in Porto"],
+        ["I like tea.", "My dog is called Rex"],
+        ["likes tea", "allergic to peanuts"],
+        ["Likes tea, not coffee", "Has a dog, Rex", "iPhone is broken, again", "Lives in Porto, Portugal"],
+        ["Prefers tabs", "npm is banned here", "Deploys go out on Tuesdays"],
+        ["我喜欢喝茶", "我的狗叫旺财"],
+    ],
+)
+def test_each_line_of_plain_text_is_a_fact(facts, name):
+    assert [note.text for note in read("\n".join(facts), name=name).notes] == facts
+
+
+@pytest.mark.parametrize("width", [30, 45, 60, 72, 80, 100])
+def test_wrapped_prose_stays_whole(width):
+    wrapped = textwrap.fill(PROSE, width)
+    assert [note.text for note in read(f"{wrapped}\n\n{wrapped}!", name="a.txt").notes] == [wrapped, wrapped + "!"]
+
+
+def test_openclaws_marks_date_and_archive_their_bullets():
+    batch = read(
+        "- plain\n<!-- observed: 2026-01-05 | status: superseded -->\n- old\n  - detail\n\n"
+        "<!-- status: active | observed: 2026-01-06 -->\n\n- new\n- same line <!-- observed: 2026-01-07 -->\n- last"
+    )
+    assert [(note.text, note.created.day, note.archived) for note in batch.notes] == [
+        ("plain", 17, False),
+        ("old: detail", 5, True),
+        ("new", 6, False),
+        ("same line", 7, False),
+        ("last", 17, False),
+    ]
+    assert batch.warnings == []
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    ["\n  type: feedback\n  modified: 2026-01-05T10:30:00.000Z", ' {type: feedback, modified: "2026-01-05T10:30:00Z"}'],
+)
+def test_claude_codes_front_matter_gives_the_date_and_type(metadata):
+    batch = read(f"---\nmetadata:{metadata}\ndescription: >\n  Tests:\n  use a real database\n---\nBody")
+    assert [note.text for note in batch.notes] == ["Tests: use a real database", "Body"]
+    assert {(note.tags, note.created) for note in batch.notes} == {
+        (("feedback",), datetime(2026, 1, 5, 10, 30, tzinfo=UTC))
+    }

@@ -4,10 +4,13 @@ import json
 
 import pytest
 
-from app.domain.errors import Damaged
+from app.domain.curve import NotebookSettings
+from app.domain.errors import Damaged, Invalid
 from app.domain.filters import EVERY_NOTE
 from app.embedding.model import Model
+from app.formats.folders import in_memory
 from app.service import archive, edit, import_export, remember, review
+from tests.formats.exports import chatgpt, encoded
 from tests.support import ROOT, file_store_only
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -95,8 +98,8 @@ def test_the_same_id_and_date_with_another_text_is_skipped_and_named(memory):
 
 def test_two_files_that_both_count_from_1_lose_nothing(memory):
     for imported in (2, 0):
-        batches = {text: import_export.read(memory, json.dumps(skill(text)).encode()) for text in ("Work", "Home")}
-        assert import_export.import_batches(memory, batches).imported == imported
+        files = [in_memory(json.dumps(skill(text)).encode(), text) for text in ("Work", "Home")]
+        assert import_export.import_files(memory, files).imported == imported
 
 
 def test_an_event_repeats_only_on_its_own_day(memory):
@@ -139,3 +142,87 @@ def test_an_export_fails_before_its_first_byte(memory):
     memory.settings.path.write_text("{")
     with pytest.raises(Damaged):
         import_export.export(memory)
+
+
+def test_the_settings_and_new_fields_survive_an_export_and_apply_only_to_a_new_notebook(memory):
+    fields = {"kind": "plan", "about": "2026-07-01", "ends": "2026-07-03", "metadata": {"a": [1, {"b": "-->"}]}}
+    old = {"id": "a", "text": "Old", "doubt": {"by": "b", "likelihood": 0.8}, "confirmed": "2025-01-01", "core": 0.5}
+    settings = NotebookSettings("adaptive", "Asia/Tokyo")
+    records = [old, {"id": "b", "text": "Trip", "core": 0.1, **fields}]
+    reply = bring(memory, {"format": 2, "settings": {"Curve": "Adaptive", "tz": "Asia/Tokyo"}, "notes": records})
+    assert (reply.warnings, memory.notebook.settings(), notes(memory)[1].inferred) == ([], settings, ())
+    for format in ("json", "markdown"):
+        data = b"".join(import_export.export(memory, format))
+        new, used = memory.service.open(f"new-{format}"), memory.service.open(f"used-{format}")
+        bring(new, data)
+        assert (notes(new), new.notebook.settings()) == (notes(memory), settings)
+        bring(used, {"notes": [{"id": "b", "text": "Takes the id", "created": "2020-01-01"}]})
+        bring(used, data)
+        _, doubted, renamed = notes(used)
+        assert (doubted.doubted_by, used.notebook.settings()) == (renamed.id, NotebookSettings())
+
+
+def test_a_future_date_is_a_plan_in_the_notebooks_zone_and_is_known_once_it_has_passed(memory, clock):
+    bring(memory, {"format": 2, "settings": {"tz": "America/Denver"}, "notes": []})
+    file = b"## 2027-03-04\n- Visa interview\n## 2027-04-04\n- Visa interview\n## 2025-05-03\n- Applied"
+    bring(memory, file)
+    first, second, past = notes(memory)
+    assert (first.kind, str(first.about), str(second.about)) == ("plan", "2027-03-04", "2027-04-04")
+    assert first.created <= memory.now()
+    assert past.created.isoformat() == "2025-05-03T06:00:00+00:00"
+    clock.advance(days=1000)
+    assert bring(memory, file).imported == 0
+
+
+def test_the_same_words_for_another_day_are_no_repeat(memory):
+    times = ("2025-05-03T08:00", "2025-05-03T20:00", "2025-06-04T08:00")
+    reply = bring(memory, [{"text": "Dentist tomorrow", "timestamp": time} for time in times])
+    assert (reply.imported, reply.skipped) == (2, 1)
+
+
+def test_a_plain_list_gets_its_dates_and_the_built_in_tags_and_score(memory):
+    bring(memory, [{"text": "Allergic to peanuts", "timestamp": "2025-05-03T09:30:00Z"}], name="a.json")
+    (note,) = notes(memory)
+    assert (note.created.day, note.score, "peanuts" in note.tags, note.source) == (3, 0.9, True, "a.json")
+
+
+def test_a_file_that_has_changed_names_its_stale_notes(memory):
+    bring(memory, b"- Port is 5432\n- Tea\n- Cake", name="MEMORY.md")
+    assert not any(
+        "changed" in each for each in bring(memory, b"- Port is 5432\n- Tea\n- Cake", name="MEMORY.md").warnings
+    )
+    changed = b"- Port is 6543\n- Tea\n<!-- status: superseded -->\n- Cake"
+    warning = bring(memory, changed, name="MEMORY.md").warnings[-1]
+    assert ("5432" in warning, "Cake" in warning, "Tea" in warning) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("file", "released"),
+    [
+        ("# Project memory\n- Uses pnpm", ["Project memory: Uses pnpm"]),
+        ("## Monday\n- Swim", ["Swim"]),
+        ("**Blocked:**\n\nOn legal", ["**Blocked:**", "On legal"]),
+        ("# Redis\n- **Date:** 2026-01-05\n- **Why:** Fast", ["Redis: **Date:** 2026-01-05", "Redis: **Why:** Fast"]),
+        ("Likes tea\nHas a cat", ["Likes tea\nHas a cat"]),
+    ],
+)
+@file_store_only
+def test_a_file_that_the_first_release_read_otherwise_is_not_doubled(memory, file, released):
+    bring(memory, {"notes": [{"text": text} for text in released]})
+    reply = bring(memory, file.encode())
+    assert (reply.imported, "earlier import" in reply.warnings[0]) == (0, True)
+
+
+def test_a_history_is_captured_with_its_dates_and_resumes_after_a_failure(memory, tmp_path, monkeypatch):
+    monkeypatch.setattr(import_export, "_MESSAGES_A_COMMIT", 100)
+    first = chatgpt("c1", "thanks", "I am allergic to peanuts.", *["ok"] * 100)
+    data = encoded([first, chatgpt("c2", "My daughter is called Mia.")])
+    (path := tmp_path / "conversations.json").write_bytes(data[:-20])
+    with pytest.raises(Invalid, match=r"cut short.*stored"):
+        import_export.import_files(memory, [path])
+    (note,) = notes(memory)
+    assert (note.source, note.created.day, "captured" in note.tags) == ("c1", 4, True)
+    archive.archive(memory, [note.id])
+    path.write_bytes(data)
+    reply = import_export.import_files(memory, [path])
+    assert (reply.format, reply.imported, reply.skipped) == ("chatgpt", 1, 1)

@@ -1,0 +1,110 @@
+"""The files that an import is about: those named, and those in folders and zips. Nothing is unpacked to disk."""
+
+import io
+import os
+import re
+import sys
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from ..domain.unicode import UNSTORABLE
+from .batch import Tally
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".txt", ".csv", ".tsv", ".zip")
+_IGNORED = re.compile(r"\..*|node_modules|__MACOSX|tool-results")
+
+
+class _Layout(NamedTuple):
+    """A kind of folder that holds much beside memory. It is known by two of its usual files."""
+
+    signs: re.Pattern[str]
+    memory: re.Pattern[str]
+
+
+_LAYOUTS = (
+    _Layout(  # an OpenClaw workspace
+        re.compile(r"(?:AGENTS|SOUL|IDENTITY|TOOLS|HEARTBEAT|BOOT|BOOTSTRAP|USER)\.md"),
+        re.compile(r"(?:MEMORY|USER|memory/(?!dreaming/).*)\.md", re.IGNORECASE),
+    ),
+    _Layout(  # an export of ChatGPT or Claude, with its feedback, accounts and uploads
+        re.compile(r"(?:conversations(?:-0+)?|users?|export_manifest|message_feedback)\.json|chat\.html"),
+        re.compile(r"(?:conversations|memories|projects).*\.(?:json|zip)"),
+    ),
+)
+
+
+class File(NamedTuple):
+    name: str  # from the folder or zip that was named; it becomes the source of the notes
+    label: str  # in messages
+    size: int
+    open: Callable[[], IO[bytes]]
+    was_named: bool = False
+    path: Path | None = None
+
+
+def in_memory(data: bytes, name: str) -> File:
+    """Its bytes are let go when it is closed, so it can be opened only once."""
+    stream = io.BytesIO(data)
+    return File(UNSTORABLE.sub("?", name), "", len(data), lambda: stream, was_named=True)
+
+
+def on_disk(path: Path, name: str, *, was_named: bool = False) -> File:
+    name = UNSTORABLE.sub("?", name)
+    if str(path) != "-" and path.is_file():
+        return File(name, str(path), path.stat().st_size, lambda: path.open("rb"), was_named, path)
+    data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()  # a pipe can be read only once
+    return File("", str(path), len(data), partial(io.BytesIO, data), was_named, path)
+
+
+def in_folder(root: Path, passed_over: Tally, linked: Tally) -> list[File]:
+    files = []
+    for folder, folders, names in os.walk(root, onerror=_raise):
+        for name in sorted(folders):
+            path = Path(folder, name)
+            # A link may lead anywhere, so it is named and not followed.
+            if _IGNORED.fullmatch(name) or path.is_symlink():
+                folders.remove(name)
+                (linked if path.is_symlink() else passed_over).add(str(path))
+        folders.sort()
+        for path in (Path(folder, name) for name in sorted(names)):
+            if path.is_file():
+                files.append(on_disk(path, path.relative_to(root).as_posix()))
+            else:
+                passed_over.add(str(path))
+    return list(_with_notes(files, passed_over))
+
+
+def in_zip(archive: zipfile.ZipFile, label: str, passed_over: Tally) -> list[File]:
+    files = [
+        File(name, f"{label}/{name}".lstrip("/"), member.file_size, partial(archive.open, member))
+        for member in sorted(archive.infolist(), key=lambda member: member.filename)
+        if (name := member.filename.replace("\\", "/").removeprefix("./")) and not name.endswith("/")
+    ]
+    return list(_with_notes(files, passed_over))
+
+
+def _with_notes(files: Sequence[File], passed_over: Tally) -> Iterator[File]:
+    signs = Counter(
+        (folder, layout)
+        for folder, _, name in (file.name.rpartition("/") for file in files)
+        for layout in _LAYOUTS
+        if layout.signs.fullmatch(name)
+    )
+    known = {f"{folder}/".lstrip("/"): layout for (folder, layout), count in signs.items() if count > 1}
+    for file in files:
+        is_other = any(
+            file.name.startswith(folder) and not layout.memory.fullmatch(file.name, len(folder))
+            for folder, layout in known.items()
+        )
+        if is_other or not file.name.lower().endswith(_SUFFIXES) or any(map(_IGNORED.fullmatch, file.name.split("/"))):
+            passed_over.add(file.label)
+        else:
+            yield file
+
+
+def _raise(error: OSError) -> None:
+    raise error

@@ -1,0 +1,89 @@
+"""Where one block is not one fact: lines that each hold a fact are split, and the fields of a record are joined."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+from ..domain.note import MAX_TEXT
+from .markdown_blocks import Block
+
+# "**Why:** it is fast", "**Why**: it is fast" or "Why: it is fast".
+FIELD = re.compile(r"[*_]{0,2}(?P<name>\w[\w' -]{0,30}?)[*_]{0,2}[:：][*_]{0,2}(?:\s++|\Z)(?P<value>.*)", re.DOTALL)
+# Fields that mean nothing apart from the others. A profile's "Name" and "City" are a fact each.
+_RECORD_NAMES = frozenset({"date", "decided", "why", "reason", "rationale"})
+_MAX_FIELDS = 30
+_SENTENCE_END = re.compile(r"""[.!?:。！？…]["'”’)*_]*\Z""")
+_LEAST_WIDTH = 35  # nobody wraps prose narrower
+
+
+def split_lines(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Make a bullet of each line of a paragraph, unless the paragraph is wrapped prose."""
+    for block in blocks:
+        breaks = _breaks_in_sentences(block.lines) if block.kind == "paragraph" else []
+        if not breaks or 2 * sum(breaks) + bool(_SENTENCE_END.search(block.lines[-1])) > len(breaks):
+            yield block
+            continue
+        whole, facts = block.text, list[Block]()
+        for number, (line, is_wrapped) in enumerate(zip(block.lines, [False, *breaks], strict=True), block.line):
+            if is_wrapped and len(facts[-1].lines[-1]) > 60 and line[0].islower():
+                facts[-1].add(line)
+            else:
+                is_label = line.endswith(":")
+                facts.append(Block("paragraph" if is_label else "bullet", number, block.depth, former=whole).add(line))
+        yield from facts
+
+
+def _breaks_in_sentences(lines: list[str]) -> list[bool]:
+    """For each line but the last, whether its sentence seems to go on in the next."""
+    width = max(0.85 * max(map(len, lines)), _LEAST_WIDTH)
+    has_capitals, has_stops = not lines[0][0].islower(), bool(_SENTENCE_END.search(lines[-1]))
+
+    def goes_on(line: str, following: str) -> bool:
+        word = following.split()[0]
+        is_full = len(line) + len(word) >= width
+        return not _SENTENCE_END.search(line) and (
+            line.endswith((",", "，", "、")) or (has_capitals and word.islower()) or (has_stops and is_full)
+        )
+
+    return [goes_on(*pair) for pair in pairwise(lines)]
+
+
+def join_records(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Make one block of bullets such as "Date: …", "Why: …" and "Owner: …", with those nested in them."""
+    run: list[Block] = []
+    names: set[str] = set()
+    for block in chain.from_iterable(map(_field_lines, blocks)):
+        field = FIELD.fullmatch(block.text) if block.kind in ("bullet", "paragraph") else None
+        if field and block.kind == "paragraph" and not field["value"]:  # a label for what follows
+            field = None
+        name = field["name"].lower() if field else ""
+        is_nested = bool(run) and block.kind == "bullet" and block.depth > run[0].depth
+        is_next = bool(run) and block.depth == run[0].depth and name not in ("", *names)
+        is_full = len(run) > _MAX_FIELDS or sum(each.size for each in (*run, block)) > MAX_TEXT // 2
+        if is_full or not (is_next or (is_nested and names & _RECORD_NAMES)):
+            yield from _joined(run) if names & _RECORD_NAMES else run
+            run, names = [], set()
+        if run or field:
+            run.append(block)
+            names.add(name)
+        else:
+            yield block
+    yield from _joined(run) if names & _RECORD_NAMES else run
+
+
+def _field_lines(block: Block) -> list[Block]:
+    """A record that is written as one paragraph, as a bullet for each field."""
+    fields = [FIELD.fullmatch(line) for line in block.lines] if block.kind == "paragraph" else []
+    if 1 < len(fields) < _MAX_FIELDS and all(fields) and any(f and f["name"].lower() in _RECORD_NAMES for f in fields):
+        return [Block("bullet", block.line, block.depth, former=block.text).add(line) for line in block.lines]
+    return [block]
+
+
+def _joined(run: list[Block]) -> list[Block]:
+    # A field with no value is left off, unless the value is in bullets under it.
+    kept = [
+        block.text
+        for block, following in pairwise([*run, run[0]])
+        if following.depth > block.depth or not (field := FIELD.fullmatch(block.text)) or field["value"]
+    ]
+    return [Block("record", run[0].line, run[0].depth, kept, former=run[0].former or run[0].text)]

@@ -1,0 +1,106 @@
+"""CSV and TSV: a record for each row, with its fields named by the header."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ..domain.errors import Invalid
+from . import chats
+from .batch import Batch, Collector, quoted
+from .fields import Fields, field_name
+from .notebooks import NAMES, add_record
+
+_KNOWN = {name for names in NAMES.values() for name in names} | {"role"}
+_COLUMN_NAME = re.compile(r"(?:[^\W\d][\w./#()-]*+(?: [\w./#()-]++){0,2})?")
+_TITLE_LINES = 10
+_MAX_LINE_BYTES = 2**20
+
+
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+    @property
+    def has_text(self) -> bool:
+        return not set(NAMES["text"]).isdisjoint(map(field_name, self.names))
+
+
+def find_header(data: bytes, name: str) -> Header | None:
+    """The header, which may have a title above it. In a file of any other name, prose must not pass for one."""
+    is_table = name.lower().endswith((".csv", ".tsv"))
+    lines = data[:20_000].decode(errors="ignore").split("\n")
+    if not is_table and (name.lower().endswith((".md", ".markdown")) or lines[0].startswith(("# ", "- ", "```"))):
+        return None
+    found: list[tuple[tuple[bool, int, int], Header]] = []
+    for start in range(min(len(lines), _TITLE_LINES)):
+        for delimiter in ",;\t|" if is_table else ",;\t":
+            names, *rows = [*islice(filter(any, csv.reader(lines[start:], delimiter=delimiter)), 6)] or [[]]
+            header = Header(start + 1, delimiter, [name.strip() for name in names])
+            known = len(_KNOWN.intersection(map(field_name, header.names)))
+            is_even = len(names) > 1 and all(len(row) == len(names) for row in rows)
+            is_plain = len(rows) > 1 and not "".join(lines[:start]).strip() and all(map(_COLUMN_NAME.fullmatch, names))
+            if lines[start].strip(delimiter + " ") and (
+                (header.has_text and (is_table or known > 1)) or (is_even and (is_plain or (is_table and all(names))))
+            ):
+                found.append(((header.has_text, -start, len(names)), header))
+    return max(found)[1] if found else None
+
+
+def read(data: bytes, header: Header, notes: Collector) -> Batch:
+    records, names = _records(data, header, notes), set(map(field_name, header.names))
+    if "role" in names and chats.format_of(names):
+        notes.batch.said = list(chats.read(records, "messages", notes))
+        return notes.finish("messages")
+    for record in records:
+        add_record(notes, record, is_raw=True)
+    return notes.finish("csv")
+
+
+def _records(data: bytes, header: Header, notes: Collector) -> Iterator[Fields]:
+    """A table with no column of text gives each row's cells, with their columns' names, as its text."""
+    if not header.has_text:
+        notes.batch.is_any_table = True
+        notes.announce(
+            f"No column is named text, so each note lists a row's cells. Line {header.line} was taken as the header: "
+            f"{quoted(', '.join(header.names))}."
+        )
+    for cells in _rows(data, header, notes):
+        if any(cells[len(header.names) :]):
+            raise Invalid(
+                f"{notes.place.capitalize()}: the row has more cells than the header. "
+                f"Put double quotes around a text that holds {quoted(header.delimiter)}."
+            )
+        if cells[0].lower() in ("total", "grand total", "sum"):
+            notes.skip("it is a row of totals")
+            continue
+        record: Fields = {}
+        for name, cell in zip(header.names, cells, strict=False):
+            if cell:
+                record[f"{name} (again)" if name in record else name] = cell
+        yield record if header.has_text else {"text": "; ".join(f"{name}: {cell}" for name, cell in record.items())}
+
+
+def _rows(data: bytes, header: Header, notes: Collector) -> Iterator[list[str]]:
+    lines = (_decoded(number, line) for number, line in notes.lines(data))
+    for number, title in enumerate(islice(lines, header.line - 1), 1):
+        if title.strip(header.delimiter + " \n") and not title.startswith("sep="):
+            notes.place = f"line {number}"
+            notes.warn("title", f"{quoted(title.strip())} is above the header, and was left out.")
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    notes.place = f"line {header.line}"
+    try:
+        for row in reader:
+            if any(cells := [cell.replace("\xa0", " ").strip() for cell in row]) and cells != header.names:
+                yield cells
+            notes.place = f"line {header.line + reader.line_num}"
+    except csv.Error as error:
+        raise Invalid(f"{notes.place.capitalize()}: the row is broken ({error}). Check its double quotes.") from None
+
+
+def _decoded(number: int, line: bytes) -> str:
+    if len(line) > _MAX_LINE_BYTES:
+        raise Invalid(f"Line {number}: the row is too long for a note. Remove it.")
+    return line.decode().rstrip(" \n") + "\n"

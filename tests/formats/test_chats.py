@@ -1,0 +1,206 @@
+"""Reading conversations, and the memories that come with them."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.domain.errors import Invalid, TooLarge
+from app.formats.files import Files
+from app.formats.folders import in_memory
+from tests.formats.exports import chatgpt, claude_message, encoded, line, node
+
+NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
+
+
+def read(content, name="", max_notes=None):
+    with Files(NOW, 1.0, max_notes, lambda done, total: None) as files:
+        return files.read([in_memory(encoded(content), name)])
+
+
+def said(batches):
+    return [(source, text, at and at.day) for batch in batches for source, text, at in batch.said]
+
+
+def branched():
+    conversation = chatgpt("c1", "Kept")
+    conversation["mapping"] |= {
+        "edited": node("0", "user", "Edited away"),
+        "2": node("1", "assistant", "Thinking", kind="thoughts"),
+        "3": node("2", "user", "Hidden", metadata={"is_visually_hidden_from_conversation": True}),
+        "4": node("3", "assistant", "search()", recipient="web"),
+        "5": node("4", "tool", "Results"),
+        "6": node("5", "assistant", "Reply"),
+        "7": node("6", "user", [{"asset_pointer": "file"}, "With a picture"], day=1, kind="multimodal_text"),
+    }
+    return conversation | {"current_node": "7"}
+
+
+def with_memories(id):
+    conversation = chatgpt(id, current_node="3")
+    profile = "The user provided the following information.\nUser profile:\n```I am a nurse```"
+    conversation["mapping"] |= {
+        "1": node("0", "user", {"content_type": "user_editable_context", "user_profile": profile}),
+        "2": node("1", "assistant", {"model_set_context": "1. [2025-01-15]. Has a cat\n\n2. [2025-01-16]. Is vegan"}),
+        "3": node("2", "assistant", "Lives in Porto", recipient="bio"),
+    }
+    return conversation
+
+
+CLAUDE = {
+    "uuid": "c2",
+    "name": "Tea",
+    "chat_messages": [
+        claude_message(1, 0, "human", "First", {"type": "injected_prompt_block", "text": "Platform"}),
+        claude_message(2, 1, "assistant", "Reply", {"type": "thinking", "thinking": "Hm"}),
+        claude_message(3, 2, "human", "Edited away"),
+        claude_message(4, 2, "human", "Kept"),
+    ],
+}
+CLAUDE_MEMORIES = {
+    "conversations_memory": "**Work context**\n\nRuns a bakery.",
+    "project_memories": {"p1": "The oven is gas."},
+    "memory_files": [{"path": "/a.md", "content": "---\nname: Pets\n---\n- Has a cat", "updated_at": "2025-05-03"}],
+}
+CLAUDE_PROJECT = {"name": "Bakery", "prompt_template": "Use grams.", "docs": [{"filename": "a.txt", "content": "x"}]}
+TRANSCRIPT = [
+    {"type": "file-history-snapshot", "snapshot": {}},
+    line(1, None, "user", "<ide_opened_file>a.py</ide_opened_file>Typed"),
+    line(2, 1, "user", "Rewound"),
+    line(3, 1, "user", [{"type": "tool_result", "content": "ls"}, {"type": "text", "text": "Output"}]),
+    line(4, 3, "user", "Caveat", isMeta=True),
+    line(5, 4, "user", "<command-name>/clear</command-name>"),
+    line(6, 5, "user", [{"type": "text", "text": "[Request interrupted by user]"}]),
+    line(7, None, "system", "Compacted", logicalParentUuid="u6"),
+    line(8, 7, "user", "Summary", isCompactSummary=True),
+    line(9, 8, "attachment", "", attachment={"type": "queued_command", "prompt": "Queued"}),
+    line(10, 99, "assistant", [{"type": "text", "text": "Reply"}]),
+    line(11, None, "user", "A subagent's task", isSidechain=True),
+]
+
+
+@pytest.mark.parametrize("current", ["7", None])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda records: records,
+        lambda records: json.dumps(records, indent=2).encode("utf-16"),
+        lambda records: records[0],
+    ],
+)
+def test_only_the_dialogue_of_chatgpts_kept_branch_is_read(save, current):
+    batches = read(save([branched() | {"current_node": current}]))
+    assert said(batches) == [("c1", "Kept", 3), ("c1", "With a picture", 4)]
+    assert {batch.format for batch in batches} == {"chatgpt"}
+
+
+def test_chatgpts_memories_and_instructions_are_notes_once():
+    *_, batch = read([with_memories("a"), with_memories("b")])
+    notes = [(note.text, note.created.day) for note in batch.notes]
+    assert notes == [("I am a nurse", 3), ("Has a cat", 15), ("Is vegan", 16), ("Lives in Porto", 3)]
+    assert "deleted" in batch.warnings[0]
+
+
+def test_a_private_or_odd_conversation_is_counted_and_the_rest_are_read():
+    batches = read([chatgpt("a", "Secret", is_do_not_remember=True), {"mapping": 3}, None, chatgpt("b", "Kept")])
+    assert (said(batches), batches[-1].skipped) == ([("b", "Kept", 3)], 3)
+
+
+@pytest.mark.parametrize("padding", range(65_300, 65_420, 7))
+def test_half_an_emoji_is_dropped_and_whole_ones_are_kept(padding):
+    text = "x" * padding + "🙂 \\ud83d " * 8
+    assert said(read([chatgpt("a", text + "a\ud83dé b\ude00")]))[0][1] == text + "aé b"
+
+
+def test_only_the_text_of_claudes_kept_branch_is_read():
+    assert said(read([CLAUDE])) == [("c2", "First", 1), ("c2", "Kept", 4)]
+    older = {"uuid": "c3", "created_at": "2024-01-02", "chat_messages": [{"sender": "human", "text": "Old"}]}
+    assert said(read([older])) == [("c3", "Old", 2)]
+
+
+def test_claudes_memories_and_project_instructions_are_notes():
+    for content in (CLAUDE_MEMORIES, [CLAUDE_MEMORIES]):
+        (batch,) = read(content)
+        assert [note.text for note in batch.notes] == [
+            "Work context: Runs a bakery.",
+            "The oven is gas.",
+            "Pets: Has a cat",
+        ]
+        assert batch.notes[2].created.day == 3
+    (batch,) = read(CLAUDE_PROJECT)
+    assert (batch.notes[0].text, batch.notes[0].tags, batch.skipped) == ("Bakery: Use grams.", ("project:bakery",), 1)
+
+
+@pytest.mark.parametrize("end", ["", "\n", '\n{"parentUuid": "u10", "mess'])
+def test_only_what_the_user_typed_is_read_from_a_transcript(end):
+    batches = read("\n".join(map(json.dumps, TRANSCRIPT)) + end)
+    assert said(batches) == [("s1", "Typed", 1), ("s1", "Queued", 9)]
+    assert len(batches[-1].warnings) == ("mess" in end)
+
+
+MESSAGES = [
+    {"role": "system", "content": "Be brief"},
+    {"role": "assistant", "content": "Hi"},
+    {"Role": "User", "content": [{"type": "text", "text": "Thanks"}], "timestamp": "2025-05-03"},
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        MESSAGES,
+        {"model": "m", "messages": MESSAGES},
+        [{"messages": MESSAGES}],
+        "\n".join(map(json.dumps, MESSAGES)),
+        json.dumps({"messages": MESSAGES[:2]}) + "\n" + json.dumps({"messages": MESSAGES[2:]}),
+        "role,content,date\nassistant,Hi,\nuser,Thanks,2025-05-03",
+    ],
+)
+def test_a_list_of_messages_is_a_conversation(content):
+    batches = read(content, "chat")
+    assert (said(batches), batches[0].notes) == ([("chat", "Thanks", 3)], [])
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"memory": "Tea", "role": "user"},
+        {"text": "Tea", "metadata": {"mapping": {}, "chat_messages": [], "parentUuid": 1}},
+    ],
+)
+def test_notes_that_resemble_messages_are_still_notes(record):
+    assert [note.text for note in read([record])[0].notes] == ["Tea"]
+
+
+def test_an_export_that_is_cut_short_is_refused():
+    with pytest.raises(Invalid, match=r"After record 1.*cut short"):
+        read(encoded([chatgpt("a", "One"), chatgpt("b", "Two")])[:-40])
+
+
+@pytest.mark.parametrize("texts", [[[[]] * 200_000], ["x" * 5 * 2**20], ["x" * 10_000] * 101])
+def test_a_request_refuses_a_conversation_past_its_limits(texts):
+    with pytest.raises(TooLarge, match="ebbnote import"):
+        read([chatgpt("a", *texts)], max_notes=20_000)
+
+
+def changed(value, choose):
+    """The value with one of its parts, at any depth, replaced."""
+    if not isinstance(value, dict | list) or not value or not choose(st.integers(0, 5)):
+        return choose(st.sampled_from([None, True, -1, 1e300, "", "0", "\0\ud83d", [], [[]], {}, {"a": 1}]))
+    key = choose(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+    copy = value.copy()
+    copy[key] = changed(value[key], choose)
+    return copy
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.data())
+def test_any_odd_value_is_read_or_refused_in_words(data):
+    files = [[branched(), with_memories("a")], [CLAUDE], [CLAUDE_MEMORIES, CLAUDE_PROJECT], TRANSCRIPT, MESSAGES]
+    try:
+        batches = read(json.dumps(changed(data.draw(st.sampled_from(files)), data.draw)))
+    except Invalid:
+        return
+    assert all("\0" not in text and text.encode() for _, text, _ in said(batches))
