@@ -88,7 +88,7 @@ class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=Fal
     inferred: tuple[Inferred, ...] = ("kind", "about")  # and not given by the caller. `ends` goes with `about`.
     core: Annotated[float, Meta(ge=0, le=1)] | None = None  # how surely it belongs in a briefing; None until classified
     doubt: Doubt | None = None
-    confirmed: datetime | None = None  # when a review last settled a doubt: it holds beside all that was stated by then
+    confirmed: datetime | None = None  # when the user last said that it holds, beside all stated by then
 
     @property
     def wordings(self) -> tuple[str, ...]:

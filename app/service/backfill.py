@@ -29,7 +29,8 @@ _BATCH_SECONDS = 1.0  # long notes make a batch smaller, so that little is lost 
 _PAUSE = 1.0  # between looks at a model that is down; the model spaces its own tries
 _RECHECK = {"file": 2.0, "postgres": 60.0}  # seconds between looks at a notebook that is in use
 _MOST_WAITING = 10_000
-_FEW = 300  # notes, which take about two seconds
+_FEW, _CATCH_UP_SECONDS = 300, 4.0
+_BATCH_CHARACTERS = 50_000
 
 
 class Backfill:
@@ -42,6 +43,7 @@ class Backfill:
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._thread: threading.Thread | None = None
+        self._catching: dict[str, tuple[threading.Thread, float]] = {}  # each with the time until which reads wait
 
     def count(self, name: str) -> int:
         notebook = self._store.notebook(name)
@@ -57,14 +59,24 @@ class Backfill:
         return []
 
     def catch_up(self, name: str) -> None:
-        """Classify a few notes now, and leave more than that to the thread."""
-        notebook = self._store.notebook(name)
-        if (waiting := self._unclassified(notebook)) > _FEW:
+        """Wait a moment for a few notes to be classified. More than that are left to the background."""
+        if (waiting := self._unclassified(self._store.notebook(name))) > _FEW:
             self.request(name)
-        elif waiting and (self._model.get() or not self._model.name):
-            with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
-                while waiting > 0 and (done := self._batch(name)):
-                    waiting -= done
+        elif waiting:
+            with self._changed:
+                self._catching = {name: run for name, run in self._catching.items() if run[0].is_alive()}
+                if name not in self._catching:
+                    thread = threading.Thread(target=self._catch_up, args=[name, waiting], daemon=True)
+                    self._catching[name] = thread, time.monotonic() + _CATCH_UP_SECONDS
+                    thread.start()
+                thread, deadline = self._catching[name]
+            thread.join(deadline - time.monotonic())
+
+    def _catch_up(self, name: str, waiting: int) -> None:
+        with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
+            is_ready = self._model.get() or not self._model.name
+            while is_ready and waiting > 0 and not self._closed.is_set() and (done := self._batch(name)):
+                waiting -= done
 
     def start(self) -> None:
         self._thread = threading.Thread(target=self._run, name="backfill", daemon=True)
@@ -90,8 +102,8 @@ class Backfill:
         with self._changed:
             self._changed.notify()
         # The interpreter aborts if it ends while a thread is inside the model.
-        if self._thread:
-            self._thread.join(timeout=20)
+        for thread in filter(None, [self._thread, *(thread for thread, _ in self._catching.values())]):
+            thread.join(timeout=20)
 
     def _unclassified(self, notebook: Notebook) -> int:
         return notebook.page(UNCLASSIFIED, "newest", AsOf(self._clock()), 0).total
@@ -103,7 +115,8 @@ class Backfill:
         embedded, deadline = [], time.monotonic() + _BATCH_SECONDS
         for note in pending or notebook.page(UNCLASSIFIED, "newest", AsOf(self._clock()), _BATCH).notes:
             embedded.append((note, embedder.passages(note) if embedder else []))
-            if time.monotonic() > deadline or self._closed.is_set():
+            is_large = sum(len(note.text) for note, _ in embedded) > _BATCH_CHARACTERS
+            if is_large or time.monotonic() > deadline or self._closed.is_set():
                 break
         if pending:
             notebook.put_passages(embedded)

@@ -1,6 +1,7 @@
 """Correcting a note."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,7 +18,8 @@ from .notes import named, shown
 from .remember import SECRET, embedded
 
 
-def edit(memory: Memory, id: str, **fields: Any) -> OneNote:
+def edit(memory: Memory, id: str, check: Callable[[Note], None] = lambda note: None, **fields: Any) -> OneNote:
+    """`check` sees the stored note inside the transaction, and may raise to refuse the edit."""
     as_of, model = memory.as_of(), memory.service.model
     (before,) = named(memory.notebook, [id])
     expected = _edited(before, fields, as_of)
@@ -30,6 +32,7 @@ def edit(memory: Memory, id: str, **fields: Any) -> OneNote:
         warnings += [SECRET] * has_secret(expected.text)
     with memory.notebook.transaction() as changes:
         (old,) = named(changes, [id])
+        check(old)
         notes = {id: _edited(old, fields, as_of)}
         if notes[id].wordings != expected.wordings:  # another writer has reworded it meanwhile
             passages, doubts = [], []
