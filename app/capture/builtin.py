@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _WORTH_EMBEDDING = 0.04
 # The odds that a statement needs. They rise with each sentence about a task in its message, since the requirements
 # in a long prompt look like facts when read alone.
-_ODDS, _ODDS_FOR_WORK, _ODDS_PER_TASK, _ODDS_IF_ASKED = 0.9, 2.0, 1.0, 0.1
+_ODDS, _ODDS_FOR_WORK, _MOST_ODDS, _ODDS_IF_ASKED = 0.8, 1.7, 30, 0.1
 _NOT_ENGLISH = "Without an LLM, capture reads only English. Nothing was kept from text that it could not read."
 
 _ASKED_TO_KEEP = re.compile(r"(?i)(?<!i )(?<!n't )\bremember(?: that| this|:)|\bfor future reference\b")
@@ -68,7 +68,7 @@ def _facts(typed: list[str], embedder: "Embedder | None") -> list[Fact]:
     tasks = sum(likelihood("work", cues(each)) > 0.8 for at, each in enumerate(typed) if likely and at not in likely)
     kept, last_kept = list[Fact](), None
     for place, text, odds, is_work in judged:
-        needed = (_ODDS_FOR_WORK if is_work else _ODDS) + _ODDS_PER_TASK * tasks
+        needed = (_ODDS_FOR_WORK if is_work else _ODDS) + min(tasks**2, _MOST_ODDS)
         pronoun = _PRONOUN.match(text)
         if pronoun and last_kept == place - 1 and odds >= needed / 2:
             kept[-1] = kept[-1]._replace(text=f"{kept[-1].text.rstrip('.')}. {text}")

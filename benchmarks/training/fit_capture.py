@@ -43,7 +43,7 @@ def main() -> None:
     labels = labelled_statements()
     vectors = {text: passage.vector for text, passage in zip(labels, passages(list(map(tidied, labels))), strict=True)}
     worth = [Example(cues(text), label in KEPT, "", vectors[text]) for text, label in labels.items()]
-    write("capture", fit(worth, Penalty(2.0, 0.1, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
+    write("capture", fit(worth, Penalty(1.5, 0.25, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
     work = [
         Example(cues(text), label in ("work", "task"), "", vectors[text], 1.0 if label in KEPT else 0.3)
         for text, label in labels.items()
