@@ -1,6 +1,7 @@
 """Storing what the user said in a conversation that will matter later."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 
 from msgspec.structs import replace
@@ -34,9 +35,7 @@ def capture(
     llm = memory.service.distiller if distill else None
     found = extract([Message(*one) for one in messages], model.get(), is_default_model=is_default(model), distiller=llm)
     reply = Captured([], [], [], found.distiller, list(found.warnings))
-    for fact in found.facts:
-        statement = Statement(fact.text, at or memory.now())
-        note = _drafted(memory, fact, statement.at, source, project, as_of)
+    for statement, note in _drafted(memory, found.facts, at, source, project, as_of):
         known = memory.notebook.get([note.id]).get(note.id) if source else None
         if known := known or (statement.repeat_in(memory.notebook, as_of) if dry_run else None):
             reply.repeated.append(shown(known, as_of))
@@ -56,12 +55,19 @@ def draft_notes(memory: Memory, messages: Sequence[Message], *, at: datetime, so
 
     model = memory.service.model
     found = facts(messages, model.get(however_long=True), is_default_model=is_default(model))
-    return [_drafted(memory, fact, at, source, None, AsOf(at)) for fact in found]
+    return [note for _, note in _drafted(memory, found, at, source, None, AsOf(at))]
 
 
-def _drafted(memory: Memory, fact: Fact, at: datetime, source: str, project: str | None, as_of: AsOf) -> Note:
-    note = draft(memory, Statement(fact.text, at), BuiltinDistiller().distill(fact.text), as_of)
-    tags = [CAPTURED, *([PROJECT + project] if project and fact.is_about_work else []), *note.tags]
-    # By this id, the same words from the same source are known again, whatever has become of their note.
-    id = derived_id(f"{source} {repeat_key(fact.original or fact.text)}") if source else note.id
-    return replace(note, id=id, original=fact.original, tags=tuple(dict.fromkeys(tags)), source=source)
+def _drafted(
+    memory: Memory, facts: list[Fact], at: datetime | None, source: str, project: str | None, as_of: AsOf
+) -> Iterator[tuple[Statement, Note]]:
+    uses: Counter[str] = Counter()  # an LLM may draw several facts from one sentence
+    for fact in facts:
+        statement = Statement(fact.text, at or memory.now())
+        note = draft(memory, statement, BuiltinDistiller().distill(fact.text), as_of)
+        tags = [CAPTURED, *([PROJECT + project] if project and fact.is_about_work else []), *note.tags]
+        # By this id, the same words from the same source are known again, whatever has become of their note.
+        words = f"{source} {repeat_key(fact.original or fact.text)}"
+        id = derived_id(words + "+" * uses[words]) if source else note.id
+        uses[words] += 1
+        yield statement, replace(note, id=id, original=fact.original, tags=tuple(dict.fromkeys(tags)), source=source)

@@ -1,0 +1,121 @@
+"""POST /capture: what is stored, how it is tagged, and what counts as said before."""
+
+import pytest
+
+from app.distill.llm import LlmDistiller
+from app.embedding.model import Model
+from tests import fake_provider as fake
+from tests.support import file_store_only, files_holding, refused
+
+LEEDS = "I live in Leeds."
+
+
+def capture(api, *said, **fields):
+    messages = [{"role": "user", "content": one} if not isinstance(one, dict) else one for one in said]
+    response = api.post("/capture", json={"messages": messages, **fields})
+    assert response.status_code == 200, response.text
+    return response.json
+
+
+def texts(notes):
+    return [note["text"] for note in notes]
+
+
+def test_the_users_facts_are_stored_a_note_each_as_of_when_they_were_said(api):
+    parts = [{"type": "image"}, {"type": "text", "text": "I have the dentist tomorrow at 3. What should I ask?"}]
+    guess = {"role": "assistant", "content": "I am allergic to eggs."}
+    reply = capture(api, f"Hello! {LEEDS}", guess, parts, created="2026-06-01T09:00:00Z", source="chat-1")
+    assert set(reply) == {"notes", "repeated", "doubts", "distiller", "warnings"}
+    assert (reply["distiller"], reply["warnings"]) == ("builtin", [])
+    home, dentist = reply["notes"]
+    assert (home["text"], home["source"], home["created"]) == (LEEDS, "chat-1", "2026-06-01T09:00:00Z")
+    assert (dentist["kind"], dentist["about"]) == ("plan", "2026-06-02")
+    assert sorted(api.listed(tag="captured")) == sorted(texts(reply["notes"]))
+
+
+@file_store_only
+def test_nothing_worth_keeping_is_no_error_and_a_secret_reaches_no_file(api, tmp_path):
+    secret = "ghp" + "_" + "Zx9" * 12
+    assert capture(api, "Why is the sky blue?", f"I always use the token {secret}")["notes"] == []
+    assert texts(capture(api, f"{LEEDS} My token is {secret}")["notes"]) == [LEEDS]
+    assert files_holding(tmp_path, "Leeds")
+    assert not files_holding(tmp_path, secret)
+
+
+@file_store_only
+def test_only_notes_about_the_work_belong_to_the_project(api):
+    capture(api, "I never use default exports. This repo uses pnpm.", project="shop")
+    assert api.listed(tag="project:shop") == ["This repo uses pnpm."]
+    assert api.listed(project="blog") == ["I never use default exports."]
+
+
+@file_store_only
+def test_a_dry_run_reports_and_changes_nothing(api):
+    api.remember(LEEDS)
+    before = api.get("/notes").json
+    reply = capture(api, f"{LEEDS} I am allergic to eggs.", dry_run=True)
+    assert (texts(reply["notes"]), texts(reply["repeated"])) == (["I am allergic to eggs."], [LEEDS])
+    assert api.get("/notes").json == before
+
+
+@pytest.mark.parametrize("fate", ["kept", "archived", "replaced"])
+def test_the_same_words_from_the_same_source_add_nothing(api, clock, fate):
+    [note] = capture(api, LEEDS, source="chat-1")["notes"]
+    if fate == "archived":
+        api.post(f"/archive/{note['id']}")
+    if fate == "replaced":
+        api.remember("I live in York.", replaces=note["id"])
+    clock.advance(days=3)
+    before = api.get("/export").json["notes"]
+    assert capture(api, LEEDS, source="chat-1")["notes"] == []
+    assert api.get("/export").json["notes"] == before
+    elsewhere = capture(api, LEEDS, source="chat-2")
+    assert texts(elsewhere["repeated" if fate == "kept" else "notes"]) == [LEEDS]
+
+
+@file_store_only
+def test_a_changed_fact_raises_a_doubt(api, clock):
+    old = api.remember(LEEDS)
+    clock.advance(days=40)
+    reply = capture(api, "I've moved, and I live in York now.")
+    assert [(doubt["old"]["id"], doubt["new"]["id"]) for doubt in reply["doubts"]] == [
+        (old["id"], reply["notes"][0]["id"])
+    ]
+
+
+@file_store_only
+def test_it_works_with_no_model_and_warns_of_another_language(open_api):
+    reply = capture(open_api(model=Model(None)), LEEDS, "Ich bin allergisch gegen Erdnüsse.")
+    assert texts(reply["notes"]) == [LEEDS]
+    assert "only English" in reply["warnings"][0]
+
+
+@file_store_only
+def test_more_than_200_messages_are_refused_with_the_limit(api):
+    assert texts(capture(api, *[LEEDS] * 200)["notes"]) == [LEEDS]
+    response = api.post("/capture", json={"messages": [{"role": "user", "content": "I am vegan."}] * 201})
+    assert "200" in refused(response, 400)["message"]
+    assert api.listed() == [LEEDS]
+
+
+@file_store_only
+@pytest.mark.parametrize("messages", [None, LEEDS, [LEEDS], [{"content": LEEDS}], [{"role": "user", "content": 7}]])
+def test_malformed_messages_are_refused_by_name(api, messages):
+    assert "messages" in refused(api.post("/capture", json={"messages": messages}), 400)["message"]
+
+
+@file_store_only
+def test_an_llm_may_draw_two_notes_from_one_sentence_and_they_are_known_again(open_api):
+    said = "I live in Leeds and I am allergic to eggs."
+    step = fake.facts((said, "Lives in Leeds", False), (said, "Allergic to eggs", False))
+    with fake.FakeProvider(step, step, fake.error(401)) as provider:
+        api = open_api(distiller=LlmDistiller(provider.settings(), slots=1))
+        first, again, failed = (capture(api, said, source="chat-1") for _ in range(3))
+        assert capture(api, said, source="chat-1", distill=False)["warnings"] == []
+    assert [(note["text"], note["original"]) for note in first["notes"]] == [
+        ("Lives in Leeds", said),
+        ("Allergic to eggs", said),
+    ]
+    assert (first["distiller"], again["notes"], len(again["repeated"])) == ("llm", [], 2)
+    assert (failed["distiller"], failed["notes"], len(provider.calls)) == ("builtin", [], 3)
+    assert "EBBNOTE_LLM_KEY" in failed["warnings"][0]
