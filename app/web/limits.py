@@ -5,11 +5,11 @@ keeps nobody waiting. Small writes need no place: they queue for their notebook'
 """
 
 import threading
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from tempfile import TemporaryFile
+from time import monotonic
 from typing import Any
 
 from flask import Flask, Response, current_app, g, request
@@ -33,18 +33,18 @@ class _Queue:
 
     @contextmanager
     def place(self, environ: Mapping[str, Any]) -> Iterator[None]:
-        arrived = time.monotonic()
+        arrived = monotonic()
         if not self._places.acquire(timeout=PATIENCE):
             raise Unavailable(_BUSY)
-        began = time.monotonic()
+        began = monotonic()
         try:
             # Behind a request that waited in vain for the store, this one would wait as long a second time.
             if self._stuck_at > arrived:
                 raise Unavailable(_BUSY)
             yield
         finally:
-            if environ.get("ebbnote.status") == Unavailable.status and time.monotonic() - began > PATIENCE / 4:
-                self._stuck_at = time.monotonic()
+            if environ.get("ebbnote.status") == Unavailable.status and monotonic() - began > PATIENCE / 4:
+                self._stuck_at = monotonic()
             self._places.release()
 
 

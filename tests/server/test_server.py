@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from . import fake_provider as fake
-from .support import Server, eventually
+from tests import fake_provider as fake
+from tests.support import Server, eventually
 
 TOKEN = "token-xyzzy"
 OWNER = {"Authorization": f"Bearer {TOKEN}"}
