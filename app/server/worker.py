@@ -21,6 +21,8 @@ SILENCE = 60.0  # seconds for which a client may stall a body or a reply
 _PIECE = 2**14  # what a stalled connection keeps in memory
 _MOST_HEADER_BYTES = 2**15
 _MOST_DISCARDED = 64 * 2**20
+_MANY_THREADS = 64
+_waking = threading.Lock()
 
 
 class _Reader(SocketUnreader):  # type: ignore[misc]
@@ -32,7 +34,12 @@ class _Reader(SocketUnreader):  # type: ignore[misc]
     def chunk(self, size_hint: int | None = None) -> bytes:
         if self.allowance <= 0:
             raise LimitRequestHeaders(f"over {_MOST_HEADER_BYTES} bytes in all")
+        began = time.monotonic()
         data: bytes = super().chunk(size_hint)
+        # Hundreds of threads that wake at once would spend seconds contending for the interpreter, so they go in turn.
+        if time.monotonic() - began > 0.05 and threading.active_count() > _MANY_THREADS:
+            with _waking:
+                time.sleep(0.001)
         self.allowance -= len(data)
         return data
 

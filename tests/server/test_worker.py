@@ -46,8 +46,9 @@ def reply(connection):
 
 def test_stalled_clients_of_every_kind_keep_nobody_waiting(start_server, connect):
     server = start_server(**SETTINGS)
-    notes = [{"text": f"{number} " + "long " * 3900} for number in range(300)]
-    assert server.request("POST", "/import?notebook=long", json={"notes": notes}, headers=OWNER).status == 200
+    notes = [{"text": f"{number} " + "long " * 3900, "core": 0.1} for number in range(300)]
+    exported = {"format": 2, "notes": notes}
+    assert server.request("POST", "/import?notebook=long", json=exported, headers=OWNER).status == 200
     stalls = ["", "GET /hea", head("POST /remember", "Content-Length: 99\r\n")]
     stalls += [head("POST /remember", "Content-Length: 99\r\nConnection: close\r\n") + "{"]
     stalls += [head("POST /import", TOKEN, "Transfer-Encoding: chunked\r\n") + "5\r\n- T"]
