@@ -43,7 +43,7 @@ _MONTH = (
 _WEEKDAY = (
     rf"(?P<weekday>{'|'.join(WEEKDAYS)}|tues?|weds|thu(?:rs?)?|fri"
     rf"|(?:(?<=on |by |to )|(?<=this |next |last ))(?:mon|wed|sat|sun){_ENDS}"
-    rf"|(?<!^)(?<!the )(?-i:Mon|Wed|Sat|Sun){_ENDS}|(?:mon|wed|sat|sun)(?= \d))\b"
+    rf"|(?<!^)(?<!the )(?-i:Mon|Wed|Sat|Sun){_ENDS}|(?:mon|wed|sat|sun)(?= \d))\b(?!-\d)"
 )
 _ON = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|day|sday|nesday|rsday|urday)?\.?,? )?(?:the )?"
 _TO = r"(?: ?[-–—] ?| (?:to|until|till?|through|thru) )"
@@ -199,7 +199,11 @@ _FORMS: dict[str, list[tuple[Form, Callable[[_Parts, date, bool], Days], str]]] 
         ("month", _calendar, rf"(?:{_PART}|{_WHICH} |{_IN}){_MONTH}(?!['’]|[.,]? (?:of |the )?\d)"),
     ],
     r"\d(?:st|nd|rd|th)": [
-        ("ordinal", _ordinal, rf"{_ON}{_DAY}(?<!\d){_LAST_DAY}(?: of {_WHICH} month|{_ENDS})"),
+        (
+            "ordinal",
+            _ordinal,
+            rf"(?:(?=[a-z])|(?<=on |by |ue )){_ON}{_DAY}(?<!\d){_LAST_DAY}(?: of {_WHICH} month|{_ENDS})",
+        ),
     ],
     r"(?:19|20)\d\d": [("month", _year, rf"(?:in|during|since|throughout|early|late|mid|of)[ -]{_YEAR}(?![-.:/]\d)")],
     r"christmas|boxing|hallow|new year|nye|valent": [("holiday", _holiday, rf"(?P<name>{_HOLIDAY})")],
@@ -274,11 +278,16 @@ def plan_mention(text: str, today: date) -> Mention | None:
     if not named:
         return None
     if moved := _MOVED.search(text):
-        named = [m for m in named if m.start > moved.start() and _before(text, m)[-5:].lower() != "from "] or named
+        after = [m for m in named if m.start > moved.start()]
+        # "Moved from 4 to 8 January" was read as one span.
+        ends = [m._replace(first=m.last) for m in after if " to " in text[m.start : m.end]]
+        named = [m for m in after if _before(text, m)[-5:].lower() != "from "] or ends or named
     # "Booked today for 14 Jan" is for January, and "next week, probably Tuesday" for a day.
     best = min(named, key=lambda m: (m.last < today, m.last == today, m.form in ("month", "unit", "holiday")))
     with suppress(ValueError, OverflowError):
-        lasts = re.search(rf"\bfor {_AMOUNT} (?P<unit>day|night|week|fortnight)s?\b", text, re.I | re.ASCII)
+        lasts = re.search(
+            rf"\bfor {_AMOUNT} (?P<unit>day|night|week|fortnight)s?\b(?! off|['’])", text, re.I | re.ASCII
+        )
         if lasts and best.first == best.last:
             parts = {name: part.lower() for name, part in lasts.groupdict().items()}
             last = _shifted(best.first, _amount(parts), parts["unit"]) - timedelta(parts["unit"] != "night")

@@ -28,7 +28,7 @@ def load(name: str) -> Rule:
 def likelihood(name: str, cues: Mapping[str, float], vector: bytes | None = None) -> float:
     """`vector` is a `Passage.vector` from the default model. Without one, numpy is not imported."""
     fit = load(name).cues_alone if vector is None else load(name).with_model
-    total = fit.bias + sum(fit.cues.get(cue, 0.0) * value for cue, value in cues.items())
+    total = fit.bias + sum([fit.cues.get(cue, 0.0) * value for cue, value in cues.items() if value])
     if vector is not None and fit.vector:
         import numpy as np
 

@@ -15,10 +15,11 @@ from ..search.candidates import Candidate
 from ..search.words import terms
 from .kinds import is_english
 
-DOUBT_FROM = 0.33
+DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
 _COMPARED = 4  # the note that an update outdates is seldom further down
 _CHARACTERS, _TOKENS = 300, 64  # how much of a note is compared
-_UNRELATED = 0.2  # a cosine. Below it a pair is not worth a look, and it stands in for missing neighbours.
+# Cosines. A note that says that something changed tends to use other words, so it may be further off.
+_UNRELATED, _RELATED = 0.2, 0.35
 
 _CHANGE = re.compile(
     r"""\b(now|nowadays|these\ days|no\ (longer|more)|any\ ?more|instead|from\ (now|here)\ on|for\ good|actually
@@ -40,8 +41,11 @@ _LABEL = re.compile(
     r"(?:the |my )?(?!i |we )[a-z]+(?: number| no\.)?[ #-]+\d+\b(?![.,:]\d| (?:a|per) )"
     r"|(?:(?!(?:is|are|on|at|in|to|i|we) )[a-z]+ ){1,3}#?\d+(?:: | (?:is|was|has|about|of|for) )"
 )
-_TALK = re.compile(
-    r"\?(?:\s|$)|\b(?:thanks|thank you|hey|wow|yeah|sounds|(?:that|you)(?:'s|'re) (?:so|really|great))\b"
+_TALK = re.compile(r"\?(?:\s|$)|! .{40}|\b(?:thanks|thank you|hey|wow|yeah|yep)\b")
+# What happened, or how someone feels about it, does not become untrue.
+_STORY = re.compile(
+    r"^\w+ (?:\w{3,}ed|went|took|ran|saw|met|felt|said)\b"
+    r"|\b(?:feel|felt|enjoy|love|believe|think|value|find|found|hope|inspir|support|encourag|proud|grateful|passion)"
 )
 
 
@@ -58,8 +62,12 @@ def doubts(note: Note, passage: Passage | None, near: Sequence[Candidate]) -> li
 
     `passage` is the note's first, from the default model. With None, the notes are compared by their words.
     """
-    found = [(other, likelihood("doubt", cues, vector)) for other, cues, vector in pairs(note, passage, near)]
-    return sorted((pair for pair in found if pair[1] >= DOUBT_FROM), key=lambda pair: -pair[1])
+    found = [
+        (other, likely)
+        for other, cues, vector in pairs(note, passage, near)
+        if (likely := likelihood("doubt", cues, vector)) >= DOUBT_FROM[vector is not None]
+    ]
+    return sorted(found, key=lambda pair: -pair[1])
 
 
 def pairs(
@@ -73,9 +81,13 @@ def pairs(
         towards = unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
         closeness = dict(zip(vectors, cosines(list(vectors.values()), towards).tolist(), strict=True))
     own = _wording(note.text)
-    for other in [c for c in near if closeness.get(c.note.id, 1) >= _UNRELATED][:_COMPARED]:
+    is_news = own.changes or _ENDING.search(own.text)
+    for other in near[:_COMPARED]:
+        cosine = closeness.get(other.note.id, 1)
+        if cosine < (_UNRELATED if is_news or other.note.stated_at > note.stated_at else _RELATED):
+            continue
         sides = [(other.note, _wording(other.note.text), other.passage), (note, own, passage)]
-        sides.sort(key=lambda side: (side[0].last_stated, side[0].stated_ms))
+        sides.sort(key=lambda side: side[0].stated_at)
         (old, before, old_passage), (new, after, new_passage) = sides
         if not _can_outdate(old, new, after.changes) or _are_distinct(before, after):
             continue
@@ -84,7 +96,6 @@ def pairs(
         cues["soon"] = max(4 - math.log1p((new.last_stated - old.last_stated).days), 0) / 2
         cues["soon, unannounced"] = cues["soon"] * (not (after.changes or cues["same opening"] or cues["same subject"]))
         if closeness and old_passage and new_passage:
-            cosine = closeness[other.note.id]
             rivals = sorted([value for id, value in closeness.items() if id != other.note.id] + [_UNRELATED] * 4)[-4:]
             cues |= {"cosine": 5 * cosine, "lead": 5 * (cosine - rivals[-1]), "nearest": cosine > rivals[-1]}
             cues["crowd"] = sum(rivals)
@@ -148,6 +159,8 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
         "ending": bool(_ENDING.search(new.text)),
         "old change": old.changes,
         "old rule": bool(re.search(r"\b(never|always|don't|allerg\w+|birthday|born)\b", old.text)),
+        "old story": bool(_STORY.search(old.text)),
+        "new story": bool(_STORY.search(new.text)) and not new.changes,
         "addition": bool(_ADDITION.search(new.text)),
         "long": max(math.log(max(len(olds), len(news), 1) / 14), 0),
     }

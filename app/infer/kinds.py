@@ -10,9 +10,9 @@ from ..fitted import likelihood
 
 # The likelihood from which a note is of each kind, with the default model and without. A lasting fact that is
 # called passing is lost in days, while the opposite mistake costs a line in a list.
-PLAN_FROM = {True: 0.5, False: 0.6}
-PASSING_FROM = {True: 0.68, False: 0.8}
-_READ = 600  # characters. A longer note is seldom anything but lasting, and its length is a cue.
+PLAN_FROM = {True: 0.55, False: 0.65}
+PASSING_FROM = {True: 0.62, False: 0.78}
+_LONGEST = 300  # characters. A longer note says several things, and some of them will last.
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+|[!?:%$£€]")
 _SIGNS = {
@@ -34,15 +34,15 @@ _SIGNS = {
     r"|instead|switched|changed|decided|permanent\w*|lesson|learn(?:ed|t)|gave up|quit|sold|bought|moved|cancell?ed)\b",
     "general": r"\b(?:if|when|unless|prefers?|likes?|loves?|hates?|enjoys?|uses?|lives?|works?|takes|goes|comes|runs"
     r"|gets|makes|gives|costs?|owns?|i (?:get|take|go|do|work|keep))\b",
-    "under way": r"(?:^|, |\b(?:is|are|am|still|just|\w+'(?:s|m|re)) )\w+ing\b",
+    "under way": r"(?:^|, |\b(?:is|are|am|still|just|\w+'(?:s|m|re)) )(?!morning|evening|\w*thing)\w+ing\b(?!:)",
     "year": r"\b(?:19|20)\d\d\b(?!-\d)",
     "identifier": r"[a-z][-_./]?\d|\d{4}(?!-\d)|\w[_/@]\w|[a-z]\.[a-z]{2}",
     "rule": r"(?:^|[.;:,] )(?:please )?(?:never|always|don't|do not|no|keep|use|avoid|give|be|ask|answer|write)\b",
     "health": r"allerg|anaphyla|diabet|asthma|epilep|co?eliac|chronic|pregnan|intoleran|disorder|vegan|vegetar",
 }
 _SIGN_PATTERNS = {name: re.compile(pattern) for name, pattern in _SIGNS.items()}
-_RELATIVE = re.compile(r"next|this|coming|to?m|tonight|week (?:today|on|from)|in \S+ (?:day|week)")
-_WEEKDAY = re.compile(r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b")
+_RELATIVE = re.compile(r"next|this (?!morning|afternoon|week$)|coming|to?m|tonight|week (?:today|on|from)")
+_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs?|ur)?(?:day)?\b")
 _PAST_TENSE = re.compile(
     r"\b(?:was|were|had|got|went|saw|met|took|did|(?!need|book|schedul|plann|mov|push|postpon|resched|clos)\w{3,}ed)\b"
 )
@@ -65,7 +65,7 @@ def infer(text: str, vector: bytes | None, today: date) -> Inferred:
     """`vector` is that of the note's first passage, from the default model. Pass None for any other."""
     signs, day = cues(text, today)
     core = likelihood("core", signs, vector)
-    if is_english(text):
+    if may_be_temporary(text):
         if day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]:
             return Inferred("plan", day.first, day.last if day.last > day.first else None, 0.0)
         if core < 0.5 and likelihood("passing", signs, vector) >= PASSING_FROM[vector is not None]:
@@ -75,7 +75,7 @@ def infer(text: str, vector: bytes | None, today: date) -> Inferred:
 
 def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
     """What the fitted rules read, and the day that the note would be a plan for."""
-    start = " ".join(text[:_READ].replace("’", "'").split())
+    start = " ".join(text[:_LONGEST].replace("’", "'").split())
     lowered = start.lower()
     words = ["0" if word.isdigit() else word for word in _WORD.findall(lowered)]
     # The words of a long note must not add up to more than those of a short one.
@@ -83,7 +83,6 @@ def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
     signs |= {f"<{name}>": 2.0 for name, pattern in _SIGN_PATTERNS.items() if pattern.search(lowered)}
     signs |= {f"^{word}": 1.0 for word in words[:1]}
     signs["<length>"] = math.log(len(words) + 1)
-    signs["<long>"] = 2.0 * (len(words) > 40)
     day = plan_mention(start, today)
     if day and day.last < today:
         return signs | {f"<past {day.form}>": 2.0}, None
@@ -93,14 +92,18 @@ def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
         signs |= {"<today>" if distance <= 0 else "<ahead>": 2.0, f"<{day.form}>": 2.0, f"{before[0]} <day>": 1.5}
         signs |= {"<far>": max(math.log(max(distance, 1) / 45), 0), "<span>": float(day.last > day.first)}
         signs["<relative>"] = 2.0 * bool(_RELATIVE.search(named))
-        signs["<several>"] = 2.0 * (day.form == "weekday" and len(_WEEKDAY.findall(lowered)) > 1)
+        signs["<timetable>"] = 2.0 * (len(set(_WEEKDAY.findall(lowered))) > 1 and not signs["<relative>"])
         signs["<past tense>"] = 2.0 * bool(_PAST_TENSE.search(lowered, 0, day.start))
     return signs, day
 
 
+def may_be_temporary(text: str) -> bool:
+    return len(text) <= _LONGEST and len(text.split()) > 1 and is_english(text)
+
+
 def is_english(text: str) -> bool:
-    text = text[:_READ]
+    text = text[:_LONGEST]
     words = text.lower().split()
-    if sum(not letter.isascii() for letter in text if letter.isalpha()) > len(text) / 6:
+    if not text.isascii() and sum(not letter.isascii() for letter in text if letter.isalpha()) > len(text) / 6:
         return False
     return len(_FOREIGN.intersection(words)) <= max(len(_ENGLISH.intersection(words)), len(words) < 3)

@@ -31,7 +31,10 @@ _NO_TOPIC = """learn learnt happen say said tell told note remember memory save 
     summarise recap get got go went done please plan schedule calendar agenda diary due booked come coming busy free
     appointment deadline event need look like whats remind"""
 _PAST = r"\b(?:did|was|were|had|went|done|been|since|(?!need|planned|booked|scheduled|supposed)\w{2,}ed)\b"
-_AHEAD = r"\b(?:will|is|are|am|do|does|have|got|any\w*|due|plan\w*|booked|schedule\w*|coming|agenda|wh\w+['’]?s)\b"
+_AHEAD = (
+    r"\b(?:will|am i|are we|have|got|anything|due|deadlines?|appointments?|plan\w*|booked|schedule\w*|coming|agenda"
+    r"|happening|what(?:['’]?s| is) on|is there|when (?:is|are|do|does))\b"
+)
 _OPEN = r"\bcoming up\b|\bupcoming\b|\bwhen\b[^.?!]{0,30}?\b(next)\b"
 _TIME = re.compile(
     rf"\b({'|'.join(name for name in MONTHS + WEEKDAYS if name != 'may')}"

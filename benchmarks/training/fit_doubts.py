@@ -83,17 +83,18 @@ def main() -> None:
     fits = []
     for use_model in (True, False):
         print("With the model" if use_model else "Words alone")
+        least = doubts.DOUBT_FROM[use_model]
         found = [pair for pair in pairs(use_model) if bool(pair.example.vector) == use_model]
         fits.append(logistic.fit([pair.example for pair in found], PENALTY))
         likelihoods = logistic.cross_validate([pair.example for pair in found], PENALTY)
-        raised = [pair for pair, likely in zip(found, likelihoods, strict=True) if likely >= doubts.DOUBT_FROM]
+        raised = [pair for pair, likely in zip(found, likelihoods, strict=True) if likely >= least]
         for source, wanted in (("lives", updates), ("at once", at_once), ("a month apart", len(written))):
             part = [pair for pair in raised if pair.source == source]
             real = np.mean([pair.example.label for pair in part])
             print(f"  {source}: raised {sum(pair.is_update for pair in part)} of {wanted}; {real:.0%} of doubts real")
         if use_model and "--misses" in sys.argv:
             for pair, likely in zip(found, likelihoods, strict=True):
-                if pair.example.label != (likely >= doubts.DOUBT_FROM):
+                if pair.example.label != (likely >= least):
                     print(f"    {likely:.2f} ({pair.source}) {pair.texts[:160]}")
     logistic.write("doubt", *fits)
 

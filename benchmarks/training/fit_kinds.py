@@ -50,6 +50,7 @@ def labelled() -> list[Labelled]:
 def main() -> None:
     notes = labelled()
     vectors = [passage.vector for passage in logistic.passages([note.text for note in notes])]
+    is_judged = np.array([kinds.may_be_temporary(note.text) for note in notes])
     signs, days = zip(*(kinds.cues(note.text, note.today) for note in notes), strict=True)
     truth, has_day = np.array([note.kind for note in notes]), np.array([day is not None for day in days])
     tasks = {  # which notes each rule is fitted on, and their labels
@@ -69,6 +70,7 @@ def main() -> None:
         is_passing = (likelihoods["passing"] >= kinds.PASSING_FROM[use]) & (likelihoods["core"] < 0.5)
         others = np.where(is_passing, "passing", "lasting")
         called = np.where(likelihoods["plan"] >= kinds.PLAN_FROM[use], "plan", others)
+        called[~is_judged] = "lasting"
         report(notes, called, likelihoods["core"])
         if use and "--misses" in sys.argv:
             for note, kind in zip(notes, called, strict=True):

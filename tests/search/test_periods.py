@@ -77,3 +77,52 @@ def test_only_a_calendar_date_takes_in_the_days_after_it():
     dated, relative = (named_period(question, WEDNESDAY, UTC) for question in ("in March", "last week"))
     assert dated.told_until - dated.until == timedelta(days=7)
     assert relative.told_until == relative.until
+
+
+@pytest.mark.parametrize(
+    ("question", "first", "last", "is_ahead"),
+    [
+        ("what did I do on Monday", "06-15", "06-15", False),
+        ("what did I do on Wednesday", "06-10", "06-10", False),
+        ("what did I do on 12 June", "06-12", "06-12", False),
+        ("what happened on the 12th?", "06-12", "06-12", False),
+        ("what did we do at the weekend?", "06-13", "06-14", False),
+        ("What did I do this week?", "06-15", "06-21", False),
+        ("What do I have this week?", "06-15", "06-21", True),
+        ("what's on today?", "06-17", "06-17", True),
+        ("what do I have tomorrow?", "06-18", "06-18", True),
+        ("anything on Monday?", "06-22", "06-22", True),
+        ("Friday?", "06-19", "06-19", True),
+        ("Is Friday free?", "06-19", "06-19", True),
+        ("What did I plan for Friday?", "06-19", "06-19", True),
+        ("What have I got planned on Friday?", "06-19", "06-19", True),
+        ("what do I have in September", "09-01", "09-30", True),
+        ("what's on 22 December", "12-22", "12-22", True),
+        ("next week", "06-22", "06-28", True),
+        ("any plans this weekend?", "06-20", "06-21", True),
+        ("what is due in the next 10 days", "06-17", "06-27", True),
+        ("what do I know about last week's outage?", "06-08", "06-14", False),
+        ("what do I know about the outage in March?", "03-01", "03-31", False),
+        ("what do I know about the outage on 12 June?", "06-12", "06-12", False),
+    ],
+)
+def test_tense_and_wording_choose_between_past_and_future(question, first, last, is_ahead):
+    period = named_period(question, WEDNESDAY, UTC)
+    assert (str(period.first), str(period.last), period.is_ahead) == (f"2026-{first}", f"2026-{last}", is_ahead)
+
+
+@pytest.mark.parametrize(
+    ("question", "has_topic"),
+    [("What's coming up?", False), ("Any upcoming trips?", True), ("When is my next blood test?", True)],
+)
+def test_what_is_coming_up_starts_today_and_names_no_end(question, has_topic):
+    period = named_period(question, WEDNESDAY, UTC)
+    assert (period.first, period.is_ahead, period.is_open) == (WEDNESDAY.date(), True, True)
+    assert period.has_topic == has_topic
+
+
+@pytest.mark.parametrize(
+    "question", ["Are Friday deploys allowed?", "Who runs the Monday meeting?", "What is the next step?", "Use Next.js"]
+)
+def test_a_word_of_time_that_describes_something_else_is_no_period(question):
+    assert named_period(question, WEDNESDAY, UTC) is None

@@ -1,0 +1,83 @@
+"""None of these pairs is among the examples that the rule was fitted on."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from app.domain.note import new_note
+from app.infer.doubts import doubts
+from app.infer.kinds import infer
+from app.search.candidates import Candidate
+
+START = datetime(2026, 12, 14, 9, tzinfo=UTC)
+
+
+@pytest.fixture
+def told(model):
+    def told(text, after=timedelta()):
+        note = new_note(text, START + after, 1)
+        passage = model.get().passages(note)[0]
+        kind, about, ends, _ = infer(text, passage.vector, note.created.date())
+        note = replace(note, kind=kind, about=about, ends=ends)
+        return Candidate(note=note, position=0, counts=(), length=0, passage=passage)
+
+    return told
+
+
+def doubted(new, *near, use_model=True):
+    return [note.text for note, _ in doubts(new.note, new.passage if use_model else None, near)]
+
+
+@pytest.mark.parametrize("after", [timedelta(seconds=1), timedelta(days=1)])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("I live in Ghent.", "I moved to Antwerp."),
+        ("I live in Ghent.", "I live in Antwerp."),
+        ("The staging database is on port 5433.", "The staging database is on port 6543."),
+        ("We use Yarn for packages.", "We switched from Yarn to Bun."),
+        ("My landlord is Mr Achebe.", "My landlord is Ms Duarte."),
+        ("I'm allergic to walnuts.", "User has a walnut allergy."),
+        ("Optician on Thursday at 4.", "Optician moved to Friday at 2."),
+    ],
+)
+def test_an_update_or_a_restatement_is_a_doubt_from_either_side(told, old, new, after):
+    older, newer = told(old), told(new, after)
+    assert doubted(newer, older, told("The cat is called Pickle.")) == [old]
+    assert doubted(older, newer) == [new]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Ida's birthday is 3 May.", "Noel's birthday is 9 August."),
+        ("The blue server is in rack 4.", "The green server is in rack 9."),
+        ("I live in Ghent.", "The printer takes A3 paper."),
+        ("Invoice 2207 was paid by transfer.", "Invoice 2208 was paid by transfer."),
+        ("Note 7", "Note 8"),
+        ("Fact number 7 about the garden", "Fact number 8 about the garden"),
+        ("Thirty days", "Twenty-nine days"),
+        ("Optician tomorrow at 4.", "Optician tomorrow at 4."),
+        ("Feeling tired today.", "Feeling very tired today."),
+        ("Kim: How is the new job going?", "Kim: How is the job going now?"),
+    ],
+)
+@pytest.mark.parametrize("use_model", [True, False])
+def test_notes_that_both_hold_are_no_doubt(told, old, new, use_model):
+    assert doubted(told(new, timedelta(days=1)), told(old), use_model=use_model) == []
+
+
+def test_a_finished_plan_cannot_be_moved(told):
+    assert doubted(told("Optician moved to Friday at 2.", timedelta(days=20)), told("Optician on Thursday at 4.")) == []
+
+
+def test_words_alone_find_a_new_value(told):
+    old, new = told("The gym locker code is 1188."), told("The gym locker code is 7302.", timedelta(days=30))
+    assert doubted(new, old, use_model=False) == [old.note.text]
+    assert doubted(new, replace(old, passage=None)) == [old.note.text]
+
+
+def test_a_note_does_not_doubt_itself(told):
+    note = told("I live in Ghent.")
+    assert doubted(note, note) == doubted(note) == []

@@ -1,0 +1,70 @@
+"""None of these notes is among the examples that the rules were fitted on."""
+
+import subprocess
+import sys
+from datetime import UTC, date, datetime
+
+import pytest
+
+from app.domain.note import new_note
+from app.infer.kinds import infer
+
+TODAY = date(2026, 12, 16)
+
+
+@pytest.fixture(params=["model", "cues alone"])
+def inferred(request, model):
+    def inferred(text):
+        passage = model.get().passages(new_note(text, datetime.now(UTC), 1))[0]
+        return infer(text, passage.vector if request.param == "model" else None, TODAY)
+
+    return inferred
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Severe allergy to walnuts.",
+        "The billing database listens on port 5433.",
+        "Rosa's birthday is 28 December.",
+        "My visa expires on 3 March 2029.",
+        "Pilates is every Thursday at 7.",
+        "The library is open Monday to Friday, 9 to 5.",
+        "We got married on 20 December 2014.",
+        "Ich bin heute müde und habe Kopfschmerzen.",
+        "Termin mit der Ärztin ist am 2026-12-18 um 9:00",
+        "明日は歯医者 2026-12-17",
+        "Call with the bank tomorrow at 9. " + "They also said that the overdraft is fixed at 500 pounds. " * 6,
+        "?",
+    ],
+)
+def test_facts_that_hold_and_notes_that_it_cannot_judge_are_lasting(inferred, text):
+    assert inferred(text)[:3] == ("lasting", None, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "about", "ends"),
+    [
+        ("Optician tomorrow at 4", date(2026, 12, 17), None),
+        ("The grant form is due by the 30th.", date(2026, 12, 30), None),
+        ("Flying to Oslo 4-8 January.", date(2027, 1, 4), date(2027, 1, 8)),
+    ],
+)
+def test_a_plan_has_its_days(inferred, text, about, ends):
+    assert inferred(text)[:3] == ("plan", about, ends)
+
+
+@pytest.mark.parametrize("text", ["Feeling tired and a bit sick today.", "Still stuck in traffic, running late."])
+def test_the_state_of_the_moment_is_passing(inferred, text):
+    assert inferred(text)[:3] == ("passing", None, None)
+
+
+def test_who_the_user_is_their_health_and_their_rules_lead_a_briefing(inferred):
+    core = ["I'm Tariq, a pharmacist in Leeds.", "I'm allergic to aspirin.", "Never send an email without asking me."]
+    others = ["The shed key is on the blue hook.", "The cache listens on port 6380.", "Pat's dog is a whippet."]
+    assert min(inferred(text).core for text in core) > max(inferred(text).core for text in others)
+
+
+def test_cues_alone_do_not_load_numpy():
+    code = "import sys, datetime, app.infer.kinds as k; k.infer('Vet tomorrow', None, datetime.date.today())"
+    subprocess.run([sys.executable, "-c", f"{code}; assert 'numpy' not in sys.modules"], check=True)
