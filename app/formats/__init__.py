@@ -1,8 +1,8 @@
 """Files that people bring, read as notes. Nothing here touches a store."""
 
 import re
-from collections import Counter
 from datetime import datetime
+from typing import Any
 
 from ..domain.errors import Invalid
 from . import chats, markdown_import, mcp, mem0, notebooks, own_markdown, salvage, tables
@@ -30,22 +30,14 @@ class NotNotes(Invalid):
     """The file is readable, but is something else. In a folder, it can be passed over."""
 
 
-def read_file(
-    data: bytes,
-    *,
-    name: str = "",
-    now: datetime,
-    stability: float,
-    max_notes: int | None = None,
-    usage: Counter[str] | None = None,
-) -> Batch:
-    """Read any format, told apart by content. With `max_notes`, time and memory are bounded whatever the content."""
+def read_file(data: bytes, *, name: str = "", **options: Any) -> Batch:
+    """Read any format, told apart by content. The options are a Collector's."""
     data = _without_fence(to_utf8(data))
     if not data or data.isspace():
         raise NotNotes(f"The file is empty. Send {KNOWN}.")
-    notes = Collector(data, now, stability, max_notes, name=name, usage=usage)
+    notes = Collector(data, name=name, **options)
     if _is_json(data, name):
-        return _read_json(Document(data, max_notes), notes)
+        return _read_json(Document(data, notes.max_notes), notes)
     if b"\0\0" in data or _WEB_PAGE.match(data):
         raise NotNotes(f"This is not a file of notes. Ebbnote reads {KNOWN}.")
     if own_markdown.is_export(data):

@@ -73,7 +73,7 @@ class Tally:
 
 
 class Collector:
-    """Gathers one file's notes, within the limits, and gives each an id of its own."""
+    """Gathers one file's notes, and gives each an id. `max_notes` turns on all of a request's limits."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class Collector:
     ) -> None:
         self.now, self.stability, self.max_notes, self.name = now, stability, max_notes, name
         self.batch = Batch(name)
-        self.zone = now.tzinfo or UTC  # of dates with no time
+        self.zone = now.tzinfo or UTC  # the notebook's, for dates with no time
         self.in_place = in_place  # the file is the notebook itself
         self.is_ours = False  # Ebbnote wrote the file, so its notes are to come back exactly
         self.place = ""  # where the reader is

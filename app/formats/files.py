@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from msgspec.structs import replace
 
@@ -48,8 +48,8 @@ class Files(ExitStack):
         self, now: datetime, stability: float, max_notes: int | None, report: Callable[[int, int], None]
     ) -> None:
         super().__init__()
-        self._now, self._stability, self._max_notes, self._report = now, stability, max_notes, report
-        self._usage = Counter[str]()
+        self._now, self._max_notes, self._report = now, max_notes, report
+        self._options: dict[str, Any] = {"now": now, "stability": stability, "max_notes": max_notes, "usage": Counter()}
         self._waiting: deque[tuple[File, int]] = deque()  # each with the number of zips around it
         self._seen: set[str] = set()
         self._to_stream: list[tuple[File, str]] = []
@@ -88,16 +88,10 @@ class Files(ExitStack):
         tallies = {
             "Also read {} that an index links to": self._followed,
             "Did not read {} that an index links to, missing or outside its folder": self._unreached,
+            "Passed over {}, since a linked folder is read only if you name it": self._linked,
             "Passed over {} of other kinds": self._passed_over,
         }
-        warnings = [
-            f"{what.format(counted(tally.count, 'file'))}: {tally}." for what, tally in tallies.items() if tally.count
-        ]
-        return (
-            [*warnings, f"A linked folder is read only if you name it: {self._linked}."]
-            if self._linked.count
-            else warnings
-        )
+        return [f"{what.format(counted(each.count, 'file'))}: {each}." for what, each in tallies.items() if each.count]
 
     def _add(self, files: Iterable[File], depth: int = 0) -> None:
         for file in files:
@@ -126,14 +120,7 @@ class Files(ExitStack):
         data = to_utf8(data)
         self._advance(file.size)
         try:
-            batch = read_file(
-                data,
-                name=file.name,
-                now=self._now,
-                stability=self._stability,
-                max_notes=self._max_notes,
-                usage=self._usage,
-            )
+            batch = read_file(data, name=file.name, **self._options)
         except NotNotes:
             if file.was_named:
                 raise
@@ -169,7 +156,7 @@ class Files(ExitStack):
 
     def _streamed(self, file: File, stream: IO[bytes], format: str) -> Iterator[Batch]:
         """Batches of messages, and a last one with the saved memories and the warnings."""
-        notes = Collector(b"", self._now, self._stability, self._max_notes, name=file.name, usage=self._usage)
+        notes = Collector(b"", name=file.name, **self._options)
         records = json_stream.records(stream, notes, self._advance, is_list=format != "claude-code")
         said = chats.read(records, format, notes)
         while some := list(islice(said, 100)):
@@ -229,6 +216,5 @@ def _date_undated(batches: list[Batch], now: datetime) -> None:
                 replace(note, created=before, last_stated=before, stated_ms=0) if note.id in batch.undated else note
                 for note in batch.notes
             ]
-            batch.warnings.append(
-                f"Notes with no date were dated {before.astimezone(now.tzinfo).date()}, before the first daily file."
-            )
+            day = before.astimezone(now.tzinfo).date()
+            batch.warnings.append(f"Notes with no date were dated {day}, before the first daily file.")

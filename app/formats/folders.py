@@ -16,21 +16,13 @@ from .batch import Tally
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".txt", ".csv", ".tsv", ".zip")
 _IGNORED = re.compile(r"\..*|node_modules|__MACOSX|tool-results")
-
-
-class _Layout(NamedTuple):
-    """A kind of folder that holds much beside memory. It is known by two of its usual files."""
-
-    signs: re.Pattern[str]
-    memory: re.Pattern[str]
-
-
+# Folders that hold much beside memory: the usual files, by any two of which each is known, and those to read in it.
 _LAYOUTS = (
-    _Layout(  # an OpenClaw workspace
+    (  # an OpenClaw workspace
         re.compile(r"(?:AGENTS|SOUL|IDENTITY|TOOLS|HEARTBEAT|BOOT|BOOTSTRAP|USER)\.md"),
         re.compile(r"(?:MEMORY|USER|memory/(?!dreaming/).*)\.md", re.IGNORECASE),
     ),
-    _Layout(  # an export of ChatGPT or Claude, with its feedback, accounts and uploads
+    (  # an export of ChatGPT or Claude, with its feedback, accounts and uploads
         re.compile(r"(?:conversations(?:-0+)?|users?|export_manifest|message_feedback)\.json|chat\.html"),
         re.compile(r"(?:conversations|memories|projects).*\.(?:json|zip)"),
     ),
@@ -89,16 +81,16 @@ def in_zip(archive: zipfile.ZipFile, label: str, passed_over: Tally) -> list[Fil
 
 def _with_notes(files: Sequence[File], passed_over: Tally) -> Iterator[File]:
     signs = Counter(
-        (folder, layout)
+        (folder, to_read)
         for folder, _, name in (file.name.rpartition("/") for file in files)
-        for layout in _LAYOUTS
-        if layout.signs.fullmatch(name)
+        for usual, to_read in _LAYOUTS
+        if usual.fullmatch(name)
     )
-    known = {f"{folder}/".lstrip("/"): layout for (folder, layout), count in signs.items() if count > 1}
+    known = {f"{folder}/".lstrip("/"): to_read for (folder, to_read), count in signs.items() if count > 1}
     for file in files:
         is_other = any(
-            file.name.startswith(folder) and not layout.memory.fullmatch(file.name, len(folder))
-            for folder, layout in known.items()
+            file.name.startswith(folder) and not to_read.fullmatch(file.name, len(folder))
+            for folder, to_read in known.items()
         )
         if is_other or not file.name.lower().endswith(_SUFFIXES) or any(map(_IGNORED.fullmatch, file.name.split("/"))):
             passed_over.add(file.label)

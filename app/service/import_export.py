@@ -59,7 +59,7 @@ def import_files(
                 if run.messages // _MESSAGES_A_COMMIT > commits and not dry_run:
                     run.commit()
         except Invalid as error:
-            kept = f"The {run.imported:,} notes before that are stored." if run.imported else "Nothing was imported."
+            kept = f"Stored {counted(run.imported)} before that." if run.imported else "Nothing was imported."
             raise Invalid(f"{error} {kept}") from error
     run.commit()
     if not dry_run:
@@ -114,9 +114,7 @@ class _Import:
         self.imported += count
 
     def warnings(self, *, labelled: bool) -> list[str]:
-        found = (
-            f"Found {counted(self._facts, 'fact')} in your {counted(self.messages, 'message')}. Only English is read."
-        )
+        found = f"Found {counted(self._facts, 'fact')} in {counted(self.messages, 'message')}. Only English is read."
         of_files = [f"{label}: {warning}" if labelled else warning for label, warning in self._warnings]
         return [*([found] if self.messages else []), *_capped(of_files), *self.tallies.warnings()]
 

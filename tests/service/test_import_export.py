@@ -218,7 +218,7 @@ def test_a_history_is_captured_with_its_dates_and_resumes_after_a_failure(memory
     first = chatgpt("c1", "thanks", "I am allergic to peanuts.", *["ok"] * 100)
     data = encoded([first, chatgpt("c2", "My daughter is called Mia.")])
     (path := tmp_path / "conversations.json").write_bytes(data[:-20])
-    with pytest.raises(Invalid, match=r"cut short.*stored"):
+    with pytest.raises(Invalid, match=r"cut short.*Stored 1 note"):
         import_export.import_files(memory, [path])
     (note,) = notes(memory)
     assert (note.source, note.created.day, "captured" in note.tags) == ("c1", 4, True)
