@@ -15,6 +15,8 @@ _CLASSES = {
         girlfriend grandma grandad niece nephew aunt uncle cousin neighbour neighbor boss manager landlord dog cat""",
     "TASTE": """prefer prefers love loves hate hates dislike dislikes enjoy enjoys avoid avoids detest despise loathe
         adore refuse refuses aversion preference favourite favorite fan averse""",
+    "HEALTH": """allergic allergy allergies intolerant intolerance diabetic diabetes coeliac celiac asthma epilepsy
+        vegan vegetarian pescatarian dyslexic deaf pregnant diagnosed arthritis migraines chronic""",
     "RULE": "always never every must whenever usually policy rule convention",
     "DECIDED": "decided agreed chose settled picked switched standardised",
     "TRYING": "trying looking wondering thinking considering hoping struggling working building getting having",
@@ -57,6 +59,6 @@ def _shape(word: str, *, is_first: bool) -> str:
 def is_english(sentence: str) -> bool:
     """Whether enough of its words, names aside, are known from the examples."""
     known, found = fitted.load("capture").cues_alone.cues, _WORD.findall(sentence)
-    words = [word.lower() for word in found if word.isalpha() and (word.lower() in known or not word.istitle())]
+    words = [word.lower() for word in found if word.isalpha() and (word == found[0] or not word.istitle())]
     english = sum(word in known and word not in _FOREIGN for word in words)
-    return 4 * english >= len(words) and english >= sum(word in _FOREIGN for word in words)
+    return 3 * english >= len(words) and english > sum(word in _FOREIGN for word in words)

@@ -7,7 +7,12 @@ from ..domain.secrets import MASK, without_secrets
 # These bound the work for one message. Its wrappers and code blocks do not count.
 MAX_CHARACTERS, MAX_SENTENCES, LONGEST_SENTENCE = 50_000, 60, 500
 
-_USER_TAG = re.compile(r"</?user[_-](?:query|message|request|prompt)>|\A.*?## My request for \w+:", re.DOTALL)
+# What hosts put around the user's own words.
+_USER_TAG = re.compile(
+    r"""</?user[_-](?:query|message|request|prompt)> | \A.*?\#\#\ My\ request\ for\ \w+: | \A[@/][\w-]+[,:]?[ ]
+    | \A\[(?:Telegram|WhatsApp|Discord|Slack|Signal)[^\]]{0,200}\]""",
+    re.VERBOSE | re.DOTALL,
+)
 # A block that is never closed runs to the end, which also keeps the time linear.
 _BLOCK = re.compile(
     r"""(?:^[ \t]{0,8}<|<(?=[a-z]{1,20}[-_]))([a-z][\w-]{0,40})(?:\ [^<>]{0,300})?(?<!/)>.*?(?:</\1>|\Z)
@@ -25,8 +30,8 @@ _NOT_PROSE = re.compile(
 # What follows is someone else's text, or made up.
 _PASTE = re.compile(
     r"""\b(?:(?:translate|proofread|summari[sz]e|rewrite|reword|rephrase|paraphrase|polish|reply|respond|e-?mail|letter
-        |message|text|draft|article|post|review|essay|story|poem|bio|paragraph|sentence|transcript|ticket|issue|comment
-        |says?|said|wrote|writes|reads|sent|following|below)\b[^.:?!\n]{0,40}|this):(?!\S)(?!\s*¤)
+        |message|text|draft|article|post|(?<!code\ )review|essay|story|poem|bio|paragraph|sentence|transcript|ticket
+        |issue|comment|says?|(?<!\bi\ )said|wrote|writes|reads|sent|following|below)\b[^.:?!\n]{0,40}|this):(?!\S|\s*¤)
     | \b(?:translate|proofread|summari[sz]e|rewrite|reply\ to)\ (?:this|the\ following)\b
     | ^(?:dear\ \w|(?:from|subject):|-+\ ?forwarded|(?:hi|hello)\ (?!claude|there)\w+,$)
     | (?:^|(?<=[.!?,]\ ))(?:let's\ say|(?:let's\ )?(?:pretend|imagine|suppose|role-?play))\b(?![^.!]*\?)""",

@@ -11,7 +11,8 @@ _ASKING = r"""(?:can|could|would|will)\ (?:you|u)\b | any\ (?:ideas?|tips|advice
 _QUESTION = rf"""(?:what|how|why)s?\b | (?:which|where|when|who)(?:'s|\ (?:is|are|do|does|did|should|can|would)\b)
     | (?:is|are|am|was|does|did|can|could|should|would|shall|will|have|do(?!\ it))
       \ (?:i|we|you|u|it|there|this|that|they|the|my)\b | {_ASKING}"""
-_FILLER = r"(?:(?:oh|ok|okay|so|and|also|but|now|then|well|hey|hi|btw|by\ the\ way|anyway|fyi|please|pls)\b[,:!]?\ )*+"
+_FILLER = r"""(?:(?:oh|ok|okay|so|and|also|but|now|then|well|hey|hi|btw|by\ the\ way|anyway|fyi|please|pls|heads\ up
+    |just\ so\ you\ know|for\ (?:context|the\ record|(?:future\ )?reference))\b[,:!]?\ )*+"""
 _PAUSE = r"[,;:]\ |\ [-–—]\ |—"
 _FLAGS = re.VERBOSE | re.IGNORECASE
 
@@ -19,7 +20,8 @@ _CUT = re.compile(
     rf"""(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
       (?={_FILLER}(?:{_VERB}|{_QUESTION}|which\ [^,]*\?
         |i(?:\ need|\ want|'d\ like|(?:'m|\ was)\ (?:looking|wondering|trying|not\ sure))\b))
-    | (?:\ and|\ but)?\ (?={_ASKING}|(?:please|pls)\ {_VERB}) | (?:{_PAUSE}|\ )(?=btw\ |by\ the\ way,?\ )""",
+    | \ and\ (?=need\ (?:an?|some)\ ) | (?:\ and|\ but)?\ (?={_ASKING}|
+    (?:please|pls)\ {_VERB}) | (?:{_PAUSE}|\ )(?=btw\ |by\ the\ way,?\ )""",
     _FLAGS,
 )
 # After a comma these verbs often finish a rule ("I'm dyslexic, so use ..."), so they count only at the start.
@@ -27,6 +29,7 @@ _ORDER = rf"{_VERB}|(?:use|keep|put|include|read|leave|set|try|go|start|take|ens
 _REQUEST = re.compile(rf"{_FILLER}(?:(?P<order>{_ORDER})|{_QUESTION})", _FLAGS)
 _STANDING = re.compile(
     r"""\b(?:always|n?ever|whenever|from\ now\ on|going\ forward|future|in\ general|in\ mind|when\ you
+    | forget\ (?:that|i|my|we|our)
     | (?:this|our|my|all|every|any)\ (?:repo|project|codebase|answer|repl[yi])\w*)\b""",
     _FLAGS,
 )
@@ -36,7 +39,8 @@ _REASON = re.compile(
     _FLAGS,
 )
 _OPENING = re.compile(
-    rf"""{_FILLER}(?:(?:remember|note|(?:keep|bear)\ in\ mind)(?:\ that|\ this:|[,:]|(?=\ (?:i|my|we)\b))\ )?
+    rf"""{_FILLER}
+    (?:(?:remember|note|don'?t\ forget|(?:keep|bear)\ in\ mind)(?:\ that|\ this:|[,:]|(?=\ (?:i|my|we|our)\b))\ )?
     (?:(?:since|because|as|given|considering)(?:\ that)?\ (?=(?:i|im|my|we|our)\b[^,]*$))?""",
     _FLAGS,
 )
@@ -55,7 +59,9 @@ def statements(sentence: str) -> list[str]:
         if request := _REQUEST.match(plain, start, end):
             reason = _REASON.search(plain, start, end)
             asked = plain[start : reason.start() if reason else end]
-            if not (request["order"] and _STANDING.search(asked)):
+            # In "Don't use tabs, I hate them", the reason cannot stand alone.
+            is_rule = _STANDING.search(asked) or (reason and plain[:end].rstrip(".!").endswith((" it", " them")))
+            if not (request["order"] and is_rule):
                 start = reason.end() if reason and " if " not in asked else end
         elif "?" in plain[start:end][-3:]:
             continue

@@ -10,7 +10,7 @@ from ..api.replies import Captured
 from ..capture import Fact, Message
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
-from ..domain.note import CAPTURED, PROJECT, Note, derived_id, repeat_key
+from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, derived_id, repeat_key
 from ..domain.times import moment_of
 from . import Memory
 from .classify import classified, is_default
@@ -33,8 +33,11 @@ def capture(
     as_of, model = memory.as_of(), memory.service.model
     at = moment_of(created, as_of.zone) if created else None
     llm = memory.service.distiller if distill else None
-    found = extract([Message(*one) for one in messages], model.get(), is_default_model=is_default(model), distiller=llm)
+    embedder = model.get()
+    found = extract([Message(*one) for one in messages], embedder, is_default_model=is_default(model), distiller=llm)
     reply = Captured([], [], [], found.distiller, list(found.warnings))
+    if not embedder and model.problem:  # the hooks try a prompt again on this warning
+        reply.warnings.append(model.problem)
     for statement, note in _drafted(memory, found.facts, at, source, project, as_of):
         known = memory.notebook.get([note.id]).get(note.id) if source else None
         if known := known or (statement.repeat_in(memory.notebook, as_of) if dry_run else None):
@@ -42,11 +45,19 @@ def capture(
         elif dry_run:
             reply.notes.append(shown(classified(model, note, embedded(memory, note)[0], as_of), as_of))
         else:
+            _add_project(statement, note, statement.repeat_in(memory.notebook, as_of) if project else None)
             stored = store(memory, statement, note, None, as_of)
             (reply.repeated if stored.outcome == "repeated" else reply.notes).append(stored.note)
             reply.doubts += stored.doubts
             reply.warnings += [warning for warning in stored.warnings if warning not in reply.warnings]
     return reply
+
+
+def _add_project(statement: Statement, note: Note, repeat: Note | None) -> None:
+    """A note that only another project's tag marks would stay hidden in this one."""
+    if repeat and any(tag.startswith(PROJECT) for tag in repeat.tags):
+        added = [tag for tag in note.tags if tag.startswith(PROJECT) and tag not in repeat.tags]
+        statement.given = {"tags": (*repeat.tags, *added)[:MAX_TAGS]} if added else {}
 
 
 def draft_notes(memory: Memory, messages: Sequence[Message], *, at: datetime, source: str) -> list[Note]:

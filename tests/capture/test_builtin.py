@@ -29,6 +29,10 @@ def kept(request, embedder):
         ("Suggest a snack, bearing in mind that I'm allergic to peanuts.", FACT),
         ("Can you remember that I'm allergic to peanuts?", "I'm allergic to peanuts"),
         (f"Suppose I went vegan, what would I eat? Anyway, {FACT}", FACT),
+        (f"Just so you know, {FACT}", FACT),
+        (f"Don't forget that {FACT}", FACT),
+        (f"[Telegram Ana 2026-01-05 10:00] {FACT}", FACT),
+        ("I'm allergic to peanuts and need a dinner idea", "I'm allergic to peanuts"),
         ("Remember this: I'm allergic to peanuts.", FACT),
         ("fix the import, btw I never use default exports", "I never use default exports"),
         ("Write all my dates day first from now on.", "Write all my dates day first from now on."),
@@ -103,6 +107,7 @@ def test_a_preference_is_about_the_person_and_a_convention_about_the_work(embedd
     "said",
     [
         "Ich bin allergisch gegen Erdnüsse.",
+        "Mein Name ist Hans Vogel.",
         "Mi hija vive en Madrid y es vegetariana.",
         "Ik woon in Utrecht en mijn dochter is zeven.",
         "Jag bor i Lund och min dotter heter Saga.",

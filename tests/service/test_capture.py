@@ -47,6 +47,14 @@ def test_only_notes_about_the_work_belong_to_the_project(api):
     capture(api, "I never use default exports. This repo uses pnpm.", project="shop")
     assert api.listed(tag="project:shop") == ["This repo uses pnpm."]
     assert api.listed(project="blog") == ["I never use default exports."]
+    capture(api, "This repo uses pnpm.", project="blog")
+    assert [len(api.listed(project=name)) for name in ("shop", "blog", "game")] == [2, 2, 1]
+
+
+@file_store_only
+def test_a_model_that_cannot_load_is_named_even_if_nothing_is_kept(open_api, tmp_path):
+    [warning] = capture(open_api(model=Model(str(tmp_path))), "Thanks!")["warnings"]
+    assert "cannot load" in warning
 
 
 @file_store_only
