@@ -131,14 +131,14 @@ def _database_url(env: Mapping[str, str]) -> str | None:
     return url
 
 
-def _secret(name: str, value: str) -> str:
+def header_safe(name: str, value: str) -> str:
     if not _HEADER_SAFE.fullmatch(value):
         raise BadSetting(f"{name} must be printable ASCII with no spaces, since it travels in a header.")
     return value
 
 
 def _grants(env: Mapping[str, str]) -> tuple[Grant, ...]:
-    grants = [Grant(_secret("EBBNOTE_TOKEN", env["EBBNOTE_TOKEN"]))] if "EBBNOTE_TOKEN" in env else []
+    grants = [Grant(header_safe("EBBNOTE_TOKEN", env["EBBNOTE_TOKEN"]))] if "EBBNOTE_TOKEN" in env else []
     entries = env["EBBNOTE_TOKENS"].removesuffix(",").split(",") if "EBBNOTE_TOKENS" in env else []
     for number, entry in enumerate(entries, 1):
         where = f"EBBNOTE_TOKENS, entry {number},"
@@ -147,7 +147,7 @@ def _grants(env: Mapping[str, str]) -> tuple[Grant, ...]:
             raise BadSetting(f"{where} must be notebook:token or notebook:token:read.")
         if any(grant.token == rest[0] for grant in grants):
             raise BadSetting(f"{where} uses a token that is already in use. Give each entry its own.")
-        grants.append(Grant(_secret(where, rest[0]), notebook, read_only=len(rest) == 2))
+        grants.append(Grant(header_safe(where, rest[0]), notebook, read_only=len(rest) == 2))
     return tuple(grants)
 
 
@@ -157,7 +157,7 @@ def _llm(env: Mapping[str, str]) -> LlmSettings | None:
         return None
     if "EBBNOTE_LLM_MODEL" not in env:
         raise BadSetting("EBBNOTE_LLM_MODEL must name a model when EBBNOTE_LLM_URL is set.")
-    key = _secret("EBBNOTE_LLM_KEY", env["EBBNOTE_LLM_KEY"]) if "EBBNOTE_LLM_KEY" in env else None
+    key = header_safe("EBBNOTE_LLM_KEY", env["EBBNOTE_LLM_KEY"]) if "EBBNOTE_LLM_KEY" in env else None
     try:
         extra = json.loads(env.get("EBBNOTE_LLM_EXTRA", "{}"))
     except ValueError:

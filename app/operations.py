@@ -1,4 +1,4 @@
-"""Each operation, declared once. The routes, OpenAPI, the MCP tools and the commands are made from this table."""
+"""Each operation, declared once. The routes, OpenAPI, MCP, the commands and the Python class read this table."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -65,12 +65,14 @@ class Operation(Generic[R]):
             return self.writes
         return bool(fields.get(self.writes.removeprefix("not "))) != self.writes.startswith("not ")
 
-    def call(self, memory: Memory, given: Mapping[str, Any]) -> R:
-        """Check a caller's arguments, and run the use case."""
+    def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         fields = schemas.load(self.arguments, given)
         if self.lines:
-            fields.pop("format", None)  # only a route has two forms to choose from
-        return self.run(memory, **fields)
+            fields.pop("format", None)  # the use case gives a reply, whatever form it is then shown in
+        return fields
+
+    def call(self, memory: Memory, given: Mapping[str, Any]) -> R:
+        return self.run(memory, **self.checked(given))
 
     def text(self, reply: R) -> str:
         assert self.lines

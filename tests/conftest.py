@@ -29,6 +29,13 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True)
+def _own_user_folders(tmp_path_factory, monkeypatch):
+    """So that no test finds the developer's own record of `ebbnote setup`, or their hooks' prompts."""
+    for kind in ("CONFIG", "DATA", "STATE"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path_factory.getbasetemp() / "user" / kind.lower()))
+
+
 @pytest.fixture
 def clock():
     return Clock()

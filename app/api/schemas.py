@@ -17,11 +17,11 @@ from ..domain.note import (
     CATEGORIES,
     KINDS,
     MAX_METADATA,
+    MAX_PROJECT,
     MAX_SOURCE,
     MAX_TAG,
     MAX_TAGS,
     MAX_TEXT,
-    PROJECT,
     RANGES,
     checked_metadata,
     clean_tags,
@@ -32,7 +32,8 @@ from ..domain.times import YEARS, read_time_or_day, zone_named
 from ..domain.unicode import UNSTORABLE
 
 MAX_BODY = 256 * 2**10
-MAX_QUESTION = 20_000
+MAX_IMPORT = 16 * 2**20
+MAX_QUESTION = MAX_TEXT
 MAX_MESSAGES = 200
 MAX_TOP_K = 100
 MAX_LIMIT = 500
@@ -207,7 +208,7 @@ class Project(Text):
     """As it is in a tag."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(MAX_TAG - len(PROJECT), **options)
+        super().__init__(MAX_PROJECT, **options)
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
         return clean_tags([super()._deserialize(value, attr, data, **kwargs)])[0]

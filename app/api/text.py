@@ -10,6 +10,7 @@ from . import replies
 from .replies import CloseNote, FoundNote, Note
 
 WIDTH = 200  # of a note that is only being pointed to
+NO_MODEL = "The embedding model"  # how the warning that it is not loaded begins
 _BRIEFING_WIDTH = 500
 
 # Control characters, and the marks that make a terminal reorder text.

@@ -30,6 +30,8 @@ _COMMANDS = {
     ),
     "notebook": ("status", "decay", "heartbeat", "briefing", "tidy", "settings"),
     "import_export": ("import", "export"),
+    "setup": ("setup",),
+    "hook": ("hook",),
     "mcp": ("mcp",),
     "doctor": ("doctor",),
 }
@@ -83,8 +85,8 @@ def _fail(message: str, code: int) -> NoReturn:
 def main(context: click.Context) -> None:
     """A memory for AI agents.
 
-    The commands work on the notebook itself, beside a running server or without one. The notebook is ./memory.json,
-    unless EBBNOTE_PATH or EBBNOTE_DATABASE_URL says otherwise.
+    The commands work on the notebook itself, beside a running server or without one. It is the one that
+    EBBNOTE_PATH, EBBNOTE_DATABASE_URL or EBBNOTE_SERVER names; else ./memory.json, or the one that `setup` recorded.
     """
     if context.invoked_subcommand is None:
         click.echo(context.get_help())

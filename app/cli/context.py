@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -12,13 +11,13 @@ from marshmallow import fields, missing
 
 from ..api import schemas
 from ..api.text import warning_lines
-from ..bootstrap import build_service
-from ..config import DEFAULT_NOTEBOOK, read_settings
+from ..client.callers import Caller, Local, open_caller
 from ..domain.errors import EbbnoteError
-from ..domain.times import Clock, utc_now
+from ..domain.times import utc_now
 from ..operations import Operation
-from ..service import Memory, Service
-from . import terminal
+from ..place import Place, for_command
+from ..service import Memory
+from . import notebook_file, terminal
 
 R = TypeVar("R")
 
@@ -26,23 +25,39 @@ R = TypeVar("R")
 class Run:
     """One run of a command."""
 
-    def __init__(self, context: click.Context, notebook: str, as_json: bool) -> None:
-        self.notebook, self.as_json = schemas.notebook_name(notebook), as_json
-        self._context = context
+    def __init__(self, context: click.Context, notebook: str | None, as_json: bool) -> None:
+        self.as_json, self._context, self._notebook = as_json, context, notebook
 
     @functools.cached_property
-    def service(self) -> Service:
-        clock: Clock = self._context.obj or utc_now
-        service = build_service(read_settings(os.environ), clock)
-        self._context.call_on_close(service.close)
-        return service
+    def place(self) -> Place:
+        found = for_command()
+        if "EBBNOTE_URL" in found.env and not found.server:
+            self.warn(
+                ["EBBNOTE_URL is only for curl, so this command works locally. For a server, set EBBNOTE_SERVER."]
+            )
+        return found
+
+    @functools.cached_property
+    def caller(self) -> Caller:
+        caller = open_caller(self.place, self._notebook, self._context.obj or utc_now)
+        self._context.call_on_close(caller.close)
+        return caller
 
     @property
-    def memory(self) -> Memory:
-        return self.service.open(self.notebook)
+    def local(self) -> Memory | None:
+        """None where the notebook is on a server."""
+        return self.caller.memory if isinstance(self.caller, Local) else None
 
     def call(self, operation: Operation[R], **given: object) -> R:
-        return operation.call(self.memory, {name: _as_typed(value) for name, value in given.items()})
+        return self.caller.call(operation, {name: _as_typed(value) for name, value in given.items()})
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for line in warning_lines(warnings):
+            click.echo(line, err=True)
+
+    def warn_if_missing(self) -> None:
+        if self.local:
+            notebook_file.warn_if_missing(self.local)
 
     def show(self, reply: object, lines: Iterable[str]) -> None:
         """Print the route's reply, or these lines with its warnings on standard error."""
@@ -51,14 +66,13 @@ class Run:
             return
         if text := "\n".join(lines):
             click.echo(text)
-        for line in warning_lines(getattr(reply, "warnings", ())):
-            click.echo(line, err=True)
+        self.warn(getattr(reply, "warnings", ()))
 
     def finish_vectors(self) -> list[str]:
         """Return warnings. This never fails the command, since whatever it stored is already safe."""
         try:
             with terminal.progress("Indexing notes by meaning") as tell:
-                return self.service.backfill.finish(self.notebook, tell)
+                return self.local.service.backfill.finish(self.local.name, tell) if self.local else []
         except (EbbnoteError, KeyboardInterrupt) as error:
             return [f"Some notes are found only by their words until the next run indexes them. {error}".strip()]
 
@@ -73,11 +87,11 @@ def command(
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @functools.wraps(function)
-        def run(notebook: str, as_json: bool, **options: Any) -> None:
+        def run(notebook: str | None, as_json: bool, **options: Any) -> None:
             given = {key: value for key, value in options.items() if value is not None and value != ()}
             for key in given.keys() & {"tag", "tags", "exclude"}:  # each use of such an option may hold several values
                 given[key] = ",".join(given[key])
-            with _quiet("embedding"), _quiet("distill"), _quiet("store.postgres.pool"):
+            with quiet():
                 function(Run(click.get_current_context(), notebook, as_json), **given)
 
         made = click.command(name)(run)
@@ -85,7 +99,7 @@ def command(
             if not field.required and key != "format" and (flag := flags.get(key, key.replace("_", "-"))):
                 made.params.append(_option(key, flag, field))
         made.params += [
-            click.Option(["--notebook"], default=DEFAULT_NOTEBOOK, metavar="NAME", help="Use this notebook."),
+            click.Option(["--notebook"], metavar="NAME", help="Use this notebook."),
             click.Option(["--json", "as_json"], is_flag=True, help="Print the route's reply."),
         ]
         return made
@@ -114,12 +128,15 @@ def _as_typed(value: object) -> object:
 
 
 @contextmanager
-def _quiet(part: str) -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """The troubles of the model, the LLM and the database are in the reply or the error, and need not be logged too."""
-    log = logging.getLogger(f"{__name__.partition('.')[0]}.{part}")
-    level = log.level
-    log.setLevel(logging.ERROR)
+    package = __name__.partition(".")[0]
+    logs = [logging.getLogger(f"{package}.{part}") for part in ("embedding", "distill", "store.postgres.pool")]
+    levels = [log.level for log in logs]
+    for log in logs:
+        log.setLevel(logging.ERROR)
     try:
         yield
     finally:
-        log.setLevel(level)
+        for log, level in zip(logs, levels, strict=True):
+            log.setLevel(level)

@@ -1,12 +1,14 @@
-"""`ebbnote doctor`: check each part, and say how to mend it."""
+"""`ebbnote doctor`: check each part, and say how to repair it."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import operations, place, prompt_queue
 from ..api.text import counted, one_line
 from ..domain.errors import BadSetting, Damaged, EbbnoteError
+from ..hooks.state import last_failure
 from ..service import Memory
 from ..store.file.rescue import rescue_notebook
 from . import notebook_file
@@ -23,7 +25,7 @@ class Check(NamedTuple):
 
 @command()
 def doctor(run: Run) -> None:
-    """Check the settings, store, model and LLM.
+    """Check the settings, store, model, LLM and hooks.
 
     If the notebook is damaged, its readable notes are saved to a new file beside it.
     """
@@ -32,14 +34,18 @@ def doctor(run: Run) -> None:
     lines = (f"{'ok' if ok else 'FAIL':6}{name:10}{one_line(message)}" for name, ok, message in checks)
     run.show({"ok": not failed, "checks": [check._asdict() for check in checks]}, lines)
     if failed:
-        raise EbbnoteError(f"These need mending: {', '.join(failed)}.")
+        raise EbbnoteError(f"These need attention: {', '.join(failed)}.")
 
 
 def _checks(run: Run) -> Iterator[Check]:
     try:
-        memory = run.memory
+        memory = run.local
     except BadSetting as error:
-        yield Check("settings", False, f"{error} The other checks need this mended first.")
+        yield Check("settings", False, f"{error} The other checks need this corrected first.")
+        return
+    if memory is None:
+        yield _server(run)
+        yield from _hooks()
         return
     access = (
         "The server asks for a token." if memory.settings.grants else "No token is set: only this machine is served."
@@ -48,6 +54,24 @@ def _checks(run: Run) -> Iterator[Check]:
     yield from _store(memory)
     yield _model(memory)
     yield _llm(memory)
+    yield from _hooks()
+
+
+def _server(run: Run) -> Check:
+    try:
+        stats = run.call(operations.STATS)
+    except EbbnoteError as error:
+        return Check("server", False, str(error))
+    return Check("server", True, f"It runs Ebbnote {stats.version}, and the notebook holds {counted(stats.notes)}.")
+
+
+def _hooks() -> Iterator[Check]:
+    record, failure, waiting = place.recorded(), last_failure(), len(prompt_queue.waiting())
+    if record or failure:
+        said = [f"Set up for {', '.join(record.agents)}."] if record else []
+        said += [f"{counted(waiting, 'prompt')} not yet captured."] if waiting else []
+        said += [f"Their last failure, {'since over, ' * failure.is_over}was at {failure.message}"] if failure else []
+        yield Check("hooks", failure is None or failure.is_over, " ".join(said))
 
 
 def _store(memory: Memory) -> Iterator[Check]:

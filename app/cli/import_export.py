@@ -11,7 +11,6 @@ from .. import operations
 from ..api import schemas
 from ..api.text import counted
 from ..domain.errors import Conflict
-from ..service import import_export
 from . import notebook_file
 from .context import Run, command
 from .terminal import escaped, progress
@@ -23,7 +22,7 @@ from .terminal import escaped, progress
 def import_files(run: Run, paths: tuple[Path, ...], dry_run: bool) -> None:
     """Import files, folders and zips: notes, or an export of ChatGPT or Claude. - is standard input."""
     with progress("Kilobytes read") as report:
-        reply = import_export.import_files(run.memory, paths, dry_run=dry_run, report=report)
+        reply = run.caller.import_files(paths, dry_run, report)
     if not dry_run:
         reply.warnings += run.finish_vectors()
     verb, skipped = ("Would import", "skip") if dry_run else ("Imported", "skipped")
@@ -39,9 +38,9 @@ def export(run: Run, format: str | None = None, folder: Path | None = None) -> N
     if folder:
         _export_all(run, format, folder)
         return
-    notebook_file.warn_if_missing(run.memory)
+    run.warn_if_missing()
     output = sys.stdout.buffer
-    for piece in import_export.export(run.memory, format):
+    for piece in run.caller.export(format):
         output.write(escaped(piece.decode()).encode() if sys.stdout.isatty() else piece)
     output.flush()
 
@@ -55,11 +54,11 @@ def _export_all(run: Run, format: str, folder: Path) -> None:
         number = spellings[notebook["name"].lower()]
         stem = notebook["name"] if number == 1 else f"{notebook['name']}~{number}"
         path = folder / f"{stem}.{'md' if format == 'markdown' else 'json'}"
-        if notebook_file.is_the_stores(run.service, path):
+        if run.local and notebook_file.is_the_stores(run.local.service, path):
             raise Conflict(f"{folder} holds the notebooks themselves. Export to another folder.")
         notebook["file"] = str(path)
     with progress("Exporting notebooks") as tell:
         for done, notebook in enumerate(notebooks, 1):
-            notebook_file.save(Path(notebook["file"]), import_export.export(run.service.open(notebook["name"]), format))
+            notebook_file.save(Path(notebook["file"]), run.caller.export(format, notebook["name"]))
             tell(done, len(notebooks))
     run.show({"notebooks": notebooks}, [f"Exported {counted(len(notebooks), 'notebook')} to {folder}."])

@@ -20,7 +20,8 @@ _EVERY_NOTE = 2**31 - 1
 def status(run: Run, limit: int, **given: Any) -> None:
     """List the notes, weakest first. Creates a missing notebook."""
     reply = run.call(operations.LIST_NOTES, limit=min(limit, schemas.MAX_LIMIT), **given)
-    notebook_file.create(run.memory)
+    if run.local:
+        notebook_file.create(run.local)
     while reply.next and (rest := min(limit - len(reply.notes), schemas.MAX_LIMIT)):
         page = run.call(operations.LIST_NOTES, limit=rest, cursor=reply.next, **given)
         reply.notes += page.notes
@@ -33,7 +34,7 @@ def status(run: Run, limit: int, **given: Any) -> None:
 @command()
 def decay(run: Run) -> None:
     """Count the active, decaying and fading notes."""
-    notebook_file.warn_if_missing(run.memory)
+    run.warn_if_missing()
     reply = run.call(operations.HEARTBEAT)
     run.show(reply, ["  ".join(f"{MARKS[band]} {count} {band}" for band, count in asdict(reply.counts).items())])
 
@@ -42,7 +43,8 @@ def decay(run: Run) -> None:
 def heartbeat(run: Run, **given: Any) -> None:
     """Print HEARTBEAT_OK, or the notes that need attention."""
     reply = run.call(operations.HEARTBEAT, **given)
-    notebook_file.require(run.memory)
+    if run.local:
+        notebook_file.require(run.local)
     if reply.status == "log" and not run.as_json:
         click.echo(operations.HEARTBEAT.text(reply), err=True)
     else:
@@ -53,7 +55,7 @@ def heartbeat(run: Run, **given: Any) -> None:
 def tidy(run: Run, **given: Any) -> None:
     """List old, fading, unimportant notes, or archive them."""
     reply = run.call(operations.TIDY, **given)
-    notebook_file.warn_if_missing(run.memory)
+    run.warn_if_missing()
     notes, count = reply.notes, reply.count
     more = [f"…and {count - len(notes):,} more."] if count > len(notes) else []
     done = f"Archived {counted(count)}." if reply.applied else f"Would archive {counted(count)}. Add --apply to do it."
@@ -64,7 +66,7 @@ def tidy(run: Run, **given: Any) -> None:
 def briefing(run: Run, **given: Any) -> None:
     """Print what an agent should know before the first word."""
     reply = run.call(operations.BRIEFING, **given)
-    notebook_file.warn_if_missing(run.memory)
+    run.warn_if_missing()
     run.show(reply, text.briefing(reply))
 
 

@@ -16,7 +16,6 @@ from ..api.text import WIDTH, captured, forgotten, found_line, note_line, one_li
 from ..domain.errors import Invalid
 from ..domain.note import CATEGORIES, MAX_TEXT
 from ..operations import Operation
-from . import notebook_file
 from .context import Run, command
 
 # Ids are printed in brackets, and get pasted with them.
@@ -75,7 +74,7 @@ def ask(run: Run, question: str, **given: Any) -> None:
     warnings = run.finish_vectors()
     reply = run.call(operations.ASK_BY_POST, q=question, **given)
     reply.warnings = list(dict.fromkeys([*warnings, *reply.warnings]))
-    notebook_file.warn_if_missing(run.memory)
+    run.warn_if_missing()
     run.show(reply, (found_line(note, reply.text_form) for note in reply.notes))
     if not run.as_json and (reply.omitted or not reply.notes):
         omitted = f"{reply.omitted} more left out to fit the budget."

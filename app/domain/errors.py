@@ -49,6 +49,11 @@ class TooLarge(EbbnoteError):
     status = 413
 
 
+class RateLimited(EbbnoteError):
+    code = "rate_limited"
+    status = 429
+
+
 class Unavailable(EbbnoteError):
     """The store cannot be used now. Trying again later may work."""
 
@@ -58,7 +63,7 @@ class Unavailable(EbbnoteError):
 
 
 class Damaged(Unavailable):
-    """What is stored cannot be read, and is left untouched until a person mends it."""
+    """What is stored cannot be read, and is left untouched until a person repairs it."""
 
     code = "damaged"
     retry_after = 60
@@ -73,6 +78,15 @@ class BadSetting(EbbnoteError):
     """Stops start-up. The message names the variable."""
 
     code = "bad_setting"
+
+
+def error_with(code: str, message: str, fields: dict[str, list[str]] | None) -> EbbnoteError:
+    """The error that a server's reply stands for."""
+    kinds: list[type[EbbnoteError]] = [Damaged, *EbbnoteError.__subclasses__()]
+    kind = next((kind for kind in kinds if kind.code == code), EbbnoteError)
+    error = Invalid(message, fields) if kind is Invalid else kind(message)
+    error.code = code
+    return error
 
 
 def unexpected(error: BaseException) -> EbbnoteError:

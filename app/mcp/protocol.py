@@ -5,14 +5,13 @@ The older revisions open with `initialize`. Since 2026-07-28 every request names
 
 import base64
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeGuard
 
 from .. import __version__
 from ..domain.errors import EbbnoteError, unexpected
-from ..service import Memory
-from .tools import INSTRUCTIONS, TOOLS, Tool, tool_list
+from .tools import INSTRUCTIONS, TOOLS, Call, tool_list
 
 CURRENT = "2026-07-28"
 OLDER = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -55,10 +54,9 @@ def encode(body: Json | list[Json]) -> bytes:
 
 @dataclass(frozen=True)
 class Session:
-    memory: Memory
+    call: Call
     read_only: bool = False
     headers: Mapping[str, str] | None = None  # with lower-case names; None over stdio
-    run_tool: Callable[[Tool, Memory, Json], str] = Tool.run
 
     def answer(self, data: bytes) -> Answer:
         try:
@@ -148,7 +146,7 @@ class Session:
         if self.read_only and tool.operation.writes:
             return _text("This token may only read, so it cannot use this tool.", is_error=True)
         try:
-            return _text(self.run_tool(tool, self.memory, arguments or {}))
+            return _text(tool.run(self.call, arguments or {}))
         except Exception as error:  # over stdio, one that escaped would end the agent's session
             return _text(str(error if isinstance(error, EbbnoteError) else unexpected(error)), is_error=True)
 

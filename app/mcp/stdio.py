@@ -6,17 +6,18 @@ from contextlib import suppress
 
 from ..api.schemas import MAX_BODY
 from ..bootstrap import run_background
-from ..service import Service
+from ..client.callers import Caller, Local
 from .protocol import Session, encode, refusal
 
 
-def run(service: Service, notebook: str) -> None:
+def run(caller: Caller) -> None:
     """Serve until the client closes either pipe."""
     # Whatever a library or a child process prints must go to standard error, or it would break the protocol.
     with suppress(BrokenPipeError), open(os.dup(1), "wb") as out:
         os.dup2(2, 1)
-        run_background(service, notebook)
-        session = Session(service.open(notebook))
+        if isinstance(caller, Local):
+            run_background(caller.memory.service, caller.memory.name)
+        session = Session(caller.call)
         while line := sys.stdin.buffer.readline(MAX_BODY + 1):
             if len(line) > MAX_BODY:
                 while line and not line.endswith(b"\n"):

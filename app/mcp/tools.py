@@ -1,6 +1,6 @@
 """The operations that an agent needs, as tools: the routes' own fields in, their text forms out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cache, partial
@@ -11,8 +11,9 @@ from marshmallow import Schema
 from .. import operations
 from ..api.replies import Answer, Briefing
 from ..operations import Operation
-from ..service import Memory
 from ..service.review import review
+
+Call = Callable[[Operation[Any], Mapping[str, Any]], Any]
 
 INSTRUCTIONS = (
     "Ebbnote is your long-term memory of the user. Start a conversation with `briefing`, unless one was given to you, "
@@ -32,9 +33,9 @@ class Tool:
     description: str
     defaults: Mapping[str, Any] = field(default_factory=dict)  # in place of the route's, to keep a result small
 
-    def run(self, memory: Memory, arguments: dict[str, Any]) -> str:
+    def run(self, call: Call, arguments: dict[str, Any]) -> str:
         given = {name: value for name, value in arguments.items() if self._is_meant(name, value)}
-        reply = self.operation.call(memory, {**self.defaults, **given})
+        reply = call(self.operation, {**self.defaults, **given})
         said = self.operation.text(reply)
         if isinstance(reply, Answer | Briefing) and not (reply.notes or reply.omitted):
             return f"No relevant notes.\n{said}".strip()

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from .. import prompt_queue
 from ..api.replies import Forgotten
 from ..domain.filters import Filter
 from ..domain.note import Note
@@ -25,6 +26,7 @@ def forget(memory: Memory, ids: Sequence[str]) -> Forgotten:
             changes.put(note)
         for note in notes:
             changes.delete(note.id)
+    prompt_queue.purge(note.original or note.text for note in notes)
     warnings = memory.notebook.leftovers(notes) if notes else []
     if earlier:
         listed = ", ".join(note.id for note in earlier[:_REPLACED_SHOWN])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from flask import Response, request
 
 from .. import heap
+from ..api import schemas
 from ..api.replies import Imported
 from ..domain.errors import Invalid, Unavailable
 from ..service import Memory, import_export
@@ -14,7 +15,7 @@ from . import inputs
 if TYPE_CHECKING:
     from ..formats.folders import File
 
-MAX_IMPORT = 16 * 2**20
+MAX_IMPORT = schemas.MAX_IMPORT
 MAX_IMPORT_NOTES = 20_000
 _IMPORT_PATIENCE = 5.0
 # A small server has the memory for one import of the largest size.

@@ -1,12 +1,14 @@
 """MCP over HTTP."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, Response, request
 
 from ..api import schemas
 from ..mcp.protocol import Session, encode
-from ..mcp.tools import Tool
+from ..operations import Operation
 from ..service import Memory
 from . import access, inputs, limits
 
@@ -17,12 +19,12 @@ bp = Blueprint("mcp", __name__)
 def mcp() -> Response:
     grant = access.admit()
     headers = {name.lower(): value for name, value in request.headers}
-    session = Session(access.open_memory(grant), grant.read_only, headers, _run_tool)
+    session = Session(partial(_call, access.open_memory(grant)), grant.read_only, headers)
     schemas.load(schemas.Nothing(), inputs.query_fields())
     body, status = session.answer(inputs.read_body(schemas.MAX_BODY))
     return Response(None if body is None else encode(body), status, mimetype="application/json")
 
 
-def _run_tool(tool: Tool, memory: Memory, arguments: dict[str, Any]) -> str:
-    limits.queue(arguments, is_read=tool.operation.writes is not True)
-    return tool.run(memory, arguments)
+def _call(memory: Memory, operation: Operation[Any], arguments: Mapping[str, Any]) -> Any:
+    limits.queue(arguments, is_read=operation.writes is not True)
+    return operation.call(memory, arguments)

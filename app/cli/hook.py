@@ -1,0 +1,19 @@
+"""`ebbnote hook`. An agent takes the exit code 2 for a veto, so not even a mistake in the arguments may fail."""
+
+import click
+
+from ..hooks.agents import AGENTS
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", metavar="AGENT", nargs=-1)
+def hook(arguments: tuple[str, ...]) -> None:
+    """Answer one of an agent's events, read from standard input."""
+    from ..hooks import run
+
+    if not arguments or arguments[0] not in AGENTS:
+        click.echo(f"Name the agent: {', '.join(AGENTS)}.", err=True)
+    elif "--waiting" in arguments:
+        run.finish_waiting(arguments[0])
+    else:
+        run.run(arguments[0])

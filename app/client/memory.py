@@ -1,0 +1,171 @@
+"""`ebbnote.Memory`. docs/python.md describes it."""
+
+import json
+import os
+import weakref
+from collections.abc import Mapping, Sequence
+from datetime import date, tzinfo
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar, Unpack, overload
+
+from .. import operations, place
+from ..api import replies, schemas
+from ..bootstrap import run_background
+from ..domain.curve import Curve, NotebookSettings
+from ..domain.errors import BadSetting, Invalid, TooLarge
+from ..operations import Operation
+from . import fields
+from .callers import Local, open_caller
+
+R = TypeVar("R")
+
+
+class Memory:
+    """One notebook: in the file at `path`, on the server at `url`, or with neither where the command would find it.
+
+    Each method is the route of that name, and raises a subclass of `ebbnote.Error`. Threads may share one Memory.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        url: str | None = None,
+        token: str | None = None,
+        notebook: str | None = None,
+    ) -> None:
+        if path is None and url is None:
+            found = place.for_command()
+        elif path is None or url is None:
+            env = {name: value for name, value in os.environ.items() if name not in (*place.LOCAL, "EBBNOTE_SERVER")}
+            named = {"EBBNOTE_PATH": os.fspath(path or ""), "EBBNOTE_SERVER": url or "", "EBBNOTE_TOKEN": ""}
+            found = place.Place(env | named)
+        else:
+            raise BadSetting("Give a Memory a path or a url, not both.")
+        found.env |= {"EBBNOTE_TOKEN": token} if token else {}
+        self._caller = open_caller(found, notebook)
+        self._close = weakref.finalize(self, self._caller.close)
+        if isinstance(self._caller, Local):
+            run_background(self._caller.memory.service, self._caller.memory.name)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._close()
+
+    def remember(self, text: str, **given: Unpack[fields.Remember]) -> replies.Remembered:
+        return self._call(operations.REMEMBER, text=text, **given)
+
+    def capture(self, messages: Sequence[Mapping[str, Any]], **given: Unpack[fields.Capture]) -> replies.Captured:
+        return self._call(operations.CAPTURE, messages=messages, **given)
+
+    @overload
+    def ask(self, q: str, *, format: Literal["json"] = ..., **given: Unpack[fields.Ask]) -> replies.Answer: ...
+    @overload
+    def ask(self, q: str, *, format: Literal["text"], **given: Unpack[fields.Ask]) -> str: ...
+    def ask(self, q: str, *, format: str = "json", **given: Unpack[fields.Ask]) -> replies.Answer | str:
+        return self._formatted(operations.ASK_BY_POST, format, q=q, **given)
+
+    @overload
+    def briefing(self, *, format: Literal["json"] = ..., **given: Unpack[fields.Brief]) -> replies.Briefing: ...
+    @overload
+    def briefing(self, *, format: Literal["text"], **given: Unpack[fields.Brief]) -> str: ...
+    def briefing(self, *, format: str = "json", **given: Unpack[fields.Brief]) -> replies.Briefing | str:
+        return self._formatted(operations.BRIEFING, format, **given)
+
+    @overload
+    def heartbeat(self, *, format: Literal["json"] = ..., **given: Unpack[fields.Heartbeat]) -> replies.Pulse: ...
+    @overload
+    def heartbeat(self, *, format: Literal["text"], **given: Unpack[fields.Heartbeat]) -> str: ...
+    def heartbeat(self, *, format: str = "json", **given: Unpack[fields.Heartbeat]) -> replies.Pulse | str:
+        return self._formatted(operations.HEARTBEAT, format, **given)
+
+    def notes(self, **given: Unpack[fields.ListNotes]) -> replies.NotePage:
+        return self._call(operations.LIST_NOTES, **given)
+
+    def note(self, id: str) -> replies.NoteWithHistory:
+        return self._call(operations.GET_NOTE, id=id)
+
+    def edit(self, id: str, **given: Unpack[fields.Edit]) -> replies.OneNote:
+        return self._call(operations.EDIT, id=id, **given)
+
+    def replace(self, old: str, new: str) -> replies.Replaced:
+        return self._call(operations.REPLACE, old=old, new=new)
+
+    @overload
+    def review(self, id: str) -> replies.OneNote: ...
+    @overload
+    def review(self, *, ids: Sequence[str]) -> replies.ManyNotes: ...
+    def review(self, id: str | None = None, **ids: Sequence[str]) -> replies.OneNote | replies.ManyNotes:
+        return self._call(operations.REVIEW_MANY, **ids) if id is None else self._call(operations.REVIEW, id=id, **ids)
+
+    @overload
+    def archive(self, id: str) -> replies.OneNote: ...
+    @overload
+    def archive(self, *, ids: Sequence[str]) -> replies.ManyNotes: ...
+    def archive(self, id: str | None = None, **ids: Sequence[str]) -> replies.OneNote | replies.ManyNotes:
+        return (
+            self._call(operations.ARCHIVE_MANY, **ids) if id is None else self._call(operations.ARCHIVE, id=id, **ids)
+        )
+
+    def forget(self, id: str | None = None, **ids: Sequence[str]) -> replies.Forgotten:
+        return self._call(operations.FORGET_MANY, **ids) if id is None else self._call(operations.FORGET, id=id, **ids)
+
+    def restore(self, id: str) -> replies.OneNote:
+        return self._call(operations.RESTORE, id=id)
+
+    def tidy(self, **given: Unpack[fields.Tidy]) -> replies.Tidied:
+        return self._call(operations.TIDY, **given)
+
+    def settings(self, *, curve: Curve | None = None, tz: str | None = None) -> NotebookSettings:
+        if curve is None and tz is None:
+            return self._call(operations.GET_SETTINGS)
+        return self._call(operations.CHANGE_SETTINGS, curve=curve, tz=tz)
+
+    def stats(self) -> replies.Stats:
+        return self._call(operations.STATS)
+
+    def notebooks(self) -> replies.Notebooks:
+        return self._call(operations.LIST_NOTEBOOKS)
+
+    def delete_notebook(self, name: str) -> replies.Deleted:
+        return self._call(operations.DELETE_NOTEBOOK, name=schemas.notebook_name(name))
+
+    def export(self, format: Literal["json", "markdown"] = "json") -> str:
+        return b"".join(self._caller.export(operations.EXPORT.checked({"format": format})["format"])).decode()
+
+    def import_(self, data: str | bytes | Path, *, name: str = "", dry_run: bool = False) -> replies.Imported:
+        """`data` is a file's content, or the Path of a file or a folder."""
+        if isinstance(data, str | bytes):
+            content = data.encode(errors="replace") if isinstance(data, str) else data
+            return self._caller.import_data(content, name, dry_run)
+        try:
+            return self._caller.import_files([data], dry_run, lambda done, total: None)
+        except OSError as error:
+            raise Invalid(f"Cannot read {error.filename or data}: {error.strerror}.") from None
+
+    def _formatted(self, operation: Operation[R], format: str, **given: Any) -> R | str:
+        reply = self._call(operation, format=format, **given)
+        return operation.text(reply) if format == "text" else reply
+
+    def _call(self, operation: Operation[R], **given: Any) -> R:
+        """By way of JSON, so that both forms are given the same values."""
+        try:
+            body = json.dumps(given, ensure_ascii=False, separators=(",", ":"), default=_as_json)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise Invalid(f"An argument cannot be written as JSON: {error}") from None
+        if len(body.encode(errors="replace")) > schemas.MAX_BODY:
+            raise TooLarge(f"The arguments are over the limit of {schemas.MAX_BODY // 1024} KiB. Send them in parts.")
+        return self._caller.call(operation, json.loads(body))
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, date | tzinfo):
+        return value.isoformat() if isinstance(value, date) else str(value)
+    if isinstance(value, Mapping | set | frozenset):
+        return dict(value) if isinstance(value, Mapping) else sorted(value)
+    raise TypeError(f"{type(value).__name__} is not a JSON value.")

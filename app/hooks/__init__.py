@@ -1,0 +1,1 @@
+"""Hooks that let a coding agent recall and capture by itself. docs/agents.md describes them."""

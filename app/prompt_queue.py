@@ -1,0 +1,64 @@
+"""The prompts that a hook has not yet captured: a private file each, with no secret in it."""
+
+import fcntl
+import json
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from .place import folder, write_private
+
+MOST = 500
+
+
+def waiting() -> list[Path]:
+    """Oldest first."""
+    with suppress(OSError):  # a server's user may have no home
+        return sorted((folder("STATE") / "prompts").glob("*.json"))
+    return []
+
+
+def add(fields: dict[str, Any]) -> int:
+    """Keep the fields of one capture. Return how many of the oldest had to make room."""
+    name = f"{time.time_ns():020}-{os.getpid()}.json"
+    write_private(folder("STATE") / "prompts" / name, json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
+    dropped = waiting()[:-MOST]
+    for path in dropped:
+        path.unlink(missing_ok=True)
+    return len(dropped)
+
+
+def take() -> Iterator[dict[str, Any]]:
+    """Yield each that no other process is capturing. It is deleted when the caller comes back for the next."""
+    for path in waiting():
+        with suppress(FileNotFoundError, BlockingIOError), path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if fields := _read(path):
+                yield fields
+            path.unlink()
+
+
+def purge(forgotten: Iterable[str]) -> None:
+    """Delete the prompts that hold most of the words of any of these texts, since they would bring it back."""
+    paths = waiting()
+    texts = [_words(text) for text in forgotten] if paths else []
+    for path in paths:
+        with suppress(FileNotFoundError):
+            held = _words(" ".join(message["content"] for message in _read(path).get("messages", ())))
+            if any(len(words & held) > len(words) / 2 for words in texts):
+                path.unlink()
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        return {}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{4,}", text.casefold()) or text.casefold().split())

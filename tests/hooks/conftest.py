@@ -1,0 +1,47 @@
+"""A user with a home of their own, and nothing else in their environment."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from huggingface_hub import constants
+
+from tests.support import EBBNOTE
+
+
+class User:
+    def __init__(self, folder):
+        self.home, self.repository = folder / "home", folder / "shop"
+        for made in (self.home, self.repository / ".git"):
+            made.mkdir(parents=True)
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": os.environ["PATH"],
+            "HF_HOME": constants.HF_HOME,
+            "HF_HUB_OFFLINE": "1",
+        }
+
+    def run(self, *arguments, input="", code=0, **env):
+        options = {"cwd": self.repository, "env": self.env | env, "capture_output": True, "text": True}
+        done = subprocess.run([EBBNOTE, *arguments], input=input, timeout=60, **options)
+        assert done.returncode == code, done.stderr
+        return done
+
+    def event(self, name, session="one", agent="claude", env=None, **fields):
+        event = {"hook_event_name": name, "session_id": session, "cwd": str(self.repository)} | fields
+        return self.run("hook", agent, input=json.dumps(event), **env or {}).stdout
+
+    def says(self, prompt, session="one", **fields):
+        return self.event("UserPromptSubmit", session, prompt=prompt, **fields)
+
+    def notes(self):
+        return json.loads(self.run("export").stdout)["notes"]
+
+    def files(self):
+        return {path: path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def user(tmp_path, model):
+    return User(tmp_path)

@@ -1,0 +1,73 @@
+"""`ebbnote setup` changes only its own entries, and can be undone."""
+
+import json
+import tomllib
+
+import pytest
+
+OFF = {"EBBNOTE_EMBEDDINGS": "off"}
+THEIRS = {"hooks": [{"type": "command", "command": "notify-send done"}]}
+SETTINGS = {
+    "claude": {
+        ".claude/settings.json": {"model": "opus", "hooks": {"SessionStart": [THEIRS]}},
+        ".claude.json": {"theme": "é", "mcpServers": {"other": {"command": "other"}}},
+    },
+    "codex": {".codex/config.toml": '# mine\nmodel = "gpt"  # for now\n\n[mcp_servers.other]\ncommand = "other"\n'},
+    "gemini": {".gemini/settings.json": {"ui": {"theme": "dark"}}},
+    "cursor": {".cursor/hooks.json": {"version": 1, "hooks": {"stop": [{"command": "notify-send done"}]}}},
+}
+
+
+def write(user, files):
+    for name, content in files.items():
+        (path := user.home / name).parent.mkdir(exist_ok=True)
+        is_text = isinstance(content, str)
+        path.write_text(content if is_text else json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+@pytest.mark.parametrize("agent", SETTINGS)
+def test_it_keeps_the_rest_is_safe_to_repeat_and_is_undone(user, agent):
+    write(user, SETTINGS[agent])
+    before = user.files()
+    assert "Would put" in user.run("setup", agent, "--dry-run", **OFF).stdout
+    assert user.files() == before
+
+    said = user.run("setup", agent, **OFF).stdout
+    after = user.files()
+    changed = [path for path in after if after[path] != before.get(path) and "ebbnote" not in path.parts]
+    assert all(str(path) in said for path in changed)
+    written = b"".join(after[path] for path in changed).decode()
+    assert (f"hook {agent}" in written, written.count("--recorded")) == (True, 1)
+    assert "up to date" in user.run("setup", agent).stdout
+    assert user.files() == after
+
+    user.run("setup", agent, "--remove")
+    assert {path: data for path, data in user.files().items() if ".local" not in path.parts} == before
+    assert (user.home / ".local/share/ebbnote/memory.json").exists()
+
+
+def test_its_notebook_is_adaptive_in_this_zone_and_commands_find_it(user):
+    user.run("setup", "codex", TZ="Asia/Tokyo", **OFF)
+    assert tomllib.loads((user.home / ".codex/config.toml").read_text())["mcp_servers"]["ebbnote"]["required"]
+    assert json.loads(user.run("settings", "--json").stdout) == {"curve": "adaptive", "tz": "Asia/Tokyo"}
+    assert list(user.repository.iterdir()) == [user.repository / ".git"]
+    (user.repository / "memory.json").write_text('{"notes": []}')
+    assert json.loads(user.run("settings", "--json").stdout)["curve"] == "classic"
+
+
+@pytest.mark.parametrize("broken", ['{"model": ', "[]", '{"mcpServers": []}'])
+def test_a_file_that_it_cannot_read_stops_every_change(user, broken):
+    write(user, {".claude.json": broken})
+    before = user.files()
+    assert ".claude.json" in user.run("setup", "claude", code=1, **OFF).stderr
+    assert user.files() == before
+
+
+def test_a_token_is_kept_private_and_the_users_own_server_entry_stays(user, start_server):
+    write(user, {".claude.json": {"mcpServers": {"ebbnote": {"command": "mine"}}}})
+    server = start_server(EBBNOTE_TOKEN="hush-hush", **OFF)
+    done = user.run("setup", "claude", EBBNOTE_SERVER=server.url, EBBNOTE_TOKEN="hush-hush")
+    (holder,) = (path for path, data in user.files().items() if b"hush-hush" in data)
+    assert (holder.parent.name, holder.stat().st_mode & 0o777) == ("ebbnote", 0o600)
+    assert ("hush-hush" in done.stdout, "left as it is" in done.stderr) == (False, True)
+    assert json.loads((user.home / ".claude.json").read_text())["mcpServers"] == {"ebbnote": {"command": "mine"}}
