@@ -179,6 +179,7 @@ def _year(parts: _Parts, today: date, ahead: bool) -> Days:
 
 
 _IN = r"(?:in|during|since|throughout|by|for|until|(?:week|half) of) "
+_LED = r"(?:(?=[a-z])|(?<=on |by )|(?<=due ))"  # "the 2nd" and "by 2nd" are days, and "came 2nd" is not
 _SLASHED = r"(?P<a>\d\d?)(?P<mark>/)(?P<b>\d\d?)(?![/%]| (?:of|cups?|inch))"
 _HAS_MONTH = rf"\b(?:{'|'.join(name[:3] for name in MONTHS)})"
 _HAS_WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun|weekend)"
@@ -202,7 +203,7 @@ _FORMS: dict[str, list[tuple[Form, Callable[[_Parts, date, bool], Days], str]]] 
         (
             "ordinal",
             _ordinal,
-            rf"(?:(?=[a-z])|(?<=on |by |ue )){_ON}{_DAY}(?<!\d){_LAST_DAY}(?: of {_WHICH} month|{_ENDS})",
+            rf"{_LED}{_ON}{_DAY}(?<!\d){_LAST_DAY}(?: of {_WHICH} month|{_ENDS})",
         ),
     ],
     r"(?:19|20)\d\d": [("month", _year, rf"(?:in|during|since|throughout|early|late|mid|of)[ -]{_YEAR}(?![-.:/]\d)")],

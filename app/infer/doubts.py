@@ -15,11 +15,11 @@ from ..search.candidates import Candidate
 from ..search.words import terms
 from .kinds import is_english
 
-DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
+DOUBT_FROM = {True: 0.32, False: 0.45}  # the least likelihood, with the default model and without
 _COMPARED = 4  # the note that an update outdates is seldom further down
 _CHARACTERS, _TOKENS = 300, 64  # how much of a note is compared
 # Cosines. A note that says that something changed tends to use other words, so it may be further off.
-_UNRELATED, _RELATED = 0.2, 0.35
+_UNRELATED, _RELATED = 0.2, 0.3
 
 _CHANGE = re.compile(
     r"""\b(now|nowadays|these\ days|no\ (longer|more)|any\ ?more|instead|from\ (now|here)\ on|for\ good|actually
@@ -110,7 +110,7 @@ def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
     if old.kind == "passing" or (old.kind == "plan" and old.last_day and old.last_day < new.last_stated.date()):
         return False  # it ends by itself
     # The same words for another day are another plan, unless they say that it has moved.
-    return announces_change or (old.kind, old.about) == (new.kind, new.about)
+    return (old.kind, old.about) == (new.kind, new.about) or (old.kind == "plan" and announces_change)
 
 
 def _are_distinct(one: _Wording, other: _Wording) -> bool:
@@ -137,14 +137,11 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
     words = old.text.split(), new.text.split()
     opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False))]
     opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
-    keeps_subject = bool(old.subject) and old.subject <= news
-    other_numbers = min(len(old.numbers - new.numbers), len(new.numbers - old.numbers))
     return {
         "old words kept": 2 * len(shared) / max(len(olds), 1),
-        "new words known": 2 * len(shared) / max(len(news), 1),
         "shared words": math.log1p(len(shared)),
         "same subject": bool(old.subject) and old.subject == new.subject,
-        "subject kept": keeps_subject,
+        "subject kept": bool(old.subject) and old.subject <= news,
         "other subject": bool(old.subject - news - new.subject and new.subject - olds - old.subject) > new.changes,
         "other qualifier": all(is_qualified),
         "no qualifier": bool(shared) and not any(is_qualified),
@@ -152,13 +149,10 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
         "same opening": opens_alike,
         "only the end differs": opens_alike and max(map(len, words)) - len(opening) <= 3,
         "shared number": bool(old.numbers & new.numbers),
-        "other number": other_numbers > 0,
-        "new number": other_numbers > 0 and (keeps_subject or opens_alike or new.changes),
-        "numbered series": other_numbers > 1 and olds == news and not opens_alike,
+        "other number": bool(old.numbers - new.numbers and new.numbers - old.numbers),
         "change": new.changes,
         "ending": bool(_ENDING.search(new.text)),
         "old change": old.changes,
-        "old rule": bool(re.search(r"\b(never|always|don't|allerg\w+|birthday|born)\b", old.text)),
         "old story": bool(_STORY.search(old.text)),
         "new story": bool(_STORY.search(new.text)) and not new.changes,
         "addition": bool(_ADDITION.search(new.text)),

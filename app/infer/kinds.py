@@ -12,6 +12,7 @@ from ..fitted import likelihood
 # called passing is lost in days, while the opposite mistake costs a line in a list.
 PLAN_FROM = {True: 0.55, False: 0.65}
 PASSING_FROM = {True: 0.62, False: 0.78}
+_LEAST_CORE = 0.05  # of a preference, or a note that cannot be judged: a briefing with room to spare has it
 _LONGEST = 300  # characters. A longer note says several things, and some of them will last.
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+|[!?:%$£€]")
@@ -32,8 +33,9 @@ _SIGNS = {
     r"|bored|hungry|slept|rain\w*|snow\w*|sunny|fog\w*|\w*storm|traffic|delayed|jammed|broken|flaky|crashed|is down)\b",
     "for good": r"\b(?:from (?:now|here|today) on|for good|no longer|any ?more|these days|nowadays|going forward|as of"
     r"|instead|switched|changed|decided|permanent\w*|lesson|learn(?:ed|t)|gave up|quit|sold|bought|moved|cancell?ed)\b",
-    "general": r"\b(?:if|when|unless|prefers?|likes?|loves?|hates?|enjoys?|uses?|lives?|works?|takes|goes|comes|runs"
-    r"|gets|makes|gives|costs?|owns?|i (?:get|take|go|do|work|keep))\b",
+    "general": r"\b(?:if|when|unless|uses?|lives?|works?|takes|goes|comes|runs|gets|makes|gives|costs?|owns?"
+    r"|i (?:get|take|go|do|work|keep))\b",
+    "preference": r"\b(?:prefers?|(?:i|user|don't) (?:like|love|enjoy)s?|hates?|dislikes?|can't stand|avoids?)\b",
     "under way": r"(?:^|, |\b(?:is|are|am|still|just|\w+'(?:s|m|re)) )(?!morning|evening|\w*thing)\w+ing\b(?!:)",
     "year": r"\b(?:19|20)\d\d\b(?!-\d)",
     "identifier": r"[a-z][-_./]?\d|\d{4}(?!-\d)|\w[_/@]\w|[a-z]\.[a-z]{2}",
@@ -67,9 +69,11 @@ def infer(text: str, vector: bytes | None, today: date) -> Inferred:
     core = likelihood("core", signs, vector)
     if may_be_temporary(text):
         if day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]:
-            return Inferred("plan", day.first, day.last if day.last > day.first else None, 0.0)
+            return Inferred("plan", day.first, day.last if day.last > day.first else None, core)
         if core < 0.5 and likelihood("passing", signs, vector) >= PASSING_FROM[vector is not None]:
-            return Inferred("passing", None, None, 0.0)
+            return Inferred("passing", None, None, core)
+    if "<preference>" in signs or not is_english(text):
+        core = max(core, _LEAST_CORE)
     return Inferred("lasting", None, None, core)
 
 

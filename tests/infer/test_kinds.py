@@ -68,3 +68,8 @@ def test_who_the_user_is_their_health_and_their_rules_lead_a_briefing(inferred):
 def test_cues_alone_do_not_load_numpy():
     code = "import sys, datetime, app.infer.kinds as k; k.infer('Vet tomorrow', None, datetime.date.today())"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'numpy' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize("text", ["I prefer tabs", "I hate calls before ten", "У меня аллергия на орехи"])
+def test_a_preference_or_a_note_in_another_language_is_ahead_of_trivia(inferred, text):
+    assert inferred(text).core >= 0.05 > inferred("The shed key is on the blue hook.").core
