@@ -31,7 +31,12 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_setting_is_documented():
-    read = set(re.findall(r"EBB(?:NOTE|INGHAUS)_[A-Z_]+", "".join((ROOT / "app" / name).read_text() for name in ("config.py", "place.py"))))
+    read = set(
+        re.findall(
+            r"EBB(?:NOTE|INGHAUS)_[A-Z_]+",
+            "".join((ROOT / "app" / name).read_text() for name in ("config.py", "place.py")),
+        )
+    )
     assert read == set(re.findall(r"EBB(?:NOTE|INGHAUS)_[A-Z_]+", (ROOT / "docs/settings.md").read_text("utf-8")))
 
 
