@@ -4,6 +4,7 @@ services:
     name: ebbnote
     runtime: docker
     plan: free
+    region: frankfurt # choose the one nearest the database: frankfurt, oregon, ohio, virginia or singapore
     healthCheckPath: /health
     envVars:
       - key: EBBNOTE_TOKEN

@@ -63,6 +63,7 @@ def test_render_asks_for_all_that_a_start_needs():
     settings = read_settings(env | {variable["key"]: examples[variable["key"]] for variable in RENDER["envVars"]})
     settings.check_store()
     assert settings.grants
+    assert RENDER["region"]
     assert not any("value" in variable for variable in RENDER["envVars"])
 
 
