@@ -259,14 +259,16 @@ def mixes(server: Server, prose: list[str]) -> bool:
     }
     rounds = {name: [request] * 8 for name, request in kinds.items()}
     rounds |= {f"mix {number}": chance.sample(list(kinds.values()), 8) for number in (1, 2, 3)}
-    statuses: Counter[int] = Counter()
+    statuses, peaks = Counter[int](), []
     for name, requests in rounds.items():
         results = at_once(server, requests)
         statuses.update(status for status, _ in results)
-        figures = f"peak {server.megabytes():.0f} MB, then {server.megabytes('VmRSS'):.0f}"
+        peaks.append(server.megabytes())
+        Path(f"/proc/{server.workers()[0]}/clear_refs").write_text("5")  # the next round has a peak of its own
+        figures = f"peak {peaks[-1]:.0f} MB, then {server.megabytes('VmRSS'):.0f}"
         print(f"  8 {name}: {max(seconds for _, seconds in results):.1f} s, {figures}", flush=True)
-    print(f"Statuses: {dict(statuses)}")
-    return statuses.keys() <= {200, 201, 503}
+    print(f"Highest peak {max(peaks):.0f} MB; statuses {dict(statuses)}")
+    return max(peaks) < 256 and statuses.keys() <= {200, 201, 503}
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ them. Here a slow client holds only its own thread. web/limits.py bounds the wor
 import math
 import os
 import socket
+import struct
 import threading
 import time
 from concurrent.futures import Future
@@ -17,7 +18,8 @@ from gunicorn.http.errors import LimitRequestHeaders, ParseException
 from gunicorn.http.unreader import SocketUnreader
 from gunicorn.workers.gthread import STOP_KEEPALIVE_LINGER, ThreadWorker
 
-SILENCE = 60.0  # seconds for which a client may stall a body or a reply
+# Seconds for which a client may send nothing (longer than `keepalive`), or take nothing of a reply.
+_SILENCE = {socket.SO_RCVTIMEO: 80, socket.SO_SNDTIMEO: 30}
 _PIECE = 2**14  # what a stalled connection keeps in memory
 _MOST_HEADER_BYTES = 2**15
 _MOST_DISCARDED = 64 * 2**20
@@ -59,6 +61,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def _serve(self, conn: Any) -> None:
         try:
             with suppress(OSError):
+                for option, seconds in _SILENCE.items():  # the kernel's timeouts cost no system call at each read
+                    conn.sock.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", seconds, 0))
                 conn.init()
                 conn.parser.unreader = _Reader(conn.sock)
                 while self.handle(conn):
@@ -82,10 +86,9 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         req.path = req.path if req.path.startswith(prefix) else prefix + req.path
         self._idle_since.pop(conn, None)
         conn.parser.unreader.allowance = math.inf
-        conn.sock.settimeout(SILENCE)
         try:
             keep_alive: bool = super().handle_request(req, conn)
-        except TimeoutError:
+        except BlockingIOError:  # the client took nothing for too long
             keep_alive = False
         self._idle_since[conn] = time.monotonic()
         # A client that sends all of a refused body before it reads must still get the reply.

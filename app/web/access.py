@@ -1,7 +1,9 @@
 """Who may call, and which notebook they get."""
 
 import hmac
-import ipaddress
+import re
+from functools import lru_cache
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from flask import current_app, request
@@ -18,15 +20,7 @@ LOCAL_OWNER = Grant("")
 
 _HOSTED_CLIENTS = ("https://claude.ai", "https://claude.com", "https://chatgpt.com", "https://chat.openai.com")
 # A proxy on this machine connects from loopback on behalf of the whole world, and gives itself away with these.
-_PROXY_HEADERS = (
-    "forwarded",
-    "x-forwarded-",
-    "x-real-ip",
-    "via",
-    "fly-client-ip",
-    "cf-connecting-ip",
-    "true-client-ip",
-)
+_PROXY_HEADER = re.compile("HTTP_(FORWARDED|X_FORWARDED_|X_REAL_IP|VIA|FLY_CLIENT_IP|CF_CONNECTING_IP|TRUE_CLIENT_IP)")
 
 
 def service() -> Service:
@@ -79,8 +73,9 @@ def refuse_strangers() -> None:
     """With no token set, serve only this machine. The Host check stops a web page that points its own name here."""
     if service().settings.grants:
         return
-    is_proxied = any(name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers)
-    if is_proxied or not _is_loopback(request.remote_addr) or not _is_loopback(_host_name()):
+    environ = request.environ
+    is_proxied = any(map(_PROXY_HEADER.match, environ))
+    if is_proxied or not _is_loopback(environ.get("REMOTE_ADDR", ""), environ.get("HTTP_HOST", "")):
         raise Forbidden(
             "With no token set, Ebbnote serves only direct calls to localhost. "
             "Start it with EBBNOTE_TOKEN set to a long random string, and send `Authorization: Bearer TOKEN`."
@@ -88,9 +83,9 @@ def refuse_strangers() -> None:
 
 
 def refuse_foreign_pages() -> None:
-    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
+    site, origin = request.environ.get("HTTP_SEC_FETCH_SITE"), request.environ.get("HTTP_ORIGIN")
     # A page cannot forge Sec-Fetch-Site, and it stays right behind a proxy that rewrites Host.
-    if site == "same-origin":
+    if site == "same-origin" or (site is None and origin is None):
         return
     own_hosts = (request.headers.get("Host", "").lower(), urlsplit(service().settings.public_url or "").netloc or None)
     is_own_origin = origin is None or origin.partition("://")[2].lower() in own_hosts
@@ -124,15 +119,10 @@ def require_owner(grant: Grant) -> None:
         raise Forbidden("Only the owner's token, EBBNOTE_TOKEN, may list or delete notebooks.")
 
 
-def _host_name() -> str | None:
+@lru_cache(maxsize=16)
+def _is_loopback(address: str, host: str) -> bool:
     try:
-        return urlsplit(f"//{request.headers.get('Host', '')}").hostname
-    except ValueError:
-        return None
-
-
-def _is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address((host or "").removeprefix("::ffff:")).is_loopback
+        names = (address, urlsplit(f"//{host}").hostname or "")
+        return all(name == "localhost" or ip_address(name.removeprefix("::ffff:")).is_loopback for name in names)
     except ValueError:
         return False

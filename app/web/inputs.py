@@ -4,11 +4,12 @@ import codecs
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from io import SEEK_END, BytesIO
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from flask import g, request
+from flask import request
 from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.sansio.multipart import Data, Epilogue, Field, File, MultipartDecoder, NeedData
@@ -16,6 +17,7 @@ from werkzeug.sansio.multipart import Data, Epilogue, Field, File, MultipartDeco
 from ..api.schemas import MAX_BODY, quotable
 from ..domain.errors import Invalid, TooLarge, Unavailable
 
+BODY = "ebbnote.body"  # its key in the WSGI environment. It is closed when the request ends.
 _CUT_SHORT = "The body was cut short or its chunks are broken, so nothing was done. Send it again."
 _MOST_FIELDS = 2000
 _PIECE = 2**14
@@ -25,7 +27,7 @@ _NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "ut
 
 
 def query_fields() -> dict[str, Any]:
-    fields = _gathered(_form_pairs(_decoded(request.query_string, "utf-8")))
+    fields = _gathered(_form_pairs(_decoded(query, "utf-8"))) if (query := request.query_string) else {}
     fields.pop("notebook", None)
     return fields
 
@@ -68,21 +70,22 @@ def read_body(limit: int) -> bytes:
 
 def receive(limit: int) -> IO[bytes]:
     """Wait for the whole body. All but a short one waits in a nameless file, so that slow uploads cost no memory."""
-    if "body" not in g:
-        check_length(limit, request.content_length)
-        g.body = SpooledTemporaryFile(_PIECE)  # noqa: SIM115 (closed when the request ends)
+    body: IO[bytes] | None = request.environ.get(BODY)
+    if body is None:
+        check_length(limit, length := request.content_length)
         try:
+            is_short = length is not None and length <= _PIECE
+            body = request.environ[BODY] = BytesIO() if is_short else SpooledTemporaryFile(_PIECE)  # noqa: SIM115
             # Past the limit, one piece tells that a chunked body is too long.
-            while g.body.tell() <= limit and (piece := _next_piece()):
-                g.body.write(piece)
-            g.body.flush()
+            while body.tell() != length and body.tell() <= limit and (piece := _next_piece()):
+                body.write(piece)
+            body.flush()
         except OSError as error:
             raise Unavailable(f"Cannot write a temporary file: {error.strerror}. Point TMPDIR elsewhere.") from None
         # gunicorn hands over what it got before the client hung up, and the start of a text would pass for all of it.
-        if g.body.tell() < (request.content_length or 0):
+        if body.tell() < (length or 0):
             raise Invalid(_CUT_SHORT)
-    body: IO[bytes] = g.body
-    check_length(limit, body.tell())
+    check_length(limit, body.seek(0, SEEK_END))
     return body
 
 

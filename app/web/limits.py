@@ -4,15 +4,15 @@ A request takes its place only once its body has arrived, and gives it up before
 keeps nobody waiting. Small writes need no place: they queue for their notebook's lock, which has its own time limit.
 """
 
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from functools import partial
+from queue import Empty, SimpleQueue
 from tempfile import TemporaryFile
 from time import monotonic
 from typing import Any
 
-from flask import Flask, Response, current_app, g, request
+from flask import Flask, Response, current_app, request
 
 from .. import heap
 from ..api.schemas import MAX_BODY
@@ -24,47 +24,55 @@ _PLACES = {"reads": 32, "large": 1, "exports": 4}
 _FEW_NOTES = frozenset(map(str, range(51)))  # more make a request large, since any note may be of the greatest length
 _PIECE = 2**15
 _BUSY = "The server is busy with other requests, so nothing was done. Try again."
+_PLACE = "ebbnote.place"
 
 
 class _Queue:
-    def __init__(self, places: int) -> None:
-        self._places = threading.Semaphore(places)
-        self._stuck_at = 0.0
+    def __init__(self, name: str) -> None:
+        self.name, self.stuck_at = name, 0.0
+        self.free: SimpleQueue[None] = SimpleQueue()
+        for _ in range(_PLACES[name]):
+            self.free.put(None)
 
-    @contextmanager
-    def place(self, environ: Mapping[str, Any]) -> Iterator[None]:
+
+class _Place:
+    def __init__(self, queue: _Queue) -> None:
         arrived = monotonic()
-        if not self._places.acquire(timeout=PATIENCE):
-            raise Unavailable(_BUSY)
-        began = monotonic()
         try:
-            # Behind a request that waited in vain for the store, this one would wait as long a second time.
-            if self._stuck_at > arrived:
-                raise Unavailable(_BUSY)
-            yield
-        finally:
-            if environ.get("ebbnote.status") == Unavailable.status and monotonic() - began > PATIENCE / 4:
-                self._stuck_at = monotonic()
-            self._places.release()
+            queue.free.get(timeout=PATIENCE)
+        except Empty:
+            raise Unavailable(_BUSY) from None
+        self.queue, self._taken = queue, monotonic()
+        # Behind a request that waited in vain for the store, this one would wait as long a second time.
+        if queue.stuck_at > arrived:
+            self.close()
+            raise Unavailable(_BUSY)
+
+    def note_failure(self) -> None:
+        if monotonic() - self._taken > PATIENCE / 4:
+            self.queue.stuck_at = monotonic()
+
+    def close(self) -> None:
+        if self.queue.name == "large":
+            heap.release()
+        self.queue.free.put(None)
 
 
 def install(app: Flask) -> None:
-    app.extensions["ebbnote.queues"] = {name: _Queue(places) for name, places in _PLACES.items()}
+    app.extensions["ebbnote.queues"] = {name: _Queue(name) for name in _PLACES}
     app.after_request(_detach)
     app.teardown_request(_clean_up)
 
 
 def admit() -> None:
     """For a caller who is known, before any work on a notebook."""
-    last = request.path.rpartition("/")[2]
-    if request.method != "GET" or request.content_length:
+    last, is_get = request.path.rpartition("/")[2], request.method in ("GET", "HEAD")
+    if not is_get or request.content_length:
         inputs.receive(import_export.MAX_IMPORT if last == "import" else MAX_BODY)
     if last in ("import", "tidy"):
         _take("large")
-    elif last == "export":
-        _take("exports")
-    elif request.method == "GET":
-        _take("reads")
+    elif is_get:
+        _take("exports" if last == "export" else "reads")
 
 
 def queue(fields: Mapping[str, Any], *, is_read: bool) -> None:
@@ -78,25 +86,31 @@ def queue(fields: Mapping[str, Any], *, is_read: bool) -> None:
 
 
 def is_large() -> bool:
-    return bool(g.get("queue") == "large")
+    place = request.environ.get(_PLACE)
+    return bool(place and place.queue.name == "large")
 
 
 def _take(name: str) -> None:
-    if g.get("queue") not in (name, "large", "exports"):
-        g.setdefault("place", ExitStack()).close()
-        g.place.enter_context(current_app.extensions["ebbnote.queues"][name].place(request.environ))
-        g.queue = name
+    environ = request.environ
+    if place := environ.get(_PLACE):
+        if place.queue.name in (name, "large", "exports"):
+            return
+        environ.pop(_PLACE).close()
+    environ[_PLACE] = _Place(current_app.extensions["ebbnote.queues"][name])
 
 
 def _detach(response: Response) -> Response:
     """Move a long reply to a nameless file, from which a client may read as slowly as it likes."""
-    request.environ["ebbnote.status"] = response.status_code
-    if g.get("queue") == "exports" and response.is_streamed:
+    place = request.environ.get(_PLACE)
+    if place and response.status_code == Unavailable.status:
+        place.note_failure()
+    if response.is_sequence:
+        if sum(map(len, response.response)) > _PIECE:
+            _spool(response)
+    elif place and place.queue.name == "exports":
         # An export is made as it is read, so it needs no room on the disk. It keeps its place until it ends.
-        place = g.pop("place")
-        response.call_on_close(place.close)
-        response.response = _closing(response.iter_encoded(), place)
-    elif (is_large() and response.is_streamed) or (response.is_sequence and (response.content_length or 0) > _PIECE):
+        _send(response, response.iter_encoded(), request.environ.pop(_PLACE).close)
+    elif is_large():
         _spool(response)
     return response
 
@@ -107,19 +121,26 @@ def _spool(response: Response) -> None:
         file.writelines(response.iter_encoded())
         length = file.tell()
         file.seek(0)
-        response.content_length, kept = length, stack.pop_all()
-        response.call_on_close(kept.close)
-        response.response = _closing(iter(partial(file.read, _PIECE), b""), kept)
+        response.content_length = length
+        _send(response, iter(partial(file.read, _PIECE), b""), stack.pop_all().close)
 
 
-def _closing(pieces: Iterable[bytes], stack: ExitStack) -> Iterator[bytes]:
-    with stack:
-        yield from pieces
+def _send(response: Response, pieces: Iterable[bytes], close: Callable[[], None]) -> None:
+    """`close` is called once, whether the reply is read to its end, in part or not at all."""
+
+    def body() -> Iterator[bytes]:
+        with once:
+            yield from pieces
+
+    once = ExitStack()
+    once.callback(close)
+    response.call_on_close(once.close)
+    response.response = body()
 
 
 def _clean_up(_error: BaseException | None) -> None:
-    if is_large():
-        heap.release()
-    for name in ("place", "body"):
-        if name in g:
-            g.pop(name).close()
+    environ = request.environ
+    for name in (_PLACE, inputs.BODY):
+        if held := environ.pop(name, None):
+            with suppress(OSError):  # what a full disk did not take fails a second time
+                held.close()
