@@ -47,7 +47,9 @@ def day_comes_first(data: bytes) -> bool | None:
 def read_date(value: object, day_first: DayFirst) -> date:
     """Read a whole value as a time or a day, or raise ValueError."""
     if isinstance(value, str):
-        value = " ".join(value[:200].split())
+        if len(value) > 100:
+            raise ValueError
+        value = " ".join(value.split())
     try:
         return read_time_or_day(value)
     except ValueError:

@@ -140,6 +140,7 @@ class Files(ExitStack):
         else:
             self._check(file.size, MAX_FILE, f"The zip is larger than {MAX_FILE >> 20} MiB.")
             stream = self.enter_context(io.BytesIO(data := stream.read()))
+            self._options["usage"].update(weight=2 * len(data))  # it is held while its notes are read
             self._entries += data.count(b"PK\x01\x02")  # counted before zipfile makes an object of each
             self._check(self._entries, MAX_ENTRIES, f"The zip holds more than {MAX_ENTRIES:,} files.")
         archive = zipfile.ZipFile(stream)
@@ -207,10 +208,13 @@ def _naming(file: File) -> Iterator[None]:
 
 
 def _date_undated(batches: list[Batch], now: datetime) -> None:
-    """Beside daily files, an undated file counts as the older, so that a correction in a daily file leads."""
-    first = min((note.created for batch in batches if batch.day for note in batch.notes), default=None)
-    for batch in batches:
-        if first and batch.format == "markdown" and batch.undated and not batch.day:
+    """An undated file counts as older than the daily files in and under its folder, so that their corrections lead."""
+    dailies = [
+        (batch.label, min(note.created for note in batch.notes)) for batch in batches if batch.day and batch.notes
+    ]
+    for batch in (batch for batch in batches if batch.format == "markdown" and batch.undated and not batch.day):
+        folder = batch.label[: batch.label.rfind("/") + 1]
+        if first := min((start for label, start in dailies if label.startswith(folder)), default=None):
             before = first - timedelta(seconds=1)
             batch.notes = [
                 replace(note, created=before, last_stated=before, stated_ms=0) if note.id in batch.undated else note

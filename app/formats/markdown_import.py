@@ -151,6 +151,8 @@ class _Reader:
             self._push(self._parents, item)
         elif text:
             self._add(item)
+            if block.kind == "paragraph" and self._parents and self._parents[-1].block.kind == "paragraph":
+                self._parents.pop()  # a label ends with its paragraph
 
     def _record(self, block: Block) -> tuple[str, date | None]:
         """A record's text and date. The date is also that of whatever else is under the same heading."""
@@ -255,7 +257,7 @@ def _holds(parent: _Item, block: Block) -> bool:
         return block.depth > parent.block.depth
     if block.kind != "paragraph":
         return block.depth >= parent.block.depth
-    # A label holds the one paragraph after it. A sentence in bold is no label.
+    # A sentence in bold is no label.
     is_label = parent.label.rstrip("*_").endswith((":", "：")) or len(parent.label.split()) <= 3
     return is_label and not parent.is_used and not _is_lead_in(block)
 

@@ -23,10 +23,7 @@ _CHANGED = "Skipped {} whose id and date the notebook has with another text, whi
 _REPEATS = "Skipped {} repeating the text of another"
 _FORMER = "Skipped {} that an earlier import holds in another wording. To have them read anew, forget those"
 _RENAMED = "Gave {} a new id in place of one that was taken"
-_STALE = (
-    "A file has changed since it was imported, or now reads differently. It no longer says what {} from it said. "
-    "Archive those that are outdated"
-)
+_STALE = "A file has changed, or reads differently now: it no longer holds {} imported from it. Archive the outdated"
 
 
 class Existing(Protocol):

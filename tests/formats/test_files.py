@@ -1,5 +1,6 @@
 """Reading folders and zips."""
 
+import io
 import tracemalloc
 from datetime import UTC, datetime
 
@@ -68,6 +69,11 @@ def test_of_an_openclaw_workspace_only_memory_is_read(bring):
     assert (newest.text, newest.source) == ("Staging moved to 6543", "memory/2026-01-05.md")
 
 
+def test_an_undated_file_is_not_aged_by_the_daily_files_of_another_folder(bring):
+    batches, _ = bring({"a/MEMORY.md": "- Tea", "b/2026-01-05.md": "- Cake"})
+    assert batches[0].notes[0].created == NOW
+
+
 def test_a_table_of_other_data_in_a_folder_is_passed_over(bring):
     batches, warnings = bring({"notes.csv": "text\nTea", "sales.csv": "month,total\n1,20\n2,30"})
     assert (texts(batches), "sales.csv" in warnings) == (["Tea"], True)
@@ -114,3 +120,14 @@ def test_a_zip_with_any_byte_damaged_is_read_rightly_or_refused():
                 assert texts(read(damaged, max_notes=100)[0]) == ["Tea"]
             except (Invalid, TooLarge):
                 continue
+
+
+@pytest.mark.parametrize("way", ["multipart", "parameter", "zip"])
+def test_the_route_takes_a_files_date_and_source_from_its_name(api, way):
+    name, data = "2026-03-05.md", b"- Met Ann"
+    if way == "multipart":
+        api.post("/import", data={"file": (io.BytesIO(data), name)})
+    else:
+        api.post(f"/import?name={name}", data=zipped({name: data}) if way == "zip" else data)
+    (note,) = api.get("/notes").json["notes"]
+    assert (note["source"], note["created"][:10]) == (name, "2026-03-05")

@@ -179,7 +179,7 @@ def test_no_text_or_source_forges_a_block(text, source):
     [
         ("## Monday\n- Swim at seven\n## Daily\n- Stretch", ["Monday: Swim at seven", "Daily: Stretch"]),
         ("## 2025-05-05 (Monday)\n- Swam", ["Swam"]),
-        ("**Blocked:**\n\nWaiting for legal\n\nUnrelated", ["Blocked: Waiting for legal", "Unrelated"]),
+        ("**Blocked:**\n\nWaiting for legal\n\n- Unrelated", ["Blocked: Waiting for legal", "Unrelated"]),
         ("**Work context**\n\nRuns a bakery", ["Work context: Runs a bakery"]),
         ("**Never deploy on a Friday**\n\nTea is free", ["**Never deploy on a Friday**", "Tea is free"]),
         ("# Project memory\n- Uses pnpm\n## Build\n- Slow", ["Uses pnpm", "Build: Slow"]),
