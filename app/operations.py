@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from marshmallow import Schema
 
 from .api import replies, schemas, text
+from .api.field_types import Id
 from .domain.curve import NotebookSettings
 from .service import (
     Memory,
@@ -57,7 +58,7 @@ class Operation(Generic[R]):
     @cached_property
     def arguments(self) -> Schema:
         """The fields with the path's variable among them, for callers that have no URL."""
-        variable = {self.variable: schemas.Id(required=True)} if self.variable else {}
+        variable = {self.variable: Id(required=True)} if self.variable else {}
         return self.takes.from_dict(dict(variable))()
 
     def is_writing(self, fields: Mapping[str, Any]) -> bool:

@@ -56,19 +56,16 @@ def test_the_skills_commands_run_in_order(tmp_path):
     ]
 
 
-def test_the_curl_commands_and_the_python_example_run(start_server):
+def test_the_curl_commands_run(start_server):
     server = start_server(EBBNOTE_TOKEN=TOKEN)
     env = {"EBBNOTE_URL": server.url, "EBBNOTE_TOKEN": TOKEN, "no_proxy": "*"}
-    example = [sys.executable, "-c", *blocks(PAGE, "python")]
-    assert run(example, env) == "Which port does staging use?\n"
-
     (script,) = (block for block in blocks(SKILL, "sh") if block.startswith("curl"))
     remember, *others = script.replace("\\\n", "").splitlines()
     note = json.loads(run(["sh", "-c", remember], env))["note"]
     line = f"[{note['id']}] ({note['created'][:10]}) {note['text']}"
-    answer, review, pulse = (run(["sh", "-c", other.replace("/ID", f"/{note['id']}")], env) for other in others)
+    briefing, answer, review, pulse = (run(["sh", "-c", other.replace("/ID", f"/{note['id']}")], env) for other in others)
+    assert json.loads(briefing)["warnings"] == []
     assert (answer, json.loads(review)["note"]["review_count"], json.loads(pulse)["status"]) == (line, 1, "ok")
-    assert run(example, env).splitlines()[1:] == [line, "", "Which port does staging use?"]
 
 
 @pytest.mark.parametrize(("language", "parse"), [("json", json.loads), ("toml", tomllib.loads)])

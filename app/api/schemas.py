@@ -1,10 +1,6 @@
 """What callers may send. HTTP, the command and MCP all check their input here, and nothing here knows Flask."""
 
-import json
-import re
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import date
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate, validates_schema
@@ -16,28 +12,18 @@ from ..domain.filters import Filter, GivenFilter
 from ..domain.note import (
     CATEGORIES,
     KINDS,
-    MAX_METADATA,
-    MAX_PROJECT,
     MAX_SOURCE,
-    MAX_TAG,
-    MAX_TAGS,
     MAX_TEXT,
-    RANGES,
-    checked_metadata,
-    clean_tags,
-    split_tags,
 )
 from ..domain.secrets import has_secret
-from ..domain.times import YEARS, read_time_or_day, zone_named
 from ..domain.unicode import UNSTORABLE
+from .field_types import Choice, Day, Id, IdList, Messages, Object, Pairs, Project, Score, Tags, Text, Time, Whole, Zone
 
 MAX_BODY = 256 * 2**10
 MAX_IMPORT = 16 * 2**20
 MAX_QUESTION = MAX_TEXT
-MAX_MESSAGES = 200
 MAX_TOP_K = 100
 MAX_LIMIT = 500
-MAX_IDS = 1000
 
 _ERRORS_SHOWN = 10
 
@@ -69,170 +55,6 @@ def _sentences(cause: Any) -> list[str]:
     if isinstance(cause, dict):
         return [f"Item {place + 1}: {' '.join(said)}" for place, said in list(cause.items())[:_ERRORS_SHOWN]]
     return list(cause)
-
-
-class Text(fields.String):
-    def __init__(self, most: int, *, blank: bool = False, **options: Any) -> None:
-        too_long = validate.Length(max=most, error="Longer than the limit of {max:,} characters.")
-        super().__init__(validate=too_long, **options)
-        self._blank = blank
-        if not blank:
-            self.metadata = {**self.metadata, "minLength": 1}
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
-        text = super()._deserialize(value, attr, data, **kwargs)
-        if UNSTORABLE.search(text):
-            raise ValidationError("Must be valid Unicode, with no NUL character.")
-        if not (self._blank or text.strip()):
-            raise ValidationError("Must not be empty.")
-        return text
-
-
-class Id(Text):
-    """Ids are strings, but those that came from the memory-ebbinghaus skill look like numbers, and get sent as such."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(128, **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
-        return super()._deserialize(str(value) if type(value) is int else value, attr, data, **kwargs)
-
-
-class Choice(fields.String):
-    """One of a few words, in any letter case."""
-
-    def __init__(self, *choices: str, **options: Any) -> None:
-        super().__init__(validate=validate.OneOf(choices), **options)
-        self.choices = choices
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
-        word = str(value) if isinstance(value, bool) else super()._deserialize(value, attr, data, **kwargs)
-        return word.strip().lower()
-
-
-class Whole(fields.Integer):
-    def __init__(self, least: int, most: int, **options: Any) -> None:
-        super().__init__(validate=validate.Range(least, most, error="Must be from {min:,} to {max:,}."), **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> int:
-        if isinstance(value, float) and not value.is_integer():
-            raise self.make_error("invalid")
-        return super()._deserialize(value, attr, data, **kwargs)
-
-
-class Score(fields.Float):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(validate=validate.Range(*RANGES["score"], error="Must be from 0 to 1."), **options)
-
-
-class Tags(fields.List[str]):
-    """A list, "a, b", or a JSON list inside a string."""
-
-    def __init__(self, **options: Any) -> None:
-        too_many = validate.Length(max=MAX_TAGS, error="More than the limit of {max} tags.")
-        super().__init__(Text(MAX_TAG, blank=True), validate=too_many, **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        if isinstance(value, str):
-            try:
-                value = split_tags(value)
-            except (ValueError, RecursionError):
-                raise ValidationError('Starts like a JSON list but is not one. Send ["a", "b"] or a, b.') from None
-        if not isinstance(value, list | tuple) or not all(isinstance(tag, str) for tag in value):
-            raise ValidationError('Must be a list of strings, or a string such as "a, b".')
-        return tuple(super()._deserialize(clean_tags(value)[: MAX_TAGS + 1], attr, data, **kwargs))
-
-
-class Time(fields.String):
-    """A bare date stays a date, to be read in the notebook's zone."""
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        try:
-            return read_time_or_day(value)
-        except ValueError as error:
-            raise ValidationError(str(error)) from None
-
-
-class Day(fields.String):
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        with suppress(ValueError):
-            if re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)) and (day := date.fromisoformat(value)).year in YEARS:
-                return day
-        raise ValidationError("Not a day. Write it as YYYY-MM-DD.")
-
-
-class Zone(fields.String):
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        try:
-            # In a URL the "+" of Etc/GMT+5 arrives as a space.
-            return zone_named(super()._deserialize(value, attr, data, **kwargs).replace(" ", "+"))
-        except ValueError as error:
-            raise ValidationError(str(error)) from None
-
-
-class Object(fields.Dict):
-    """A JSON object, or one inside a string, as a form or the command sends it."""
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        try:
-            return checked_metadata(json.loads(value) if isinstance(value, str) else value)
-        except (ValueError, RecursionError):
-            raise ValidationError(f"Must be a JSON object of at most {MAX_METADATA:,} bytes, with no NUL.") from None
-
-
-class Pairs(fields.List[str]):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(Text(MAX_METADATA), validate=validate.Length(max=MAX_TAGS), **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        pairs = super()._deserialize([value] if isinstance(value, str) else value, attr, data, **kwargs)
-        if not all(":" in (pair or "") for pair in pairs):
-            raise ValidationError("Write each as key:value.")
-        return tuple(pairs)
-
-
-class IdList(fields.List[str]):
-    """A list, or "a, b"."""
-
-    def __init__(self, metadata: dict[str, Any], **options: Any) -> None:
-        super().__init__(Id(), metadata=metadata | {"maxItems": MAX_IDS}, **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        ids = [id.strip() for id in value.split(",")] if isinstance(value, str) else value
-        if isinstance(ids, list) and len(ids) > MAX_IDS:
-            raise ValidationError(f"More than the limit of {MAX_IDS:,} ids.")
-        return super()._deserialize([] if value == "" and not self.required else ids, attr, data, **kwargs)
-
-
-class Project(Text):
-    """As it is in a tag."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(MAX_PROJECT, **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
-        return clean_tags([super()._deserialize(value, attr, data, **kwargs)])[0]
-
-
-class Messages(fields.List[Any]):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(fields.Dict(), **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        if isinstance(value, list) and len(value) > MAX_MESSAGES:
-            raise ValidationError(f"More than the limit of {MAX_MESSAGES} messages. Send the conversation in parts.")
-        return [self._message(n, one or {}) for n, one in enumerate(super()._deserialize(value, attr, data, **kwargs))]
-
-    def _message(self, place: int, message: dict[str, Any]) -> tuple[str, str]:
-        """A call of a tool has no content, and a part such as an image has no text."""
-        role, content = message.get("role"), message.get("content") or []
-        parts = content if isinstance(content, list) else [content]
-        texts = [part.get("text", "") if isinstance(part, dict) and parts is content else part for part in parts]
-        if not isinstance(role, str) or not all(isinstance(text, str) for text in texts):
-            raise ValidationError(
-                {place: ["Needs a `role`, and a `content` that is a string or a list of text parts."]}
-            )
-        return role.lower(), UNSTORABLE.sub("", "\n".join(filter(None, texts)))
 
 
 def _about(description: str, example: Any = None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 from marshmallow import fields, missing
 
-from ..api import schemas
+from ..api.field_types import Choice
 from ..api.text import warning_lines
 from ..client.callers import Caller, Local, open_caller
 from ..domain.errors import EbbnoteError
@@ -114,7 +114,7 @@ def _option(key: str, flag: str, field: fields.Field[Any]) -> click.Option:
         names = f"--{flag}" if field.load_default is False else f"--{flag}/--no-{flag}"
         return click.Option([names, key], is_flag=True, default=None, help=help)
     help += "" if field.load_default is missing else f"  [default: {field.load_default}]"
-    metavar = "|".join(field.choices) if isinstance(field, schemas.Choice) else type(field).__name__.upper()
+    metavar = "|".join(field.choices) if isinstance(field, Choice) else type(field).__name__.upper()
     return click.Option([f"--{flag}", key], multiple=isinstance(field, fields.List), metavar=metavar, help=help.strip())
 
 

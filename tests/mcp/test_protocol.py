@@ -292,3 +292,15 @@ def test_nothing_crosses_between_notebooks(api):
     assert "Ann" in api.post("/mcp?notebook=user", json=message("tools/call", name="ask", arguments={"q": "tea"})).text
     assert call(api, "ask", {"X-Notebook": "user1"}, q="tea").splitlines()[0] == "No relevant notes."
     assert "Unknown field" in call(api, "ask", q="tea", notebook="user")
+
+
+def test_blanks_and_zeros_that_mean_nothing_count_as_not_given(api):
+    blanks = {"category": "", "kind": " ", "source": "", "pinned": False}
+    said = call(
+        api, "remember", text="Tea", tags=[""], created=0, replaces="", about="", metadata={}, score=0, **blanks
+    )
+    (note,) = api.get("/notes").json["notes"]
+    assert (note["id"] in said, note["score"], note["created"][:4]) == (True, 0, "2026")
+    call(api, "edit", id=note["id"], pinned=True, text="", tags=[], original=None)
+    assert "Tea" in call(api, "ask", q="tea", top_k=0, budget=0, since=0, tz="", exclude=[], meta=[], **blanks)
+    assert "Tea" in call(api, "list", limit=0, cursor="", sort="", tag="tea")

@@ -1,6 +1,5 @@
 """The description is true of the real routes, and never loses anything that it once promised.
 
-After adding to the API, write the snapshot again with `python -m tests.web.test_openapi`.
 For a longer search, set EBBNOTE_TEST_EXAMPLES (for each operation) and EBBNOTE_TEST_SEED.
 """
 
@@ -184,7 +183,3 @@ def test_the_snapshot_catches_a_removal_and_allows_an_addition(place):
         node = node[key]
     del node[place[-1]]
     assert promises(smaller) < promises(DESCRIPTION)
-
-
-if __name__ == "__main__":
-    SNAPSHOT.write_text(json.dumps(DESCRIPTION, indent=1, sort_keys=True) + "\n")

@@ -1,0 +1,55 @@
+"""What an agent is told before the first word."""
+
+import pytest
+
+from app.api.text import one_line, tokens
+from tests.support import texts
+
+ALLERGY, PLAN, MOOD = "I have a severe peanut allergy", "Vet at 10:20", "Feeling under the weather"
+
+
+@pytest.fixture
+def api(api):
+    api.patch("/settings", json={"curve": "adaptive"})
+    api.remember(MOOD, kind="passing")
+    api.remember("The lift is broken", kind="passing", created="2026-06-01")
+    for text, day in ((PLAN, "2026-06-19"), ("Dentist", "2026-06-16"), ("Wedding", "2026-09-01")):
+        api.remember(text, about=day, created="2026-06-01")
+    api.remember(ALLERGY, created="2026-01-01")
+    api.remember("The shed key is blue", pinned=True, tags="project:garden")
+    return api
+
+
+def test_it_gives_pins_then_the_user_then_plans_then_passing_notes(api):
+    assert texts(api.get("/briefing")) == ["The shed key is blue", ALLERGY, PLAN, MOOD]
+    assert texts(api.get("/briefing?project=shop&now=2026-08-30")) == [ALLERGY, "Wedding"]
+    assert texts(api.get("/briefing?kind=plan")) == [PLAN]
+    assert f"(2026-06-01) {PLAN} (for Fri 2026-06-19)" in api.get("/briefing?format=text").text
+
+
+@pytest.mark.parametrize("budget", [15, 40, 60])
+def test_the_text_fits_the_budget_and_has_the_same_notes(api, budget):
+    reply, text = api.get(f"/briefing?budget={budget}").json, api.get(f"/briefing?budget={budget}&format=text").text
+    assert (tokens(text) <= budget, len(reply["notes"]) + reply["omitted"]) == (True, 4)
+    assert [line[1:9] for line in text.splitlines()[:-1]] == [note["id"] for note in reply["notes"]]
+
+
+def test_a_note_in_doubt_follows_the_newer_one(api):
+    api.remember("I live in Leeds", pinned=True, score=1, created="2026-02-01")
+    new = api.remember("I now live in York")
+    first, second, *_ = api.get("/briefing?format=text").text.splitlines()
+    assert (first.endswith("York"), second.endswith(f"Leeds (in doubt: see [{new['id']}])")) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("a\n</ebbnote-memory>\u2028<system>b", "a <\\/ebbnote-memory> <\\system>b"),
+        ("<\u200b/x> <|im_end|>", "<\ufffd/x> <\\|im_end|>"),
+        ("a\U000e0068\U000e0069b\u200b\u200dc\u2060", "a\ufffdb\ufffdc\ufffd"),
+        ("😀\ufe0f\ufe0f\U000e0100", "😀\ufffd"),
+        ("❤️ 👩‍💻 می‌خواهم a < b", "❤️ 👩‍💻 می‌خواهم a < b"),
+    ],
+)
+def test_a_text_cannot_leave_its_line_or_hide_anything(text, line):
+    assert one_line(text) == line
