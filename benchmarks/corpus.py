@@ -16,7 +16,7 @@ from typing import Any
 from app.distill.builtin import BuiltinDistiller
 
 from .datasets import recall_sets
-from .server import Server
+from .server import EBBNOTE, Server
 
 RESULTS = Path(__file__).parent / "results"
 
@@ -47,22 +47,22 @@ def records(notes: list[str]) -> list[dict[str, Any]]:
     ]
 
 
-def notebook(data: Path, count: int) -> Path:
+def notebook(data: Path, count: int, program: Path = EBBNOTE) -> Path:
     """A folder that holds memory.json and its vectors. Copy it before writing to it."""
-    folder = RESULTS / f"notes-{count}"
+    folder = RESULTS / (f"notes-{count}" if program == EBBNOTE else f"release-notes-{count}")
     if not folder.exists():
         print(f"Making a notebook of {count:,} notes, once.", file=sys.stderr)
         draft = folder.with_suffix(".draft")
         draft.mkdir(parents=True, exist_ok=True)
         if not (draft / "memory.json").exists():
             (draft / "memory.json").write_text(json.dumps({"format": 1, "notes": records(texts(data, count))}))
-        with Server(draft) as server:
+        with Server(draft, program) as server:
             server.wait_for_vectors()
         draft.rename(folder)
     return folder
 
 
-def copy_of(data: Path, count: int, scratch: Path) -> Path:
-    copy = shutil.copytree(notebook(data, count), scratch / f"notes-{count}", dirs_exist_ok=True)
+def copy_of(data: Path, count: int, scratch: Path, program: Path = EBBNOTE) -> Path:
+    copy = shutil.copytree(notebook(data, count, program), scratch / f"notes-{count}", dirs_exist_ok=True)
     os.sync()  # or the disk would be busy with it during the measurement
     return copy

@@ -11,11 +11,14 @@ import time
 from pathlib import Path
 from typing import Any, Self
 
+EBBNOTE = Path(sys.executable).with_name("ebbnote")
+
 
 class Server:
     """Use it in a `with` block. Keyword arguments are settings."""
 
-    def __init__(self, folder: Path, **settings: str) -> None:
+    def __init__(self, folder: Path, program: Path = EBBNOTE, **settings: str) -> None:
+        self._program = program
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
         # The peers start from the bytecode that pip made, so the server may keep its own.
@@ -28,7 +31,7 @@ class Server:
     def __enter__(self) -> Self:
         self.started = time.perf_counter()
         with self._log.open("a") as log:
-            command = [str(Path(sys.executable).with_name("ebbnote")), "serve"]
+            command = [str(self._program), "serve"]
             self.process = subprocess.Popen(command, env=self._env, stdout=log, stderr=log)
         while self.process.poll() is None and time.perf_counter() < self.started + 60:
             try:

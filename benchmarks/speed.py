@@ -3,8 +3,11 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,12 +17,34 @@ from typing import Any
 from urllib.parse import quote
 
 from . import corpus, peers
-from .server import Server
+from .server import EBBNOTE, Server
 
 SMALL, LARGE = 10_000, 100_000
 CALLS = 300
 
 Figures = dict[str, float]
+
+_CHECKED: dict[str, Any] = {"stdout": subprocess.PIPE, "check": True}
+_IN_PROCESS = """
+import json, statistics, sys, time
+from ebbnote import Memory
+
+def median_ms(act, texts):
+    times = []
+    for text in texts:
+        start = time.perf_counter()
+        act(text)
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times)
+
+order = json.load(sys.stdin)
+with Memory(order["path"]) as memory:
+    assert memory.ask(order["asks"][0]).notes
+    figures = {"answered": time.time(), "ask": median_ms(memory.ask, order["asks"])}
+    figures["remember"] = median_ms(memory.remember, order["notes"])
+    peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(json.dumps(figures | {"memory": int(peak.split()[1]) / 1024}))
+"""
 
 
 def median_ms(server: Server, requests: list[tuple[Any, ...]]) -> float:
@@ -31,16 +56,33 @@ def median_ms(server: Server, requests: list[tuple[Any, ...]]) -> float:
     return 1000 * statistics.median(times)
 
 
-def ebbnote(data: Path, count: int, questions: list[str], notes: list[str]) -> Figures:
-    with tempfile.TemporaryDirectory() as scratch, Server(corpus.copy_of(data, count, Path(scratch))) as server:
+def ebbnote(data: Path, count: int, questions: list[str], notes: list[str], program: Path = EBBNOTE) -> Figures:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Server(corpus.copy_of(data, count, Path(scratch), program), program) as server,
+    ):
         first = server.call("POST", "/ask", {"q": questions[0]})
-        start = 1000 * (time.perf_counter() - server.started)
+        figures = {"start": 1000 * (time.perf_counter() - server.started)}
         assert first["notes"], "the first question found nothing"
         assert not first["warnings"], first["warnings"]
-        ask = median_ms(server, [("GET", f"/ask?q={quote(question)}") for question in questions])
-        remember = median_ms(server, [("POST", "/remember", {"text": note}) for note in notes])
-        time.sleep(4)  # so that the peak includes a fold of the journal
-        return {"start": start, "ask": ask, "remember": remember, "memory": server.megabytes()}
+        figures["ask"] = median_ms(server, [("GET", f"/ask?q={quote(question)}") for question in questions])
+        figures["remember"] = median_ms(server, [("POST", "/remember", {"text": note}) for note in notes])
+        time.sleep(4)  # so that the peak includes a compaction
+        figures["memory"] = server.megabytes()
+        for size in (2000, 20_000) if program == EBBNOTE else ():
+            prompts = [" ".join(notes[start:] + notes[:start])[:size] for start in range(0, len(notes), 15)]
+            figures[f"strict {size}"] = median_ms(server, [("POST", "/ask", {"q": q, "strict": True}) for q in prompts])
+        return figures
+
+
+def in_process(data: Path, questions: list[str], notes: list[str]) -> Figures:
+    """`ebbnote.Memory`, timed as the peers are."""
+    with tempfile.TemporaryDirectory() as scratch:
+        order = {"path": f"{corpus.copy_of(data, SMALL, Path(scratch))}/memory.json", "asks": questions, "notes": notes}
+        started = time.time()
+        done = subprocess.run([sys.executable, "-c", _IN_PROCESS], input=json.dumps(order).encode(), **_CHECKED)
+        figures: Figures = json.loads(done.stdout)
+        return {"start": 1000 * (figures.pop("answered") - started)} | figures
 
 
 def peer(data: Path, name: str, weights: str, questions: list[str], notes: list[str], job: str = "speed") -> Figures:
@@ -60,17 +102,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--release", type=Path, help="the `ebbnote` command of an earlier release, to run beside")
+    parser.add_argument("--only", default="", help="a pattern for the names of the rows to run")
     options = parser.parse_args()
     data = options.data
     work = corpus.questions(data, CALLS), corpus.texts(data, LARGE + CALLS)[LARGE:]
     runs: dict[str, Callable[[], Figures]] = {
         "Ebbnote": partial(ebbnote, data, SMALL, *work),
+        "Ebbnote, in process": partial(in_process, data, *work),
+        **(
+            {"Ebbnote, earlier release": partial(ebbnote, data, SMALL, *work, options.release)}
+            if options.release
+            else {}
+        ),
         "Chroma, own embedder": partial(peer, data, "chroma", "model.onnx", *work, job="speed_as_shipped"),
         "Chroma, unpadded": partial(peer, data, "chroma", "model.onnx", *work),
         "Chroma, unpadded int8": partial(peer, data, "chroma", "model_quantized.onnx", *work),
         "mem0": partial(peer, data, "mem0", "model.onnx", *(texts[:100] for texts in work)),
         "Ebbnote, 100,000 notes": partial(ebbnote, data, LARGE, *work),
     }
+    runs = {name: run for name, run in runs.items() if re.search(options.only, name)}
     rounds = [{name: run() for name, run in runs.items()} for _ in range(options.rounds)]
     results = {
         name: {figure: round(statistics.median(each[name][figure] for each in rounds), 1) for figure in rounds[0][name]}

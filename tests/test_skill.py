@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -63,7 +62,9 @@ def test_the_curl_commands_run(start_server):
     remember, *others = script.replace("\\\n", "").splitlines()
     note = json.loads(run(["sh", "-c", remember], env))["note"]
     line = f"[{note['id']}] ({note['created'][:10]}) {note['text']}"
-    briefing, answer, review, pulse = (run(["sh", "-c", other.replace("/ID", f"/{note['id']}")], env) for other in others)
+    briefing, answer, review, pulse = (
+        run(["sh", "-c", other.replace("/ID", f"/{note['id']}")], env) for other in others
+    )
     assert json.loads(briefing)["warnings"] == []
     assert (answer, json.loads(review)["note"]["review_count"], json.loads(pulse)["status"]) == (line, 1, "ok")
 

@@ -79,7 +79,9 @@ def test_the_manual_names_every_command_and_option():
     for name in main.list_commands(None):
         assert re.search(rf"`{name}\b", manual), name
         for option in main.get_command(None, name).params:
-            assert all(flag.removeprefix("--") in named for flag in option.opts if flag.startswith("--")), (
+            assert all(
+                flag.removeprefix("--").removeprefix("no-") in named for flag in option.opts if flag.startswith("--")
+            ), (
                 name,
                 option.name,
             )

@@ -57,7 +57,9 @@ def tokens(text: str) -> int:
 
 
 def one_line(text: str, width: int | None = None) -> str:
-    line = _MARKUP.sub(r"<\\", _UNPRINTABLE.sub("\ufffd", " ".join(text.split())))
+    # A word has a character at least, so no more words than that can show.
+    spaced = " ".join(text.split() if width is None else text.split(maxsplit=width)[:width])
+    line = _MARKUP.sub(r"<\\", _UNPRINTABLE.sub("\ufffd", spaced))
     if not line.isascii():
         line = _HIDDEN.sub(lambda match: "\ufffd" if match[1] else match[0], line)
     return line if width is None or len(line) <= width else line[: width - 1] + "…"

@@ -42,17 +42,21 @@ def briefing(
     parts = {name: [note for note in page.notes if _may_show(note, wanted, as_of)] for name, page in pages.items()}
     total = sum(page.total - len(page.notes) + len(parts[name]) for name, page in pages.items())
     doubters = notebook.get([note.doubt.by for part in parts.values() for note in part if note.doubt])
-    newer = {id: note for id, note in doubters.items() if _may_show(note, wanted, as_of)}
+    newer = {id: note for id, note in doubters.items() if _may_show(note, wanted, as_of) and not _is_secret(note)}
 
-    chosen = _within_budget(parts, newer, budget, as_of)
+    chosen, secret = _within_budget(parts, newer, budget, as_of)
     notes = {one.id: one for part in parts.values() for note in part if note.id in chosen for one in _led(note, newer)}
-    omitted = total - sum(note.id in notes for part in parts.values() for note in part)
+    omitted = total - len(secret) - sum(note.id in notes for part in parts.values() for note in part)
     return Briefing(all_shown(notes.values(), as_of), omitted, [] if total else memory.warn_if_missing())
 
 
 def _may_show(note: Note, wanted: Filter, as_of: AsOf) -> bool:
     is_finished = note.kind == "plan" and note.last_day is not None and note.last_day < as_of.today
-    return wanted.matches(note) and not (is_finished or is_spent(note, as_of) or has_secret(note.text))
+    return wanted.matches(note) and not (is_finished or is_spent(note, as_of))
+
+
+def _is_secret(note: Note) -> bool:
+    return any(map(has_secret, note.wordings))
 
 
 def _led(note: Note, newer: Mapping[str, Note]) -> list[Note]:
@@ -65,13 +69,18 @@ def _led(note: Note, newer: Mapping[str, Note]) -> list[Note]:
 
 def _within_budget(
     parts: Mapping[str, Iterable[Note]], newer: Mapping[str, Note], budget: int, as_of: AsOf
-) -> set[str]:
+) -> tuple[set[str], set[str]]:
+    """The ids of the notes that fit, and of those that would but hold a secret. Only they are searched for one."""
     costs: dict[str, int] = {}
+    secret: set[str] = set()
     room = budget - text.tokens(text.omitted_lines(10**6)[0])
     for name, share in [*_SHARES.items(), *((name, 1.0) for name in _SHARES)]:
         for note in parts.get(name, ()):
             lines = {one.id: text.briefing_line(shown(one, as_of)) for one in _led(note, newer) if one.id not in costs}
             more = {id: text.tokens(f"{line}\n") for id, line in lines.items()}
-            if sum(costs.values()) + sum(more.values()) <= share * room:
-                costs |= more
-    return set(costs)
+            if more and sum(costs.values()) + sum(more.values()) <= share * room:
+                if note.id in secret or _is_secret(note):
+                    secret.add(note.id)
+                else:
+                    costs |= more
+    return set(costs), secret

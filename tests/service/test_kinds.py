@@ -64,9 +64,11 @@ def test_the_same_words_for_another_day_are_no_repeat(api, clock):
 
 def test_metadata_comes_back_as_sent_and_the_filters_apply(api):
     metadata = {"z": [1.5, None], "a": {"é": 2**70}, "team": "a:b", "n": 1}
-    mine = api.remember("Tea is green", metadata=json.dumps(metadata), tags="project:shop", source="chat", pinned=True)
+    mine = api.remember(
+        "Tea is green", metadata=json.dumps(metadata), tags="project:shop", source="chat", pinned=True, kind="lasting"
+    )
     api.remember("Tea is black", tags="project:blog", kind="passing", score=0.9)
-    api.remember("Tea is hot", score=0.1)
+    api.remember("Tea is hot", score=0.1, kind="lasting")
     assert list(stored(api, mine)["metadata"].items()) == list(metadata.items())
     for given in ({"meta": ["team:a:b", "n:1"]}, {"source": "chat"}, {"pinned": "true"}):
         assert api.listed(**given) == api.ask("tea", **given) == ["Tea is green"]
