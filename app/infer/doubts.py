@@ -14,6 +14,7 @@ from ..fitted import likelihood
 from ..search.candidates import Candidate
 from ..search.words import terms
 from .kinds import is_english
+from .subjects import are_other_subjects
 
 DOUBT_FROM = {True: 0.32, False: 0.45}  # the least likelihood, with the default model and without
 _COMPARED = 4  # the note that an update outdates is seldom further down
@@ -32,15 +33,10 @@ _ENDING = re.compile(
     r"^(i |i've |we |we've |user |user has )?(\w{3,}ed|gave|got|went|took|bought|done)\b"
     r"|\b(gone|done with|finished|ended|old|new|former|since|after|again|over to|back to|only|\w+ed (up|in|out|off))\b"
 )
-_ADDITION = re.compile(r"\b(also|as well|in addition|another|too\W*$)")
+_ADDITION = re.compile(r"^(\w+('m| am)? )?also\b|\b(in addition|as well|too)\W*$")
 _RELATIVE = re.compile(r"\b(m[uo]m|mother|dad|father|sister|brother|wife|husband|partner|son|daughter|aunt|uncle)\b")
 # What a note is about mostly stands before one of these, and what it says of that after.
 _VERB = re.compile(r"[:=]| (?:is|are|was|will|has|have|goes|(?:cost|run|live|take|use|expire|work|own)s?) | (?=\S*\d)")
-# A number that names the subject, as in "Invoice 1041 is paid", and is not its value, as in "The code is 1041".
-_LABEL = re.compile(
-    r"(?:the |my )?(?!i |we )[a-z]+(?: number| no\.)?[ #-]+\d+\b(?![.,:]\d| (?:a|per) )"
-    r"|(?:(?!(?:is|are|on|at|in|to|i|we) )[a-z]+ ){1,3}#?\d+(?:: | (?:is|was|has|about|of|for) )"
-)
 _TALK = re.compile(r"\?(?:\s|$)|! .{40}|\b(?:thanks|thank you|hey|wow|yeah|yep)\b")
 # What happened, or how someone feels about it, does not become untrue.
 _STORY = re.compile(
@@ -84,16 +80,17 @@ def pairs(
     is_news = own.changes or _ENDING.search(own.text)
     for other in near[:_COMPARED]:
         cosine = closeness.get(other.note.id, 1)
-        if cosine < (_UNRELATED if is_news or other.note.stated_at > note.stated_at else _RELATED):
+        if cosine < (_UNRELATED if is_news or other.note.created > note.created else _RELATED):
             continue
         sides = [(other.note, _wording(other.note.text), other.passage), (note, own, passage)]
-        sides.sort(key=lambda side: side[0].stated_at)
+        # By when each was first told: a fact that is told again after its update clashes with it all the same.
+        sides.sort(key=lambda side: (side[0].created, side[0].stated_at))
         (old, before, old_passage), (new, after, new_passage) = sides
         if not _can_outdate(old, new, after.changes) or _are_distinct(before, after):
             continue
         cues = _word_cues(before, after)
         # Facts take time to change, while notes that only look alike are often told together.
-        cues["soon"] = max(4 - math.log1p((new.last_stated - old.last_stated).days), 0) / 2
+        cues["soon"] = max(4 - math.log1p((new.created - old.created).days), 0) / 2
         cues["soon, unannounced"] = cues["soon"] * (not (after.changes or cues["same opening"] or cues["same subject"]))
         if closeness and old_passage and new_passage:
             rivals = sorted([value for id, value in closeness.items() if id != other.note.id] + [_UNRELATED] * 4)[-4:]
@@ -113,12 +110,11 @@ def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
     return (old.kind, old.about) == (new.kind, new.about) or (old.kind == "plan" and announces_change)
 
 
-def _are_distinct(one: _Wording, other: _Wording) -> bool:
-    """Whether they are numbered items, remarks in a conversation, or too short to say anything of a subject."""
-    labels = [match[0] if (match := _LABEL.match(side.text)) else None for side in (one, other)]
-    if all(labels) and labels[0] != labels[1]:
-        return True
-    return any(map(_TALK.search, (one.text, other.text))) or max(one.text.count(" "), other.text.count(" ")) < 2
+def _are_distinct(old: _Wording, new: _Wording) -> bool:
+    """Whether they are about other things, or are remarks in a conversation, or too short to be about anything."""
+    texts = old.text, new.text
+    is_short = max(text.count(" ") for text in texts) < 2
+    return is_short or any(map(_TALK.search, texts)) or bool(_ADDITION.search(new.text)) or are_other_subjects(*texts)
 
 
 def _wording(text: str) -> _Wording:
@@ -134,7 +130,7 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
     # An update differs in what follows the shared words. "Black bin" and "green bin" differ ahead of them.
     ahead = [[place for place, term in enumerate(side) if term in shared][:3] for side in (old.terms, new.terms)]
     is_qualified = [bool(places) and places[-1] >= len(places) and not new.changes for places in ahead]
-    words = old.text.split(), new.text.split()
+    words = [side.text.replace(" now ", " ").split() for side in (old, new)]
     opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False))]
     opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
     return {
@@ -148,6 +144,7 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
         "other relative": set(_RELATIVE.findall(old.text)) != set(_RELATIVE.findall(new.text)),
         "same opening": opens_alike,
         "only the end differs": opens_alike and max(map(len, words)) - len(opening) <= 3,
+        "only a number differs": olds == news and old.numbers != new.numbers,
         "shared number": bool(old.numbers & new.numbers),
         "other number": bool(old.numbers - new.numbers and new.numbers - old.numbers),
         "change": new.changes,
@@ -155,7 +152,6 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
         "old change": old.changes,
         "old story": bool(_STORY.search(old.text)),
         "new story": bool(_STORY.search(new.text)) and not new.changes,
-        "addition": bool(_ADDITION.search(new.text)),
         "long": max(math.log(max(len(olds), len(news), 1) / 14), 0),
     }
 

@@ -37,6 +37,7 @@ def doubted(new, *near, use_model=True):
         ("I live in Ghent.", "I live in Antwerp."),
         ("The staging database is on port 5433.", "The staging database is on port 6543."),
         ("We use Yarn for packages.", "We switched from Yarn to Bun."),
+        ("The website uses Hugo.", "The website uses Astro."),
         ("My landlord is Mr Achebe.", "My landlord is Ms Duarte."),
         ("I'm allergic to walnuts.", "User has a walnut allergy."),
         ("Optician on Thursday at 4.", "Optician moved to Friday at 2."),
@@ -68,6 +69,23 @@ def test_notes_that_both_hold_are_no_doubt(told, old, new, use_model):
     assert doubted(told(new, timedelta(days=1)), told(old), use_model=use_model) == []
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The east lift is serviced by Otis.", "The west lift is now serviced by Kone."),
+        ("My brother lives in Derby.", "My sister moved to Bath."),
+        ("I live in Derby.", "My mother lives in Bath."),
+        ("My dentist is Dr Amin.", "Lou's dentist is Dr Berg."),
+        ("Host web-3 has 8 cores.", "Host web-4 was upgraded to 16 cores."),
+        ("The ferns need feeding weekly.", "The orchid needs feeding monthly."),
+        ("Release notes for the Kestrel app", "Release notes for the Osprey app"),
+        ("I play the oboe.", "I now play the bassoon as well."),
+    ],
+)
+def test_a_look_alike_is_no_doubt_however_much_later_it_is_told(told, old, new):
+    assert doubted(told(new, timedelta(days=90)), told(old)) == []
+
+
 def test_a_finished_plan_cannot_be_moved(told):
     assert doubted(told("Optician moved to Friday at 2.", timedelta(days=20)), told("Optician on Thursday at 4.")) == []
 
@@ -81,3 +99,10 @@ def test_words_alone_find_a_new_value(told):
 def test_a_note_does_not_doubt_itself(told):
     note = told("I live in Ghent.")
     assert doubted(note, note) == doubted(note) == []
+
+
+@pytest.mark.parametrize("use_model", [True, False])
+def test_a_fact_that_is_told_again_after_its_update_forms_a_doubt_with_it(told, use_model):
+    first, update = told("I work at Initech"), told("I now work at Hooli", timedelta(days=90))
+    again = replace(first, note=replace(first.note, last_stated=START + timedelta(days=91)))
+    assert doubted(again, update, use_model=use_model) == [update.note.text]
