@@ -1,20 +1,20 @@
 """The dashboard: the same service and schemas, as pages for people. It works with no script."""
 
-from flask import Blueprint, abort, redirect
+from flask import Blueprint, abort, redirect, url_for
 from werkzeug import Response
 
-from . import actions, failures, pages, sign_in
+from . import actions, failures, home, pages, sign_in
 
 STATIC = "dashboard.static"
 
 bp = Blueprint("dashboard", __name__, static_folder="static", static_url_path="/dashboard/static")
-for part in (pages, actions, sign_in):
+for part in (home, pages, actions, sign_in):
     bp.register_blueprint(part.bp)
 bp.register_error_handler(Exception, failures.as_page)
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -26,16 +26,16 @@ _HEADERS = {
 
 @bp.get("/dashboard/")
 def start() -> Response:
-    return redirect("/")
+    return redirect(url_for(".home.page"))
 
 
 @bp.route("/dashboard/<path:_rest>", methods=["GET", "POST"])
 def elsewhere(_rest: str) -> Response:
-    """A person who strays gets a page, not the API's JSON."""
+    """A wrong address under /dashboard gets a page, not the API's JSON."""
     abort(404)
 
 
 @bp.after_request
-def _shield(response: Response) -> Response:
+def _add_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
     return response

@@ -1,128 +1,153 @@
-"""The forms that change notes. Each ends in a redirect, so that reloading a page does nothing twice."""
+"""The forms that change notes. Each ends in a redirect, so that Back and reload do nothing twice."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, request
+from msgspec.structs import asdict
 from werkzeug import Response
 
 from ... import operations
 from ...api import schemas
 from ...api.text import counted
-from ...domain.errors import Conflict, Invalid
-from ...service import listing
-from .. import access, import_export
-from . import editing, notices, pages
-from .auth import Visit, admit, admit_writer, local_path, require_form_key
-from .rendering import render
+from ...domain.errors import Invalid
+from ...service import undoable
+from .. import access, import_export, limits
+from . import cookies, forms, notices
+from .auth import authenticate, authenticate_writer, require_form_key, way_back
+from .pages import MOST_ADDRESS, confirm_page
 
 bp = Blueprint("actions", __name__, url_prefix="/dashboard")
 
-_NEW_NOTE = ("text", "tags", "score", "category", "source", "pinned")
+_DONE = {
+    "review": "Reviewed",
+    "keep": "Kept",
+    "pin": "Pinned",
+    "unpin": "Unpinned",
+    "archive": "Archived",
+    "restore": "Restored",
+}
 
 
 @bp.post("/remember")
 def remember() -> Response:
-    visit, form = admit_writer()
-    # A field left blank is the distiller's to fill.
-    given = {name: editing.as_typed(form[name]) for name in _NEW_NOTE if form.get(name)}
-    try:
-        reply = operations.REMEMBER.run(visit.memory, **schemas.load(schemas.Remember(), given))
-    except Invalid as problem:
-        return pages.home_page(visit, given, problem)
+    viewer, form = authenticate_writer()
+    reply = operations.REMEMBER.run(viewer.memory, **forms.new_note(forms.draft(form)))
     message = "Already known, so that note was refreshed." if reply.outcome == "repeated" else "Remembered."
-    similar = [note.id for note in reply.similar]
-    return notices.go(visit.href("pages.home"), message, reply.warnings, new=[reply.note.id], similar=similar)
-
-
-@bp.post("/notes/<id>/replace")
-def replace(id: str) -> Response:
-    visit, form = admit_writer()
-    (new,) = listing.look_up(visit.memory, [id])
-    if new.archived:  # telling it again would make a copy
-        raise Conflict("The new note has been archived since, so it replaces nothing. Restore it first.")
-    old = _ids(form)[0]
-    # Told again as of its own time, the new note stays as it is.
-    created = new.created
-    reply = operations.REMEMBER.run(visit.memory, text=new.text, created=created, replaces=old, distill=False)
-    return notices.go(_back(visit, form), "Replaced. The old note is archived.", reply.warnings, undo=[old])
+    return notices.go(viewer.href("home.page"), message, reply.warnings, new=reply.note.id, saved=True)
 
 
 @bp.post("/notes/<id>/edit")
 def edit(id: str) -> Response:
-    visit, form = admit_writer()
-    try:
-        fields = schemas.load(schemas.Edit(), editing.changed(form))
-    except Invalid as problem:
-        return pages.note_page(visit, id, form, problem)
-    if form.get("drop_original"):
-        fields["original"] = None
-    reply = operations.EDIT.run(visit.memory, id, **fields)
-    message = "Saved." if fields else "Nothing was changed."
-    return notices.go(visit.href("pages.note", id=id), message, reply.warnings)
+    viewer, form = authenticate_writer()
+    typed = forms.draft(form | {"editing": id})
+    reply = operations.EDIT.run(viewer.memory, id, partial(forms.refuse_clashes, typed), **forms.edits(typed))
+    message = "Saved." if typed else "Nothing was changed."
+    return notices.go(viewer.href("pages.note", id=id), message, reply.warnings, saved=True)
 
 
-@bp.post("/notes/<id>/pin")
-def pin(id: str) -> Response:
-    visit, form = admit_writer()
-    note = operations.EDIT.run(visit.memory, id, **schemas.load(schemas.Edit(), {"pinned": form.get("pinned")})).note
-    return notices.go(_back(visit, form), "Pinned. It will not fade." if note.pinned else "Unpinned.")
+def change(verb: str) -> Response:
+    viewer, form = authenticate_writer()
+    outcome = undoable.change(viewer.memory, verb, _ids(form))
+    message = f"{_DONE[verb]} {counted(outcome.done)}.{_gone(outcome.skipped)}"
+    return notices.go_back(message, outcome.warnings, undo=outcome.undo)
 
 
-@bp.post("/notes/<id>/restore")
-def restore(id: str) -> Response:
-    visit, form = admit_writer()
-    operations.RESTORE.run(visit.memory, id)
-    return notices.go(_back(visit, form), "Restored.")
+for _verb in undoable.CHANGES:
+    bp.add_url_rule(f"/{_verb}", _verb, change, methods=["POST"], defaults={"verb": _verb})
 
 
-@bp.post("/review")
-def review() -> Response:
-    visit, form = admit_writer()
-    notes = operations.REVIEW_MANY.run(visit.memory, _ids(form)).notes
-    return notices.go(_back(visit, form), f"Reviewed {counted(len(notes), 'note')}.")
+@bp.post("/tidy")
+def archive_spent() -> Response:
+    outcome = undoable.archive_spent(authenticate_writer()[0].memory)
+    rest = f" {outcome.skipped:,} more are left for another go." if outcome.skipped else ""
+    return notices.go_back(f"Archived {counted(outcome.done, 'spent note')}.{rest}", undo=outcome.undo)
 
 
-@bp.post("/archive")
-def archive() -> Response:
-    visit, form = admit_writer()
-    reply = operations.ARCHIVE_MANY.run(visit.memory, _ids(form))
-    ids = [note.id for note in reply.notes]
-    message, undo = f"Archived {counted(len(ids), 'note')}.", ids if len(ids) == 1 else []
-    return notices.go(_back(visit, form), message, reply.warnings, undo=undo)
+@bp.post("/notes/<id>/settle")
+def settle(id: str) -> Response:
+    """Of two notes in doubt, this one holds. Undoing that opens the doubt again."""
+    viewer, form = authenticate_writer()
+    outcome = undoable.supersede(viewer.memory, old=_ids(form)[0], new=id)
+    return notices.go_back("Replaced. The other note is archived.", undo=outcome.undo)
+
+
+@bp.post("/notes/<id>/replace")
+def replace(id: str) -> Response:
+    """This note replaces a similar one. Undoing that puts the old one back in its place."""
+    viewer, form = authenticate_writer()
+    undoable.supersede(viewer.memory, old=(old := _ids(form)[0]), new=id)
+    return notices.go_back("Replaced. The old note is archived.", replaced=old, new=id)
+
+
+@bp.post("/notes/<id>/reinstate")
+def reinstate(id: str) -> Response:
+    outcome = undoable.reinstate(authenticate_writer()[0].memory, id)
+    return notices.go_back("The old note is back, and the one that replaced it is archived.", undo=outcome.undo)
+
+
+@bp.post("/undo")
+def undo() -> Response:
+    viewer, form = authenticate_writer()
+    skipped = undoable.undo(viewer.memory, str(form.get("undo"))).skipped
+    return notices.go_back(f"Undone, except for {counted(skipped)} that changed since." if skipped else "Undone.")
 
 
 @bp.post("/forget")
 def forget() -> Response:
-    visit, form = admit_writer()
-    ids, back = _ids(form), _back(visit, form)
-    if not form.get("sure"):
-        return render("forget", notes=listing.look_up(visit.memory, ids), back=back)
-    reply = operations.FORGET_MANY.run(visit.memory, ids)
-    after = visit.href("pages.home") if back.startswith("/dashboard/notes/") else back
-    return notices.go(after, f"Forgot {counted(len(reply.forgotten), 'note')}.", reply.warnings)
+    viewer, form = authenticate_writer()
+    ids, back, draft = _ids(form), way_back(form.get("back")), forms.draft(form)
+    if "sure" not in form:
+        address = viewer.href("pages.confirm", ids=",".join(ids), back=back)
+        return (
+            notices.go(address, draft=draft) if len(address) < MOST_ADDRESS else confirm_page(viewer, ids, back, draft)
+        )
+    if form["sure"] != "true":
+        return notices.go_back()
+    reply = operations.FORGET_MANY.run(viewer.memory, list(viewer.memory.notebook.get(ids)))
+    if back.partition("?")[0] in (viewer.href("pages.note", id=id, notebook=None) for id in ids):
+        back, draft = viewer.href("home.page"), {}
+    message = f"Forgot {counted(len(reply.forgotten))}.{_gone(len(set(ids)) - len(reply.forgotten))}"
+    return notices.go(back, message, reply.warnings, draft=draft)
+
+
+@bp.post("/settings")
+def settings() -> Response:
+    viewer, form = authenticate_writer()
+    given: dict[str, str] = {name: str(form[name]).strip() for name in ("curve", "tz") if name in form}
+    now = operations.CHANGE_SETTINGS.call(viewer.memory, given)
+    draft = {name: value for name, value in forms.draft(form).items() if name not in given}
+    message = f"Saved. Notes fade on the {now.curve} curve, and days are reckoned in {now.tz}."
+    return notices.go(way_back(form.get("back")), message, draft=draft, saved="tz" in given)
 
 
 @bp.post("/import")
 def import_file() -> Response:
     """Its fields are in the URL, so that a form that is not ours is refused before its file is read."""
-    visit = admit()
+    viewer = authenticate()
     require_form_key(request.args.get("csrf"))
     fields = schemas.load(schemas.Import(), {"dry_run": request.args.get("dry_run")})
     if not fields["dry_run"]:
-        access.require_writer(visit.grant)
+        access.require_writer(viewer.grant)
     try:
-        # No redirect: the warnings would not fit a cookie, and importing again adds nothing.
-        return pages.move_page(report=import_export.import_file(visit.memory, **fields), **fields)
+        reply = import_export.import_file(viewer.memory, **fields)
     except Invalid as problem:
-        return pages.move_page(problem=problem)
+        return notices.go(viewer.href("pages.move"), problem=str(problem), status=problem.status)
+    report: dict[str, Any] = asdict(reply) | {"dry_run": fields["dry_run"], "unshown": 0}
+    while not cookies.leave_notice({"report": report}) and report["warnings"]:
+        report |= {"warnings": report["warnings"][:-1], "unshown": report["unshown"] + 1}
+    return notices.go(viewer.href("pages.move"))
 
 
 def _ids(form: Mapping[str, Any]) -> list[str]:
-    if not form.get("ids"):
-        raise Invalid("No note was selected. Go back and tick at least one.")
-    return list(schemas.load(schemas.Ids(), {"ids": form["ids"]})["ids"])
+    """A note's own button sends `id`, and leaves the selection alone."""
+    if not (given := form.get("id") or form.get("ids")):
+        raise Invalid("No note was selected. Tick at least one.")
+    fields = schemas.load(schemas.Ids(), {"ids": given})
+    limits.queue(fields, is_read=False)
+    return list(fields["ids"])
 
 
-def _back(visit: Visit, form: Mapping[str, Any]) -> str:
-    return local_path(form.get("back"), visit.href("pages.home"))
+def _gone(count: int) -> str:
+    return f" {counted(count)} had been forgotten already." if count else ""

@@ -1,11 +1,14 @@
 """Who is looking at the dashboard, and whether the form that they sent is one of ours."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
 from flask import g, request, url_for
 
 from ...config import DEFAULT_NOTEBOOK, Grant
+from ...domain.curve import AsOf
 from ...domain.errors import Forbidden, Unauthorized
 from ...service import Memory
 from .. import access, inputs
@@ -13,7 +16,7 @@ from . import cookies
 
 
 @dataclass(frozen=True)
-class Visit:
+class Viewer:
     grant: Grant
     memory: Memory
 
@@ -21,26 +24,35 @@ class Visit:
     def may_write(self) -> bool:
         return not self.grant.read_only
 
+    @property
+    def notebook(self) -> str | None:
+        """The name that addresses must carry. The token's own notebook needs none."""
+        return None if self.memory.name == (self.grant.notebook or DEFAULT_NOTEBOOK) else self.memory.name
+
+    @cached_property
+    def as_of(self) -> AsOf:
+        return self.memory.as_of()
+
     def href(self, endpoint: str, **values: Any) -> str:
         """An address in this notebook. Blank values are left out."""
-        name = self.memory.name
-        values.setdefault("notebook", None if name == (self.grant.notebook or DEFAULT_NOTEBOOK) else name)
+        values.setdefault("notebook", self.notebook)
         return url_for(f"dashboard.{endpoint}", **{key: value for key, value in values.items() if value})
 
 
-def admit() -> Visit:
+def authenticate() -> Viewer:
     refuse_outsiders()
     grant = known_grant() if access.service().settings.grants else access.LOCAL_OWNER
     if grant is None:
-        raise Unauthorized("You are signed out, so nothing was changed. Sign in, then try again.")
-    visit = g.visit = Visit(grant, access.open_memory(grant))
-    return visit
+        raise Unauthorized("You are signed out, so nothing was changed.")
+    viewer = g.viewer = Viewer(grant, access.open_memory(grant))
+    return viewer
 
 
-def admit_writer() -> tuple[Visit, dict[str, Any]]:
-    visit = admit()
-    access.require_writer(visit.grant)
-    return visit, own_form()
+def authenticate_writer() -> tuple[Viewer, dict[str, Any]]:
+    viewer = authenticate()
+    access.require_writer(viewer.grant)
+    require_form_key(sent_form().get("csrf"))
+    return viewer, sent_form()
 
 
 def known_grant() -> Grant | None:
@@ -55,23 +67,30 @@ def refuse_outsiders() -> None:
         access.refuse_foreign_pages()
 
 
-def own_form() -> dict[str, Any]:
-    form = inputs.body_fields()
-    require_form_key(form.pop("csrf", None))
-    return form
+def sent_form() -> dict[str, Any]:
+    if "form" not in g:
+        g.form = inputs.body_fields()
+    return dict(g.form)
 
 
 def require_form_key(given: object) -> None:
     if not cookies.is_form_key(given):
-        raise Forbidden("This form is out of date, or cookies are off. Go back, load the page again and retry.")
+        raise Forbidden("That page was out of date, or cookies are off, so nothing was changed. Try again.")
 
 
 def here() -> str:
     """The address for a form on this page to come back to. A page that answered a form cannot be fetched again."""
-    return request.full_path.removesuffix("?") if request.method == "GET" else ""
+    query = quote(request.query_string, safe="%&=+/:@,;?!$'()*")
+    return f"{quote(request.script_root + request.path)}?{query}".removesuffix("?") if request.method == "GET" else ""
 
 
-def local_path(given: object, otherwise: str) -> str:
-    """A way back that a form or a link named, unless it leads off the dashboard."""
-    is_plain = isinstance(given, str) and given.isascii() and given.isprintable()
-    return str(given) if is_plain and f"{given}?".startswith(("/?", "/dashboard/")) else otherwise
+def way_back(given: object) -> str:
+    """The address that a form or a link named, unless it leads off the dashboard. Otherwise the notebook's home."""
+    root, address = url_for("dashboard.home.page"), given if isinstance(given, str) else ""
+    path = address.partition("?")[0]
+    # A browser would follow these out of the dashboard.
+    has_dots = ".." in path.lower().replace("%2e", ".").replace("\\", "/").split("/")
+    is_ours = path == root or path.startswith(f"{root}dashboard/")
+    if is_ours and address.isascii() and address.isprintable() and not has_dots:
+        return address
+    return url_for("dashboard.home.page", notebook=request.args.get("notebook"))

@@ -1,10 +1,11 @@
-"""What a browser holds for us: a pass, and the notice for its next page. The server keeps nothing.
+"""The two cookies: the session, and the notice for the next page. The server keeps nothing.
 
-A pass is `expiry.nonce`, and once signed in `expiry.nonce.signature`. The token is the signature's key, so every
-worker can check a pass, none can after the token changes, and the token itself stays out of the browser.
+A session is `expiry.nonce`, and once signed in `expiry.nonce.signature`. The token is the signature's key, so every
+worker can check a session, none can after the token changes, and the token itself stays out of the browser.
 """
 
 import hmac
+import json
 import re
 import secrets
 from datetime import timedelta
@@ -18,12 +19,14 @@ from .. import access
 
 LIFE = timedelta(days=30)
 
-_PASS = re.compile(r"(\d{1,12})\.[\w-]{22}(\.[0-9a-f]{64})?", re.ASCII)
+_SESSION = re.compile(r"(\d{1,12})\.[\w-]{22}(\.[0-9a-f]{64})?", re.ASCII)
+_SESSION_NAME = "pass"  # as released, so that an upgrade signs nobody out
 _NOTICE_LIFE = timedelta(minutes=1)
+_MOST_NOTICE = 3200  # bytes. By default nginx takes 4 KiB for all the headers of a reply.
 
 
 def signed_in() -> Grant | None:
-    held = _PASS.fullmatch(_read("pass"))
+    held = _SESSION.fullmatch(_read(_SESSION_NAME))
     if not held or not held[2] or int(held[1]) <= access.service().clock().timestamp():
         return None
     claim, _, signature = held[0].rpartition(".")
@@ -31,26 +34,29 @@ def signed_in() -> Grant | None:
     return next((grant for grant in grants if hmac.compare_digest(_sign(grant.token, claim), signature)), None)
 
 
-def issue_pass(grant: Grant | None = None) -> str:
-    """Always a new one, so that a pass planted before the sign-in is worth nothing after it."""
+def new_session(grant: Grant | None = None) -> str:
+    """Always a new one, so that a session planted before the sign-in is worth nothing after it."""
     claim = f"{int((access.service().clock() + LIFE).timestamp())}.{secrets.token_urlsafe(16)}"
-    issued = g.issued_pass = f"{claim}.{_sign(grant.token, claim)}" if grant else claim
-    _write("pass", issued, LIFE)
+    issued = g.new_session = f"{claim}.{_sign(grant.token, claim)}" if grant else claim
+    _write(_SESSION_NAME, issued, LIFE)
     return issued
 
 
 def form_key() -> str:
     """Against CSRF. Only a page that we sent to this browser can know it, whether or not the server has a token."""
-    return _sign(_pass(), "form")
+    return _sign(_session(), "form")
 
 
 def is_form_key(given: object) -> bool:
     return isinstance(given, str) and hmac.compare_digest(given.encode(errors="replace"), form_key().encode())
 
 
-def leave_notice(notice: dict[str, Any]) -> None:
-    """It holds a message, warnings and ids. The notes themselves are looked up again for the page."""
-    _write("notice", URLSafeSerializer(_pass()).dumps(notice), _NOTICE_LIFE)
+def leave_notice(notice: dict[str, Any]) -> bool:
+    """Return whether it fits a cookie."""
+    sealed = URLSafeSerializer(_session(), serializer=json).dumps(notice)
+    if fits := len(sealed) <= _MOST_NOTICE:
+        _write("notice", sealed, _NOTICE_LIFE)
+    return fits
 
 
 def take_notice() -> dict[str, Any]:
@@ -58,19 +64,20 @@ def take_notice() -> dict[str, Any]:
         return {}
     _write("notice", "", timedelta(0))
     try:
-        return dict(URLSafeSerializer(_pass()).loads(sealed))
+        return dict(URLSafeSerializer(_session(), serializer=json).loads(sealed))
     except BadData:
         return {}
 
 
 def is_https() -> bool:
     """A host's proxy usually ends the TLS. Whoever lies about that only locks themselves out."""
-    return request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
+    is_public = (access.service().settings.public_url or "").startswith(f"https://{request.host}")
+    return is_public or request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
 
 
-def _pass() -> str:
-    held: str = g.get("issued_pass") or _read("pass")
-    return held if _PASS.fullmatch(held) else issue_pass()
+def _session() -> str:
+    held: str = g.get("new_session") or _read(_SESSION_NAME)
+    return held if _SESSION.fullmatch(held) else new_session()
 
 
 def _sign(key: str, message: str) -> str:
@@ -91,5 +98,6 @@ def _write(kind: str, value: str, life: timedelta) -> None:
     @after_this_request
     def set_cookie(response: Response) -> Response:
         # Strict would show the sign-in page to someone who is signed in and follows a link here.
-        response.set_cookie(_name(kind), value, life, httponly=True, samesite="Lax", secure=is_https())
+        path = request.script_root or "/"
+        response.set_cookie(_name(kind), value, life, path=path, httponly=True, samesite="Lax", secure=is_https())
         return response

@@ -1,17 +1,17 @@
-"""A note's forgetting curve, laid out in percentages of a drawing's width and height."""
+"""A note's forgetting on the curve in force, laid out in percentages of a drawing's width and height."""
 
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from ...api import replies
-from ...domain.curve import ACTIVE_FROM, DAY, DECAYING_FROM
-from ...domain.note import MAX_STABILITY, REVIEW_GAIN
+from ...domain.curve import ACTIVE_FROM, DAY, DECAYING_FROM, AsOf, fades_from, stability
+from ...domain.note import Note, reviewed
 from ...domain.times import whole_second
 
 # The time axis counts stabilities, in which every note's curve is the same.
 _FADES_AT = -math.log(DECAYING_FROM)
 _FLAT_FROM = 5.0  # strength is under 1% from here on, and to draw it all would squeeze the curve into a corner
+_MOST_HELD = 3.0  # of a plan's time at full strength, likewise
 _AHEAD = 2.2
 _STEPS = 48
 _LAST_DAY = datetime(9999, 1, 1, tzinfo=UTC)
@@ -25,33 +25,39 @@ class Curve:
     fading: tuple[float, float]
     fades: datetime
     fades_if_reviewed: datetime
-    is_shortened: bool  # whether `now` lies further right than it is drawn
+    is_shortened: bool  # whether some of the time is drawn shorter than it is
     levels: tuple[float, float]  # where the active and the decaying band end
+    stability: float  # in days, on the curve in force
+    is_held: bool  # whether it is a plan that stays at full strength for now
 
 
-def curve(note: replies.Note, now: datetime) -> Curve:
-    reviewed, stability = note.last_reviewed, note.stability
-    elapsed = max(0.0, (now - reviewed).total_seconds()) / DAY / stability
-    today = min(elapsed, _FLAT_FROM)
-    width = today + _AHEAD
-    gain = min(REVIEW_GAIN, MAX_STABILITY / stability)
+def curve(note: Note, as_of: AsOf) -> Curve:
+    start, days, after = fades_from(note, as_of), stability(note, as_of), reviewed(note, as_of.now)
+    held, elapsed = ((time - note.last_reviewed).total_seconds() / DAY / days for time in (start, as_of.now))
+    level = min(held, _MOST_HELD)
+    today = level + min(elapsed - held, _FLAT_FROM) if elapsed >= held else level * max(0, elapsed) / (held or 1)
+    width = max(today, level) + _AHEAD
 
     def place(time: float, strength: float) -> tuple[float, float]:
         return round(100 * time / width, 2), _height(strength)
 
-    def falling(start: float, slowness: float) -> str:
-        times = (start + (width - start) * step / _STEPS for step in range(_STEPS + 1))
-        return " ".join("{},{}".format(*place(time, math.exp((start - time) / slowness))) for time in times)
+    def falling(first: float, slowness: float) -> str:
+        top = max(first, level)
+        times = (top + (width - top) * step / _STEPS for step in range(_STEPS + 1))
+        points = [place(first, 1), *(place(time, math.exp((top - time) / slowness)) for time in times)]
+        return " ".join(f"{x},{y}" for x, y in points)
 
     return Curve(
         line=falling(0, 1),
-        if_reviewed=falling(today, gain),
-        now=place(today, math.exp(-today)),
-        fading=place(_FADES_AT, DECAYING_FROM),
-        fades=_fading_time(reviewed, stability),
-        fades_if_reviewed=_fading_time(now, stability * gain),
-        is_shortened=elapsed > today,
+        if_reviewed=falling(today, stability(after, as_of) / days),
+        now=place(today, math.exp(min(0, level - today))),
+        fading=place(level + _FADES_AT, DECAYING_FROM),
+        fades=_fading_time(start, days),
+        fades_if_reviewed=_fading_time(fades_from(after, as_of), stability(after, as_of)),
+        is_shortened=held > level or elapsed - held > _FLAT_FROM,
         levels=(_height(ACTIVE_FROM), _height(DECAYING_FROM)),
+        stability=days,
+        is_held=start > max(as_of.now, note.last_reviewed),
     )
 
 
@@ -59,5 +65,5 @@ def _height(strength: float) -> float:
     return round(100 * (1 - strength), 2)
 
 
-def _fading_time(reviewed: datetime, stability: float) -> datetime:
-    return whole_second(reviewed + min(timedelta(days=stability * _FADES_AT), _LAST_DAY - reviewed))
+def _fading_time(start: datetime, days: float) -> datetime:
+    return whole_second(start + min(timedelta(days=days * _FADES_AT), _LAST_DAY - start))

@@ -1,16 +1,19 @@
-"""Every failure on the dashboard as a page. None of them needs the store."""
+"""Every failure on the dashboard as a page. None of them needs the store, or loses what was typed."""
+
+from contextlib import suppress
+from typing import Any
 
 from flask import redirect, request, url_for
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from ...domain.errors import EbbnoteError, Unauthorized, Unavailable, unexpected
-from .auth import here
+from ...domain.errors import Conflict, EbbnoteError, Invalid, NotFound, Unauthorized, Unavailable, unexpected
+from . import forms, notices
+from .auth import here, refuse_outsiders, sent_form, way_back
 from .rendering import render
 
 _TITLES = {
     400: "That did not work",
-    401: "Signed out",
     403: "Not allowed",
     404: "Nothing here",
     409: "That did not work",
@@ -22,14 +25,31 @@ _TITLES = {
 
 
 def as_page(error: Exception) -> Response:
-    if isinstance(error, Unauthorized) and request.method != "POST":
-        return redirect(url_for("dashboard.sign_in.page", back=None if here() == "/" else here()), 303)
+    form = _own_form()
+    back, draft = way_back(form.get("back")), forms.draft(form)
     status, message = _cause(error)
+    if isinstance(error, Unauthorized):
+        if request.method == "POST":
+            return render("sign_in", status, back=back, draft=draft, problem=message)
+        return redirect(
+            url_for("dashboard.sign_in.page", back=None if here() == url_for("dashboard.home.page") else here()), 303
+        )
+    if "back" in form and isinstance(error, Invalid | Conflict):
+        return notices.go_back(problem=message, status=status)
     title = _TITLES.get(status, "Something went wrong")
-    response = render("failure", status, title=title, message=message)
+    response = render("outcome", status, title=title, notice={"problem": message, "draft": draft}, back=back)
     if isinstance(error, Unavailable):
         response.headers["Retry-After"] = str(error.retry_after)
     return response
+
+
+def _own_form() -> dict[str, Any]:
+    """The form that failed, if it came from our page and can be read. An upload is left unread."""
+    with suppress(EbbnoteError):
+        refuse_outsiders()
+        if request.method == "POST" and request.mimetype == "application/x-www-form-urlencoded":
+            return sent_form()
+    return {}
 
 
 def _cause(error: Exception) -> tuple[int, str]:
@@ -40,5 +60,7 @@ def _cause(error: Exception) -> tuple[int, str]:
         }
         status = error.code or 500
         return status, messages.get(status, str(error.description))
+    if isinstance(error, NotFound):
+        return error.status, "That note has been forgotten, or is in another notebook."
     known = error if isinstance(error, EbbnoteError) else unexpected(error)
     return known.status, str(known)

@@ -1,4 +1,4 @@
-"""Saying what a form did, on the page that follows it."""
+"""Saying what a form did on the page that follows it, and handing that page the typing that is not yet stored."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,23 +6,20 @@ from typing import Any
 from flask import redirect
 from werkzeug import Response
 
-from ...domain.errors import NotFound
-from ...service import listing
-from . import cookies
-from .auth import Visit
+from . import cookies, forms
+from .auth import sent_form, way_back
+from .rendering import render
 
 
-def go(address: str, message: str, warnings: Sequence[str] = (), **about: Sequence[str]) -> Response:
-    """`about` holds lists of ids: `undo` for a note to offer back, `new` and `similar` for one to offer replacing."""
-    cookies.leave_notice({"message": message, "warnings": list(warnings), "about": about})
-    return redirect(address, 303)
+def go(address: str, message: str = "", warnings: Sequence[str] = (), **more: Any) -> Response:
+    """`more` may hold the `draft`, a `problem` and its `status`, and what notice.html offers to do next."""
+    notice = {"message": message, "warnings": list(warnings), **more}
+    notice = {name: value for name, value in notice.items() if value}
+    if not notice or cookies.leave_notice(notice):
+        return redirect(address, 303)
+    return render("outcome", notice=notice, back=address)
 
 
-def waiting(visit: Visit) -> dict[str, Any]:
-    if not (notice := cookies.take_notice()):
-        return {}
-    about = notice.pop("about")
-    try:
-        return notice | {role: listing.look_up(visit.memory, ids) for role, ids in about.items()}
-    except NotFound:  # forgotten since, or the next page to open was in another notebook
-        return notice
+def go_back(message: str = "", warnings: Sequence[str] = (), **more: Any) -> Response:
+    form = sent_form()
+    return go(way_back(form.get("back")), message, warnings, draft=forms.draft(form), **more)

@@ -1,138 +1,140 @@
-"""The pages. None of them changes a note."""
+"""The pages other than home. None of them changes a note."""
 
-import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
-from flask import Blueprint, Response, request
-from msgspec.structs import asdict, replace
+from flask import Blueprint, abort, redirect, request
+from msgspec.structs import asdict
+from werkzeug import Response
 
 from ... import operations
-from ...api import schemas
+from ...api import schemas, text
+from ...config import DEFAULT_NOTEBOOK
 from ...domain.errors import Invalid
-from ...service import listing
-from .. import access, import_export
-from . import cookies, editing, notices
-from .auth import Visit, admit
+from ...domain.secrets import without_secrets
+from ...domain.unicode import UNSTORABLE
+from ...service import Memory, overview
+from ...service.notes import named
+from .. import access, import_export, limits
+from . import cookies, forms
+from .auth import Viewer, authenticate, sent_form, way_back
 from .curve import curve
 from .rendering import render
 
-bp = Blueprint("pages", __name__)
+bp = Blueprint("pages", __name__, url_prefix="/dashboard")
 
 PAGE = 30
-# A search ranks every note that is at all close, so its tail is mostly noise.
-BEST = 10
-# Other parameters are ignored, since sites add their own to links.
-_CHOICES = ("q", "status", "category", "tag", "archived", "sort", "cursor", "top_k")
+MOST_ADDRESS = 3500  # bytes. gunicorn refuses a request line of over 4,094.
 
 
-@bp.get("/")
-def home() -> Response:
-    return home_page(admit())
+def pending_warnings(memory: Memory) -> list[str]:
+    if not (pending := memory.service.backfill.count(memory.name)):
+        return []
+    memory.backfill_later()
+    return [f"Ebbnote has yet to read {text.counted(pending)} for meaning, so some may be missed. Try again shortly."]
 
 
-def home_page(visit: Visit, draft: Mapping[str, Any] | None = None, problem: Invalid | None = None) -> Response:
-    """`draft` is a new note that was refused, to be shown again as it was typed."""
-    from .highlight import excerpt  # loads the stemmers
-
-    chosen = {name: request.args.get(name, "").strip() for name in _CHOICES}
-    try:
-        found = _found(visit, {name: value for name, value in chosen.items() if value})
-    except Invalid as error:
-        found, problem = {"notes": []}, error
-    counts = asdict(operations.HEARTBEAT.run(visit.memory, limit=0).counts)
-    is_empty = not (problem or any(counts.values()) or any(visit.memory.notebook.count()))
-    return render(
-        "home",
-        400 if problem else 200,
-        chosen=chosen,
-        found=found,
-        counts=counts,
-        excerpt=lambda text: excerpt(text, chosen["q"]),
-        first_command=_first_command(visit) if is_empty else None,
-        draft=draft or {},
-        problem=problem,
-        notice=notices.waiting(visit),
-    )
-
-
-def _found(visit: Visit, chosen: dict[str, str]) -> dict[str, Any]:
-    question = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
-    fields = schemas.load(schemas.ListNotes(), {"sort": "newest", "limit": PAGE} | chosen)
-    if "q" not in question:
-        return asdict(listing.list_notes(visit.memory, **fields))
-
-    where = fields["where"]
-    if "status" in fields:
-        where = where._replace(where=replace(where.where, band=(fields["status"], visit.memory.as_of())))
-    asked = schemas.load(schemas.Ask(), {"top_k": BEST} | question)
-    found = operations.ASK.run(visit.memory, q=asked["q"], where=where, top_k=asked["top_k"])
-    has_more = len(found.notes) == asked["top_k"] < schemas.MAX_TOP_K
-    return asdict(found) | {"more": schemas.MAX_TOP_K if has_more else None}
-
-
-def _first_command(visit: Visit) -> str:
-    scheme = "https" if cookies.is_https() else "http"
-    parts = [f"curl {shlex.quote(f'{scheme}://{request.host}/remember')}"]
-    if visit.memory.settings.grants:
-        parts.append('-H "Authorization: Bearer $EBBNOTE_TOKEN"')
-    if visit.href("pages.home") != "/":
-        parts.append(f"-H 'X-Notebook: {visit.memory.name}'")
-    return " \\\n  ".join([*parts, """-d '{"text": "Staging listens on port 6543"}'"""])
-
-
-@bp.get("/dashboard/notes/<id>")
+@bp.get("/notes/<id>")
 def note(id: str) -> Response:
-    return note_page(admit(), id)
-
-
-def note_page(
-    visit: Visit, id: str, draft: Mapping[str, Any] | None = None, problem: Invalid | None = None
-) -> Response:
-    reply = listing.get_note(visit.memory, id)
+    viewer = authenticate()
+    memory, reply = viewer.memory, operations.GET_NOTE.run(viewer.memory, id)
+    (stored,), notice = named(memory.notebook, [id]), cookies.take_notice()
+    draft = notice["draft"] if notice.get("draft", {}).get("editing") == id else {}
+    clashes = forms.clashes(draft, stored)
     return render(
         "note",
-        400 if problem else 200,
+        notice=notice,
         **asdict(reply),
-        curve=curve(reply.note, visit.memory.now()),
-        form=editing.form_of(reply.note) | dict(draft or {}),
-        problem=problem,
-        notice=notices.waiting(visit),
+        stored=stored,
+        newer=memory.notebook.get([stored.doubt.by]).get(stored.doubt.by) if stored.doubt else None,
+        similar=overview.similar_to(memory, id),
+        curve=curve(stored, viewer.as_of),
+        draft=draft,
+        clashes=clashes,
+        # The digests are those of the note as it is now, since the page shows what clashes.
+        form=forms.shown(stored) | {name: value for name, value in draft.items() if not name.startswith("was_")},
     )
 
 
-@bp.get("/dashboard/review")
+@bp.get("/review")
 def queue() -> Response:
-    from .highlight import excerpt
+    viewer = authenticate()
+    fields = schemas.load(schemas.Heartbeat(), {"limit": request.args.get("limit", PAGE)})
+    limits.queue(fields, is_read=True)
+    pulse = operations.HEARTBEAT.run(viewer.memory, limit=fields["limit"])
+    more = min(max(2 * fields["limit"], PAGE), schemas.MAX_LIMIT)
+    return render("queue", notice=cookies.take_notice(), pulse=pulse, more=more)
 
-    visit = admit()
-    limit = schemas.load(schemas.Heartbeat(), {"limit": request.args.get("limit", PAGE)})["limit"]
-    pulse = operations.HEARTBEAT.run(visit.memory, limit=limit)
-    more = min(max(2 * limit, PAGE), schemas.MAX_LIMIT)
-    return render("queue", pulse=pulse, more=more, excerpt=excerpt, notice=notices.waiting(visit))
+
+@bp.get("/forget")
+def confirm() -> Response:
+    viewer = authenticate()
+    ids = schemas.load(schemas.Ids(), {"ids": request.args.get("ids") or abort(404)})["ids"]
+    return confirm_page(viewer, ids, way_back(request.args.get("back")), cookies.take_notice().get("draft", {}))
 
 
-@bp.get("/dashboard/notebooks")
+def confirm_page(viewer: Viewer, ids: Sequence[str], back: str, draft: Mapping[str, str]) -> Response:
+    access.require_writer(viewer.grant)
+    found = viewer.memory.notebook.get(ids)
+    return render("forget", notes=[found[id] for id in dict.fromkeys(ids) if id in found], back=back, draft=draft)
+
+
+@bp.route("/briefing", methods=["GET", "POST"])
+def briefing() -> Response:
+    """A prompt is posted, since it may hold a secret or be too long for an address. If it fits one, it gets one."""
+    viewer, notice, is_posted = authenticate(), cookies.take_notice(), request.method == "POST"
+    given = sent_form() if is_posted else request.args
+    prompt, project = (UNSTORABLE.sub("", str(given.get(name, ""))).strip() for name in ("prompt", "project"))
+    address = viewer.href("pages.briefing", prompt=(prompt := without_secrets(prompt)), project=project)
+    if is_posted and len(address) < MOST_ADDRESS:
+        return redirect(address, 303)
+    limits.queue({}, is_read=True)
+    memory, scope = viewer.memory, {"project": project or None}
+    shown: dict[str, Any] = {"prompt": prompt or notice.get("draft", {}).get("prompt", ""), "answer": None}
+    try:
+        brief = operations.BRIEFING.call(memory, scope)
+        shown |= {"brief": brief, "brief_text": text.briefing(brief), "tokens": text.tokens}
+        if prompt:
+            answer = operations.ASK.call(memory, scope | {"q": prompt, "strict": True, "passages": True})
+            plain = operations.ASK.call(memory, scope | {"q": prompt, "exclude": [note.id for note in answer.notes]})
+            shown |= {"answer": answer, "answer_text": text.answer(answer), "others": plain.notes}
+    except Invalid as error:
+        notice = {"problem": str(error), "status": error.status}
+    return render("briefing", notice=notice, project=project, warnings=pending_warnings(memory), **shown)
+
+
+@bp.get("/settings")
+def settings() -> Response:
+    viewer, notice = authenticate(), cookies.take_notice()
+    form = asdict(operations.GET_SETTINGS.run(viewer.memory)) | notice.get("draft", {})
+    return render("settings", notice=notice, form=form, zones=_zones())
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(available_timezones())
+
+
+@bp.get("/notebooks")
 def notebooks() -> Response:
-    visit = admit()
-    access.require_owner(visit.grant)
-    return render("notebooks", notebooks=operations.LIST_NOTEBOOKS.run(visit.memory).notebooks)
+    viewer = authenticate()
+    access.require_owner(viewer.grant)
+    counts = {one.name: one.notes for one in operations.LIST_NOTEBOOKS.run(viewer.memory).notebooks}
+    return render("notebooks", notebooks={DEFAULT_NOTEBOOK: 0, viewer.memory.name: 0} | counts)
 
 
-@bp.get("/dashboard/move")
+@bp.get("/move")
 def move() -> Response:
-    admit()
-    return move_page()
+    viewer, notice = authenticate(), cookies.take_notice()
+    most = {"most_bytes": import_export.MAX_IMPORT, "most_notes": import_export.MAX_IMPORT_NOTES}
+    return render("move", notice=notice, live=viewer.memory.notebook.count().live, **most)
 
 
-def move_page(**outcome: Any) -> Response:
-    limits = {"most_bytes": import_export.MAX_IMPORT, "most_notes": import_export.MAX_IMPORT_NOTES}
-    return render("move", 400 if "problem" in outcome else 200, **{"report": None} | limits | outcome)
-
-
-@bp.get("/dashboard/export")
+@bp.get("/export")
 def export() -> Response:
     # A link on another site may open a page, but must not put the notebook in the downloads folder.
     access.refuse_foreign_pages()
-    memory = admit().memory
+    memory = authenticate().memory
     return import_export.export(memory, **schemas.load(schemas.Export(), {"format": request.args.get("format")}))

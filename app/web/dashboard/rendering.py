@@ -4,30 +4,42 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from flask import Response, g, url_for
+from flask import Response, g, request, url_for
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...api.text import counted
 from ...domain.curve import STATUSES
-from ...domain.note import CATEGORIES
+from ...domain.note import CATEGORIES, KINDS
 from ...domain.times import write_time
 from .. import access
-from . import auth, cookies, wording
+from . import auth, cookies, forms, wording
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:
+    notice = values.pop("notice", {})
     always: dict[str, Any] = {
-        "visit": g.get("visit"),
+        "viewer": g.get("viewer"),
+        "notebook": request.args.get("notebook"),
         "csrf": cookies.form_key,
         "here": auth.here(),
         "can_sign_out": cookies.signed_in() is not None,
         "relative": partial(wording.relative, now=access.service().clock()),
-        "notice": {},
-        "problem": None,
+        "notice": notice,
+        "draft": notice.get("draft", {}),
     }
     page = _templates().get_template(f"{template}.html").render(always | values)
     # A refused form is shown again as it came, and it may have been refused for not being valid Unicode.
-    return Response(page.encode(errors="replace"), status)
+    response = Response(page.encode(errors="replace"), notice.get("status", status))
+    if request.method == "POST":
+        # With no-store, Back to a page that answered a form shows the browser's own error.
+        response.headers["Cache-Control"] = "private, no-cache"
+    return response
+
+
+def _excerpt(text: str, question: str = "") -> Any:
+    from .highlight import excerpt  # loads the stemmers
+
+    return excerpt(text, question)
 
 
 @cache
@@ -40,6 +52,8 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(url_for=url_for, CATEGORIES=CATEGORIES, STATUSES=STATUSES)
-    templates.filters.update(counted=counted, day=wording.day, number=wording.number, iso=write_time)
+    templates.globals.update(url_for=url_for, excerpt=_excerpt, FIELDS=forms.FIELDS)
+    templates.globals.update(CATEGORIES=CATEGORIES, KINDS=KINDS, STATUSES=STATUSES)
+    templates.filters.update(counted=counted, moment=wording.moment, day=wording.day)
+    templates.filters.update(number=wording.number, iso=write_time)
     return templates

@@ -1,11 +1,11 @@
-"""Trading a token for a pass, and giving the pass up."""
+"""Signing in with a token, and signing out."""
 
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
 from .. import access
-from . import cookies
-from .auth import known_grant, local_path, own_form, refuse_outsiders
+from . import cookies, forms, notices
+from .auth import known_grant, refuse_outsiders, require_form_key, sent_form, way_back
 from .rendering import render
 
 bp = Blueprint("sign_in", __name__, url_prefix="/dashboard")
@@ -14,25 +14,33 @@ bp.before_request(refuse_outsiders)
 
 @bp.get("/sign-in")
 def page() -> Response:
-    back = local_path(request.args.get("back"), "/")
+    back = way_back(request.args.get("back"))
     if known_grant() or not access.service().settings.grants:
         return redirect(back, 303)
-    return render("sign_in", back=back)
+    return render("sign_in", back=back, problem=None)
 
 
 @bp.post("/sign-in")
 def sign_in() -> Response:
-    form = own_form()
-    back = local_path(form.get("back"), "/")
+    form = _form_from_any_tab()
     grant = access.grant_for(str(form.get("token", "")).strip())
     if grant is None:
-        return render("sign_in", 401, back=back, problem="This token is not known.")
-    cookies.issue_pass(grant)
-    return redirect(back, 303)
+        back = way_back(form.get("back"))
+        return render("sign_in", 401, back=back, draft=forms.draft(form), problem="This token is not known.")
+    cookies.new_session(grant)
+    return notices.go_back("What you typed is below, and is not saved yet." if forms.draft(form) else "")
 
 
 @bp.post("/sign-out")
 def sign_out() -> Response:
-    own_form()
-    cookies.issue_pass()
+    _form_from_any_tab()
+    cookies.new_session()
     return redirect(url_for(".page"), 303)
+
+
+def _form_from_any_tab() -> dict[str, str]:
+    """An older tab holds the key of an older session. An Origin serves as well, since a foreign one was refused."""
+    form = sent_form()
+    if not request.origin:
+        require_form_key(form.get("csrf"))
+    return form

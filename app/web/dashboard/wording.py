@@ -1,6 +1,6 @@
 """Times and counts as people say them."""
 
-from datetime import datetime
+from datetime import UTC, date, datetime, tzinfo
 
 from ...api.text import counted
 from ...domain.curve import DAY
@@ -22,5 +22,11 @@ def relative(time: datetime, now: datetime) -> str:
     return "in a moment" if seconds > 0 else "just now"
 
 
-def day(moment: datetime) -> str:
-    return f"{moment:%A} {moment.day} {moment:%B} {moment.year}, {moment:%H:%M} UTC"
+def moment(time: datetime, zone: tzinfo = UTC) -> str:
+    local = time.astimezone(zone)
+    return f"{local:%A} {local.day} {local:%B} {local.year}, {local:%H:%M %Z}"
+
+
+def day(day: date, today: date) -> str:
+    near = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((day - today).days)
+    return near or f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if day.year != today.year else "")

@@ -1,15 +1,20 @@
 """Who may see the dashboard and send its forms."""
 
+import re
+
 import pytest
 
 from tests.support import file_store_only
-from tests.web.dashboard.test_dashboard import field, form_key, send, shown, upload
+from tests.web.dashboard.test_dashboard import edit_form, field, form_key, send, shown, upload
 
 pytestmark = file_store_only
 
 TOKENS = {"EBBNOTE_TOKEN": "owner-secret", "EBBNOTE_TOKENS": "ann:writer,ann:reader:read"}
 OWNER = {"Authorization": "Bearer owner-secret"}
-PAGES = ["/", *(f"/dashboard/{page}" for page in ("review", "move", "notebooks", "export", "notes/n1"))]
+PAGES = [
+    "/",
+    *(f"/dashboard/{page}" for page in ("review", "briefing", "settings", "move", "notebooks", "export", "notes/n1")),
+]
 LINK = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate", "Sec-Fetch-Dest": "document"}
 
 
@@ -106,6 +111,7 @@ def test_the_cookie_outlives_the_process_but_not_the_token_or_a_month(locked, op
         ("//elsewhere.example", "/"),
         ("/\\elsewhere.example", "/"),
         ("https://elsewhere.example/dashboard/", "/"),
+        ("/dashboard/%2e%2e/export", "/"),
         ("/dashboard/\r\nX: y", "/"),
     ],
 )
@@ -120,7 +126,8 @@ def test_a_scoped_token_sees_only_its_notebook(locked):
     assert {locked.get(f"{address}?notebook=default").status_code for address in PAGES} == {403}
     assert locked.get("/dashboard/notebooks").status_code == 403
     assert post_each_form(locked, form_key(locked), headers={"X-Notebook": "default"}) == {403}
-    assert send(locked, "forget", ids="n1").status_code == 404
+    assert "Forgot 0 notes" in send(locked, "forget", ids="n1", sure="true").text
+    assert "Tea" not in send(locked, "forget", ids="n1").text
     assert is_unchanged()
 
 
@@ -187,3 +194,48 @@ def test_the_rate_limit_counts_pages_under_their_token_and_spares_files(open_api
     with api.get("/dashboard/static/dashboard.css") as file:
         assert file.status_code == 200
     assert api.get("/", headers=OWNER).status_code == 200
+
+
+def test_an_expired_sign_in_keeps_the_typing_and_the_notebook(locked, clock):
+    seed(locked, "work")
+    sign_in(locked, "owner-secret")
+    page = locked.get("/dashboard/notes/n1?notebook=work")
+    clock.advance(days=31)
+    assert locked.get("/?notebook=work").location == "/dashboard/sign-in?back=/?notebook%3Dwork"
+    form = edit_form(page) | {"csrf": field(page, "csrf"), "text": "Green tea"}
+    page = locked.post("/dashboard/notes/n1/edit?notebook=work", data=form)
+    for token in ("wrong", "owner-secret"):
+        assert page.status_code == 401
+        form = {name: field(page, name) for name in re.findall(r'type="hidden" name="(\w+)"', page.text)}
+        page = locked.post("/dashboard/sign-in", data=form | {"token": token}, follow_redirects=True)
+    assert page.request.full_path == "/dashboard/notes/n1?notebook=work"
+    assert "Green tea</textarea>" in page.text
+
+
+def test_an_older_tab_can_sign_out_and_loses_no_typing(locked):
+    sign_in(locked, "owner-secret")
+    older = {"data": {"csrf": form_key(locked), "text": "A thought"}, "headers": {"Origin": "http://localhost"}}
+    send(locked, "sign-out")
+    sign_in(locked, "owner-secret")
+    page = locked.post("/dashboard/remember", **older)
+    assert (page.status_code, "A thought</textarea>" in page.text) == (403, True)
+    assert "A thought" not in locked.post("/dashboard/remember", data=older["data"], headers=LINK).text
+    assert [locked.post("/dashboard/sign-out", **older).status_code for _ in range(2)] == [303, 303]
+    assert not is_in(locked)
+
+
+def test_under_a_prefix_every_address_and_cookie_stays_within_it(open_api):
+    api = open_api(**TOKENS, EBBNOTE_PUBLIC_URL="https://localhost/memory")
+    seed(api)
+    page = api.get("/memory/?q=tea", follow_redirects=True)
+    form = {"csrf": field(page, "csrf"), "token": "owner-secret", "back": field(page, "back")}
+    reply = api.post("/memory/dashboard/sign-in", data=form)
+    assert reply.location == "/memory/?q=tea"
+    assert {"Path=/memory", "Secure"} <= set(reply.headers["Set-Cookie"].split("; "))
+    for address in [*(page for page in PAGES if "export" not in page), "/dashboard/forget?ids=n1", "/?notebook=new"]:
+        page = api.get(f"/memory{address}")
+        found = re.findall(r'(?:href|src|action|name="back" value)="([^"]*)"', page.text)
+        assert (page.status_code, [one for one in found if not one.startswith("/memory/")]) == (200, [])
+    assert "https://localhost/memory/mcp" in page.text
+    for back in ("/", "/dashboard/review", "/memory/dashboard/../../other"):
+        assert api.get("/memory/dashboard/sign-in", query_string={"back": back}).location == "/memory/"

@@ -82,7 +82,7 @@ def click(within, name, role="button"):
 @pytest.mark.parametrize("has_script", [True, False], ids=["script", "no script"])
 def test_a_notes_life(open_page, call, has_script):
     page = open_page(java_script_enabled=has_script)
-    expect(page.locator("pre")).to_contain_text("curl http://127.0.0.1")
+    expect(page.locator("pre").last).to_contain_text("curl http://127.0.0.1")
     text = "Staging listens on port 6543 <img src=x onerror=alert(1)>"
     for new in (text, "Maya likes green tea"):
         page.get_by_label("Add a note").fill(new)
@@ -106,6 +106,8 @@ def test_a_notes_life(open_page, call, has_script):
     click(page, "Forget for good")
     assert ".md may still hold this text" in page.get_by_role("status").inner_text()
     assert [note["text"] for note in call("GET", "/notes?archived=any")["notes"]] == ["Maya likes green tea"]
+    page.go_back()
+    expect(page.get_by_role("heading")).to_have_text("Already forgotten")
     click(page, "Sign out")
     assert page.get_by_label("Token").is_visible()
 
@@ -139,6 +141,57 @@ def test_the_queue_is_worked_by_keyboard(open_page, call):
     ]
 
 
+def test_keys_follow_the_selection_and_spare_what_is_off_the_screen(open_page, call):
+    call("POST", "/import", notes=[{"text": f"N{n}", "score": 1 - n / 50, "created": "2025-01-01"} for n in range(25)])
+    page = open_page()
+    click(page, "Review", "link")
+    page.keyboard.type("jxjxj")
+    press(page, "p")
+    expect(page.locator(".note:focus .text")).to_have_text("N2")
+    page.evaluate("scrollTo(0, 9999)")
+    page.keyboard.press("a")
+    expect(page.locator(".note:focus")).to_be_in_viewport()
+    assert sorted(note["text"] for note in call("GET", "/notes?pinned=true")["notes"]) == ["N0", "N1"]
+    press(page, "u")
+    assert [call("GET", f"/notes?{only}=true")["total"] for only in ("pinned", "archived")] == [0, 0]
+
+
+def test_a_doubt_is_settled_with_one_key(open_page, call):
+    call("POST", "/remember", text="Staging listens on port 6543", created="2025-01-01")
+    call("POST", "/remember", text="Staging now listens on port 7000")
+    page = open_page()
+    press(page, "1")
+    assert page.locator(".note .text").all_inner_texts() == ["Staging now listens on port 7000"]
+    press(page, "u")
+    press(page, "2")
+    assert (page.locator(".doubt").count(), page.locator(".note").count()) == (0, 2)
+
+
+@pytest.mark.parametrize("has_script", [True, False], ids=["script", "no script"])
+def test_typing_outlasts_other_buttons_until_it_is_saved(open_page, call, has_script):
+    note = call("POST", "/remember", text="Tea is at four")["note"]
+    page = open_page(java_script_enabled=has_script)
+    page.get_by_label("Add a note").fill("Half a thought")
+    page.get_by_label("Question").fill("tea")
+    press(page, "Enter")
+    assert page.url.split("?")[1].count("=") == 2  # the question and the notebook, and none of the typing
+    expect(page.get_by_label("Add a note")).to_have_value("Half a thought")
+    click(page, "Remember")
+    expect(page.get_by_label("Add a note")).to_have_value("")
+
+    click(page, "Tea is at four", "link")
+    page.get_by_text("Edit", exact=True).click()
+    page.get_by_label("Text").fill("Tea is at five")
+    for button in ("Pin", "Forget"):
+        click(page, button)
+    click(page, "Cancel", "link" if has_script else "button")
+    expect(page.get_by_label("Text")).to_have_value("Tea is at five")
+    assert call("GET", f"/notes/{note['id']}")["note"]["text"] == "Tea is at four"
+    click(page, "Save")
+    saved = call("GET", f"/notes/{note['id']}")["note"]
+    assert (saved["text"], saved["pinned"]) == ("Tea is at five", True)
+
+
 def test_saving_an_untouched_form_changes_nothing(open_page, call):
     text = "\n  One\r\ntwo\rthree\x85\x0c\u2028 &amp; </textarea> 🌊\n\n"
     fields = {"tags": ["a,b", "[c", '"d"'], "score": 1e-7, "source": " two\nlines\t", "pinned": True}
@@ -165,19 +218,33 @@ def test_a_download_can_be_uploaded_to_another_notebook(open_page, call, tmp_pat
     page.get_by_title("Switch notebook").click()
     page.get_by_label("Name").fill("copy+1@home")
     click(page, "Open")
-    click(page, "import your notes", "link")
+    click(page, "import the zip", "link")
     page.get_by_label("Import a file").set_input_files(tmp_path / "notes.json")
-    click(page, "Import")
-    click(page, "See the notes", "link")
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.locator("#report")).to_contain_text("Would import 1 note")
+    page.get_by_role("button", name="Import", exact=True).dblclick()
+    expect(page.locator("#report")).to_contain_text("Imported 1 note")
+    page.reload()
+    expect(page.locator("#report")).to_be_empty()
+    assert call("GET", "/notebooks")["notebooks"].count({"name": "copy+1@home", "notes": 1})
+    click(page, "Notes", "link")
     assert page.locator(".note .text").all_inner_texts() == ["Tea is at four"]
 
 
 def test_no_page_is_wider_than_a_small_phone(open_page, call, server, notebook):
     note = call("POST", "/remember", text="W" * 900, tags=["w" * 64], source="W" * 400, created="2025-01-01")["note"]
     page = open_page(viewport={"width": 320, "height": 640}, color_scheme="dark")
-    for path in ("/", *(f"/dashboard/{name}" for name in ("review", "move", "notebooks", f"notes/{note['id']}"))):
+    for path in (
+        "/",
+        *(
+            f"/dashboard/{name}"
+            for name in ("review", "briefing", "settings", "move", "notebooks", f"notes/{note['id']}")
+        ),
+    ):
         page.goto(f"{server.url}{path}?notebook={notebook}")
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
+        sizes = "all => all.filter(one => one.checkVisibility()).map(one => one.getBoundingClientRect().height)"
+        assert min(page.locator("nav a, summary, select, button:not([aria-hidden])").evaluate_all(sizes)) >= 44, path
 
 
 def test_the_api_reference_needs_nothing_from_outside_and_its_example_works(open_page, server):

@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import secrets
 from datetime import timedelta
 
 import pytest
@@ -38,15 +39,33 @@ def send(api, path, **form):
     return api.post(f"/dashboard/{path}", data={"csrf": form_key(api)} | form, follow_redirects=True)
 
 
-def upload(api, data, **query):
+def button(page, label):
+    """The path and the field that the first button with this label sends."""
+    action, rest = re.search(f'formaction="/dashboard/([^"]*)"([^>]*)>{label}<', page.text).groups()
+    return html.unescape(action), {n: html.unescape(v) for n, v in re.findall(r'name="(.*?)" value="(.*?)"', rest)}
+
+
+def press(api, page, label, **typed):
+    path, fields = button(page, label)
+    return send(api, path, back=field(page, "back"), **fields, **typed)
+
+
+def edit_form(page):
+    return {name: field(page, name) for name in ["back", "editing", *re.findall(r'name="(was_\w+)"', page.text)]}
+
+
+def upload(api, data, name="notes", **query):
     query = {"csrf": form_key(api)} | query
-    form = {"file": (io.BytesIO(data), "notes")}
-    return api.post("/dashboard/import", query_string=query, data=form)
+    form = {"file": (io.BytesIO(data), name)}
+    return api.post("/dashboard/import", query_string=query, data=form, follow_redirects=True)
 
 
-def test_an_empty_notebook_shows_the_first_command_and_is_not_created(api):
+def test_an_empty_notebook_shows_the_first_command_and_is_not_created(api, store_kind):
+    place = f"EBBNOTE_PATH={api.service.settings.path}" if store_kind == "file" else "EBBNOTE_SERVER=http://localhost"
     page = html.unescape(api.get("/?notebook=work").text)
     assert "curl http://localhost/remember \\\n  -H 'X-Notebook: work' \\\n  -d '{" in page
+    assert f"{place} \\\n  ebbnote setup claude --notebook work" in page
+    assert "import the zip" in page
     assert api.get("/notebooks").json == {"notebooks": []}
 
 
@@ -118,13 +137,13 @@ def test_adding_offers_to_replace_a_similar_note_and_that_can_be_undone(api):
     new = api.get("/notes?sort=newest").json["notes"][0]
     assert new["text"] == "Staging now\nuses port 7000"
     assert new["tags"]
-    assert f'/notes/{new["id"]}/replace" name="ids" value="{old["id"]}"' in page.text
+    assert f'/notes/{new["id"]}/replace" name="id" value="{old["id"]}"' in page.text
     assert "Remembered" not in api.get("/").text
 
     assert "Undo" in send(api, f"notes/{new['id']}/replace", ids=old["id"]).text
     assert (stored(api, old)["replaced_by"], stored(api, new)) == (new["id"], new)
     assert "Staging uses port 6543" in api.get(f"/dashboard/notes/{new['id']}").text
-    send(api, f"notes/{old['id']}/restore")
+    send(api, "restore", id=old["id"])
     assert len(api.listed()) == 2
 
 
@@ -162,7 +181,7 @@ def test_a_notes_page_names_the_day_it_will_fade(api):
     page = api.get(address).text
     assert "Will fade in 29 hours" in page
     assert "Thursday 18 June 2026, 16:53 UTC" in page
-    assert "never fades" in send(api, f"notes/{note['id']}/pin", pinned="True", back=address).text
+    assert "never fades" in send(api, "pin", id=note["id"], back=address).text
 
 
 @file_store_only
@@ -180,8 +199,9 @@ def test_the_queue_puts_the_most_important_first_and_is_worked_in_bulk(api):
     queue = "/dashboard/review"
     assert shown(api.get(queue)) == ["Note 0.9", "Note 0.7", "Note 0.5", "Note 0.2"]
     assert "No note was selected" in send(api, "review", back=queue).text
-    assert send(api, "review", ids=[ids[0], "nosuchid"]).status_code == 404
-    assert shown(send(api, "review", ids=ids[:2], back=queue)) == ["Note 0.7", "Note 0.5"]
+    page = send(api, "review", ids=[*ids[:2], "nosuchid"], back=queue)
+    assert "Reviewed 2 notes. 1 note had been forgotten already." in page.text
+    assert shown(page) == ["Note 0.7", "Note 0.5"]
     assert "nothing to review" in send(api, "archive", ids=ids[2:], back=queue).text
 
 
@@ -231,7 +251,9 @@ def test_notes_stay_text_on_every_page(open_api):
         api.get("/dashboard/review"),
         api.get(f"/dashboard/notes/{note['id']}"),
         send(api, "forget", ids=note["id"], back=f"/?{MARKUP}"),
-        send(api, "review", ids=MARKUP),
+        api.get("/dashboard/briefing", query_string={"prompt": MARKUP, "project": MARKUP}),
+        send(api, "settings", tz=MARKUP, back="/dashboard/settings"),
+        send(api, "notes/gone/edit", editing="gone", text=MARKUP, source=MARKUP),
         send(api, "remember", text=MARKUP, tags=MARKUP, score=MARKUP),
         send(api, "remember", text=f"Third {MARKUP}"),
     ]
@@ -278,3 +300,98 @@ def test_a_search_within_a_band_looks_past_the_notes_of_other_bands(api):
     api.remember("Long ago, among much else, we had to deploy the old staging cluster by hand", created="2026-01-01")
     api.post("/import", json={"notes": [{"text": f"deploy staging {number}"} for number in range(200)]})
     assert "Long ago" in api.get("/?q=deploy+staging&status=fading").text
+
+
+def test_a_replacement_goes_by_id_inherits_and_can_be_turned_round(api):
+    given = {"pinned": True, "score": 0.9, "tags": ["infra"], "created": "2026-01-01"}
+    old, other = api.remember("Staging uses port 6543", **given), api.remember("Staging is on port 6000")
+    twin = api.remember("Staging uses port 7000", category="event", created="2026-02-01")
+    new = api.remember("Staging uses port 7000", category="event")
+    address = f"/dashboard/notes/{new['id']}"
+    assert f'/replace" name="id" value="{old["id"]}"' in api.get(address).text
+
+    page = send(api, f"notes/{new['id']}/replace", id=old["id"])
+    assert [stored(api, new)[name] for name in ("pinned", "score", "tags")] == [True, 0.9, ["infra"]]
+    assert (stored(api, old)["replaced_by"], stored(api, twin)["pinned"]) == (new["id"], False)
+    assert f'/replace" name="id" value="{other["id"]}"' in page.text
+    press(api, page, "Undo")
+    assert (stored(api, old)["archived"], stored(api, new)["replaced_by"]) == (False, old["id"])
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_save_does_not_overwrite_an_agents_change_unseen(api, is_replaced):
+    note = api.remember("Tea is at four")
+    path, form = f"notes/{note['id']}/edit", edit_form(api.get(f"/dashboard/notes/{note['id']}"))
+    if is_replaced:
+        api.remember("Tea is at five", replaces=note["id"])
+    else:
+        api.patch(f"/notes/{note['id']}", json={"text": "Tea is at five"})
+    page = send(api, path, **form, text="Tea is at six")
+    assert (page.status_code, page.request.method, api.listed()) == (409, "GET", ["Tea is at five"])
+    assert ("since been replaced" if is_replaced else "Tea is at five</q>") in page.text
+    assert "Tea is at six</textarea>" in page.text
+    send(api, path, **edit_form(page), text="Tea is at six")
+    assert stored(api, note)["text"] == "Tea is at six"
+
+
+@file_store_only
+def test_typing_too_long_for_a_cookie_or_for_a_forgotten_note_is_shown_again(api):
+    note, text = api.remember("Tea"), secrets.token_hex(5000)
+    assert f"{text}</textarea>" in send(api, "pin", id=note["id"], text=text).text
+    form = edit_form(api.get(f"/dashboard/notes/{note['id']}"))
+    api.delete(f"/forget/{note['id']}")
+    page = send(api, f"notes/{note['id']}/edit", **form, text="Green tea")
+    assert (page.status_code, "Green tea</textarea>" in page.text) == (404, True)
+
+
+def test_kind_day_and_metadata_are_edited_and_the_plot_follows_the_curve(api):
+    note = api.remember("Vet", kind="lasting")
+    address, path = f"/dashboard/notes/{note['id']}", f"notes/{note['id']}/edit"
+    send(api, "settings", curve="adaptive", tz="Europe/Lisbon")
+    page = api.get(address)
+    assert "Will fade in 7 months" in page.text
+    page = send(api, path, **edit_form(page), kind="plan", about="2026-06-27", ends="", metadata='{"room": 4}')
+    assert all(part in page.text for part in ("Plan · Sat 27 Jun", "room:4", "Wednesday 1 July 2026, 14:41 WEST"))
+    assert send(api, path, **edit_form(page), metadata="{room").status_code == 400
+    send(api, path, **edit_form(page), about="", metadata="")
+    assert [stored(api, note)[name] for name in ("kind", "about", "metadata")] == ["plan", None, {}]
+
+
+@file_store_only
+def test_the_briefing_page_shows_what_an_agent_gets_and_changes_nothing(api):
+    api.remember("I am allergic to peanuts", pinned=True)
+    api.remember("Staging listens on port 6543")
+    before, prompt = api.get("/export").text, "Which port does staging listen on?"
+    ask = api.get("/ask", query_string={"q": prompt, "strict": "true", "passages": "true", "format": "text"})
+    lines = [*api.get("/briefing?format=text").text.splitlines(), *ask.text.splitlines()]
+    page = send(api, "briefing", prompt=prompt)
+    listed = re.findall(r"<li>(<a href[^>]*>\[.*?)</li>", page.text)
+    assert [re.sub("<[^>]*>", "", line) for line in listed] == lines
+    assert "port 6543" in ask.text
+    assert "ghp_" not in send(api, "briefing", prompt=f"Use ghp_{'a1B2' * 9}").request.url
+    assert "Recalled with this prompt" in send(api, "briefing", prompt=f"{prompt} " * 200).text
+    assert send(api, "briefing", prompt="word " * 5000).status_code == 400
+    assert api.get("/export").text == before
+
+
+@file_store_only
+def test_an_upload_keeps_its_name_and_its_report_is_on_a_page_of_its_own(api):
+    page = upload(api, b"- Swim at seven\n", "2026-03-05.md")
+    (note,) = api.get("/notes").json["notes"]
+    assert (page.request.method, note["created"][:10], note["source"]) == ("GET", "2026-03-05", "2026-03-05.md")
+    assert "Nothing new in this file" in upload(api, b"- Swim at seven\n", "2026-03-05.md").text
+
+
+@file_store_only
+def test_an_empty_default_notebook_is_offered(api):
+    api.remember("Tea", notebook="work")
+    assert 'href="/?notebook=default">default' in api.get("/dashboard/notebooks?notebook=work").text
+
+
+@file_store_only
+@pytest.mark.parametrize("steps", ["", "{", '[[{"score": 7}, {}, "n1"]]', '[[{"replaced_by": "\\u0000"}, {}, "n1"]]'])
+def test_a_broken_undo_changes_nothing(api, steps):
+    api.post("/import", json={"format": 1, "notes": [{"id": "n1", "text": "Tea"}]})
+    before = api.get("/export").text
+    assert send(api, "undo", undo=steps).status_code == 400
+    assert api.get("/export").text == before

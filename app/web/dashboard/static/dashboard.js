@@ -1,11 +1,13 @@
-// Keys, local times and small comforts. Every page works without this file.
+// Keys, unsaved typing, local times and an import's progress. Every page works without this file.
 "use strict";
 
-const all = (selector) => [...document.querySelectorAll(selector)];
-const rows = all(".note");
-const ticks = all(".note [type=checkbox]");
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const rows = all(".row");
+const ticks = all(".row [type=checkbox]");
+const ticked = () => ticks.filter((tick) => tick.checked);
 const bulk = document.getElementById("bulk");
-const currentRow = () => document.activeElement.closest(".note");
+const currentRow = () => document.activeElement.closest(".row");
+const FIELD = "textarea, select, input:not([type=checkbox], [type=radio])";
 
 document.documentElement.classList.add("has-script");
 
@@ -13,46 +15,120 @@ for (const time of all("time[data-local]")) {
   time.textContent = new Date(time.dateTime).toLocaleString("en-GB", { dateStyle: "full", timeStyle: "short" });
 }
 
-// A key presses the control that names it in data-key: for the selection, else the current note, else the page.
+// A page that answered a form takes the address that the form came from, so that a reload sends nothing again.
+if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
+
+// Typing. It is kept for this tab until it is saved, so each field can go back to its own form: see base.html.
+
+for (const control of all("form [form=act]")) {
+  for (const name of ["form", "formaction"]) control.removeAttribute(name);
+  control.name &&= control.name.replace(/^find_/, "");
+}
+for (const button of all("#act button")) button.disabled = true;
+
+const draftKey = (form) => `draft ${form.getAttribute("action").split("/dashboard/")[0]} ${form.dataset.draft}`;
+const readDraft = (form) => JSON.parse(sessionStorage.getItem(draftKey(form)) ?? "{}");
+const valueProperty = (control) => (control.type === "checkbox" ? "checked" : "value");
+
+// An edited field is kept with the digest of what it was, by which the server tells that someone else changed it.
+function keep(form, names) {
+  const draft = readDraft(form);
+  for (const name of [...names, ...names.map((name) => `was_${name}`), "was_archived"]) {
+    const control = form.elements.namedItem(name);
+    if (control) draft[name] = control[valueProperty(control)];
+  }
+  sessionStorage.setItem(draftKey(form), JSON.stringify(draft));
+}
+
+// With no ids, all of them.
+function eraseDrafts(ids) {
+  for (const key of Object.keys(sessionStorage)) {
+    if (!ids || ids.split(" ").some((id) => key.endsWith(` ${id}`))) sessionStorage.removeItem(key);
+  }
+}
+
+if ("saved" in document.body.dataset) sessionStorage.removeItem(sessionStorage.sent);
+delete sessionStorage.sent;
+for (const form of all("form[data-draft]")) {
+  const draft = readDraft(form);
+  if ("isShown" in form.dataset) keep(form, Object.keys(draft));
+  else {
+    for (const [name, value] of Object.entries(draft)) {
+      const control = form.elements.namedItem(name);
+      if (!control || control[valueProperty(control)] === value) continue;
+      control[valueProperty(control)] = value;
+      if (control.type !== "hidden") control.closest("details")?.setAttribute("open", "");
+    }
+  }
+  form.addEventListener("input", ({ target }) => keep(form, [target.name]));
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-erases]")) eraseDrafts(target.dataset.erases);
+  if (target.id === "own-zone") target.form.elements.tz.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+});
+
+// Keys
+
+function isInView(row) {
+  const { top, bottom } = row.getBoundingClientRect();
+  const covered = row.matches(".note") && bulk ? Math.max(0, bulk.getBoundingClientRect().bottom) : 0;
+  return bottom > covered + 40 && top < innerHeight - 40;
+}
+
+// A key presses the control that names it in data-key: for the selection, else the current row, else the page.
+// The keys for a doubt need no row to be chosen first.
 function controlFor(key) {
   const named = `[data-key="${CSS.escape(key)}"]`;
-  const scopes = [ticks.some((tick) => tick.checked) ? bulk : null, currentRow()];
+  const scopes = [ticked().length ? bulk : null, currentRow(), /^\d$/.test(key) ? all(".doubt").find(isInView) : null];
   const scoped = scopes.map((scope) => scope?.querySelector(named)).find(Boolean);
-  return scoped ?? all(named).find((control) => !control.closest(".note, #bulk"));
+  return scoped ?? all(named).find((control) => !control.closest(".row, #bulk"));
+}
+
+function show(row) {
+  row?.focus({ preventScroll: true });
+  row?.scrollIntoView({ block: "nearest" });
 }
 
 function move(step) {
-  const place = Math.max(0, Math.min(rows.length - 1, rows.indexOf(currentRow()) + step));
-  rows[place]?.focus();
+  const row = currentRow();
+  show(row && isInView(row) ? (rows[rows.indexOf(row) + step] ?? row) : (rows.find(isInView) ?? row ?? rows[0]));
 }
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || !event.key) return;
-  if (event.target.matches("textarea, select, input:not([type=checkbox])")) {
+  if (event.target.matches(FIELD)) {
     if (event.key === "Escape") event.target.blur();
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
     return;
   }
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "j" || event.key === "k") return move(event.key === "j" ? 1 : -1);
-  const control = controlFor(event.key === "Enter" && event.target.matches(".note") ? "o" : event.key);
+  const control = controlFor(event.key === "Enter" && event.target.matches(".row") ? "o" : event.key);
   // A key that is held down would work its way through the whole queue.
   if (!control || event.repeat) return;
   event.preventDefault();
-  if (control.matches("textarea, input:not([type=checkbox])")) return control.focus();
+  if (control.matches(FIELD)) return control.focus();
+  // No key acts on a note that cannot be seen. It brings the note into view instead.
+  const subjects = control.closest("#bulk") ? ticked().map((tick) => tick.closest(".row")) : [control.closest(".row")];
+  if (subjects[0] && !subjects.some(isInView)) return show(subjects[0]);
   control.click();
   if (control.matches("summary")) control.parentElement.querySelector("textarea").focus();
 });
 
-// After a form, pick up at the same place in the list, where the next note now is.
+// After a form, pick up at the same place: just after the last of the earlier rows that is still there.
+
 document.addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
-  // A second click would count as a second review.
+  const form = event.target;
+  if (form.method !== "post" || form.matches("#import")) return;
   if (document.body.ariaBusy) return event.preventDefault();
   document.body.ariaBusy = "true";
   setTimeout(() => (document.body.ariaBusy = null), 2000);
-  const row = rows.indexOf(event.submitter?.closest(".note") ?? currentRow());
-  if (row >= 0) sessionStorage.place = JSON.stringify({ page: location.href, row, scroll: scrollY });
+  if (form.dataset.draft) sessionStorage.sent = draftKey(form);
+  const row = event.submitter?.closest(".row") ?? currentRow() ?? ticked()[0]?.closest(".row");
+  if (!row || !form.matches("#act")) return;
+  const earlier = rows.slice(0, rows.indexOf(row)).map(({ id }) => id);
+  sessionStorage.place = JSON.stringify({ page: location.href, earlier, scroll: scrollY });
 });
 
 addEventListener("pageshow", () => {
@@ -60,18 +136,31 @@ addEventListener("pageshow", () => {
   const place = JSON.parse(sessionStorage.place ?? "{}");
   if (place.page !== location.href) return;
   delete sessionStorage.place;
-  // Warnings are at the top of the page, and must be seen.
-  if (!document.querySelector(".notice .warnings")) scrollTo(0, place.scroll);
-  rows[Math.min(place.row, rows.length - 1)]?.focus({ preventScroll: true });
+  const last = place.earlier.map((id) => document.getElementById(id)).findLast(Boolean);
+  const row = rows[rows.indexOf(last) + 1] ?? rows.at(-1);
+  // These are at the top of the page, and must be seen.
+  if (document.querySelector(".notice:not(.brief), main > .problem")) return row?.focus({ preventScroll: true });
+  const notice = document.querySelector(".brief");
+  if (row && notice && getComputedStyle(notice).position === "static") {
+    row.before(document.createElement("li"));
+    row.previousSibling.append(notice);
+  }
+  scrollTo(0, place.scroll);
+  show(row);
 });
 
+// Selecting and filtering
+
 function showSelection() {
-  const count = ticks.filter((tick) => tick.checked).length;
+  const count = ticked().length;
+  const every = document.getElementById("all");
   bulk.querySelector("output").textContent = `${count} selected`;
-  bulk.elements.all.checked = count === ticks.length;
-  bulk.elements.all.indeterminate = count > 0 && count < ticks.length;
-  for (const button of bulk.querySelectorAll("button")) button.disabled = count === 0;
+  every.checked = count === ticks.length;
+  every.indeterminate = count > 0 && count < ticks.length;
+  for (const button of all("button", bulk)) button.disabled = count === 0;
 }
+
+if (bulk) addEventListener("pageshow", showSelection);
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches(".filters select")) target.form.requestSubmit();
@@ -84,4 +173,35 @@ document.addEventListener("change", ({ target }) => {
   }
 });
 
-if (bulk) addEventListener("pageshow", showSelection);
+document.getElementById("search")?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+});
+
+// Importing. The page stays, so that the file is still chosen after a dry run.
+
+document.getElementById("import")?.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const report = document.getElementById("report");
+  const address = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  const setBusy = (isBusy) => {
+    document.getElementById("working").hidden = !isBusy;
+    for (const button of all("button", form)) button.disabled = isBusy;
+  };
+  report.replaceChildren();
+  setBusy(true);
+  const problem = Object.assign(document.createElement("p"), { className: "problem", role: "alert" });
+  try {
+    const reply = await fetch(address, { method: "POST", body: new FormData(form) });
+    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    const cause = page.querySelector("[role=alert] > p, p[role=alert]")?.textContent;
+    const cure = [401, 403].includes(reply.status) ? " Load this page again first." : "";
+    problem.textContent = (cause ?? `The server answered ${reply.status} ${reply.statusText}.`) + cure;
+    report.replaceChildren(page.querySelector("#report > *") ?? problem);
+  } catch {
+    problem.textContent = "The connection was lost. It is safe to try again: no note is imported twice.";
+    report.replaceChildren(problem);
+  }
+  setBusy(false);
+  event.submitter?.focus();
+});

@@ -1,0 +1,41 @@
+"""Reads for a person who is looking through a notebook. Each is bounded."""
+
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from ..api import replies
+from ..domain.filters import Filter
+from ..domain.note import CAPTURED
+from . import Memory
+from .notes import all_shown
+from .remember import embedded
+
+_LATELY = timedelta(days=14)
+_MOST_CAPTURED = 200
+_SIMILAR = 3
+_COMPARED = 1000  # characters. Only a note's first passage is compared.
+
+
+def captured_lately(memory: Memory) -> list[replies.Note]:
+    """Newest first, less those that the user has kept. A review does not count, since hooks make reviews too."""
+    as_of = memory.as_of()
+    where = Filter(tags=(CAPTURED,), pinned=False, since=as_of.now - _LATELY)
+    page = memory.notebook.page(where, "newest", as_of, _MOST_CAPTURED)
+    return all_shown((note for note in page.notes if not note.confirmed), as_of)
+
+
+def band_counts(memory: Memory, where: Filter) -> dict[str, int]:
+    return {band: page.total for band, page in memory.notebook.bands(where, memory.as_of(), 0).items()}
+
+
+def similar_to(memory: Memory, id: str) -> list[replies.Note]:
+    """The live notes that this one might replace."""
+    from .similar import near_notes
+
+    note = memory.notebook.get([id]).get(id)
+    if note is None or note.archived:
+        return []
+    start = replace(note, text=note.text[:_COMPARED], original=None)
+    near = near_notes(memory.service.model, memory.notebook, start, embedded(memory, start)[0], {})
+    return all_shown(near.similar[:_SIMILAR], memory.as_of())

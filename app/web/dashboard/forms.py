@@ -1,0 +1,75 @@
+"""What a person has typed into a form, and which of it they changed.
+
+A browser does not send back what it was given: it rewrites line ends, and drops them from inputs. So the edit form
+carries a digest of each field as shown, and only the fields that differ from theirs are saved. The digests also tell
+whether an agent changed the same field while the page was open.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ...api import replies, schemas
+from ...domain.errors import Conflict
+from ...domain.note import Note, to_json
+
+FIELDS = ("text", "tags", "score", "category", "source", "kind", "about", "ends", "metadata")
+_NEW_NOTE = (*FIELDS, "pinned")
+_WHEN_BLANK: dict[str, Any] = {"about": None, "ends": None, "metadata": {}}
+
+
+def shown(note: Note | replies.Note) -> dict[str, str]:
+    needs_list = any("," in tag or tag.startswith("[") for tag in note.tags)
+    values = {name: str(getattr(note, name) or "") for name in FIELDS} | {
+        "tags": json.dumps(note.tags, ensure_ascii=False) if needs_list else ", ".join(note.tags),
+        "score": str(note.score),
+        "source": re.sub("[\r\n]+", " ", note.source),
+        "metadata": to_json(note.metadata) if note.metadata else "",
+        "archived": str(note.archived),
+    }
+    return values | {f"was_{name}": _digest(value) for name, value in values.items()}
+
+
+def draft(form: Mapping[str, Any]) -> dict[str, str]:
+    """The typing in a form that is not stored yet. `editing` is the id of the note that it is for, if any."""
+    typed = {name: re.sub("\r\n?", "\n", str(value)) for name, value in form.items()}
+    if not typed.get("editing"):
+        return {name: typed[name] for name in (*_NEW_NOTE, "prompt", "curve", "tz") if typed.get(name)}
+    edited = [name for name in FIELDS if name in typed and _digest(typed[name]) != typed.get(f"was_{name}")]
+    if names := [
+        *edited,
+        *(f"was_{name}" for name in edited),
+        *(["drop_original"] if "drop_original" in typed else []),
+    ]:
+        return {name: typed[name] for name in (*names, "editing", "was_archived") if name in typed}
+    return {}
+
+
+def new_note(typed: Mapping[str, str]) -> dict[str, Any]:
+    """A field left blank is for Ebbnote to fill."""
+    return schemas.load(schemas.Remember(), {name: typed[name] for name in _NEW_NOTE if name in typed})
+
+
+def edits(typed: Mapping[str, str]) -> dict[str, Any]:
+    given = {name: typed[name] or _WHEN_BLANK.get(name, "") for name in FIELDS if name in typed}
+    return schemas.load(schemas.Edit(), given | ({"original": None} if "drop_original" in typed else {}))
+
+
+def clashes(typed: Mapping[str, str], note: Note | replies.Note) -> dict[str, str]:
+    """The present value of each typed field that someone else has changed to something else."""
+    now = shown(note)
+    changed = [name for name in (*FIELDS, "archived") if typed.get(f"was_{name}") not in (None, now[f"was_{name}"])]
+    return {
+        name: now[name] for name in changed if _digest(typed.get(name, "")) != now[f"was_{name}"] or name not in typed
+    }
+
+
+def refuse_clashes(typed: Mapping[str, str], note: Note) -> None:
+    if clashes(typed, note):
+        raise Conflict("This note changed while you were editing it, so nothing was saved.")
+
+
+def _digest(value: str) -> str:
+    return hashlib.sha256(re.sub("\r\n?", "\n", value).encode(errors="replace")).hexdigest()[:16]

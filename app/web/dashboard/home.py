@@ -1,0 +1,127 @@
+"""The home page: what needs the user, then the list of notes with its search and filters."""
+
+import re
+import shlex
+from collections import Counter
+from datetime import date
+from typing import Any
+
+from flask import Blueprint, request
+from msgspec.structs import asdict, replace
+from werkzeug import Response
+
+from ... import operations
+from ...api import replies, schemas
+from ...domain.curve import SHORT_LIVED
+from ...domain.errors import Invalid
+from ...service import overview
+from .. import limits
+from . import cookies, forms, notices
+from .auth import Viewer, authenticate, sent_form
+from .pages import PAGE, pending_warnings
+from .rendering import render
+
+bp = Blueprint("home", __name__)
+
+# A search ranks every note that is at all close, so its tail is mostly noise.
+BEST = 10
+_MOST_LISTED = 20  # plans, and doubts
+# Other parameters are ignored, since sites add their own to links.
+_FILTERS = ("q", "status", "kind", "category", "tag", "pinned", "source", "project", "meta", "archived", "sort")
+_PAGING = ("cursor", "top_k")
+
+
+@bp.get("/")
+def page() -> Response:
+    viewer, notice = authenticate(), cookies.take_notice()
+    memory = viewer.memory
+    chosen = {name: request.args.get(name, "").strip() for name in (*_FILTERS, *_PAGING)}
+    given = {name: value for name, value in chosen.items() if value}
+    pulse = None if given else operations.HEARTBEAT.run(memory, limit=_MOST_LISTED)
+    try:
+        found = _found(viewer, given, pulse)
+    except Invalid as error:
+        found = {"notes": [], "counts": Counter(), "problem": str(error)}
+    is_empty = pulse is not None and not found["notes"] and not any(memory.notebook.count())
+    return render(
+        "home",
+        400 if "problem" in found else 200,
+        notice=notice,
+        chosen=chosen,
+        found=found,
+        pulse=pulse,
+        due=_by_day(pulse.due, viewer.as_of.today) if pulse else {},
+        most_listed=_MOST_LISTED,
+        captured=overview.captured_lately(memory) if pulse else [],
+        similar=overview.similar_to(memory, notice["new"]) if "new" in notice else [],
+        first_steps=_first_steps(viewer) if is_empty else None,
+    )
+
+
+@bp.post("/dashboard/search")
+def search() -> Response:
+    """With no script a search is posted, so that a half-typed note can come along. See base.html."""
+    viewer, form = authenticate(), sent_form()
+    shared = (*forms.FIELDS, "pinned")
+    chosen = {name: form.get(f"find_{name}" if name in shared else name) for name in _FILTERS}
+    return notices.go(viewer.href("home.page", **chosen), draft=forms.draft(form))
+
+
+def _found(viewer: Viewer, chosen: dict[str, Any], pulse: replies.Pulse | None) -> dict[str, Any]:
+    memory, as_of = viewer.memory, viewer.as_of
+    question: dict[str, str] = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
+    if not chosen.get("tag", "[").startswith("["):  # tags are shown as #one #two, so people type them so
+        chosen["tag"] = re.sub(r"(?:^|[\s,])#", ",", chosen["tag"])
+    if "meta" in chosen:
+        chosen["meta"] = [pair.strip() for pair in request.args.getlist("meta") if pair.strip()]
+    if is_spent := chosen.get("status") == "spent":
+        chosen["status"] = "fading"
+    fields = schemas.load(schemas.ListNotes(), {"sort": "newest", "limit": PAGE} | chosen)
+    given = fields.pop("where")
+    narrowed = given._replace(where=given.where.of_kinds(*SHORT_LIVED)) if is_spent else given
+    limits.queue(question, is_read=True)
+    if "q" not in question:
+        counts = asdict(pulse.counts) if pulse else overview.band_counts(memory, given.where)
+        return asdict(operations.LIST_NOTES.run(memory, where=narrowed, **fields)) | {"counts": counts}
+
+    asked = schemas.load(schemas.Ask(), {"top_k": BEST} | question)
+    found = operations.ASK.run(memory, q=asked["q"], where=given, top_k=asked["top_k"])
+    counts = Counter(note.status for note in found.notes)
+    if band := fields.get("status"):
+        in_band = narrowed._replace(where=replace(narrowed.where, band=(band, as_of)))
+        found = operations.ASK.run(memory, q=asked["q"], where=in_band, top_k=asked["top_k"])
+        counts[band] = len(found.notes)
+    more = schemas.MAX_TOP_K if len(found.notes) == asked["top_k"] < schemas.MAX_TOP_K else None
+    return {
+        "notes": found.notes,
+        "warnings": found.warnings or pending_warnings(memory),
+        "counts": counts,
+        "more": more,
+    }
+
+
+def _by_day(plans: list[replies.Note], today: date) -> dict[date, list[replies.Note]]:
+    """A plan that is under way comes under today."""
+    days: dict[date, list[replies.Note]] = {}
+    for plan in plans:
+        days.setdefault(max(plan.about or today, today), []).append(plan)
+    return days
+
+
+def _first_steps(viewer: Viewer) -> dict[str, str]:
+    """Commands that lead to this very notebook. With no place named, `ebbnote setup` would make another."""
+    settings, name = viewer.memory.settings, viewer.notebook
+    scheme = "https" if cookies.is_https() else "http"
+    server = (settings.public_url or f"{scheme}://{request.host}{request.script_root}").rstrip("/")
+    is_local = not (settings.grants or settings.database_url)
+    place = f"EBBNOTE_PATH={shlex.quote(str(settings.path))}" if is_local else f"EBBNOTE_SERVER={shlex.quote(server)}"
+    setup = [place, *["EBBNOTE_TOKEN=YOUR_TOKEN"] * bool(settings.grants), "ebbnote setup claude"]
+    curl = [f"curl {shlex.quote(f'{server}/remember')}"]
+    curl += ['-H "Authorization: Bearer $EBBNOTE_TOKEN"'] * bool(settings.grants) + [f"-H 'X-Notebook: {name}'"] * bool(
+        name
+    )
+    return {
+        "setup": " \\\n  ".join(setup) + (f" --notebook {name}" if name else ""),
+        "connector": f"{server}/mcp" if settings.public_url and settings.grants else "",
+        "curl": " \\\n  ".join([*curl, """-d '{"text": "Staging listens on port 6543"}'"""]),
+    }
