@@ -14,15 +14,15 @@ from ..store.file import FileStore, disk
 
 def path_of(memory: Memory) -> Path | None:
     store = memory.service.store
-    return store.paths(memory.name)[0] if isinstance(store, FileStore) else None
+    return store.paths(memory.name)[0].resolve() if isinstance(store, FileStore) else None
 
 
 def is_the_stores(service: Service, path: Path) -> bool:
     """Whether writing here would replace a notebook or an archive, or make a new notebook."""
     if not isinstance(service.store, FileStore):
         return False
-    default, others = service.store.paths(DEFAULT_NOTEBOOK), service.store.paths("any")[0].parent
-    return path.resolve() in map(Path.resolve, default) or path.parent.resolve() == others
+    default, folders = service.store.paths(DEFAULT_NOTEBOOK), service.store.folders
+    return path.resolve() in map(Path.resolve, default) or path.parent.resolve() in map(Path.resolve, folders)
 
 
 def require(memory: Memory) -> None:

@@ -1,31 +1,35 @@
 """The default store: a readable JSON file for each notebook. docs/notebook-file.md describes the files."""
 
+import os
 import re
 import threading
 from collections import OrderedDict
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from ...config import DEFAULT_NOTEBOOK, NOTEBOOK_NAME
+from ...domain.curve import NotebookSettings
 from ...domain.times import Clock
 from . import backups, disk
 from .compactor import Compactor
 from .notebook import FileNotebook
 from .replica import Replica
 
-# What may stay in memory, besides the largest notebook and the one in use. With its index, a notebook takes about
-# twice the size of its file.
+# What may stay in memory, though the largest notebook and the one in use always do.
 _OPEN_NOTEBOOKS = 64
-_OPEN_BYTES = 8 * 2**20
+_OPEN_BYTES = 64 * 2**20
+_BYTES_A_NOTE = 400  # beside its packed form and its words
 
 
 class FileStore:
     kind: Literal["file", "postgres"] = "file"
 
     def __init__(self, path: Path, archive: Path, model: str | None, clock: Clock, stability: float) -> None:
-        self._folder = path.with_name(f"{path.stem}.notebooks")
-        # Through a link, every process must reach the same lock, and a rewrite must not replace the link itself.
-        self._path, self._archive = path.resolve(), archive
+        self._path, self._archive = path.absolute(), archive
+        # Named notebooks lie beside a link's target. The first release put them beside the link, where they stay.
+        target = Path(os.path.realpath(path))
+        self.folders = [file.with_name(f"{file.stem}.notebooks") for file in (self._path, target)]
         self._model, self._clock, self._stability = model or "", clock, stability
         self._open: OrderedDict[str, FileNotebook] = OrderedDict()  # the most recently used last
         self._opening = threading.Lock()
@@ -34,6 +38,7 @@ class FileStore:
     def notebook(self, name: str) -> FileNotebook:
         with self._opening:
             if name not in self._open:
+                self._link_folders()
                 path, archive = self.paths(name)
                 replica = Replica(
                     path, self._model, self._clock, self._stability, lambda: self._compactor.schedule(name)
@@ -49,26 +54,29 @@ class FileStore:
             return self._path, self._archive
         # "Ann" becomes "^ann", to stay apart from "ann" on a disk that ignores case.
         stem = re.sub("[A-Z]", lambda capital: f"^{capital[0].lower()}", name)
-        return (self._folder / f"{stem}.json").resolve(), self._folder / f"{stem}.md"
+        older, newer = self.folders
+        is_older = any(os.path.lexists(older / f"{stem}.json{suffix}") for suffix in ("", ".lock"))
+        folder = older if is_older else newer
+        return folder / f"{stem}.json", folder / f"{stem}.md"
 
     def notebooks(self) -> dict[str, int]:
-        with disk.explained(self._folder):
-            stems = [path.stem for path in self._folder.glob("*.json")]
+        with disk.explained(self.folders[-1]):
+            stems = [path.stem for folder in set(self.folders) for path in folder.glob("*.json")]
         names = {re.sub(r"\^([a-z])", lambda letter: letter[1].upper(), stem) for stem in stems} | {DEFAULT_NOTEBOOK}
         counts = {name: self.notebook(name).count() for name in sorted(names) if NOTEBOOK_NAME.fullmatch(name)}
         return {name: count.live for name, count in counts.items() if sum(count)}
 
     def create(self, name: str) -> None:
         """Write an empty notebook file, unless there is one."""
-        replica = self.notebook(name).replica
-        if not replica.path.exists():
-            with replica.writing() as writer:
-                writer.commit({}, ())
+        notebook = self.notebook(name)
+        if not notebook.replica.path.exists():
+            with notebook.transaction() as changes:
+                changes.put_settings(changes.settings() or NotebookSettings())
 
     def delete(self, name: str) -> int:
         notebook = self.notebook(name)
         replica = notebook.replica
-        if not any(notebook.count()) and not replica.path.exists():
+        if not any(notebook.count()) and not replica.path.exists() and not replica.warnings():
             return 0
         with replica.writing() as writer:
             count = len(replica.contents.rows)
@@ -79,7 +87,14 @@ class FileStore:
     def close(self) -> None:
         self._compactor.close()
         for notebook in list(self._open.values()):
-            notebook.replica.save_index_cache()
+            notebook.replica.close()
+        self._link_folders()
+
+    def _link_folders(self) -> None:
+        """So that the named notebooks are still found if a file takes the place of the link."""
+        with suppress(OSError):
+            if self.folders[1].is_dir() and not os.path.lexists(self.folders[0]):
+                self.folders[0].symlink_to(self.folders[1])
 
     def _compact(self, name: str) -> None:
         notebook = self._open.get(name) or self.notebook(name)
@@ -91,8 +106,9 @@ class FileStore:
 
     def _make_room(self) -> None:
         """A request that still uses a dropped notebook is safe: it then acts as another process would."""
-        sizes = {name: notebook.replica.contents.size for name, notebook in self._open.items()}
+        contents = {name: notebook.replica.contents for name, notebook in self._open.items()}
+        sizes = {name: 1.2 * each.size + _BYTES_A_NOTE * len(each.packed) for name, each in contents.items()}
         largest = max(sizes, key=sizes.__getitem__)
         others = [name for name in list(sizes)[:-1] if name != largest]
-        while len(others) > _OPEN_NOTEBOOKS or sum(sizes[name] for name in others) > _OPEN_BYTES:
+        while len(others) > _OPEN_NOTEBOOKS or (others and sum(map(sizes.__getitem__, self._open)) > _OPEN_BYTES):
             del self._open[others.pop(0)]

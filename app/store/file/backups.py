@@ -45,8 +45,8 @@ def append_to_archive(archive: Path, notebook: Path, notes: Sequence[Note], now:
     with disk.opened(archive, like=notebook) as descriptor, archive.open("rb") as file:
         end = file.seek(0, os.SEEK_END)
         file.seek(max(end - 1, 0))
-        disk.append(descriptor, blocks if file.read() in (b"", b"\n") else b"\n" + blocks, end, sync=True)
-    disk.sync_folder(archive.parent)
+        disk.append(descriptor, blocks if file.read() in (b"", b"\n") else b"\n" + blocks, end, durable=True)
+    disk.sync(archive.parent)
 
 
 def leftovers(archive: Path, notebook: Path, notes: Sequence[Note]) -> Iterator[str]:

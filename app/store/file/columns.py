@@ -27,6 +27,11 @@ class Column:
         self._room[start:end] = added
         self.values = self._room[:end]
 
+    def keep(self, mask: NDArray[np.bool_]) -> None:
+        kept = self.values[mask]
+        self.values = self._room[: len(kept)]
+        self.values[:] = kept
+
     def pad(self, length: int, value: int) -> None:
         if length > len(self):
             self.extend(np.full(length - len(self), value))

@@ -1,85 +1,100 @@
 """One notebook's notes in memory."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import msgspec
 
 from ...domain.curve import NotebookSettings
 from ...domain.lines import from_line, to_line
-from ...domain.note import Note, repeat_keys
-from .. import confirmed_repeats
+from ...domain.note import Note
+
+T = TypeVar("T")
+
+_DEFAULTS = [(field.name, field.default) for field in msgspec.structs.fields(Note)]
+_encoder, _decoder = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(Note)
+_BATCH, _BATCH_BYTES = 500, 2**19
+
+
+def pack(note: Note) -> bytes:
+    """MessagePack without the default values, which takes less than half the memory of a line of the file."""
+    values = zip(_DEFAULTS, msgspec.structs.astuple(note), strict=True)
+    fields = {name: value for (name, default), value in values if value != default}
+    if not note.metadata:
+        del fields["metadata"]
+    try:
+        return bytes(memoryview(_encoder.encode(fields)))  # the copy sheds the spare room that msgspec allocates
+    except OverflowError:  # metadata may hold an integer of more than 64 bits
+        return to_line(note)
+
+
+def unpack(packed: bytes) -> Note:
+    return from_line(packed) if packed.startswith(b"{") else _decoder.decode(packed)
+
+
+def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Bounded in count and in bytes."""
+    batch: list[T] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if len(batch) == _BATCH or total > _BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 class Contents:
-    """Each note is kept as its line of the file: half the memory of objects, and a rewrite encodes nothing.
-
-    A note keeps its row for as long as it exists, and rows rise with the order of writing.
-    """
+    """A note keeps its row for as long as it exists, and rows rise with the order of writing."""
 
     def __init__(self, settings: NotebookSettings | None = None) -> None:
         self.settings = settings  # None while there is no file
-        self.lines: list[bytes | None] = []  # None where a note was forgotten
+        self.packed: list[bytes] = []  # empty where a note was forgotten
         self.rows: dict[str, int] = {}
         self.archived: set[int] = set()
+        self.unwritten: set[str] = set()  # the ids whose lines in the notebook file are outdated
         self.size = 0
-        # The hash of a repeat key, and the ids that have had it with spaces between: most share the id's own string.
-        self._repeats: dict[int, str] | None = None
 
-    def line(self, id: str) -> bytes | None:
+    @property
+    def lines(self) -> list[bytes]:
+        return self.packed
+
+    def get(self, id: str) -> bytes:
         row = self.rows.get(id)
-        return None if row is None else self.lines[row]
+        return b"" if row is None else self.packed[row]
 
     def note(self, id: str) -> Note | None:
-        line = self.line(id)
-        return from_line(line) if line else None
+        packed = self.get(id)
+        return unpack(packed) if packed else None
 
     def at(self, row: int) -> Note:
-        return from_line(self.lines[row] or b"")
+        return unpack(self.packed[row])
 
-    def put(self, note: Note, line: bytes | None = None) -> int:
-        line = line or to_line(note)
-        row = self.rows.setdefault(note.id, len(self.lines))
-        if row == len(self.lines):
-            self.lines.append(None)
-        self.size += len(line) - len(self.lines[row] or b"")
-        self.lines[row] = line
+    def put(self, note: Note, packed: bytes) -> int:
+        row = self.rows.setdefault(note.id, len(self.packed))
+        if row == len(self.packed):
+            self.packed.append(b"")
+        self.size += len(packed) - len(self.packed[row])
+        self.packed[row] = packed
         if note.archived:
             self.archived.add(row)
         else:
             self.archived.discard(row)
-        if self._repeats is not None:
-            _add_repeat_keys(self._repeats, note.id, note)
         return row
 
     def delete(self, id: str) -> int:
         row = self.rows.pop(id)
-        self.size -= len(self.lines[row] or b"")
-        self.lines[row] = None
+        self.size -= len(self.packed[row])
+        self.packed[row] = b""
         self.archived.discard(row)
         return row
 
-    def repeats(self, keys: Collection[str]) -> list[Note]:
-        if self._repeats is None:
-            self._repeats = {}
-            for id, row in self.rows.items():
-                _add_repeat_keys(self._repeats, id, self.at(row))
-        ids = {id for key in keys for id in self._repeats.get(hash(key), "").split()}
-        rows = sorted({self.rows[id] for id in ids if id in self.rows})
-        return confirmed_repeats(map(self.at, rows), keys)
-
-    def changes_to(self, newer: "Contents") -> tuple[list[bytes], list[str]] | None:
-        """The lines to put and the ids to delete that lead to `newer`, or None where starting afresh is simpler."""
-        rows = [self.rows.get(id, len(self.lines)) for id in newer.rows]
-        changed = [line for id in newer.rows if (line := newer.line(id)) and line != self.line(id)]
+    def changes_to(self, newer: "Contents") -> tuple[dict[str, bytes], list[str]] | None:
+        """The notes to put and the ids to delete that lead to `newer`, or None where starting afresh is simpler."""
+        rows = [self.rows.get(id, len(self.packed)) for id in newer.rows]
+        changed = {id: packed for id in newer.rows if (packed := newer.get(id)) != self.get(id)}
         if rows != sorted(rows) or len(changed) > len(self.rows) / 4:
             return None
         return changed, [id for id in self.rows if id not in newer.rows]
-
-
-def numbered(lines: list[bytes | None]) -> Iterator[tuple[int, Note]]:
-    return ((row, from_line(line)) for row, line in enumerate(lines) if line)
-
-
-def _add_repeat_keys(repeats: dict[int, str], id: str, note: Note) -> None:
-    for key in map(hash, repeat_keys(note)):
-        known = repeats.setdefault(key, id)
-        if known is not id and f" {id} " not in f" {known} ":
-            repeats[key] = f"{known} {id}"

@@ -53,7 +53,7 @@ def make_folder(folder: Path) -> None:
     # Also those that were there: whoever made them may have failed to sync. We can have made none on another disk.
     for above in folder.parents:
         if os.access(above, os.R_OK | os.W_OK) and above.stat().st_dev == folder.stat().st_dev:
-            sync_folder(above)
+            sync(above)
 
 
 @contextmanager
@@ -79,7 +79,7 @@ def _copy_owner(path: Path, like: Path) -> None:
             os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
-def write_at(descriptor: int, data: bytes, offset: int) -> int:
+def write_at(descriptor: int, data: bytes | bytearray, offset: int) -> int:
     """Return the offset of the end. A nearly full disk takes part of a write without an error."""
     rest = memoryview(data)
     while rest:
@@ -88,11 +88,11 @@ def write_at(descriptor: int, data: bytes, offset: int) -> int:
     return offset
 
 
-def append(descriptor: int, data: bytes, offset: int, *, sync: bool) -> int:
+def append(descriptor: int, data: bytes, offset: int, *, durable: bool) -> int:
     """Write all of `data` at the file's end, which is `offset`, or none of it."""
     try:
         end = write_at(descriptor, data, offset)
-        if sync:
+        if durable:
             os.fsync(descriptor)
     except OSError:
         with suppress(OSError):
@@ -105,11 +105,11 @@ def remove(paths: Iterable[Path], folder: Path) -> None:
     """Remove those that exist. The sync is for earlier tries too, which may have failed before theirs."""
     for path in paths:
         path.unlink(missing_ok=True)
-    sync_folder(folder)
+    sync(folder)
 
 
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
@@ -126,9 +126,13 @@ def replacing(path: Path, pieces: Iterable[bytes], *, like: Path) -> Iterator[Si
     try:
         temporary.unlink(missing_ok=True)
         with opened(temporary, like=like) as descriptor:
-            offset = 0
+            offset, waiting = 0, bytearray()
             for piece in pieces:
-                offset = write_at(descriptor, piece, offset)
+                waiting += piece
+                # In a busy server, each system call is followed by a wait for the interpreter.
+                if len(waiting) > 2**19:
+                    offset, waiting = write_at(descriptor, waiting, offset), bytearray()
+            write_at(descriptor, waiting, offset)
             # The kernel's own stamps are too coarse to tell two quick rewrites of equal size apart.
             os.utime(descriptor, ns=(time.time_ns(),) * 2)
             os.fsync(descriptor)
@@ -138,7 +142,7 @@ def replacing(path: Path, pieces: Iterable[bytes], *, like: Path) -> Iterator[Si
         with suppress(OSError):
             temporary.unlink()
         raise
-    sync_folder(path.parent)
+    sync(path.parent)
 
 
 def replace(path: Path, pieces: Iterable[bytes], *, like: Path) -> None:

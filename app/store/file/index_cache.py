@@ -1,49 +1,61 @@
-"""A cache of the word index, saved at a clean stop so that the next start need not rebuild it.
+"""A cache of the table and the word index, saved at a clean stop so that the next start need not rebuild them.
 
-It is derived data, and is valid only for the exact lines that it was made from. It is not synced: the archive's own
-checksums tell when a crash has broken it.
+It is derived data. It has a checksum of each note, so it serves for those that have not changed since. It is not
+synced: the archive's own checksums tell when a crash has broken it.
 """
 
-import hashlib
+import itertools
 import unicodedata
+import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import Stemmer
+from numpy.typing import NDArray
 
 from ...search import words
 from . import disk
 from .columns import Arrays
 from .contents import Contents
 
-# Raise it with any change to what `Index.arrays` holds.
-_LAYOUT = 1
+# Raise it with any change to what `Table.arrays` or `Index.arrays` holds.
+_LAYOUT = 2
 
 
-def load(path: Path, contents: Contents) -> Arrays | None:
-    # Damage shows as any of half a dozen errors, and each means that the index is made anew.
+def load(path: Path, contents: Contents, part: str) -> tuple[Arrays, Sequence[int]]:
+    """The arrays that were saved under this name, if any, and the rows that they do not know as they are."""
+    # Damage shows as any of half a dozen errors, and each means that all is made anew.
     with suppress(Exception), path.open("rb") as file, np.load(file) as cached:
-        if cached["made_from"] == _fingerprint(contents):
-            return [cached[f"arr_{number}"] for number in range(int(cached["count"]))]
-    return None
+        known = len(checksums := cached["checksums"])
+        if cached["made_from"] == _fingerprint(contents, known) and len(contents.rows) == len(contents.packed):
+            changed = np.flatnonzero(checksums != _checksums(contents)[:known]).tolist()
+            arrays = [cached[name] for name in cached.files if name.startswith(part)]
+            return arrays, [*changed, *range(known, len(contents.packed))]
+    return [], list(contents.rows.values())
 
 
-def save(path: Path, contents: Contents, arrays: Arrays, *, like: Path) -> None:
+def save(path: Path, contents: Contents, *, like: Path, **parts: Arrays) -> None:
     """Hold the notebook's lock."""
     path.unlink(missing_ok=True)
     # An index keeps the words of a note that has gone, and those must not reach the disk again.
-    if None in contents.lines:
+    if len(contents.rows) < len(contents.packed):
         return
+    named: dict[str, Any] = {f"{part}{n}": array for part in parts for n, array in enumerate(parts[part])}
     try:
         with disk.opened(path, like=like) as descriptor, open(descriptor, "wb", closefd=False) as file:
-            np.savez(file, *arrays, count=len(arrays), made_from=_fingerprint(contents))
+            made_from = _fingerprint(contents, len(contents.rows))
+            np.savez(file, made_from=made_from, checksums=_checksums(contents), **named)
     except OSError:
         path.unlink(missing_ok=True)  # a full disk needs the room for notes
 
 
-def _fingerprint(contents: Contents) -> str:
-    digest = hashlib.sha256(f"{_LAYOUT} {words.VERSION} {Stemmer.version()} {unicodedata.unidata_version}".encode())
-    for line in contents.lines:
-        digest.update(line or b"\n")
-    return digest.hexdigest()
+def _checksums(contents: Contents) -> NDArray[np.uint32]:
+    return np.fromiter(map(zlib.crc32, contents.packed), np.uint32)
+
+
+def _fingerprint(contents: Contents, count: int) -> str:
+    ids = zlib.crc32(" ".join(itertools.islice(contents.rows, count)).encode())
+    return f"{_LAYOUT} {words.VERSION} {Stemmer.version()} {unicodedata.unidata_version} {ids}"

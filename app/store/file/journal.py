@@ -6,6 +6,7 @@ Applying a line twice changes nothing. Forgetting is never journalled: it rewrit
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -69,6 +70,9 @@ class Journal:
         """Apply each commit after `end`. A torn last line was never acknowledged, and is skipped."""
         if disk.size(self.path) <= self.end:
             return
+        # Their writer may have been stopped before its sync. What we show must outlast a power cut.
+        with suppress(OSError):
+            disk.sync(self.path)
         with self.path.open("rb") as file:
             file.seek(self.end)
             for line in file:
@@ -107,12 +111,12 @@ class Journal:
         is_ours, self._appended_to = self._appended_to == self.end, None
         with disk.opened(self.path, like=self._notebook) as descriptor:
             # Whoever made this file, or last replaced the notebook, may have died before syncing the folder.
-            if not self.end:
-                disk.sync_folder(self.path.parent)
+            if not (self.end and is_ours):
+                disk.sync(self.path.parent)
             # Bytes that were cut off but are still on the disk could, in a power cut, mix with the new ones.
             if not is_ours:
                 os.fsync(descriptor)
-            self._appended_to = disk.append(descriptor, encode(commit) + b"\n", self.end, sync=True)
+            self._appended_to = disk.append(descriptor, encode(commit) + b"\n", self.end, durable=True)
         return self._appended_to
 
     def clear(self) -> None:

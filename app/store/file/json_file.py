@@ -1,5 +1,6 @@
 """The notebook's JSON file, which an editor may change at any time, and which version of it this process has read."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,36 +18,54 @@ _SAVE_PAUSES = (0.02, 0.05, 0.1)
 _UNREAD: disk.Signature = (0, 0, 0, 0)
 
 
+def _target(link: Path) -> Path:
+    return Path(os.path.realpath(link))  # unlike Path.resolve, it leaves a loop of links to fail as an OSError
+
+
 class JsonFile:
-    def __init__(self, path: Path, clock: Clock, stability: float) -> None:
-        self.path, self._clock, self._stability = path, clock, stability
+    def __init__(self, link: Path, clock: Clock, stability: float) -> None:
+        self._link, self.path, self._clock, self._stability = link, _target(link), clock, stability
         self.signature: disk.Signature | None = None  # of the version in memory; None if there is no file
         self.needs_rewrite = self._needs_copy = False
         self._written: disk.Signature | None = None  # of our last rewrite, before its rename
         self._damage: tuple[disk.Signature | None, str] | None = None
 
     def has_changed(self) -> bool:
-        return disk.signature(self.path) != self.signature
+        return disk.signature(self._link) != self.signature
+
+    def has_moved(self) -> bool:
+        """Whether the link leads elsewhere now, or a file has taken its place."""
+        return (self.signature is None or self.has_changed()) and _target(self._link) != self.path
+
+    def forget_version(self) -> None:
+        self.signature = _UNREAD
+
+    def lines(self) -> Iterator[bytes]:
+        """The notes' lines, if the file is laid out as we write it. `replacing` notices an edit made meanwhile."""
+        if self.signature and not self.needs_rewrite:
+            with self.path.open("rb", buffering=2**19) as file:
+                file.readline()
+                yield from (line.rstrip(b",\n") for line in file)
 
     def was_edited(self) -> bool:
         """Whether it has changed other than by our own rewrite."""
-        found = disk.signature(self.path)
+        found = disk.signature(self._link)
         return found != self.signature and not self._is_ours(found)
 
     @contextmanager
     def loading(self, known: Contents) -> Iterator[Contents]:
         """Yield the file's notes. It counts as read only once the block has succeeded."""
-        self.signature = _UNREAD
+        self.forget_version()
         signature, loaded = self._read_with_retries(known)
         yield loaded.contents
         self.signature, self.needs_rewrite, self._needs_copy = signature, loaded.needs_rewrite, loaded.needs_copy
 
     @contextmanager
-    def replacing(self, lines: Iterable[bytes | None], settings: NotebookSettings) -> Iterator[None]:
+    def replacing(self, lines: Iterable[bytes], settings: NotebookSettings) -> Iterator[None]:
         """Write a new file, run the block, and then rename the new file over the old one."""
         if self._needs_copy:
             backups.back_up_original(self.path)
-        with disk.replacing(self.path, document(filter(None, lines), settings), like=self.path) as self._written:
+        with disk.replacing(self.path, document(lines, settings), like=self.path) as self._written:
             yield
             if self.has_changed():
                 raise Unavailable(f"{self.path} was edited during a write, and the edit was kept. Try again.")

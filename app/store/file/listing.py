@@ -1,52 +1,52 @@
-"""Pages and bands, from one scan of a notebook's lines."""
+"""Filtering and ordering a small notebook by decoding its notes. That takes less time than importing numpy."""
 
-import heapq
-import threading
-from collections.abc import Callable
+from collections.abc import Collection
+from datetime import date, datetime
 
 from ...domain.curve import STATUSES, AsOf, Status, decay, status
 from ...domain.filters import Filter
-from ...domain.lines import from_line
-from ...domain.note import Note
-from .. import Order, Page, Place
-from .contents import numbered
+from ...domain.note import Note, repeat_keys
+from .. import Order
+from .contents import Contents
 
-# A scan keeps the interpreter busy. Several at once would finish no sooner, and would crowd out every search.
-_scanning = threading.Lock()
-# What each order sorts by, falling.
-_VALUES: dict[Order, Callable[[Note, AsOf], float]] = {
-    "weakest": decay,
-    "newest": lambda note, _: note.created.timestamp(),
-    "score": lambda note, _: note.score,
-    "core": lambda note, _: note.core or 0,
-    "doubt": lambda note, _: note.doubt_likelihood or 0,
-    "soonest": lambda note, _: -note.about.toordinal() if note.about else 0,
+# For each order: the attribute; its sign in the value that falls; and among equals, the direction of the rows.
+ORDERS: dict[Order, tuple[str, int, int]] = {
+    "weakest": ("decay", 1, 1),
+    "newest": ("created", 1, -1),
+    "score": ("score", 1, -1),
+    "core": ("core", 1, -1),
+    "doubt": ("doubt_likelihood", 1, -1),
+    "soonest": ("about", -1, 1),
 }
 
 
-def page(lines: list[bytes | None], where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None) -> Page:
-    direction = 1 if order in ("weakest", "soonest") else -1
-    with _scanning:
-        keys = [(-_VALUES[order](note, as_of), direction * row) for row, note in numbered(lines) if where.matches(note)]
-    total = len(keys)
-    if after:
-        start = (-after.value, direction * after.position)
-        keys = [key for key in keys if key > start]
-    shown = heapq.nsmallest(limit, keys)
-    notes = [from_line(lines[abs(row)] or b"") for _, row in shown]
-    if len(keys) <= limit or not shown:
-        return Page(notes, total)
-    value, row = shown[-1]
-    return Page(notes, total, Place(-value, abs(row), notes[-1].id))
+class Listing:
+    def __init__(self, contents: Contents) -> None:
+        self._notes = {row: contents.at(row) for row in contents.rows.values()}
+
+    def rows(self, where: Filter) -> list[int]:
+        return [row for row, note in self._notes.items() if where.matches(note)]
+
+    def repeating(self, keys: Collection[str]) -> list[int]:
+        return [row for row, note in self._notes.items() if any(key in keys for key in repeat_keys(note))]
+
+    def page(
+        self, where: Filter, order: Order, as_of: AsOf, count: int, after: tuple[float, int] | None
+    ) -> tuple[list[tuple[float, int]], int]:
+        """The value and row of the first `count` that come after that value and row, and how many match in all."""
+        name, sign, direction = ORDERS[order]
+        keys = sorted((-sign * _value(self._notes[row], name, as_of), direction * row) for row in self.rows(where))
+        rest = [key for key in keys if not after or key > (-after[0], direction * after[1])]
+        return [(-value, abs(row)) for value, row in rest[:count]], len(keys)
+
+    def bands(self, where: Filter, as_of: AsOf, count: int) -> dict[Status, tuple[list[int], int]]:
+        """For each band, its first `count` rows and how many it has."""
+        notes = self._notes
+        rows = sorted(self.rows(where), key=lambda row: (-notes[row].score, -decay(notes[row], as_of)))
+        members = {band: [row for row in rows if status(notes[row], as_of) == band] for band in STATUSES}
+        return {band: (rows[:count], len(rows)) for band, rows in members.items()}
 
 
-def bands(lines: list[bytes | None], where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
-    keys: dict[Status, list[tuple[float, float, int]]] = {band: [] for band in STATUSES}
-    with _scanning:
-        for row, note in numbered(lines):
-            if where.matches(note):
-                keys[status(note, as_of)].append((-note.score, -decay(note, as_of), row))
-    return {
-        band: Page([from_line(lines[row] or b"") for *_, row in heapq.nsmallest(limit, members)], len(members))
-        for band, members in keys.items()
-    }
+def _value(note: Note, name: str, as_of: AsOf) -> float:
+    value = decay(note, as_of) if name == "decay" else getattr(note, name) or 0
+    return value.timestamp() if isinstance(value, datetime) else value.toordinal() if isinstance(value, date) else value

@@ -1,6 +1,7 @@
 """Reading the notebook file: quickly when it is as we wrote it, forgivingly when it is not."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -11,9 +12,11 @@ from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Invalid
 from ...domain.times import Clock
 from . import disk
-from .contents import Contents
+from .contents import Contents, pack, unpack
 
 log = logging.getLogger(__name__)
+
+_MOST_EDITED = 1000  # lines. With more, reading the whole file at once is quicker.
 
 
 class Loaded(NamedTuple):
@@ -21,36 +24,58 @@ class Loaded(NamedTuple):
     # It was not as we write it. Until it is rewritten, the ids and dates that we filled in exist only in memory.
     needs_rewrite: bool = False
     needs_copy: bool = False  # the rewrite would lose something
+    was_corrected: bool = False
 
 
 def read(path: Path, known: Contents, clock: Clock, stability: float) -> Loaded:
-    """Lines equal to those in `known` are shared with it, so that reading again does not double the memory."""
-    with path.open("rb") as file:
-        head = file.readline(1000)
-        if (settings := lines.read_head(head)) and (contents := _as_written(file, Contents(settings), known)):
-            return Loaded(contents, needs_rewrite=head == lines.FORMAT_1_HEAD)
+    """Notes equal to those in `known` are shared with it, so that reading again does not double the memory."""
+
+    def as_edited(data: bytes) -> Loaded:
+        return _as_edited(path, data, clock, stability)
+
+    with path.open("rb", buffering=2**19) as file:
+        loaded = _line_by_line(file, known, as_edited)
         file.seek(0)
-        data = file.read()
+        data = b"" if loaded else file.read()
     # An empty file is a new notebook, unless we or its journal know that it has been written to.
-    if not data.strip() and not known.rows and not disk.beside(path, "journal").exists():
+    if not (loaded or data.strip() or known.rows or disk.beside(path, "journal").exists()):
         return Loaded(Contents(NotebookSettings()), needs_rewrite=True)
-    return _as_edited(path, data, clock, stability)
+    loaded = loaded or as_edited(data)
+    if loaded.was_corrected:
+        # The reader's warnings quote notes, which logs never hold.
+        log.warning("Parts of %s had to be corrected. To see which, run `ebbnote import --dry-run` on its copy.", path)
+    return loaded
 
 
-def _as_written(file: BinaryIO, contents: Contents, known: Contents) -> Contents | None:
+def _line_by_line(file: BinaryIO, known: Contents, as_edited: Callable[[bytes], Loaded]) -> Loaded | None:
+    """None unless the file still has a note a line. Only the few lines that an edit changed take the slow way."""
+    head = file.readline(1000)
+    if not (settings := lines.read_head(head)):
+        return None
+    contents, edited, was_corrected = Contents(settings), 0, False
     more = None  # whether the last line promised another
     for raw in file:
         if raw == lines.TAIL:
-            return None if more or file.read(1) else contents
+            needs_rewrite = head == lines.FORMAT_1_HEAD or edited > 0
+            return None if more or file.read(1) else Loaded(contents, needs_rewrite, was_corrected, was_corrected)
         line = raw.removesuffix(b"\n").removesuffix(b",")
         try:
             note = lines.from_line(line)
+            packed = pack(note)
+            if packed == (shared := known.get(note.id)):
+                packed = shared
+            elif not lines.is_sound(note, line):
+                raise ValueError
         except (ValueError, RecursionError, msgspec.DecodeError):
+            try:
+                one = as_edited(lines.head(settings) + line + lines.TAIL)
+                (packed,) = one.contents.packed
+            except (Damaged, ValueError):
+                return None
+            note, edited, was_corrected = unpack(packed), edited + 1, was_corrected or one.needs_copy
+        if more is False or note.id in contents.rows or edited > _MOST_EDITED:
             return None
-        known_line = known.line(note.id)
-        if more is False or note.id in contents.rows or not (line == known_line or lines.is_sound(note, line)):
-            return None
-        contents.put(note, known_line if line == known_line else line)
+        contents.put(note, packed)
         more = raw.endswith(b",\n")
     return None
 
@@ -67,9 +92,6 @@ def _as_edited(path: Path, data: bytes, clock: Clock, stability: float) -> Loade
         raise Damaged(f"{path} cannot be read and was left as it is. {error} {advice}") from error
     contents = Contents(batch.settings or NotebookSettings())
     for note in batch.notes:
-        contents.put(note)
-    if batch.warnings:
-        # The warnings quote notes, which logs never hold.
-        log.warning("Parts of %s had to be corrected. To see which, run `ebbnote import --dry-run` on its copy.", path)
+        contents.put(note, pack(note))
     is_foreign = batch.format != "ebbnote" and bool(batch.notes)
-    return Loaded(contents, needs_rewrite=True, needs_copy=is_foreign or bool(batch.warnings))
+    return Loaded(contents, True, needs_copy=is_foreign or bool(batch.warnings), was_corrected=bool(batch.warnings))

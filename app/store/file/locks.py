@@ -1,70 +1,113 @@
-"""Locking a notebook: first among a process's threads, then among processes."""
+"""The lock that admits one process to a notebook's files, and the record of forgets that its file holds."""
 
-import threading
+import hashlib
+import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-
-import filelock
 
 from ...domain.errors import Unavailable
 from . import disk
 
 TIMEOUT = 20.0  # seconds
-_POLL_INTERVAL = 0.005
+_MARK = 8  # bytes
+_EVERY_NOTE = bytes(_MARK)
 
 
-def _busy(notebook: Path) -> Unavailable:
+def busy(notebook: Path) -> Unavailable:
     return Unavailable(f"Another writer has held {notebook} for {TIMEOUT:g} seconds. Try again, or stop that writer.")
 
 
-@contextmanager
-def thread(lock: threading.Lock, notebook: Path, unless: Callable[[], bool] | None = None) -> Iterator[bool]:
-    """Yield whether the lock is held, which it is not if `unless` came true during the wait.
+def tries(seconds: float) -> Iterator[float]:
+    """Yield the time that is left, at once and then after ever longer pauses."""
+    start = time.monotonic()
+    yield seconds
+    while (waited := time.monotonic() - start) < seconds:
+        time.sleep(min(0.002 + waited / 50, 0.05))
+        yield max(seconds - (time.monotonic() - start), 0)
 
-    Threads queue here, because waiters for the file lock poll, and the unlucky ones would wait for long.
+
+class FileLock:
+    """The lock has its own file since the notebook's is replaced. Deleting it would admit a second holder.
+
+    Each forget appends a hash of the note's id. That is how other processes tell a forgotten note from one that
+    vanished. Only running processes read the hashes, so they need no sync.
     """
-    deadline = time.monotonic() + TIMEOUT
-    while not lock.acquire(timeout=_POLL_INTERVAL if unless else TIMEOUT):
-        if unless and unless():
-            yield False
-            return
-        if time.monotonic() >= deadline:
-            raise _busy(notebook)
-    try:
-        yield True
-    finally:
-        lock.release()
+
+    def __init__(self, notebook: Path) -> None:
+        self._notebook, self._path = notebook, disk.beside(notebook, "lock")
+        self._held: int | None = None
+        # Kept open, since the file may be deleted together with the notebook.
+        self._read: int | None = None
+        self._read_up_to = 0
+        self._close: Callable[[], object] = lambda: None
+        self.earlier_marks = b""  # from where the notebook lay before it was relinked
+
+    def acquire(self) -> bool:
+        """Do not wait. Any thread may release it."""
+        import fcntl  # Windows lacks it, and can still use a server or a database
+
+        # Opened anew each time: after a fork, two processes would share the lock of one open file.
+        try:
+            descriptor = os.open(self._path, os.O_RDWR)
+        except FileNotFoundError:
+            disk.make_folder(self._path.parent)
+            with disk.opened(self._path, like=self._notebook):
+                descriptor = os.open(self._path, os.O_RDWR)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            os.close(descriptor)
+            if isinstance(error, BlockingIOError):
+                return False
+            raise
+        self._held = descriptor
+        return True
+
+    def release(self) -> None:
+        import fcntl
+
+        descriptor, self._held = self._held, None
+        if descriptor is not None:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if a forked child has it open
+            os.close(descriptor)
+
+    def record_forgets(self, ids: Iterable[str] | None) -> None:
+        """None stands for every note. Hold the lock."""
+        marks = _EVERY_NOTE if ids is None else b"".join(map(_mark, ids))
+        with disk.opened(self._path, like=self._notebook) as descriptor:
+            disk.append(descriptor, marks, _whole_marks(descriptor), durable=False)
+
+    def unread_marks(self) -> bytes:
+        """Those of the forgets since `skip_forgets`."""
+        data, read = self.earlier_marks, self._read
+        if read is not None:
+            data += os.pread(read, _whole_marks(read), 0)[self._read_up_to :]
+        with suppress(OSError):
+            if read is None or not os.path.samestat(os.fstat(read), self._path.stat()):
+                data += self._path.read_bytes()
+        return data
+
+    def not_forgotten(self, ids: Iterable[str]) -> list[str]:
+        data = self.unread_marks()
+        marks = {data[start : start + _MARK] for start in range(0, len(data), _MARK)}
+        return [] if _EVERY_NOTE in marks else [id for id in ids if _mark(id) not in marks]
+
+    def skip_forgets(self) -> None:
+        """Hold the lock, with memory up to date."""
+        with suppress(OSError):
+            read = os.open(self._path, os.O_RDONLY)
+            self._close()
+            self._read, self._read_up_to, self.earlier_marks = read, _whole_marks(read), b""
+            self._close = closer = weakref.finalize(self, os.close, read)
+            closer.atexit = False  # the last compaction runs at exit too
 
 
-@contextmanager
-def process(notebook: Path) -> Iterator[None]:
-    # The lock has its own file since the notebook's is replaced. Deleting it would admit a second holder.
-    path = disk.beside(notebook, "lock")
-    if not path.exists():
-        disk.make_folder(path.parent)
-        with disk.opened(path, like=notebook):
-            pass
-    # Made anew each time: a lock object does not survive a fork.
-    lock = filelock.FileLock(path, fallback_to_soft=False)
-    try:
-        lock.acquire(timeout=TIMEOUT, poll_interval=0.002)
-    except filelock.Timeout:
-        raise _busy(notebook) from None
-    try:
-        yield
-    finally:
-        lock.release()
+def _mark(id: str) -> bytes:
+    return hashlib.blake2b(id.encode(), digest_size=_MARK).digest()
 
 
-@contextmanager
-def process_if_possible(notebook: Path) -> Iterator[bool]:
-    """Yield whether the lock is held. A read makes no file for a missing notebook, and works on a read-only disk."""
-    with ExitStack() as stack:
-        is_held = False
-        if notebook.exists() or disk.beside(notebook, "journal").exists():
-            with suppress(OSError):
-                stack.enter_context(process(notebook))
-                is_held = True
-        yield is_held
+def _whole_marks(descriptor: int) -> int:
+    return os.fstat(descriptor).st_size // _MARK * _MARK

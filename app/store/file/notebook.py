@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,24 +12,56 @@ from msgspec.structs import replace
 
 from ...domain.curve import AsOf, NotebookSettings, Status
 from ...domain.errors import EbbnoteError
-from ...domain.filters import Filter
-from ...domain.lines import to_line
+from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
-from .. import Count, Order, Page, Place
-from . import backups, disk, listing
-from .contents import numbered
+from .. import Count, Order, Page, Place, confirmed_repeats
+from . import backups, disk
+from .contents import unpack
+from .group import Changes, Group
 from .replica import Replica
 
 if TYPE_CHECKING:
     from ...embedding.vectors import Passage
     from ...search.candidates import Candidate, Probe, Statistics
 
-log = logging.getLogger(__name__)
+
+class FileTransaction(Changes):
+    def __init__(self, notebook: FileNotebook, group: Group) -> None:
+        super().__init__()
+        self._notebook, self._group, self._contents = notebook, group, notebook.replica.contents
+
+    def settings(self) -> NotebookSettings | None:
+        return self._group.new_settings or self._contents.settings or (NotebookSettings() if self._group.puts else None)
+
+    def get(self, ids: Collection[str]) -> dict[str, Note]:
+        puts, deletes = self._group.puts, self._group.deletes
+        found = (puts.get(id) or (id not in deletes and self._contents.get(id)) for id in ids)
+        return {note.id: note for note in (unpack(packed) for packed in found if packed)}
+
+    def scan(self, where: Filter) -> Iterator[Note]:
+        return iter(self._group.over(self._notebook.scan(where), where.matches, self._contents))
+
+    def repeats(self, keys: Collection[str]) -> list[Note]:
+        return confirmed_repeats(self._group.over(self._notebook.repeats(keys), lambda _: True, self._contents), keys)
 
 
-class _Reader:
-    def __init__(self, replica: Replica) -> None:
-        self.replica = replica
+class FileNotebook:
+    def __init__(self, replica: Replica, archive: Path) -> None:
+        self.replica, self.archive = replica, archive
+
+    @contextmanager
+    def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> Iterator[FileTransaction]:
+        with self.replica.grouping() as group:
+            changes = FileTransaction(self, group)
+            yield changes
+            group.add(changes, self.replica.contents)
+            is_large = group.is_large
+        if is_large:
+            with suppress(EbbnoteError):  # the commit stands, and the next search tries again
+                self.replica.index_words()
+
+    def warnings(self) -> list[str]:
+        return self.replica.warnings()
 
     def settings(self) -> NotebookSettings | None:
         with self.replica.reading() as contents:
@@ -41,79 +72,32 @@ class _Reader:
             return {note.id: note for note in map(contents.note, ids) if note}
 
     def scan(self, where: Filter) -> Iterator[Note]:
-        lines = self._lines()
-        if where.replaced_by is not None:
-            # Every forget and every history asks this, and few notes were replaced. In a text, quotes are escaped.
-            lines = [
-                line for line in lines if line and (b'"replaced_by": null' not in line or b'"metadata": {"' in line)
-            ]
-        if where.doubted_by is not None:
-            lines = [line for line in lines if line and not line.endswith(b'"doubt": null, "confirmed": null}')]
-        return (note for _, note in numbered(lines) if where.matches(note))
+        if where == EVERY_NOTE:  # an export need not wait for a table
+            with self.replica.reading() as contents:
+                return map(unpack, list(filter(None, contents.packed)))
+        with self.replica.listing() as (contents, listing):
+            return map(unpack, [contents.packed[row] for row in listing.rows(where)])
 
     def repeats(self, keys: Collection[str]) -> list[Note]:
-        with self.replica.reading() as contents:
-            return contents.repeats(keys)
-
-    def _lines(self) -> list[bytes | None]:
-        """A view that later commits do not change, so that a long scan needs no lock."""
-        with self.replica.reading() as contents:
-            return contents.lines.copy()
-
-
-class FileTransaction(_Reader):
-    def __init__(self, replica: Replica) -> None:
-        super().__init__(replica)
-        self.puts: dict[str, bytes] = {}  # as lines, so that an import's notes can go as they are put
-        self.passages: dict[str, tuple[Note, Sequence[Passage]]] = {}
-        self.deletes: set[str] = set()
-        self.new_settings: NotebookSettings | None = None
-
-    def put_settings(self, settings: NotebookSettings) -> None:
-        self.new_settings = settings
-
-    def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
-        self.puts[note.id] = to_line(note)
-        self.deletes.discard(note.id)
-        if passages:
-            self.passages[note.id] = note, passages
-
-    def delete(self, id: str) -> None:
-        self.puts.pop(id, None)
-        if id in self.replica.contents.rows:
-            self.deletes.add(id)
-
-
-class FileNotebook(_Reader):
-    def __init__(self, replica: Replica, archive: Path) -> None:
-        super().__init__(replica)
-        self.archive = archive
-
-    @contextmanager
-    def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> Iterator[FileTransaction]:
-        with self.replica.writing() as writer:
-            changes = FileTransaction(self.replica)
-            yield changes
-            if changes.puts or changes.deletes or changes.new_settings:
-                writer.commit(changes.puts, changes.deletes, changes.new_settings)
-            try:
-                writer.save_passages(changes.passages.values())
-            except OSError as error:
-                log.warning("Cannot save a vector beside %s: %s. It stays pending.", self.replica.path, error.strerror)
+        with self.replica.listing() as (contents, listing):
+            return confirmed_repeats(map(contents.at, listing.repeating(set(keys))), keys)
 
     def count(self) -> Count:
         with self.replica.reading() as contents:
             return Count(len(contents.rows) - len(contents.archived), len(contents.archived))
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None = None) -> Page:
-        with self.replica.reading() as contents:
-            lines = contents.lines.copy()
+        with self.replica.listing() as (contents, listing):
             # Each process numbers its own rows, so the id is the surer guide while that note exists.
-            after = after and after._replace(position=contents.rows.get(after.id, after.position))
-        return listing.page(lines, where, order, as_of, limit, after)
+            start = (after.value, contents.rows.get(after.id, after.position)) if after else None
+            first, total = listing.page(where, order, as_of, limit and limit + 1, start)
+            notes = [contents.at(row) for _, row in first[:limit]]
+        return Page(notes, total, Place(*first[-2], notes[-1].id) if len(first) > limit else None)
 
     def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
-        return listing.bands(self._lines(), where, as_of, limit)
+        with self.replica.listing() as (contents, listing):
+            bands = listing.bands(where, as_of, limit).items()
+            return {band: Page(list(map(contents.at, rows)), total) for band, (rows, total) in bands}
 
     def statistics(self, terms: Sequence[int]) -> Statistics:
         from . import candidates

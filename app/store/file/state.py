@@ -1,58 +1,107 @@
-"""What this process holds of one notebook: its notes, and the index and vectors that must stay in step with them."""
+"""What this process holds of one notebook: its notes, and the table, index and vectors that stay in step with them."""
 
 from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...domain.lines import from_line
 from . import disk
-from .contents import Contents
+from .contents import Contents, batches, unpack
 from .vectors import Record, VectorFile, vector_files, wording_key
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # these import numpy, which commands that do not search can do without
     from .index import Index
+    from .table import Table
 
 log = logging.getLogger(__name__)
 
+# A start can index this many notes in a few hundredths of a second, so fewer are not worth caching.
+_WORTH_CACHING = 200
+
 
 class State:
-    def __init__(self, path: Path, model: str) -> None:
-        self._path = path
+    def __init__(self, path: Path, model: str, contents: Contents) -> None:
+        self._path, self.contents = path, contents
         self.lock = threading.Lock()
-        self.contents = Contents()
+        self.table: Table | None = None  # built by the first search, or the first filter of a large notebook
         self.index: Index | None = None  # built by the first search
         self.index_cache = disk.beside(path, "words")
         self.vectors = VectorFile(path, model)
 
-    def apply(self, lines: Collection[bytes], deletes: Collection[str] = ()) -> None:
-        index = self.index
-        entries = [index.entry(from_line(line)) for line in lines] if index else []
+    def apply(self, puts: Mapping[str, bytes], deletes: Collection[str] = (), *, with_words: bool = True) -> None:
+        """Readers see all of it at once. Deletes come first."""
+        contents, table, index = self.contents, self.table, self.index
+        entries = list(table.entries(puts.values())) if table else []
         with self.lock:
-            put = [self.contents.put(from_line(line), line) for line in lines]
-            deleted = [self.contents.delete(id) for id in deletes]
-            if index and put:
-                index.put(put, entries)
-            if index and deleted:
-                index.delete(deleted)
+            self.table = self.index = None  # so that they are built anew if this is interrupted
+            contents.unwritten.update(puts)
+            deleted = [contents.delete(id) for id in deletes]
+            rows = [contents.put(unpack(packed), packed) for packed in puts.values()]
+            if table:
+                table.delete(deleted)
+                table.put(rows, entries)
+            if index:
+                index.follow(rows, deleted)
+            self.table, self.index = table, index
+        if index and with_words:
+            self.index_words(index, rows)
+
+    def index_words(self, index: Index, rows: Iterable[int]) -> None:
+        """Any thread may do this. Searches and commits go on between batches."""
+        packed = index.contents.packed
+        for batch in batches(((row, packed[row]) for row in rows), lambda pair: len(pair[1])):
+            found = [(row, note, index.words_of(row, note)) for row, note in batch if note]
+            with self.lock:
+                index.put_words({row: words for row, note, words in found if packed[row] is note})
 
     def update_to(self, contents: Contents) -> None:
-        """Take on these contents, and keep the index if little has changed."""
-        if self.index and (changes := self.contents.changes_to(contents)):
+        """Take on these contents, and keep the table and the index if little has changed."""
+        if self.table and (changes := self.contents.changes_to(contents)):
             self.apply(*changes)
-            self.contents.settings = contents.settings
+            self.contents.settings, self.contents.unwritten = contents.settings, contents.unwritten
         else:
             self.reset(contents)
 
     def reset(self, contents: Contents) -> None:
-        """Take on these contents, and drop the index."""
+        """Take on these contents, and drop the table and the index."""
         with self.lock:
-            self.contents, self.index = contents, None
+            self.contents, self.table, self.index = contents, None, None
             self.vectors.rewind()
+
+    def build_table(self) -> Table:
+        from . import index_cache
+        from .table import Table
+
+        self.table = self.table or Table(self.contents, *index_cache.load(self.index_cache, self.contents, "table"))
+        return self.table
+
+    def new_index(self) -> Index:
+        """An index with no vectors yet."""
+        from . import index_cache
+        from .index import Index
+
+        table = self.build_table()
+        cached, stale = index_cache.load(self.index_cache, self.contents, "index")
+        index = Index(self.contents, table, self.vectors, cached)
+        index.uncached = len(stale)
+        self.index_words(index, stale)
+        return index
+
+    @property
+    def is_worth_caching(self) -> bool:
+        return self.index is not None and self.index.uncached >= _WORTH_CACHING and not self.index.behind
+
+    def save_cache(self) -> None:
+        from . import index_cache
+
+        if self.table and self.index and self.is_worth_caching:
+            table, index = self.table.arrays(), self.index.arrays()
+            index_cache.save(self.index_cache, self.contents, like=self._path, table=table, index=index)
+            self.index.uncached = 0
 
     def has_unread_vectors(self) -> bool:
         return self.index is not None and self.vectors.has_changed()

@@ -103,7 +103,7 @@ class VectorFile:
             self._rewrite(lambda record: True)
         data = b"".join(_framed(_body(note, passages)) for note, passages in embedded)
         with disk.opened(self.path, like=self._notebook) as descriptor:
-            disk.append(descriptor, data, os.fstat(descriptor).st_size, sync=False)
+            disk.append(descriptor, data, os.fstat(descriptor).st_size, durable=False)
 
     def sweep(self, wanted: Callable[[Record], bool]) -> None:
         """Erase the records that are not wanted: in place, or by rewriting the file once half of it is waste."""

@@ -2,103 +2,130 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from itertools import chain
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...domain.curve import NotebookSettings
-from ...domain.lines import from_line
+from ...domain.errors import EbbnoteError
+from ...domain.lines import to_line
 from ...domain.note import Note
 from . import disk
-from .contents import Contents
+from .contents import Contents, unpack
+from .group import Changes
 from .journal import Commit, Journal
 from .json_file import JsonFile
+from .locks import FileLock
 from .state import State
+from .vanished import VanishedFile
 from .vectors import vector_files
 
 if TYPE_CHECKING:
     from ...embedding.vectors import Passage
 
-# A commit of more notes than this goes straight into the notebook file.
-_JOURNAL_NOTES = 1000
-# So does one of more bytes than this. The next search then rebuilds the index, once the request's memory is free.
-_LONG_COMMIT = 8 * 2**20
+log = logging.getLogger(__name__)
 
 
 class Writer:
-    def __init__(self, file: JsonFile, journal: Journal, state: State, compact_soon: Callable[[], None]) -> None:
-        self._file, self._journal, self._state, self._compact_soon = file, journal, state, compact_soon
+    def __init__(self, file: JsonFile, state: State, compact_soon: Callable[[], None]) -> None:
+        self.file, self.state, self._compact_soon = file, state, compact_soon
+        self.journal, self.lock, self.vanished = Journal(file.path), FileLock(file.path), VanishedFile(file.path)
 
-    def commit(
-        self, puts: Mapping[str, bytes], deletes: Collection[str], settings: NotebookSettings | None = None
-    ) -> None:
-        """Make the change durable, and only then visible. `puts` holds lines, by id."""
-        file, journal, state = self._file, self._journal, self._state
-        is_long = sum(map(len, puts.values())) > _LONG_COMMIT
+    def commit(self, changes: Changes) -> None:
+        """Make the change durable, and only then visible. The caller indexes the words of a large one."""
+        file, journal, state = self.file, self.journal, self.state
         # An older release would cut off a journal line that it cannot read. It refuses the rewritten file instead.
         is_outdated = file.needs_rewrite or file.signature is None
-        if not (deletes or settings or is_long or len(puts) > _JOURNAL_NOTES or is_outdated):
-            end = journal.append(Commit.of(map(from_line, puts.values()), state.contents.note))
+        if changes.deletes or changes.new_settings or changes.is_large or (changes.puts and is_outdated):
+            # With the journal empty first, no crash can replay it over the new file and bring a forgotten note back.
+            if journal.end:
+                self._rewrite(Changes())
+            elif journal.path.exists():
+                journal.clear()  # it looks empty, but the sync that made it so may have failed
+            self._rewrite(changes)
+        elif changes.puts:
+            end = journal.append(Commit.of(map(unpack, changes.puts.values()), state.contents.note))
             self._compact_soon()
-            state.apply(puts.values())
+            state.apply(changes.puts)
             journal.end = end
-            return
-        # With the journal empty first, no crash can replay it over the new file and bring a forgotten note back.
-        if journal.end:
-            self.compact()
-        elif journal.path.exists():
-            journal.clear()  # it looks empty, but the sync that made it so may have failed
-        old = state.contents
-        kept = (puts.get(id) or old.lines[row] for id, row in old.rows.items() if id not in deletes)
-        self._rewrite(chain(kept, (line for id, line in puts.items() if id not in old.rows)), deletes, settings)
-        if is_long:
-            state.reset(state.contents)
-        state.apply(puts.values(), deletes)
-        file.accept_rewrite()
-        if deletes:
-            state.vectors.accept_sweep()
-            state.read_vectors()
+        if changes.puts:
+            self.update_vanished(changes.puts)
+        try:
+            self.save_passages(changes.passages.values())
+        except OSError as error:
+            log.warning("Cannot save a vector beside %s: %s. It stays pending.", file.path, error.strerror)
 
     def compact(self) -> None:
         """Merge the journal into the notebook file."""
-        state = self._state
-        if self._journal.end or self._file.needs_rewrite:
-            self._rewrite(state.contents.lines)
-            self._file.accept_rewrite()
+        state = self.state
+        if self.journal.end or self.file.needs_rewrite:
+            self._rewrite(Changes())
         if state.index and state.index.is_wasteful:
+            state.index_cache.unlink(missing_ok=True)
             state.reset(state.contents)
             state.sweep_vectors()
 
+    def update_vanished(self, put: Iterable[str]) -> None:
+        """A failure does not fail the request: the notes wait in memory, and `warnings` says so."""
+        try:
+            if self.vanished.is_outdated(put):
+                self.vanished.update(self.state.contents)
+        except (OSError, EbbnoteError) as error:
+            log.warning("Cannot update %s, which holds the notes that vanished. %s", self.vanished.path, error)
+
     def save_passages(self, embedded: Iterable[tuple[Note, Sequence[Passage]]]) -> None:
         """Skip those of notes that were reworded or forgotten in the meantime."""
-        stored = self._state.contents.note
+        stored = self.state.contents.note
         current = [
             (note, parts) for note, parts in embedded if (now := stored(note.id)) and now.wordings == note.wordings
         ]
         if current:
-            self._state.vectors.append(current)
-            self._state.read_vectors()
+            self.state.vectors.append(current)
+            self.state.read_vectors()
 
     def erase(self, others: Iterable[Path]) -> None:
         """Remove the notebook's files. Its own goes last, so a crash leaves all notes or none."""
         self.compact()
-        path = self._file.path
-        derived = [*vector_files(path), self._state.index_cache, disk.beside(path, "tmp")]
-        disk.remove([*others, *derived, self._journal.path], path.parent)
+        path, vanished = self.file.path, self.vanished.path
+        derived = [*vector_files(path), self.state.index_cache, disk.beside(path, "tmp"), disk.beside(vanished, "tmp")]
+        self.lock.record_forgets(None)
+        self.vanished.unsaved = {}
+        disk.remove([*others, *derived, vanished, self.journal.path], path.parent)
         disk.remove([path], path.parent)
-        self._state.reset(Contents())
-        self._file.signature = None
+        self.state.reset(Contents())
+        self.file.signature = None
+        self.lock.skip_forgets()
 
-    def _rewrite(
-        self, lines: Iterable[bytes | None], forgotten: Collection[str] = (), settings: NotebookSettings | None = None
-    ) -> None:
-        path, state = self._file.path, self._state
-        settings = settings or state.contents.settings or NotebookSettings()
-        with self._file.replacing(lines, settings):
+    def _rewrite(self, changes: Changes) -> None:
+        path, state, forgotten = self.file.path, self.state, changes.deletes
+        settings = changes.new_settings or state.contents.settings or NotebookSettings()
+        with self.file.replacing(self._lines(changes), settings):
             # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
             if forgotten:
-                disk.remove({state.index_cache, *vector_files(path)} - {state.vectors.path}, path.parent)
+                self.lock.record_forgets(forgotten)
+                self.vanished.update(state.contents, filter(None, map(state.contents.note, forgotten)))
+                others = {state.index_cache, disk.beside(self.vanished.path, "tmp"), *vector_files(path)}
+                disk.remove(others - {state.vectors.path}, path.parent)
                 state.sweep_vectors(forgotten)
-        self._journal.clear()
+        self.journal.clear()
         state.contents.settings = settings
+        state.apply(changes.puts, forgotten, with_words=not changes.is_large)
+        state.contents.unwritten.clear()
+        self.file.accept_rewrite()
+        self.lock.skip_forgets()
+        if forgotten:
+            state.vectors.accept_sweep()
+            state.read_vectors()
+
+    def _lines(self, changes: Changes) -> Iterator[bytes]:
+        """Copying the old file's lines takes a tenth of the time that encoding them would."""
+        contents, puts, deletes = self.state.contents, changes.puts, changes.deletes
+        changed = contents.unwritten | puts.keys() | deletes
+        for id, line in zip_longest(contents.rows, self.file.lines(), fillvalue=None):
+            if id and line and id not in changed and line.startswith(b'{"id": "%s",' % id.encode()):
+                yield line
+            elif id and id not in deletes:
+                yield to_line(unpack(puts.get(id) or contents.get(id)))
+        yield from (to_line(unpack(puts[id])) for id in puts if id in deletes or id not in contents.rows)

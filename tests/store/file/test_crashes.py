@@ -4,12 +4,14 @@ Run with -s to see how many faults were tried.
 """
 
 import errno
+import functools
 import hashlib
 import json
 import os
 import re
 import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -19,19 +21,25 @@ from msgspec.structs import replace
 
 from app.config import read_settings
 from app.domain import lines
+from app.domain.curve import AsOf, NotebookSettings
 from app.domain.errors import DiskFull, EbbnoteError, Unavailable
 from app.domain.filters import EVERY_NOTE
-from app.domain.note import Note, reviewed
+from app.domain.note import Doubt, Note, reviewed
 from app.embedding.model import Model
 from app.embedding.vectors import Passage
 from app.service import Service, import_export
+from app.service.archive import replace_note
+from app.service.classify import classified
+from app.service.forget import forget
 from app.store import file as file_store
-from app.store.file import FileStore, compactor, writer
+from app.store.file import FileStore, compactor, disk, group
 from tests.store.file.faulty_disk import FaultyDisk, read_tree, write_tree
+from tests.support import eventually
 
 NOW = datetime(2026, 6, 17, tzinfo=UTC)
 NAME = "work"  # not the default notebook, so that its folder has to be made as well
 FOLDER = "data/memory.notebooks"
+ADAPTIVE = NotebookSettings("adaptive")
 
 
 def note(id, **fields):
@@ -49,8 +57,19 @@ def open_store(root, model="model"):
     return FileStore(root / "data/memory.json", root / "data/MEMORY.md", model, lambda: NOW, 1.0)
 
 
+class Adaptive(NamedTuple):
+    """Stands first among the notes of a notebook that has the adaptive curve."""
+
+    id: str = "adaptive"
+
+
 def notes_in(store):
-    return tuple(store.notebook(NAME).scan(EVERY_NOTE))
+    settings = store.notebook(NAME).settings()
+    return (Adaptive(),) * (settings == ADAPTIVE) + tuple(store.notebook(NAME).scan(EVERY_NOTE))
+
+
+def memory_of(store):
+    return Service(read_settings({}), store, Model(None), None, lambda: NOW).open(NAME)
 
 
 class Step(NamedTuple):
@@ -58,7 +77,7 @@ class Step(NamedTuple):
 
     do: Callable
     effect: Callable = lambda notes: notes
-    archives: bool = False
+    keeps: bytes = b""  # some file holds this from then on, until it is forgotten
 
 
 def changed(notes, puts=(), deletes=()):
@@ -79,8 +98,7 @@ def commit(*puts, forget=(), embed=False):
 
 def importing(*notes):
     def do(store):
-        memory = Service(read_settings({}), store, Model(None), None, lambda: NOW).open(NAME)
-        import_export.import_file(memory, b"".join(lines.document(map(lines.to_line, notes))))
+        import_export.import_file(memory_of(store), b"".join(lines.document(map(lines.to_line, notes))))
 
     return Step(do, lambda before: changed(before, notes))
 
@@ -95,9 +113,55 @@ def archive(store):
         raise Unavailable(warnings[0])
 
 
-COMPACT, READ, ARCHIVE = Step(compact), Step(notes_in), Step(archive, archives=True)
+COMPACT, READ, ARCHIVE = Step(compact), Step(notes_in), Step(archive, keeps=b"[Archived] " + A.text.encode())
 DELETE = Step(lambda store: store.delete(NAME), lambda notes: ())
 SKILL_FILE = json.dumps({"items": [{"id": n.id, "content": n.text, "created": "2026-06-17"} for n in (A, B)]}).encode()
+
+
+def set_curve(store):
+    with store.notebook(NAME).transaction() as changes:
+        changes.put_settings(ADAPTIVE)
+        changes.put(C)
+
+
+def together(*steps):
+    """Each step's transaction waits for its turn while the one before it runs, so they make one group."""
+
+    def do(store):
+        replica = store.notebook(NAME).replica
+        with ThreadPoolExecutor(len(steps)) as threads, store.notebook(NAME).transaction():
+            results = [threads.submit(step.do, store) for step in steps]
+            eventually(lambda: len(replica._queued) == len(steps))
+        for result in results:
+            result.result()
+
+    return Step(do, lambda notes: functools.reduce(lambda notes, step: step.effect(notes), steps, notes))
+
+
+def save_old_buffer(store):
+    notebook = store.notebook(NAME)
+    notebook.count()
+    with disk.explained(path := notebook.replica.path):
+        disk.replace(path, lines.document([lines.to_line(A)]), like=path)
+    if "cannot be saved" in notebook.warnings()[0]:
+        with notebook.replica.writing() as writer:  # this try reports its error
+            writer.vanished.update(writer.state.contents)
+
+
+def read_unsynced_line(store):
+    """Its writer was killed before the sync. Once a reader has shown the note, it must stay."""
+    path = store.notebook(NAME).replica.path
+    with disk.opened(disk.beside(path, "journal"), like=path) as descriptor:
+        disk.write_at(descriptor, b'{"format": 2, "add": [%s]}\n' % lines.to_line(B), 0)
+    assert notes_in(store) == (A, B)
+
+
+def format_1_line(note):
+    return json.dumps(dict(list(json.loads(lines.to_line(note)).items())[:16])).encode()
+
+
+def classify(note):
+    return classified(Model(None), note, [], AsOf(NOW))
 
 
 def holding(*notes):
@@ -120,6 +184,21 @@ def with_file(suffix, data, set_up=lambda root: None):
     return with_file
 
 
+DOUBTED = note("doubted", doubt=Doubt(B.id, 0.9, NOW), kind="plan", about=NOW.date(), metadata={"of": "id-doubted"})
+SETTLED = replace(DOUBTED, doubt=None)
+RELEASED = with_file(
+    "json.journal",
+    b'{"add":[%s],"change":{"id-a":{"pinned":true}}}\n' % format_1_line(B),
+    with_file("json", lines.FORMAT_1_HEAD + format_1_line(A) + b"\n" + lines.TAIL),
+)
+REPLACE = Step(
+    lambda store: replace_note(memory_of(store), old=DOUBTED.id, new=B.id),
+    lambda notes: changed(notes, [replace(SETTLED, archived=True, replaced_by=B.id)]),
+)
+FORGET_DOUBTER = Step(lambda store: forget(memory_of(store), [B.id]), lambda notes: changed(notes, [SETTLED], [B]))
+BACKFILL = Step(lambda store: memory_of(store).service.backfill.finish(NAME), lambda notes: tuple(map(classify, notes)))
+VANISH = Step(save_old_buffer, lambda notes: (A,), keeps=B.text.encode())
+
 # By name: how to set up the files, the notes that they hold, and the steps.
 STORIES = {
     "first writes": (lambda root: None, (), [commit(A), commit(B, embed=True), commit(reviewed(A, NOW), C)]),
@@ -131,19 +210,28 @@ STORIES = {
     "torn journal": (with_file("json.journal", b'{"add":[' + b" " * 600, holding(A)), (A,), [commit(B)]),
     "archive": (holding(A), (A,), [ARCHIVE]),
     "delete": (with_file("md", A.text.encode(), holding(A)), (A,), [commit(B), DELETE]),
+    "upgrade": (RELEASED, (replace(A, pinned=True), B), [commit(DOUBTED)]),
+    "backfill": (RELEASED, (replace(A, pinned=True), B), [BACKFILL]),
+    "settings": (holding(A), (A,), [commit(B), Step(set_curve, lambda notes: (Adaptive(), *notes, C))]),
+    "replace": (holding(DOUBTED, B), (DOUBTED, B), [REPLACE]),
+    "doubts": (holding(DOUBTED, B), (DOUBTED, B), [FORGET_DOUBTER]),
+    "group": (holding(A), (A,), [together(commit(B), commit(reviewed(A, NOW)))]),
+    "group with a forget": (holding(A, B), (A, B), [together(commit(C), commit(forget=[B]))]),
+    "vanished": (holding(A, B), (A, B), [VANISH, commit(B), commit(forget=[B])]),
+    "unsynced line": (holding(A), (A,), [commit(), Step(read_unsynced_line, lambda notes: (A, B))]),
 }
 
 
 class Promise(NamedTuple):
     """What must hold of the disk at some moment."""
 
-    allowed: frozenset  # the notes are one of these
+    allowed: tuple  # the notes are one of these
     erased: frozenset = frozenset()  # once the notes with these ids are gone, no file mentions them
-    is_archived: bool = False
+    kept: bytes = b""
 
 
 class Run:
-    """One telling of a story, with what was promised after each call to the disk."""
+    """One run of a story, with what was promised after each call to the disk."""
 
     def __init__(self, root, story, fault=None):
         set_up, self.notes, steps = STORIES[story]
@@ -151,7 +239,7 @@ class Run:
         root.mkdir()
         set_up(root)
         self.story, self.disk, self.store = story, FaultyDisk(root), open_store(root)
-        self.promise = Promise(frozenset([self.notes]))
+        self.promise = Promise((self.notes,))
         self.promises = [(0, self.promise)]
         self.errors = []
         self.first_fault = None
@@ -168,8 +256,9 @@ class Run:
 
     def _take(self, step):
         before, after = self.notes, step.effect(self.notes)
-        gone = {note.id for note in before} - {note.id for note in after}
-        unsure = self.promise._replace(allowed=self.promise.allowed | {after}, erased=self.promise.erased | gone)
+        gone = set() if step.keeps else {note.id for note in before} - {note.id for note in after}
+        kept = b"" if gone else self.promise.kept
+        unsure = Promise((*self.promise.allowed, after), self.promise.erased | gone, kept)
         start = len(self.disk.calls)
         try:
             step.do(self.store)
@@ -178,7 +267,7 @@ class Run:
             self.promise = unsure
         else:
             self.notes = after
-            self.promise = Promise(frozenset([after]), unsure.erased, unsure.is_archived or step.archives)
+            self.promise = Promise((after,), unsure.erased, step.keeps or kept)
         self.promises += [(moment, unsure) for moment in range(start + 1, len(self.disk.calls))]
         self.promises.append((len(self.disk.calls), self.promise))
 
@@ -215,7 +304,11 @@ class Judge:
         for id in promise.erased - {note.id for note in notes}:
             assert not any(id.encode() in data for data in files), f"{id} was forgotten, and is still on the disk"
         assert story != "conversion" or SKILL_FILE in files
-        assert not promise.is_archived or any(b"[Archived] " + A.text.encode() in data for data in files)
+        assert not promise.kept or any(promise.kept in data for data in files)
+        # The first release takes a last journal line of format 2 for a torn one, unless it refuses the file first.
+        by_name = {path.name: data for path, data in tree}
+        if by_name.get(f"{NAME}.json", b"").startswith(lines.FORMAT_1_HEAD):
+            assert b'"format"' not in by_name.get(f"{NAME}.json.journal", b"")
 
     def _open(self, tree):
         shutil.rmtree(self._root, ignore_errors=True)
@@ -231,7 +324,7 @@ class Judge:
 
 @pytest.fixture(autouse=True)
 def _small_and_still(monkeypatch):
-    monkeypatch.setattr(writer, "_JOURNAL_NOTES", 2)  # so that a small import takes the way of a large one
+    monkeypatch.setattr(group, "_JOURNAL_NOTES", 2)  # so that a small import takes the way of a large one
     monkeypatch.setattr(compactor.Compactor, "_run", lambda self: None)  # compactions happen where a story says
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # the real disk has nothing to prove here
 
@@ -258,7 +351,7 @@ def test_a_power_cut_at_any_moment_keeps_what_was_acknowledged(story, tmp_path, 
     print(f"\n{story}: {len(run.promises)} power cuts, leaving {len(judge.seen)} different disks")
 
 
-@pytest.mark.parametrize("story", STORIES)
+@pytest.mark.parametrize("story", [story for story in STORIES if story != "unsynced line"])
 def test_an_error_at_any_call_loses_nothing_even_if_the_power_then_fails(story, tmp_path, judge):
     errors = cuts = 0
     for number, run in failing_runs(tmp_path / "disk", story):
@@ -272,12 +365,12 @@ def test_an_error_at_any_call_loses_nothing_even_if_the_power_then_fails(story, 
 
 
 def sync_sites():
-    """Each line of the store that asks for a sync, but for the one inside `sync_folder`."""
+    """Each line of the store that asks for a sync, but for the one inside `disk.sync`."""
     for path in sorted(Path(file_store.__file__).parent.glob("*.py")):
         function = None
         for number, line in enumerate(path.read_text().splitlines(), 1):
             function = found[1] if (found := re.match(r" *def (\w+)", line)) else function
-            if re.search(r"os\.fsync\(|sync_folder\(", line) and function != "sync_folder":
+            if re.search(r"os\.fsync\(|\bsync\(", line) and function != "sync":
                 yield f"{path.name}:{number}"
 
 

@@ -61,7 +61,8 @@ def test_a_start_after_a_clean_stop_reads_no_words_again(answered, start, cache,
     assert cache.stat().st_mtime_ns == written
 
 
-def test_a_cached_index_takes_new_notes_and_is_cached_again(answered, start):
+def test_a_cached_index_takes_new_notes_and_is_cached_again(answered, start, monkeypatch):
+    monkeypatch.setattr("app.store.file.state._WORTH_CACHING", 1)
     api = start()
     answers(api)
     api.remember("The wombat sleeps")
@@ -71,6 +72,18 @@ def test_a_cached_index_takes_new_notes_and_is_cached_again(answered, start):
     api = start()
     assert answers(api) == found
     assert api.ask("sleeping wombats") == ["The wombat sleeps"]
+
+
+def test_only_the_notes_whose_words_changed_are_read_again(answered, start, monkeypatch):
+    api = start()
+    reviewed, reworded = api.get("/notes?limit=2").json["notes"]
+    read = []
+    monkeypatch.setattr(index, "note_terms", lambda note, real=index.note_terms: read.append(note.id) or real(note))
+    api.post(f"/review/{reviewed['id']}")
+    api.patch(f"/notes/{reworded['id']}", json={"text": "The wombat sleeps"})
+    for reader in (api, start()):  # the second starts as after a crash, from a cache that lacks both changes
+        assert reader.ask("wombat") == ["The wombat sleeps"]
+    assert read == [reworded["id"]] * 2
 
 
 def test_an_edit_while_stopped_outdates_it(answered, start, tmp_path):
@@ -96,7 +109,8 @@ def test_a_damaged_one_is_made_again(answered, start, cache, damage):
     assert cache.read_bytes() != broken
 
 
-def test_forgetting_erases_it_and_no_process_writes_the_words_back(answered, start, cache):
+def test_forgetting_erases_it_and_no_process_writes_the_words_back(answered, start, cache, monkeypatch):
+    monkeypatch.setattr("app.store.file.state._WORTH_CACHING", 1)
     one, other = start(), start()
     answers(other)
     other.remember("The wombat sleeps")
@@ -119,6 +133,7 @@ def test_a_full_disk_at_the_stop_costs_nothing(answered, start, cache, monkeypat
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(np, "savez", fill)
+    monkeypatch.setattr("app.store.file.state._WORTH_CACHING", 1)
     (api := start()).remember("The wombat sleeps")
     answers(api)
     api.service.close()

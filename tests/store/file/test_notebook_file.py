@@ -88,7 +88,7 @@ def test_the_journal_is_compacted_unasked_even_while_writes_go_on(api, path, mon
 
 
 def test_a_long_commit_of_few_notes_goes_straight_into_the_file(api, path, journal, monkeypatch):
-    monkeypatch.setattr("app.store.file.writer._LONG_COMMIT", 100_000)
+    monkeypatch.setattr("app.store.file.group._JOURNAL_BYTES", 100_000)
     api.remember("The wombat sleeps")
     long = [f"Quokka {number} {'grazes ' * 2800}🙂" for number in range(6)]
     assert api.post("/import", json={"notes": [{"text": text} for text in long]}).json["imported"] == len(long)

@@ -44,6 +44,7 @@ def test_parallel_writers_lose_no_note_and_no_review(api, race, store_kind, tmp_
     assert (codes, len(said["added"]), notes["shared"]["review_count"]) == ([0] * 4, 200, 200)
     assert set(notes) == {"shared", *said["added"]}
     if store_kind == "file":
+        api.service.close()  # the export classified the imported note
         assert json.loads((tmp_path / "memory.json").read_bytes())["notes"] == list(notes.values())
 
 

@@ -1,0 +1,67 @@
+"""The notes that left the notebook file other than by a forget. They are saved beside it, until they are back."""
+
+import logging
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...domain import lines
+from ...domain.note import Note, derived_id, repeat_keys
+from ...domain.times import utc_now
+from . import disk, loader
+from .contents import Contents, pack, unpack
+
+log = logging.getLogger(__name__)
+
+
+def _is_same(note: Note, other: Note | None) -> bool:
+    """Another notebook that was put in this one's place may use the same ids."""
+    return other is not None and (other.created == note.created or other.text == note.text)
+
+
+class VanishedFile:
+    def __init__(self, notebook: Path) -> None:
+        self._notebook, self.path = notebook, disk.beside(notebook, "vanished")
+        self.unsaved: dict[str, bytes] = {}  # they wait here while the file cannot be written
+        self._signature: disk.Signature | None = None
+        self._ids: Collection[str] = ()  # in the file with that signature
+
+    def warnings(self) -> list[str]:
+        lost = f"Notes vanished from {self._notebook} when it was edited, replaced or deleted."
+        if self.unsaved:
+            return [f"{lost} They cannot be saved to {self.path.name} yet. Check the disk before you stop Ebbnote."]
+        cure = f"To restore them, run `ebbnote import {self.path}`. If you meant to remove them, delete that file."
+        return [f"{lost} {cure}"] if self.path.exists() else []
+
+    def notice(self, old: Contents, new: Contents, not_forgotten: Callable[[Iterable[str]], list[str]]) -> None:
+        changed = self.unsaved | {id: old.get(id) for id in old.rows if new.get(id) != old.get(id)}
+        missing = [id for id, packed in changed.items() if not _is_same(unpack(packed), new.note(id))]
+        self.unsaved = {id: changed[id] for id in not_forgotten(missing)} if missing else {}
+
+    def is_outdated(self, put: Iterable[str]) -> bool:
+        return bool(self.unsaved) or disk.signature(self.path) != self._signature or any(id in self._ids for id in put)
+
+    def update(self, contents: Contents, forgotten: Iterable[Note] = ()) -> None:
+        """Add the unsaved notes. Drop those that are back in `contents`, and any with the words of a forgotten one."""
+        saved = loader.read(self.path, contents, utc_now, 1.0).contents if disk.size(self.path) else Contents()
+        before = saved.packed.copy()
+        for packed in self.unsaved.values():
+            note = unpack(packed)
+            if (other := saved.note(note.id) or contents.note(note.id)) and not _is_same(note, other):
+                packed = pack(note := replace(note, id=derived_id(f"{note.id} {note.created}")))
+            saved.put(note, packed)
+        erased = {key for note in forgotten for key in (note.id, *repeat_keys(note))} if saved.rows else set()
+        for note in map(unpack, saved.packed.copy()):
+            if _is_same(note, contents.note(note.id)) or (erased and erased & {note.id, *repeat_keys(note)}):
+                saved.delete(note.id)
+        if saved.rows and (self.unsaved or saved.packed != before):
+            written = (lines.to_line(unpack(packed)) for packed in saved.packed if packed)
+            # Private: a checkout leaves the notebook readable by all, which the notes that it removed were not.
+            disk.replace(self.path, lines.document(written), like=self.path)
+        elif before and not saved.rows:
+            disk.remove([self.path], self.path.parent)
+        is_news, self.unsaved = bool(self.unsaved), {}
+        self._signature, self._ids = disk.signature(self.path), saved.rows
+        for warning in self.warnings() if is_news else ():
+            log.warning("%s", warning)

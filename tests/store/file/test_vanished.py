@@ -1,0 +1,182 @@
+"""The notebook file is replaced, deleted, relinked or saved from an old buffer while a process runs."""
+
+import errno
+import json
+import shutil
+
+import pytest
+
+from app.store.file import compactor
+from tests.store.file.faulty_disk import FaultyDisk
+from tests.store.file.test_notebook_file import compact, in_file
+from tests.support import file_store_only, files_holding
+
+pytestmark = file_store_only
+
+
+@pytest.fixture(autouse=True)
+def _no_compaction_unasked(monkeypatch):
+    monkeypatch.setattr(compactor, "DELAY", 3600)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "memory.json"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return tmp_path / "memory.json.vanished"
+
+
+@pytest.fixture
+def old_buffer(api, path):
+    """The file as it was with one note. It has three now."""
+    api.remember("The wombat sleeps")
+    before = path.read_bytes()
+    api.remember("The quokka grazes", pinned=True, metadata={"by": "hand"})
+    api.remember("The aardvark digs")
+    compact(api)
+    return before
+
+
+def warnings(api):
+    return api.service.store.notebook("default").warnings()
+
+
+def id_of(api, text):
+    return next(note["id"] for note in api.get("/notes").json["notes"] if text in note["text"])
+
+
+@pytest.mark.parametrize("how", ["in place", "renamed over", "deleted"])
+def test_they_are_saved_and_an_import_restores_them(api, open_api, path, saved, old_buffer, how, caplog):
+    before = api.get("/export").json["notes"]
+    assert warnings(api) == []
+    if how != "in place":
+        path.unlink()
+    if how != "deleted":
+        path.write_bytes(old_buffer)
+    assert api.listed() == ([] if how == "deleted" else ["The wombat sleeps"])
+    for told in (warnings(api)[0], warnings(open_api())[0], caplog.text):
+        assert f"ebbnote import {saved}" in told
+    assert "quokka" not in caplog.text
+    assert saved.stat().st_mode & 0o077 == 0
+    assert api.post("/import", data=saved.read_bytes()).status_code == 200
+    assert api.get("/export").json["notes"] == before
+    assert (warnings(api), saved.exists()) == ([], False)
+
+
+def test_a_note_told_between_a_deletion_and_a_checkout_is_saved_even_at_the_stop(api, path, saved, old_buffer):
+    committed = path.read_bytes()
+    path.unlink()
+    api.remember("Told in between")
+    path.write_bytes(committed)
+    api.service.close()
+    assert in_file(saved) == ["Told in between"]
+    assert path.read_bytes() == committed
+
+
+def test_another_notebook_with_the_same_ids_hides_nothing(api, path, saved):
+    for text, day in (("First", 1), ("Second", 2), ("Third", 3)):
+        path.write_text(json.dumps({"format": 2, "notes": [{"id": "1", "text": text, "created": f"2025-05-0{day}"}]}))
+        assert api.listed() == [text]
+    assert in_file(saved) == ["First", "Second"]
+
+
+def test_a_forget_purges_the_same_words_from_the_file(api, path, saved, old_buffer, tmp_path):
+    path.write_bytes(old_buffer)
+    api.delete(f"/forget/{api.remember('the quokka grazes.')['id']}")
+    assert in_file(saved) == ["The aardvark digs"]
+    assert files_holding(tmp_path, "quokka") == []
+    api.delete("/notebooks/default")
+    assert files_holding(tmp_path, "aardvark") == []
+
+
+@pytest.mark.parametrize("edit_first", [True, False])
+def test_what_another_process_forgot_is_never_saved(api, open_api, path, saved, old_buffer, tmp_path, edit_first):
+    wombat = id_of(api, "wombat")
+    if edit_first:
+        path.write_bytes(old_buffer)
+    assert open_api().delete(f"/forget/{wombat}").status_code == 200
+    if not edit_first:
+        path.unlink()
+        (tmp_path / "memory.json.lock").unlink()
+    assert api.listed() == []
+    assert in_file(saved) == ["The quokka grazes", "The aardvark digs"]
+    assert files_holding(tmp_path, "wombat") == []
+
+
+def test_a_notebook_that_another_process_deleted_is_not_saved_but_its_successor_is(
+    api, open_api, path, saved, old_buffer
+):
+    other = open_api()
+    other.delete("/notebooks/default")
+    other.remember("A fresh start")
+    assert (api.listed(), warnings(api)) == (["A fresh start"], [])
+    path.unlink()
+    assert warnings(api)
+    assert in_file(saved) == ["A fresh start"]
+
+
+def test_a_note_that_was_forgotten_and_imported_again_can_vanish(api, open_api, path, saved, old_buffer):
+    backup, other = path.read_bytes(), open_api()
+    other.delete(f"/forget/{id_of(api, 'quokka')}")
+    api.post("/import", data=backup)
+    compact(api)
+    path.write_bytes(old_buffer)
+    assert warnings(api)
+    assert in_file(saved) == ["The aardvark digs", "The quokka grazes"]
+
+
+def test_they_wait_in_memory_while_the_disk_is_full(api, path, saved, old_buffer, tmp_path):
+    path.write_bytes(old_buffer)
+    with FaultyDisk(tmp_path).installed() as disk:
+        disk.fault = lambda attempt: errno.ENOSPC
+        assert api.listed() == ["The wombat sleeps"]
+        assert "cannot be saved" in warnings(api)[0]
+    api.service.close()
+    assert in_file(saved) == ["The quokka grazes", "The aardvark digs"]
+
+
+@pytest.fixture
+def target(path, tmp_path):
+    (tmp_path / "synced").mkdir()
+    path.symlink_to(target := tmp_path / "synced" / "notes.json")
+    return target
+
+
+def test_a_copy_that_is_renamed_over_the_link_becomes_the_notebook(target, open_api, path, saved, tmp_path):
+    api = open_api()
+    api.remember("Before")
+    api.remember("In a named notebook", notebook="work")
+    assert in_file(tmp_path / "synced" / "notes.notebooks" / "work.json") == ["In a named notebook"]
+    shutil.copy(target, copy := tmp_path / "copy.json")
+    api.remember("Not in the copy")
+    copy.replace(path)
+    api.remember("After")
+    api.service.close()
+    restarted = open_api()
+    assert (restarted.listed(), in_file(saved)) == (["Before", "After"], ["Not in the copy"])
+    assert restarted.listed(notebook="work") == ["In a named notebook"]
+
+
+def test_a_link_that_is_pointed_elsewhere_is_followed(target, open_api, path, tmp_path):
+    api = open_api()
+    api.remember("Before")
+    open_api().delete(f"/forget/{api.remember('Forgotten elsewhere')['id']}")
+    path.unlink()
+    path.symlink_to(second := tmp_path / "second.json")
+    api.remember("After")
+    assert (in_file(second), in_file(tmp_path / "second.json.vanished")) == (["After"], ["Before"])
+
+
+def test_named_notebooks_that_the_first_release_put_beside_the_link_still_open(target, open_api, tmp_path):
+    (older := tmp_path / "memory.notebooks").mkdir()
+    (older / "old.json").write_text('{"format": 1, "notes": [{"text": "Beside the link"}]}')
+    api = open_api()
+    for name in ("old", "new"):
+        api.remember("Told now", notebook=name)
+    api.service.close()
+    assert open_api().service.store.notebooks() == {"new": 1, "old": 2}
+    assert in_file(older / "old.json") == ["Beside the link", "Told now"]
+    assert in_file(tmp_path / "synced" / "notes.notebooks" / "new.json") == ["Told now"]
