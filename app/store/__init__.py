@@ -105,6 +105,9 @@ class Notebook(Reader, Protocol):
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
         """Warnings that name the user's own files in which these forgotten notes can still be read."""
 
+    def warnings(self) -> list[str]:
+        """What the user should know of the notebook's state, such as notes that vanished from its file."""
+
 
 class Store(Protocol):
     """Made for one embedding model, or none. It ignores the passages of any other."""

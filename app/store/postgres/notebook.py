@@ -115,6 +115,9 @@ class PostgresNotebook:
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
         return []
 
+    def warnings(self) -> list[str]:
+        return []
+
     def _pending(self, sql: str, **values: int) -> Rows:
         with self._database.reading() as session:
             # With no model every note is pending, and no row has -1.
