@@ -38,7 +38,7 @@ def recall_sets(data: Path) -> dict[str, list[Case]]:
         "turns": [Case(list(_turns(c)), _questions(c)) for c in conversations],
         "facts": [Case(list(_facts(c)), _questions(c)) for c in conversations],
         "prefeval": _preferences(data / "prefeval"),
-    }
+    } | ({"beam": beam} if (beam := _beam(data)) else {})
 
 
 def changed_facts(path: Path) -> tuple[list[Told], dict[str, list[Asked]]]:
@@ -82,6 +82,18 @@ def _questions(conversation: dict[str, Any]) -> list[Asked]:
     existing = frozenset().union(*(turn.covers for turn in _turns(conversation)))
     asked = [Asked(qa["question"], _ids(qa["evidence"]) & existing) for qa in conversation["qa"] if qa["category"] < 5]
     return [question for question in asked if question.evidence]
+
+
+def _beam(data: Path) -> list[Case]:
+    """A notebook a chat, of the user's messages."""
+    cases = []
+    for chat in (chat for path in sorted(data.glob("beam*.json")) for chat in json.loads(path.read_text())):
+        notes = [
+            Told({name: note[name] for name in ("text", "created", "source")}, frozenset([str(note["id"])]))
+            for note in chat["notes"]
+        ]
+        cases.append(Case(notes, [Asked(q["q"], frozenset(map(str, q["evidence"]))) for q in chat["questions"]]))
+    return cases
 
 
 def _preferences(folder: Path) -> list[Case]:

@@ -73,6 +73,10 @@ class Embedder:
         unknown = sum(not letter.isascii() and not self._knows_script(_script(letter)) for letter in letters)
         return unknown <= len(letters) / 3
 
+    def is_word(self, word: str) -> bool:
+        """Whether the model's vocabulary has this lower-case word whole."""
+        return self._tokenizer.token_to_id(word) is not None
+
     def _knows_script(self, script: str) -> bool:
         # A vocabulary that was not built on a script spells out even its commonest words, or has no token for them.
         if script not in self._scripts:

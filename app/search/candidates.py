@@ -69,7 +69,7 @@ class Candidate(Struct, frozen=True, kw_only=True, gc=False):
     passage: Passage | None = None
     part: int = 0  # that passage's number
     earlier: Sequence[int] = ()  # the positions of the notes just before it in its source, nearest first
-    successors: Sequence[str] = ()  # for a selected note, if asked: the id that replaced it, that one's, and so on
+    successors: Sequence[str] = ()  # for a selected note, if asked: the id that replaced or doubts it, and so on
 
 
 def saturated(counts: Floats, lengths: Floats, mean_length: float) -> Floats:

@@ -1,21 +1,28 @@
-"""How well each candidate matches a question, on a scale where about 0.2 is unrelated and 0.7 is a close match."""
+"""How well each candidate matches a question: one score, and the signals from which fitted rules improve on it."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..embedding.vectors import Floats, unit
 from .candidates import Candidate, bm25
+from .periods import mentions_time
 from .question import Meaning, Question
+from .words import terms
 
 # What the model gives a token in a note that uses the same word, and in one about something else. They stand in
 # where it cannot see the word: in a tag, in another passage, or in a note that has no vector yet.
 SAME_WORD = 0.5
 UNRELATED = 0.15
 # Words count on their own too, since the model hardly tells "1041" from "1042".
-WORDS = 0.04
+WORDS, RESPELT_WORDS = 0.04, 0.3
 # Where some note has the question's own words, tokens tell the notes apart best. Where none does, the answer is a
 # paraphrase, which the sentence's vector catches better. So the best token match sets the sentence's share.
 BEST_TOKEN_MATCH = (0.33, 0.45)
@@ -26,44 +33,74 @@ FROM_QUESTION = 0.9
 FROM_NEIGHBOUR = 0.6
 # Neighbours that are about different things lend nothing. Between these cosines, the loan rises to its full size.
 STRANGERS, KIN = 0.1, 0.4
+# A note that opens with a word of the question is about that thing, where others only mention it.
+SUBJECT = 0.05
+# A question that asks when is answered by a note that names a time.
+WHEN = 0.07
+# For the question's words in the question's order.
+PHRASES = 0.04
 
+_ASKS_WHEN = re.compile(r"\W*(when|how long|(what|which) (day|date|time|month|year))\b", re.I)
+_READ = 400  # characters of a note
 _AT_ONCE = 12  # candidates whose token bits are unpacked together, which bounds the memory
+
+Flags = NDArray[np.bool_]
+Signals = dict[str, Floats]
 
 
 @dataclass(frozen=True)
 class Match:
     """Each array has a value for each candidate."""
 
-    score: Floats
-    words: Floats  # the share of the question's terms that it holds, by their rarity
-    cosine: Floats  # the mean of those with the question's two vectors; 0 where there is none
-    vectors: Floats | None  # of length 1, or all zeros where there is none
+    score: Floats  # about 0.2 is unrelated, and 0.7 a close match
+    signals: Signals  # with no meaning, only those of words
+    alike: Floats | None  # the candidates' cosines with each other; 0 for one with no vector
+
+
+class Scored(NamedTuple):
+    matched: Match
+    dated: Floats  # how much each candidate belongs to the question's period
+    scores: Floats
+    is_relevant: Flags
 
 
 def match(question: Question, found: Sequence[Candidate]) -> Match:
     counts = np.array([candidate.counts for candidate in found], np.float32).reshape(len(found), -1)
-    holds = np.minimum(counts, 1)
-    total_idf = max(float(question.idf.sum()), 1e-6)
-    words = holds @ question.idf / total_idf
     lengths = np.array([candidate.length for candidate in found], np.float32)
+    holds, total_idf = np.minimum(counts, 1), max(float(question.idf.sum()), 1e-6)
     by_words = np.minimum(bm25(question.idf, counts, lengths, question.mean_length) / total_idf, 1.5)
-    meaning = question.meaning
-    if meaning is None:
-        return Match(
-            np.asarray(UNRELATED + (SAME_WORD - UNRELATED) * by_words, np.float32), words, np.zeros_like(words), None
-        )
+    signals = {"words": holds @ question.idf / total_idf, "length": np.log1p(lengths)}
+    signals |= _form(question, found)
+    form = SUBJECT * signals["subject"] + WHEN * signals["when"] + PHRASES * signals["phrases"]
+    if (meaning := question.meaning) is None:
+        return Match(np.asarray(UNRELATED + (SAME_WORD - UNRELATED) * by_words + form, np.float32), signals, None)
 
     width = len(meaning.plain)
-    packed = b"".join(candidate.passage.vector if candidate.passage else bytes(width) for candidate in found)
+    packed = b"".join([candidate.passage.vector if candidate.passage else bytes(width) for candidate in found])
     vectors = unit(np.frombuffer(packed, np.int8).reshape(-1, width).astype(np.float32))
-    tokens = np.maximum(_best_token_matches(meaning, found), SAME_WORD * holds @ meaning.spelling.T)
-    own = tokens @ meaning.weights
-    cosine = vectors @ meaning.plain
-    sentence = np.where([candidate.passage is None for candidate in found], own, cosine)
+    alike, tokens = vectors @ vectors.T, _best_token_matches(meaning, found)
+    tokens = np.maximum(tokens, SAME_WORD * holds @ meaning.spelling.T)
+    own, cosine = tokens @ meaning.weights, vectors @ meaning.plain
+    borrowed = _borrowed(tokens, alike, found) @ meaning.weights
+    if not all(candidate.passage for candidate in found):
+        cosine = np.where(vectors.any(axis=1), cosine, own - UNRELATED)
     share = float(np.interp(own.max(), BEST_TOKEN_MATCH, SENTENCE_SHARE))
-    score = (1 - share) * (own + _borrowed(tokens, vectors, found) @ meaning.weights) + share * sentence
-    nearness = np.asarray((cosine + vectors @ meaning.weighted) / 2, np.float32)
-    return Match(np.asarray(score + WORDS * by_words, np.float32), words, nearness, vectors)
+    signals |= {
+        "tokens": own,
+        "cosine": cosine,
+        "weighted cosine": vectors @ meaning.weighted,
+        "borrowed": borrowed,
+        "unweighted tokens": tokens.sum(axis=1) / len(meaning.weights),
+        "best token": (tokens * meaning.weights).max(axis=1) / meaning.weights.max(),
+        "best sentence's cosine": (vectors @ meaning.sentences.T).max(axis=1),
+        "best sentence's tokens": (tokens @ meaning.sentence_weights).max(axis=1),
+    }
+    score = (
+        (1 - share) * (own + borrowed) + share * cosine + (RESPELT_WORDS if question.is_respelt else WORDS) * by_words
+    )
+    if len(meaning.sentences) > 1:
+        score = (score + signals["best sentence's cosine"] + signals["best sentence's tokens"]) / 3
+    return Match(score + form, signals, alike)
 
 
 def _best_token_matches(meaning: Meaning, found: Sequence[Candidate]) -> Floats:
@@ -76,9 +113,26 @@ def _best_token_matches(meaning: Meaning, found: Sequence[Candidate]) -> Floats:
     for start in range(0, len(embedded), _AT_ONCE):
         places, packed = zip(*embedded[start : start + _AT_ONCE], strict=True)
         bits = np.unpackbits(np.frombuffer(b"".join(packed), np.uint8)).reshape(-1, width).astype(np.float32)
-        firsts = np.cumsum([0, *map(len, packed[:-1])]) // (width // 8)
+        firsts = [size // (width // 8) for size in accumulate(map(len, packed[:-1]), initial=0)]
         best[list(places)] = (np.maximum.reduceat(bits @ doubled, firsts) - sums) / math.sqrt(width)
     return best
+
+
+def _form(question: Question, found: Sequence[Candidate]) -> Signals:
+    asked, asks_when = set(question.terms), _ASKS_WHEN.match(question.wording.text) is not None
+    pairs = set(pairwise(question.terms))
+    rows = []
+    for candidate in found:
+        text, held = candidate.note.text, len(candidate.counts) - candidate.counts.count(0)
+        is_subject = held and _first_term(text[:40].lstrip().partition(" ")[0]) in asked
+        shared = len(pairs.intersection(pairwise(terms(text[:_READ])))) / len(pairs) if held > 1 else 0
+        rows.append((is_subject, asks_when and mentions_time(text), shared))
+    return dict(zip(("subject", "when", "phrases"), np.array(rows, np.float32).T, strict=True))
+
+
+@lru_cache(maxsize=1024)
+def _first_term(word: str) -> int | None:
+    return next(iter(terms(word)), None)
 
 
 def answers_among(found: Sequence[Candidate]) -> list[tuple[int, int]]:
@@ -87,15 +141,13 @@ def answers_among(found: Sequence[Candidate]) -> list[tuple[int, int]]:
     return [(place, asking[c.earlier[0]]) for place, c in enumerate(found) if c.earlier and c.earlier[0] in asking]
 
 
-def _borrowed(tokens: Floats, vectors: Floats, found: Sequence[Candidate]) -> Floats:
+def _borrowed(tokens: Floats, alike: Floats, found: Sequence[Candidate]) -> Floats:
     at = {candidate.position: place for place, candidate in enumerate(found)}
     before = [(place, at[position]) for place, c in enumerate(found) for position in c.earlier if position in at]
-    near, answers = before + [(j, i) for i, j in before], answers_among(found)
     borrowed = np.zeros_like(tokens)
-    if near or answers:
-        borrowers, lenders = np.array(near + answers).T
-        kinship = np.einsum("ij,ij->i", vectors[borrowers], vectors[lenders])
-        shares = FROM_NEIGHBOUR * np.clip((kinship - STRANGERS) / (KIN - STRANGERS), 0, 1)
-        shares[len(near) :] = FROM_QUESTION
+    if before:
+        borrowers, lenders = np.array(before + [(j, i) for i, j in before] + answers_among(found)).T
+        shares = FROM_NEIGHBOUR * np.clip((alike[borrowers, lenders] - STRANGERS) / (KIN - STRANGERS), 0, 1)
+        shares[2 * len(before) :] = FROM_QUESTION
         np.maximum.at(borrowed, borrowers, shares[:, None] * (tokens[lenders] - tokens[borrowers]))
     return borrowed

@@ -1,39 +1,38 @@
 """Which candidates are relevant, and in what order. Pure, and the same for both stores.
 
-The weights are on the scale of `matching`. docs/search.md says how they were chosen.
+The weights are on the scale of a match's score.
 """
 
+import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..domain.curve import AsOf, strength
+from ..domain.dates import WEEKDAYS
+from ..domain.filters import Filter
 from ..domain.note import Note
+from ..embedding.vectors import Floats
+from . import scoring, strict
 from .candidates import Candidate
-from .conflicts import updates_of_leader
-from .matching import Match, answers_among, match
-from .periods import Period, mentions_time
+from .matching import Flags, Match, Scored, answers_among, match
+from .periods import Period
 from .question import Question
 from .words import fold, searched_text, terms
 
-# A note that opens with a word of the question is about that thing, where others only mention it.
-SUBJECT = 0.06
-# A question that asks when is answered by a note that names a time.
-WHEN = 0.07
 # Enough to lift a fair match from the named period over a good one from outside, but not an unrelated note.
 IN_PERIOD = 0.25
-# Of that, for a note written in the days after a calendar date, when people tell what happened on it.
-SOON_AFTER = 0.8
+# Shares of that. A plan for a day says more about it than what was told on it, or in the days after a calendar date.
+FOR_ITS_DAYS, SOON_AFTER, FOR_OTHER_DAYS = 1.3, 0.8, 0.5
 # For a one-word question: that word as a tag, or inside another word.
 TAG = 0.1
 FRAGMENT = 0.5
 # These only break near-ties. An unreviewed note is fading after 29 hours, and must still be found.
 IMPORTANCE = 0.04
 STRENGTH = 0.005
+LATEST = 0.01
 
 # There is a reply only if some note holds this share of the question's words, or is nearer than chance would bring
 # one. The more notes there are, the nearer that is: the cosine needed rises between these sizes of notebook.
@@ -42,12 +41,12 @@ ANSWER_COSINE = (0.18, 0.29)
 NOTEBOOK_SIZE = (10, 1000)
 # Then the others need only have something to do with the question.
 RELATED_COSINE = 0.1
-# A note with no word of the question and under this share of the leader's score would only pad a prompt.
+# A note with no word of the question and under this share of the best score would only pad a prompt.
 FILLER = 0.5
+# Where many notes say one thing, by being as near as this, the second loses this much, and the rest come last.
+MANY, REPEAT_COSINE, REPEAT = 3, 0.8, 0.2
 
-_ASKS_WHEN = re.compile(r"\W*(when|how long|(what|which) (day|date|time|month|year))\b", re.I)
-
-Flags = NDArray[np.bool_]
+_PARTICULAR = re.compile(r"\d+|(?<=[\w,] )[A-Z]\w+")
 
 
 class Hit(NamedTuple):
@@ -55,55 +54,110 @@ class Hit(NamedTuple):
     relevance: float
 
 
-def rank(question: Question, found: Sequence[Candidate], period: Period | None, as_of: AsOf) -> list[Hit]:
+def rank(
+    question: Question,
+    found: Sequence[Candidate],
+    period: Period | None,
+    as_of: AsOf,
+    where: Filter,
+    count: int,
+    *,
+    is_strict: bool,
+) -> list[Hit]:
+    # An archived note that was not asked for counts only as the way to its successor.
+    found = [one for one in found if one.successors or not one.note.archived or where.archived is not False]
     if not found:
         return []
-    notes = [candidate.note for candidate in found]
-    matched = match(question, found)
-    scores, is_relevant = matched.score.copy(), _is_relevant(question, matched, found)
-    is_named = np.zeros_like(is_relevant)  # by a fragment or a period, whatever its meaning
+    scored = score(question, found, period, as_of)
+    own = scored.scores.tolist()
+    order = sorted(np.flatnonzero(scored.is_relevant).tolist(), key=lambda at: (-own[at], -found[at].position))
+    if is_strict:
+        order = strict.needed(question, found, scored, order, period, as_of)
+    scores, newer = {place: own[place] for place in order}, _newer(found, where)
+    for place in order:
+        later = place
+        for _ in newer:  # bounded, since a file edited by hand may hold a cycle
+            if (later := newer.get(later, -1)) < 0:
+                break
+            scores[later] = max(own[place], scores.get(later, -math.inf))
+    shown = {
+        place: value
+        for place, value in scores.items()
+        if (where.archived is not False or not found[place].note.archived)
+        and (not is_strict or strict.may_show(found[place].note, scored.dated[place], as_of))
+    }
+    return _in_order(found, shown, newer, scored.matched.alike, count)
+
+
+def score(question: Question, found: Sequence[Candidate], period: Period | None, as_of: AsOf) -> Scored:
+    scored, notes = unfitted(question, found, period), [candidate.note for candidate in found]
+    if period and not period.has_topic and len(question.wording.sentences) == 1:
+        # Nothing else was asked for. The period's own notes lead, the soonest plan first, and then any that names it.
+        days = [(note.about - period.first).days if note.about and period.is_ahead else 0 for note in notes]
+        scores = scored.dated + (scored.matched.score - np.clip(days, 0, 200)) / 1000
+        return scored._replace(scores=scores, is_relevant=(scored.dated > 0) | [_names(note, period) for note in notes])
+    scores = scored.scores + np.array([_tie_break(note, as_of) for note in notes], np.float32)
+    if question.meaning is None:  # words alone give many equal scores
+        scores += LATEST * _is_latest_of_equals(notes, scored.scores.tolist())
+    else:
+        scores += scoring.correction(scoring.inputs(question, found, scored.matched, as_of.today))
+    return scored._replace(scores=scores)
+
+
+def unfitted(question: Question, found: Sequence[Candidate], period: Period | None) -> Scored:
+    notes, matched = [candidate.note for candidate in found], match(question, found)
+    scores, is_relevant, dated = matched.score, _is_relevant(question, matched, found), np.zeros_like(matched.score)
     if word := question.wording.sole_word:
         contains = np.array([word in fold(searched_text(note)) for note in notes])
         scores = np.maximum(scores, FRAGMENT * contains) + [TAG * (word in map(fold, note.tags)) for note in notes]
-        is_named |= contains
+        is_relevant |= contains
     if period:
-        dated = np.array([_dated(note, period) for note in notes])
-        scores += IN_PERIOD * dated
-        if not period.has_topic:
-            # Nothing else was asked for, though a note from another day may speak of that date.
-            is_relevant = np.array([period.is_spoken_of(note.text) for note in notes])
-        is_named |= dated > 0
-    is_relevant |= is_named
-    asks_when = bool(_ASKS_WHEN.match(question.wording.text))
-    scores += [_form(note, question, asks_when) + _tie_break(note, as_of) for note in notes]
-
-    positions = np.array([candidate.position for candidate in found])
-    order = [place for place in np.lexsort((positions, scores))[::-1].tolist() if is_relevant[place]]
-    relevances = scores[order].tolist()
-    # A question about a time that is over wants what was true then.
-    updates = updates_of_leader(question, found, matched, order) if period is None or period.until >= as_of.now else []
-    is_filler = (scores < FILLER * max(relevances, default=0)) & (matched.words == 0) & ~is_named
-    order = updates + [place for place in order if place not in updates and not is_filler[place]]
-    return [Hit(found[place], relevance) for place, relevance in zip(order, relevances, strict=False)]
+        dated[:] = [_dated(note, period) for note in notes]
+        # The more else is asked, the less the period says.
+        scores = scores + IN_PERIOD * min(1, 10 / max(len(question.terms), 1)) * dated
+        is_relevant |= dated > 0
+    return Scored(matched, dated, scores, is_relevant)
 
 
 def _is_relevant(question: Question, matched: Match, found: Sequence[Candidate]) -> Flags:
-    # Where meaning has no say, any shared word has to do.
-    by_words_alone = np.array([question.meaning is None or candidate.passage is None for candidate in found])
-    beyond_chance = np.interp(np.log1p(question.notes), np.log(NOTEBOOK_SIZE), ANSWER_COSINE)
-    answers: Flags = (matched.cosine >= beyond_chance) | (matched.words >= ANSWER_WORDS)
-    answers |= by_words_alone & (matched.words > 0)
-    if not answers.any():
-        return answers
-    follows = np.zeros_like(answers)
-    follows[[place for place, _ in answers_among(found)]] = True
-    return np.asarray(answers | follows | (matched.cosine >= RELATED_COSINE) | (matched.words > 0))
+    words = matched.signals["words"]
+    if question.meaning is None:  # any shared word has to do
+        return words > 0
+    cosine = (matched.signals["best sentence's cosine"] + matched.signals["cosine"]) / 2
+    beyond_chance = np.interp(math.log1p(question.statistics.notes), np.log(NOTEBOOK_SIZE), ANSWER_COSINE)
+    is_pending = any(candidate.passage is None and any(candidate.counts) for candidate in found)
+    if cosine.max() < beyond_chance and words.max() < ANSWER_WORDS and not is_pending:
+        return np.zeros(len(found), bool)
+    is_related = cosine >= RELATED_COSINE
+    is_related[[place for place, _ in answers_among(found)]] = True
+    return np.asarray((words > 0) | (is_related & (matched.score >= FILLER * matched.score.max())))
 
 
 def _dated(note: Note, period: Period) -> float:
+    if note.kind == "plan" and note.about and note.last_day:
+        if note.about <= period.last and note.last_day >= period.first:
+            return FOR_ITS_DAYS
+        return FOR_OTHER_DAYS * (not period.is_ahead and period.since <= note.created <= period.until)
+    if period.is_ahead:  # what was told today may be about today
+        return FOR_OTHER_DAYS * (not period.is_open and note.kind != "lasting" and note.created >= period.since)
     if period.since <= note.created <= period.until:
         return 1.0
     return SOON_AFTER if period.since <= note.created <= period.told_until else 0.0
+
+
+def _names(note: Note, period: Period) -> bool:
+    """A calendar date in any note but a plan for other days, or a weekday in a habit such as "Choir on Fridays"."""
+    if note.about:
+        return False
+    is_habit = period.is_ahead and note.kind == "lasting" and period.first == period.last
+    return period.is_spoken_of(note.text) or (
+        is_habit and terms(WEEKDAYS[period.first.weekday()])[0] in terms(note.text)
+    )
+
+
+def _is_latest_of_equals(notes: Sequence[Note], scores: list[float]) -> Flags:
+    latest = {scores[at]: at for at in sorted(range(len(notes)), key=lambda at: notes[at].stated_at)}
+    return np.array([latest[score] == at for at, score in enumerate(scores)])
 
 
 def _tie_break(note: Note, as_of: AsOf) -> float:
@@ -112,11 +166,35 @@ def _tie_break(note: Note, as_of: AsOf) -> float:
     return IMPORTANCE * lean * abs(lean) + STRENGTH * strength(note, as_of)
 
 
-@lru_cache(maxsize=1024)
-def _first_term(word: str) -> int | None:
-    return next(iter(terms(word)), None)
+def _newer(found: Sequence[Candidate], where: Filter) -> dict[int, int]:
+    """For each note that was replaced or is in doubt, the place of its nearest successor that may be shown."""
+    if not (older := [(at, one) for at, one in enumerate(found) if one.successors or one.note.doubt]):
+        return {}
+    places = {one.note.id: at for at, one in enumerate(found) if not one.note.archived or where.archived is not False}
+    chains = {
+        at: [places[id] for id in one.successors or [one.note.doubted_by or ""] if id in places] for at, one in older
+    }
+    return {at: chain[0] for at, chain in chains.items() if chain and chain[0] != at}
 
 
-def _form(note: Note, question: Question, asks_when: bool) -> float:
-    is_subject = _first_term(note.text[:40].lstrip().partition(" ")[0]) in question.wording.terms
-    return SUBJECT * is_subject + WHEN * (asks_when and mentions_time(note.text))
+def _in_order(
+    found: Sequence[Candidate], scores: dict[int, float], newer: dict[int, int], alike: Floats | None, count: int
+) -> list[Hit]:
+    """Best first, but each note after its successor, and further down for each before it that says the same."""
+    hits: list[Hit] = []
+    while scores and len(hits) < count:
+        ready = [place for place in scores if newer.get(place) not in scores] or list(scores)
+        chosen = max(ready, key=scores.__getitem__)
+        hits.append(Hit(found[chosen], max(min(scores.pop(chosen), hits[-1].relevance if hits else math.inf), 0)))
+        near = np.flatnonzero(alike[chosen] >= REPEAT_COSINE).tolist() if alike is not None else []
+        if len(near) > MANY:
+            same = [place for place in near if place != chosen and not _differ(found[chosen].note, found[place].note)]
+            loss = REPEAT if all(place in scores for place in same) else 2
+            scores |= {place: scores[place] - loss for place in same if place in scores and len(same) >= MANY}
+    return hits
+
+
+def _differ(one: Note, other: Note) -> bool:
+    """Whether each has a number or a name that the other lacks, as the items of a list do."""
+    ones, others = (set(_PARTICULAR.findall(note.text[:500])) for note in (one, other))
+    return bool(ones - others and others - ones)

@@ -1,4 +1,4 @@
-"""Text to searchable terms: folded, stemmed words, and single letters and pairs where a script has no spaces.
+"""Text to searchable terms: normalized, stemmed words, and single letters and pairs where a script has no spaces.
 
 PostgreSQL stores these terms. Raise VERSION with any change to what a text yields, so that they are made again.
 """
@@ -13,7 +13,7 @@ import Stemmer
 from ..domain.note import Note
 from ..domain.unicode import normalized
 
-VERSION = 1
+VERSION = 2
 
 STOP_WORDS = frozenset(
     """a about above after again all also am an and any are as at be because been before being below between both but
@@ -35,6 +35,12 @@ _ASCII_SPACES = bytes(code if chr(code).isalnum() else ord(" ") for code in rang
 _MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\u200c-\u200f\ufe00-\ufe0f]")
 # Letters whose accent Unicode does not take apart.
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+
+_HINT_OF_IDENTIFIER = re.compile(r"[0-9_A-Z-](?<=[A-Za-z0-9].)|[0-9][a-z]")
+_IDENTIFIER = re.compile(r"\b(?![A-Z]?[a-z]++(?![\w-]))[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)*+")
+_IDENTIFIER_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_HASH = re.compile(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,}", re.I)
+_SHORT_HASH, _LONGEST_IDENTIFIER = 7, 48
 
 _STEMMERS = {language: Stemmer.Stemmer(language, 0) for language in ("english", "russian", "arabic")}
 _stemming = threading.Lock()  # a Snowball stemmer keeps state between calls
@@ -96,9 +102,21 @@ def terms(text: str) -> list[int]:
     return list(filter(None, found))
 
 
+def identifier_terms(text: str) -> list[int]:
+    """Terms by which other spellings of its identifiers meet: TB-301 and tb301, userId and user_id, two hashes."""
+    found: list[str] = []
+    for name in _IDENTIFIER.findall(text) if _HINT_OF_IDENTIFIER.search(text) else ():
+        if _HASH.fullmatch(name):
+            found += [name[:_SHORT_HASH]] * (len(name) > _SHORT_HASH)
+        elif len(name) <= _LONGEST_IDENTIFIER and len(parts := _IDENTIFIER_PART.findall(name)) > 1:
+            written = re.split("[-_]", name)
+            found += [part for part in (*parts, "".join(parts)) if part not in written]
+    return terms(" ".join(found)) if found else []
+
+
 def searched_text(note: Note) -> str:
     return "\n".join((*note.wordings, *note.tags))
 
 
 def note_terms(note: Note) -> list[int]:
-    return terms(searched_text(note))
+    return terms(searched_text(note)) + identifier_terms("\n".join(note.wordings))

@@ -273,3 +273,120 @@ def test_similar_names_the_close_notes_only(api):
     old = api.remember("The staging database listens on port 5432")
     reply = api.post("/remember", json={"text": "The staging database listens on port 6543"}).json
     assert reply["similar"] == [{"id": old["id"], "text": old["text"], "created": old["created"]}]
+
+
+def fill(api, texts):
+    api.post("/import", json={"notes": [{"text": text, "created": "2026-06-01"} for text in texts]})
+    api.service.backfill.finish("default")
+
+
+def found(api, q, **fields):
+    return api.post("/ask", json={"q": q, **fields}).json["notes"]
+
+
+def test_identifiers_inflections_and_slips_are_found_among_look_alikes(api):
+    asked = {
+        "tb301": "TB-301 is the login timeout",
+        "QX-77": "qx77 is the spare router",
+        "getUserName": "get_user_name drops the accents",
+        "max_retry_count": "maxRetryCount is read once",
+        "9fceb02d0ae598e95dc970b74767f19372d61af8": "Reverted in 9fceb02",
+        "what was in 4e1d7c3a?": "Shipped 4e1d7c3a91b2f6d08c5e7a4b3f2d1c0e9a8b7c6d",
+        "Wo sind die Verträge?": "Der Vertrag liegt im blauen Ordner",
+        "Was habe ich gekauft?": "Wir kaufen morgen ein Sofa",
+        "noreens birtday": "Noreen's birthday is 16 February",
+    }
+    alike = [f"TB-{number} is the login timeout" for number in (130, 310, 311)] + ["Reverted in 9fcab12"]
+    german = [f"Die {thing} sind im Keller" for thing in ("Fahrräder", "Verbände", "Kisten", "Vorräte")]
+    fill(api, [*asked.values(), *alike, *german, "get_user_id is cached", "Maureen's birthday is in May"])
+    assert {question: api.ask(question)[0] for question in asked} == asked
+
+
+def test_many_notes_that_say_one_thing_leave_room_for_another(api):
+    openings = ["", "Note: ", "Remember that ", "As before, ", "Once more, ", "Again, "]
+    endings = ["", " everywhere", " in the editor", " as a rule", " at all times"]
+    other = "The editor's font is Iosevka"
+    fill(api, [other, *(f"{a}the user prefers a dark editor theme{b}" for a in openings for b in endings)])
+    assert other in api.ask("Which editor theme does the user prefer?")
+
+
+def test_a_question_that_matches_a_replaced_note_finds_its_live_successor(api):
+    first = api.remember("I bank with Monzo")
+    second = api.remember("My current account is at Starling", replaces=first["id"])
+    last = api.remember("Everything is at the credit union", replaces=second["id"])
+    assert api.ask("Monzo") == [last["text"]]
+    assert api.ask("Monzo", exclude=last["id"]) == []
+
+
+def test_the_newer_note_of_a_doubt_leads_within_the_filters(api, clock):
+    old = api.remember("I work at Acme", tags=["cv"])
+    clock.advance(days=90)
+    new = api.remember("I now work at Globex")
+    assert [(note["id"], note["doubted_by"]) for note in found(api, "Acme")] == [
+        (new["id"], None),
+        (old["id"], new["id"]),
+    ]
+    assert api.ask("Acme", tag="cv") == api.ask("Acme", exclude=new["id"]) == [old["text"]]
+
+
+def test_a_period_finds_plans_by_their_day_and_other_notes_by_when_they_were_told(api):
+    api.remember("Dentist next Tuesday at 9", kind="plan", about="2026-06-23")
+    api.remember("Knee MRI on 14 Jan", kind="plan")
+    for day, text in ((8, "Painted the fence"), (9, "Sorted the loft"), (10, "Fixed the gate")):
+        api.remember(text, created=f"2026-06-{day:02}T18:00Z")
+    dentist = ["Dentist next Tuesday at 9"]
+    assert api.ask("What do I have next week?") == api.ask("what's on tomorrow", now="2026-06-22") == dentist
+    assert api.ask("What do I have tomorrow?") == []
+    assert api.ask("what do I have in January") == ["Knee MRI on 14 Jan"]
+    assert api.ask("what did I do on 8 June")[0] == "Painted the fence"
+    assert api.ask("what did I do on Tuesday", now="2026-06-12") == ["Sorted the loft"]
+
+
+def test_a_passage_stands_for_a_long_note_in_the_text_and_the_budget(api):
+    fact = "The spare key is under the blue pot."
+    api.remember("We talked about the weather for a while.\n" * 30 + f"{fact}\n" + "Then we had some tea.\n" * 30)
+    (note,) = found(api, "Where is the spare key?", passages=True, budget=80, top_k=1)
+    assert fact in note["passage"]
+    assert note["passage"] in note["text"]
+    assert len(api.get("/ask?q=spare+key&passages=true&format=text&top_k=1").text) < 300
+    assert "passage" not in found(api, "Where is the spare key?")[0]
+
+
+class TestPrompts:
+    RULE = "I never use default exports in JavaScript modules"
+    PROMPT = "Can you write a JavaScript module for the date helpers and export them?"
+
+    @pytest.fixture
+    def api(self, api):
+        api.remember(self.RULE)
+        return api
+
+    def test_a_request_is_found_among_logs_and_other_talk(self, api):
+        log = "".join(f"2026-06-17 10:{n % 60:02} INFO worker {n} polled the orchid queue\n" for n in range(250))
+        talk = "".join(
+            f"The {thing} on the page looks {fault} since the last change. "
+            for thing in ("header", "footer", "menu", "logo", "table", "chart")
+            for fault in ("too wide", "blurry", "off centre", "faint")
+        )
+        prompt = f"{talk}\n{log}{self.PROMPT}\n{talk.replace('page', 'phone')}"
+        assert 15_000 < len(prompt) <= 20_000
+        assert found(api, prompt)[0]["text"] == found(api, prompt, strict=True)[0]["text"] == self.RULE
+
+    def test_strict_gives_only_what_bears_on_the_prompt(self, api):
+        assert api.ask(self.PROMPT, strict="true") == [self.RULE]
+        for idle in ("thanks, carry on", "What is the capital of Peru?", "why does my loop skip the last row"):
+            assert api.ask(idle, strict="true") == []
+
+    def test_strict_shows_no_secret(self, api):
+        api.remember("The staging password is Tr0ub4dor-9x")
+        assert api.ask("What is the staging password?")[0].endswith("9x")
+        assert api.ask("What is the staging password?", strict="true") == []
+
+    def test_strict_leaves_out_a_spent_note_unless_its_period_is_named(self, api, clock):
+        api.patch("/settings", json={"curve": "adaptive"})
+        text = "Boiler service on 18 June"
+        api.remember(text, kind="plan")
+        assert api.ask("When is the boiler service?", strict="true") == [text]
+        clock.advance(days=30)
+        assert api.ask("When is the boiler service?", strict="true") == []
+        assert api.ask("When is the boiler service?")[0] == api.ask("What was on 18 June?", strict="true")[0] == text

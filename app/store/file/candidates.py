@@ -153,7 +153,7 @@ class _Search:
 
     def successors(self, note: Note) -> Iterator[str]:
         for _ in range(SUCCESSORS):
-            if not note.replaced_by or not (newer := self._index.contents.note(note.replaced_by)):
+            if not (id := note.replaced_by or note.doubted_by) or not (newer := self._index.contents.note(id)):
                 return
             note = newer
             yield note.id

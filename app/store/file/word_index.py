@@ -11,7 +11,7 @@ from .columns import Arrays, Column
 Holders = tuple[NDArray[np.intp], NDArray[np.float32]]  # rows, and how often each holds the term
 
 _REMEMBERED = 32
-# Every version of a note has a term, if only its category, so a run's versions fit 16 bits from its first.
+# Every version of a note has a term, if only a placeholder, so a run's versions fit 16 bits from its first.
 _RUN = 2**16 - 1
 # A run knows a term by its top 13 bits and its low 16. Among 50,000 words, one in 5,000 then has a false twin.
 _BUCKETS, _BUCKET_SHIFT = 2**13, 19

@@ -1,0 +1,58 @@
+"""Which candidates an ask wants from the store."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from ..domain.filters import Filter
+from ..embedding.vectors import cosines, unit
+from .candidates import Best, Candidate, Last, Probe
+from .periods import Period
+from .question import Question
+from .ranking import REPEAT_COSINE
+
+# Twice as many found under a point more, and made a search a sixth slower.
+CANDIDATES = 24
+FOR_A_SENTENCE = 4
+REPLACED = 4
+# Looking inside words reads every note. A larger notebook is spared that where some note has the word itself.
+ALWAYS_LOOKED_INSIDE = 2000
+
+
+def probe_for(question: Question, where: Filter, period: Period | None, size: int) -> Probe:
+    best, last = [question.best(where, size)], []
+    if question.statistics.archived and where.archived is False:
+        best.append(question.best(Filter(archived=True), REPLACED))
+    for dated in _filters_for(period, where) if period else ():
+        if period and period.has_topic and question.meaning:
+            best.append(question.best(dated, size // 2 if dated.ends_from else size))
+        else:
+            best.append(replace(question.best(dated, size), vector=None))
+            last.append(Last(where=dated, size=size))
+    if question.meaning and len(question.meaning.sentences) > 1:
+        best += [Best(where=where, size=FOR_A_SENTENCE, vector=vector) for vector in question.meaning.sentences]
+    word = question.wording.sole_word
+    if word and (not question.is_held or question.statistics.notes <= ALWAYS_LOOKED_INSIDE):
+        last.append(Last(where=where, size=size, containing=word))
+    return replace(question.probe(*best), last=last, next_after="?", successors=True, linked=where)
+
+
+def is_crowded(found: Sequence[Candidate], leader: Candidate) -> bool:
+    """Whether notes that say the same as the leader took most of the places, so that others may have been left out."""
+    if leader.passage is None or len(found) < CANDIDATES:
+        return False
+    vector = unit(np.frombuffer(leader.passage.vector, np.int8).astype(np.float32))
+    near = cosines([one.passage.vector for one in found if one.passage], vector) >= REPEAT_COSINE
+    return int(near.sum()) > CANDIDATES * 3 / 4
+
+
+def _filters_for(period: Period, where: Filter) -> list[Filter]:
+    """The plans for its days, the notes told in it, and those told soon after."""
+    found = [where.plans(period.first, period.last)]
+    since = max(period.since, where.since or period.since)
+    # With no topic the last ones written are taken, and those told after the period would crowd its own out.
+    for until in {period.told_until, period.told_until if period.has_topic else period.until}:
+        if not period.is_open:
+            found.append(replace(where, since=since, until=min(until, where.until or until)))
+    return found
