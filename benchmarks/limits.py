@@ -1,6 +1,7 @@
 """At and past each limit, among stalled clients and with 8 large requests at once: reply times, and peak memory."""
 
 import argparse
+import io
 import json
 import math
 import random
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -49,6 +51,12 @@ def notebook(count: int, text: Callable[[], str]) -> bytes:
     return json.dumps({"notes": [{"text": text()} for _ in range(count)]}, ensure_ascii=False).encode()
 
 
+def zipped(data: bytes) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("MEMORY.md", data)
+    return buffer.getvalue()
+
+
 def timed(server: Server, method: str, path: str, body: Any = None) -> tuple[int, float]:
     start = time.perf_counter()
     status, _ = server.send(method, path, body)
@@ -68,6 +76,7 @@ def refusals(server: Server) -> bool:
         "import bytes": ("/import", b" " * (IMPORT_BYTES + 1)),
         "import notes": ("/import", notebook(IMPORT_NOTES + 1, lambda: strange_words(800))),
         "import of a long name, many times": ("/import", {"name": "🙂" * 19_000, "observations": ["a"] * 19_000}),
+        "import of a zip that expands too far": ("/import", zipped(b"- ab\n" * 20 * MIB)),
         "import of tiny lines": ("/import", b"- ab\n" * (IMPORT_BYTES // 5)),
     }
     results = [("limit", *timed(server, "GET", "/notes?limit=501"))]

@@ -12,6 +12,7 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any
 
 from gunicorn.http.errors import LimitRequestHeaders, ParseException
@@ -20,10 +21,11 @@ from gunicorn.workers.gthread import STOP_KEEPALIVE_LINGER, ThreadWorker
 
 # Seconds for which a client may send nothing (longer than `keepalive`), or take nothing of a reply.
 _SILENCE = {socket.SO_RCVTIMEO: 80, socket.SO_SNDTIMEO: 30}
+_JUST_ARRIVED = 0.2  # seconds, in which a connection's request may not have been read yet
 _PIECE = 2**14  # what a stalled connection keeps in memory
 _MOST_HEADER_BYTES = 2**15
 _MOST_DISCARDED = 64 * 2**20
-_MANY_THREADS = 64
+_MANY_THREADS, _SPARE_THREADS = 64, 8
 _waking = threading.Lock()
 
 
@@ -49,14 +51,25 @@ class _Reader(SocketUnreader):  # type: ignore[misc]
 class Worker(ThreadWorker):  # type: ignore[misc]
     def init_process(self) -> None:
         self._idle_since: dict[Any, float] = {}  # the connections with no request under way, oldest first
+        self._spare: list[SimpleQueue[Any]] = []  # the inboxes of threads that wait for a connection
         super().init_process()
 
     def enqueue_req(self, conn: Any) -> None:
         self._idle_since[conn] = time.monotonic()
+        if self._spare:
+            self._spare.pop().put(conn)
+            return
         try:
-            threading.Thread(target=self._serve, args=[conn], daemon=True).start()
+            threading.Thread(target=self._work, args=[conn], daemon=True).start()
         except RuntimeError:  # the system allows no more threads
             self._finish(conn)
+
+    def _work(self, conn: Any) -> None:
+        inbox: SimpleQueue[Any] = SimpleQueue()
+        self._serve(conn)
+        while len(self._spare) < _SPARE_THREADS:
+            self._spare.append(inbox)
+            self._serve(inbox.get())
 
     def _serve(self, conn: Any) -> None:
         try:
@@ -101,9 +114,10 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def murder_keepalived(self, force: bool = False) -> None:
         """Called at least once a second. With no room left, the connection that has been idle longest makes some."""
-        deadline = time.monotonic() - (self.cfg.keepalive if self.alive else 0) - STOP_KEEPALIVE_LINGER
+        now, allowed = time.monotonic(), self.cfg.keepalive if self.alive else STOP_KEEPALIVE_LINGER
         for place, (conn, since) in enumerate(self._idle_since.copy().items()):
-            if since > deadline and self.nr_conns - place < self.worker_connections:
+            is_full = self.nr_conns - place >= self.worker_connections
+            if now - since < (_JUST_ARRIVED if is_full else allowed):
                 break
             self._idle_since.pop(conn, None)
             with suppress(OSError):

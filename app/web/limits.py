@@ -20,8 +20,9 @@ from ..domain.errors import Unavailable
 from . import import_export, inputs
 
 PATIENCE = 20.0  # seconds
-_PLACES = {"reads": 32, "large": 1, "exports": 4}
-_FEW_NOTES = frozenset(map(str, range(51)))  # more make a request large, since any note may be of the greatest length
+_PLACES = {"reads": 32, "long asks": 1, "large": 1, "exports": 4}
+_FEW_NOTES = 50  # more make a request large, since any note may be of the greatest length
+_SHORT_QUESTION, _FEW_ANSWERS = 1000, 10  # beyond these, an ask needs megabytes to work in
 _PIECE = 2**15
 _BUSY = "The server is busy with other requests, so nothing was done. Try again."
 _PLACE = "ebbnote.place"
@@ -77,12 +78,20 @@ def admit() -> None:
 
 def queue(fields: Mapping[str, Any], *, is_read: bool) -> None:
     """Once the fields tell how many notes are at stake. They need not have been checked."""
-    ids = fields.get("ids")
-    counts = (fields.get("limit"), fields.get("top_k"), isinstance(ids, list | tuple) and len(ids))
-    if any(count and str(count) not in _FEW_NOTES for count in counts):
+    top_k = _size(fields.get("top_k"))
+    if max(top_k, _size(fields.get("limit")), _size(fields.get("ids"))) > _FEW_NOTES:
         _take("large")
+    elif top_k > _FEW_ANSWERS or len(str(fields.get("q"))) > _SHORT_QUESTION:
+        _take("long asks")
     elif is_read:
         _take("reads")
+
+
+def _size(value: Any) -> float:
+    try:
+        return len(value) if isinstance(value, list | tuple) else float(value or 0)
+    except (TypeError, ValueError, OverflowError):
+        return 0  # the field will be refused
 
 
 def is_large() -> bool:

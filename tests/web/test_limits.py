@@ -25,7 +25,7 @@ def api(open_api):
 
 
 @contextmanager
-def large_request_under_way(api, monkeypatch, failure=None):
+def large_request_under_way(api, monkeypatch, failure=None, path="/notes?limit=500"):
     began, release, store = threading.Event(), threading.Event(), api.service.store
     opened = store.notebook
 
@@ -39,7 +39,7 @@ def large_request_under_way(api, monkeypatch, failure=None):
 
     monkeypatch.setattr(store, "notebook", notebook)
     with ThreadPoolExecutor() as pool:
-        pool.submit(api.get, "/notes?limit=500&notebook=slow")
+        pool.submit(api.get, f"{path}&notebook=slow")
         assert began.wait(30)
         try:
             yield pool
@@ -60,6 +60,15 @@ def test_a_large_request_keeps_only_large_ones_waiting(api, monkeypatch):
         assert api.remember("Tea")["text"] in api.ask("tea")
         assert len(api.listed()) == len(texts(api.get("/export"))) == 7
     assert len(api.listed(limit=500)) == 7
+
+
+def test_long_asks_take_turns_among_themselves(api, monkeypatch):
+    monkeypatch.setattr(limits, "PATIENCE", 0.01)
+    with large_request_under_way(api, monkeypatch, path="/ask?q=long&top_k=11"):
+        refused(api.post("/ask", json={"q": "long " * 300}), 503)
+        assert api.ask("long")
+        assert api.ask("long", top_k=100)
+    assert api.ask("long " * 300)
 
 
 @pytest.mark.parametrize(("failure", "status"), [(None, 200), (Unavailable("The lock is held."), 503)])

@@ -1,11 +1,15 @@
 """Under a proxy's path prefix, however it is made known, and whether or not the proxy strips it."""
 
+import shutil
+
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support import bearer, file_store_only, refused, texts
 
 pytestmark = file_store_only
 OWNER = bearer("owner")
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
 @pytest.mark.parametrize("prefix", ["/my/memory", "/notes"])
@@ -28,3 +32,16 @@ def test_a_prefix_that_could_lead_to_another_host_is_ignored(open_api):
     api = open_api(EBBNOTE_TOKEN="owner")
     for prefix in ("//page.example", "/\\page.example", "https://page.example", '/"><b>'):
         assert api.get("/openapi.json", headers={"X-Forwarded-Prefix": prefix}).json["servers"] == [{"url": "/"}]
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH (on Debian: apt install chromium)")
+def test_the_reference_page_works_under_a_prefix_and_in_dark_mode(start_server, store_kind):
+    server = start_server(SCRIPT_NAME="/memory", EBBNOTE_EMBEDDINGS="off")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(color_scheme="dark")
+        asked = []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(f"{server.url}/memory/docs")
+        expect(page.locator(".servers select")).to_have_value("/memory")
+        expect(page.locator("html")).to_have_class("dark-mode")
+    assert [url for url in asked if not url.startswith((f"{server.url}/memory/", "data:"))] == []
