@@ -16,7 +16,7 @@ from ..search.words import terms
 from .kinds import is_english
 from .subjects import are_other_subjects
 
-DOUBT_FROM = {True: 0.32, False: 0.45}  # the least likelihood, with the default model and without
+DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
 _COMPARED = 4  # the note that an update outdates is seldom further down
 _CHARACTERS, _TOKENS = 300, 64  # how much of a note is compared
 # Cosines. A note that says that something changed tends to use other words, so it may be further off.
@@ -40,7 +40,7 @@ _VERB = re.compile(r"[:=]| (?:is|are|was|will|has|have|goes|(?:cost|run|live|tak
 _TALK = re.compile(r"\?(?:\s|$)|! .{40}|\b(?:thanks|thank you|hey|wow|yeah|yep)\b")
 # What happened, or how someone feels about it, does not become untrue.
 _STORY = re.compile(
-    r"^\w+ (?:\w{3,}ed|went|took|ran|saw|met|felt|said)\b"
+    r"^\w+ (?:\w{3,}ed|went|took|ran|saw|met|felt|said)\b|\b(?:was|were) \w+ed\b"
     r"|\b(?:feel|felt|enjoy|love|believe|think|value|find|found|hope|inspir|support|encourag|proud|grateful|passion)"
 )
 
@@ -139,6 +139,7 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
         "same subject": bool(old.subject) and old.subject == new.subject,
         "subject kept": bool(old.subject) and old.subject <= news,
         "other subject": bool(old.subject - news - new.subject and new.subject - olds - old.subject) > new.changes,
+        "part of the subject": (set() < old.subject < new.subject or set() < new.subject < old.subject) > new.changes,
         "other qualifier": all(is_qualified),
         "no qualifier": bool(shared) and not any(is_qualified),
         "other relative": set(_RELATIVE.findall(old.text)) != set(_RELATIVE.findall(new.text)),
@@ -147,6 +148,7 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
         "only a number differs": olds == news and old.numbers != new.numbers,
         "shared number": bool(old.numbers & new.numbers),
         "other number": bool(old.numbers - new.numbers and new.numbers - old.numbers),
+        "number in one only": (bool(old.numbers) != bool(new.numbers)) > new.changes,
         "change": new.changes,
         "ending": bool(_ENDING.search(new.text)),
         "old change": old.changes,

@@ -79,6 +79,7 @@ def test_notes_that_both_hold_are_no_doubt(told, old, new, use_model):
         ("Host web-3 has 8 cores.", "Host web-4 was upgraded to 16 cores."),
         ("The ferns need feeding weekly.", "The orchid needs feeding monthly."),
         ("Release notes for the Kestrel app", "Release notes for the Osprey app"),
+        ("The gate code is 3318.", "The gate was rehung by a joiner."),
         ("I play the oboe.", "I now play the bassoon as well."),
     ],
 )
