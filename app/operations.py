@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
@@ -11,6 +12,7 @@ from marshmallow import Schema
 from .api import replies, schemas, text
 from .api.field_types import Id
 from .domain.curve import NotebookSettings
+from .domain.errors import EbbnoteError
 from .service import (
     Memory,
     archive,
@@ -73,11 +75,19 @@ class Operation(Generic[R]):
         return fields
 
     def call(self, memory: Memory, given: Mapping[str, Any]) -> R:
-        return self.run(memory, **self.checked(given))
+        return with_warnings(memory, self.run(memory, **self.checked(given)))
 
     def text(self, reply: R) -> str:
         assert self.lines
         return "\n".join([*self.lines(reply), *text.warning_lines(getattr(reply, "warnings", ()))])
+
+
+def with_warnings(memory: Memory, reply: R) -> R:
+    """Add what the store has to say about the notebook, where a reply has a place for that."""
+    if hasattr(reply, "warnings"):
+        with suppress(EbbnoteError):  # the operation is done, and an error now would say that it is not
+            reply.warnings += memory.notebook.warnings()
+    return reply
 
 
 def _ask(memory: Memory, **fields: Any) -> replies.Answer:

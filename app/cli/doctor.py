@@ -83,6 +83,7 @@ def _store(memory: Memory) -> Iterator[Check]:
         if isinstance(error, Damaged) and path:
             yield from _rescue(memory, path)
         return
+    yield from (Check("store", False, warning) for warning in memory.notebook.warnings())
     if path and (folder := _unwritable_folder(path)):
         yield Check("store", False, f"This user cannot write in {folder}. Change its owner, or set EBBNOTE_PATH.")
     elif path and not path.exists():

@@ -41,7 +41,7 @@ def _view(operation: Operation[Any]) -> Callable[..., Response]:
             access.require_writer(grant)
         wants_text = operation.lines and fields.pop("format", None) == "text"
         limits.queue(fields, is_read=not operation.is_writing(fields))
-        reply = run(memory, **path, **fields)
+        reply = operations.with_warnings(memory, run(memory, **path, **fields))
         if isinstance(reply, Response):
             return reply
         is_new = isinstance(reply, replies.Remembered) and reply.outcome != "repeated"

@@ -41,7 +41,7 @@ def old_buffer(api, path):
 
 
 def warnings(api):
-    return api.service.store.notebook("default").warnings()
+    return api.get("/heartbeat").json["warnings"]
 
 
 def id_of(api, text):
