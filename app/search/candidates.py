@@ -27,6 +27,7 @@ class Statistics(Struct, frozen=True):
     holders: Sequence[int]  # for each term asked about, the notes that hold it
     archived: int = 0
     settings: NotebookSettings = NotebookSettings()
+    has_backlog: bool = True  # False if the store knows that no note waits for its vectors or its kind
 
 
 class Best(Struct, frozen=True, kw_only=True):
@@ -54,6 +55,7 @@ class Probe(Struct, frozen=True, kw_only=True):
     last: Sequence[Last] = ()
     terms: tuple[int, ...] = ()
     mean_length: float = 1.0
+    tokens: Floats | None = None  # the question's, a row each. With these, a store may give `Candidate.matches`.
     # Notes to bring beside the selected ones, if they pass `linked`.
     next_after: str | None = None  # the next of the same source, after each whose text contains this
     successors: bool = False  # those that each names in `Candidate.successors`
@@ -67,6 +69,7 @@ class Candidate(Struct, frozen=True, kw_only=True, gc=False):
     length: int  # how many terms it has in all
     # The one nearest to the vector that selected it, or else to the probe's first. None while either has no vector.
     passage: Passage | None = None
+    matches: Floats | None = None  # in place of its tokens: for each of the probe's, the cosine of the nearest
     part: int = 0  # that passage's number
     earlier: Sequence[int] = ()  # the positions of the notes just before it in its source, nearest first
     successors: Sequence[str] = ()  # for a selected note, if asked: the id that replaced or doubts it, and so on

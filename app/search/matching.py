@@ -115,6 +115,9 @@ def _best_token_matches(meaning: Meaning, found: Sequence[Candidate]) -> Floats:
         bits = np.unpackbits(np.frombuffer(b"".join(packed), np.uint8)).reshape(-1, width).astype(np.float32)
         firsts = [size // (width // 8) for size in accumulate(map(len, packed[:-1]), initial=0)]
         best[list(places)] = (np.maximum.reduceat(bits @ doubled, firsts) - sums) / math.sqrt(width)
+    for place, candidate in enumerate(found):
+        if candidate.matches is not None:
+            best[place] = candidate.matches
     return best
 
 

@@ -114,7 +114,8 @@ class Question:
         return Best(where=where, size=size, idf=self.idf, vector=vector, word_share=WORD_SHARE)
 
     def probe(self, *best: Best) -> Probe:
-        return Probe(best=best, terms=self.terms, mean_length=self.mean_length)
+        tokens = self.meaning.tokens if self.meaning else None
+        return Probe(best=best, terms=self.terms, mean_length=self.mean_length, tokens=tokens)
 
 
 def weigh(wording: Wording, statistics: Statistics, embedder: Embedder | None) -> Question:

@@ -20,20 +20,20 @@ REPLACED = 4
 ALWAYS_LOOKED_INSIDE = 2000
 
 
-def probe_for(question: Question, where: Filter, period: Period | None, size: int) -> Probe:
-    best, last = [question.best(where, size)], []
+def probe_for(question: Question, where: Filter, period: Period | None, size: int, *, is_strict: bool = False) -> Probe:
+    best, last = [question.best(where, size // 3 if period and not period.has_topic else size)], []
     if question.statistics.archived and where.archived is False:
         best.append(question.best(Filter(archived=True), REPLACED))
     for dated in _filters_for(period, where) if period else ():
         if period and period.has_topic and question.meaning:
-            best.append(question.best(dated, size // 2 if dated.ends_from else size))
+            best.append(question.best(dated, size // 2))
         else:
-            best.append(replace(question.best(dated, size), vector=None))
+            best += [question.best(dated, size // 2)] * bool(period and period.has_topic)
             last.append(Last(where=dated, size=size))
     if question.meaning and len(question.meaning.sentences) > 1:
         best += [Best(where=where, size=FOR_A_SENTENCE, vector=vector) for vector in question.meaning.sentences]
     word = question.wording.sole_word
-    if word and (not question.is_held or question.statistics.notes <= ALWAYS_LOOKED_INSIDE):
+    if word and not is_strict and (not question.is_held or question.statistics.notes <= ALWAYS_LOOKED_INSIDE):
         last.append(Last(where=where, size=size, containing=word))
     return replace(question.probe(*best), last=last, next_after="?", successors=True, linked=where)
 

@@ -39,16 +39,18 @@ def ask(
     wanted, period = where.in_zone(as_of.zone), named_period(wording.asking, as_of.now, as_of.zone)
     question = weigh(wording, statistics, embedder)
     size = max(CANDIDATES, top_k + top_k // 4)
-    found = notebook.candidates(probe_for(question, wanted, period, size))
+    found = notebook.candidates(probe_for(question, wanted, period, size, is_strict=strict))
     hits = ranking.rank(question, found, period, as_of, wanted, top_k, is_strict=strict)
     if size == CANDIDATES and len(hits) > 1 and is_crowded(found, hits[0].candidate):
-        found = notebook.candidates(probe_for(question, wanted, period, 5 * size))
+        found = notebook.candidates(probe_for(question, wanted, period, 5 * size, is_strict=strict))
         hits = ranking.rank(question, found, period, as_of, wanted, top_k, is_strict=strict)
 
-    memory.service.backfill.request_if_due(memory.name)
+    if statistics.has_backlog:
+        memory.service.backfill.request_if_due(memory.name)
     warnings = [model.problem] if embedder is None and model.problem else []
     warnings += [] if statistics.notes else memory.warn_if_missing()
-    if statistics.notes and (not found or (question.meaning and not all(c.passage for c in found))):
+    lacks_vectors = not found or (question.meaning and not all(candidate.passage for candidate in found))
+    if statistics.notes and statistics.has_backlog and lacks_vectors:
         memory.backfill_later()
     notes = []
     for candidate, relevance in hits:

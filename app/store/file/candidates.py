@@ -1,13 +1,12 @@
 """Choosing a question's candidates from the index."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...domain.filters import Filter
 from ...domain.note import Note
 from ...embedding.vectors import Floats
 from ...search.candidates import (
@@ -15,16 +14,15 @@ from ...search.candidates import (
     SUCCESSORS,
     Best,
     Candidate,
-    Last,
     Probe,
     Statistics,
     best,
     first_scores,
     saturated,
 )
-from ...search.words import fold, searched_text
 from .index import Index
 from .meaning_index import FAR
+from .word_index import NO_HOLDERS
 
 Rows = NDArray[np.intp]
 Distances = NDArray[np.uint16]
@@ -40,17 +38,20 @@ def statistics(index: Index, terms: Sequence[int]) -> Statistics:
 
 def candidates(index: Index, probe: Probe) -> list[Candidate]:
     search = _Search(index, probe)
-    notes: dict[int, Note] = {}
-    for selection in probe.best:
-        search.add(notes, search.best_rows(selection), selection.where)
+    rows = [row for selection in probe.best for row in search.best_rows(selection)]
     for last in probe.last:
-        search.add(notes, itertools.islice(search.last_rows(last), last.size), last.where)
-    successors = {row: list(search.successors(note)) for row, note in notes.items() if probe.successors}
+        rows += itertools.islice(index.last_containing(search.allowed(last.where), last.containing or ""), last.size)
+    notes = {row: index.contents.at(row) for row in dict.fromkeys(rows)}
+    successors = {
+        row: list(search.successors(note))
+        for row, note in notes.items()
+        if probe.successors and (note.doubt or note.replaced_by)
+    }
     linked = [index.contents.rows[id] for ids in successors.values() for id in ids]
     if probe.next_after is not None:
         leading = [row for row, note in notes.items() if note.source and probe.next_after in note.text]
         linked += [after for row in leading for after in search.around(row)[1]]
-    search.add(notes, linked, probe.linked)
+    notes |= {row: index.contents.at(row) for row in linked if row not in notes and search.allowed(probe.linked)[row]}
 
     chosen = np.array(list(notes), np.intp)
     if unread := [row for row in notes if row not in search.passages]:
@@ -79,37 +80,36 @@ class _Search:
     def __init__(self, index: Index, probe: Probe) -> None:
         self._index, self._probe = index, probe
         self.passages: dict[int, tuple[float, int, bytes]] = {}  # by row: the best cosine so far, its part and bytes
-        self._holders = [index.words.holders(term) for term in probe.terms]
-        self._allowed = cache(index.allowed)
+        # For each holder of each term: its row, the term's place in the probe, its count, and what that is worth.
+        holders = [index.words.holders(term) for term in probe.terms]
+        self._rows, self._counts = map(np.concatenate, zip(NO_HOLDERS, *holders, strict=True))
+        self._columns = np.arange(len(holders), dtype=np.int16).repeat([len(rows) for rows, _ in holders])
+        self._worth = saturated(self._counts, index.length.values[self._rows], probe.mean_length)
+        self.allowed = cache(index.allowed)
         self._distances: tuple[Floats, Distances, Distances] | None = None
         self._sources: dict[int, Rows] = {}
 
-    def add(self, notes: dict[int, Note], rows: Iterable[int], where: Filter) -> None:
-        for row in rows:
-            # The index knows tags only by their hashes, so the note itself is checked too.
-            if row not in notes and where.matches(note := self._index.contents.at(row)):
-                notes[row] = note
-
     def best_rows(self, selection: Best) -> list[int]:
-        allowed, lengths = self._allowed(selection.where), self._index.length.values
+        allowed, pool = self.allowed(selection.where), self._near(selection)
         by_words = np.zeros(len(allowed), np.float32)
-        for (rows, counts), idf in zip(self._holders, () if selection.idf is None else selection.idf, strict=False):
-            if idf and len(rows):
-                by_words[rows] += idf * saturated(counts, lengths[rows], self._probe.mean_length)
-        matching = np.flatnonzero((by_words > 0) & allowed)
-        pool = np.union1d(matching[best(by_words[matching], selection.size)], self._near(selection, allowed))
-        scores = first_scores(selection.word_share, by_words[pool], self.cosines(pool, selection.vector))
-        return list(pool[best(scores, selection.size)].tolist())
+        if selection.idf is not None and len(self._rows):
+            np.add.at(by_words, self._rows, self._worth * selection.idf[self._columns])
+            matching = ((by_words > 0) & allowed).nonzero()[0]
+            pool += matching[best(by_words[matching], selection.size)].tolist()
+        rows = np.array(sorted(set(pool)), np.intp)
+        scores = first_scores(selection.word_share, by_words[rows], self.cosines(rows, selection.vector))
+        return list(rows[best(scores, selection.size)].tolist())
 
-    def _near(self, selection: Best, allowed: NDArray[np.bool_]) -> Rows:
+    def _near(self, selection: Best) -> list[int]:
         if selection.vector is None:
-            return np.empty(0, np.intp)
+            return []
+        allowed = self.allowed(selection.where)
         # Bits only approximate the cosine, and the more notes there are, the more of them come near by chance.
-        count = int(selection.size * (2 + len(allowed) / 15_000))
+        count = int(selection.size * (1.5 + len(allowed) / 20_000))
         distances = self._distances_to(selection.vector)[1] | ~allowed * np.uint16(FAR)
-        furthest = np.partition(distances, count)[count] if len(distances) > count else FAR
-        rows = np.flatnonzero(distances <= min(furthest, FAR - 1))
-        return rows[best(-distances[rows].astype(np.float32), count)]
+        furthest = int(np.partition(distances, count)[count]) if len(distances) > count else FAR
+        rows = (distances <= min(furthest, FAR - 1)).nonzero()[0][::-1]
+        return list(rows[distances[rows].argsort(kind="stable")[:count]].tolist())
 
     def _distances_to(self, vector: Floats) -> tuple[Distances, Distances]:
         if self._distances is None or self._distances[0] is not vector:
@@ -127,19 +127,9 @@ class _Search:
     def counts(self, rows: Rows) -> list[list[int]]:
         place = np.full(len(self._index.length), -1, np.int32)  # all other rows fall into the table's extra line
         place[rows] = np.arange(len(rows))
-        table = np.zeros((len(rows) + 1, len(self._holders)), np.int32)
-        for column, (holders, counts) in enumerate(self._holders):
-            table[place[holders], column] = counts
+        table = np.zeros((len(rows) + 1, len(self._probe.terms)), np.int32)
+        table[place[self._rows], self._columns] = self._counts
         return list(table[:-1].tolist())
-
-    def last_rows(self, selection: Last) -> Iterator[int]:
-        contents, part = self._index.contents, selection.containing or ""
-        needle = part.encode()
-        for row in np.flatnonzero(self._allowed(selection.where))[::-1].tolist():
-            line = contents.lines[row] or b""
-            # Most lines can be ruled out without decoding them.
-            if (needle in line.lower() or not line.isascii()) and part in fold(searched_text(contents.at(row))):
-                yield row
 
     def around(self, row: int) -> tuple[list[int], list[int]]:
         """Among the rows of its source: those just before it, nearest first, and the next if there is one."""

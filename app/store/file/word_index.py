@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .columns import Arrays, Column
 
 Holders = tuple[NDArray[np.intp], NDArray[np.float32]]  # rows, and how often each holds the term
+NO_HOLDERS: Holders = np.empty(0, np.intp), np.empty(0, np.float32)
 
 _REMEMBERED = 32
 # Every version of a note has a term, if only a placeholder, so a run's versions fit 16 bits from its first.
@@ -79,9 +80,10 @@ class WordIndex:
 
     def holders(self, term: int) -> Holders:
         if term not in self._recent:
+            if not len(versions := self._occurrences(term)):
+                return NO_HOLDERS
             if len(self._recent) >= _REMEMBERED:
                 self._recent.clear()
-            versions = self._occurrences(term)
             is_edge = np.ones(len(versions) + 1, bool)
             is_edge[1:-1] = versions[1:] != versions[:-1]
             edges = is_edge.nonzero()[0]
@@ -100,7 +102,7 @@ class WordIndex:
         for starts, lows, versions, first in self._runs:
             group = slice(starts[bucket], starts[bucket + 1])
             found.append(np.add(versions[group][lows[group] == low], first, dtype=np.intp))
-        return np.concatenate([*found, self._versions.values[self._terms.values == term]], dtype=np.intp)
+        return np.concatenate([*found, self._versions.values[(self._terms.values == term).nonzero()]], dtype=np.intp)
 
     def _close_runs(self) -> None:
         terms, versions = self._terms.values, self._versions.values
