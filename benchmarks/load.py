@@ -21,6 +21,7 @@ from .server import Server
 
 CLIENTS = 32
 MIX = {"ask": 45, "remember": 20, "health": 10, "review": 12, "get": 5, "list": 3, "heartbeat": 3, "forget": 2}
+WRITES = ("remember", "review", "forget")
 IMPORTS, IMPORTED = 2, 5000
 MOST_CALLS = 50_000  # for each client
 
@@ -112,17 +113,16 @@ def main() -> None:
     back = sum(id in stored for client in clients for id in client.forgotten)
     unaccounted = len(stored) - (before + imported + len(promised))
     failures = sum((client.failures for client in clients), Counter())
-    slowest = {}
-    for kind in MIX:
-        times = 1000 * np.array([taken for client in clients for taken in client.times[kind]])
-        slowest[kind] = times.max()
-        print(f"{kind:10}{len(times):7} calls  p50, p99, max: {np.percentile(times, [50, 99, 100]).round()} ms")
+    times = {kind: 1000 * np.concatenate([client.times[kind] for client in clients]) for kind in MIX}
+    for kind, taken in times.items():
+        print(f"{kind:10}{len(taken):7} calls  p50, p99, max: {np.percentile(taken, [50, 99, 100]).round()} ms")
+    ratio = np.median(np.concatenate([times[kind] for kind in WRITES])) / np.median(times["ask"])
+    print(f"A write's median is {ratio:.1f} times an ask's")
     print(f"Memory in tenths of the run: {memory} MB; peak {peak:.0f} MB, with {len(stored):,} notes at the end")
     print(f"Imported {imported}; lost {lost}; forgotten but back {back}; unaccounted {unaccounted}")
     print(f"Failed calls: {dict(failures) or 0}")
-    sys.exit(
-        bool(lost or back or unaccounted or failures or peak >= 256 or max(slowest["ask"], slowest["health"]) > 1000)
-    )
+    is_slow = ratio > 3 or max(times["ask"].max(), times["health"].max()) > 1000
+    sys.exit(bool(lost or back or unaccounted or failures or peak >= 256 or is_slow))
 
 
 if __name__ == "__main__":

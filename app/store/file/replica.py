@@ -285,7 +285,8 @@ class Replica:
 
             files.journal.end = 0
             files.journal.replay(fresh.note, put)
-            files.vanished.notice(known, fresh, files.lock.not_forgotten)
+            # Until we have rewritten a file of format 1, an earlier release may forget its notes and leave no mark.
+            files.vanished.notice(Contents() if files.file.needs_rewrite else known, fresh, files.lock.not_forgotten)
             files.state.update_to(fresh)
 
     def _build_index(self) -> None:

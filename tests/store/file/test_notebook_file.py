@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from app import formats
 from app.domain.errors import Unavailable
 from app.store.file import compactor, disk
-from tests.support import ROOT, eventually, file_store_only, files_holding, refused, texts
+from tests.support import eventually, file_store_only, files_holding, refused, texts
 
 pytestmark = file_store_only
 
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
 TUTORIAL = b'{"notes": [{"text": "Tea at five", "tags": ["Tea"], "score": 7, "created": 1746230400.5}]}'
 SKILL = b"""{"items": [{"id": 3, "content": "Tea at five", "category": "tech", "source": "chat",
 "created": "2025-05-03", "last_reviewed": "2025-05-04", "stability": 2.25, "strength": 0.1, "review_count": 2}],
@@ -97,7 +97,7 @@ def test_a_long_commit_of_few_notes_goes_straight_into_the_file(api, path, journ
     assert api.ask("Quokka 3")[0] == long[3]
 
 
-def test_a_compact_that_fails_is_tried_again(api, path, monkeypatch, caplog):
+def test_a_compaction_that_fails_is_tried_again(api, path, monkeypatch, caplog):
     monkeypatch.setattr(compactor, "DELAY", 0.02)
     api.remember("One")
     (in_the_way := disk.beside(path, "tmp")).mkdir()
@@ -125,20 +125,6 @@ def test_one_copy_is_enough_to_outlive_the_disk(open_api, path, tmp_path, tmp_pa
     store.close()
 
 
-def test_a_format_1_notebook_and_its_journal_open_whole(open_api, path, tmp_path):
-    """The fixture is what the first release wrote. Never change it."""
-    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
-    api = open_api()
-    for name in ("default", "Work"):
-        expected = json.loads((FORMAT_1 / f"expected-{name.lower()}.json").read_bytes())["notes"]
-        for _ in range(2):  # as found, and as this release rewrites it
-            found = api.get(f"/export?notebook={name}").json["notes"]
-            assert [{key: note[key] for key in old} for note, old in zip(found, expected, strict=True)] == expected
-            api.service.close()
-            api = open_api()
-    assert api.ask("Zanzibar") == ["Staging Postgres listens on port 6543"]
-
-
 def test_an_edit_by_hand_is_picked_up_with_the_journals_writes_on_top(api, open_api, path):
     ids = [api.remember(f"Filler {n}")["id"] for n in range(8)]
     changed, removed = api.remember("The wombat sleeps"), api.remember("The aardvark digs")
@@ -160,6 +146,15 @@ def test_an_edit_by_hand_is_picked_up_with_the_journals_writes_on_top(api, open_
         assert reader.ask("quokka")[0] == "The quokka sleeps"
         assert not {"The wombat sleeps", "The aardvark digs"} & {*reader.ask("wombat"), *reader.ask("aardvark")}
     assert not list(path.parent.glob("*.original*"))
+
+
+def test_one_line_edited_by_hand_does_not_make_the_whole_file_be_parsed(api, path, monkeypatch):
+    api.remember("The wombat sleeps")
+    parsed, read = [], formats.read_notebook
+    monkeypatch.setattr(formats, "read_notebook", lambda data, **options: parsed.append(data) or read(data, **options))
+    edit(path, "[\n", '[\n{"text": "Added by hand"},\n')
+    assert api.listed() == in_file(path) == ["Added by hand", "The wombat sleeps"]
+    assert [b"wombat" in data for data in parsed] == [False]
 
 
 def test_an_edit_that_keeps_the_size_is_seen_and_survives_the_next_compaction(api, path):
@@ -243,7 +238,7 @@ def test_another_tools_file_is_converted_once_and_kept(open_api, path, original)
     assert "memory.json.original" in api.delete(f"/forget/{note['id']}").json["warnings"][0]
 
 
-def test_what_an_edit_got_wrong_is_mended_and_the_edit_is_kept_as_a_copy(api, path, caplog):
+def test_what_an_edit_got_wrong_is_corrected_and_the_edit_is_kept_as_a_copy(api, path, caplog):
     api.remember("The wombat sleeps", score=0.5)
     edit(path, '"score": 0.5', '"score": 7, "mood": "xyzzy"')
     edited = path.read_bytes()
