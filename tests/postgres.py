@@ -2,10 +2,15 @@
 
 import os
 import secrets
+import selectors
 import shutil
+import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import threading
+import time
+from collections import deque
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -108,6 +113,90 @@ def moved(url, port):
     return parts._replace(netloc=f"{login}{at}127.0.0.1:{port}").geturl()
 
 
+class Relay:
+    """Stands between a store and its database, to count what passes, and to delay or break it."""
+
+    def __init__(self, url, round_trip_seconds=0.0):
+        parts = urlsplit(url)
+        self._database = parts.hostname, parts.port or 5432
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.url = with_parameter(moved(url, self._listener.getsockname()[1]), "sslmode=disable")
+        self.mode = "open"  # or "silent", "refusing", or "closed" for good
+        self.lose_reply_to = None
+        self.cut_at = None  # the round trip whose request is the last thing to pass
+        self.round_trips = self.bytes_read = 0
+        self._delay, self._delayed = round_trip_seconds, deque()
+        self._peers, self._deaf, self._asking = {}, set(), set()
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._listener, selectors.EVENT_READ)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def cost(self, call):
+        """The round trips that a call makes, and the bytes that it reads."""
+        trips, read = self.round_trips, self.bytes_read
+        call()
+        return self.round_trips - trips, self.bytes_read - read
+
+    def forget_connections(self):
+        """As a firewall does with idle ones: neither end is told."""
+        self._deaf |= set(self._peers)
+
+    def cut(self):
+        for end in list(self._peers):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self.mode = "closed"
+        self._thread.join()
+        for closable in (*self._peers, self._listener, self._selector):
+            closable.close()
+
+    def _run(self):
+        while self.mode != "closed":
+            for key, _ in self._selector.select(self._delayed[0][0] - time.monotonic() if self._delayed else 0.02):
+                if key.fileobj is self._listener:
+                    self._accept()
+                elif key.fileobj in self._peers:
+                    self._pass_on(key.fileobj, is_client=key.data)
+            while self._delayed and self._delayed[0][0] <= time.monotonic():
+                _, receiver, data = self._delayed.popleft()
+                with suppress(OSError):
+                    receiver.sendall(data)
+
+    def _accept(self):
+        client, database = self._listener.accept()[0], socket.create_connection(self._database)
+        self._peers |= {client: database, database: client}
+        for end in (client, database):
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._selector.register(end, selectors.EVENT_READ, end is client)
+
+    def _pass_on(self, sender, is_client):
+        with suppress(OSError):
+            data, receiver = sender.recv(2**20), self._peers[sender]
+            is_lost = not is_client and self.lose_reply_to and self.lose_reply_to in data
+            is_cut = not is_client and self.round_trips == self.cut_at
+            if data and self.mode != "refusing" and not (is_lost or is_cut):
+                if self.mode == "open" and sender not in self._deaf:
+                    self._count(sender if is_client else receiver, is_client, data)
+                    self._delayed.append((time.monotonic() + self._delay / 2, receiver, data))
+                return
+        for end in (sender, self._peers[sender]):
+            del self._peers[end]
+            self._selector.unregister(end)
+            end.close()
+
+    def _count(self, client, is_request, data):
+        """A round trip begins when a client speaks after the database has."""
+        if is_request:
+            self.round_trips += client not in self._asking
+            self._asking.add(client)
+        else:
+            self.bytes_read += len(data)
+            self._asking.discard(client)
+
+
 @contextmanager
 def new_database(server_url, options=""):
     name = f"ebbnote_test_{secrets.token_hex(6)}"
@@ -148,3 +237,9 @@ def database_url(_shared_database):
     schema = f"test_{secrets.token_hex(6)}"
     connection.execute(f"CREATE SCHEMA {schema}")
     return with_parameter(url, f"options=-csearch_path%3D{schema}")
+
+
+@pytest.fixture
+def relay(database_url):
+    with closing(Relay(database_url)) as relay:
+        yield relay

@@ -20,7 +20,7 @@ class PostgresStore:
         return PostgresNotebook(self._database, name, self._model)
 
     def notebooks(self) -> dict[str, int]:
-        with self._database.reading() as session:
+        with self._database.reading("") as session:
             return dict(
                 session.rows("SELECT name, live FROM ebbnote_notebooks WHERE live + archived > 0 ORDER BY name")
             )
@@ -30,4 +30,4 @@ class PostgresStore:
             return transaction.erase()
 
     def close(self) -> None:
-        self._database.close()
+        self._database.pool.close()

@@ -1,34 +1,31 @@
 """The store's interface, over one notebook's rows."""
 
 import errno
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from tempfile import SpooledTemporaryFile
+from time import monotonic
 
 from ...domain.curve import AsOf, NotebookSettings, Status
-from ...domain.errors import DiskFull, Unavailable
+from ...domain.errors import DiskFull, EbbnoteError, Unavailable
 from ...domain.filters import Filter
 from ...domain.lines import from_line, to_line
 from ...domain.note import Note
 from ...embedding.vectors import Passage
 from ...search import words
 from ...search.candidates import Candidate, Probe, Statistics
-from .. import Count, Order, Page, Place
-from . import postings
-from .candidates import Search
+from .. import Count, Order, Page, Place, confirmed_repeats
+from . import postings, reader
+from .candidates import Search, to_candidate
 from .database import Database
-from .reader import Reader
-from .rows import NOTE, NOTEBOOK, Totals, read_totals, to_note
-from .session import Rows, Session, Statement
+from .pipeline import Rows
+from .rows import NOTE, READ_TOTALS, Totals, to_note
+from .session import NOTEBOOK, Session
 from .transaction import Transaction
 
 _SCAN_IN_MEMORY = 2**20
-# As two ranges, which the index can find. It cannot find "<>".
-_PENDING = " UNION ALL ".join(
-    f"(SELECT * FROM ebbnote_notes WHERE notebook = {NOTEBOOK} AND model {side} %(model)s ORDER BY model {{limit}})"
-    for side in "<>"
-)
+_REMAKING_SECONDS = 1.0  # that one search may spend on the terms of another version
 
 
 class PostgresNotebook:
@@ -36,19 +33,22 @@ class PostgresNotebook:
         self._database, self._name, self._model = database, name, model
 
     def settings(self) -> NotebookSettings | None:
-        with self._reader() as reader:
-            return reader.settings()
+        found = self._rows(READ_TOTALS)
+        return Totals(*found[0]).settings if found else None
 
     def get(self, ids: Collection[str]) -> dict[str, Note]:
-        with self._reader() as reader:
-            return reader.get(ids)
+        if not ids:
+            return {}
+        with self._reading() as session:
+            rows = session.rows(f"SELECT {NOTE} FROM {reader.with_ids(session, ids)}")
+        return {note.id: note for note in map(to_note, rows)}
 
     def scan(self, where: Filter) -> Iterator[Note]:
         """By way of a nameless file, so that a slow download holds neither a connection nor a snapshot."""
         with SpooledTemporaryFile(_SCAN_IN_MEMORY) as spool:
-            with self._database.reading() as session, session.snapshot():
+            with self._reading() as session, session.snapshot():
                 try:
-                    for note in Reader(session, self._name).scan(where):
+                    for note in reader.scan(session, where):
                         spool.write(to_line(note) + b"\n")
                     spool.seek(0)
                 except OSError as error:
@@ -57,55 +57,52 @@ class PostgresNotebook:
             yield from map(from_line, spool)
 
     def repeats(self, keys: Collection[str]) -> list[Note]:
-        with self._reader() as reader:
-            return reader.repeats(keys)
+        with self._reading() as session:
+            rows = session.rows(f"SELECT {NOTE} FROM {reader.with_keys(session, keys)}")
+        return confirmed_repeats(map(to_note, rows), keys)
 
     @contextmanager
     def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> Iterator[Transaction]:
         with self._database.writing(self._name) as session:
-            transaction = Transaction(session, self._name, self._model)
+            transaction = Transaction(session, self._model, ids, keys)
             yield transaction
             transaction.write()
 
     def count(self) -> Count:
-        with self._database.reading() as session:
-            (found,) = session.run(read_totals(self._name))
-        totals = Totals(*found[0]) if found else None
-        return Count(totals.live, totals.archived) if totals else Count(0, 0)
+        totals = Totals(*next(iter(self._rows(READ_TOTALS)), ()))
+        return Count(totals.live, totals.archived)
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None = None) -> Page:
-        with self._reader() as reader:
-            return reader.page(where, order, as_of, limit, after)
+        with self._reading() as session:
+            return reader.page(session, where, order, as_of, limit, after)
 
     def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
-        with self._reader() as reader:
-            return reader.bands(where, as_of, limit)
+        with self._reading() as session:
+            return reader.bands(session, where, as_of, limit)
 
     def statistics(self, terms: Sequence[int]) -> Statistics:
-        with self._searching(postings.count_holders(self._name, terms)) as (_, totals, holders):
-            notes = totals.live + totals.archived if totals else 0
-            mean_length = totals.length / notes if totals and notes else 0.0
-            # A write may have come between the two statements.
-            counts = [min(count, notes) for (count,) in holders]
-            if totals is None:
-                return Statistics(0, 0.0, counts)
-            return Statistics(notes, mean_length, counts, totals.archived, totals.settings)
+        backlog = f"EXISTS (SELECT FROM ebbnote_notes WHERE notebook = {NOTEBOOK} AND core IS NULL)"
+        backlog += f" OR EXISTS ({self._pending(1)})" * bool(self._model)
+        totals, ((holders, has_backlog),) = self._search(
+            lambda session: f"SELECT ARRAY({postings.holders(session, terms)}), {backlog}"
+        )
+        notes = totals.live + totals.archived
+        holders = [min(count, notes) for count in holders]  # a write may have come between the two statements
+        return Statistics(notes, totals.length / max(notes, 1), holders, totals.archived, totals.settings, has_backlog)
 
     def candidates(self, probe: Probe) -> list[Candidate]:
-        with self._searching(postings.read_entries(self._name, probe.terms)) as (session, totals, entries):
-            if totals is None:
-                return []
-            return Search(session, totals, probe, self._model, self._database.pgvector).candidates(entries)
+        _, rows = self._search(lambda session: Search(session, probe, self._model, self._database.pgvector).statement())
+        return [to_candidate(row, probe) for row in rows]
 
     def count_pending(self) -> int:
-        return int(self._pending(f"SELECT count(*) FROM ({_PENDING.format(limit='')}) n")[0][0])
+        return int(self._rows(f"SELECT count(*) FROM ({self._pending('ALL')}) n")[0][0])
 
     def pending(self, limit: int) -> list[Note]:
-        sql = f"SELECT {NOTE} FROM ({_PENDING.format(limit='LIMIT %(limit)s')}) n ORDER BY position LIMIT %(limit)s"
-        return [to_note(row) for row in self._pending(sql, limit=limit)]
+        rows = self._rows(f"SELECT {NOTE} FROM ({self._pending(limit)}) n ORDER BY position LIMIT {limit}")
+        return list(map(to_note, rows))
 
     def put_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
-        with self.transaction() as transaction:
+        with self.transaction([note.id for note, _ in embedded]) as transaction:
             transaction.put_passages(embedded)
 
     def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
@@ -118,25 +115,28 @@ class PostgresNotebook:
     def warnings(self) -> list[str]:
         return []
 
-    def _pending(self, sql: str, **values: int) -> Rows:
-        with self._database.reading() as session:
-            # With no model every note is pending, and no row has -1.
-            return session.rows(sql, name=self._name, model=self._model or -1, **values)
+    def _pending(self, limit: int | str) -> str:
+        """As two ranges, which the index can find. With no model every note is pending, and no row has -1."""
+        own = f"SELECT * FROM ebbnote_notes WHERE notebook = {NOTEBOOK} AND model"
+        return " UNION ALL ".join(f"({own} {side} {self._model or -1} ORDER BY model LIMIT {limit})" for side in "<>")
 
-    @contextmanager
-    def _reader(self) -> Iterator[Reader]:
-        with self._database.reading() as session:
-            yield Reader(session, self._name)
+    def _reading(self) -> AbstractContextManager[Session]:
+        return self._database.reading(self._name)
 
-    @contextmanager
-    def _searching(self, statement: Statement) -> Iterator[tuple[Session, Totals | None, Rows]]:
-        """Run a statement on postings that were made by our version of `words`."""
-        while True:
-            with self._database.reading() as session:
-                found, rows = session.run(read_totals(self._name), statement)
-                totals = Totals(*found[0]) if found else None
-                if totals is None or totals.words_version == words.VERSION:
-                    yield session, totals, rows
-                    return
-            with self.transaction():
-                pass  # opening a transaction rebuilds the postings
+    def _rows(self, statement: str) -> Rows:
+        with self._reading() as session:
+            return session.rows(statement)
+
+    def _search(self, statement: Callable[[Session], str], may_remake: bool = True) -> tuple[Totals, Rows]:
+        """Terms of another version are made again a part at each search. Meanwhile their notes are found as before."""
+        with self._reading() as session:
+            found, rows = session.run(READ_TOTALS, statement(session))
+        totals = Totals(*next(iter(found), ()))
+        if not (may_remake and found and (totals.words_version != words.VERSION or totals.stale_from)):
+            return totals, rows
+        deadline, is_stale = monotonic() + _REMAKING_SECONDS, True
+        with suppress(EbbnoteError):  # a database that is full or read-only can still be searched
+            while is_stale and monotonic() < deadline:
+                with self.transaction() as transaction:
+                    is_stale = transaction.remake_terms()
+        return self._search(statement, may_remake=False)

@@ -1,29 +1,34 @@
-"""Keeping passages, and the bits by which the database compares them."""
+"""Keeping passages, and comparing them in the database, so that only the results are sent."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...embedding.vectors import Floats, Passage
-from .session import Session, array, bytea
+from .rows import at
+from .session import NOTEBOOK, Session, bytea
 
 _BITS = 384
+# Of a long note's passages, how many of the nearest by bits are compared exactly.
+_COMPARED = 3
+# The database compares bits only with bits. So each number in a question's token is rounded to two digits of this
+# base, and a digit is written as so many ones. A note's bits, repeated, then differ from it in as many places as the
+# digit is far from its extreme. Cosines come out within about 0.005.
+_BASE = 6
+_SCALE = 10_000  # a match is sent as an int16
 
 
 def signs(vector: NDArray[np.int8] | Floats) -> str:
-    """A bit(384) value. A wider vector is folded onto itself, which keeps angles about as they were."""
+    """A bit(384) value. A wider vector's runs of that length are added up, which keeps angles about as they were."""
     padded = np.zeros(-(-len(vector) // _BITS) * _BITS, np.float32)
     padded[: len(vector)] = vector
-    return f"x{np.packbits(padded.reshape(-1, _BITS).sum(axis=0) > 0).tobytes().hex()}"
+    return _bits(padded.reshape(-1, _BITS).sum(axis=0) > 0)
 
 
-def insert(session: Session, notebook: int, model: int, by_position: Mapping[int, Sequence[Passage]]) -> None:
-    keyed = [
-        ({"notebook": notebook, "position": position, "part": part}, passage)
-        for position, passages in by_position.items()
-        for part, passage in enumerate(passages)
-    ]
+def insert(session: Session, model: int, by_position: Mapping[int, Sequence[Passage]]) -> None:
+    keyed = [({"position": at, "part": n}, one) for at, parts in by_position.items() for n, one in enumerate(parts)]
     session.insert(
         "ebbnote_passages",
         (
@@ -34,12 +39,46 @@ def insert(session: Session, notebook: int, model: int, by_position: Mapping[int
     session.insert("ebbnote_tokens", (key | {"tokens": bytea(one.tokens)} for key, one in keyed))
 
 
-def delete(session: Session, notebook: int, positions: Sequence[int]) -> None:
+def delete(session: Session, positions: Sequence[int]) -> None:
     for table in ("ebbnote_passages", "ebbnote_tokens") if positions else ():
-        session.later(f"DELETE FROM {table} WHERE {at(table)}", notebook=notebook, positions=array(positions))
+        session.later(f"DELETE FROM {table} WHERE {at(session, table, positions)}")
 
 
-def at(table: str) -> str:
-    """The rows of %(notebook)s at %(positions)s, looked up one by one however small the planner thinks it is."""
-    return f"""ctid = ANY (ARRAY(SELECT found.ctid FROM unnest(%(positions)s::int[]) wanted, LATERAL (
-        SELECT ctid FROM {table} WHERE notebook = (SELECT %(notebook)s::int) AND position = wanted OFFSET 0) found))"""
+class Towards:
+    """SQL that compares the passages of one model with a vector."""
+
+    def __init__(self, session: Session, pgvector: str, model: int, vector: Floats) -> None:
+        self.model = model
+        self.distance = f"(signs OPERATOR({pgvector}.<~>) {session.bind(signs(vector))}::bit({_BITS}))"
+        numbers = f"ARRAY(SELECT (get_byte(vector, generate_series(0, {len(vector) - 1})) # 128) - 128)"
+        own = f"{session.bind(str(vector.round(5).tolist()))}::{pgvector}.vector"
+        self._cosine = f"1 - {pgvector}.cosine_distance({numbers}::{pgvector}.vector, {own})"
+
+    def nearest(self, position: str) -> str:
+        """A query for the part and the cosine of a note's nearest passage."""
+        return f"""SELECT part, {self._cosine} AS cosine FROM (
+            SELECT part, vector FROM ebbnote_passages WHERE notebook = {NOTEBOOK} AND position = {position}
+            AND model = {self.model} ORDER BY {self.distance} LIMIT {_COMPARED}
+        ) near ORDER BY cosine DESC LIMIT 1"""
+
+
+def token_matches(session: Session, pgvector: str, question: Floats) -> str:
+    """An expression that turns a passage's `tokens` into what `to_matches` reads."""
+    width, peak, top = question.shape[1], float(np.abs(question).max()), _BASE**2 - 1
+    digits = np.divmod(np.round((question / peak + 1) * top / 2), _BASE)
+    high, low = (session.bind([_bits(row > np.arange(_BASE - 1)[:, None]) for row in digit]) for digit in digits)
+    most = _SCALE * peak * math.sqrt(width)
+    distance = f"{_BASE} * (bits OPERATOR({pgvector}.<~>) high) + (bits OPERATOR({pgvector}.<~>) low)"
+    return f"""(WITH own AS MATERIALIZED (
+        SELECT ('x' || repeat(encode(substr(tokens, start, {width // 8}), 'hex'), {_BASE - 1}))::varbit AS bits
+        FROM (SELECT tokens || '' AS tokens, generate_series(1, length(tokens), {width // 8}) AS start) token
+    ) SELECT string_agg(int2send(({most} - {2 * most / top / width} * (SELECT min({distance}) FROM own))::int2), ''
+    ORDER BY place) FROM unnest({high}::varbit[], {low}::varbit[]) WITH ORDINALITY token (high, low, place))"""
+
+
+def to_matches(packed: bytes) -> Floats:
+    return np.asarray(np.frombuffer(packed, ">i2") / _SCALE, np.float32)
+
+
+def _bits(flags: NDArray[np.bool_]) -> str:
+    return f"x{np.packbits(flags).tobytes().hex()}"

@@ -4,11 +4,9 @@
 `Connection.pipeline` ends with a Flush after its Sync, which makes PgBouncer hold a server for an idle client.
 """
 
-import re
 import selectors
 from collections.abc import Mapping, Sequence
 from time import monotonic
-from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.adapt import PyFormat, Transformer
@@ -16,66 +14,66 @@ from psycopg.pq import DiagnosticField, ExecStatus, Format
 from psycopg.pq.abc import PGconn, PGresult
 from psycopg.rows import TupleRow
 
+from . import failures
+
 Rows = list[TupleRow]
 
-_PLACEHOLDER = re.compile(r"%\((\w+)\)s|%%")
+
+def placeholder(key: str) -> str:
+    """Stands in a statement for the value with this key. No SQL can hold the character that marks it."""
+    return f"\0{key}\0"
 
 
-class Statement(NamedTuple):
-    sql: str
-    values: Mapping[str, Any] | None = None
-
-
-class Refused(Exception):
-    """The database rejected a statement. Only its SQLSTATE is kept, because its message may quote a note."""
-
-
-def run(connection: psycopg.Connection, statements: Sequence[Statement], timeout: float) -> list[Rows]:
-    """The rows of each statement. Any failure but Refused closes the connection, whose state is then unknown."""
+def run(
+    connection: psycopg.Connection, statements: Sequence[str], values: Mapping[str, object], wait: float
+) -> list[Rows]:
+    """The rows of each statement. Any failure but the database's refusal closes the connection."""
     try:
         connection.pgconn.enter_pipeline_mode()
         for statement in statements:
-            _send(connection, statement)
+            _send(connection, statement, values)
         connection.pgconn.pipeline_sync()
-        results = _receive(connection.pgconn, monotonic() + timeout)
+        results, state = _receive(connection, len(statements), monotonic() + wait)
         connection.pgconn.exit_pipeline_mode()
     except BaseException:
         connection.pgconn.finish()
         raise
-    return [_rows(connection, result) for result in results]
+    if state is not None:
+        raise failures.explained(state)  # the database's own message may quote a note
+    return results
 
 
-def _send(connection: psycopg.Connection, statement: Statement) -> None:
-    sql, values = statement.sql, []
-    if statement.values:
-        names = list(dict.fromkeys(filter(None, _PLACEHOLDER.findall(sql))))
-        sql = _PLACEHOLDER.sub(lambda found: f"${names.index(found[1]) + 1}" if found[1] else "%", sql)
-        values = [statement.values[name] for name in names]
-    adapter = Transformer(connection)
-    dumped = adapter.dump_sequence(values, [PyFormat.AUTO] * len(values))
-    connection.pgconn.send_query_params(sql.encode(), dumped, adapter.types, adapter.formats, Format.BINARY)
+def _send(connection: psycopg.Connection, statement: str, values: Mapping[str, object]) -> None:
+    parts, numbers, adapter = statement.split("\0"), dict[str, int](), Transformer(connection)
+    parts[1::2] = [f"${numbers.setdefault(key, len(numbers) + 1)}" for key in parts[1::2]]
+    dumped = adapter.dump_sequence([values[key] for key in numbers], [PyFormat.AUTO] * len(numbers))
+    connection.pgconn.send_query_params("".join(parts).encode(), dumped, adapter.types, adapter.formats, Format.BINARY)
 
 
-def _receive(pgconn: PGconn, deadline: float) -> list[PGresult]:
-    results: list[PGresult] = []
+def _receive(connection: psycopg.Connection, count: int, deadline: float) -> tuple[list[Rows], str | None]:
+    """Also the SQLSTATE of a refusal. Rows are taken one by one, so that libpq never holds a long result whole."""
+    pgconn, adapter, state = connection.pgconn, Transformer(connection), None
+    results: list[Rows] = [[] for _ in range(count)]
     with selectors.DefaultSelector() as selector:
         selector.register(pgconn.socket, selectors.EVENT_READ)
-        while True:
-            has_unsent = pgconn.flush()
-            if pgconn.is_busy():
-                selector.modify(pgconn.socket, selectors.EVENT_READ | (selectors.EVENT_WRITE if has_unsent else 0))
-                if not selector.select(deadline - monotonic()):
-                    raise TimeoutError
-                pgconn.consume_input()
-            elif result := pgconn.get_result():
-                if result.status == ExecStatus.PIPELINE_SYNC:
-                    return results
-                results.append(result)
+        for rows in results:
+            if state is None:
+                pgconn.set_single_row_mode()
+            while result := _next_result(pgconn, selector, deadline):
+                if result.status == ExecStatus.FATAL_ERROR:
+                    state = (result.error_field(DiagnosticField.SQLSTATE) or b"").decode()
+                elif result.ntuples:
+                    adapter.set_pgresult(result, set_loaders=not rows)
+                    rows += adapter.load_rows(0, 1, tuple)
+        if not (result := _next_result(pgconn, selector, deadline)) or result.status != ExecStatus.PIPELINE_SYNC:
+            raise psycopg.OperationalError
+    return results, state
 
 
-def _rows(connection: psycopg.Connection, result: PGresult) -> Rows:
-    if result.status == ExecStatus.FATAL_ERROR:
-        raise Refused((result.error_field(DiagnosticField.SQLSTATE) or b"").decode())
-    adapter = Transformer(connection)
-    adapter.set_pgresult(result)
-    return adapter.load_rows(0, result.ntuples, tuple)
+def _next_result(pgconn: PGconn, selector: selectors.BaseSelector, deadline: float) -> PGresult | None:
+    while pgconn.is_busy():
+        selector.modify(pgconn.socket, selectors.EVENT_READ | (selectors.EVENT_WRITE if pgconn.flush() else 0))
+        if pgconn.is_busy() and not selector.select(deadline - monotonic()):  # a flush also reads
+            raise TimeoutError
+        pgconn.consume_input()
+    return pgconn.get_result()

@@ -4,47 +4,42 @@ import struct
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ...embedding.vectors import Floats
-from ...search.candidates import saturated
-from .rows import NOTEBOOK
-from .session import Rows, Session, Statement, array, bytea
+from ...search.candidates import K1, B
+from .session import NOTEBOOK, Session, bytea
 
 _BLOCK = 1024
-_ENTRY = struct.Struct("<iHH")
-_ENTRIES = np.dtype([("position", "<i4"), ("count", "<u2"), ("length", "<u2")])
+_ENTRY = struct.Struct("<iHH")  # a position, the term's count and the note's length
 _MOST = 2**16 - 1
+# Where each entry starts. Joining the entries to nothing unpacks them once, and not at each look.
+_EACH_ENTRY = f"entries || '' AS entries, generate_series(0, length(entries) - 1, {_ENTRY.size}) AS start"
 
 
-def count_holders(name: str, terms: Sequence[int]) -> Statement:
-    return _for_each(f"coalesce(sum(length(entries)), 0) / {_ENTRY.size}", name, terms)
+def _uint16(offset: int) -> str:
+    return f"(get_byte(entries, start + {offset}) + 256 * get_byte(entries, start + {offset + 1}))"
 
 
-def read_entries(name: str, terms: Sequence[int]) -> Statement:
-    return _for_each("coalesce(string_agg(entries, ''), '')", name, terms)
+_POSITION = f"block * {_BLOCK} + {_uint16(0)} % {_BLOCK}"
 
 
-def _for_each(aggregate: str, name: str, terms: Sequence[int]) -> Statement:
-    return Statement(
-        f"""SELECT (SELECT {aggregate} FROM ebbnote_postings WHERE notebook = {NOTEBOOK} AND term = wanted.term)
-        FROM unnest(%(terms)s::int[]) WITH ORDINALITY wanted (term, place) ORDER BY place""",
-        {"name": name, "terms": array(terms)},
-    )
+def holders(session: Session, terms: Sequence[int]) -> str:
+    """A query for one array, which has the number of notes that hold each term."""
+    return f"""SELECT (
+        SELECT coalesce(sum(length(entries)), 0)::int / {_ENTRY.size} FROM ebbnote_postings
+        WHERE notebook = {NOTEBOOK} AND term = wanted.term
+    ) FROM unnest({session.integers(terms)}) WITH ORDINALITY wanted (term, place) ORDER BY place"""
 
 
-def scores(weights: Floats | None, mean_length: float, rows: Rows) -> tuple[NDArray[np.intp], Floats]:
-    """From the rows of `read_entries`: the positions that hold any term, rising, and the BM25 score of each."""
-    entries = np.frombuffer(b"".join(data for (data,) in rows), _ENTRIES)
-    if weights is None or not len(entries):
-        return np.empty(0, np.intp), np.empty(0, np.float32)
-    idf = np.repeat(weights, [len(data) // _ENTRY.size for (data,) in rows])
-    worth = saturated(entries["count"].astype(np.float32), entries["length"].astype(np.float32), mean_length)
-    first = int(entries["position"].min())
-    summed = np.bincount(entries["position"] - first, idf * worth)
-    places = np.flatnonzero(summed > 0)
-    return places + first, summed[places].astype(np.float32)
+def scores(session: Session, terms: Sequence[int], idf: Floats, mean_length: float) -> str:
+    """A query for the position and `bm25` score of each note that holds a weighted term."""
+    weights = session.bind((idf * (K1 + 1)).tolist())
+    worth = f"count / (count + {K1 * (1 - B)}::float8 + {K1 * B / mean_length}::float8 * length)"
+    return f"""SELECT position, sum(weight * {worth}) AS score FROM (
+            SELECT weight, {_POSITION} AS position, {_uint16(4)} AS count, {_uint16(6)} AS length
+            FROM unnest({session.integers(terms)}, {weights}::float8[]) wanted (term, weight), LATERAL (
+                SELECT block, {_EACH_ENTRY} FROM ebbnote_postings WHERE notebook = {NOTEBOOK} AND term = wanted.term
+            ) entry WHERE weight > 0 OFFSET 0
+        ) held GROUP BY position"""
 
 
 class Changes:
@@ -53,44 +48,34 @@ class Changes:
     def __init__(self) -> None:
         self._added: defaultdict[tuple[int, int], bytes] = defaultdict(bytes)  # by term and block
         self._stale: set[tuple[int, int]] = set()
-        self._removed: set[int] = set()
+        self._removed: list[int] = []
         self.length = 0  # the terms added, less those removed
 
-    def add(self, position: int, terms: Sequence[int]) -> None:
-        block, length = position // _BLOCK, min(len(terms), _MOST)
-        for term, count in Counter(terms).items():
-            self._added[term, block] += _ENTRY.pack(position, min(count, _MOST), length)
-        self.length += len(terms)
+    def change(self, position: int, old: Sequence[int], new: Sequence[int]) -> None:
+        if old != new:
+            self._stale.update((term, position // _BLOCK) for term in old)
+            self._removed.append(position)
+            for term, count in Counter(new).items():
+                self._added[term, position // _BLOCK] += _ENTRY.pack(position, min(count, _MOST), min(len(new), _MOST))
+            self.length += len(new) - len(old)
 
-    def remove(self, position: int, terms: Sequence[int]) -> None:
-        self._stale.update((term, position // _BLOCK) for term in terms)
-        self._removed.add(position)
-        self.length -= len(terms)
-
-    def write(self, session: Session, notebook: int) -> None:
+    def write(self, session: Session) -> None:
         if self._stale:
-            self._take_out_stale(session, notebook)
+            terms, blocks = map(session.integers, zip(*self._stale, strict=True))
+            session.later(
+                f"""WITH taken AS (DELETE FROM ebbnote_postings WHERE ctid = ANY (ARRAY(SELECT (
+                    SELECT ctid FROM ebbnote_postings WHERE notebook = {NOTEBOOK} AND term = s.term AND block = s.block
+                ) FROM unnest({terms}, {blocks}) s (term, block))) RETURNING *)
+                INSERT INTO ebbnote_postings
+                SELECT notebook, term, block, string_agg(substr(entries, start + 1, {_ENTRY.size}), '')
+                FROM (SELECT notebook, term, block, {_EACH_ENTRY} FROM taken) entry
+                WHERE {_POSITION} NOT IN (SELECT unnest({session.integers(self._removed)})) GROUP BY 1, 2, 3"""
+            )
         session.insert(
             "ebbnote_postings",
             (
-                {"notebook": notebook, "term": term, "block": block, "entries": bytea(entries)}
-                for (term, block), entries in sorted(self._added.items())
+                {"term": term, "block": block, "entries": bytea(new)}
+                for (term, block), new in sorted(self._added.items())
             ),
             "ON CONFLICT (notebook, term, block) DO UPDATE SET entries = ebbnote_postings.entries || excluded.entries",
         )
-
-    def _take_out_stale(self, session: Session, notebook: int) -> None:
-        terms, blocks = zip(*self._stale, strict=True)
-        rows = session.rows(
-            """DELETE FROM ebbnote_postings WHERE ctid = ANY (ARRAY(
-                SELECT (SELECT ctid FROM ebbnote_postings
-                    WHERE notebook = (SELECT %(notebook)s::int) AND term = s.term AND block = s.block)
-                FROM unnest(%(terms)s::int[], %(blocks)s::int[]) s (term, block)
-            )) RETURNING term, block, entries""",
-            notebook=notebook,
-            terms=array(terms),
-            blocks=array(blocks),
-        )
-        for term, block, entries in rows:
-            if kept := [entry for entry in _ENTRY.iter_unpack(entries) if entry[0] not in self._removed]:
-                self._added[term, block] += b"".join(_ENTRY.pack(*entry) for entry in kept)

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterator
 
-from ...domain.curve import STATUSES, AsOf, NotebookSettings, Status
+from ...domain.curve import STATUSES, AsOf, Status
 from ...domain.filters import Filter
 from ...domain.note import Note
-from .. import Order, Page, Place, confirmed_repeats
-from .rows import NOTE, NOTEBOOK, band, condition, decay, is_storable, short_hash, to_note
-from .session import Session, array
+from .. import Order, Page, Place
+from .pipeline import Rows
+from .rows import NOTE, band, condition, decay, is_storable, note_at, note_with_id, short_hash, to_note
+from .session import NAME, NOTEBOOK, Session
 
-_SCAN_BATCH = 250
+_BATCH_NOTES, _BATCH_BYTES = 1000, 2**19
 # What each order sorts by, falling. The weakest order's depends on the time.
 _VALUES: dict[Order, str] = {
     "newest": "date_part('epoch', n.created)",
@@ -18,104 +19,82 @@ _VALUES: dict[Order, str] = {
     "doubt": "coalesce(n.doubt_likelihood, 0)",
     "soonest": "(date '0001-01-01' - n.about - 1)::float8",
 }
+_TOTALS = {Filter(): "live", Filter(archived=True): "archived", Filter(archived=None): "live + archived"}
 
 
-class Reader:
-    def __init__(self, session: Session, name: str) -> None:
-        self._session, self._name = session, name
+def with_ids(session: Session, ids: Collection[str]) -> str:
+    """What to select from, for the notes `n` that have these ids."""
+    return f"unnest({session.bind(list(filter(is_storable, ids)))}::text[]) wanted, {note_with_id('wanted')}"
 
-    def settings(self) -> NotebookSettings | None:
-        rows = self._session.rows("SELECT curve, tz FROM ebbnote_notebooks WHERE name = %(name)s", name=self._name)
-        return NotebookSettings(*rows[0]) if rows else None
 
-    def get(self, ids: Collection[str]) -> dict[str, Note]:
-        rows = self._session.rows(
-            f"SELECT {NOTE} FROM {each_by_id('%(ids)s')}", name=self._name, ids=list(filter(is_storable, ids))
+def with_keys(session: Session, keys: Collection[str]) -> str:
+    """The same for the live notes that may have these `repeat_keys`, in the order of writing."""
+    hashes = session.integers(map(short_hash, set(keys)))
+    return f"""(SELECT DISTINCT ON (position) n.* FROM unnest({hashes}) key, LATERAL (
+        SELECT * FROM ebbnote_notes WHERE text_key = key AND notebook = {NOTEBOOK} UNION ALL
+        SELECT * FROM ebbnote_notes WHERE original_key = key AND notebook = {NOTEBOOK} OFFSET 0
+    ) n WHERE NOT archived ORDER BY position) n"""
+
+
+def batches(session: Session, where: Filter, columns: str = NOTE, after: int = 0) -> Iterator[Rows]:
+    """The rows of the notes after this position, in the order of writing. Each row starts with its position."""
+    size = "octet_length(text) + coalesce(octet_length(original), 0)"
+    while True:
+        rows = session.rows(
+            f"""SELECT position, total, {columns} FROM (
+                SELECT *, count(*) OVER () AS total, sum({size}) OVER (ORDER BY position) - ({size}) AS before FROM (
+                    SELECT * FROM ebbnote_notes n WHERE notebook = {NOTEBOOK} AND position > {after}
+                    AND {condition(session, where)} ORDER BY position LIMIT {_BATCH_NOTES}
+                ) n
+            ) n WHERE before < {_BATCH_BYTES} ORDER BY position"""
         )
-        return {note.id: note for note in map(to_note, rows)}
+        yield rows
+        if not rows or len(rows) == rows[0][1] < _BATCH_NOTES:
+            return
+        after = rows[-1][0]
 
-    def scan(self, where: Filter) -> Iterator[Note]:
-        passes, values = condition(where)
-        after = 0
-        while True:
-            rows = self._session.rows(
-                f"""SELECT n.position, {NOTE} FROM ebbnote_notes n
-                WHERE n.notebook = {NOTEBOOK} AND n.position > %(after)s AND {passes}
-                ORDER BY n.position LIMIT {_SCAN_BATCH}""",
-                name=self._name,
-                after=after,
-                **values,
-            )
-            yield from map(to_note, rows)
-            if len(rows) < _SCAN_BATCH:
-                return
-            after = rows[-1][0]
 
-    def repeats(self, keys: Collection[str]) -> list[Note]:
-        rows = self._session.rows(
-            f"""SELECT DISTINCT ON (n.position) {NOTE} FROM unnest(%(keys)s::int[]) key, LATERAL (
-                SELECT * FROM ebbnote_notes WHERE text_key = key AND notebook = {NOTEBOOK} UNION ALL
-                SELECT * FROM ebbnote_notes WHERE original_key = key AND notebook = {NOTEBOOK} OFFSET 0
-            ) n WHERE NOT n.archived ORDER BY n.position""",
-            name=self._name,
-            keys=array(map(short_hash, set(keys))),
+def scan(session: Session, where: Filter) -> Iterator[Note]:
+    return (to_note(row) for rows in batches(session, where) for row in rows)
+
+
+def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None) -> Page:
+    matching = f"FROM ebbnote_notes n WHERE n.notebook = {NOTEBOOK} AND {condition(session, where)}"
+    total = f"count(*) {matching}"
+    if where in _TOTALS:
+        total = f"coalesce(min({_TOTALS[where]}), 0) FROM ebbnote_notebooks WHERE name = {NAME}"
+    value = decay(as_of) if order == "weakest" else _VALUES[order]
+    place = "-n.position" if order in ("weakest", "soonest") else "n.position"
+    if after:
+        its_place = place.replace("n.position", f"{session.bind(after.position)}::numeric")
+        matching += f" AND ({value}, {place}) < ({session.bind(after.value)}, {its_place})"
+    # One statement, so that the total and the notes are of one moment.
+    rows = session.rows(
+        f"""SELECT total, value, n.position, {NOTE} FROM (SELECT {total}) counted (total) LEFT JOIN (
+            SELECT {value} AS value, n.position {matching}
+            ORDER BY {"n.created" if order == "newest" else "value"} DESC, {place} DESC LIMIT {limit and limit + 1}
+        ) t ON true LEFT JOIN {note_at("t.position")} ON true ORDER BY value DESC, {place} DESC"""
+    )
+    notes = [to_note(row) for row in rows[:limit] if row[2]]
+    is_last = not notes or len(rows) <= limit
+    return Page(notes, rows[0][0], None if is_last else Place(rows[limit - 1][1], rows[limit - 1][2], notes[-1].id))
+
+
+def bands(session: Session, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
+    rows = session.rows(
+        f"""WITH banded AS MATERIALIZED (
+            SELECT *, {band("decay")} AS band FROM (
+                SELECT n.position, n.score, {decay(as_of)} AS decay FROM ebbnote_notes n
+                WHERE n.notebook = {NOTEBOOK} AND {condition(session, where)} OFFSET 0
+            ) matching
         )
-        return confirmed_repeats(map(to_note, rows), keys)
-
-    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None) -> Page:
-        passes, values = condition(where)
-        matching = f"FROM ebbnote_notes n WHERE n.notebook = {NOTEBOOK} AND {passes}"
-        value = decay(as_of) if order == "weakest" else _VALUES[order]
-        sign = "-" if order in ("weakest", "soonest") else ""
-        sorting = f"{'n.created' if order == 'newest' else 'value'} DESC, {sign}n.position DESC"
-        later = f"{sign}n.position) < (%(value)s, {sign}%(position)s::numeric"
-        # One statement, so that the total and the notes are of one moment.
-        rows = self._session.rows(
-            f"""SELECT total, value, n.position, {NOTE} FROM (SELECT count(*) AS total {matching}) counted LEFT JOIN (
-                SELECT {value} AS value, n.* {matching} {f"AND ({value}, {later})" if after else ""}
-                ORDER BY {sorting} LIMIT %(limit)s
-            ) n ON true ORDER BY {sorting}""",
-            name=self._name,
-            limit=limit + 1,
-            **(after._asdict() if after else {}),
-            **values,
-        )
-        notes = [to_note(row) for row in rows[:limit] if row[2] is not None]
-        if not notes or len(rows) <= limit:
-            return Page(notes, rows[0][0])
-        total, last_value, position, *_ = rows[limit - 1]
-        return Page(notes, total, Place(last_value, position, notes[-1].id))
-
-    def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
-        passes, values = condition(where)
-        rows = self._session.rows(
-            f"""WITH banded AS MATERIALIZED (
-                SELECT *, {band("decay")} AS band FROM (
-                    SELECT n.position, n.score, {decay(as_of)} AS decay FROM ebbnote_notes n
-                    WHERE n.notebook = {NOTEBOOK} AND {passes} OFFSET 0
-                ) matching
-            )
-            SELECT counted.band, total, n.position, {NOTE}
-            FROM (SELECT band, count(*) AS total FROM banded GROUP BY band) counted
-            LEFT JOIN LATERAL (
-                SELECT * FROM banded WHERE band = counted.band ORDER BY score DESC, decay DESC, position LIMIT %(limit)s
-            ) shown ON true
-            LEFT JOIN LATERAL (
-                SELECT * FROM ebbnote_notes WHERE notebook = {NOTEBOOK} AND position = shown.position OFFSET 0
-            ) n ON true
-            ORDER BY shown.score DESC, shown.decay DESC, shown.position""",
-            name=self._name,
-            limit=limit,
-            **values,
-        )
-        totals = {row[0]: row[1] for row in rows}
-        return {
-            status: Page([to_note(row) for row in rows if row[0] == status and row[2]], totals.get(status, 0))
-            for status in STATUSES
-        }
-
-
-def each_by_id(ids: str) -> str:
-    """OFFSET 0 keeps the look-ups apart. Joined as the planner likes, they may read all of a large notebook."""
-    return f"""unnest({ids}::text[]) wanted, LATERAL (
-        SELECT * FROM ebbnote_notes WHERE id = wanted COLLATE "C" AND notebook = {NOTEBOOK} OFFSET 0) n"""
+        SELECT counted.band, total, n.position, {NOTE}
+        FROM (SELECT band, count(*) AS total FROM banded GROUP BY band) counted LEFT JOIN LATERAL (
+            SELECT * FROM banded WHERE band = counted.band ORDER BY score DESC, decay DESC, position LIMIT {limit}
+        ) t ON true LEFT JOIN {note_at("t.position")} ON true ORDER BY t.score DESC, t.decay DESC, t.position"""
+    )
+    totals = {row[0]: row[1] for row in rows}
+    return {
+        status: Page([to_note(row) for row in rows if row[0] == status and row[2]], totals.get(status, 0))
+        for status in STATUSES
+    }

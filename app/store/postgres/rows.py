@@ -4,7 +4,7 @@ import json
 import math
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC
 from typing import Any, NamedTuple
 
@@ -23,13 +23,11 @@ from ...domain.filters import Filter, Test
 from ...domain.note import PROJECT, Doubt, Note, repeat_key, to_json
 from ...domain.unicode import UNSTORABLE
 from ...search.words import fold, searched_text
-from .session import Statement, bytea
+from .session import NAME, NOTEBOOK, Session, bytea
 
 _DOUBT = ("doubted_by", "doubt_likelihood", "doubt_stated")
 COLUMNS = (*(name for name in Note.__struct_fields__ if name != "doubt"), *_DOUBT)
 NOTE = ", ".join(f"n.{column}" for column in COLUMNS)
-# As a subquery, so that the planner expects a notebook of the usual size, even of one that it has never seen.
-NOTEBOOK = "(SELECT id FROM ebbnote_notebooks WHERE name = %(name)s)"
 
 # As exponents. Here an exp() that rounds to zero is an error.
 _ACTIVE_UNTIL, _DECAYING_UNTIL = -math.log(ACTIVE_FROM), -math.log(DECAYING_FROM)
@@ -54,30 +52,41 @@ _TESTS: dict[Test, str] = {
 class Totals(NamedTuple):
     """A notebook's own row."""
 
-    id: int
-    written: int
-    live: int
-    archived: int
-    length: int
-    words_version: int
-    curve: Curve
-    tz: str
-    graph_bytes: int = 0  # of all notebooks together
+    written: int = 0
+    live: int = 0
+    archived: int = 0
+    length: int = 0
+    words_version: int | None = None
+    stale_from: int | None = None
+    curve: Curve = "classic"
+    tz: str = "UTC"
 
     @property
     def settings(self) -> NotebookSettings:
         return NotebookSettings(self.curve, self.tz)
 
+    def after(self, added: Sequence[Note], removed: Sequence[Note], length: int) -> "Totals":
+        archived = sum(note.archived for note in added) - sum(note.archived for note in removed)
+        live = len(added) - len(removed) - archived
+        return self._replace(live=self.live + live, archived=self.archived + archived, length=self.length + length)
 
-COUNTERS = ("written", "live", "archived", "length", "words_version", "curve", "tz")
+
+READ_TOTALS = f"SELECT {', '.join(Totals._fields)} FROM ebbnote_notebooks WHERE name = {NAME}"
 
 
-def read_totals(name: str) -> Statement:
-    return Statement(
-        f"""SELECT id, {", ".join(COUNTERS)}, pg_relation_size('ebbnote_passages_graph')
-        FROM ebbnote_notebooks WHERE name = %(name)s""",
-        {"name": name},
-    )
+# OFFSET 0 keeps each look-up apart. Given a join, a planner that underrates a notebook reads all of it.
+def note_at(position: str) -> str:
+    return f"LATERAL (SELECT * FROM ebbnote_notes WHERE notebook = {NOTEBOOK} AND position = {position} OFFSET 0) n"
+
+
+def note_with_id(id: str) -> str:
+    return f'LATERAL (SELECT * FROM ebbnote_notes WHERE id = {id} COLLATE "C" AND notebook = {NOTEBOOK} OFFSET 0) n'
+
+
+def at(session: Session, table: str, positions: Iterable[int]) -> str:
+    """The condition for a table's rows at these positions."""
+    return f"""ctid = ANY (ARRAY(SELECT found.ctid FROM unnest({session.integers(positions)}) wanted, LATERAL (
+        SELECT ctid FROM {table} WHERE notebook = {NOTEBOOK} AND position = wanted OFFSET 0) found))"""
 
 
 def to_note(row: Sequence[Any]) -> Note:
@@ -135,17 +144,16 @@ def band(decay: str) -> str:
         WHEN {decay} <= {_DECAYING_UNTIL!r} THEN 'decaying' ELSE 'fading' END"""
 
 
-def condition(where: Filter) -> tuple[str, dict[str, Any]]:
-    """SQL that means `where.matches`, and its values."""
-    parts, values = [], {}
-    for number, (attribute, test, wanted) in enumerate(where.conditions):
+def condition(session: Session, where: Filter) -> str:
+    """SQL that means `where.matches`."""
+    parts = []
+    for attribute, test, wanted in where.conditions:
         if isinstance(wanted, frozenset):
             wanted = list(filter(is_storable, wanted))
         elif isinstance(wanted, tuple | str) and not is_storable("".join(wanted)):
             wanted = None  # null equals nothing
-        values[f"wanted{number}"] = list(wanted) if isinstance(wanted, tuple) else wanted
-        parts.append(_TESTS[test].format(_DERIVED.get(attribute, f"n.{attribute}"), f"%(wanted{number})s"))
+        value = session.bind(list(wanted) if isinstance(wanted, tuple) else wanted)
+        parts.append(_TESTS[test].format(_DERIVED.get(attribute, f"n.{attribute}"), value))
     if where.band:
-        values["band"], as_of = where.band
-        parts.append(f"{band(decay(as_of))} = %(band)s")
-    return " AND ".join(parts) or "true", values
+        parts.append(f"{band(decay(where.band[1]))} = {session.bind(where.band[0])}")
+    return " AND ".join(parts) or "true"

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from ...domain.errors import Damaged, Unavailable
-from .session import Session, Statement
+from .session import Session
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION = 2
-READ_VERSION = Statement("SELECT coalesce(max(version), 0) FROM ebbnote_migrations")
+READ_VERSION = "SELECT coalesce(max(version), 0) FROM ebbnote_migrations"
+_MIGRATION_WAIT = 600.0  # seconds: a migration may index every note
 
 _OLDEST_PGVECTOR = (0, 8)  # the first whose graph search goes on until a filter is satisfied
 _PGVECTOR = "SELECT extnamespace::regnamespace::text, extversion FROM pg_extension WHERE extname = 'vector'"
@@ -16,12 +17,14 @@ _PGVECTOR = "SELECT extnamespace::regnamespace::text, extversion FROM pg_extensi
 def migrate(session: Session) -> str:
     """Return the quoted name of pgvector's schema. A database that is up to date is only read."""
     if _version(session) < VERSION:
-        with session.writing(lock=""):
+        with session.writing(lock="", answer_wait=_MIGRATION_WAIT):
             version = _version(session)  # another machine may have been first
             pgvector = _pgvector(session, may_create=True)
             for number, path in enumerate(sorted(_MIGRATIONS.glob("*.sql"))[version:], version + 1):
-                session.script(path.read_text("utf-8").replace("{pgvector}.", f"{pgvector}."))
-                session.later("INSERT INTO ebbnote_migrations (version) VALUES (%(number)s)", number=number)
+                script = path.read_text("utf-8").replace("{pgvector}.", f"{pgvector}.")
+                # A pipeline accepts several statements only wrapped as one.
+                session.rows(f"DO $block$ BEGIN EXECUTE $script${script}$script$; END $block$")
+                session.later(f"INSERT INTO ebbnote_migrations (version) VALUES ({number})")
     return _pgvector(session, may_create=False)
 
 
@@ -41,7 +44,7 @@ def _version(session: Session) -> int:
         raise Unavailable(f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8'.")
     if is_hidden:
         raise Unavailable("Ebbnote's tables belong to another database user. Name that one in EBBNOTE_DATABASE_URL.")
-    version: int = 0 if is_hidden is None else session.rows(READ_VERSION.sql)[0][0]
+    version: int = 0 if is_hidden is None else session.rows(READ_VERSION)[0][0]
     refuse_newer(version)
     return version
 
@@ -49,7 +52,7 @@ def _version(session: Session) -> int:
 def _pgvector(session: Session, may_create: bool) -> str:
     found = session.rows(_PGVECTOR)
     if not found and may_create and session.rows("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
-        session.script(
+        session.later(
             "DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS vector; EXCEPTION WHEN insufficient_privilege THEN END $$"
         )
         found = session.rows(_PGVECTOR)

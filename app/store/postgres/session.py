@@ -1,64 +1,71 @@
-"""Statements, sent many to a round trip.
+"""Statements about one notebook, sent many to a round trip.
 
 Every setting and lock ends with its transaction, because a pooler may then lend the connection to someone else.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from itertools import count
 
 import msgspec
 from psycopg.pq import TransactionStatus
 
 from ...domain.errors import EbbnoteError, Unavailable
 from . import failures, pool
-from .pipeline import Rows, Statement
+from .pipeline import Rows, placeholder
 
-__all__ = ["Rows", "Session", "Statement", "array", "bytea"]
+NAME = placeholder("name")
+# As a subquery, so that the planner expects a notebook of the usual size, even of one that it has never seen.
+NOTEBOOK = f"(SELECT id FROM ebbnote_notebooks WHERE name = {NAME})"
 
 # Shares of the time that we wait for an answer: a database that is slow or busy must say so before it seems dead.
-_STATEMENT_SHARE = 0.9
-_LOCK_SHARE = 0.7
-# An insert of this many bytes is done long before that, even into the graph.
-_INSERT_BYTES = 2**18
+_STATEMENT_SHARE, _LOCK_SHARE = 0.9, 0.7
+_INSERT_BYTES = 2**18  # so many are inserted long before that, even into the graph
 
 
 class Session:
     """One transaction. With no BEGIN, each round trip is one."""
 
-    def __init__(self, connection: pool.Connection) -> None:
-        self._connection = connection
-        self._queue: list[Statement] = []
+    def __init__(self, connection: pool.Connection, name: str) -> None:
+        self._connection, self._name = connection, name
+        self._queue: list[str] = []
+        self._values: dict[str, object] = {}
+        self._keys = map(str, count())
+        self._answer_wait = self._lock_wait = pool.ANSWER_WAIT
 
-    def later(self, sql: str, **values: Any) -> None:
+    def bind(self, value: object) -> str:
+        """A placeholder for this value, which holds until the next round trip."""
+        self._values[key := next(self._keys)] = value
+        return placeholder(key)
+
+    def integers(self, numbers: Iterable[int]) -> str:
+        """The same for an array, which the driver takes ten times as long to write."""
+        return self.bind(f"{{{','.join(map(str, numbers))}}}") + "::int[]"
+
+    def later(self, statement: str) -> None:
         """Send this with the next round trip."""
-        self._queue.append(Statement(sql, values or None))
+        self._queue.append(statement)
 
-    def rows(self, sql: str, **values: Any) -> Rows:
-        return self.run(Statement(sql, values or None))[0]
+    def rows(self, statement: str) -> Rows:
+        return self.run(statement)[0]
 
-    def run(self, *statements: Statement) -> list[Rows]:
+    def run(self, *statements: str) -> list[Rows]:
         """Make one round trip. Return the rows of each of these statements."""
-        queued, self._queue = self._queue, []
+        queued, values = self._queue, self._values | {"name": self._name}
+        self._queue, self._values = [], {}
         if self._is_idle():
-            queued.insert(1 if queued and queued[0].sql.startswith("BEGIN") else 0, _limits())
-        return self._connection.run([*queued, *statements])[len(queued) :]
+            queued.insert(1 if queued and queued[0].startswith("BEGIN") else 0, self._limits())
+        return self._connection.run([*queued, *statements], values, self._answer_wait)[len(queued) :]
 
-    def script(self, sql: str) -> None:
-        """Run several statements that take no values. A pipeline accepts them only wrapped as one."""
-        self.rows(f"DO $block$ BEGIN EXECUTE $script${sql}$script$; END $block$")
-
-    def insert(self, table: str, rows: Iterable[Mapping[str, Any]], on_conflict: str = "") -> None:
+    def insert(self, table: str, rows: Iterable[Mapping[str, object]], on_conflict: str = "") -> None:
         """As JSON, which is much quicker to write than the driver's arrays. The last piece is left for `later`."""
-        sql = f"INSERT INTO {table} SELECT * FROM json_populate_recordset(NULL::{table}, %(rows)s::json) {on_conflict}"
-        piece = bytearray()
-        for row in rows:
-            if len(piece) > _INSERT_BYTES:
-                self.rows(sql, rows=f"[{piece[1:].decode()}]")
-                piece.clear()
-            piece += b"," + msgspec.json.encode(row)
-        if piece:
-            self.later(sql, rows=f"[{piece[1:].decode()}]")
+        own = f"json_populate_record(NULL::{table}, json_build_object('notebook', {NOTEBOOK}))"
+        for number, piece in enumerate(_pieces(rows)):
+            if number:
+                self.run()
+            self.later(
+                f"INSERT INTO {table} SELECT * FROM json_populate_recordset({own}, {self.bind(piece)}) {on_conflict}"
+            )
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -69,26 +76,26 @@ class Session:
             self._roll_back()
 
     @contextmanager
-    def writing(self, lock: str) -> Iterator[None]:
-        """Exclude all others who name this lock, and commit when the block ends."""
+    def writing(self, lock: str, waited: float = 0, answer_wait: float | None = None) -> Iterator[None]:
+        """Exclude all others who name this lock, and commit when the block ends. `waited` shortens the wait."""
+        self._answer_wait, self._lock_wait = answer_wait or pool.ANSWER_WAIT, pool.ANSWER_WAIT - waited
         # At a stricter level, the snapshot would date from before the wait for the lock.
         self.later("BEGIN ISOLATION LEVEL READ COMMITTED")
         self.later(
-            """SELECT pg_advisory_xact_lock(hashtextextended('ebbnote/' || %(lock)s::text, 0)),
+            f"""SELECT pg_advisory_xact_lock(hashtextextended({self.bind(f"ebbnote/{lock}")}, 0)),
                 CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true)
-                END""",
-            lock=lock,
+                END"""
         )
         try:
             yield
             self._commit()
         finally:
             self._roll_back()
+            self._answer_wait = self._lock_wait = pool.ANSWER_WAIT
 
     def _commit(self) -> None:
         try:
-            # COMMIT alone would roll a failed transaction back, and report no error.
-            self.run(Statement("SELECT"), Statement("COMMIT"))
+            self.run("SELECT", "COMMIT")  # COMMIT alone would roll a failed transaction back, and report no error
         except Unavailable:
             if self._connection.closed:
                 raise Unavailable(failures.UNKNOWN_OUTCOME) from None
@@ -98,24 +105,27 @@ class Session:
         self._queue.clear()
         if not self._is_idle():
             with suppress(EbbnoteError):
-                self._connection.run([Statement("ROLLBACK")])
+                self._connection.run(["ROLLBACK"], {}, pool.PING_WAIT)
 
     def _is_idle(self) -> bool:
         return self._connection.pgconn.transaction_status == TransactionStatus.IDLE
 
-
-def _limits() -> Statement:
-    # The last two: a machine that vanishes must not keep its lock, and compiling a query takes longer than running it.
-    return Statement(
-        f"""SELECT set_config('statement_timeout', '{pool.ANSWER_WAIT * _STATEMENT_SHARE * 1000:.0f}', true),
-            set_config('lock_timeout', '{pool.ANSWER_WAIT * _LOCK_SHARE * 1000:.0f}', true),
+    def _limits(self) -> str:
+        # The last two: a machine that vanishes must not keep its lock, and compiling a query costs more than it saves.
+        return f"""SELECT set_config('statement_timeout', '{self._answer_wait * _STATEMENT_SHARE * 1000:.0f}', true),
+            set_config('lock_timeout', '{max(self._lock_wait * _LOCK_SHARE * 1000, 1):.0f}', true),
             set_config('idle_in_transaction_session_timeout', '60s', true), set_config('jit', 'off', true)"""
-    )
 
 
-def array(numbers: Iterable[int]) -> str:
-    """An integer[] value. The driver takes ten times as long to write one."""
-    return f"{{{','.join(map(str, numbers))}}}"
+def _pieces(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
+    piece = bytearray()
+    for row in rows:
+        piece += b"," + msgspec.json.encode(row)
+        if len(piece) > _INSERT_BYTES:
+            yield f"[{piece[1:].decode()}]"
+            piece.clear()
+    if piece:
+        yield f"[{piece[1:].decode()}]"
 
 
 def bytea(data: bytes) -> str:

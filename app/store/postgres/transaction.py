@@ -1,26 +1,31 @@
-"""Changing a notebook, under its lock. Each change keeps the postings, the passages and the totals in step."""
+"""Changing a notebook, under its lock. Each change keeps the postings, the passages and the totals in step.
 
-from collections.abc import Iterable, Iterator, Sequence
+One round trip takes the lock and reads what the caller announced. A small change then goes with the commit.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...domain.curve import NotebookSettings
-from ...domain.filters import EVERY_NOTE
+from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
 from ...embedding.vectors import Passage
 from ...search import words
-from . import passages, postings, schema
-from .reader import Reader, each_by_id
-from .rows import COLUMNS, COUNTERS, NOTE, Totals, is_storable, read_totals, to_note, to_row, to_terms
-from .session import Session, array
+from .. import confirmed_repeats
+from . import passages, postings, reader, schema
+from .pipeline import Rows
+from .rows import COLUMNS, NOTE, READ_TOTALS, Totals, at, condition, to_note, to_row, to_terms
+from .session import NAME, NOTEBOOK, Session
 
 Embedded = tuple[Note, Sequence[Passage]]
 
+_STORED = f"n.position, n.model, n.terms, {NOTE}"
 _CHANGING = (*COLUMNS, "meta_pairs", "model", "text_key", "original_key", "folded", "terms")
-_IN_PLACE = "ON CONFLICT (notebook, position) DO UPDATE SET " + ", ".join(f"{c} = excluded.{c}" for c in _CHANGING)
+_IN_PLACE = f"""ON CONFLICT (notebook, position) DO UPDATE SET {", ".join(f"{c} = excluded.{c}" for c in _CHANGING)}
+    WHERE ebbnote_notes IS DISTINCT FROM excluded"""
 # Work goes in batches, which bounds both our memory and the time that one statement takes.
-_BATCH_NOTES = 1024
-_BATCH_CHARACTERS = 300_000
-_ERASED_AT_ONCE = 20_000
+_BATCH_NOTES, _BATCH_CHARACTERS, _ERASED_AT_ONCE = 1024, 300_000, 20_000
+_ANNOUNCED = 200  # the most ids that are read with the lock
 
 
 class _Stored(NamedTuple):
@@ -30,18 +35,42 @@ class _Stored(NamedTuple):
     note: Note
 
 
-class Transaction(Reader):
-    def __init__(self, session: Session, name: str, model: int) -> None:
-        """`session` holds the notebook's lock."""
-        super().__init__(session, name)
-        self._model = model
+class Transaction:
+    def __init__(self, session: Session, model: int, ids: Collection[str], keys: Collection[str]) -> None:
+        """The session's next round trip takes the notebook's lock."""
+        self._session, self._model = session, model
         self._puts: dict[str, Embedded] = {}
         self._deletes: set[str] = set()
-        ((version,),), found = session.run(schema.READ_VERSION, read_totals(name))
+        self._ids, self._keys = frozenset(ids if len(ids) <= _ANNOUNCED else ()), frozenset(keys)
+        # Whoever archives, replaces or forgets a note also looks for those that it put in doubt.
+        doubted = condition(session, Filter(archived=None, doubted_by=self._ids))
+        announced = [reader.with_ids(session, self._ids), f"ebbnote_notes n WHERE notebook = {NOTEBOOK} AND {doubted}"]
+        announced = announced * bool(self._ids) + [reader.with_keys(session, keys)] * bool(keys)
+        ((version,),), found, *read = session.run(
+            schema.READ_VERSION, READ_TOTALS, *(f"SELECT {_STORED} FROM {notes}" for notes in announced)
+        )
         schema.refuse_newer(version)  # another machine may have been upgraded since we started
-        self._totals = Totals(*found[0]) if found else None
-        if self._totals and self._totals.words_version != words.VERSION:
-            self._rebuild_terms(self._totals)
+        self._known = _to_stored(sorted((row for rows in read for row in rows), key=lambda row: row[0]))
+        self._exists, self._totals = bool(found), Totals(*found[0]) if found else Totals()
+        if self._totals.words_version != words.VERSION:
+            self._totals = self._totals._replace(words_version=words.VERSION, stale_from=1 if found else None)
+
+    def settings(self) -> NotebookSettings | None:
+        return self._totals.settings if self._exists else None
+
+    def get(self, ids: Collection[str]) -> dict[str, Note]:
+        return {id: stored.note for id, stored in self._stored(ids).items()}
+
+    def scan(self, where: Filter) -> Iterator[Note]:
+        if where.doubted_by is not None and where.doubted_by <= self._ids:
+            return filter(where.matches, (stored.note for stored in self._known.values()))
+        return reader.scan(self._session, where)
+
+    def repeats(self, keys: Collection[str]) -> list[Note]:
+        if self._keys.issuperset(keys):
+            return confirmed_repeats((stored.note for stored in self._known.values()), keys)
+        rows = self._session.rows(f"SELECT {NOTE} FROM {reader.with_keys(self._session, keys)}")
+        return confirmed_repeats(map(to_note, rows), keys)
 
     def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
         earlier, its_passages = self._puts.get(note.id, (note, ()))
@@ -49,7 +78,7 @@ class Transaction(Reader):
         self._deletes.discard(note.id)
 
     def put_settings(self, settings: NotebookSettings) -> None:
-        self._count((self._totals or self._create())._replace(curve=settings.curve, tz=settings.tz), [], [], 0)
+        self._save(self._totals._replace(curve=settings.curve, tz=settings.tz))
 
     def delete(self, id: str) -> None:
         self._puts.pop(id, None)
@@ -57,124 +86,97 @@ class Transaction(Reader):
 
     def write(self) -> None:
         """Send the puts and deletes."""
-        deletes = list(filter(is_storable, self._deletes)) if self._totals else []
+        deletes = list(self._deletes)
         for start in range(0, len(deletes), _BATCH_NOTES):
-            self._delete(deletes[start : start + _BATCH_NOTES])
+            self._delete(self._stored(deletes[start : start + _BATCH_NOTES]).values())
         for batch in _batches(self._puts.values()):
             self._put(batch, self._stored([note.id for note, _ in batch]))
 
     def put_passages(self, embedded: Sequence[Embedded]) -> None:
-        stored = self._stored([note.id for note, _ in embedded])
+        session, stored = self._session, self._stored([note.id for note, _ in embedded])
         current = {
             old.position: parts
             for note, parts in embedded
             if parts and (old := stored.get(note.id)) and old.note.wordings == note.wordings
         }
-        if current and self._totals and self._model:
-            notebook = self._totals.id
-            passages.delete(self._session, notebook, list(current))
-            passages.insert(self._session, notebook, self._model, current)
-            self._session.later(
-                f"UPDATE ebbnote_notes SET model = %(model)s WHERE {passages.at('ebbnote_notes')}",
-                model=self._model,
-                notebook=notebook,
-                positions=array(current),
+        if current and self._model:
+            passages.delete(session, list(current))
+            passages.insert(session, self._model, current)
+            session.later(
+                f"UPDATE ebbnote_notes SET model = {self._model} WHERE {at(session, 'ebbnote_notes', current)}"
             )
+
+    def remake_terms(self) -> bool:
+        """Make the terms of one more batch of notes as this version does. Return whether any notes are left."""
+        if start := self._totals.stale_from:
+            rows = next(reader.batches(self._session, EVERY_NOTE, _STORED, start - 1))
+            stored = _to_stored([row[2:] for row in rows])
+            end = rows[-1][0] if rows else self._totals.written
+            self._totals = self._totals._replace(stale_from=end + 1 if end < self._totals.written else None)
+            self._put([(old.note, ()) for old in stored.values()], stored)
+        return bool(self._totals.stale_from)
 
     def erase(self) -> int:
         """Erase the whole notebook. Return how many notes it held."""
-        if self._totals is None:
-            return 0
-        for table in ("ebbnote_tokens", "ebbnote_passages", "ebbnote_notes"):
-            self._empty(table, "position", self._totals.id)
-        self._empty("ebbnote_postings", "term", self._totals.id)
-        self._session.later("DELETE FROM ebbnote_notebooks WHERE id = %(id)s", id=self._totals.id)
+        for table in ("ebbnote_tokens", "ebbnote_passages", "ebbnote_notes", "ebbnote_postings"):
+            key, start = "term" if table == "ebbnote_postings" else "position", 0
+            while start is not None:
+                ((start,),) = self._session.rows(
+                    f"""WITH erased AS (DELETE FROM {table} WHERE ctid = ANY (ARRAY(
+                        SELECT ctid FROM {table} WHERE notebook = {NOTEBOOK} AND {key} >= {start}
+                        ORDER BY {key} LIMIT {_ERASED_AT_ONCE}
+                    )) RETURNING {key}) SELECT CASE count(*) WHEN {_ERASED_AT_ONCE} THEN max({key}) END FROM erased"""
+                )
+        self._session.later(f"DELETE FROM ebbnote_notebooks WHERE name = {NAME}")
         return self._totals.live + self._totals.archived
 
-    def _stored(self, ids: list[str]) -> dict[str, _Stored]:
-        sql = f"SELECT n.position, n.model, n.terms, {NOTE} FROM {each_by_id('%(ids)s')}"
-        rows = self._session.rows(sql, name=self._name, ids=ids) if self._totals else []
-        found = (_Stored(row[0], row[1], to_terms(row[2]), to_note(row)) for row in rows)
-        return {stored.note.id: stored for stored in found}
+    def _stored(self, ids: Collection[str]) -> dict[str, _Stored]:
+        found = {id: self._known[id] for id in ids if id in self._known}
+        if unread := [id for id in ids if id not in found and id not in self._ids]:
+            found |= _to_stored(self._session.rows(f"SELECT {_STORED} FROM {reader.with_ids(self._session, unread)}"))
+        return found
 
     def _put(self, batch: Sequence[Embedded], stored: dict[str, _Stored]) -> None:
-        totals = self._totals or self._create()
-        changes, written = postings.Changes(), totals.written
+        changes, written = postings.Changes(), self._totals.written
         rows, outdated, embedded = [], [], {}
         for note, parts in batch:
             terms, old = tuple(words.note_terms(note)), stored.get(note.id)
-            if old is None:
-                written += 1
+            written += old is None
             position, model, old_terms = old[:3] if old else (written, 0, ())
-            if terms != old_terms:
-                changes.remove(position, old_terms)
-                changes.add(position, terms)
+            changes.change(position, old_terms, terms)
             if old and model and ((parts and self._model) or old.note.wordings != note.wordings):
                 outdated.append(position)
                 model = 0
             if parts and self._model:
                 embedded[position], model = parts, self._model
-            rows.append(to_row(note, terms) | {"notebook": totals.id, "position": position, "model": model})
-        changes.write(self._session, totals.id)
+            rows.append(to_row(note, terms) | {"position": position, "model": model})
+        added, removed = [note for note, _ in batch], [old.note for old in stored.values()]
+        self._save(self._totals.after(added, removed, changes.length)._replace(written=written))
+        changes.write(self._session)
         self._session.insert("ebbnote_notes", rows, _IN_PLACE)
-        passages.delete(self._session, totals.id, outdated)
-        passages.insert(self._session, totals.id, self._model, embedded)
-        removed = [stored[note.id].note for note, _ in batch if note.id in stored]
-        self._count(totals._replace(written=written), [note for note, _ in batch], removed, changes.length)
+        passages.delete(self._session, outdated)
+        passages.insert(self._session, self._model, embedded)
 
-    def _delete(self, ids: list[str]) -> None:
-        stored = self._stored(ids).values()
-        if not (stored and self._totals):
-            return
-        changes, notebook, positions = postings.Changes(), self._totals.id, [old.position for old in stored]
-        for old in stored:
-            changes.remove(old.position, old.terms)
-        changes.write(self._session, notebook)
-        passages.delete(self._session, notebook, positions)
-        self._session.later(
-            f"DELETE FROM ebbnote_notes WHERE {passages.at('ebbnote_notes')}",
-            notebook=notebook,
-            positions=array(positions),
-        )
-        self._count(self._totals, [], [old.note for old in stored], changes.length)
+    def _delete(self, stored: Collection[_Stored]) -> None:
+        if positions := [old.position for old in stored]:
+            changes = postings.Changes()
+            for old in stored:
+                changes.change(old.position, old.terms, ())
+            changes.write(self._session)
+            passages.delete(self._session, positions)
+            self._session.later(f"DELETE FROM ebbnote_notes WHERE {at(self._session, 'ebbnote_notes', positions)}")
+            self._save(self._totals.after([], [old.note for old in stored], changes.length))
 
-    def _create(self) -> Totals:
-        (row,) = self._session.rows(
-            f"""INSERT INTO ebbnote_notebooks (name, words_version) VALUES (%(name)s, {words.VERSION})
-            RETURNING id, {", ".join(COUNTERS)}""",
-            name=self._name,
-        )
-        return Totals(*row)
+    def _save(self, totals: Totals) -> None:
+        if not self._exists:
+            self._session.later(f"INSERT INTO ebbnote_notebooks (name, words_version) VALUES ({NAME}, 0)")
+        self._exists, self._totals = True, totals
+        columns = ", ".join(f"{column} = {self._session.bind(value)}" for column, value in totals._asdict().items())
+        self._session.later(f"UPDATE ebbnote_notebooks SET {columns} WHERE name = {NAME}")
 
-    def _count(self, totals: Totals, added: Sequence[Note], removed: Sequence[Note], length: int) -> None:
-        archived = sum(note.archived for note in added) - sum(note.archived for note in removed)
-        self._totals = totals._replace(
-            live=totals.live + len(added) - len(removed) - archived,
-            archived=totals.archived + archived,
-            length=totals.length + length,
-            words_version=words.VERSION,
-        )
-        columns = ", ".join(f"{column} = %({column})s" for column in COUNTERS)
-        self._session.later(f"UPDATE ebbnote_notebooks SET {columns} WHERE id = %(id)s", **self._totals._asdict())
 
-    def _rebuild_terms(self, totals: Totals) -> None:
-        self._empty("ebbnote_postings", "term", totals.id)
-        self._count(totals, [], [], -totals.length)
-        for batch in _batches((note, ()) for note in self.scan(EVERY_NOTE)):
-            stored = self._stored([note.id for note, _ in batch])
-            self._put(batch, {id: old._replace(terms=()) for id, old in stored.items()})
-
-    def _empty(self, table: str, key: str, notebook: int) -> None:
-        start = 0
-        while start is not None:
-            ((start,),) = self._session.rows(
-                f"""WITH erased AS (DELETE FROM {table} WHERE ctid = ANY (ARRAY(
-                    SELECT ctid FROM {table} WHERE notebook = %(notebook)s AND {key} >= %(start)s
-                    ORDER BY {key} LIMIT {_ERASED_AT_ONCE}
-                )) RETURNING {key}) SELECT CASE count(*) WHEN {_ERASED_AT_ONCE} THEN max({key}) END FROM erased""",
-                notebook=notebook,
-                start=start,
-            )
+def _to_stored(rows: Rows) -> dict[str, _Stored]:
+    return {one.note.id: one for one in (_Stored(row[0], row[1], to_terms(row[2]), to_note(row)) for row in rows)}
 
 
 def _batches(puts: Iterable[Embedded]) -> Iterator[list[Embedded]]:

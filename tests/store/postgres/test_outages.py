@@ -1,13 +1,10 @@
 """The PostgreSQL store when its database is cut off, silent, full or restarted."""
 
 import logging
-import selectors
-import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
-from urllib.parse import urlsplit
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -17,81 +14,13 @@ from app.domain.errors import BadSetting, DiskFull, Unavailable
 from app.domain.filters import EVERY_NOTE
 from app.store import Count
 from app.web import create_app
-from tests.postgres import moved, sql, throw_away_server, with_parameter
-from tests.store.test_store import direction, found, ids, note, passage, put
+from tests.postgres import sql, throw_away_server, with_parameter
+from tests.store.test_store import found, ids, note, put
 from tests.support import Client, eventually, free_port
 
 pytest.importorskip("psycopg_pool", reason="The PostgreSQL driver is missing. Install the extra: .[postgres]")
 
 from app.store.postgres import PostgresStore, pool
-
-
-class Relay:
-    """Stands between a store and its database, to break the way in one manner or another."""
-
-    def __init__(self, url):
-        parts = urlsplit(url)
-        self._database = parts.hostname, parts.port or 5432
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = with_parameter(moved(url, self._listener.getsockname()[1]), "sslmode=disable")
-        self.mode = "open"  # or "silent", "refusing", or "closed" for good
-        self.lose_reply_to = None
-        self.round_trips = 0
-        self._peers, self._deaf = {}, set()
-        self._selector = selectors.DefaultSelector()
-        self._selector.register(self._listener, selectors.EVENT_READ)
-        self._thread = threading.Thread(target=self._run)
-        self._thread.start()
-
-    def forget_connections(self):
-        """As a firewall does with idle ones: neither end is told."""
-        self._deaf |= set(self._peers)
-
-    def cut(self):
-        for end in list(self._peers):
-            with suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-
-    def close(self):
-        self.mode = "closed"
-        self._thread.join()
-        for closable in (*self._peers, self._listener, self._selector):
-            closable.close()
-
-    def _run(self):
-        while self.mode != "closed":
-            for key, _ in self._selector.select(0.02):
-                if key.fileobj is self._listener:
-                    self._accept()
-                elif key.fileobj in self._peers:
-                    self._pass_on(key.fileobj, is_client=key.data)
-
-    def _accept(self):
-        client, database = self._listener.accept()[0], socket.create_connection(self._database)
-        self._peers |= {client: database, database: client}
-        for end in (client, database):
-            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._selector.register(end, selectors.EVENT_READ, end is client)
-
-    def _pass_on(self, sender, is_client):
-        with suppress(OSError):
-            data = sender.recv(2**20)
-            is_lost = not is_client and self.lose_reply_to and self.lose_reply_to in data
-            if data and self.mode != "refusing" and not is_lost:
-                if self.mode == "open" and sender not in self._deaf:
-                    self.round_trips += not is_client and data.endswith((b"Z\0\0\0\5I", b"Z\0\0\0\5T"))
-                    self._peers[sender].sendall(data)
-                return
-        for end in (sender, self._peers[sender]):
-            del self._peers[end]
-            self._selector.unregister(end)
-            end.close()
-
-
-@pytest.fixture
-def relay(database_url):
-    with closing(Relay(database_url)) as relay:
-        yield relay
 
 
 @pytest.fixture
@@ -256,20 +185,6 @@ def test_an_idle_server_sends_nothing(relay, start_server):
         return relay.round_trips == before
 
     eventually(is_quiet, 10)
-
-
-def test_round_trips_are_few(notebook, relay, monkeypatch):
-    monkeypatch.setattr(pool, "time", lambda: time.time() + 10)  # a pause between requests costs no ping
-
-    def trips(call):
-        before = relay.round_trips
-        call()
-        return relay.round_trips - before
-
-    assert trips(lambda: notebook.get(["a"])) == trips(lambda: notebook.statistics([1, 2])) == 1
-    assert trips(lambda: put(notebook, (note("a", "Walrus"), [passage(direction(1))]))) <= 4
-    assert trips(lambda: put(notebook, (note("b"), [passage(direction(2))]))) == 3
-    assert trips(lambda: found(notebook, "walrus", vector=direction(1), fragment="wal", answers=True)) == 3
 
 
 def test_a_full_database_is_reported_and_keeps_nothing(notebook, database_url, caplog):

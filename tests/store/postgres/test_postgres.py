@@ -227,7 +227,7 @@ def test_nothing_follows_the_end_of_a_round_trip(database_url, tmp_path):
     with (tmp_path / "trace").open("w") as trace, pool.Connection.connect(database_url, refused=print) as connection:
         connection.autocommit = True
         connection.pgconn.trace(trace.fileno())
-        assert Session(connection).rows("SELECT 1 FROM pg_sleep(0.05)") == [(1,)]
+        assert Session(connection, "").rows("SELECT 1 FROM pg_sleep(0.05)") == [(1,)]
         connection.pgconn.untrace()
     assert re.findall(r"\tF\t\d+\t(\w+)", (tmp_path / "trace").read_text())[-1] == "Sync"
 
@@ -341,7 +341,7 @@ def skip_to_the_graph(notebook, url):
     sql(url, "UPDATE ebbnote_notebooks SET written = written + %s", [10 * candidates.GRAPH_AFTER])
 
 
-def test_a_large_notebook_is_searched_through_the_graph(database_url, connect, monkeypatch):
+def test_a_large_notebook_is_searched_through_the_graph(database_url, connect):
     store = connect(database_url)
     large, neighbour = store.notebook("large"), store.notebook("neighbour")
     put(large, *((note(f"early{n}"), [passage(direction(5000 + n))]) for n in range(20)))
@@ -359,7 +359,7 @@ def test_a_large_notebook_is_searched_through_the_graph(database_url, connect, m
     assert set(found(large, size=8, vector=direction(7), where=Filter(tags=("rare",)))) == {
         f"n{n}" for n in range(0, 400, 50)
     }
-    monkeypatch.delattr(candidates._Selection, "_from_filter")  # the slow way must not be what finds it
+    sql(database_url, "UPDATE ebbnote_notes SET model = 0")  # the search that starts from the filter now finds nothing
     assert "n3" in found(large, size=5, vector=direction(3))
     store.close()  # a connection reports its use of indexes when it ends
     used = "SELECT pg_stat_get_numscans('ebbnote_passages_graph'::regclass)"

@@ -2,6 +2,7 @@
 -- rewritten here: the backfill classifies the notes whose `core` is null.
 
 ALTER TABLE ebbnote_notebooks
+    ADD stale_from integer,  -- the notes from this position on may have the terms of another words_version
     ADD curve text NOT NULL DEFAULT 'classic',
     ADD tz text NOT NULL DEFAULT 'UTC';
 
