@@ -516,6 +516,28 @@ def test_a_candidate_carries_what_ranking_needs(notebook):
     assert long.note == notebook.get(["long"])["long"]
 
 
+@pytest.mark.parametrize(("width", "count"), [(384, 5), (16, 1), (1024, 5), (384, 200)])
+def test_a_candidate_has_its_tokens_or_their_matches(notebook, width, count):
+    own, asked = (np.array([direction(seed, width) for seed in seeds]) for seeds in (range(40), range(38, 38 + count)))
+    stored = Passage(passage(own[0]).vector, np.packbits(own > 0).tobytes())
+    put(notebook, (note("a"), [passage(own[1]), stored]), note("bare"))
+    candidates = found(notebook, "note", vector=own[0], tokens=asked)
+    assert candidates["bare"].matches is candidates["bare"].passage is None
+    if candidates["a"].matches is None:
+        assert candidates["a"].passage == stored
+    else:
+        assert candidates["a"].passage.vector == stored.vector
+        exact = (np.sign(own) @ asked.T).max(axis=0) / math.sqrt(width)
+        assert candidates["a"].matches == pytest.approx(exact, abs=0.25 / math.sqrt(width))
+
+
+def test_a_store_never_overlooks_its_backlog(notebook):
+    put(notebook, (note("a"), [passage(direction(1))]))
+    assert notebook.statistics([]).has_backlog
+    put(notebook, note("a", "Reworded", core=0.0))
+    assert notebook.statistics([]).has_backlog
+
+
 def test_candidates_are_the_best_by_first_scores(notebook):
     chance, vocabulary = random.Random(3), ["apple", "pear", "plum", "fig", "lime", "kiwi", "date", "yam"]
     notes = [note(f"n{n}", " ".join(chance.choices(vocabulary, k=chance.randint(1, 9)))) for n in range(40)]
@@ -583,6 +605,13 @@ def test_successors_are_followed_and_brought_if_they_pass_the_filter(notebook):
     asked = replace(probe("walrus", where=EVERY_NOTE, successors=True), linked=LIVE)
     successors = {one.note.id: list(one.successors) for one in notebook.candidates(asked)}
     assert (set(successors), successors["a"]) == ({"a", "c", "loop"}, ["b", "c"])
+
+
+def test_a_doubt_leads_to_a_successor_too(notebook):
+    put(notebook, note("a", "Walrus", archived=True, replaced_by="b"), note("b", doubt=Doubt("c", 1)), note("c"))
+    candidates = found(notebook, "walrus", where=EVERY_NOTE, successors=True)
+    assert (set(candidates), list(candidates["a"].successors)) == ({"a", "b", "c"}, ["b", "c"])
+    assert list(found(notebook, "walrus", where=EVERY_NOTE)) == ["a"]
 
 
 def test_a_fragment_brings_the_last_notes_that_contain_it(notebook):

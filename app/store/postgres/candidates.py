@@ -7,6 +7,8 @@ best, with the filter applied to those. Where too few pass, or are likely to, th
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from ...domain.filters import EVERY_NOTE, Filter
 from ...embedding.vectors import Floats, Passage
 from ...search.candidates import EARLIER, SUCCESSORS, Best, Candidate, Last, Probe
@@ -50,7 +52,7 @@ class Search:
         first = self._towards(next((one.vector for one in probe.best if one.vector is not None), None))
         question = _tokens_to_match(probe)
         tokens = "tokens" if question is None else passages.token_matches(session, self._pgvector, question)
-        return f"""WITH RECURSIVE {"".join(f"{name} AS MATERIALIZED ({sql}), " for sql, name in self._shared.items())}
+        statement = f"""{"".join(f"{name} AS MATERIALIZED ({sql}), " for sql, name in self._shared.items())}
             chosen (position, part, cosine) AS (({") UNION ALL (".join(chosen)})),
             chain (start, step, position, id, next, is_asking) AS (
                 SELECT n.position, 0, n.position, n.id, coalesce(n.replaced_by, n.doubted_by),
@@ -80,6 +82,8 @@ class Search:
                 SELECT part, vector FROM ebbnote_passages WHERE notebook = n.notebook AND position = n.position
                 AND part = coalesce(t.part, (SELECT part FROM ({_nearest(first)}) p)) OFFSET 0
             ) p ON true"""
+        # Planning each look-up of the notebook would take a fifth of the time.
+        return f"WITH RECURSIVE book AS MATERIALIZED {NOTEBOOK}, {statement.replace(NOTEBOOK, '(TABLE book)')}"
 
     def _best(self, selection: Best) -> str:
         """A query for the position, nearest part and cosine of each of the best notes by `first_scores`."""
@@ -191,4 +195,5 @@ def _wanted(selection: Best) -> int:
 
 
 def _is_plain(where: Filter) -> bool:
-    return where in (Filter(), EVERY_NOTE)
+    """Whether most notes are likely to pass."""
+    return replace(where, project=None, exclude=None) in (Filter(), EVERY_NOTE)

@@ -7,7 +7,7 @@ from ...domain.filters import Filter
 from ...domain.note import Note
 from .. import Order, Page, Place
 from .pipeline import Rows
-from .rows import NOTE, band, condition, decay, is_storable, note_at, note_with_id, short_hash, to_note
+from .rows import NOTE, condition, decay, in_band, is_storable, note_at, note_with_id, short_hash, to_note
 from .session import NAME, NOTEBOOK, Session
 
 _BATCH_NOTES, _BATCH_BYTES = 1000, 2**19
@@ -81,20 +81,21 @@ def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int,
 
 
 def bands(session: Session, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
-    rows = session.rows(
-        f"""WITH banded AS MATERIALIZED (
-            SELECT *, {band("decay")} AS band FROM (
-                SELECT n.position, n.score, {decay(as_of)} AS decay FROM ebbnote_notes n
-                WHERE n.notebook = {NOTEBOOK} AND {condition(session, where)} OFFSET 0
-            ) matching
-        )
-        SELECT counted.band, total, n.position, {NOTE}
-        FROM (SELECT band, count(*) AS total FROM banded GROUP BY band) counted LEFT JOIN LATERAL (
-            SELECT * FROM banded WHERE band = counted.band ORDER BY score DESC, decay DESC, position LIMIT {limit}
-        ) t ON true LEFT JOIN {note_at("t.position")} ON true ORDER BY t.score DESC, t.decay DESC, t.position"""
+    matching = f"""SELECT n.position, n.score, {decay(as_of)} AS decay FROM ebbnote_notes n
+        WHERE n.notebook = {NOTEBOOK} AND {condition(session, where)}"""
+    totals = ", ".join(f"count(*) FILTER (WHERE {in_band(status, 'decay')})" for status in STATUSES)
+    # Read by falling score, a band's notes are found long before the end. An empty band is not read at all.
+    firsts = " UNION ALL ".join(
+        f"""(SELECT {number} AS band, * FROM ({matching}) t WHERE {in_band(status, "decay")}
+        AND (SELECT totals[{number + 1}] > 0 FROM counted) ORDER BY score DESC, decay DESC, position LIMIT {limit})"""
+        for number, status in enumerate(STATUSES)
     )
-    totals = {row[0]: row[1] for row in rows}
+    rows = session.rows(
+        f"""WITH counted AS MATERIALIZED (SELECT ARRAY[{totals}] AS totals FROM ({matching} OFFSET 0) t)
+        SELECT totals, band, {NOTE} FROM counted LEFT JOIN ({firsts}) t ON true
+        LEFT JOIN {note_at("t.position")} ON true ORDER BY t.score DESC, t.decay DESC, t.position"""
+    )
     return {
-        status: Page([to_note(row) for row in rows if row[0] == status and row[2]], totals.get(status, 0))
-        for status in STATUSES
+        status: Page([to_note(row) for row in rows if row[1] == number], rows[0][0][number])
+        for number, status in enumerate(STATUSES)
     }

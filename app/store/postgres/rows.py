@@ -8,17 +8,8 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC
 from typing import Any, NamedTuple
 
-from ...domain.curve import (
-    ACTIVE_FROM,
-    DAY,
-    DECAYING_FROM,
-    LASTING_GAIN,
-    LEAST_STABILITY,
-    PASSING_GAIN,
-    AsOf,
-    Curve,
-    NotebookSettings,
-)
+from ...domain import curve
+from ...domain.curve import AsOf, Curve, NotebookSettings, Status
 from ...domain.filters import Filter, Test
 from ...domain.note import PROJECT, Doubt, Note, repeat_key, to_json
 from ...domain.unicode import UNSTORABLE
@@ -30,7 +21,12 @@ COLUMNS = (*(name for name in Note.__struct_fields__ if name != "doubt"), *_DOUB
 NOTE = ", ".join(f"n.{column}" for column in COLUMNS)
 
 # As exponents. Here an exp() that rounds to zero is an error.
-_ACTIVE_UNTIL, _DECAYING_UNTIL = -math.log(ACTIVE_FROM), -math.log(DECAYING_FROM)
+_ACTIVE, _DECAYING = -math.log(curve.ACTIVE_FROM), -math.log(curve.DECAYING_FROM)
+_BANDS = {
+    "active": f"{{0}} <= {_ACTIVE}",
+    "decaying": f"{{0}} <= {_DECAYING} AND {{0}} > {_ACTIVE}",
+    "fading": f"{{0}} > {_DECAYING}",
+}
 
 # The attributes of a note that are not columns.
 _DERIVED = {
@@ -134,14 +130,14 @@ def decay(as_of: AsOf) -> str:
         day_ends = f"(({_DERIVED['last_day']} + 1)::timestamp - interval '{as_of.utc_offset.total_seconds():.0f} s')"
         start = f"greatest(n.last_reviewed, CASE n.kind WHEN 'plan' THEN {day_ends} AT TIME ZONE 'UTC' END)"
         is_lasting = "n.kind = 'lasting' OR (n.kind = 'plan' AND n.about IS NULL)"
-        gain = f"CASE WHEN {is_lasting} THEN {LASTING_GAIN} ELSE {PASSING_GAIN} END"
+        gain = f"CASE WHEN {is_lasting} THEN {curve.LASTING_GAIN} ELSE {curve.PASSING_GAIN} END"
     elapsed = f"greatest(0, date_part('epoch', timestamptz '{as_of.now.isoformat()}' - {start}))"
-    return f"CASE WHEN n.pinned THEN 0 ELSE {elapsed} / {DAY} / (greatest(n.stability, {LEAST_STABILITY}) * {gain}) END"
+    stability = f"greatest(n.stability, {curve.LEAST_STABILITY}) * {gain}"
+    return f"CASE WHEN n.pinned THEN 0 ELSE {elapsed} / {curve.DAY} / ({stability}) END"
 
 
-def band(decay: str) -> str:
-    return f"""CASE WHEN {decay} <= {_ACTIVE_UNTIL!r} THEN 'active'
-        WHEN {decay} <= {_DECAYING_UNTIL!r} THEN 'decaying' ELSE 'fading' END"""
+def in_band(status: Status, decay: str) -> str:
+    return _BANDS[status].format(decay)
 
 
 def condition(session: Session, where: Filter) -> str:
@@ -155,5 +151,5 @@ def condition(session: Session, where: Filter) -> str:
         value = session.bind(list(wanted) if isinstance(wanted, tuple) else wanted)
         parts.append(_TESTS[test].format(_DERIVED.get(attribute, f"n.{attribute}"), value))
     if where.band:
-        parts.append(f"{band(decay(where.band[1]))} = {session.bind(where.band[0])}")
+        parts.append(in_band(where.band[0], decay(where.band[1])))
     return " AND ".join(parts) or "true"

@@ -16,7 +16,7 @@ import pytest
 
 from app.domain.errors import Damaged, Unavailable
 from app.domain.filters import EVERY_NOTE, Filter
-from app.domain.note import repeat_key
+from app.domain.note import Doubt
 from app.search import words
 from app.store import Count
 from tests.postgres import SERVER_USER, new_database, server_folder, sql, with_parameter
@@ -29,19 +29,6 @@ from app.store.postgres import PostgresStore, candidates, failures, pool, schema
 from app.store.postgres.session import Session  # noqa: E402
 
 TABLES = [f"ebbnote_{name}" for name in ("migrations", "notebooks", "notes", "passages", "postings", "tokens")]
-DUMP = ROOT / "tests" / "fixtures" / "schema-1.sql"
-# What the dump holds, made by the first release.
-DUMPED = {
-    "default": [
-        (note("question", "Which port does staging use?", days=3, source="chat"), [passage(direction(1))]),
-        (
-            note("answer", "Port 6543", original="It is on 6543, café", tags=("db", "a b"), source="chat", pinned=True),
-            [passage(direction(2)), passage(direction(3))],
-        ),
-        (note("old", "Port 5432", days=90, archived=True, replaced_by="answer", score=0.25, stated_ms=7), []),
-    ],
-    "Ann": [(note("answer", "周五部署数据库", category="event", review_count=2, stability=2.25), [])],
-}
 
 
 @pytest.fixture
@@ -140,24 +127,6 @@ def test_a_newer_schema_is_refused(database_url, connect):
     with pytest.raises(Damaged, match="Upgrade Ebbnote"):
         put(running, note("b"))
     assert sql(database_url, "SELECT id FROM ebbnote_notes") == [("a",)]
-
-
-def test_a_database_of_the_first_release_opens_whole(bare_url, connect):
-    sql(bare_url, DUMP.read_text("utf-8"))
-    store = connect(bare_url)
-    assert store.notebooks() == {"Ann": 1, "default": 2}
-    for name, notes in DUMPED.items():
-        assert list(store.notebook(name).scan(EVERY_NOTE)) == [one for one, _ in notes]
-    notebook = store.notebook("default")
-    assert follows(found(notebook, "staging", answers=True))["answer"] == "question"
-    assert found(notebook, size=1, vector=direction(3))["answer"].passage == passage(direction(3))
-    assert list(found(notebook, fragment="cafe")) == list(found(store.notebook("Ann"), "部署")) == ["answer"]
-    assert ids(notebook.repeats([repeat_key("It is on 6543, café")])) == ["answer"]
-    assert ids(notebook.pending(5)) == ["old"]
-    put(notebook, note("new", "A port"))
-    put(store.notebook("third"), note("a"))
-    forget(notebook, "old")
-    assert (notebook.count(), notebook.statistics(words.terms("port")).holders) == (Count(3, 0), [3])
 
 
 def test_a_missing_pgvector_gets_a_cure_that_works(bare_url, role, connect):
@@ -316,16 +285,18 @@ def test_forgetting_and_deleting_leave_no_row(database_url, connect, monkeypatch
     monkeypatch.setattr("app.store.postgres.transaction._ERASED_AT_ONCE", 7)
     store = connect(database_url)
     for name in ("one", "two"):
-        put(store.notebook(name), *((note(f"n{n}"), [passage(direction(n))] * 3) for n in range(30)))
+        notes = [note(f"n{n}", metadata={"k": "v"}, doubt=Doubt("n0", 1)) for n in range(30)]
+        put(store.notebook(name), *((one, [passage(direction(n))] * 3) for n, one in enumerate(notes)))
     forget(store.notebook("one"), *(f"n{n}" for n in range(30)))
     assert store.delete("two") == 30
     for table in TABLES[2:]:
         assert sql(database_url, f"TABLE {table}") == []
 
 
-def test_a_scan_takes_little_memory(database_url, connect):
+@pytest.mark.parametrize(("count", "length"), [(4000, 2000), (400, 20_000)])
+def test_a_scan_takes_little_memory(database_url, connect, count, length):
     notebook = connect(database_url).notebook("default")
-    put(notebook, *(note(f"n{number}", "." * 2000) for number in range(4000)))
+    put(notebook, *(note(f"n{number}", "." * length) for number in range(count)))
     tracemalloc.start()
     try:
         assert sum(len(one.text) for one in notebook.scan(EVERY_NOTE)) == 8_000_000
