@@ -20,7 +20,7 @@ from app.domain.note import Doubt
 from app.search import words
 from app.store import Count
 from tests.postgres import SERVER_USER, new_database, server_folder, sql, with_parameter
-from tests.store.test_store import AS_OF, direction, follows, forget, found, ids, note, passage, put
+from tests.store.test_store import AS_OF, direction, forget, found, note, passage, put
 from tests.support import ROOT, eventually, free_port
 
 psycopg = pytest.importorskip("psycopg", reason="The PostgreSQL driver is missing. Install the extra: .[postgres]")

@@ -8,15 +8,19 @@ from datetime import date
 import pytest
 from msgspec.structs import replace
 
+from app.config import read_settings
+from app.distill.builtin import BuiltinDistiller
 from app.domain.curve import NotebookSettings
 from app.domain.errors import Unavailable
 from app.domain.filters import EVERY_NOTE, Filter
 from app.domain.note import Doubt, repeat_key
 from app.search import words
+from app.service import Service
 from app.store import Count
+from app.web import create_app
 from tests.postgres import Relay, new_database, sql
 from tests.store.test_store import NOW, direction, follows, forget, found, ids, note, passage, put
-from tests.support import ROOT, eventually
+from tests.support import ROOT, Client, eventually
 
 psycopg = pytest.importorskip("psycopg", reason="The PostgreSQL driver is missing. Install the extra: .[postgres]")
 
@@ -84,13 +88,12 @@ def test_a_database_of_each_schema_opens_whole(url, version):
         assert (notebook.count(), notebook.statistics(words.terms("port")).holders) == (Count(3, 0), [3])
 
 
-@pytest.mark.parametrize("store_kind", ["file"])
-def test_the_first_release_s_notes_get_kinds_and_days_unasked(url, open_api):
+def test_the_first_release_s_notes_get_kinds_and_days_unasked(url, model, clock):
     sql(url, dump(1))
     sql(url, "UPDATE ebbnote_notes SET text = 'Dentist appointment tomorrow at 10' WHERE id = 'question'")
-    api = open_api()
-    with closing(PostgresStore(url, api.service.model.key)) as store:
-        api.service.store = api.service.backfill._store = store
+    store = PostgresStore(url, model.key)
+    with closing(Service(read_settings({}), store, model, BuiltinDistiller(), clock)) as service:
+        api = Client(create_app(service))
         plan = api.get("/notes/question").json["note"]
         assert (plan["kind"], plan["about"]) == ("plan", "2025-05-30")
         assert not store.notebook("default").statistics([]).has_backlog
@@ -146,7 +149,8 @@ def test_a_write_of_the_first_release_is_waited_for_or_refused(url):
     sql(url, dump(1))
     # That release reads the version and the totals under its lock, and then inserts rows in this way.
     insert = """INSERT INTO ebbnote_notes SELECT * FROM json_populate_record(NULL::ebbnote_notes, (
-        SELECT (to_jsonb(n) - '{{kind,inferred,metadata,meta_pairs}}'::text[] || '{{"id": "{0}", "position": {1}}}')::json
+        SELECT (to_jsonb(n) - '{{kind,inferred,metadata,meta_pairs}}'::text[]
+            || '{{"id": "{0}", "position": {1}}}')::json
         FROM ebbnote_notes n WHERE id = 'question'))"""
     with psycopg.connect(url) as old, closing(PostgresStore(url, None)) as store, ThreadPoolExecutor(1) as thread:
         old.execute("TABLE ebbnote_notebooks")
