@@ -49,7 +49,7 @@ def purge(forgotten: Iterable[str]) -> None:
     for path in paths:
         with suppress(FileNotFoundError):
             held = _words(" ".join(message["content"] for message in _read(path).get("messages", ())))
-            if any(len(words & held) > len(words) / 2 for words in texts):
+            if any(len(words & held) > 0.6 * len(words) for words in texts):
                 path.unlink()
 
 
@@ -61,4 +61,4 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w{4,}", text.casefold()) or text.casefold().split())
+    return set(re.findall(r"\w{3,}", text.casefold()) or text.casefold().split())

@@ -41,6 +41,7 @@ class Note(Struct, kw_only=True):
     about: Annotated[date | None, Meta(description="The day that a plan falls on.")]
     ends: Annotated[date | None, Meta(description="Its last day, if it spans several.")]
     metadata: dict[str, Any]
+    stated_on: Annotated[date, Meta(description="The day of `last_stated` in the notebook's zone.")]
     doubted_by: Annotated[str | None, Meta(description="A newer note that probably makes this one untrue.")]
 
 

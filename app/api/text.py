@@ -66,7 +66,7 @@ def one_line(text: str, width: int | None = None) -> str:
 
 
 def note_line(note: Note | CloseNote, width: int | None = None, text: str | None = None) -> str:
-    day = note.created.date() if isinstance(note, CloseNote) else note.last_stated.date()
+    day = note.created.date() if isinstance(note, CloseNote) else note.stated_on
     archived = ", archived" if isinstance(note, Note) and note.archived else ""
     return f"[{note.id}] ({day}{archived}) {one_line(text or note.text, width)}"
 

@@ -1,8 +1,12 @@
 """`ebbnote mcp`."""
 
+from functools import partial
+from typing import NoReturn
+
 import click
 
 from .. import place
+from ..domain.errors import BadSetting
 from .context import Run, command
 
 
@@ -12,6 +16,18 @@ def mcp(run: Run, recorded: bool) -> None:
     """Speak MCP on standard input and output."""
     from ..mcp import stdio
 
-    if recorded:
-        run.place = place.enter_recorded()
-    stdio.run(run.caller)
+    try:
+        if recorded:
+            run.place = place.enter_recorded()
+        caller = run.caller
+    except BadSetting as error:
+        if not recorded:
+            raise
+        # Codex does not start at all if a server that it requires has ended.
+        stdio.run(partial(_refuse, error))
+    else:
+        stdio.run(caller.call, run.local)
+
+
+def _refuse(error: BadSetting, *_: object) -> NoReturn:
+    raise error

@@ -62,7 +62,10 @@ def capture(run: Run, file: str, **given: Any) -> None:
         read = json.loads(said) if is_json else [{"role": "user", "content": said}]
     except (ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read ({error}). For a whole export, use `ebbnote import`.") from None
-    reply = run.call(operations.CAPTURE, **(read if isinstance(read, dict) else {"messages": read}) | given)
+    # One message, a list of them, or a request that has the list among its fields.
+    body = read if isinstance(read, dict) and "role" not in read else {"messages": [read] if "role" in read else read}
+    fields = {name: value for name, value in body.items() if name in operations.CAPTURE.arguments.fields}
+    reply = run.call(operations.CAPTURE, **fields | given)
     run.show(reply, [*captured(reply), *(["Nothing was stored: this is a dry run."] if "dry_run" in given else [])])
 
 

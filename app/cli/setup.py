@@ -13,7 +13,7 @@ from ..api.text import one_line, warning_lines
 from ..client.callers import Local, Remote, open_caller
 from ..config import read_settings
 from ..domain.curve import NotebookSettings
-from ..domain.errors import BadSetting, EbbnoteError
+from ..domain.errors import BadSetting, EbbnoteError, Forbidden
 from ..domain.times import zone_named
 from ..hooks.agents import AGENTS
 from ..place import Place
@@ -41,6 +41,8 @@ def setup(agent: str, dry_run: bool, remove: bool, no_capture: bool, llm: bool, 
     else:
         new = _chosen(old, notebook, llm)
         new.agents[agent] = {"capture": not no_capture, "llm": llm}
+        if old and (_where(old.env), old.notebook) != (_where(new.env), new.notebook):
+            warnings.append(f"This is another notebook than before, for {', '.join(new.agents)}. No note was moved.")
     if new and not any(its["llm"] for its in new.agents.values()):
         new.env = {name: value for name, value in new.env.items() if "_LLM_" not in name}
     if new and not dry_run:
@@ -55,7 +57,7 @@ def setup(agent: str, dry_run: bool, remove: bool, no_capture: bool, llm: bool, 
     if not changes:
         click.echo(f"The settings of {agent} {'hold nothing of ours' if remove else 'are up to date'}.")
     if new:
-        where = new.env.get("EBBNOTE_SERVER") or new.env.get("EBBNOTE_PATH") or "PostgreSQL"
+        where = "PostgreSQL" if "EBBNOTE_DATABASE_URL" in new.env else _where(new.env)
         click.echo(one_line(f"The notebook {'stays' if remove else 'is'} in {where}."))
     if new and not dry_run and not new.agents:
         place.record_path().unlink()
@@ -70,14 +72,18 @@ def _chosen(old: Place | None, notebook: str | None, llm: bool) -> Place:
     """The place that the environment names, else the one already recorded, else a new one."""
     env = place.given(os.environ)
     new = Place(dict(old.env), old.notebook, dict(old.agents)) if old else Place({})
+    named = new.env
     if server := Place(env).server:
-        new.env, new.notebook = place.given({"EBBNOTE_SERVER": server[0], "EBBNOTE_TOKEN": server[1] or ""}), None
+        named = place.given({"EBBNOTE_SERVER": server[0], "EBBNOTE_TOKEN": server[1] or ""})
     elif place.is_named(env) or not old:
         default = {} if place.is_named(env) else {"EBBNOTE_PATH": str(place.folder("DATA") / "memory.json")}
         settings = read_settings(env | default)
         files = {"EBBNOTE_PATH": str(settings.path), "EBBNOTE_ARCHIVE": str(settings.archive)}
-        new.env = {"EBBNOTE_DATABASE_URL": settings.database_url} if settings.database_url else files
-        new.notebook = None
+        named = {"EBBNOTE_DATABASE_URL": settings.database_url} if settings.database_url else files
+    if _where(named) == _where(new.env):
+        new.env |= named
+    else:
+        new.env, new.notebook = named, None
     new.notebook = notebook_name(notebook) if notebook else new.notebook
     if not new.server:
         new.env |= {name: value for name, value in env.items() if name in _MODEL or (llm and "EBBNOTE_LLM_" in name)}
@@ -86,6 +92,10 @@ def _chosen(old: Place | None, notebook: str | None, llm: bool) -> Place:
         if llm and not settings.llm:
             raise BadSetting("--llm needs an LLM. Set EBBNOTE_LLM_URL and EBBNOTE_LLM_MODEL, and run it again.")
     return new
+
+
+def _where(env: dict[str, str]) -> str | None:
+    return env.get("EBBNOTE_SERVER") or env.get("EBBNOTE_DATABASE_URL") or env.get("EBBNOTE_PATH")
 
 
 def _prepare(new: Place) -> list[str]:
@@ -100,9 +110,13 @@ def _prepare(new: Place) -> list[str]:
                     return [model.problem]
                 return memory.service.backfill.finish(memory.name)
             remote = Remote(replace(caller.server, patience=_SERVER_PATIENCE))
+            if any(its["capture"] for its in new.agents.values()):
+                remote.call(operations.CAPTURE, {"messages": []})
             is_empty = not remote.call(operations.LIST_NOTES, {"archived": "any", "limit": 1}).total
             if is_empty and remote.call(operations.GET_SETTINGS, {}) == NotebookSettings():
                 remote.call(operations.CHANGE_SETTINGS, {"curve": "adaptive", "tz": _machine_zone()})
+        except Forbidden as error:
+            return [f"{error} With a token that only reads, set up with --no-capture."]
         except EbbnoteError as error:
             return [f"The notebook could not be prepared. {error}"]
     return []

@@ -36,12 +36,12 @@ class Memory:
     ) -> None:
         if path is None and url is None:
             found = place.for_command()
-        elif path is None or url is None:
+        elif (path is None or url is None) and os.fspath(path or url or "").strip():
             env = {name: value for name, value in os.environ.items() if name not in (*place.LOCAL, "EBBNOTE_SERVER")}
             named = {"EBBNOTE_PATH": os.fspath(path or ""), "EBBNOTE_SERVER": url or "", "EBBNOTE_TOKEN": ""}
             found = place.Place(env | named)
         else:
-            raise BadSetting("Give a Memory a path or a url, not both.")
+            raise BadSetting("Give a Memory either a path or a url, and not an empty one.")
         found.env |= {"EBBNOTE_TOKEN": token} if token else {}
         self._caller = open_caller(found, notebook)
         self._close = weakref.finalize(self, self._caller.close)

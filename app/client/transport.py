@@ -9,7 +9,7 @@ from http.client import HTTPException, HTTPResponse
 from typing import Any, TypeVar
 from urllib import request
 from urllib.error import HTTPError, URLError
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
 
@@ -85,7 +85,9 @@ class Server:
         headers |= {"Authorization": f"Bearer {self.token}"} if self.token else {}
         headers |= {"X-Notebook": self.notebook} if self.notebook else {}
         body = upload if is_in_url else msgspec.json.encode(fields)
-        return request.Request(f"{self.url}{path}?{urlencode(query, doseq=True)}", body, headers, method=method)
+        return request.Request(
+            f"{quote(self.url, '%/:@[]')}{path}?{urlencode(query, doseq=True)}", body, headers, method=method
+        )
 
     def _cause_of(self, refusal: HTTPError) -> str:
         """Raises unless it is worth waiting."""

@@ -8,7 +8,7 @@ import secrets
 import string
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import Annotated, Any, Literal, get_args
 
@@ -248,11 +248,13 @@ def repeat_keys(note: Note) -> set[str]:
     return {repeat_key(wording) for wording in note.wordings}
 
 
-def same_occasion(note: Note, category: Category | None, at: datetime, about: date | None = None) -> bool:
+def same_occasion(note: Note, category: Category | None, at: datetime, about: date | None, zone: tzinfo) -> bool:
     """Whether equal words, told at `at` and for the day `about`, repeat this note.
 
     "Went for a run" on another day is another run, and "Dentist tomorrow" another appointment.
     """
     if about and note.about and about != note.about:
         return False
-    return "event" not in (note.category, category) or note.created.date() == whole_second(at).date()
+    return (
+        "event" not in (note.category, category) or note.created.astimezone(zone).date() == at.astimezone(zone).date()
+    )

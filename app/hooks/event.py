@@ -47,7 +47,7 @@ class Event:
         # Cursor runs Claude Code's hooks beside its own.
         if self.agent == "claude" and "CURSOR_VERSION" in os.environ and "cursor" in place.agents:
             return
-        self.seen = seen = Seen(f"{self.agent} {conversation}") if conversation else None
+        self.seen = seen = Seen(f"{self.agent} {conversation} {fields.get('agent_id', '')}") if conversation else None
         is_new_start = self.name == agent.start and fields.get("source") != "resume"
         if seen and (is_new_start or self.name in ("PreCompact", "PreCompress", "preCompact")):
             seen.clear()

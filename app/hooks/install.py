@@ -1,6 +1,7 @@
 """Putting the hooks and the MCP server into an agent's settings, and taking them out. Nothing else there changes."""
 
 import json
+import os
 import re
 import shlex
 import sys
@@ -17,6 +18,7 @@ from .agents import AGENTS
 Document = MutableMapping[str, Any]
 
 _MCP = ["mcp", "--recorded"]
+_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
 
 
 class Change(NamedTuple):
@@ -103,8 +105,12 @@ def _set_server(name: str, settings: _Settings, remove: bool) -> list[str]:
             del document[key]
     elif not remove:
         command, *arguments = _program()
-        # Codex begins its first turn without a server that is not required.
-        entry = {"command": command, "args": [*arguments, *_MCP]} | ({"required": True} if name == "codex" else {})
+        entry: dict[str, Any] = {"command": command, "args": [*arguments, *_MCP]}
+        if name == "codex":
+            entry["required"] = True  # or Codex begins its first turn without it
+        # An agent passes few of its variables on to a server.
+        if folders := {name: value for name, value in os.environ.items() if name in _FOLDERS}:
+            entry["env"] = {**old.get("env", {}), **folders}
         if any(old.get(field) != value for field, value in entry.items()):
             if key not in document:
                 document[key] = tomlkit.table(is_super_table=True) if name == "codex" else {}
@@ -132,8 +138,11 @@ def _load(path: Path) -> Document:
 
 
 def _dump(path: Path, document: Document) -> bytes | None:
-    if path.suffix == ".toml":
+    if isinstance(document, tomlkit.TOMLDocument):
         written = tomlkit.dumps(document).rstrip()
+        # A table that is added among dotted keys takes in the keys after it.
+        if tomlkit.parse(written).unwrap() != document.unwrap():
+            raise Invalid(f"{path} names its servers by dotted keys. Write them as tables. Nothing was changed.")
     else:
         written = json.dumps(document, indent=2, ensure_ascii=False) if document else ""
     return f"{written}\n".encode(errors="backslashreplace") if written else None

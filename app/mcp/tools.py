@@ -46,7 +46,7 @@ class Tool:
         if field is None or field.required:
             return True
         if value == 0:
-            return name in _MAY_BE_ZERO or (name == "pinned" and self.operation.writes is True)
+            return name in _MAY_BE_ZERO or (name == "pinned" and self.operation is operations.EDIT)
         parts = value if isinstance(value, list) else [value]
         return any(part.strip() if isinstance(part, str) else part for part in parts)
 

@@ -19,9 +19,10 @@ from .notes import all_shown, shown
 _CORE_FROM = 0.03
 _PASSING_FOR = timedelta(days=3)
 # Of the budget, what may be used when each part has had its first turn. Then they share what is left, in that order.
-_SHARES = {"pinned": 1.0, "core": 0.68, "plans": 0.92, "passing": 1.0}
+_SHARES = {"pinned": 1.0, "core": 0.68, "unclassified": 0.68, "plans": 0.92, "passing": 1.0}
 _SHORTEST_LINE = 8  # tokens
 _MOST_READ = 200
+_UNCLASSIFIED = "Some notes wait for the embedding model to classify them, and were chosen by their score."
 
 
 def briefing(
@@ -35,6 +36,9 @@ def briefing(
     pages = {"pinned": notebook.page(replace(wanted, pinned=True), "score", as_of, limit)}
     if not wanted.pinned:
         pages["core"] = notebook.page(replace(others.of_kinds("lasting"), min_core=_CORE_FROM), "core", as_of, limit)
+        pages["unclassified"] = notebook.page(
+            replace(others.of_kinds("lasting"), is_classified=False), "score", as_of, limit
+        )
         pages["plans"] = notebook.page(others.plans(as_of.today, as_of.today + DUE_WITHIN), "soonest", as_of, limit)
         pages["passing"] = notebook.page(recent, "newest", as_of, limit)
     if wanted.pinned is False:
@@ -47,7 +51,8 @@ def briefing(
     chosen, secret = _within_budget(parts, newer, budget, as_of)
     notes = {one.id: one for part in parts.values() for note in part if note.id in chosen for one in _led(note, newer)}
     omitted = total - len(secret) - sum(note.id in notes for part in parts.values() for note in part)
-    return Briefing(all_shown(notes.values(), as_of), omitted, [] if total else memory.warn_if_missing())
+    warnings = [_UNCLASSIFIED] if parts.get("unclassified") else [] if total else memory.warn_if_missing()
+    return Briefing(all_shown(notes.values(), as_of), omitted, warnings)
 
 
 def _may_show(note: Note, wanted: Filter, as_of: AsOf) -> bool:

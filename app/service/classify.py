@@ -46,22 +46,21 @@ def with_days(note: Note, as_of: AsOf) -> Note:
     if "about" not in note.inferred:
         return note
     today = as_of.day_of(note.created)
-    # The caller's own words lead, since an LLM may have reworded the day.
-    days = (plan_days(wording, today) for wording in reversed(note.wordings)) if note.kind == "plan" else ()
+    days = (plan_days(wording, today) for wording in note.wordings) if note.kind == "plan" else ()
     about, ends = next(filter(None, days), (None, None))
     return replace(note, about=about, ends=None if ends == about else ends)
 
 
 def with_given(note: Note, given: dict[str, Any], as_of: AsOf) -> Note:
     """Set the caller's fields, which from now on are not inferred."""
-    named = {*given, "about"} if "ends" in given else set(given)
-    if "ends" in given and "about" not in given and "about" in note.inferred and note.about is None:
-        note = with_days(replace(note, kind="plan"), as_of)
+    named = {*given, "about"} if given.get("ends") or ("ends" in given and note.ends) else set(given)
+    if given.get("ends") and note.about is None:
+        note = replace(note, about=with_days(replace(note, kind="plan"), as_of).about)
     changed = replace(note, inferred=tuple(name for name in note.inferred if name not in named), **given)
     if changed.ends and (changed.about is None or changed.ends < changed.about):
         if "ends" in given:
             raise Invalid.of_fields({"ends": ["Must be on or after `about`, the plan's first day."]})
         changed = replace(changed, ends=None)
-    if given.get("about") and "kind" in changed.inferred:
+    if (given.get("about") or given.get("ends")) and "kind" in changed.inferred:
         return replace(changed, kind="plan")
     return with_days(changed, as_of) if changed.kind != note.kind else changed

@@ -14,7 +14,7 @@ _STORED = [name for name in replies.Note.__struct_fields__ if hasattr(Note, name
 
 def shown_fields(note: Note, as_of: AsOf) -> dict[str, Any]:
     derived = {"tags": list(note.tags), "strength": round(strength(note, as_of), 4), "status": status(note, as_of)}
-    return {name: getattr(note, name) for name in _STORED} | derived
+    return {name: getattr(note, name) for name in _STORED} | derived | {"stated_on": as_of.day_of(note.last_stated)}
 
 
 def shown(note: Note, as_of: AsOf) -> replies.Note:

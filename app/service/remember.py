@@ -63,7 +63,7 @@ class Statement:
         about, today = self.given.get("about"), as_of.day_of(self.at)
         if note.about and not about and today != as_of.day_of(note.created):
             about, _ = plan_days(self.text, today) or (None, None)
-        return same_occasion(note, self.given.get("category"), self.at, about)
+        return same_occasion(note, self.given.get("category"), self.at, about, as_of.zone)
 
 
 def remember(

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..domain.filters import Filter
-from ..domain.note import Note
+from ..domain.note import Note, repeat_key, repeat_keys
 from ..embedding.model import Model
 from ..embedding.vectors import Passage, cosines, unit
 from ..infer.doubts import doubts
@@ -36,8 +36,9 @@ def near_notes(
     found = _by_meaning(notebook, passage) if passage else _by_words(notebook, note)
     others = sorted((pair for pair in found if pair[1].note.id != note.id), key=lambda pair: -pair[0])[:_NEAR]
     current = [replace(other, note=newer_forms.get(other.note.id, other.note)) for _, other in others]
-    # A note that is still to be classified will meet this one then.
-    known = [other for other in current if other.note.is_classified]
+    # A note that is still to be classified will meet this one then. One with the same words is this one, repeated.
+    key = repeat_key(note.text)
+    known = [other for other in current if other.note.is_classified and key not in repeat_keys(other.note)]
     return Near(
         [other.note for closeness, other in others if closeness >= _SIMILAR_FROM],
         doubts(note, passage if is_default(model) else None, known) if note.is_classified else [],

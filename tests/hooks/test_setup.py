@@ -71,3 +71,23 @@ def test_a_token_is_kept_private_and_the_users_own_server_entry_stays(user, star
     assert (holder.parent.name, holder.stat().st_mode & 0o777) == ("ebbnote", 0o600)
     assert ("hush-hush" in done.stdout, "left as it is" in done.stderr) == (False, True)
     assert json.loads((user.home / ".claude.json").read_text())["mcpServers"] == {"ebbnote": {"command": "mine"}}
+
+
+def test_it_refuses_toml_that_a_new_table_would_change(user):
+    write(user, {".codex/config.toml": 'mcp_servers.a.command = "x"\nmodel = "z"\n'})
+    before = user.files()
+    assert "dotted keys" in user.run("setup", "codex", code=1, **OFF).stderr
+    assert user.files() == before
+
+
+def test_a_second_agent_shares_the_notebook_and_a_move_is_said(user, tmp_path):
+    named = OFF | {"EBBNOTE_PATH": str(tmp_path / "mine.json")}
+    user.run("setup", "claude", "--notebook", "work", **named)
+    assert user.run("setup", "gemini", **named).stderr == ""
+    assert json.loads((user.home / ".config/ebbnote/setup.json").read_text())["notebook"] == "work"
+    assert "claude, gemini" in user.run("setup", "gemini", EBBNOTE_PATH=str(tmp_path / "other.json"), **OFF).stderr
+
+
+def test_the_installed_server_answers_even_with_no_record(user):
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "briefing"}}
+    assert "ebbnote setup" in user.run("mcp", "--recorded", input=json.dumps(call) + "\n").stdout

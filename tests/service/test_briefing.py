@@ -3,6 +3,7 @@
 import pytest
 
 from app.api.text import one_line, tokens
+from app.embedding.model import Model
 from tests.support import texts
 
 ALLERGY, PLAN, MOOD = "I have a severe peanut allergy", "Vet at 10:20", "Feeling under the weather"
@@ -53,3 +54,9 @@ def test_a_note_in_doubt_follows_the_newer_one(api):
 )
 def test_a_text_cannot_leave_its_line_or_hide_anything(text, line):
     assert one_line(text) == line
+
+
+def test_notes_that_wait_for_the_model_are_given_with_a_warning(open_api, tmp_path):
+    api = open_api(model=Model(str(tmp_path / "missing")))
+    api.remember(ALLERGY)
+    assert (texts(api.get("/briefing")), len(api.get("/briefing").json["warnings"])) == ([ALLERGY], 1)

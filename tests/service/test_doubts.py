@@ -117,3 +117,11 @@ def test_a_classic_notebook_with_many_fading_notes_points_to_the_other_curve(api
     for count in (10, 11):
         api.post("/import", json={"notes": [{"text": f"Note {n}", "created": "2026-01-01"} for n in range(count)]})
         assert ("adaptive" in api.get("/heartbeat").json["message"]) == (count > 10)
+
+
+def test_stating_the_older_again_turns_the_doubt_round(api, pair):
+    assert doubts(api.post("/remember", json={"text": "Staging uses port 6543"})) == []
+    api.remember("Staging uses port 7000")
+    again = api.post("/remember", json={"text": "Staging uses port 6543"})
+    assert doubts(again) == [("Staging uses port 7000", "Staging uses port 6543")]
+    assert again.json["note"]["doubted_by"] is None

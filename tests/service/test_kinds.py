@@ -151,3 +151,22 @@ def test_forgetting_erases_the_new_fields(api, tmp_path):
     assert stored(api, old)["doubted_by"] == new["id"]
     api.delete(f"/forget/{new['id']}")
     assert files_holding(tmp_path, "wombat") == files_holding(tmp_path, new["id"]) == []
+
+
+def test_clearing_ends_changes_nothing_else(api):
+    fact, plan = api.remember("I am allergic to peanuts", kind="lasting"), api.remember("Vet booked for 29 June")
+    assert days(edit(api, fact, ends=None)) == ("lasting", None, None)
+    assert days(edit(api, edit(api, plan, ends=None), text="Vet booked for 30 June")) == ("plan", "2026-06-30", None)
+
+
+def test_a_corrected_text_decides_the_day_over_its_original(api):
+    told = {"id": "a", "text": "Dentist on 5 July", "original": "So, dentist on 5 July", "kind": "plan"}
+    api.post("/import", json={"format": 2, "notes": [told | {"inferred": ["about"]}]})
+    assert edit(api, told, text="Dentist on 12 July")["about"] == "2026-07-12"
+
+
+def test_a_line_and_an_event_go_by_the_notebooks_day(api):
+    api.patch("/settings", json={"tz": "America/Los_Angeles"})
+    runs = [api.remember("Went for a run", category="event", created=f"2026-06-16T{h}:00Z") for h in ("02", "15")]
+    lines = api.get("/ask?q=run&format=text").text
+    assert (f"[{runs[0]['id']}] (2026-06-15)" in lines, f"[{runs[1]['id']}] (2026-06-16)" in lines) == (True, True)

@@ -56,6 +56,7 @@ def test_a_new_note_has_every_field_and_its_defaults(api):
             "about": None,
             "ends": None,
             "metadata": {},
+            "stated_on": NOON[:10],
             "doubted_by": None,
         },
         "doubts": [],

@@ -64,7 +64,7 @@ def test_the_file_is_one_json_document_with_a_note_a_line(api, path, journal):
         written = json.loads(line.removesuffix(","))
         for name in ("stated_ms", "inferred", "core", "doubt", "confirmed"):
             del written[name]
-        del note["strength"], note["status"], note["doubted_by"]
+        del note["strength"], note["status"], note["doubted_by"], note["stated_on"]
         assert written == note
     assert path.read_bytes() == api.get("/export").data
 
