@@ -57,10 +57,6 @@ class Contents:
         self.unwritten: set[str] = set()  # the ids whose lines in the notebook file are outdated
         self.size = 0
 
-    @property
-    def lines(self) -> list[bytes]:
-        return self.packed
-
     def get(self, id: str) -> bytes:
         row = self.rows.get(id)
         return b"" if row is None else self.packed[row]

@@ -15,6 +15,7 @@ from .table import Mask, Rows, Table
 from .vectors import Record, VectorFile
 from .word_index import WordIndex
 
+_BLOCK = 128  # notes
 _PLACEHOLDER = array("i", [-1])  # no word has this term, and the word index needs one from every note
 
 
@@ -94,11 +95,17 @@ class Index:
 
     def last_containing(self, allowed: Mask, part: str) -> Iterator[int]:
         """The rows whose folded `searched_text` contains `part`, the last first."""
-        needle, packed, rows = part.encode(), self.contents.packed, np.flatnonzero(allowed)[::-1]
-        for row, is_ascii in zip(rows.data, self._table["is_ascii"][rows].data, strict=True):
-            # Most notes can be ruled out without decoding them.
-            if (needle in packed[row].lower() or not is_ascii) and part in fold(searched_text(unpack(packed[row]))):
-                yield row
+        needle, packed, is_ascii = part.encode(), self.contents.packed, self._table["is_ascii"]
+        for end in range(len(packed), 0, -_BLOCK):
+            # Most blocks can be ruled out at once, and most notes without decoding them.
+            block = slice(max(end - _BLOCK, 0), end)
+            may_hold = (
+                allowed[block] if needle in b"".join(packed[block]).lower() else allowed[block] & ~is_ascii[block]
+            )
+            for row in (np.flatnonzero(may_hold)[::-1] + block.start).tolist():
+                is_possible = not is_ascii[row] or needle in packed[row].lower()
+                if is_possible and part in fold(searched_text(unpack(packed[row]))):
+                    yield row
 
     def _current(self, records: list[Record]) -> Iterator[tuple[int, Record]]:
         for record in records:

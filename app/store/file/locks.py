@@ -38,7 +38,7 @@ class FileLock:
 
     def __init__(self, notebook: Path) -> None:
         self._notebook, self._path = notebook, disk.beside(notebook, "lock")
-        self._held: int | None = None
+        self._release: Callable[[], object] = lambda: None
         # Kept open, since the file may be deleted together with the notebook.
         self._read: int | None = None
         self._read_up_to = 0
@@ -47,32 +47,22 @@ class FileLock:
 
     def acquire(self) -> bool:
         """Do not wait. Any thread may release it."""
-        import fcntl  # Windows lacks it, and can still use a server or a database
+        import filelock  # slow to import, and a command that reads a missing notebook takes no lock
 
-        # Opened anew each time: after a fork, two processes would share the lock of one open file.
-        try:
-            descriptor = os.open(self._path, os.O_RDWR)
-        except FileNotFoundError:
+        if not self._path.exists():
             disk.make_folder(self._path.parent)
             with disk.opened(self._path, like=self._notebook):
-                descriptor = os.open(self._path, os.O_RDWR)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            os.close(descriptor)
-            if isinstance(error, BlockingIOError):
-                return False
-            raise
-        self._held = descriptor
-        return True
+                pass
+        # Made anew each time: a lock object does not survive a fork.
+        lock = filelock.FileLock(self._path, thread_local=False, fallback_to_soft=False)
+        with suppress(filelock.Timeout):
+            lock.acquire(blocking=False)
+            self._release = lock.release
+        return lock.is_locked
 
     def release(self) -> None:
-        import fcntl
-
-        descriptor, self._held = self._held, None
-        if descriptor is not None:
-            fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if a forked child has it open
-            os.close(descriptor)
+        release, self._release = self._release, lambda: None
+        release()
 
     def record_forgets(self, ids: Iterable[str] | None) -> None:
         """None stands for every note. Hold the lock."""
