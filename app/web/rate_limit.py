@@ -26,5 +26,7 @@ def install(app: Flask, rate: str) -> None:
 
 def _caller() -> str:
     """Callers with no good token share one allowance, and so cannot use up anyone else's."""
+    if request.path.startswith(("/oauth/", "/.well-known/oauth-")):
+        return "sign-in"  # apart, or any scanner would stop a refresh
     grant = known_grant() if dashboard.bp.name in request.blueprints else access.bearer()
     return hashlib.sha256(grant.token.encode()).hexdigest() if grant else "anyone"

@@ -101,6 +101,8 @@ def test_a_401_leads_to_every_address(open_api, path):
         response = api.post(f"{path}/mcp", headers=headers)
         refused(response, 401)
         (named,) = re.fullmatch('Bearer resource_metadata="(.*)"', response.headers["WWW-Authenticate"]).groups()
+    assert api.get(f"{path}/mcp").headers["WWW-Authenticate"] == response.headers["WWW-Authenticate"]
+    refused(api.get(f"{path}/mcp", headers=bearer("owner")), 405)
     known = "/.well-known/oauth-protected-resource"
     for address in (named, f"{known}{path}/mcp", known):
         assert api.get(address).json["resource"] == f"{PUBLIC}{path}/mcp"
@@ -204,6 +206,14 @@ def test_a_bad_request_gets_a_page_and_no_redirect(app):
             assert (response.status_code, response.location, "<form" in response.text) == (400, None, False), address
 
 
+def test_other_spellings_of_the_resource_and_grant_types_that_are_not_offered_pass(app):
+    client = App(app.api, grant_types=["authorization_code", "urn:ietf:params:oauth:grant-type:jwt-bearer"])
+    assert client.registered.json["grant_types"] == ["authorization_code", "refresh_token"]
+    for resource in (None, "", "https://Notes.example:443/mcp/", f"{PUBLIC}/mcp?notebook=work"):
+        code = client.code(address=client.address(resource=resource))
+        assert client.exchange(code, resource=resource).status_code == 200
+
+
 def test_registration_takes_only_redirects_that_are_safe(app):
     unsafe = ["http://page.example/", "javascript:alert(1)", "https://claude.ai@page.example/", f"{CALLBACK}#a"]
     unsafe += ["https://page.example\\.claude.ai/", "http://localhost.example/", f"{CALLBACK}\n", CALLBACK + "a" * 4000]
@@ -255,6 +265,9 @@ def test_tokens_expire_and_a_refresh_token_works_once(app, clock, tmp_path):
     assert error_of(app.refresh(first, resource="https://other.example/mcp")) == "invalid_target"
     second = app.refresh(first).json
     assert app.may_write(second)
+    clock.advance(minutes=4)
+    assert app.may_write(app.refresh(first).json)  # the first reply may have been lost
+    clock.advance(minutes=2)
     assert error_of(app.refresh(first)) == "invalid_grant"
     clock.advance(days=91)
     assert error_of(app.refresh(second)) == "invalid_grant"
@@ -278,9 +291,11 @@ def test_a_sign_in_survives_a_wiped_disk_and_ends_with_its_token(app, open_api, 
 
 
 def test_an_access_token_uses_the_allowance_of_its_ebbnote_token(open_api):
-    app = App(open_api(EBBNOTE_RATE_LIMIT="4/hour", **SETTINGS))
+    app = App(open_api(EBBNOTE_RATE_LIMIT="5/hour", **SETTINGS))
     tokens = app.sign_in()
-    assert [app.remember(tokens).status_code for _ in range(5)] == [200] * 4 + [429]
+    assert [app.api.get("/notes").status_code for _ in range(6)] == [401] * 5 + [429]
+    tokens = app.refresh(tokens).json
+    assert [app.remember(tokens).status_code for _ in range(6)] == [200] * 5 + [429]
     refused(app.api.get("/notes", headers=bearer("owner")), 429)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from flask import Blueprint, Flask, Response
+from werkzeug.exceptions import MethodNotAllowed
 
 from .. import access, inputs
 from ..outputs import as_json
@@ -17,6 +18,7 @@ bp = Blueprint("oauth", __name__, url_prefix="/oauth", template_folder="template
 
 def install(app: Flask, public_url: str) -> None:
     app.register_blueprint(bp)
+    app.add_url_rule("/mcp", view_func=_challenge_first, methods=["GET", "DELETE"])
     # RFC 8414 and 9728 put a public URL's path after the well-known name. Some clients put it before, or leave it out.
     path = unquote(urlsplit(public_url).path)
     for end in {"", path}:
@@ -48,6 +50,12 @@ def server_metadata() -> dict[str, Any]:
         "token_endpoint_auth_methods_supported": AUTH_METHODS,
         "authorization_response_iss_parameter_supported": True,
     }
+
+
+def _challenge_first() -> Response:
+    """A client may look for the 401 with any method."""
+    access.admit()
+    raise MethodNotAllowed(["POST"])
 
 
 def _describe_server() -> Response:

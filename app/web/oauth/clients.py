@@ -80,7 +80,7 @@ class Registration(ClientRegistrationEndpoint[Client]):
         return True
 
     def get_server_metadata(self) -> dict[str, Any]:
-        return server_metadata() | {"scopes_supported": None}
+        return server_metadata() | {"scopes_supported": None, "grant_types_supported": None}  # others are ignored
 
     def generate_client_info(self, request: Any, client_metadata: dict[str, Any] | None = None) -> dict[str, Any]:
         info, given = super().generate_client_info(request, client_metadata), client_metadata or {}
@@ -88,7 +88,7 @@ class Registration(ClientRegistrationEndpoint[Client]):
         client = Client(_shown(given.get("client_name") or ""), given.get("redirect_uris") or [], secret_digest)
         if not _are_safe(client.redirect_uris) or len(client.get_client_id()) > _LONGEST_ID:
             raise InvalidRedirectURIError("Give a few redirect_uris, each with https, or with http on loopback.")
-        return info | {"client_id": client.get_client_id()}
+        return info | {"client_id": client.get_client_id(), "grant_types": server_metadata()["grant_types_supported"]}
 
     def save_client(self, client_info: dict[str, Any], client_metadata: dict[str, Any], request: Any) -> Any:
         return None

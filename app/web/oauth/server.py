@@ -1,5 +1,6 @@
 """Authlib's authorization server, over signed codes and tokens."""
 
+import re
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
@@ -15,6 +16,9 @@ from flask import Request, request
 from ...config import Grant
 from .. import access
 from . import AUTH_METHODS, clients, issuer, resource, tokens
+
+_RETRY_WITHIN = 300  # seconds. A waking host may serve a refresh after the client has given up on the reply.
+_IGNORED = re.compile(r":(443|80)(?=/)|/?(\?.*)?$")  # in a resource: a default port, a last slash and a query
 
 
 @dataclass(frozen=True)
@@ -47,13 +51,14 @@ def _found(kind: tokens.Kind, token: str, asked: Any) -> _Credential | None:
     return found and _Credential(*found, asked.payload.scope, found[1].get("challenge"))
 
 
-def _spend(credential: _Credential) -> None:
-    if not tokens.spend(access.service(), credential.claims):
+def _spend(credential: _Credential, grace: float = 0) -> None:
+    if not tokens.spend(access.service(), credential.claims, grace):
         raise InvalidGrantError("It has been used already.")
 
 
 def _check_resource(asked: Any) -> None:
-    if any(given.rstrip("/").lower() != resource().lower() for given in asked.payload.datalist.get("resource", ())):
+    named = [resource(), *asked.payload.datalist.get("resource", ())]
+    if len({_IGNORED.sub("", url.lower()) for url in named if url}) > 1:
         raise OAuth2Error("The resource must be EBBNOTE_PUBLIC_URL followed by /mcp.", error="invalid_target")
 
 
@@ -92,7 +97,7 @@ class _RefreshGrant(RefreshTokenGrant[Any, Grant, Any]):
         return refresh_token.grant
 
     def revoke_old_credential(self, refresh_token: _Credential) -> None:
-        _spend(refresh_token)
+        _spend(refresh_token, _RETRY_WITHIN)
 
 
 class _Challenge(CodeChallenge):

@@ -4,6 +4,7 @@ The key is the Ebbnote token that gave its consent, so changing that token ends 
 """
 
 import hashlib
+import os
 import secrets
 from contextlib import suppress
 from dataclasses import replace
@@ -45,19 +46,21 @@ def verify(service: Service, kind: Kind, token: str) -> tuple[Grant, Claims] | N
     return None
 
 
-def spend(service: Service, claims: Claims) -> bool:
-    """Whether this is the first use. An empty file, which only one worker can create, marks it until it expires."""
+def spend(service: Service, claims: Claims, grace: float = 0) -> bool:
+    """Whether its first use is this one, or was within `grace` seconds. Until it expires, an empty file marks it."""
     path, now = service.settings.path, service.clock().timestamp()
     folder = path.with_name(f"{path.name}.spent")
+    own = folder / f"{claims['expires']}.{claims['id']}"
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         for mark in folder.glob("[0-9]*"):
             # The margin keeps a mark while another worker may still be using what it verified a moment ago.
             if mark.stem.isdecimal() and int(mark.stem) < now - LIFE["code"]:
                 mark.unlink(missing_ok=True)
-        (folder / f"{claims['expires']}.{claims['id']}").touch(exist_ok=False)
-    except FileExistsError:
-        return False
+        with suppress(FileExistsError):
+            own.touch(exist_ok=False)  # only one worker can
+            os.utime(own, (now, now))
+            return True
+        return abs(now - own.stat().st_mtime) < grace
     except OSError as error:
         raise Unavailable(f"Sign-in cannot write beside EBBNOTE_PATH: {error.strerror}. Point it elsewhere.") from None
-    return True
