@@ -83,7 +83,7 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         stability=_positive(env, "EBBNOTE_STABILITY", 1.0, MAX_STABILITY),
         heartbeat_ok=_quiet_token(env),
         rate_limit=_rate_limit(env),
-        public_url=web_address(env, "EBBNOTE_PUBLIC_URL", "https://notes.example.com"),
+        public_url=_public_url(env),
         wiping_host=_wiping_host(env),
     )
 
@@ -175,6 +175,13 @@ def web_address(env: Mapping[str, str], name: str, example: str) -> str | None:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return env[name].rstrip("/")
     raise BadSetting(f"{name} must be an http(s) base URL, such as {example}.")
+
+
+def _public_url(env: Mapping[str, str]) -> str | None:
+    url = web_address(env, "EBBNOTE_PUBLIC_URL", "https://notes.example.com")
+    if url and (url.endswith("/mcp") or re.search("[?#@]", url)):
+        raise BadSetting("EBBNOTE_PUBLIC_URL must be the server's own address, with no /mcp, query or user name.")
+    return url
 
 
 def _embeddings(env: Mapping[str, str]) -> str | None:

@@ -48,6 +48,7 @@ _MEANINGS: dict[str, tuple[str, Test]] = {
     "reviewed_until": ("last_reviewed", "at most"),
     "replaced_by": ("replaced_by", "among"),
     "doubted_by": ("doubted_by", "among"),
+    "repeated_as": ("repeated_as", "has all"),
     "min_doubt": ("doubt_likelihood", "at least"),
     "doubted_since": ("doubt_stated", "at least"),
 }
@@ -84,6 +85,7 @@ class Filter(Struct, frozen=True, kw_only=True, dict=True):
     reviewed_until: datetime | None = None
     replaced_by: frozenset[str] | None = None
     doubted_by: frozenset[str] | None = None
+    repeated_as: tuple[str, ...] = ()
     min_doubt: float | None = None
     doubted_since: datetime | None = None
     band: tuple[Status, AsOf] | None = None  # the status that a note has then. It is not among the `conditions`.

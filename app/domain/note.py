@@ -90,6 +90,7 @@ class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=Fal
     core: Annotated[float, Meta(ge=0, le=1)] | None = None  # how surely it belongs in a briefing; None until classified
     doubt: Doubt | None = None
     confirmed: datetime | None = None  # when the user last said that it holds, beside all stated by then
+    repeated_as: tuple[str, ...] = ()  # the ids that capture would have given it in the other sources that said it
 
     @property
     def wordings(self) -> tuple[str, ...]:

@@ -47,6 +47,7 @@ _OPTIONAL = {
     "core": "a number from 0 to 1",
     "doubt": "as Ebbnote writes one",
     "confirmed": "a time",
+    "repeated_as": "a list of ids",
 }
 TOO_LONG = f"its text is longer than {MAX_TEXT:,} characters"
 
@@ -138,6 +139,8 @@ def _optional(notes: Collector, name: str, value: object, about: date | None) ->
     if isinstance(value, str):
         value = _keyword(value).replace(",", " ").split() if name == "inferred" else _keyword(value)
     typed = msgspec.convert(value, _TYPES[name], strict=False)
+    if name == "repeated_as" and not all(map(ID.fullmatch, typed)):
+        raise ValueError
     if isinstance(typed, Doubt):
         if not ID.fullmatch(typed.by):
             raise ValueError

@@ -90,7 +90,7 @@ def add_record(notes: Collector, value: object, default_score: float = DEFAULT_S
         return
     record = Record(value)
     fields: Fields = {name: record.take(*names) for name, names in NAMES.items()}
-    record.drop("strength", "status")
+    record.drop("statedon", "doubtedby", "strength", "status")
     if is_raw:
         fields["source"] = fields["source"] or notes.name
     add_note(notes, fields, default_score=default_score, is_raw=is_raw)

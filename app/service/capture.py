@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,12 +11,16 @@ from ..api.replies import Captured
 from ..capture import Fact, Message
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
+from ..domain.filters import Filter
 from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, derived_id, repeat_key
 from ..domain.times import moment_of
+from ..store import Reader
 from . import Memory
 from .classify import classified, is_default
 from .notes import shown
 from .remember import Statement, draft, embedded, store
+
+_MOST_SOURCES = 50
 
 
 def capture(
@@ -39,13 +44,14 @@ def capture(
     if not embedder and model.problem:  # the hooks try a prompt again on this warning
         reply.warnings.append(model.problem)
     for statement, note in _drafted(memory, found.facts, at, source, project, as_of):
-        known = memory.notebook.get([note.id]).get(note.id) if source else None
+        known = _said_before(memory.notebook, note.id) if source else None
         if known := known or (statement.repeat_in(memory.notebook, as_of) if dry_run else None):
             reply.repeated.append(shown(known, as_of))
         elif dry_run:
             reply.notes.append(shown(classified(model, note, embedded(memory, note)[0], as_of), as_of))
         else:
-            _add_project(statement, note, statement.repeat_in(memory.notebook, as_of) if project else None)
+            if repeat := statement.repeat_in(memory.notebook, as_of) if source or project else None:
+                statement.given = _added_to(repeat, note)
             stored = store(memory, statement, note, None, as_of)
             (reply.repeated if stored.outcome == "repeated" else reply.notes).append(stored.note)
             reply.doubts += stored.doubts
@@ -53,11 +59,17 @@ def capture(
     return reply
 
 
-def _add_project(statement: Statement, note: Note, repeat: Note | None) -> None:
-    """A note that only another project's tag marks would stay hidden in this one."""
-    if repeat and any(tag.startswith(PROJECT) for tag in repeat.tags):
-        added = [tag for tag in note.tags if tag.startswith(PROJECT) and tag not in repeat.tags]
-        statement.given = {"tags": (*repeat.tags, *added)[:MAX_TAGS]} if added else {}
+def _said_before(reader: Reader, id: str) -> Note | None:
+    """The note that these words from this source made or repeated, whatever has become of it."""
+    notes = list(reader.get([id]).values() or reader.scan(Filter(archived=None, repeated_as=(id,))))
+    return notes[0] if notes else None
+
+
+def _added_to(repeat: Note, note: Note) -> dict[str, Any]:
+    """What a note gains from being said in another source, or another project, in which it would stay hidden."""
+    fields = {"repeated_as": (*repeat.repeated_as, note.id)[-_MOST_SOURCES:]} if note.source else {}
+    added = [tag for tag in note.tags if tag.startswith(PROJECT) and tag not in repeat.tags] if repeat.projects else []
+    return fields | ({"tags": (*repeat.tags, *added)[:MAX_TAGS]} if added else {})
 
 
 def draft_notes(memory: Memory, messages: Sequence[Message], *, at: datetime, source: str) -> list[Note]:

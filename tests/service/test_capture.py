@@ -127,3 +127,15 @@ def test_an_llm_may_draw_two_notes_from_one_sentence_and_they_are_known_again(op
     assert (first["distiller"], again["notes"], len(again["repeated"])) == ("llm", [], 2)
     assert (failed["distiller"], failed["notes"], len(provider.calls)) == ("builtin", [], 3)
     assert "EBBNOTE_LLM_KEY" in failed["warnings"][0]
+
+
+def test_words_that_only_repeated_a_note_add_nothing_when_their_source_is_sent_again(api):
+    def send(source):
+        messages = [{"role": "user", "content": "I live in Lisbon."}]
+        return api.post("/capture", json={"messages": messages, "source": source}).json
+
+    (note,) = send("one")["notes"]
+    assert [old["id"] for old in send("two")["repeated"]] == [note["id"]]
+    api.remember("I live in Porto", replaces=note["id"])
+    assert (send("two")["notes"], api.listed()) == ([], ["I live in Porto"])
+    assert len(send("three")["notes"]) == 1

@@ -22,7 +22,7 @@ from .columns import Arrays
 from .contents import Contents
 
 # Raise it with any change to what `Table.arrays` or `Index.arrays` holds.
-_LAYOUT = 2
+_LAYOUT = 3
 
 
 def load(path: Path, contents: Contents, part: str) -> tuple[Arrays, Sequence[int]]:

@@ -35,7 +35,7 @@ _DENSE = {
     **dict.fromkeys(["created", "last_stated", "last_reviewed", "score", "core", "stability"], "f8"),
 }
 # Values beside their rows, for what most notes lack and what a note has several of.
-_SEVERAL = ("tags", "projects", "meta_pairs", "repeat_keys")
+_SEVERAL = ("tags", "projects", "meta_pairs", "repeated_as", "repeat_keys")
 _SPARSE = {
     **dict.fromkeys(["about", "last_day", "doubt_likelihood", "doubt_stated"], "f8"),
     **dict.fromkeys(["replaced_by", "doubted_by", *_SEVERAL], "i8"),

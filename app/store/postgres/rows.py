@@ -91,12 +91,10 @@ def to_note(row: Sequence[Any]) -> Note:
     for time in ("created", "last_stated", "last_reviewed", "confirmed", "doubt_stated"):
         fields[time] = fields[time] and fields[time].astimezone(UTC)
     by, likelihood, stated = map(fields.pop, _DOUBT)
-    read = {
-        "tags": tuple(fields["tags"]),
-        "inferred": tuple(fields["inferred"]),
-        "metadata": json.loads(fields["metadata"]),
-    }
-    return Note(**fields | read, doubt=Doubt(by, likelihood, stated) if by else None)
+    fields |= {name: tuple(fields[name]) for name in ("tags", "inferred", "repeated_as")}
+    return Note(
+        **fields | {"metadata": json.loads(fields["metadata"])}, doubt=Doubt(by, likelihood, stated) if by else None
+    )
 
 
 def to_row(note: Note, terms: Sequence[int]) -> dict[str, Any]:

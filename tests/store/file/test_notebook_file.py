@@ -62,7 +62,7 @@ def test_the_file_is_one_json_document_with_a_note_a_line(api, path, journal):
     assert "周五部署" in lines[1]
     for line, note in zip(lines, notes, strict=True):
         written = json.loads(line.removesuffix(","))
-        for name in ("stated_ms", "inferred", "core", "doubt", "confirmed"):
+        for name in ("stated_ms", "inferred", "core", "doubt", "confirmed", "repeated_as"):
             del written[name]
         del note["strength"], note["status"], note["doubted_by"], note["stated_on"]
         assert written == note

@@ -17,7 +17,8 @@ ALTER TABLE ebbnote_notes
     ADD kind text COLLATE "C" NOT NULL DEFAULT 'lasting',
     ADD inferred text[] COLLATE "C" NOT NULL DEFAULT '{kind,about}',
     ADD metadata text NOT NULL DEFAULT '{}',  -- not jsonb, which would reorder its keys
-    ADD meta_pairs text[] COLLATE "C" NOT NULL DEFAULT '{}';  -- derived: what the `meta` filter compares
+    ADD meta_pairs text[] COLLATE "C" NOT NULL DEFAULT '{}',  -- derived: what the `meta` filter compares
+    ADD repeated_as text[] COLLATE "C" NOT NULL DEFAULT '{}';
 
 -- Each holds the few notes that one part of a heartbeat or a briefing reads.
 CREATE INDEX ebbnote_notes_doubted_by ON ebbnote_notes (notebook, doubted_by) WHERE doubted_by IS NOT NULL;
