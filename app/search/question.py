@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -23,8 +24,8 @@ MAX_COUNTED, MAX_SEARCHED = 600, 64
 READ_WORDS = 120
 # Up to this many are read in one call. More are read a sentence at a time, so that each keeps its own meaning.
 READ_WHOLE = 50
-# Other spellings are tried for this many words of a question, if it is no longer than this.
-RESPELT, RESPELT_UP_TO = 3, 14
+# Other spellings are tried only in a question of up to this many words.
+RESPELT_UP_TO = 14
 # "Where", "my" and "not" carry a little of what is asked, though no index holds them.
 STOP_WORD_IDF = 0.3
 # The words' share of the first cut, which only has to get the right notes among the candidates.
@@ -43,6 +44,11 @@ class Word(NamedTuple):
     corrections: dict[int, str] | None = None  # by term: what may have been meant, if no note holds it
 
 
+@lru_cache(maxsize=2048)
+def _word(text: str) -> Word:
+    return Word(text, terms(text), identifier_terms(text))
+
+
 class Wording:
     """A question's text, split into sentences and words once."""
 
@@ -52,9 +58,12 @@ class Wording:
         self.words = words(self.text)
         # A one-word question is also looked for inside other words.
         self.sole_word = self.words[0] if len(self.words) == 1 else None
-        self.spaced = [[Word(w, terms(w), identifier_terms(w)) for w in one.split()] for one in self.sentences]
+        self.spaced = [
+            [_word(w) if len(w) < 40 else _word.__wrapped__(w) for w in one.split()] for one in self.sentences
+        ]
         if len(self.words) <= RESPELT_UP_TO:
-            self._respell(embedder)
+            respell = partial(_respelt, embedder=embedder, german=is_german(self.words), is_short=len(self.words) < 4)
+            self.spaced = [[respell(word) if word.terms else word for word in one] for one in self.spaced]
         # A prompt's request is at one of its ends, more often than not.
         ends_first = [word for sentence in self.spaced[-2:] + self.spaced[:-2] for word in sentence]
         every = chain(*((*word.terms, *word.alternates) for word in ends_first))
@@ -65,23 +74,24 @@ class Wording:
         """The part in which a date says what is asked for, where elsewhere it only tells a story."""
         return " ".join(filter(_ASKS.search, self.sentences)) if len(self.sentences) > 1 else self.text
 
-    def _respell(self, embedder: Embedder | None) -> None:
-        german, left = is_german(self.words), RESPELT
-        for sentence in self.spaced:
-            for at, word in enumerate(sentence):
-                plain = fold(word.text).strip(".,;:!?\"'()").removesuffix("'s")
-                if german and plain in GERMAN_STOP_WORDS:
-                    sentence[at] = word = Word(word.text, ())
-                if not (word.terms and 3 < len(plain) < 30 and plain.isascii() and plain.isalpha()):
-                    continue
-                is_strange = embedder is not None and not embedder.is_word(plain)
-                if german or (len(self.words) <= RESPELT and (is_strange or not embedder)):
-                    word = word._replace(alternates=[*word.alternates, *terms(" ".join(inflections(plain)))])
-                if embedder and is_strange and len(plain) > 4 and left:
-                    meant = corrections(plain, embedder.is_word)
-                    word = word._replace(corrections={term: one for one in meant[::-1] for term in terms(one)})
-                    left -= 1
-                sentence[at] = word
+
+def _respelt(word: Word, embedder: Embedder | None, *, german: bool, is_short: bool) -> Word:
+    plain = fold(word.text).strip(".,;:!?\"'()").removesuffix("'s")
+    if german and plain in GERMAN_STOP_WORDS:
+        return Word(word.text, ())
+    if not (3 < len(plain) < 30 and plain.isascii() and plain.isalpha()):
+        return word
+    is_strange = embedder is None or not embedder.is_word(plain)
+    if german or (is_short and is_strange):
+        word = word._replace(alternates=[*word.alternates, *terms(" ".join(inflections(plain)))])
+    if embedder and is_strange and len(plain) > 4 and not german:
+        return word._replace(corrections=_corrections(plain, embedder))
+    return word
+
+
+@lru_cache(maxsize=128)
+def _corrections(word: str, embedder: Embedder) -> dict[int, str]:
+    return {term: meant for meant in corrections(word, embedder.is_word)[::-1] for term in terms(meant)}
 
 
 @dataclass(frozen=True)

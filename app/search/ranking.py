@@ -46,6 +46,7 @@ FILLER = 0.5
 # Where many notes say one thing, by being as near as this, the second loses this much, and the rest come last.
 MANY, REPEAT_COSINE, REPEAT = 3, 0.8, 0.2
 
+_LOG_SIZES = np.log(NOTEBOOK_SIZE)
 _PARTICULAR = re.compile(r"\d+|(?<=[\w,] )[A-Z]\w+")
 
 
@@ -96,7 +97,7 @@ def score(question: Question, found: Sequence[Candidate], period: Period | None,
         days = [(note.about - period.first).days if note.about and period.is_ahead else 0 for note in notes]
         scores = scored.dated + (scored.matched.score - np.clip(days, 0, 200)) / 1000
         return scored._replace(scores=scores, is_relevant=(scored.dated > 0) | [_names(note, period) for note in notes])
-    scores = scored.scores + np.array([_tie_break(note, as_of) for note in notes], np.float32)
+    scores = scored.scores + _tie_breaks(notes, scored.scores, as_of)
     if question.meaning is None:  # words alone give many equal scores
         scores += LATEST * _is_latest_of_equals(notes, scored.scores.tolist())
     else:
@@ -124,7 +125,7 @@ def _is_relevant(question: Question, matched: Match, found: Sequence[Candidate])
     if question.meaning is None:  # any shared word has to do
         return words > 0
     cosine = (matched.signals["best sentence's cosine"] + matched.signals["cosine"]) / 2
-    beyond_chance = np.interp(math.log1p(question.statistics.notes), np.log(NOTEBOOK_SIZE), ANSWER_COSINE)
+    beyond_chance = np.interp(math.log1p(question.statistics.notes), _LOG_SIZES, ANSWER_COSINE)
     is_pending = any(candidate.passage is None and any(candidate.counts) for candidate in found)
     if cosine.max() < beyond_chance and words.max() < ANSWER_WORDS and not is_pending:
         return np.zeros(len(found), bool)
@@ -160,10 +161,13 @@ def _is_latest_of_equals(notes: Sequence[Note], scores: list[float]) -> Flags:
     return np.array([latest[score] == at for at, score in enumerate(scores)])
 
 
-def _tie_break(note: Note, as_of: AsOf) -> float:
+def _tie_breaks(notes: Sequence[Note], scores: Floats, as_of: AsOf) -> Floats:
     # A score near the middle is mostly a distiller's guess, so it counts by the square of its distance from there.
-    lean = 2 * note.score - 1
-    return IMPORTANCE * lean * abs(lean) + STRENGTH * strength(note, as_of)
+    leans = 2 * np.array([note.score for note in notes], np.float32) - 1
+    breaks = IMPORTANCE * leans * np.abs(leans)
+    for place in np.argsort(scores)[-8:].tolist():  # further down, the order is not worth the time
+        breaks[place] += STRENGTH * strength(notes[place], as_of)
+    return np.asarray(breaks, np.float32)
 
 
 def _newer(found: Sequence[Candidate], where: Filter) -> dict[int, int]:

@@ -10,7 +10,7 @@ from ..embedding.vectors import cosines, unit
 from .candidates import Best, Candidate, Last, Probe
 from .periods import Period
 from .question import Question
-from .ranking import REPEAT_COSINE
+from .ranking import REPEAT, REPEAT_COSINE, Hit
 
 # Twice as many found under a point more, and made a search a sixth slower.
 CANDIDATES = 24
@@ -38,11 +38,13 @@ def probe_for(question: Question, where: Filter, period: Period | None, size: in
     return replace(question.probe(*best), last=last, next_after="?", successors=True, linked=where)
 
 
-def is_crowded(found: Sequence[Candidate], leader: Candidate) -> bool:
+def is_crowded(found: Sequence[Candidate], hits: Sequence[Hit]) -> bool:
     """Whether notes that say the same as the leader took most of the places, so that others may have been left out."""
-    if leader.passage is None or len(found) < CANDIDATES:
+    if len(hits) < 2 or hits[0].relevance - hits[1].relevance < REPEAT / 2 or len(found) < CANDIDATES:
         return False
-    vector = unit(np.frombuffer(leader.passage.vector, np.int8).astype(np.float32))
+    if (leader := hits[0].candidate.passage) is None:
+        return False
+    vector = unit(np.frombuffer(leader.vector, np.int8).astype(np.float32))
     near = cosines([one.passage.vector for one in found if one.passage], vector) >= REPEAT_COSINE
     return int(near.sum()) > CANDIDATES * 3 / 4
 

@@ -41,7 +41,7 @@ def ask(
     size = max(CANDIDATES, top_k + top_k // 4)
     found = notebook.candidates(probe_for(question, wanted, period, size, is_strict=strict))
     hits = ranking.rank(question, found, period, as_of, wanted, top_k, is_strict=strict)
-    if size == CANDIDATES and len(hits) > 1 and is_crowded(found, hits[0].candidate):
+    if size == CANDIDATES and is_crowded(found, hits):
         found = notebook.candidates(probe_for(question, wanted, period, 5 * size, is_strict=strict))
         hits = ranking.rank(question, found, period, as_of, wanted, top_k, is_strict=strict)
 
