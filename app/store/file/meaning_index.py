@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...embedding.vectors import Floats, Passage, cosines
-from .columns import Column
+from .columns import Arrays, Column
 from .vectors import Record, VectorFile
 
 FAR = 2**15  # beyond any distance in bits
@@ -26,6 +26,19 @@ class MeaningIndex:
         self._length = Column(np.int32)
         self._row_first = Column(np.int32)
         self._row_parts = Column(np.int32)
+
+    def arrays(self) -> Arrays:
+        return [np.array(self._width), *(column.values for column in self._columns())]
+
+    def restore(self, arrays: Arrays) -> None:
+        """Fill a new index from the `arrays` of another."""
+        self._width = int(arrays[0])
+        self._signs = [Column(np.uint64) for _ in range(0, self._width, 64)]
+        for column, values in zip(self._columns(), arrays[1:], strict=True):
+            column.extend(values)
+
+    def _columns(self) -> tuple[Column, ...]:
+        return self._owner, self._offset, self._length, self._row_first, self._row_parts, *self._signs
 
     def make_room(self, rows: int) -> None:
         self._row_first.pad(rows, 0)
