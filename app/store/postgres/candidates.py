@@ -43,7 +43,7 @@ class Search:
 
     def statement(self) -> str:
         probe, session = self._probe, self._session
-        breadth = min(_TRIED * max((_wanted(one) for one in probe.best), default=1), 1000)
+        breadth = min(2 * max((_wanted(one) for one in probe.best), default=1), 1000)
         session.later(
             f"""SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true),
                 set_config('enable_seqscan', 'off', true), set_config('hnsw.ef_search', '{breadth}', true)"""

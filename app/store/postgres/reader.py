@@ -59,10 +59,7 @@ def scan(session: Session, where: Filter) -> Iterator[Note]:
 
 
 def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None) -> Page:
-    matching = f"FROM ebbnote_notes n WHERE n.notebook = {NOTEBOOK} AND {condition(session, where)}"
-    total = f"count(*) {matching}"
-    if where in _TOTALS:
-        total = f"coalesce(min({_TOTALS[where]}), 0) FROM ebbnote_notebooks WHERE name = {NAME}"
+    matching = _matching(session, where)
     value = decay(as_of) if order == "weakest" else _VALUES[order]
     place = "-n.position" if order in ("weakest", "soonest") else "n.position"
     if after:
@@ -70,7 +67,7 @@ def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int,
         matching += f" AND ({value}, {place}) < ({session.bind(after.value)}, {its_place})"
     # One statement, so that the total and the notes are of one moment.
     rows = session.rows(
-        f"""SELECT total, value, n.position, {NOTE} FROM (SELECT {total}) counted (total) LEFT JOIN (
+        f"""SELECT {_total(session, where)}, value, n.position, {NOTE} FROM (SELECT) one LEFT JOIN (
             SELECT {value} AS value, n.position {matching}
             ORDER BY {"n.created" if order == "newest" else "value"} DESC, {place} DESC LIMIT {limit and limit + 1}
         ) t ON true LEFT JOIN {note_at("t.position")} ON true ORDER BY value DESC, {place} DESC"""
@@ -81,21 +78,32 @@ def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int,
 
 
 def bands(session: Session, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
-    matching = f"""SELECT n.position, n.score, {decay(as_of)} AS decay FROM ebbnote_notes n
-        WHERE n.notebook = {NOTEBOOK} AND {condition(session, where)}"""
-    totals = ", ".join(f"count(*) FILTER (WHERE {in_band(status, 'decay')})" for status in STATUSES)
-    # Read by falling score, a band's notes are found long before the end. An empty band is not read at all.
+    """Most notes of a large notebook are fading, so those are counted by subtraction, and read by falling score."""
+    matching = f"(SELECT n.position, n.score, {decay(as_of)} AS decay {_matching(session, where)}) t"
     firsts = " UNION ALL ".join(
-        f"""(SELECT {number} AS band, * FROM ({matching}) t WHERE {in_band(status, "decay")}
-        AND (SELECT totals[{number + 1}] > 0 FROM counted) ORDER BY score DESC, decay DESC, position LIMIT {limit})"""
+        f"""(SELECT {number} AS band, * FROM {matching if status == "fading" else "stronger"}
+        WHERE {in_band(status, "decay")} AND (SELECT totals[{number + 1}] > 0 FROM counted)
+        ORDER BY score DESC, decay DESC, position LIMIT {limit})"""
         for number, status in enumerate(STATUSES)
     )
+    active = f"count(*) FILTER (WHERE {in_band('active', 'decay')})"
     rows = session.rows(
-        f"""WITH counted AS MATERIALIZED (SELECT ARRAY[{totals}] AS totals FROM ({matching} OFFSET 0) t)
-        SELECT totals, band, {NOTE} FROM counted LEFT JOIN ({firsts}) t ON true
+        f"""WITH stronger AS (SELECT * FROM {matching} WHERE NOT {in_band("fading", "decay")}), counted AS (
+            SELECT ARRAY[{active}, count(*) - {active}, {_total(session, where)} - count(*)] AS totals FROM stronger
+        ) SELECT totals, band, {NOTE} FROM counted LEFT JOIN ({firsts}) t ON true
         LEFT JOIN {note_at("t.position")} ON true ORDER BY t.score DESC, t.decay DESC, t.position"""
     )
     return {
         status: Page([to_note(row) for row in rows if row[1] == number], rows[0][0][number])
         for number, status in enumerate(STATUSES)
     }
+
+
+def _matching(session: Session, where: Filter) -> str:
+    return f"FROM ebbnote_notes n WHERE n.notebook = {NOTEBOOK} AND {condition(session, where)}"
+
+
+def _total(session: Session, where: Filter) -> str:
+    if where in _TOTALS:
+        return f"coalesce((SELECT {_TOTALS[where]} FROM ebbnote_notebooks WHERE name = {NAME}), 0)"
+    return f"(SELECT count(*) {_matching(session, where)})"

@@ -111,10 +111,11 @@ class Session:
         return self._connection.pgconn.transaction_status == TransactionStatus.IDLE
 
     def _limits(self) -> str:
-        # The last two: a machine that vanishes must not keep its lock, and compiling a query costs more than it saves.
+        # A machine that vanishes must not keep its lock. Compiling or splitting a query costs more than it saves.
         return f"""SELECT set_config('statement_timeout', '{self._answer_wait * _STATEMENT_SHARE * 1000:.0f}', true),
             set_config('lock_timeout', '{max(self._lock_wait * _LOCK_SHARE * 1000, 1):.0f}', true),
-            set_config('idle_in_transaction_session_timeout', '60s', true), set_config('jit', 'off', true)"""
+            set_config('idle_in_transaction_session_timeout', '60s', true), set_config('jit', 'off', true),
+            set_config('max_parallel_workers_per_gather', '0', true)"""
 
 
 def _pieces(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:

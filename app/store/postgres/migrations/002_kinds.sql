@@ -20,17 +20,17 @@ ALTER TABLE ebbnote_notes
     ADD meta_pairs text[] COLLATE "C" NOT NULL DEFAULT '{}',  -- derived: what the `meta` filter compares
     ADD repeated_as text[] COLLATE "C" NOT NULL DEFAULT '{}';
 
--- Each holds the few notes that one part of a heartbeat or a briefing reads.
+-- Each finds the few notes that one part of a heartbeat or a briefing reads.
 CREATE INDEX ebbnote_notes_doubted_by ON ebbnote_notes (notebook, doubted_by) WHERE doubted_by IS NOT NULL;
 CREATE INDEX ebbnote_notes_doubt ON ebbnote_notes (notebook, doubt_likelihood) WHERE doubt_likelihood IS NOT NULL;
-CREATE INDEX ebbnote_notes_last_day ON ebbnote_notes (notebook, coalesce(ends, about)) WHERE coalesce(ends, about) IS NOT NULL;
+CREATE INDEX ebbnote_notes_last_day ON ebbnote_notes (notebook, coalesce(ends, about));
 CREATE INDEX ebbnote_notes_passing ON ebbnote_notes (notebook, last_stated) WHERE kind = 'passing';
 CREATE INDEX ebbnote_notes_pinned ON ebbnote_notes (notebook, position) WHERE pinned;
 CREATE INDEX ebbnote_notes_unclassified ON ebbnote_notes (notebook, position) WHERE core IS NULL;
 CREATE INDEX ebbnote_notes_core ON ebbnote_notes (notebook, core) INCLUDE (position, kind)
     WHERE core IS NOT NULL AND NOT archived AND NOT pinned;
--- Strength depends on the time, so no index can order by it. This one holds all that it needs in a tenth of the bytes.
+-- Strength depends on the time, so no index can order by it. This one holds all that it needs in a fraction of the bytes.
 CREATE INDEX ebbnote_notes_strength ON ebbnote_notes (notebook, score)
     INCLUDE (last_reviewed, stability, position, pinned, kind, about, ends) WHERE NOT archived;
 
-ANALYZE ebbnote_notes (kind, core, about, ends, doubted_by, doubt_likelihood);
+ANALYZE ebbnote_notes;
