@@ -6,8 +6,9 @@ The suite runs a few fixed cases. EBBNOTE_TEST_EXAMPLES=2000 runs that many new 
 import math
 import os
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
@@ -16,6 +17,10 @@ from tests.support import Clock
 
 NOTEBOOKS = ("default", "Default")
 WORDS = ("wombat", "quokka", "numbat", "dingo", "galah", "bilby")
+# Each pair's second is likely to put its first in doubt.
+UPDATES = [("I live in Oslo", "I live in Bergen now"), ("My rent is 900 euros", "My rent is now 950 euros")]
+FACTS = ("I am allergic to peanuts.", "My sister lives in Lisbon.")
+FIRST_SETTINGS = {"curve": "classic", "tz": "UTC"}
 
 handles = st.integers(0, 1)
 words = st.sampled_from(WORDS)
@@ -28,6 +33,9 @@ described = st.fixed_dictionaries(
         "score": st.sampled_from([0.1, 0.5, 0.9]),
         "category": st.sampled_from(["tech", "event"]),
         "pinned": st.booleans(),
+        "kind": st.sampled_from(["lasting", "plan", "passing"]),
+        "about": st.sampled_from(["2026-06-16", "2026-06-18", "2026-08-01"]),
+        "metadata": st.sampled_from([{}, {"k": "v"}, {"z": [1.5, None], "k": 1}]),
     },
 )
 
@@ -43,6 +51,9 @@ class Machine(RuleBasedStateMachine):
         clock.now = Clock().now
         self.apis = [open_api(), open_api()]
         self.models = {name: {} for name in NOTEBOOKS}
+        self.settings = {name: dict(FIRST_SETTINGS) for name in NOTEBOOKS}
+        self.captured = {}  # the id for each notebook, source and fact
+        self.exported = {}  # by id: for what is inferred, which the model does not foretell
         self.name = NOTEBOOKS[0]
         self.ids = ["nosuchid"]
 
@@ -70,8 +81,20 @@ class Machine(RuleBasedStateMachine):
     def age(self, note):
         return (self.now - datetime.fromisoformat(note["last_reviewed"])) / timedelta(days=1)
 
+    def is_adaptive(self):
+        return self.settings[self.name]["curve"] == "adaptive"
+
+    def decay(self, note):
+        days, gain, (kind, about) = self.age(note), 1, map(self.exported[note["id"]].get, ("kind", "about"))
+        if self.is_adaptive():
+            gain = 3 if kind == "passing" or (kind == "plan" and about) else 180
+            if kind == "plan" and about:
+                local = self.now.astimezone(ZoneInfo(self.settings[self.name]["tz"])).replace(tzinfo=None)
+                days = min(days, (local - datetime.fromisoformat(about) - timedelta(days=1)) / timedelta(days=1))
+        return 0 if note["pinned"] else max(days, 0) / (note["stability"] * gain)
+
     def band(self, note):
-        strength = 1 if note["pinned"] else math.exp(-max(self.age(note), 0) / note["stability"])
+        strength = math.exp(-self.decay(note))
         return "active" if strength >= 0.7 else "decaying" if strength >= 0.3 else "fading"
 
     def live(self):
@@ -82,12 +105,26 @@ class Machine(RuleBasedStateMachine):
         note["review_count"] += 1
         note["last_reviewed"] = at
 
-    def repeat_of(self, word, category, at):
+    def repeat_of(self, text, fields, at):
         for note in self.live():
-            is_event = "event" in (category, note["category"])
-            if note["text"].lower().rstrip(".") == word and not (is_event and note["created"][:10] != at[:10]):
+            is_event = "event" in (fields.get("category"), note["category"])
+            days = {fields.get("about"), note.get("about")} - {None}
+            is_another_time = len(days) > 1 or (is_event and note["created"][:10] != at[:10])
+            if note["text"].lower().rstrip(".") == text.lower().rstrip(".") and not is_another_time:
                 return note
         return None
+
+    def state_again(self, note, at):
+        if at[:10] > note["last_reviewed"][:10]:
+            self.strengthen(note, at)
+        note |= {name: max(at, note[name]) for name in ("last_stated", "last_reviewed")}
+
+    def add(self, id, text, at):
+        self.ids.append(id)
+        note = self.notes[id] = {"id": id, "text": text, "original": None, "tags": [], "score": 0.5, "metadata": {}}
+        note |= {"category": "general", "source": "", "created": at, "last_stated": at, "last_reviewed": at}
+        note |= {"review_count": 0, "stability": 1, "pinned": False, "archived": False, "replaced_by": None}
+        return note
 
     @rule(
         handle=handles,
@@ -100,7 +137,7 @@ class Machine(RuleBasedStateMachine):
     def remember(self, handle, word, shape, fields, days_ago, replaces):
         at = written(self.clock.now - timedelta(days=days_ago))
         body = {"text": shape(word), "distill": False, **fields} | ({"created": at} if days_ago else {})
-        note, old = self.repeat_of(word, fields.get("category"), at), None
+        note, old = self.repeat_of(word, fields, at), None
         if replaces is not None:
             body["replaces"] = self.id_at(replaces)
             old = self.notes.get(body["replaces"])
@@ -109,14 +146,9 @@ class Machine(RuleBasedStateMachine):
                 return
         reply = self.call(handle, "POST", "/remember", 200 if note else 201, json=body)
         if note:
-            if at[:10] > note["last_reviewed"][:10]:
-                self.strengthen(note, at)
-            note |= {name: max(at, note[name]) for name in ("last_stated", "last_reviewed")}
+            self.state_again(note, at)
         else:
-            self.ids.append(id := reply["note"]["id"])
-            note = self.notes[id] = {"id": id, "text": body["text"], "original": None, "tags": [], "score": 0.5}
-            note |= {"category": "general", "source": "", "created": at, "last_stated": at, "last_reviewed": at}
-            note |= {"review_count": 0, "stability": 1, "pinned": False, "archived": False, "replaced_by": None}
+            note = self.add(reply["note"]["id"], body["text"], at)
         note |= fields
         if old:
             old |= {"archived": True, "replaced_by": note["id"]}
@@ -127,6 +159,53 @@ class Machine(RuleBasedStateMachine):
         for word in told:
             self.remember(handle, word, str, {}, 0, None)
 
+    @rule(handle=handles, update=st.sampled_from(UPDATES))
+    def update_a_fact(self, handle, update):
+        self.remember(handle, update[0], str, {}, 40, None)
+        self.remember(1 - handle, update[1], str, {}, 0, None)
+
+    @rule(handle=handles, fact=st.sampled_from(FACTS), source=st.sampled_from(["one", "two"]), dry_run=st.booleans())
+    def capture(self, handle, fact, source, dry_run):
+        body = {"messages": [{"role": "user", "content": fact}], "source": source, "dry_run": dry_run}
+        reply = self.call(handle, "POST", "/capture", json=body)
+        key, at = (self.name, source, fact), written(self.now)
+        known, repeat = self.notes.get(self.captured.get(key)), self.repeat_of(fact, {}, at)
+        assert [note["id"] for note in reply["repeated"]] == [note["id"] for note in (known, repeat) if note][:1]
+        assert len(reply["notes"]) == (not (known or repeat))
+        if repeat and not (known or dry_run):
+            self.state_again(repeat, at)
+        for new in reply["notes"] * (not dry_run):
+            assert "captured" in new["tags"]
+            self.add(new["id"], fact, at).update(source=source, tags=new["tags"], score=new["score"])
+            self.captured[key] = new["id"]
+
+    @rule(handle=handles, old=places, new=places)
+    def replace(self, handle, old, new):
+        self.replace_ids(handle, self.id_at(old), self.id_at(new))
+
+    def replace_ids(self, handle, old_id, new_id):
+        old, new = self.notes.get(old_id), self.notes.get(new_id)
+        is_refused = old and new and (old is new or new["archived"] or old["replaced_by"] not in (None, new_id))
+        status = 404 if not (old and new) else 409 if is_refused else 200
+        self.call(handle, "POST", "/replace", status, json={"old": old_id, "new": new_id})
+        if status == 200:
+            old |= {"archived": True, "replaced_by": new_id}
+
+    @rule(handle=handles, both_hold=st.booleans())
+    def settle_a_doubt(self, handle, both_hold):
+        for doubt in self.call(handle, "GET", "/heartbeat")["doubts"][:1]:
+            old = doubt["old"]["id"]
+            if both_hold:
+                self.act_on(handle, "review", [old])
+            else:
+                self.replace_ids(handle, old, doubt["new"]["id"])
+            assert old not in [one["old"]["id"] for one in self.call(1 - handle, "GET", "/heartbeat")["doubts"]]
+
+    @rule(handle=handles, curve=st.sampled_from(["classic", "adaptive"]), tz=st.sampled_from(["UTC", "Asia/Kathmandu"]))
+    def change_settings(self, handle, curve, tz):
+        self.settings[self.name] = {"curve": curve, "tz": tz}
+        assert self.call(handle, "PATCH", "/settings", json={"curve": curve, "tz": tz}) == self.settings[self.name]
+
     @rule(handle=handles, place=places, word=st.none() | words, fields=described)
     def edit(self, handle, place, word, fields):
         note = self.notes.get(id := self.id_at(place))
@@ -135,11 +214,15 @@ class Machine(RuleBasedStateMachine):
         if note:
             if word not in (None, note["text"]):
                 note["last_stated"] = max(note["last_stated"], written(self.now))
+                if "tags" in self.exported[id]["inferred"]:  # they came from the old text
+                    note["tags"] = [tag for tag in note["tags"] if tag == "captured"]
             note |= fields
 
     @rule(handle=handles, verb=st.sampled_from(["review", "archive", "forget"]), at=st.lists(places, max_size=3))
     def in_bulk(self, handle, verb, at):
-        ids = [self.id_at(place) for place in at]
+        self.act_on(handle, verb, [self.id_at(place) for place in at])
+
+    def act_on(self, handle, verb, ids):
         are_known = set(ids) <= set(self.notes)
         self.call(handle, "POST", f"/{verb}", 200 if are_known else 404, json={"ids": ids})
         for id in set(ids) if are_known else ():
@@ -169,6 +252,7 @@ class Machine(RuleBasedStateMachine):
     def tidy(self, handle, days, apply):
         reply = self.call(handle, "POST", "/tidy", json={"days": days, "apply": apply})
         due = [n for n in self.live() if self.band(n) == "fading" and self.age(n) >= days and n["score"] <= 0.5]
+        due = [note for note in due if not self.is_adaptive() or self.exported[note["id"]]["kind"] != "lasting"]
         assert {note["id"] for note in reply["notes"]} == {note["id"] for note in due}
         for note in due:
             note["archived"] = apply
@@ -182,8 +266,10 @@ class Machine(RuleBasedStateMachine):
 
     @rule(handle=handles)
     def heartbeat(self, handle):
-        counts = self.call(handle, "GET", "/heartbeat")["counts"]
-        assert counts == {band: sum(self.band(note) == band for note in self.live()) for band in counts}
+        pulse = self.call(handle, "GET", "/heartbeat?limit=100")
+        assert pulse["counts"] == {band: sum(self.band(n) == band for n in self.live()) for band in pulse["counts"]}
+        doubts = {(id, note["doubt"]["by"]) for id, note in self.exported.items() if note.get("doubt")}
+        assert {(doubt["old"]["id"], doubt["new"]["id"]) for doubt in pulse["doubts"]} == doubts
 
     @rule(handle=handles, sort=st.sampled_from(["weakest", "newest"]))
     def page_through(self, handle, sort):
@@ -195,7 +281,7 @@ class Machine(RuleBasedStateMachine):
         if sort == "newest":
             expected = sorted(self.live(), key=lambda note: note["created"])[::-1]
         else:
-            expected = sorted(self.live(), key=lambda n: 0 if n["pinned"] else -max(self.age(n), 0) / n["stability"])
+            expected = sorted(self.live(), key=lambda note: -self.decay(note))
         assert seen == [note["id"] for note in expected]
 
     @precondition(lambda self: len(self.notes) > 2)
@@ -206,9 +292,11 @@ class Machine(RuleBasedStateMachine):
         if comes_back:
             imported = [self.call(handle, "POST", "/import", json=backup)["imported"] for handle in (0, 1)]
             assert imported == [len(self.notes), 0]
+            assert self.call(handle, "GET", "/export")["notes"] == backup["notes"]
             self.apis[handle].service.backfill.finish(self.name)
         else:
             self.notes.clear()
+            self.settings[self.name] = dict(FIRST_SETTINGS)
 
     @rule()
     def turn_to_the_other_notebook(self):
@@ -230,6 +318,11 @@ class Machine(RuleBasedStateMachine):
     def compare(self, handle):
         exported = self.call(handle, "GET", "/export")["notes"]
         assert [note | model for note, model in zip(exported, self.notes.values(), strict=True)] == exported
+        self.exported = {note["id"]: note for note in exported}
+        for old in (note for note in exported if note.get("doubt")):
+            new = self.exported[old["doubt"]["by"]]
+            assert (old is new, old["archived"], new["archived"]) == (False, False, False)
+        assert self.call(handle, "GET", "/settings") == self.settings[self.name]
         stats = self.call(handle, "GET", "/stats")
         live = len(self.live())
         assert (stats["notes"], stats["archived"], stats["pending"]) == (live, len(self.notes) - live, 0)
@@ -251,6 +344,7 @@ def test_both_stores_behave_as_the_model(open_api, clock, monkeypatch):
             stateful_step_count=40,
             derandomize=not examples,
             database=None,
+            phases=[Phase.generate],  # shrinking a failure takes many minutes
             deadline=None,
             suppress_health_check=list(HealthCheck),
         ),
