@@ -116,6 +116,7 @@ def varied_notes(count):
             metadata=chance.choice([{}, {"k": "v"}, {"k": "V", "n": 1}, {"n": True, "k": "v", "a:b": ["é", None]}]),
             core=chance.choice([None, 0, 0.25, 1]),
             doubt=chance.choice([None, doubt]),
+            repeated_as=("one", "two")[: number % 3],
         )
 
     return list(map(varied, range(count)))
@@ -168,6 +169,7 @@ FILTERS = [
     *(Filter(doubted_by=frozenset(newer), archived=None) for newer in ([], ["n2", "unknown"])),
     *(Filter(min_doubt=least) for least in (0, 0.5)),
     Filter(doubted_since=NOW),
+    *(Filter(repeated_as=(id,), archived=None) for id in ("two", "unknown")),
     *(Filter(band=(band, replace(as_of, now=NOW + DAY / 24))) for band in STATUSES for as_of in CURVES[:3]),
 ]
 
@@ -244,6 +246,7 @@ def test_every_field_comes_back_as_it_was_put(notebook, open_store):
             core=1 / 3,
             doubt=Doubt("plain", 0.1 + 0.2, NOW),
             confirmed=NOW - DAY,
+            repeated_as=("null", "b"),
         ),
         note("zeros", kind="passing", inferred=(), core=0.0, score=0.0, doubt=Doubt("unknown", 0.0)),
     ]

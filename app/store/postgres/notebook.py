@@ -44,6 +44,11 @@ class PostgresNotebook:
         return {note.id: note for note in map(to_note, rows)}
 
     def scan(self, where: Filter) -> Iterator[Note]:
+        with self._reading() as session:
+            rows, end = reader.batch(session, where)
+        return self._long_scan(where) if end else map(to_note, rows)
+
+    def _long_scan(self, where: Filter) -> Iterator[Note]:
         """By way of a nameless file, so that a slow download holds neither a connection nor a snapshot."""
         with SpooledTemporaryFile(_SCAN_IN_MEMORY) as spool:
             with self._reading() as session, session.snapshot():

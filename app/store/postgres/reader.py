@@ -36,26 +36,24 @@ def with_keys(session: Session, keys: Collection[str]) -> str:
     ) n WHERE NOT archived ORDER BY position) n"""
 
 
-def batches(session: Session, where: Filter, columns: str = NOTE, after: int = 0) -> Iterator[Rows]:
-    """The rows of the notes after this position, in the order of writing. Each row starts with its position."""
+def batch(session: Session, where: Filter, after: int = 0, columns: str = NOTE) -> tuple[Rows, int | None]:
+    """The next rows after this position, in the order of writing; and where they end, if more may follow."""
     size = "octet_length(text) + coalesce(octet_length(original), 0)"
-    while True:
-        rows = session.rows(
-            f"""SELECT position, total, {columns} FROM (
-                SELECT *, count(*) OVER () AS total, sum({size}) OVER (ORDER BY position) - ({size}) AS before FROM (
-                    SELECT * FROM ebbnote_notes n WHERE notebook = {NOTEBOOK} AND position > {after}
-                    AND {condition(session, where)} ORDER BY position LIMIT {_BATCH_NOTES}
-                ) n
-            ) n WHERE before < {_BATCH_BYTES} ORDER BY position"""
-        )
-        yield rows
-        if not rows or len(rows) == rows[0][1] < _BATCH_NOTES:
-            return
-        after = rows[-1][0]
+    rows = session.rows(
+        f"""SELECT position, total, {columns} FROM (
+            SELECT *, count(*) OVER () AS total, sum({size}) OVER (ORDER BY position) - ({size}) AS before FROM (
+                SELECT * {_matching(session, where)} AND position > {after} ORDER BY position LIMIT {_BATCH_NOTES}
+            ) n
+        ) n WHERE before < {_BATCH_BYTES} ORDER BY position"""
+    )
+    return [row[2:] for row in rows], None if not rows or len(rows) == rows[0][1] < _BATCH_NOTES else rows[-1][0]
 
 
 def scan(session: Session, where: Filter) -> Iterator[Note]:
-    return (to_note(row) for rows in batches(session, where) for row in rows)
+    end: int | None = 0
+    while end is not None:
+        rows, end = batch(session, where, end)
+        yield from map(to_note, rows)
 
 
 def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None) -> Page:

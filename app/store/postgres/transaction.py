@@ -109,10 +109,8 @@ class Transaction:
     def remake_terms(self) -> bool:
         """Make the terms of one more batch of notes as this version does. Return whether any notes are left."""
         if start := self._totals.stale_from:
-            rows = next(reader.batches(self._session, EVERY_NOTE, _STORED, start - 1))
-            stored = _to_stored([row[2:] for row in rows])
-            end = rows[-1][0] if rows else self._totals.written
-            self._totals = self._totals._replace(stale_from=end + 1 if end < self._totals.written else None)
+            rows, end = reader.batch(self._session, EVERY_NOTE, start - 1, _STORED)
+            stored, self._totals = _to_stored(rows), self._totals._replace(stale_from=end and end + 1)
             self._put([(old.note, ()) for old in stored.values()], stored)
         return bool(self._totals.stale_from)
 

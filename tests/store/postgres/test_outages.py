@@ -1,5 +1,6 @@
 """The PostgreSQL store when its database is cut off, silent, full or restarted."""
 
+import itertools
 import logging
 import threading
 import time
@@ -185,6 +186,12 @@ def test_an_idle_server_sends_nothing(relay, start_server):
         return relay.round_trips == before
 
     eventually(is_quiet, 10)
+
+
+def test_a_writer_s_time_in_the_queue_counts_against_its_wait(notebook, monkeypatch):
+    monkeypatch.setattr("app.store.postgres.database.monotonic", itertools.count(step=5).__next__)
+    with notebook.transaction() as transaction:
+        assert transaction._session.rows("SHOW lock_timeout") == [("1400ms",)]
 
 
 def test_a_full_database_is_reported_and_keeps_nothing(notebook, database_url, caplog):

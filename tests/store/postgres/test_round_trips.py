@@ -71,3 +71,13 @@ def test_an_ask_makes_two_round_trips_and_reads_under_50_kb(api, relay, model):
 def test_a_remember_makes_four(api, relay):
     bodies = [{"text": "I live in Oslo"}, {"text": "I live in Bergen now"}, {"text": "I live in Oslo", "tags": ["new"]}]
     assert [cost(relay, api.post, "/remember", json=body)[0] for body in bodies] == [4, 4, 4]
+
+
+def test_other_operations_make_few(api, relay):
+    id = api.remember("I live in Oslo")["id"]
+    said = {"messages": [{"role": "user", "content": "I am allergic to peanuts."}], "source": "chat"}
+    assert cost(relay, api.post, "/review", json={"ids": [id]})[0] <= 5
+    assert cost(relay, api.post, "/capture", json=said)[0] <= 7
+    assert cost(relay, api.get, f"/notes/{id}")[0] <= 4
+    assert cost(relay, api.get, "/heartbeat")[0] <= 5
+    assert cost(relay, api.get, "/briefing")[0] <= 7

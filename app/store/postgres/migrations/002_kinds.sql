@@ -20,6 +20,7 @@ ALTER TABLE ebbnote_notes
     ADD meta_pairs text[] COLLATE "C" NOT NULL DEFAULT '{}',  -- derived: what the `meta` filter compares
     ADD repeated_as text[] COLLATE "C" NOT NULL DEFAULT '{}';
 
+CREATE INDEX ebbnote_notes_repeated_as ON ebbnote_notes USING gin (repeated_as) WITH (fastupdate = off);
 -- Each finds the few notes that one part of a heartbeat or a briefing reads.
 CREATE INDEX ebbnote_notes_doubted_by ON ebbnote_notes (notebook, doubted_by) WHERE doubted_by IS NOT NULL;
 CREATE INDEX ebbnote_notes_doubt ON ebbnote_notes (notebook, doubt_likelihood) WHERE doubt_likelihood IS NOT NULL;
@@ -29,7 +30,7 @@ CREATE INDEX ebbnote_notes_pinned ON ebbnote_notes (notebook, position) WHERE pi
 CREATE INDEX ebbnote_notes_unclassified ON ebbnote_notes (notebook, position) WHERE core IS NULL;
 CREATE INDEX ebbnote_notes_core ON ebbnote_notes (notebook, core) INCLUDE (position, kind)
     WHERE core IS NOT NULL AND NOT archived AND NOT pinned;
--- Strength depends on the time, so no index can order by it. This one holds all that it needs in a fraction of the bytes.
+-- Strength depends on the time, so no index can order by it. This one holds what it needs in few bytes.
 CREATE INDEX ebbnote_notes_strength ON ebbnote_notes (notebook, score)
     INCLUDE (last_reviewed, stability, position, pinned, kind, about, ends) WHERE NOT archived;
 
