@@ -11,12 +11,12 @@ from werkzeug import Response
 from ... import operations
 from ...api import schemas
 from ...api.text import counted
-from ...domain.errors import Invalid
+from ...domain.errors import Conflict, Invalid
 from ...service import undoable
 from .. import access, import_export, limits
 from . import cookies, forms, notices
 from .auth import authenticate, authenticate_writer, require_form_key, way_back
-from .pages import MOST_ADDRESS, confirm_page
+from .pages import MOST_ADDRESS, confirm_page, note_page
 
 bp = Blueprint("actions", __name__, url_prefix="/dashboard")
 
@@ -42,9 +42,15 @@ def remember() -> Response:
 def edit(id: str) -> Response:
     viewer, form = authenticate_writer()
     typed = forms.draft(form | {"editing": id})
-    reply = operations.EDIT.run(viewer.memory, id, partial(forms.refuse_clashes, typed), **forms.edits(typed))
+    address = viewer.href("pages.note", id=id)
+    try:
+        reply = operations.EDIT.run(viewer.memory, id, partial(forms.refuse_clashes, typed), **forms.edits(typed))
+    except (Invalid, Conflict) as problem:
+        # Only the note's own page can show both versions, however long they are.
+        notice = {"problem": str(problem), "status": problem.status, "draft": typed}
+        return notices.go(address) if cookies.leave_notice(notice) else note_page(viewer, id, notice)
     message = "Saved." if typed else "Nothing was changed."
-    return notices.go(viewer.href("pages.note", id=id), message, reply.warnings, saved=True)
+    return notices.go(address, message, reply.warnings, saved=True)
 
 
 def change(verb: str) -> Response:

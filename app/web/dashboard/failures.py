@@ -8,7 +8,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from ...domain.errors import Conflict, EbbnoteError, Invalid, NotFound, Unauthorized, Unavailable, unexpected
-from . import forms, notices
+from . import forms, notices, sign_in
 from .auth import here, refuse_outsiders, sent_form, way_back
 from .rendering import render
 
@@ -26,18 +26,18 @@ _TITLES = {
 
 def as_page(error: Exception) -> Response:
     form = _own_form()
-    back, draft = way_back(form.get("back")), forms.draft(form)
     status, message = _cause(error)
     if isinstance(error, Unauthorized):
         if request.method == "POST":
-            return render("sign_in", status, back=back, draft=draft, problem=message)
+            return sign_in.refusal(message, form)
         return redirect(
             url_for("dashboard.sign_in.page", back=None if here() == url_for("dashboard.home.page") else here()), 303
         )
     if "back" in form and isinstance(error, Invalid | Conflict):
         return notices.go_back(problem=message, status=status)
     title = _TITLES.get(status, "Something went wrong")
-    response = render("outcome", status, title=title, notice={"problem": message, "draft": draft}, back=back)
+    notice = {"problem": message, "draft": forms.draft(form)}
+    response = render("outcome", status, title=title, notice=notice, back=way_back(form.get("back")))
     if isinstance(error, Unavailable):
         response.headers["Retry-After"] = str(error.retry_after)
     return response

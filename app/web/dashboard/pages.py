@@ -38,15 +38,19 @@ def pending_warnings(memory: Memory) -> list[str]:
 
 @bp.get("/notes/<id>")
 def note(id: str) -> Response:
-    viewer = authenticate()
+    return note_page(authenticate(), id, cookies.take_notice())
+
+
+def note_page(viewer: Viewer, id: str, notice: dict[str, Any]) -> Response:
     memory, reply = viewer.memory, operations.GET_NOTE.run(viewer.memory, id)
-    (stored,), notice = named(memory.notebook, [id]), cookies.take_notice()
+    (stored,) = named(memory.notebook, [id])
     draft = notice["draft"] if notice.get("draft", {}).get("editing") == id else {}
     clashes = forms.clashes(draft, stored)
     return render(
         "note",
         notice=notice,
         **asdict(reply),
+        back=viewer.href("pages.note", id=id),
         stored=stored,
         newer=memory.notebook.get([stored.doubt.by]).get(stored.doubt.by) if stored.doubt else None,
         similar=overview.similar_to(memory, id),
@@ -102,7 +106,8 @@ def briefing() -> Response:
             shown |= {"answer": answer, "answer_text": text.answer(answer), "others": plain.notes}
     except Invalid as error:
         notice = {"problem": str(error), "status": error.status}
-    return render("briefing", notice=notice, project=project, warnings=pending_warnings(memory), **shown)
+    shown |= {"project": project, "back": viewer.href("pages.briefing", project=project)}
+    return render("briefing", notice=notice, warnings=pending_warnings(memory), **shown)
 
 
 @bp.get("/settings")

@@ -1,5 +1,8 @@
 """Signing in with a token, and signing out."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
@@ -17,7 +20,15 @@ def page() -> Response:
     back = way_back(request.args.get("back"))
     if known_grant() or not access.service().settings.grants:
         return redirect(back, 303)
-    return render("sign_in", back=back, problem=None)
+    return render("sign_in", back=back, notice=cookies.take_notice())
+
+
+def refusal(problem: str, form: Mapping[str, Any]) -> Response:
+    """The sign-in page, holding the typing of a form that was refused. Back cannot show a 401 that answered a form."""
+    back, notice = way_back(form.get("back")), {"problem": problem, "status": 401, "draft": forms.draft(form)}
+    if "back" in form and cookies.leave_notice(notice):
+        return redirect(url_for("dashboard.sign_in.page", back=back, notebook=request.args.get("notebook")), 303)
+    return render("sign_in", back=back, notice=notice)
 
 
 @bp.post("/sign-in")
@@ -25,8 +36,7 @@ def sign_in() -> Response:
     form = _form_from_any_tab()
     grant = access.grant_for(str(form.get("token", "")).strip())
     if grant is None:
-        back = way_back(form.get("back"))
-        return render("sign_in", 401, back=back, draft=forms.draft(form), problem="This token is not known.")
+        return refusal("This token is not known.", form)
     cookies.new_session(grant)
     return notices.go_back("What you typed is below, and is not saved yet." if forms.draft(form) else "")
 

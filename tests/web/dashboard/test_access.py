@@ -203,9 +203,9 @@ def test_an_expired_sign_in_keeps_the_typing_and_the_notebook(locked, clock):
     clock.advance(days=31)
     assert locked.get("/?notebook=work").location == "/dashboard/sign-in?back=/?notebook%3Dwork"
     form = edit_form(page) | {"csrf": field(page, "csrf"), "text": "Green tea"}
-    page = locked.post("/dashboard/notes/n1/edit?notebook=work", data=form)
+    page = locked.post("/dashboard/notes/n1/edit?notebook=work", data=form, follow_redirects=True)
     for token in ("wrong", "owner-secret"):
-        assert page.status_code == 401
+        assert (page.status_code, page.request.method) == (401, "GET")
         form = {name: field(page, name) for name in re.findall(r'type="hidden" name="(\w+)"', page.text)}
         page = locked.post("/dashboard/sign-in", data=form | {"token": token}, follow_redirects=True)
     assert page.request.full_path == "/dashboard/notes/n1?notebook=work"

@@ -339,6 +339,10 @@ def test_typing_too_long_for_a_cookie_or_for_a_forgotten_note_is_shown_again(api
     note, text = api.remember("Tea"), secrets.token_hex(5000)
     assert f"{text}</textarea>" in send(api, "pin", id=note["id"], text=text).text
     form = edit_form(api.get(f"/dashboard/notes/{note['id']}"))
+    api.patch(f"/notes/{note['id']}", json={"text": "Black tea"})
+    page = send(api, f"notes/{note['id']}/edit", **form, text=text)
+    assert (page.status_code, "Black tea</q>" in page.text, f"{text}</textarea>" in page.text) == (409, True, True)
+    assert "Saved." in send(api, f"notes/{note['id']}/edit", **edit_form(page), text=text).text
     api.delete(f"/forget/{note['id']}")
     page = send(api, f"notes/{note['id']}/edit", **form, text="Green tea")
     assert (page.status_code, "Green tea</textarea>" in page.text) == (404, True)

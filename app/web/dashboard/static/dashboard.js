@@ -37,6 +37,10 @@ function keep(form, names) {
     const control = form.elements.namedItem(name);
     if (control) draft[name] = control[valueProperty(control)];
   }
+  for (const name of "isShown" in form.dataset ? [] : names) {
+    if (draft[name] !== form.elements.namedItem(name)?.defaultValue) continue;
+    for (const undone of [name, `was_${name}`]) delete draft[undone];
+  }
   sessionStorage.setItem(draftKey(form), JSON.stringify(draft));
 }
 
@@ -113,7 +117,9 @@ document.addEventListener("keydown", (event) => {
   const subjects = control.closest("#bulk") ? ticked().map((tick) => tick.closest(".row")) : [control.closest(".row")];
   if (subjects[0] && !subjects.some(isInView)) return show(subjects[0]);
   control.click();
-  if (control.matches("summary")) control.parentElement.querySelector("textarea").focus();
+  const text = control.matches("summary") ? control.parentElement.querySelector("textarea") : null;
+  text?.focus();
+  text?.setSelectionRange(text.textLength, text.textLength);
 });
 
 // After a form, pick up at the same place: just after the last of the earlier rows that is still there.
