@@ -47,6 +47,7 @@ def page() -> Response:
         "home",
         400 if "problem" in found else 200,
         notice=notice,
+        warnings=memory.notebook.warnings(),
         chosen=chosen,
         found=found,
         pulse=pulse,

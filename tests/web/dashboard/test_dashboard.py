@@ -9,6 +9,7 @@ from datetime import timedelta
 import pytest
 
 from app.distill import Distilled
+from app.hooks.event import _RECALL
 from app.web.dashboard.highlight import WIDTH, excerpt
 from tests.support import file_store_only, stored
 
@@ -162,7 +163,8 @@ def test_a_refused_form_keeps_what_was_typed(api):
         assert page.status_code == 400
         assert "A long thought</textarea>" in page.text
         assert "Must be from 0 to 1" in page.text
-        assert api.post(f"/dashboard/{path}", json={"csrf": form_key(api), "text": "\ud800"}).status_code == 400
+        broken = {"csrf": form_key(api), "text": "\ud800"}
+        assert api.post(f"/dashboard/{path}", json=broken, follow_redirects=True).status_code == 400
     assert api.listed() == ["Tea"]
 
 
@@ -366,7 +368,7 @@ def test_the_briefing_page_shows_what_an_agent_gets_and_changes_nothing(api):
     api.remember("I am allergic to peanuts", pinned=True)
     api.remember("Staging listens on port 6543")
     before, prompt = api.get("/export").text, "Which port does staging listen on?"
-    ask = api.get("/ask", query_string={"q": prompt, "strict": "true", "passages": "true", "format": "text"})
+    ask = api.get("/ask", query_string={"q": prompt, "format": "text"} | _RECALL)
     lines = [*api.get("/briefing?format=text").text.splitlines(), *ask.text.splitlines()]
     page = send(api, "briefing", prompt=prompt)
     listed = re.findall(r"<li>(<a href[^>]*>\[.*?)</li>", page.text)

@@ -1,6 +1,7 @@
 """What the home page leads with, and its filters."""
 
 import hashlib
+import html
 import re
 from datetime import timedelta
 
@@ -94,3 +95,12 @@ def test_a_search_says_when_notes_still_lack_their_vectors(api):
     assert "yet to read 1 note" in api.get("/?q=tea").text
     api.service.backfill.finish("default")
     assert 'class="warnings"' not in api.get("/?q=tea").text
+
+
+@file_store_only
+def test_notes_that_vanished_from_the_file_are_reported(api, tmp_path):
+    api.remember("Tea is at four")
+    (tmp_path / "memory.json").unlink()
+    api.remember("Coffee is at ten")
+    (warning,) = api.get("/heartbeat").json["warnings"]
+    assert warning in html.unescape(api.get("/").text)

@@ -52,7 +52,8 @@ function eraseDrafts(ids) {
 }
 
 if ("saved" in document.body.dataset) sessionStorage.removeItem(sessionStorage.sent);
-delete sessionStorage.sent;
+// A failure's page offers to send the same typing again.
+if (!document.body.dataset.address) delete sessionStorage.sent;
 for (const form of all("form[data-draft]")) {
   const draft = readDraft(form);
   if ("isShown" in form.dataset) keep(form, Object.keys(draft));
