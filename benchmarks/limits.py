@@ -221,6 +221,8 @@ def stalled_clients(server: Server) -> bool:
 
         trickled = pool.submit(trickle)
         try:
+            # Connections are accepted in order, so this one waits until all 600, with 22 MB, have been taken in.
+            print(f"Directly behind the burst, /health took {at_once(server, [('GET', '/health', None)])[0][1]:.2f} s")
             requests = [*ordinary(8), ("POST", "/import", slow_upload())]
             passed = while_healthy(server, "600 stalled or trickling connections", requests, 10 + 21)
         finally:
