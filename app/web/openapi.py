@@ -42,7 +42,7 @@ def _description() -> dict[str, Any]:
 
 @bp.get("/openapi.json")
 def description() -> Response:
-    return as_json(_description() | {"servers": [{"url": request.script_root or "/"}]})
+    return as_json(_description() | ({"servers": [{"url": request.script_root}]} if request.script_root else {}))
 
 
 @bp.get("/docs")

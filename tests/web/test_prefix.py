@@ -31,7 +31,8 @@ def test_routes_and_their_description_follow_the_prefix(open_api, prefix, is_str
 def test_a_prefix_that_could_lead_to_another_host_is_ignored(open_api):
     api = open_api(EBBNOTE_TOKEN="owner")
     for prefix in ("//page.example", "/\\page.example", "https://page.example", '/"><b>'):
-        assert api.get("/openapi.json", headers={"X-Forwarded-Prefix": prefix}).json["servers"] == [{"url": "/"}]
+        described = api.get("/openapi.json", headers={"X-Forwarded-Prefix": prefix}).json
+        assert described.keys() & {"paths", "servers"} == {"paths"}
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH (on Debian: apt install chromium)")
