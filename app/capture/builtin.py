@@ -10,19 +10,20 @@ from ..domain.secrets import without_secrets
 from ..fitted import likelihood
 from . import USER_ROLES, Captured, Fact, Message
 from .cues import cues, is_english, tidied
-from .prose import sentences
+from .prose import OWN_WORDS, sentences
 from .statements import statements
 
 if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
 
 _WORTH_EMBEDDING = 0.04
-# The odds that a statement needs. They rise with each sentence about a task in its message, since the requirements
-# in a long prompt look like facts when read alone.
-_ODDS, _ODDS_FOR_WORK, _MOST_ODDS, _ODDS_IF_ASKED = 0.8, 1.7, 30, 0.1
+# The odds that a statement needs. In a long prompt about a task they multiply with each sentence past the second,
+# since its requirements look like facts when read alone. A statement that is marked as lasting is spared that.
+_ODDS, _ODDS_FOR_WORK, _ODDS_IF_ASKED, _PER_SENTENCE = 1.0, 2.0, 0.2, 4
 _NOT_ENGLISH = "Without an LLM, capture reads only English. Nothing was kept from text that it could not read."
 
 _ASKED_TO_KEEP = re.compile(r"(?i)(?<!i )(?<!n't )\bremember(?: that| this|:)|\bfor future reference\b")
+_MARKED = re.compile(r"(?i)\b(?:btw|by the way|now on|going forward|in future|in general|i (?:always|never) use)\b")
 _PRONOUN = re.compile(r"(?i)(?:(he|she|his|her)|they|their|its?|that(?=['’]s| is| means| was))\b")
 _PERSON = re.compile(r"\b(?:[Mm]y|[Oo]ur) [a-z-]+(?:,? [A-Z][a-z]+)?|(?<=[a-z,] )[A-Z][a-z]+(?<!day)\b")
 _ASKED_OF_USER = re.compile(r"(?i)(?:wh\w+|how)\b[^.!?,\n]{0,30}\b(your?\b[^.!?,\n]{1,50})\?\s*$")
@@ -42,33 +43,36 @@ def capture(messages: Sequence[Message], embedder: "Embedder | None") -> Capture
             if question and typed and _SHORT_ANSWER.fullmatch(typed[0]) and statements(typed[0]):
                 restated = re.sub(r"^you\b", "I", question[1].replace("your", "my", 1))
                 odds, is_work = judge(f"{restated} {typed[0]}", embedder)
-                if odds >= 4 * _ODDS and not is_work:
+                if odds >= 3 * _ODDS and not is_work:
                     found.append(Fact(f"{typed.pop(0)} (asked: {question[0].strip()})", None, False))
             english = list(filter(is_english, typed))
             unread = "".join(sentence for sentence in typed if sentence not in english)
             if len(unread) > max(15, sum(map(len, english))) or sum(map(ord, unread)) > 1000 * len(unread):
                 warnings = [_NOT_ENGLISH]
-            found += _facts(english, embedder)
+            found += _facts(english, len(re.findall(r"\S.*", content)), embedder)
         question = _ASKED_OF_USER.search(without_secrets(content[-300:])) if role.lower() == "assistant" else None
     return Captured(list(dict.fromkeys(found)), "builtin", warnings)
 
 
 def judge(statement: str, embedder: "Embedder | None") -> tuple[float, bool]:
     """The odds that it will matter later, and whether it is about the work."""
-    its_cues, vector = cues(statement), None
-    if embedder and likelihood("capture", its_cues) >= _WORTH_EMBEDDING:
+    by_words, vector = likelihood("capture", its_cues := cues(statement)), None
+    if embedder and by_words >= _WORTH_EMBEDDING:
         vector = embedder.passages(new_note(tidied(statement), datetime.now(UTC), 1))[0].vector
-    likely = min(likelihood("capture", its_cues, vector), 0.999)
-    return likely / (1 - likely), likelihood("work", its_cues, vector) > 0.5
+    odds = [likely / max(1 - likely, 0.001) for likely in (likelihood("capture", its_cues, vector), by_words)]
+    return odds[0] ** 0.65 * odds[1] ** 0.35, likelihood("work", its_cues, vector) > 0.5  # the blend is steadier
 
 
-def _facts(typed: list[str], embedder: "Embedder | None") -> list[Fact]:
+def _facts(typed: list[str], lines: int, embedder: "Embedder | None") -> list[Fact]:
     judged = [(place, *_best(text, embedder)) for place, each in enumerate(typed) for text in statements(each)]
     likely = {place for place, _, odds, _ in judged if odds >= _ODDS}
-    tasks = sum(likelihood("work", cues(each)) > 0.8 for at, each in enumerate(typed) if likely and at not in likely)
+    rest = [sentence for place, sentence in enumerate(typed) if likely and place not in likely]
+    length = min(len(typed) - 1, 2 * len(rest)) + min(max(lines - len(typed), 0), 2)  # lists, code and logs count too
+    strictness = _PER_SENTENCE ** max(length * likelihood("work", cues(" ".join(rest))) - 1, 0)
     kept, last_kept = list[Fact](), None
     for place, text, odds, is_work in judged:
-        needed = (_ODDS_FOR_WORK if is_work else _ODDS) + min(tasks**2, _MOST_ODDS)
+        is_marked = _MARKED.search(typed[place]) or OWN_WORDS.search(typed[0].rpartition(":")[0])
+        needed = (_ODDS_FOR_WORK if is_work else _ODDS) * (1 if is_marked else strictness)
         pronoun = _PRONOUN.match(text)
         if pronoun and last_kept == place - 1 and odds >= needed / 2:
             kept[-1] = kept[-1]._replace(text=f"{kept[-1].text.rstrip('.')}. {text}")

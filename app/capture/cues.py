@@ -51,9 +51,7 @@ def _shape(word: str, *, is_first: bool) -> str:
         return "NUMBER"
     if not word.isalpha():
         return "CODE"
-    return _CLASS_OF.get(word.lower()) or (
-        "NAME" if word.istitle() and len(word) > 1 and not is_first else word.lower()
-    )
+    return _CLASS_OF.get(word.lower(), "NAME" if word.istitle() and len(word) > 1 and not is_first else word.lower())
 
 
 def is_english(sentence: str) -> bool:

@@ -37,7 +37,7 @@ _PASTE = re.compile(
     | (?:^|(?<=[.!?,]\ ))(?:let's\ say|(?:let's\ )?(?:pretend|imagine|suppose|role-?play))\b(?![^.!]*\?)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_OWN_WORDS = re.compile(r"(?i)\b(?:remember|about me|should know|my (?:rules|preferences)|conventions|for future)\b")
+OWN_WORDS = re.compile(r"(?i)\b(?:remember|about me|should know|my (?:rules|preferences)|conventions|for future)\b")
 _ASIDE = re.compile(r"(?i)(?:btw|by the way|anyway|unrelated|separately|for (?:the )?future)\b")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]|[a-z]\))\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])(?<!\b(?:Dr|Mr|St|Ms|vs)\.)(?<!Mrs\.|.\.[a-z]\.|. [A-Z]\.) |(?<=[。！？])")
@@ -53,12 +53,10 @@ def sentences(message: str) -> list[str]:
         line = " ".join(raw[item.end() if item else 0 :].split())
         if not line or _NOT_PROSE.search(line if item else raw) or (is_pasted and not _ASIDE.match(line)):
             continue
-        is_own_list = is_own_list if item else bool(_OWN_WORDS.search(line))
+        is_own_list = is_own_list if item else bool(OWN_WORDS.search(line))
         paste = None if is_own_list else _PASTE.search(line.replace("’", "'"))
         is_pasted = paste is not None
         # Most lists are the requirements of one task.
         if not item or is_own_list or re.match(r"(?i)(?:i|my)\b", line):
             found += _SENTENCE_END.split(line[: paste.start()] + "¤" if paste else line)
-    return [sentence for sentence in found if 0 < len(sentence) <= LONGEST_SENTENCE and "¤" not in sentence][
-        :MAX_SENTENCES
-    ]
+    return [each for each in found if 0 < len(each) <= LONGEST_SENTENCE and "¤" not in each][:MAX_SENTENCES]

@@ -17,7 +17,7 @@ _PAUSE = r"[,;:]\ |\ [-–—]\ |—"
 _FLAGS = re.VERBOSE | re.IGNORECASE
 
 _CUT = re.compile(
-    rf"""(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
+    rf"""(?<!going\ forward)(?<!now\ on)(?<!future)(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
       (?={_FILLER}(?:{_VERB}|{_QUESTION}|which\ [^,]*\?
         |i(?:\ need|\ want|'d\ like|(?:'m|\ was)\ (?:looking|wondering|trying|not\ sure))\b))
     | \ and\ (?=need\ (?:an?|some)\ ) | (?:\ and|\ but)?\ (?={_ASKING}|
@@ -29,8 +29,7 @@ _ORDER = rf"{_VERB}|(?:use|keep|put|include|read|leave|set|try|go|start|take|ens
 _REQUEST = re.compile(rf"{_FILLER}(?:(?P<order>{_ORDER})|{_QUESTION})", _FLAGS)
 _STANDING = re.compile(
     r"""\b(?:always|n?ever|whenever|from\ now\ on|going\ forward|future|in\ general|in\ mind|when\ you
-    | forget\ (?:that|i|my|we|our)
-    | (?:this|our|my|all|every|any)\ (?:repo|project|codebase|answer|repl[yi])\w*)\b""",
+    | forget\ (?:that|i|my|we|our) | (?:this|our|my|all|every|any)\ (?:repo|project|codebase|answer|repl[yi])\w*)\b""",
     _FLAGS,
 )
 _REASON = re.compile(
@@ -46,7 +45,8 @@ _OPENING = re.compile(
 )
 _HYPOTHETICAL = re.compile(
     rf"""{_FILLER}(?:let's\ )?(?:i\ wish|pretend|imagine|suppos(?:e|ing)|say\ (?:i|we|my)|hypothetically)\b
-    | .*\bif\ (?:i|we)\ (?:were|had|won|ever)\b.*(?:\bwould|'d)\b | .*(?:\bwould|'d)\ .*\bif\ i\ were\b""",
+    | .*\bif\ (?:i|we)\ (?:were|had|won|ever)\b.*(?:\bwould|'d)\b | .*(?:\bwould|'d)\ .*\bif\ i\ were\b
+    | you(?:'re|\ are)\ an?\b""",
     _FLAGS,
 )
 

@@ -2,9 +2,12 @@
 
 The examples are the model-written, model-labelled files in capture/. Each has a message a line, with ¶ for a line
 break, under a heading that labels every statement in them: `# person` and `# work` are worth keeping, `# task` (typed
-to a coding agent) and `# chat` are not. capture/scoring.txt was written apart, and is never fitted on.
+to a coding agent) and `# chat` are not. capture/scoring.txt is never fitted on.
+The short first-person notes in lives/ and notebooks/ show more of what is worth keeping.
 """
 
+import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -39,17 +42,29 @@ def labelled_statements() -> dict[str, str]:
     return found
 
 
+def first_person_notes() -> dict[str, bool]:
+    """Whether each is worth keeping."""
+    paths = sorted([*FOLDER.parent.glob("lives/*.json"), *FOLDER.parent.glob("notebooks/*.json")])
+    return {
+        text: note["kind"] != "passing"
+        for path in paths
+        for note in json.loads(path.read_text(encoding="utf-8"))["notes"]
+        if len(text := note["text"]) < 160 and re.search(r"(?i)\b(?:i|my|we|our)\b", text) and len(sentences(text)) == 1
+    }
+
+
 def main() -> None:
     labels = labelled_statements()
-    vectors = {text: passage.vector for text, passage in zip(labels, passages(list(map(tidied, labels))), strict=True)}
-    worth = [Example(cues(text), label in KEPT, "", vectors[text]) for text, label in labels.items()]
+    is_kept = {text: label in KEPT for text, label in labels.items()} | first_person_notes()
+    vectors = {text: found.vector for text, found in zip(is_kept, passages(list(map(tidied, is_kept))), strict=True)}
+    worth = [Example(cues(text), label, "", vectors[text]) for text, label in is_kept.items()]
     write("capture", fit(worth, Penalty(1.5, 0.25, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
     work = [
         Example(cues(text), label in ("work", "task"), "", vectors[text], 1.0 if label in KEPT else 0.3)
         for text, label in labels.items()
     ]
     write("work", fit(work, Penalty(1.0, 0.1, 15)), fit(work, Penalty(0.5, least_uses=6), use_vector=False))
-    print(f"Fitted on {len(labels):,} statements, {sum(example.label for example in worth):,} of them worth keeping.")
+    print(f"Fitted on {len(worth):,} statements, {sum(example.label for example in worth):,} of them worth keeping.")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@ from app.capture.builtin import capture, facts
 from app.capture.prose import MAX_SENTENCES
 
 FACT = "I'm allergic to peanuts."
+SPECIFICATION = (
+    "Build a booking page for a climbing gym. We are closed on Mondays. We use Stripe for payments. "
+    "The calendar should show free slots in green. When I click a slot it opens a form. Make it responsive."
+)
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +40,10 @@ def kept(request, embedder):
         ("Remember this: I'm allergic to peanuts.", FACT),
         ("fix the import, btw I never use default exports", "I never use default exports"),
         ("Write all my dates day first from now on.", "Write all my dates day first from now on."),
+        ("Going forward, write all my dates day first.", "Going forward, write all my dates day first."),
+        (f"{SPECIFICATION} By the way, I never use default exports.", "I never use default exports."),
+        ("We deploy to Fly.io from main. Write the workflow.", "We deploy to Fly.io from main."),
+        (f"Hi! That was a lovely idea. Thanks so much. {FACT} What should I cook? Nothing too fancy.", FACT),
         ("Oh and I see Dr. Lund on 14 March at 9.30.", "I see Dr. Lund on 14 March at 9.30."),
         ("My sister lives in Oslo. She is vegan.", "My sister lives in Oslo. She is vegan."),
         ("What can I cook for my sister Ana? She is allergic to eggs.", "my sister Ana: She is allergic to eggs."),
@@ -70,6 +78,9 @@ def test_a_fact_is_kept_in_the_users_words_without_what_surrounds_it(kept, said,
         "I always use the token " + "ghp" + "_" + "Zx9" * 12,
         "i want the image on the left and it should be bigger",
         "Build a shop.\n- We use Stripe for payments\n- Always store prices in cents",
+        SPECIFICATION,
+        "The loss is NaN after one epoch. I use Adam. My dataset has 40 classes. I already checked the labels. Fix it.",
+        "You're a meticulous Haskell programmer.",
         "",
     ],
 )
