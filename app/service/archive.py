@@ -15,7 +15,7 @@ from .notes import all_shown, named, shown
 
 def archive(memory: Memory, ids: Sequence[str]) -> ManyNotes:
     as_of = memory.as_of()
-    with memory.notebook.transaction() as changes:
+    with memory.notebook.transaction(ids=ids) as changes:
         notes = named(changes, ids)
         newly = put_archived(changes, [note for note in notes if not note.archived])
     warnings = memory.notebook.record_archived(newly, as_of.now) if newly else []
@@ -31,7 +31,7 @@ def put_archived(changes: Transaction, notes: Sequence[Note]) -> list[Note]:
 
 def replace_note(memory: Memory, *, old: str, new: str) -> Replaced:
     as_of = memory.as_of()
-    with memory.notebook.transaction() as changes:
+    with memory.notebook.transaction(ids=[old, new]) as changes:
         notes = {note.id: note for note in named(changes, [old, new])}
         if old == new or notes[new].archived:
             raise Conflict(f"Note {new} cannot replace {'itself' if old == new else 'another while it is archived'}.")
@@ -54,7 +54,7 @@ def replaced(reader: Reader, old: Note, successor: str) -> dict[str, Note]:
 
 def restore(memory: Memory, id: str) -> OneNote:
     as_of = memory.as_of()
-    with memory.notebook.transaction() as changes:
+    with memory.notebook.transaction(ids=[id]) as changes:
         (old,) = named(changes, [id])
         note = replace(old, archived=False, replaced_by=None)
         if note != old:

@@ -30,7 +30,7 @@ def edit(memory: Memory, id: str, check: Callable[[Note], None] = lambda note: N
 
         doubts = near_notes(model, memory.notebook, classified(model, expected, passages, as_of), passages, {}).doubts
         warnings += [SECRET] * has_secret(expected.text)
-    with memory.notebook.transaction() as changes:
+    with memory.notebook.transaction(ids=[id, *(other.id for other, _ in doubts)]) as changes:
         (old,) = named(changes, [id])
         check(old)
         notes = {id: _edited(old, fields, as_of)}

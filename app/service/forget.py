@@ -16,7 +16,7 @@ _REPLACED_SHOWN = 20
 
 
 def forget(memory: Memory, ids: Sequence[str]) -> Forgotten:
-    with memory.notebook.transaction() as changes:
+    with memory.notebook.transaction(ids=ids) as changes:
         notes = named(changes, ids)
         gone = frozenset(ids)
         earlier = [note for note in changes.scan(Filter(archived=None, replaced_by=gone)) if note.id not in gone]

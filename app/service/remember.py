@@ -107,7 +107,7 @@ def store(memory: Memory, statement: Statement, note: Note, distilled: Distilled
     passages, warnings = embedded(memory, note)
     note = classified(model, note, passages, as_of, distilled)
     near = near_notes(model, memory.notebook, note, passages, {})
-    wanted = [note.id, *(other.id for other, _ in near.doubts)]
+    wanted = [note.id, *filter(None, [statement.replaces]), *(other.id for other, _ in near.doubts)]
     with memory.notebook.transaction(ids=wanted, keys=[repeat_key(statement.text)]) as changes:
         stored = changes.get(wanted)
         repeat = statement.repeat_in(changes, as_of)

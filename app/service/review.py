@@ -12,7 +12,7 @@ from .notes import all_shown, named
 def review(memory: Memory, ids: Sequence[str], once_in: timedelta = timedelta(0)) -> ManyNotes:
     """It also settles a note's doubt. A review less than `once_in` after the last one is not counted."""
     as_of = memory.as_of()
-    with memory.notebook.transaction() as changes:
+    with memory.notebook.transaction(ids=ids) as changes:
         now = memory.now()
         notes = [settled(reviewed(note, now, once_in), now) for note in named(changes, ids)]
         for note in notes:

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from werkzeug import Response
 
 from ... import operations
-from ...api import schemas, text
+from ...api import UNASKED_RECALL, schemas, text
 from ...config import DEFAULT_NOTEBOOK
 from ...domain.errors import Invalid
 from ...domain.secrets import without_secrets
@@ -26,7 +26,6 @@ from .rendering import render
 bp = Blueprint("pages", __name__, url_prefix="/dashboard")
 
 PAGE = 30
-_AS_HOOKS_ASK = {"strict": True, "passages": True, "top_k": 3, "budget": 400}
 MOST_ADDRESS = 3500  # bytes. gunicorn refuses a request line of over 4,094.
 
 
@@ -102,7 +101,7 @@ def briefing() -> Response:
         brief = operations.BRIEFING.call(memory, scope)
         shown |= {"brief": brief, "brief_text": text.briefing(brief), "tokens": text.tokens}
         if prompt:
-            answer = operations.ASK.call(memory, scope | _AS_HOOKS_ASK | {"q": prompt})
+            answer = operations.ASK.call(memory, scope | UNASKED_RECALL | {"q": prompt})
             plain = operations.ASK.call(memory, scope | {"q": prompt, "exclude": [note.id for note in answer.notes]})
             shown |= {"answer": answer, "answer_text": text.answer(answer), "others": plain.notes}
     except Invalid as error:
