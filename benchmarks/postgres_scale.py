@@ -7,9 +7,11 @@ import statistics
 import sys
 import tempfile
 import time
+import timeit
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +100,7 @@ def measure(server: Server, notebooks: int, questions: list[str], notes: list[st
     # Words that few notes contain are the slow ones.
     words, _ = timed(server, "/ask", notebooks, [{"q": word} for word in ("walrus", "postgres", "6543") * 5])
     remembers, added = timed(server, "/remember", notebooks, [{"text": text} for text in notes])
+    reads = time_reads(server, f"{added[0]['note']['id']}?notebook={added[0]['notebook']}")
     for reply in added:
         if reply["outcome"] == "added":
             server.call("DELETE", f"/forget/{reply['note']['id']}?notebook={reply['notebook']}")
@@ -108,6 +111,14 @@ def measure(server: Server, notebooks: int, questions: list[str], notes: list[st
         "ask a rare word": statistics.median(words),
         "remember": statistics.median(remembers),
         "worker": worker,
+    } | reads
+
+
+def time_reads(server: Server, note: str) -> dict[str, float]:
+    paths = {"get": f"/notes/{note}", "weakest page": "/notes", "newest page": "/notes?sort=newest"}
+    return {
+        name: 1000 * statistics.median(timeit.repeat(partial(server.call, "GET", path), number=1, repeat=9))
+        for name, path in (paths | {"heartbeat": "/heartbeat", "briefing": "/briefing"}).items()
     }
 
 
