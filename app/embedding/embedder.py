@@ -30,11 +30,12 @@ class Reading(NamedTuple):
 
 
 class Embedder:
-    def __init__(self, files: ModelFiles) -> None:
+    def __init__(self, files: ModelFiles, *, is_default: bool) -> None:
         from tokenizers import Tokenizer
 
         from .runtime import open_session  # a search by words alone does without these
 
+        self.is_default = is_default
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()

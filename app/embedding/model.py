@@ -70,7 +70,7 @@ class Model:
             files = download.find(name) or download.fetch(name)
             from .embedder import Embedder
 
-            self._embedder = Embedder(files)
+            self._embedder = Embedder(files, is_default=name.partition("@")[0] == DEFAULT_MODEL)
         except Exception as error:  # whatever is wrong with the model, the service runs on words
             self._failure = str(error).strip().partition("\n")[0][:300] or type(error).__name__
             self._next_try = time.monotonic() + self._pause

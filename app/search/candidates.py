@@ -82,7 +82,7 @@ def saturated(counts: Floats, lengths: Floats, mean_length: float) -> Floats:
 
 def bm25(idf: Floats, counts: Floats, lengths: Floats, mean_length: float) -> Floats:
     """Score notes from `counts`, which has a row a note and a column a term."""
-    return np.asarray(saturated(counts, lengths[:, None], mean_length) @ idf, np.float32)
+    return np.asarray((saturated(counts, lengths[:, None], mean_length) * idf).sum(axis=1), np.float32)
 
 
 def first_scores(word_share: float, by_words: Floats, by_meaning: Floats) -> Floats:

@@ -69,7 +69,7 @@ def match(question: Question, found: Sequence[Candidate]) -> Match:
     lengths = np.array([candidate.length for candidate in found], np.float32)
     holds, total_idf = np.minimum(counts, 1), max(float(question.idf.sum()), 1e-6)
     by_words = np.minimum(bm25(question.idf, counts, lengths, question.mean_length) / total_idf, 1.5)
-    signals = {"words": holds @ question.idf / total_idf, "length": np.log1p(lengths)}
+    signals = {"words": (holds * question.idf).sum(axis=1) / total_idf, "length": np.log1p(lengths)}
     signals |= _form(question, found)
     form = SUBJECT * signals["subject"] + WHEN * signals["when"] + PHRASES * signals["phrases"]
     if (meaning := question.meaning) is None:

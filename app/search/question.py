@@ -103,6 +103,7 @@ class Meaning:
     weights: Floats  # for each token; they add up to 1
     sentence_weights: Floats  # a row a token and a column a sentence; each column adds up to 1
     spelling: Floats  # a row a token and a column a term: the term's share of that token's word
+    is_default: bool  # whether the default model made these
 
 
 @dataclass(frozen=True)
@@ -199,4 +200,13 @@ def _meaning(sentences: list[list[Word]], asked: tuple[int, ...], idf: Floats, e
         (shares / (totals + 1e-9))[:, totals >= min(totals.max(), 1.2 * max(rarities, default=0))],
     )
     vectors = unit(np.array([sum(reading.vector * len(reading.word_of) for reading in readings), weights @ tokens]))
-    return Meaning(vectors[0], vectors[1], unit(by_sentence.T @ tokens), unit(tokens), weights, by_sentence, spelling)
+    return Meaning(
+        vectors[0],
+        vectors[1],
+        unit(by_sentence.T @ tokens),
+        unit(tokens),
+        weights,
+        by_sentence,
+        spelling,
+        embedder.is_default,
+    )

@@ -1,7 +1,10 @@
 """Which notes would change the reply to a prompt that did not ask for them. Usually none."""
 
 import math
+import re
 from collections.abc import Sequence
+
+import numpy as np
 
 from ..domain.curve import AsOf, is_spent
 from ..domain.note import Note, to_json
@@ -11,10 +14,15 @@ from .candidates import Candidate
 from .matching import Scored
 from .periods import Period
 from .question import PERSONAL, Question
+from .words import terms
 
 # Only the best few are judged. One that is likely enough opens the way for the others, which need less.
 JUDGED = 6
-NEEDED_FROM, BESIDE_IT_FROM = 0.2, 0.07
+NEEDED_FROM, BESIDE_IT_FROM = 0.28, 0.08
+
+_DEFAULT_WIDTH = 384
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+_FIRST_PERSON = re.compile(r"\b(?:I|we|me)\b", re.I)
 
 
 def needed(
@@ -22,8 +30,8 @@ def needed(
 ) -> list[int]:
     """`order` holds places in `found`, best first."""
     order = [place for place in order if scored.dated[place] or not is_spent(found[place].note, as_of)]
-    vector = b"" if question.meaning else None  # the rule reads no vector, and only needs to know that there is one
-    likely = [likelihood("strict", cues(question, found, scored, place), vector) for place in order[:JUDGED]]
+    judged = order[:JUDGED]
+    likely = [likelihood("strict", signs, vector_of(question)) for signs in cues(question, found, scored, judged)]
     kept = {order[at] for at in likely_enough(likely)}
     asks_for_period = period is not None and not period.has_topic
     return [place for place in order if place in kept or (asks_for_period and scored.dated[place] >= 1)]
@@ -39,19 +47,41 @@ def may_show(note: Note, dated: float, as_of: AsOf) -> bool:
     return (dated > 0 or not is_spent(note, as_of)) and not any(map(has_secret, shown))
 
 
-def cues(question: Question, found: Sequence[Candidate], scored: Scored, place: int) -> dict[str, float]:
-    candidate, wording, (matched, dated, scores, _) = found[place], question.wording, scored
-    size = math.log(len(question.terms) + 1)
-    held = [idf for idf, count in zip(question.idf.tolist(), candidate.counts, strict=True) if count]
-    signs = {name: float(values[place]) * (1 if name == "length" else 5) for name, values in matched.signals.items()}
-    return signs | {
-        "behind the best": 5 * float(scores.max() - scores[place]),
-        "words held": math.log1p(len(held)),
-        "in period": float(dated[place]) / size if size else 0,
-        "lasting": candidate.note.kind == "lasting",
-        "core": candidate.note.core or 0,
+def vector_of(question: Question) -> bytes | None:
+    """As the rule reads it. It can read only the default model's, and another's counts as zeros."""
+    if (meaning := question.meaning) is None:
+        return None
+    values = meaning.plain * 127 / np.abs(meaning.plain).max() if meaning.is_default else np.zeros(_DEFAULT_WIDTH)
+    return values.round().astype(np.int8).tobytes()
+
+
+def cues(question: Question, found: Sequence[Candidate], scored: Scored, places: list[int]) -> list[dict[str, float]]:
+    """For the candidates at these places. Cosines are multiplied by 5, to be on the scale of the other cues."""
+    text, (matched, dated, scores, _) = question.wording.text[:2000], scored
+    size, names = math.log(len(question.terms) + 1), set(terms(" ".join(_NAME.findall(text))))
+    common = {
         "notes": math.log(question.statistics.notes + 10),
         "terms": size,
         "one term": len(question.terms) <= 1,
-        "personal": PERSONAL.search(wording.text) is not None,
+        "personal": PERSONAL.search(text) is not None,
+        "first person": math.log1p(min(len(_FIRST_PERSON.findall(text)), 6)),
     }
+    for name in matched.signals.keys() & {"cosine", "tokens"}:
+        values = 5 * np.sort(matched.signals[name])
+        common |= {f"best {name}": values[-1], f"three best {name}": values[-3:].mean()}
+        common[f"middling {name}"] = values[len(values) // 2]
+    found_cues = []
+    for place in places:
+        note = found[place].note
+        held = [term for term, count in zip(question.terms, found[place].counts, strict=True) if count]
+        own = {name: values[place] * (1 if name == "length" else 5) for name, values in matched.signals.items()} | {
+            "score": 5 * scores[place],
+            "behind the best": 5 * (scores.max() - scores[place]),
+            "first": scores[place] == scores.max(),
+            "words held": math.log1p(len(held)),
+            "name held": not names.isdisjoint(held),
+            "in period": dated[place] / size if size else 0,
+            "lasting": note.kind == "lasting",
+        }
+        found_cues.append({name: float(value) for name, value in (common | own).items()})
+    return found_cues

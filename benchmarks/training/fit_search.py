@@ -34,7 +34,7 @@ from .examples import FOLDER, sections
 
 EVENNESS = 0.7
 NETWORKS, HIDDEN, STEPS, FOLDS = 3, 12, 100, 3
-PENALTY = 0.012
+PENALTY, STRICT_PENALTY = 0.012, logistic.Penalty(1, 2)
 TRUST = 0.8  # the share of the fitted correction that is applied, since users' notes are like none of these sets
 THINGS = ["order", "ticket", "room", "batch", "locker", "contract", "build", "parcel"]
 NAMES = ["Orion", "Kestrel", "Maple", "Juniper", "Delta", "Harbour", "Tundra", "Quartz"]
@@ -205,9 +205,13 @@ def strict_examples(found: list[Search], *, with_model: bool) -> Iterator[tuple[
         scored = ranking.score(question, candidates, period, as_of)
         order = [at for at in np.argsort(-scored.scores) if scored.is_relevant[at]]
         order = [at for at in order if scored.dated[at] or not is_spent(candidates[at].note, as_of)][: strict.JUDGED]
-        cues = [strict.cues(question, candidates, scored, at) for at in order]
-        labels = [bool(one.covers[at] & one.asked.evidence) for at in order]
-        yield one, [logistic.Example(*pair, str(one.number % FOLDS)) for pair in zip(cues, labels, strict=True)]
+        # Chatty prompts are what a strict ask is for, and there are few of them among the examples.
+        weight = 3 if one.set == "lives" and len(one.asked.text.split()) > 15 else 1
+        examples = []
+        for at, cues in zip(order, strict.cues(question, candidates, scored, order), strict=True):
+            is_right, fold = bool(one.covers[at] & one.asked.evidence), str(one.number % FOLDS)
+            examples.append(logistic.Example(cues, is_right, fold, strict.vector_of(question), weight**is_right))
+        yield one, examples
 
 
 def fit_strict(found: list[Search]) -> None:
@@ -215,7 +219,7 @@ def fit_strict(found: list[Search]) -> None:
     for with_model in (True, False):
         judged = list(strict_examples(found, with_model=with_model))
         examples = [example for _, its in judged for example in its]
-        likely, marks = iter(logistic.cross_validate(examples)), defaultdict(list)
+        likely, marks = iter(logistic.cross_validate(examples, STRICT_PENALTY)), defaultdict(list)
         for one, its in judged:
             values = [next(likely) for _ in its]
             shown = [its[at].label for at in strict.likely_enough(values)][:3]
@@ -225,7 +229,7 @@ def fit_strict(found: list[Search]) -> None:
         print(
             "Strict" if with_model else "Strict, no model", {key: round(100 * np.mean(m)) for key, m in marks.items()}
         )
-        fits.append(logistic.fit(examples))
+        fits.append(logistic.fit(examples, STRICT_PENALTY))
     logistic.write("strict", *fits)
 
 
