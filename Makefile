@@ -21,8 +21,12 @@ lint: .venv/.dev
 bench: .venv/.dev .venv-peers/.ready
 	@test -d "$(DATA)" || { echo "Name the folder of data sets: make bench DATA=path/to/data" >&2; exit 2; }
 	$(BIN)/python -m benchmarks.recall "$(DATA)"
+	$(BIN)/python -m benchmarks.lives "$(DATA)/lives"
+	$(BIN)/python -m benchmarks.capture "$(DATA)"
 	$(BIN)/python -m benchmarks.speed "$(DATA)"
 	.venv-peers/bin/python -P benchmarks/plot.py
+	$(BIN)/python -m benchmarks.hooks "$(DATA)"
+	$(BIN)/python -m benchmarks.growth "$(DATA)"
 	$(BIN)/python -m benchmarks.notebooks "$(DATA)"
 	$(BIN)/python -m benchmarks.limits "$(DATA)"
 	$(BIN)/python -m benchmarks.load "$(DATA)"

@@ -1,14 +1,12 @@
 """The two routes that move a file: /export and /import."""
 
-import threading
 from typing import TYPE_CHECKING
 
 from flask import Response, request
 
-from .. import heap
 from ..api import schemas
 from ..api.replies import Imported
-from ..domain.errors import Invalid, Unavailable
+from ..domain.errors import Invalid
 from ..service import Memory, import_export
 from . import inputs
 
@@ -17,9 +15,6 @@ if TYPE_CHECKING:
 
 MAX_IMPORT = schemas.MAX_IMPORT
 MAX_IMPORT_NOTES = 20_000
-_IMPORT_PATIENCE = 5.0
-# A small server has the memory for one import of the largest size.
-_importing = threading.Lock()
 
 
 def export(memory: Memory, format: str) -> Response:
@@ -31,13 +26,7 @@ def export(memory: Memory, format: str) -> Response:
 
 def import_file(memory: Memory, dry_run: bool, name: str = "") -> Imported:
     inputs.check_length(MAX_IMPORT, request.content_length)
-    if not _importing.acquire(timeout=_IMPORT_PATIENCE):
-        raise Unavailable("Another import is under way. Try again when it is done.")
-    try:
-        return import_export.import_files(memory, [_uploaded(name)], dry_run=dry_run, max_notes=MAX_IMPORT_NOTES)
-    finally:
-        heap.release()
-        _importing.release()
+    return import_export.import_files(memory, [_uploaded(name)], dry_run=dry_run, max_notes=MAX_IMPORT_NOTES)
 
 
 def _uploaded(name: str) -> "File":

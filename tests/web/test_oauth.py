@@ -265,14 +265,17 @@ def test_tokens_expire_and_a_refresh_token_works_once(app, clock, tmp_path):
     assert error_of(app.refresh(first, resource="https://other.example/mcp")) == "invalid_target"
     second = app.refresh(first).json
     assert app.may_write(second)
-    clock.advance(minutes=4)
-    assert app.may_write(app.refresh(first).json)  # the first reply may have been lost
-    clock.advance(minutes=2)
     assert error_of(app.refresh(first)) == "invalid_grant"
     clock.advance(days=91)
     assert error_of(app.refresh(second)) == "invalid_grant"
     app.sign_in()
     assert len(list((tmp_path / "memory.json.spent").iterdir())) == 1
+
+
+def test_a_refresh_that_woke_the_host_may_be_sent_again(app, open_api):
+    signed_in = app.sign_in()
+    app.api = open_api(**SETTINGS)
+    assert [app.refresh(signed_in).status_code for _ in range(3)] == [200, 200, 400]
 
 
 def test_a_sign_in_survives_a_wiped_disk_and_ends_with_its_token(app, open_api, tmp_path):

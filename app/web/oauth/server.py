@@ -11,13 +11,12 @@ from authlib.oauth2 import OAuth2Error
 from authlib.oauth2.rfc6749 import AuthorizationCodeGrant, InvalidGrantError, RefreshTokenGrant
 from authlib.oauth2.rfc7636 import CodeChallenge
 from authlib.oauth2.rfc9207 import IssuerParameter
-from flask import Request, request
+from flask import Request, current_app, request
 
 from ...config import Grant
 from .. import access
 from . import AUTH_METHODS, clients, issuer, resource, tokens
 
-_RETRY_WITHIN = 300  # seconds. A waking host may serve a refresh after the client has given up on the reply.
 _IGNORED = re.compile(r":(443|80)(?=/)|/?(\?.*)?$")  # in a resource: a default port, a last slash and a query
 
 
@@ -51,8 +50,8 @@ def _found(kind: tokens.Kind, token: str, asked: Any) -> _Credential | None:
     return found and _Credential(*found, asked.payload.scope, found[1].get("challenge"))
 
 
-def _spend(credential: _Credential, grace: float = 0) -> None:
-    if not tokens.spend(access.service(), credential.claims, grace):
+def _spend(credential: _Credential) -> None:
+    if not tokens.spend(access.service(), credential.claims):
         raise InvalidGrantError("It has been used already.")
 
 
@@ -97,7 +96,9 @@ class _RefreshGrant(RefreshTokenGrant[Any, Grant, Any]):
         return refresh_token.grant
 
     def revoke_old_credential(self, refresh_token: _Credential) -> None:
-        _spend(refresh_token, _RETRY_WITHIN)
+        # A host that this request woke may serve it after the client has given up on the reply, and will send it again.
+        if current_app.config.get("HAS_ANSWERED"):
+            _spend(refresh_token)
 
 
 class _Challenge(CodeChallenge):

@@ -4,7 +4,6 @@ The key is the Ebbnote token that gave its consent, so changing that token ends 
 """
 
 import hashlib
-import os
 import secrets
 from contextlib import suppress
 from dataclasses import replace
@@ -46,8 +45,8 @@ def verify(service: Service, kind: Kind, token: str) -> tuple[Grant, Claims] | N
     return None
 
 
-def spend(service: Service, claims: Claims, grace: float = 0) -> bool:
-    """Whether its first use is this one, or was within `grace` seconds. Until it expires, an empty file marks it."""
+def spend(service: Service, claims: Claims) -> bool:
+    """Whether this is its first use. Until it expires, an empty file marks it."""
     path, now = service.settings.path, service.clock().timestamp()
     folder = path.with_name(f"{path.name}.spent")
     own = folder / f"{claims['expires']}.{claims['id']}"
@@ -59,8 +58,7 @@ def spend(service: Service, claims: Claims, grace: float = 0) -> bool:
                 mark.unlink(missing_ok=True)
         with suppress(FileExistsError):
             own.touch(exist_ok=False)  # only one worker can
-            os.utime(own, (now, now))
             return True
-        return abs(now - own.stat().st_mtime) < grace
+        return False
     except OSError as error:
         raise Unavailable(f"Sign-in cannot write beside EBBNOTE_PATH: {error.strerror}. Point it elsewhere.") from None
