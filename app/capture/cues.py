@@ -8,7 +8,7 @@ from ..distill.languages import COMMON_WORDS
 
 # A class lets a word that the examples lack count like its fellows.
 _CLASSES = {
-    "DAY": "monday tuesday wednesday thursday friday saturday sunday",
+    "DAY": "monday tuesday wednesday thursday friday saturday sunday tomorrow",
     "DAYS": "mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends mornings evenings",
     "MONTH": "january february march april june july august september october november december jan feb oct nov dec",
     "KIN": """wife husband partner son daughter mum mom dad mother father sister brother kids children twins boyfriend

@@ -44,6 +44,8 @@ def kept(request, embedder):
         (f"{SPECIFICATION} By the way, I never use default exports.", "I never use default exports."),
         ("We deploy to Fly.io from main. Write the workflow.", "We deploy to Fly.io from main."),
         (f"Hi! That was a lovely idea. Thanks so much. {FACT} What should I cook? Nothing too fancy.", FACT),
+        ("I have a dentist appointment tomorrow.", "I have a dentist appointment tomorrow."),
+        ("I have a job interview tomorrow. Any tips?", "I have a job interview tomorrow."),
         ("Oh and I see Dr. Lund on 14 March at 9.30.", "I see Dr. Lund on 14 March at 9.30."),
         ("My sister lives in Oslo. She is vegan.", "My sister lives in Oslo. She is vegan."),
         ("What can I cook for my sister Ana? She is allergic to eggs.", "my sister Ana: She is allergic to eggs."),
