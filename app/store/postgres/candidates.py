@@ -5,6 +5,7 @@ best, with the filter applied to those. Where too few pass, or are likely to, th
 """
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ GRAPH_AFTER = 2000
 _GRAPH_COST = 8000
 _GRAPH_BYTES_EACH = 350
 _FEW = 1000  # notes that pass a filter
-_TRIED = 4  # against the filter, for each note that is wanted
+_TRIED, _MOST_FACTOR = 14, 4  # passages tried against the filter, and notes in the pool, for each note that is wanted
 # A question of more tokens is matched by the caller, since that takes the database long and saves few bytes.
 _MOST_TOKENS = 96
 
@@ -31,6 +32,8 @@ _MOST_TOKENS = 96
 _USES_GRAPH = f"""SELECT greatest(written - {GRAPH_AFTER}, 0) ^ 2 >= {_GRAPH_COST}::float8 * greatest(
     written - {GRAPH_AFTER}, pg_relation_size('ebbnote_passages_graph') / {_GRAPH_BYTES_EACH}, 1
 ) FROM ebbnote_notebooks WHERE name = {NAME}"""
+# Bits only approximate the cosine, and the more notes there are, the more of them come near by chance.
+_POOL_FACTOR = f"SELECT 1.5 + written / 20000.0 FROM ebbnote_notebooks WHERE name = {NAME}"
 _SAME_SOURCE = "source = n.source AND source <> '' AND notebook = n.notebook"
 
 
@@ -39,11 +42,11 @@ class Search:
         self._session, self._probe, self._model, self._pgvector = session, probe, model, pgvector
         self._shared: dict[str, str] = {}  # the names of queries that several parts may use, by their SQL
         self._scores: dict[int, str] = {}  # those names, by the identity of an idf
-        self._conditions: dict[Filter, str] = {}
+        self._passes = cache(partial(condition, session))  # equal filters then give equal SQL, which is shared
 
     def statement(self) -> str:
         probe, session = self._probe, self._session
-        breadth = min(2 * max((_wanted(one) for one in probe.best), default=1), 1000)
+        breadth = min(64 + _MOST_FACTOR * max((one.size for one in probe.best), default=0), 1000)
         session.later(
             f"""SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true),
                 set_config('enable_seqscan', 'off', true), set_config('hnsw.ef_search', '{breadth}', true)"""
@@ -100,22 +103,23 @@ class Search:
             DESC, position DESC LIMIT {selection.size}"""
 
     def _near(self, selection: Best, towards: Towards) -> str:
-        where, wanted, uses_graph = selection.where, _wanted(selection), f"(TABLE {self._share(_USES_GRAPH)})"
+        where, tried, uses_graph = selection.where, _TRIED * selection.size, f"(TABLE {self._share(_USES_GRAPH)})"
+        wanted = f"floor({selection.size} * least((TABLE {self._share(_POOL_FACTOR)}), {_MOST_FACTOR}))"
         compared = f"SELECT position, {towards.distance} AS distance FROM ebbnote_passages"
         # The first CASE leaves the planner only the graph, and adding 0 keeps it from that.
         return f"""WITH tried AS MATERIALIZED (SELECT position FROM ((
                 {compared} WHERE {uses_graph} AND position > {GRAPH_AFTER}
                 AND CASE WHEN notebook = {NOTEBOOK} AND model = {towards.model} THEN true END
-                ORDER BY distance LIMIT {wanted * _TRIED}
+                ORDER BY distance LIMIT {tried}
             ) UNION ALL (
                 {compared} WHERE notebook = {NOTEBOOK} AND model = {towards.model}
                 AND position <= CASE WHEN {uses_graph} THEN {GRAPH_AFTER} ELSE {2**31 - 1} END
-                ORDER BY {towards.distance} + 0, position DESC LIMIT {wanted * _TRIED}
-            )) t WHERE NOT {self._is_narrow(where)} ORDER BY distance, position DESC LIMIT {wanted * _TRIED}),
+                ORDER BY {towards.distance} + 0, position DESC LIMIT {tried}
+            )) t WHERE NOT {self._is_narrow(where)} ORDER BY distance, position DESC LIMIT {tried}),
             passed AS (SELECT * FROM tried t WHERE {self._is_allowed(where)} LIMIT {wanted})
             TABLE passed UNION ALL (
                 SELECT n.position FROM ebbnote_notes n
-                WHERE (SELECT count(DISTINCT position) FROM passed) < {(selection.size + wanted) // 2}
+                WHERE (SELECT count(DISTINCT position) FROM passed) < ({selection.size} + {wanted}) / 2
                 AND n.notebook = {NOTEBOOK} AND {self._passes(where)} AND n.model + 0 = {towards.model} ORDER BY (
                     SELECT min({towards.distance}) FROM ebbnote_passages
                     WHERE notebook = n.notebook AND position = n.position
@@ -153,9 +157,6 @@ class Search:
             f"SELECT position FROM ebbnote_notes n WHERE notebook = {NOTEBOOK} AND {passes} LIMIT {_FEW}"
         )
 
-    def _passes(self, where: Filter) -> str:
-        return self._conditions.setdefault(where, condition(self._session, where))
-
     def _towards(self, vector: Floats | None) -> Towards | None:
         return (
             Towards(self._session, self._pgvector, self._model, vector) if self._model and vector is not None else None
@@ -187,11 +188,6 @@ def _tokens_to_match(probe: Probe) -> Floats | None:
 
 def _nearest(towards: Towards | None) -> str:
     return towards.nearest("t.position") if towards else "SELECT NULL::int AS part, NULL::float8 AS cosine"
-
-
-def _wanted(selection: Best) -> int:
-    """Bits only approximate the cosine, so the pool has more than the selection's size."""
-    return 3 * selection.size + 10
 
 
 def _is_plain(where: Filter) -> bool:

@@ -37,10 +37,8 @@ class PostgresNotebook:
         return Totals(*found[0]).settings if found else None
 
     def get(self, ids: Collection[str]) -> dict[str, Note]:
-        if not ids:
-            return {}
         with self._reading() as session:
-            rows = session.rows(f"SELECT {NOTE} FROM {reader.with_ids(session, ids)}")
+            rows = session.rows(f"SELECT {NOTE} FROM {reader.with_ids(session, ids)}") if ids else []
         return {note.id: note for note in map(to_note, rows)}
 
     def scan(self, where: Filter) -> Iterator[Note]:

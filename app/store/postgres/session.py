@@ -105,7 +105,7 @@ class Session:
         self._queue.clear()
         if not self._is_idle():
             with suppress(EbbnoteError):
-                self._connection.run(["ROLLBACK"], {}, pool.PING_WAIT)
+                self._connection.run(["ROLLBACK"], {}, pool.ANSWER_WAIT)
 
     def _is_idle(self) -> bool:
         return self._connection.pgconn.transaction_status == TransactionStatus.IDLE
