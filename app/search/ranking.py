@@ -73,7 +73,10 @@ def rank(
     own = scored.scores.tolist()
     order = sorted(np.flatnonzero(scored.is_relevant).tolist(), key=lambda at: (-own[at], -found[at].position))
     if is_strict:
-        order = strict.needed(question, found, scored, order, period, as_of)
+        kept = strict.needed(question, found, scored, order, period, as_of)
+        if order and not kept and (alone := strict.by_one_sentence(question, found, order[0])):
+            kept = strict.needed(*alone, score(*alone, period, as_of), order, period, as_of, strict.ALONE_FROM)
+        order = kept
     scores, newer = {place: own[place] for place in order}, _newer(found, where)
     for place in order:
         later = place

@@ -29,7 +29,7 @@ def probe_for(question: Question, where: Filter, period: Period | None, size: in
             best.append(question.best(dated, size // 2))
         else:
             best += [question.best(dated, size // 2)] * bool(period and period.has_topic)
-            last.append(Last(where=dated, size=size))
+            last.append(Last(where=dated, size=size * 3 // 4))
     if question.meaning and len(question.meaning.sentences) > 1:
         best += [Best(where=where, size=FOR_A_SENTENCE, vector=vector) for vector in question.meaning.sentences]
     word = question.wording.sole_word

@@ -1,10 +1,13 @@
 """Which notes would change the reply to a prompt that did not ask for them. Usually none."""
 
+import dataclasses
 import math
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..domain.curve import AsOf, is_spent
 from ..domain.note import Note, to_json
@@ -13,12 +16,14 @@ from ..fitted import likelihood
 from .candidates import Candidate
 from .matching import Scored
 from .periods import Period
-from .question import PERSONAL, Question
+from .question import PERSONAL, READ_WHOLE, Meaning, Question
 from .words import terms
 
 # Only the best few are judged. One that is likely enough opens the way for the others, which need less.
 JUDGED = 6
 NEEDED_FROM, BESIDE_IT_FROM = 0.28, 0.08
+# Among a long prompt's many sentences one is near some note by chance, so a sentence on its own needs more.
+ALONE_FROM = 0.55
 
 _DEFAULT_WIDTH = 384
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
@@ -26,20 +31,51 @@ _FIRST_PERSON = re.compile(r"\b(?:I|we|me)\b", re.I)
 
 
 def needed(
-    question: Question, found: Sequence[Candidate], scored: Scored, order: list[int], period: Period | None, as_of: AsOf
+    question: Question,
+    found: Sequence[Candidate],
+    scored: Scored,
+    order: list[int],
+    period: Period | None,
+    as_of: AsOf,
+    least: float = NEEDED_FROM,
 ) -> list[int]:
     """`order` holds places in `found`, best first."""
     order = [place for place in order if scored.dated[place] or not is_spent(found[place].note, as_of)]
     judged = order[:JUDGED]
     likely = [likelihood("strict", signs, vector_of(question)) for signs in cues(question, found, scored, judged)]
-    kept = {order[at] for at in likely_enough(likely)}
+    kept = {order[at] for at in likely_enough(likely, least)}
     asks_for_period = period is not None and not period.has_topic
     return [place for place in order if place in kept or (asks_for_period and scored.dated[place] >= 1)]
 
 
-def likely_enough(likelihoods: Sequence[float]) -> list[int]:
-    least = BESIDE_IT_FROM if max(likelihoods, default=0) >= NEEDED_FROM else math.inf
+def likely_enough(likelihoods: Sequence[float], least: float = NEEDED_FROM) -> list[int]:
+    least = BESIDE_IT_FROM if max(likelihoods, default=0) >= least else math.inf
     return [at for at, value in enumerate(likelihoods) if value >= least]
+
+
+def by_one_sentence(
+    question: Question, found: Sequence[Candidate], leader: int
+) -> tuple[Question, list[Candidate]] | None:
+    """The search as if only the sentence nearest to the leader had been asked, since a long prompt drowns it."""
+    meaning, passage = question.meaning, found[leader].passage
+    if meaning is None or passage is None or len(question.wording.words) <= READ_WHOLE:
+        return None
+    at = int((meaning.sentences @ np.frombuffer(passage.vector, np.int8)).argmax())
+    rows = meaning.sentence_weights[:, at] > 0
+    columns, weights, vector = (
+        meaning.spelling[rows].sum(axis=0) > 0,
+        meaning.sentence_weights[rows, at],
+        meaning.sentences[at],
+    )
+    parts = vector[None], meaning.tokens[rows], weights, weights[:, None], meaning.spelling[rows][:, columns]
+    narrow = Meaning(vector, vector, *parts, meaning.is_default)
+    asked = tuple(compress(question.terms, columns))
+    return dataclasses.replace(question, terms=asked, idf=question.idf[columns], meaning=narrow), [
+        replace(
+            one, counts=list(compress(one.counts, columns)), matches=None if one.matches is None else one.matches[rows]
+        )
+        for one in found
+    ]
 
 
 def may_show(note: Note, dated: float, as_of: AsOf) -> bool:
