@@ -6,26 +6,33 @@ from typing import TypeVar
 import msgspec
 
 from ...domain.curve import NotebookSettings
-from ...domain.lines import from_line, to_line
+from ...domain.lines import from_line
 from ...domain.note import Note
 
 T = TypeVar("T")
 
-_DEFAULTS = [(field.name, field.default) for field in msgspec.structs.fields(Note)]
-_encoder, _decoder = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(Note)
 _BATCH, _BATCH_BYTES = 500, 2**19
 
 
-def pack(note: Note) -> bytes:
-    """MessagePack without the default values, which takes less than half the memory of a line of the file."""
-    values = zip(_DEFAULTS, msgspec.structs.astuple(note), strict=True)
-    fields = {name: value for (name, default), value in values if value != default}
-    if not note.metadata:
-        del fields["metadata"]
+class _Short(Note, frozen=True, omit_defaults=True):
+    pass
+
+
+_line_decoder = msgspec.json.Decoder(_Short)
+_encoder, _decoder = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(Note)
+
+
+def pack_line(line: bytes) -> tuple[Note, bytes]:
+    """A line's note, to inspect but not to compare, and that as MessagePack, which takes half the memory."""
+    note = _line_decoder.decode(line)
     try:
-        return bytes(memoryview(_encoder.encode(fields)))  # the copy sheds the spare room that msgspec allocates
+        return note, bytes(memoryview(_encoder.encode(note)))  # the copy sheds the spare room that msgspec allocates
     except OverflowError:  # metadata may hold an integer of more than 64 bits
-        return to_line(note)
+        return note, msgspec.json.encode(note)
+
+
+def pack(note: Note) -> bytes:
+    return pack_line(msgspec.json.encode(note))[1]
 
 
 def unpack(packed: bytes) -> Note:

@@ -22,26 +22,28 @@ _PLACEHOLDER = array("i", [-1])  # no word has this term, and the word index nee
 class Index:
     """`follow` is quick, and takes in all but the words. Those come later, through `words_of` and `put_words`."""
 
-    def __init__(self, contents: Contents, table: Table, file: VectorFile, cached: Arrays) -> None:
-        """`cached` is the `arrays` of an earlier index."""
+    def __init__(self, contents: Contents, table: Table, file: VectorFile, cached: Arrays, meanings: Arrays) -> None:
+        """`cached` and `meanings` are the `arrays` of an earlier index. Call `follow` with the rows that it lacks."""
         self.contents, self._table, self._file = contents, table, file
         self.words, self.meanings = WordIndex(), MeaningIndex(file)
         self.source, self.length = table.columns["source"], Column(np.float32)
         self._searched = Column(np.int64)  # a hash of the text whose words are indexed
         self._embedded = Column(np.int64)  # the key of the wording that `meanings` may hold
         self.behind: set[int] = set()  # the rows whose words may be outdated
-        self.uncached = 0  # how many puts the cache lacks
+        self.uncached = 0  # how many notes and vectors the cache lacks
         if cached:
-            self.length.extend(cached[0])
-            self._searched.extend(cached[1])
-            self.words.restore(cached[2:])
-        self._embedded.extend(table["wording_key"])
-        self.follow([], [])
+            for column, values in zip(self._columns(), cached, strict=False):
+                column.extend(values)
+            self.words.restore(cached[3:])
         file.rewind()
+        if meanings and file.resume(meanings[0].tobytes()):
+            self.meanings.restore(meanings[1:])
 
-    def arrays(self) -> Arrays:
-        """All but the meanings, which have their own file."""
-        return [self.length.values, self._searched.values, *self.words.arrays()]
+    def arrays(self) -> dict[str, Arrays]:
+        return {
+            "index": [*(column.values for column in self._columns()), *self.words.arrays()],
+            "meanings": [np.frombuffer(self._file.bookmark(), np.uint8), *self.meanings.arrays()],
+        }
 
     @property
     def is_wasteful(self) -> bool:
@@ -50,7 +52,7 @@ class Index:
 
     def follow(self, put: Sequence[int], deleted: list[int]) -> None:
         """Call it once the contents and the table have changed."""
-        for column in (self.length, self._searched, self._embedded):
+        for column in self._columns():
             column.pad(len(self.contents.packed), 0)
         self.meanings.make_room(len(self.contents.packed))
         rows = np.array(put, np.intp)
@@ -86,6 +88,7 @@ class Index:
         for batch in batches(self._file.unread(), lambda record: len(record.body)):
             if current := dict(self._current(batch)):
                 self.meanings.put(current)
+                self.uncached += len(current)
 
     def pending(self) -> Rows:
         return np.flatnonzero(self._table["exists"] & ~self.meanings.embedded())
@@ -106,6 +109,9 @@ class Index:
                 is_possible = not is_ascii[row] or needle in packed[row].lower()
                 if is_possible and part in fold(searched_text(unpack(packed[row]))):
                     yield row
+
+    def _columns(self) -> tuple[Column, ...]:
+        return self.length, self._searched, self._embedded
 
     def _current(self, records: list[Record]) -> Iterator[tuple[int, Record]]:
         for record in records:

@@ -1,4 +1,4 @@
-"""A cache of the table and the word index, saved at a clean stop so that the next start need not rebuild them.
+"""A cache of the table and the indexes, saved at a clean stop so that the next start need not rebuild them.
 
 It is derived data. It has a checksum of each note, so it serves for those that have not changed since. It is not
 synced: the archive's own checksums tell when a crash has broken it.
@@ -20,24 +20,25 @@ from ...search import words
 from . import disk
 from .columns import Arrays
 from .contents import Contents
+from .table import COLUMNS
 
-# Raise it with any change to what `Table.arrays` or `Index.arrays` holds.
-_LAYOUT = 3
+# Raise it with any change to what `Index.arrays` holds, or to what a column of the table means.
+_LAYOUT = 4
 
 
-def load(path: Path, contents: Contents, part: str) -> tuple[Arrays, Sequence[int]]:
-    """The arrays that were saved under this name, if any, and the rows that they do not know as they are."""
+def load(path: Path, contents: Contents, *parts: str) -> tuple[list[Arrays], Sequence[int]]:
+    """The arrays that were saved under each name, if any, and the rows that they do not know as they are."""
     # Damage shows as any of half a dozen errors, and each means that all is made anew.
     with suppress(Exception), path.open("rb") as file, np.load(file) as cached:
         known = len(checksums := cached["checksums"])
         if cached["made_from"] == _fingerprint(contents, known) and len(contents.rows) == len(contents.packed):
             changed = np.flatnonzero(checksums != _checksums(contents)[:known]).tolist()
-            arrays = [cached[name] for name in cached.files if name.startswith(part)]
+            arrays = [[cached[name] for name in cached.files if name.startswith(part)] for part in parts]
             return arrays, [*changed, *range(known, len(contents.packed))]
-    return [], list(contents.rows.values())
+    return [[] for _ in parts], list(contents.rows.values())
 
 
-def save(path: Path, contents: Contents, *, like: Path, **parts: Arrays) -> None:
+def save(path: Path, contents: Contents, parts: dict[str, Arrays], *, like: Path) -> None:
     """Hold the notebook's lock."""
     path.unlink(missing_ok=True)
     # An index keeps the words of a note that has gone, and those must not reach the disk again.
@@ -58,4 +59,4 @@ def _checksums(contents: Contents) -> NDArray[np.uint32]:
 
 def _fingerprint(contents: Contents, count: int) -> str:
     ids = zlib.crc32(" ".join(itertools.islice(contents.rows, count)).encode())
-    return f"{_LAYOUT} {words.VERSION} {Stemmer.version()} {unicodedata.unidata_version} {ids}"
+    return f"{_LAYOUT} {COLUMNS} {words.VERSION} {Stemmer.version()} {unicodedata.unidata_version} {ids}"

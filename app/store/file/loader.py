@@ -12,7 +12,7 @@ from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Invalid
 from ...domain.times import Clock
 from . import disk
-from .contents import Contents, pack, unpack
+from .contents import Contents, pack, pack_line, unpack
 
 log = logging.getLogger(__name__)
 
@@ -60,9 +60,8 @@ def _line_by_line(file: BinaryIO, known: Contents, as_edited: Callable[[bytes], 
             return None if more or file.read(1) else Loaded(contents, needs_rewrite, was_corrected, was_corrected)
         line = raw.removesuffix(b"\n").removesuffix(b",")
         try:
-            note = lines.from_line(line)
-            packed = pack(note)
-            if packed == (shared := known.get(note.id)):
+            note, packed = pack_line(line)
+            if known.rows and packed == (shared := known.get(note.id)):
                 packed = shared
             elif not lines.is_sound(note, line):
                 raise ValueError

@@ -76,18 +76,20 @@ class State:
         from . import index_cache
         from .table import Table
 
-        self.table = self.table or Table(self.contents, *index_cache.load(self.index_cache, self.contents, "table"))
+        if self.table is None:
+            (cached,), stale = index_cache.load(self.index_cache, self.contents, "table")
+            self.table = Table(self.contents, cached, stale)
         return self.table
 
     def new_index(self) -> Index:
-        """An index with no vectors yet."""
+        """It has yet to read the vectors that are not cached."""
         from . import index_cache
         from .index import Index
 
         table = self.build_table()
-        cached, stale = index_cache.load(self.index_cache, self.contents, "index")
-        index = Index(self.contents, table, self.vectors, cached)
-        index.uncached = len(stale)
+        cached, stale = index_cache.load(self.index_cache, self.contents, "index", "meanings")
+        index = Index(self.contents, table, self.vectors, *cached)
+        index.follow(stale, [])
         self.index_words(index, stale)
         return index
 
@@ -99,8 +101,8 @@ class State:
         from . import index_cache
 
         if self.table and self.index and self.is_worth_caching:
-            table, index = self.table.arrays(), self.index.arrays()
-            index_cache.save(self.index_cache, self.contents, like=self._path, table=table, index=index)
+            parts = {"table": self.table.arrays(), **self.index.arrays()}
+            index_cache.save(self.index_cache, self.contents, parts, like=self._path)
             self.index.uncached = 0
 
     def has_unread_vectors(self) -> bool:

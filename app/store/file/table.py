@@ -40,6 +40,7 @@ _SPARSE = {
     **dict.fromkeys(["about", "last_day", "doubt_likelihood", "doubt_stated"], "f8"),
     **dict.fromkeys(["replaced_by", "doubted_by", *_SEVERAL], "i8"),
 }
+COLUMNS = _DENSE | _SPARSE
 _DERIVED: dict[str, Callable[[Note], object]] = {
     "exists": lambda note: True,
     "is_ascii": lambda note: searched_text(note).isascii(),
@@ -70,7 +71,7 @@ class Table:
     def __init__(self, contents: Contents, cached: Arrays, stale: Sequence[int]) -> None:
         """`cached` is the `arrays` of an earlier table, which knew all rows as they are but for the `stale`."""
         self._contents = contents
-        self.columns = {name: Column(dtype) for name, dtype in (_DENSE | _SPARSE).items()}
+        self.columns = {name: Column(dtype) for name, dtype in COLUMNS.items()}
         self._owners = {name: Column(np.int32) for name in _SPARSE}
         self._decays: tuple[AsOf, Numbers] | None = None  # one reply may ask for them several times
         for column, values in zip((*self.columns.values(), *self._owners.values()), cached, strict=False):
@@ -88,7 +89,7 @@ class Table:
         """The slow part of a put, which needs no lock."""
         for batch in batches(packed, len):
             notes, columns, places = list(map(unpack, batch)), {}, {}
-            for name, dtype in (_DENSE | _SPARSE).items():
+            for name, dtype in COLUMNS.items():
                 values: list[Any] = list(map(_DERIVED.get(name) or attrgetter(name), notes))
                 if name in _SPARSE:
                     each = values if name in _SEVERAL else [() if value is None else (value,) for value in values]

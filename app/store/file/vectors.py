@@ -13,6 +13,7 @@ import struct
 import weakref
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
@@ -80,14 +81,26 @@ class VectorFile:
         self._close()
         self._file, self._seen, self._end = None, None, 0
 
+    def bookmark(self) -> bytes:
+        """How far the file has been read, for a later process to `resume`."""
+        return self._end.to_bytes(8) + self.path.name[-20:].encode() + self._tail
+
+    def resume(self, bookmark: bytes) -> bool:
+        """Skip what an earlier process had read, if the file still holds that."""
+        with suppress(OSError):
+            self._open()
+            self._end = int.from_bytes(bookmark[:8])
+            self._tail = self._read_tail()
+            if 0 < self._end <= disk.size(self.path) and self.bookmark() == bookmark:
+                return True
+        self.rewind()
+        return False
+
     def unread(self) -> Iterator[Record]:
         seen = disk.signature(self.path)
         if seen is None or seen == self._seen:
             return
-        if self._file is None:
-            self._file = self.path.open("rb", buffering=0)
-            self._close = closer = weakref.finalize(self, self._file.close)
-            closer.atexit = False  # the last compaction runs at exit too, and may need the file
+        self._open()
         for end, record in self._records(self._end):
             self._end = end
             if record:
@@ -123,6 +136,12 @@ class VectorFile:
             for offset, length in unwanted:
                 disk.write_at(descriptor, _framed(bytes(length)), offset - _FRAME.size)
             os.fsync(descriptor)
+
+    def _open(self) -> None:
+        if self._file is None:
+            self._file = self.path.open("rb", buffering=0)
+            self._close = closer = weakref.finalize(self, self._file.close)
+            closer.atexit = False  # the last compaction runs at exit too, and may need the file
 
     def _read_tail(self) -> bytes:
         return self.read(max(self._end - _TAIL, 0), min(self._end, _TAIL))

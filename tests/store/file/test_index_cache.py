@@ -1,13 +1,15 @@
 """The index of words that a clean stop keeps: it saves work, and never changes an answer."""
 
 import errno
+import os
 import random
 
 import numpy as np
 import pytest
 
 from app.embedding.model import Model
-from app.store.file import index
+from app.store.file import index, vectors
+from tests.store.test_store import direction, found, ids, note, passage, put
 from tests.support import file_store_only
 
 pytestmark = file_store_only
@@ -41,10 +43,10 @@ def answered(start):
     api.remember("Who caters the party?", source="chat")
     api.remember("Olive and Thyme", source="chat")
     api.post(f"/review/{api.get('/ask?q=w17').json['notes'][0]['id']}")
-    found = answers(api)
-    assert all(found)
+    before = answers(api)
+    assert all(before)
     api.service.close()
-    return found
+    return before
 
 
 def answers(api):
@@ -54,7 +56,7 @@ def answers(api):
 def test_a_start_after_a_clean_stop_reads_no_words_again(answered, start, cache, monkeypatch):
     written = cache.stat().st_mtime_ns
     with monkeypatch.context() as patch:
-        patch.setattr(index, "note_terms", lambda note: pytest.fail("a note was indexed again"))
+        patch.setattr(index, "note_terms", lambda one: pytest.fail("a note was indexed again"))
         api = start()
         assert answers(api) == answered
         api.service.close()
@@ -67,10 +69,10 @@ def test_a_cached_index_takes_new_notes_and_is_cached_again(answered, start, mon
     answers(api)
     api.remember("The wombat sleeps")
     api.remember("With figs", source="chat")
-    found = answers(api)
+    before = answers(api)
     api.service.close()
     api = start()
-    assert answers(api) == found
+    assert answers(api) == before
     assert api.ask("sleeping wombats") == ["The wombat sleeps"]
 
 
@@ -78,12 +80,33 @@ def test_only_the_notes_whose_words_changed_are_read_again(answered, start, monk
     api = start()
     reviewed, reworded = api.get("/notes?limit=2").json["notes"]
     read = []
-    monkeypatch.setattr(index, "note_terms", lambda note, real=index.note_terms: read.append(note.id) or real(note))
+    monkeypatch.setattr(index, "note_terms", lambda one, real=index.note_terms: read.append(one.id) or real(one))
     api.post(f"/review/{reviewed['id']}")
     api.patch(f"/notes/{reworded['id']}", json={"text": "The wombat sleeps"})
     for reader in (api, start()):  # the second starts as after a crash, from a cache that lacks both changes
         assert reader.ask("wombat") == ["The wombat sleeps"]
     assert read == [reworded["id"]] * 2
+
+
+@pytest.mark.parametrize("change", ["none", "reworded", "other model", "cut"])
+def test_cached_vectors_serve_only_while_they_are_right(open_store, tmp_path, monkeypatch, change):
+    monkeypatch.setattr("app.store.file.state._WORTH_CACHING", 1)
+    notebook = (store := open_store()).notebook("default")
+    put(notebook, *((note(f"n{number}"), [passage(direction(number))]) for number in range(3)))
+    assert notebook.count_pending() == 0
+    store.close()
+    put(open_store().notebook("default"), (note("later"), [passage(direction(3))]))
+    if change == "reworded":
+        put(open_store().notebook("default"), note("n1", "Reworded"))
+    elif change == "cut":
+        os.truncate(next(tmp_path.glob("*.vectors")), 700)
+    elif change == "none":
+        read, real = [], vectors._record
+        monkeypatch.setattr(vectors, "_record", lambda *given: read.append(given) or real(*given))
+    notebook = open_store("another" if change == "other model" else "test-model").notebook("default")
+    pending = {"none": [], "reworded": ["n1"], "cut": ["n1", "n2", "later"]}.get(change, ["n0", "n1", "n2", "later"])
+    assert ids(notebook.pending(9)) == pending
+    assert change != "none" or (len(read), list(found(notebook, vector=direction(2), size=1))) == (1, ["n2"])
 
 
 def test_an_edit_while_stopped_outdates_it(answered, start, tmp_path):
