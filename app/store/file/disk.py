@@ -130,7 +130,7 @@ def replacing(path: Path, pieces: Iterable[bytes], *, like: Path) -> Iterator[Si
             for piece in pieces:
                 waiting += piece
                 # In a busy server, each system call is followed by a wait for the interpreter.
-                if len(waiting) > 2**19:
+                if len(waiting) > 2**18:
                     offset, waiting = write_at(descriptor, waiting, offset), bytearray()
             write_at(descriptor, waiting, offset)
             # The kernel's own stamps are too coarse to tell two quick rewrites of equal size apart.

@@ -36,13 +36,14 @@ class Index:
                 column.extend(values)
             self.words.restore(cached[3:])
         file.rewind()
-        if meanings and file.resume(meanings[0].tobytes()):
-            self.meanings.restore(meanings[1:])
+        if meanings and file.resume(*map(bytes, meanings[:2])):
+            self.meanings.restore(meanings[2:])
 
     def arrays(self) -> dict[str, Arrays]:
+        read = [np.frombuffer(data, np.uint8) for data in (self._file.bookmark(), bytes(self._file.places))]
         return {
             "index": [*(column.values for column in self._columns()), *self.words.arrays()],
-            "meanings": [np.frombuffer(self._file.bookmark(), np.uint8), *self.meanings.arrays()],
+            "meanings": [*read, *self.meanings.arrays()],
         }
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Unavailable
-from ...domain.lines import document
+from ...domain.lines import TAIL, document
 from ...domain.times import Clock
 from . import backups, disk, loader
 from .contents import Contents
@@ -40,12 +40,17 @@ class JsonFile:
     def forget_version(self) -> None:
         self.signature = _UNREAD
 
-    def lines(self) -> Iterator[bytes]:
-        """The notes' lines, if the file is laid out as we write it. `replacing` notices an edit made meanwhile."""
-        if self.signature and not self.needs_rewrite:
-            with self.path.open("rb", buffering=2**19) as file:
+    @property
+    def is_outdated(self) -> bool:
+        return self.needs_rewrite or self.signature is None
+
+    def blocks(self) -> Iterator[bytes]:
+        """Runs of the notes' lines, between line ends. `replacing` notices an edit that is made meanwhile."""
+        if not self.is_outdated:
+            with self.path.open("rb") as file:
                 file.readline()
-                yield from (line.rstrip(b",\n") for line in file)
+                while block := file.read(2**19) + file.readline():
+                    yield (b"\n" + block).removesuffix(b"\n" + TAIL) + b"\n"
 
     def was_edited(self) -> bool:
         """Whether it has changed other than by our own rewrite."""

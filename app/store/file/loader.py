@@ -27,6 +27,11 @@ class Loaded(NamedTuple):
     was_corrected: bool = False
 
 
+def line_start(id: str) -> bytes:
+    """A rewrite finds a note's line by this."""
+    return b'{"id": "%s",' % id.encode()
+
+
 def read(path: Path, known: Contents, clock: Clock, stability: float) -> Loaded:
     """Notes equal to those in `known` are shared with it, so that reading again does not double the memory."""
 
@@ -61,6 +66,8 @@ def _line_by_line(file: BinaryIO, known: Contents, as_edited: Callable[[bytes], 
         line = raw.removesuffix(b"\n").removesuffix(b",")
         try:
             note, packed = pack_line(line)
+            if not line.startswith(line_start(note.id)) or not line.endswith(b"}"):
+                raise ValueError
             if known.rows and packed == (shared := known.get(note.id)):
                 packed = shared
             elif not lines.is_sound(note, line):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,7 +71,9 @@ class Replica:
     def listing(self) -> Iterator[tuple[Contents, Listing | Table]]:
         self.refresh()
         while True:
-            with (state := self._files.state).lock:
+            state = self._files.state
+            # Nothing changes during this thread's turn, so a transaction need not queue behind searches.
+            with nullcontext() if self._turn_of == threading.get_ident() else state.lock:
                 if state.table or len(state.contents.rows) <= _SMALL:
                     yield state.contents, state.table or Listing(state.contents)
                     return
@@ -129,7 +132,7 @@ class Replica:
         with disk.explained(self.path):
             if not self._is_current():
                 # A writer of ours may catch up first. Then there is no need to queue behind the others.
-                with self._in_turn(unless=self._is_current) as is_held:
+                with self._in_turn(self._is_current, locks.TIMEOUT) as is_held:
                     if is_held:
                         self._catch_up_to_read()
 
@@ -147,12 +150,15 @@ class Replica:
             self._turn.release()
 
     @contextmanager
-    def _in_turn(self, unless: Callable[[], bool]) -> Iterator[bool]:
-        """Yield whether this thread has the turn, which it has not if `unless` came true during the wait."""
+    def _in_turn(self, unless: Callable[[], bool], seconds: float = math.inf) -> Iterator[bool]:
+        """Yield whether this thread has the turn, which it has not if `unless` came true during the wait.
+
+        No turn waits for another process. But one may be building the very index that this thread needs.
+        """
         if self._turn_of == threading.get_ident():
             yield True
             return
-        for _ in locks.tries(locks.TIMEOUT):
+        for _ in locks.tries(seconds):
             if self._take_turn(0.005):
                 try:
                     yield True

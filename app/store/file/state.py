@@ -121,7 +121,7 @@ class State:
             return bool(forgotten) or wording_key(self.contents.at(self.contents.rows[record.id])) == record.key
 
         try:
-            self.vectors.sweep(is_current)
+            self.vectors.sweep(is_current, forgotten)
         except OSError as error:
             log.warning("Cannot clean %s (%s), so it will be made again.", self.vectors.path, error.strerror)
             disk.remove(vector_files(self._path), self._path.parent)

@@ -186,7 +186,7 @@ class Table:
 
     def _decay(self, as_of: AsOf) -> Numbers:
         """`curve.decay` of every row."""
-        if self._decays is None or self._decays[0] != as_of:
+        if (known := self._decays) is None or known[0] != as_of:
             now, stability = as_of.now.timestamp(), np.maximum(self["stability"], curve.LEAST_STABILITY)
             seconds = now - self["last_reviewed"]
             if as_of.is_adaptive:
@@ -200,8 +200,8 @@ class Table:
             seconds /= curve.DAY
             seconds /= stability
             seconds[self["pinned"]] = 0
-            self._decays = as_of, seconds
-        return self._decays[1]
+            known = self._decays = as_of, seconds
+        return known[1]
 
     def _bands(self, as_of: AsOf) -> dict[Status, Mask]:
         decay = self._decay(as_of)

@@ -12,7 +12,7 @@ import re
 import struct
 import weakref
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 _FRAME = struct.Struct("<II")
 _HEAD = struct.Struct("<qHHI")  # wording key, length of the id, dimensions, passages
-_TAIL = 256
+_PLACE = struct.Struct("<IQ")  # a hash of the id, and where the record starts
+_TAIL, _LARGE = 256, 2**20  # bytes
 
 
 class Record(NamedTuple):
@@ -60,6 +61,7 @@ class VectorFile:
         self._seen: disk.Signature | None = None
         self._end = 0  # of the last sound record
         self._tail = b""  # the bytes just before that end
+        self.places = bytearray()  # of the records up to there, so that a forget need not read them all
 
     def has_changed(self) -> bool:
         return disk.signature(self.path) != self._seen
@@ -79,17 +81,17 @@ class VectorFile:
 
     def rewind(self) -> None:
         self._close()
-        self._file, self._seen, self._end = None, None, 0
+        self._file, self._seen, self._end, self.places = None, None, 0, bytearray()
 
     def bookmark(self) -> bytes:
         """How far the file has been read, for a later process to `resume`."""
         return self._end.to_bytes(8) + self.path.name[-20:].encode() + self._tail
 
-    def resume(self, bookmark: bytes) -> bool:
+    def resume(self, bookmark: bytes, places: bytes) -> bool:
         """Skip what an earlier process had read, if the file still holds that."""
         with suppress(OSError):
             self._open()
-            self._end = int.from_bytes(bookmark[:8])
+            self._end, self.places = int.from_bytes(bookmark[:8]), bytearray(places)
             self._tail = self._read_tail()
             if 0 < self._end <= disk.size(self.path) and self.bookmark() == bookmark:
                 return True
@@ -104,6 +106,7 @@ class VectorFile:
         for end, record in self._records(self._end):
             self._end = end
             if record:
+                self.places += _PLACE.pack(zlib.crc32(record.id.encode()), record.offset - _FRAME.size)
                 yield record
         self._seen, self._tail = seen, self._read_tail()
 
@@ -118,24 +121,40 @@ class VectorFile:
         with disk.opened(self.path, like=self._notebook) as descriptor:
             disk.append(descriptor, data, os.fstat(descriptor).st_size, durable=False)
 
-    def sweep(self, wanted: Callable[[Record], bool]) -> None:
-        """Erase the records that are not wanted: in place, or by rewriting the file once half of it is waste."""
+    def sweep(self, wanted: Callable[[Record], bool], only: Collection[str] = ()) -> None:
+        """Erase the records that are not wanted: in place, or by rewriting the file once half of it is waste.
+
+        `only` has the ids of all those records, if they are known.
+        """
         size = disk.size(self.path)
         if not size:
             return
-        end, kept, unwanted = 0, 0, []
-        for end, record in self._records(0):  # noqa: B007
-            if record and wanted(record):
-                kept += len(record.body)
-            elif record:
-                unwanted.append((record.offset, len(record.body)))
-        if end < size or kept < size / 2:
-            self._rewrite(wanted)
-            return
+        if (unwanted := self._find(only, size)) is None:
+            end, kept, unwanted = 0, 0, []
+            for end, record in self._records(0):  # noqa: B007
+                if record and wanted(record):
+                    kept += len(record.body)
+                elif record:
+                    unwanted.append((record.offset, len(record.body)))
+            if end < size or kept < size / 2:
+                self._rewrite(wanted)
+                return
         with disk.opened(self.path, like=self._notebook) as descriptor:
             for offset, length in unwanted:
                 disk.write_at(descriptor, _framed(bytes(length)), offset - _FRAME.size)
             os.fsync(descriptor)
+
+    def _find(self, ids: Collection[str], size: int) -> list[tuple[int, int]] | None:
+        """The offset and length of these notes' records, in any wording. None unless all of a large file is known."""
+        if not ids or size < _LARGE or self._end != size or self.has_changed():
+            return None
+        hashes = {zlib.crc32(id.encode()) for id in ids}
+        starts = (start for hashed, start in _PLACE.iter_unpack(self.places) if hashed in hashes)
+        try:
+            records = [next(self._records(start))[1] for start in starts]
+        except StopIteration:  # one is damaged
+            return None
+        return [(record.offset, len(record.body)) for record in records if record and record.id in ids]
 
     def _open(self) -> None:
         if self._file is None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from .contents import Contents, unpack
 from .group import Changes
 from .journal import Commit, Journal
 from .json_file import JsonFile
+from .loader import line_start
 from .locks import FileLock
 from .state import State
 from .vanished import VanishedFile
@@ -37,12 +38,11 @@ class Writer:
         """Make the change durable, and only then visible. The caller indexes the words of a large one."""
         file, journal, state = self.file, self.journal, self.state
         # An older release would cut off a journal line that it cannot read. It refuses the rewritten file instead.
-        is_outdated = file.needs_rewrite or file.signature is None
-        if changes.deletes or changes.new_settings or changes.is_large or (changes.puts and is_outdated):
-            # With the journal empty first, no crash can replay it over the new file and bring a forgotten note back.
-            if journal.end:
+        if changes.deletes or changes.new_settings or changes.is_large or (changes.puts and file.is_outdated):
+            # After a crash the journal is replayed over the new file. It must not bring back a note as it was before.
+            if not state.contents.unwritten.isdisjoint([*changes.puts, *changes.deletes]):
                 self._rewrite(Changes())
-            elif journal.path.exists():
+            elif not journal.end and journal.path.exists():
                 journal.clear()  # it looks empty, but the sync that made it so may have failed
             self._rewrite(changes)
         elif changes.puts:
@@ -101,7 +101,7 @@ class Writer:
     def _rewrite(self, changes: Changes) -> None:
         path, state, forgotten = self.file.path, self.state, changes.deletes
         settings = changes.new_settings or state.contents.settings or NotebookSettings()
-        with self.file.replacing(self._lines(changes), settings):
+        with self.file.replacing(filter(None, self._lines(changes)), settings):
             # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
             if forgotten:
                 self.lock.record_forgets(forgotten)
@@ -120,12 +120,19 @@ class Writer:
             state.read_vectors()
 
     def _lines(self, changes: Changes) -> Iterator[bytes]:
-        """Copying the old file's lines takes a tenth of the time that encoding them would."""
+        """The new file's lines. Runs of unchanged ones are copied whole, which is far quicker than encoding them."""
         contents, puts, deletes = self.state.contents, changes.puts, changes.deletes
-        changed = contents.unwritten | puts.keys() | deletes
-        for id, line in zip_longest(contents.rows, self.file.lines(), fillvalue=None):
-            if id and line and id not in changed and line.startswith(b'{"id": "%s",' % id.encode()):
-                yield line
-            elif id and id not in deletes:
-                yield to_line(unpack(puts.get(id) or contents.get(id)))
+
+        def encoded(id: str) -> bytes:
+            return b"" if id in deletes else to_line(unpack(puts.get(id) or contents.get(id)))
+
+        ids = contents.rows.keys() if self.file.is_outdated else contents.unwritten | puts.keys() | deletes
+        changed = deque(sorted((id for id in ids if id in contents.rows), key=contents.rows.__getitem__))
+        for block in self.file.blocks():
+            end = 0
+            while changed and (start := block.find(b"\n" + line_start(changed[0]), end)) >= 0:
+                yield from (block[end:start].strip(b",\n"), encoded(changed.popleft()))
+                end = block.find(b"\n", start + 1)
+            yield block[end:].strip(b",\n")
+        yield from map(encoded, changed)
         yield from (to_line(unpack(puts[id])) for id in puts if id in deletes or id not in contents.rows)

@@ -204,6 +204,7 @@ STORIES = {
     "first writes": (lambda root: None, (), [commit(A), commit(B, embed=True), commit(reviewed(A, NOW), C)]),
     "compact": (holding(A), (A,), [commit(B), commit(reviewed(B, NOW)), COMPACT, commit(C)]),
     "forget": (holding(A, B, C), (A, B, C), [commit(D), commit(reviewed(A, NOW), forget=[B, D])]),
+    "forget an older note": (holding(A, B, C), (A, B, C), [commit(reviewed(A, NOW)), commit(forget=[B])]),
     "forget most": (holding(A, B, C), (A, B, C), [commit(forget=[A, B])]),
     "import": (holding(A), (A,), [importing(B, C), importing(D, E, replace(note("f"), archived=True))]),
     "conversion": (with_file("json", SKILL_FILE), (A, B), [READ, commit(C)]),

@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from app import formats
+from app.domain import lines
 from app.domain.errors import Unavailable
 from app.store.file import compactor, disk
+from tests.store.test_store import direction, forget, note, passage, put
 from tests.support import eventually, file_store_only, files_holding, refused, texts
 
 pytestmark = file_store_only
@@ -53,19 +55,19 @@ def edit(path, old, new):
 def test_the_file_is_one_json_document_with_a_note_a_line(api, path, journal):
     notes = [api.remember(text) for text in ("Thé à 5\nheures", "周五部署")]
     api.service.close()
-    head, *lines, tail = path.read_text("utf-8").splitlines()
+    head, *written_lines, tail = path.read_text("utf-8").splitlines()
     assert (head, tail, journal.read_bytes()) == (
         '{"format": 2, "settings": {"curve": "classic", "tz": "UTC"}, "notes": [',
         "]}",
         b"",
     )
-    assert "周五部署" in lines[1]
-    for line, note in zip(lines, notes, strict=True):
+    assert "周五部署" in written_lines[1]
+    for line, shown in zip(written_lines, notes, strict=True):
         written = json.loads(line.removesuffix(","))
         for name in ("stated_ms", "inferred", "core", "doubt", "confirmed", "repeated_as"):
             del written[name]
-        del note["strength"], note["status"], note["doubted_by"], note["stated_on"]
-        assert written == note
+        del shown["strength"], shown["status"], shown["doubted_by"], shown["stated_on"]
+        assert written == shown
     assert path.read_bytes() == api.get("/export").data
 
 
@@ -155,6 +157,38 @@ def test_one_line_edited_by_hand_does_not_make_the_whole_file_be_parsed(api, pat
     edit(path, "[\n", '[\n{"text": "Added by hand"},\n')
     assert api.listed() == in_file(path) == ["Added by hand", "The wombat sleeps"]
     assert [b"wombat" in data for data in parsed] == [False]
+
+
+@pytest.mark.parametrize("start", ['{"id": "', '{"id":"', ' {"id": "'])
+def test_a_rewrite_changes_just_the_right_lines_of_a_long_file(open_store, path, start):
+    notebook = open_store().notebook("default")
+    notes = [note(f"n{n}", f'Line {n} \n{{"id": "n{n + 1}", {"." * 9000}') for n in range(300)]
+    put(notebook, *notes)
+    edit(path, '\n{"id": "n7"', f'\n{start}n7"')
+    for gone in ("n0", "n7", "n299"):
+        reworded = [note(one.id, f"{one.text} {gone}") for one in notes[100:250:2]]
+        put(notebook, *reworded, added := note(f"after-{gone}"))
+        forget(notebook, gone)
+        notes = [one for one in {one.id: one for one in (*notes, *reworded, added)}.values() if one.id != gone]
+        assert path.read_bytes() == b"".join(lines.document(map(lines.to_line, notes)))
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_forget_erases_every_wording_from_a_large_vector_file(open_store, tmp_path, monkeypatch, restart):
+    monkeypatch.setattr("app.store.file.state._WORTH_CACHING", 1)
+    store, id, old, new = open_store(), "forgotten", passage(direction(1)), passage(direction(2))
+    notebook = store.notebook("default")
+    put(notebook, (note(id), [old]), *((note(f"n{n}"), [passage(direction(3))] * 30) for n in range(99)))
+    put(notebook, (note(id, "Reworded"), [new]))
+    assert notebook.count_pending() == 0
+    if restart:
+        store.close()
+        notebook = open_store().notebook("default")
+        assert notebook.count_pending() == 0
+    forget(notebook, id)
+    data = next(tmp_path.glob("*.vectors")).read_bytes()
+    assert (len(data) > 2**20, old.vector in data, new.vector in data) == (True, False, False)
+    assert notebook.count_pending() == open_store().notebook("default").count_pending() == 0
 
 
 def test_an_edit_that_keeps_the_size_is_seen_and_survives_the_next_compaction(api, path):
