@@ -30,7 +30,7 @@ _READ_PATIENCE = 0.5  # seconds that a read waits for another process's lock, be
 
 class Replica:
     """Three locks, taken in this order. `_turn` admits one thread of this process to the files and to changing the
-    state. The file lock admits one process, and is held for as long as a group is open. `State.lock` keeps readers out
+    state. The file lock admits one process, and is held for as long as a group is open. The state's keeps readers out
     while the state changes, and is never held while the disk syncs, so reads do not wait for writes.
     """
 
@@ -64,7 +64,7 @@ class Replica:
     @contextmanager
     def reading(self) -> Iterator[Contents]:
         self.refresh()
-        with (state := self._files.state).lock:
+        with (state := self._files.state).reading():
             yield state.contents
 
     @contextmanager
@@ -73,7 +73,7 @@ class Replica:
         while True:
             state = self._files.state
             # Nothing changes during this thread's turn, so a transaction need not queue behind searches.
-            with nullcontext() if self._turn_of == threading.get_ident() else state.lock:
+            with nullcontext() if self._turn_of == threading.get_ident() else state.reading():
                 if state.table or len(state.contents.rows) <= _SMALL:
                     yield state.contents, state.table or Listing(state.contents)
                     return
@@ -85,7 +85,7 @@ class Replica:
     def searching(self) -> Iterator[Index]:
         self.refresh()
         while True:
-            with (state := self._files.state).lock, disk.explained(self.path):
+            with (state := self._files.state).reading(), disk.explained(self.path):
                 if state.index:
                     yield state.index
                     return
