@@ -27,6 +27,7 @@ class JsonFile:
         self._link, self.path, self._clock, self._stability = link, _target(link), clock, stability
         self.signature: disk.Signature | None = None  # of the version in memory; None if there is no file
         self.needs_rewrite = self._needs_copy = False
+        self._was_sound = False  # whether it has ever been seen as we write it
         self._written: disk.Signature | None = None  # of our last rewrite, before its rename
         self._damage: tuple[disk.Signature | None, str] | None = None
 
@@ -44,6 +45,11 @@ class JsonFile:
     def is_outdated(self) -> bool:
         return self.needs_rewrite or self.signature is None
 
+    @property
+    def awaits_upgrade(self) -> bool:
+        """Whether an earlier release may still be writing to it."""
+        return self.needs_rewrite and not self._was_sound
+
     def blocks(self) -> Iterator[bytes]:
         """Runs of the notes' lines, between line ends. `replacing` notices an edit that is made meanwhile."""
         if not self.is_outdated:
@@ -60,6 +66,7 @@ class JsonFile:
     @contextmanager
     def loading(self, known: Contents) -> Iterator[Contents]:
         """Yield the file's notes. It counts as read only once the block has succeeded."""
+        self._was_sound |= not self.is_outdated
         self.forget_version()
         signature, loaded = self._read_with_retries(known)
         yield loaded.contents

@@ -55,8 +55,7 @@ class FileNotebook:
             changes = FileTransaction(self, group)
             yield changes
             group.add(changes, self.replica.contents)
-            is_large = group.is_large
-        if is_large:
+        if group.is_large:
             with suppress(EbbnoteError):  # the commit stands, and the next search tries again
                 self.replica.index_words()
 

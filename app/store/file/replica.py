@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .index import Index
     from .table import Table
 
-_SMALL = 1000  # notes. Up to this many are filtered without a table, unless a search has built one.
+_SMALL, _SMALL_BYTES = 1000, 2**20  # such a notebook is filtered without a table, unless a search has built one
 _READ_PATIENCE = 0.5  # seconds that a read waits for another process's lock, before it goes on without
 
 
@@ -74,7 +74,7 @@ class Replica:
             state = self._files.state
             # Nothing changes during this thread's turn, so a transaction need not queue behind searches.
             with nullcontext() if self._turn_of == threading.get_ident() else state.reading():
-                if state.table or len(state.contents.rows) <= _SMALL:
+                if state.table or (len(state.contents.rows) <= _SMALL and state.contents.size <= _SMALL_BYTES):
                     yield state.contents, state.table or Listing(state.contents)
                     return
             with self._in_turn(unless=lambda: self._files.state.table is not None) as is_held:
@@ -291,8 +291,8 @@ class Replica:
 
             files.journal.end = 0
             files.journal.replay(fresh.note, put)
-            # Until we have rewritten a file of format 1, an earlier release may forget its notes and leave no mark.
-            files.vanished.notice(Contents() if files.file.needs_rewrite else known, fresh, files.lock.not_forgotten)
+            # An earlier release leaves no mark of its forgets.
+            files.vanished.notice(Contents() if files.file.awaits_upgrade else known, fresh, files.lock.not_forgotten)
             files.state.update_to(fresh)
 
     def _build_index(self) -> None:
