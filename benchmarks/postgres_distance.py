@@ -60,6 +60,7 @@ def measure(url: str, questions: list[str], notes: list[str]) -> dict[str, dict[
         Server(Path(folder), EBBNOTE_DATABASE_URL=relay.url) as server,
     ):
         server.call("POST", "/ask", asks["ask"][0])
+        server.wait_for_vectors()
         time.sleep(IDLE_SECONDS)  # the start has background work of its own
         results = {name: cost(server, relay, "/ask", bodies) for name, bodies in asks.items()}
         results["ask, after idling"] = cost(server, relay, "/ask", asks["ask"][:2], IDLE_SECONDS)
