@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ WHEN = 0.07
 PHRASES = 0.04
 
 _ASKS_WHEN = re.compile(r"\W*(when|how long|(what|which) (day|date|time|month|year))\b", re.I)
+_LONG = 200  # terms. The fitted rules have seen few longer notes, so those count as this long.
 _READ = 400  # characters of a note
 _AT_ONCE = 12  # candidates whose token bits are unpacked together, which bounds the memory
 
@@ -69,7 +71,7 @@ def match(question: Question, found: Sequence[Candidate]) -> Match:
     lengths = np.array([candidate.length for candidate in found], np.float32)
     holds, total_idf = np.minimum(counts, 1), max(float(question.idf.sum()), 1e-6)
     by_words = np.minimum(bm25(question.idf, counts, lengths, question.mean_length) / total_idf, 1.5)
-    signals = {"words": (holds * question.idf).sum(axis=1) / total_idf, "length": np.log1p(lengths)}
+    signals = {"words": (holds * question.idf).sum(axis=1) / total_idf, "length": np.log1p(np.minimum(lengths, _LONG))}
     signals |= _form(question, found)
     form = SUBJECT * signals["subject"] + WHEN * signals["when"] + PHRASES * signals["phrases"]
     if (meaning := question.meaning) is None:
@@ -126,9 +128,11 @@ def _form(question: Question, found: Sequence[Candidate]) -> Signals:
     pairs = set(pairwise(question.terms))
     rows = []
     for candidate in found:
-        text, held = candidate.note.text, len(candidate.counts) - candidate.counts.count(0)
-        is_subject = held and _first_term(text[:40].lstrip().partition(" ")[0]) in asked
-        shared = len(pairs.intersection(pairwise(terms(text[:_READ])))) / len(pairs) if held > 1 else 0
+        text, held = candidate.note.text, candidate.counts
+        is_subject = any(held) and _first_term(text[:40].lstrip().partition(" ")[0]) in asked
+        shared = (
+            len(pairs.intersection(pairwise(terms(text[:_READ])))) / len(pairs) if any(map(mul, held, held[1:])) else 0
+        )
         rows.append((is_subject, asks_when and mentions_time(text), shared))
     return dict(zip(("subject", "when", "phrases"), np.array(rows, np.float32).T, strict=True))
 

@@ -103,7 +103,7 @@ def score(question: Question, found: Sequence[Candidate], period: Period | None,
     scores = scored.scores + _tie_breaks(notes, scored.scores, as_of)
     if question.meaning is None:  # words alone give many equal scores
         scores += LATEST * _is_latest_of_equals(notes, scored.scores.tolist())
-    else:
+    elif 2 * sum(one.passage is not None for one in found) > len(found):  # the network is fitted on notes with vectors
         scores += scoring.correction(scoring.inputs(question, found, scored.matched, as_of.today))
     return scored._replace(scores=scores)
 

@@ -14,18 +14,18 @@ from ..domain.note import Note, to_json
 from ..domain.secrets import has_secret
 from ..fitted import likelihood
 from .candidates import Candidate
-from .matching import Scored
+from .matching import UNRELATED, Scored
 from .periods import Period
 from .question import PERSONAL, READ_WHOLE, Meaning, Question
 from .words import terms
 
-# Only the best few are judged. One that is likely enough opens the way for the others, which need less.
+# Only the best few are judged. One that is likely enough lets in the others, which need this share of that.
 JUDGED = 6
-NEEDED_FROM, BESIDE_IT_FROM = 0.28, 0.08
+NEEDED_FROM, BESIDE_IT = 0.29, 0.25
 # Among a long prompt's many sentences one is near some note by chance, so a sentence on its own needs more.
 ALONE_FROM = 0.55
 
-_DEFAULT_WIDTH = 384
+_DEFAULT_WIDTH, _AROUND = 384, 8
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
 _FIRST_PERSON = re.compile(r"\b(?:I|we|me)\b", re.I)
 
@@ -43,14 +43,17 @@ def needed(
     order = [place for place in order if scored.dated[place] or not is_spent(found[place].note, as_of)]
     judged = order[:JUDGED]
     likely = [likelihood("strict", signs, vector_of(question)) for signs in cues(question, found, scored, judged)]
-    kept = {order[at] for at in likely_enough(likely, least)}
+    kept = {order[at] for at in likely_enough(likely, question.statistics.notes, least)}
     asks_for_period = period is not None and not period.has_topic
     return [place for place in order if place in kept or (asks_for_period and scored.dated[place] >= 1)]
 
 
-def likely_enough(likelihoods: Sequence[float], least: float = NEEDED_FROM) -> list[int]:
-    least = BESIDE_IT_FROM if max(likelihoods, default=0) >= least else math.inf
-    return [at for at, value in enumerate(likelihoods) if value >= least]
+def likely_enough(likelihoods: Sequence[float], notes: int, least: float = NEEDED_FROM) -> list[int]:
+    best = max(likelihoods, default=0)
+    # A new notebook has few notes to be near by chance, and a wrong one costs little, since it is shown only once.
+    if best < least * min(1, 0.45 + notes / 50):
+        return []
+    return [at for at, value in enumerate(likelihoods) if value >= best * BESIDE_IT]
 
 
 def by_one_sentence(
@@ -102,8 +105,9 @@ def cues(question: Question, found: Sequence[Candidate], scored: Scored, places:
         "personal": PERSONAL.search(text) is not None,
         "first person": math.log1p(min(len(_FIRST_PERSON.findall(text)), 6)),
     }
-    for name in matched.signals.keys() & {"cosine", "tokens"}:
-        values = 5 * np.sort(matched.signals[name])
+    for name, unrelated in {"cosine": 0.1, "tokens": UNRELATED}.items() if question.meaning else ():
+        # A note in a new notebook stands out from the unrelated ones that it would have around it later.
+        values = 5 * np.sort(np.append(matched.signals[name], [unrelated] * max(_AROUND - len(found), 0)))
         common |= {f"best {name}": values[-1], f"three best {name}": values[-3:].mean()}
         common[f"middling {name}"] = values[len(values) // 2]
     found_cues = []

@@ -215,6 +215,14 @@ def strict_examples(found: list[Search], *, with_model: bool) -> Iterator[tuple[
 
 
 def fit_strict(found: list[Search]) -> None:
+    # A notebook's first note, too: the right one, or else the first that the store brought.
+    for one in [one for one in found if one.set == "small"]:
+        at = next((at for at, covered in enumerate(one.covers) if covered & one.asked.evidence), 0)
+        question, candidates, *rest = one.arguments
+        found = [
+            *found,
+            one._replace(set="first", covers=[one.covers[at]], arguments=(question, [candidates[at]], *rest)),
+        ]
     fits = []
     for with_model in (True, False):
         judged = list(strict_examples(found, with_model=with_model))
@@ -222,7 +230,10 @@ def fit_strict(found: list[Search]) -> None:
         likely, marks = iter(logistic.cross_validate(examples, STRICT_PENALTY)), defaultdict(list)
         for one, its in judged:
             values = [next(likely) for _ in its]
-            shown = [its[at].label for at in strict.likely_enough(values)][:3]
+            shown = [
+                its[at].label
+                for at in strict.likely_enough(values, 1 if one.set == "first" else one.arguments[0].statistics.notes)
+            ][:3]
             marks[one.set, "found" if one.asked.evidence else "silent"] += [
                 any(shown) if one.asked.evidence else not shown
             ]
