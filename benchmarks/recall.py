@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from app.search import candidates
-from app.search.question import Wording, weigh
 from app.search.words import terms
 
 from . import peers
@@ -66,11 +65,11 @@ def bm25_alone(case: Case) -> list[list[int]]:
     lengths = np.array([len(note) for note in notes], np.float32)
     found = []
     for question in case.questions:
-        wording = Wording(question.text)
-        asked = wording.terms
+        asked = list(dict.fromkeys(terms(question.text)))
         counts = np.array([[note.count(term) for term in asked] for note in notes], np.float32).reshape(len(notes), -1)
-        counted = candidates.Statistics(len(notes), float(lengths.mean()), (counts > 0).sum(axis=0).tolist())
-        scores = candidates.bm25(weigh(wording, counted, None).idf, counts, lengths, counted.mean_length)
+        holders = (counts > 0).sum(axis=0)
+        idf = np.log(1 + (len(notes) - holders + 0.5) / (holders + 0.5))
+        scores = candidates.bm25(idf, counts, lengths, float(lengths.mean()))
         found.append([place for place in candidates.best(scores, K).tolist() if scores[place] > 0])
     return found
 
