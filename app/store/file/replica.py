@@ -59,6 +59,10 @@ class Replica:
     def warnings(self) -> list[str]:
         self.refresh()
         with disk.explained(self.path):
+            if self._files.vanished.unsaved:  # another thread may be saving them just now, or the disk be well again
+                with self._in_turn(unless=lambda: not self._files.vanished.unsaved) as is_held:
+                    if is_held and not self._group:
+                        self._catch_up_to_read()
             return self._files.vanished.warnings()
 
     @contextmanager

@@ -128,13 +128,14 @@ def test_a_note_that_was_forgotten_and_imported_again_can_vanish(api, open_api, 
     assert in_file(saved) == ["The aardvark digs", "The quokka grazes"]
 
 
-def test_they_wait_in_memory_while_the_disk_is_full(api, path, saved, old_buffer, tmp_path):
+@pytest.mark.parametrize("then", [warnings, lambda api: api.service.close()], ids=["asked", "stopped"])
+def test_they_wait_in_memory_while_the_disk_is_full(api, path, saved, old_buffer, tmp_path, then):
     path.write_bytes(old_buffer)
     with FaultyDisk(tmp_path).installed() as disk:
         disk.fault = lambda attempt: errno.ENOSPC
         assert api.listed() == ["The wombat sleeps"]
         assert "cannot be saved" in warnings(api)[0]
-    api.service.close()
+    then(api)
     assert in_file(saved) == ["The quokka grazes", "The aardvark digs"]
 
 
