@@ -36,10 +36,10 @@ def replace_note(memory: Memory, *, old: str, new: str) -> Replaced:
         if old == new or notes[new].archived:
             raise Conflict(f"Note {new} cannot replace {'itself' if old == new else 'another while it is archived'}.")
         check_replaceable(notes[old], notes[new])
-        changed = replaced(changes, notes[old], new)
+        changed = replaced(changes, notes[old], notes[new])
         for note in changed.values():
             changes.put(note)
-    return Replaced(shown((notes | changed)[new], as_of), shown(changed[old], as_of))
+    return Replaced(shown(changed[new], as_of), shown(changed[old], as_of))
 
 
 def check_replaceable(old: Note, new: Note | None) -> None:
@@ -47,9 +47,14 @@ def check_replaceable(old: Note, new: Note | None) -> None:
         raise Conflict(f"Note {old.id} was already replaced by {old.replaced_by}. Replace that one instead.")
 
 
-def replaced(reader: Reader, old: Note, successor: str) -> dict[str, Note]:
-    """Each note that a replacement changes."""
-    return without_doubts_by(reader, [old.id], successor) | {old.id: replace(_archived(old), replaced_by=successor)}
+def replaced(reader: Reader, old: Note, new: Note) -> dict[str, Note]:
+    """Each note that a replacement changes. The new one takes the old one's place in the briefing."""
+    doubted = without_doubts_by(reader, [old.id], new.id)
+    if new.doubted_by == old.id:
+        new = replace(new, doubt=None)
+    if new.core is not None and old.core:
+        new = replace(new, core=max(new.core, old.core))
+    return doubted | {old.id: replace(_archived(old), replaced_by=new.id), new.id: new}
 
 
 def restore(memory: Memory, id: str) -> OneNote:

@@ -118,7 +118,7 @@ def store(memory: Memory, statement: Statement, note: Note, distilled: Distilled
         else:
             note = replace(note, id=new_id()) if note.id in stored else note
             warnings = [*(distilled.warnings if distilled else ()), *warnings]
-        notes = stored | (replaced(changes, old, note.id) if old else {}) | {note.id: note}
+        notes = stored | (replaced(changes, old, note) if old else {note.id: note})
         doubts = [(other, likelihood) for other, likelihood in near.doubts if other.id != note.id]
         pairs = raise_doubts(notes, note.id, doubts, is_told=True) if not statement.echoes else []
         for changed in notes.values():

@@ -21,7 +21,7 @@ from .doubts import without_doubts_by
 from .notes import named
 
 _FIELDS = (
-    *("archived", "replaced_by", "pinned", "score", "tags", "inferred", "category"),
+    *("archived", "replaced_by", "pinned", "score", "tags", "inferred", "category", "core"),
     *("last_reviewed", "review_count", "stability", "doubt", "confirmed"),
 )
 _DOUBLE_CLICK = timedelta(seconds=10)
@@ -76,8 +76,8 @@ def supersede(memory: Memory, *, old: str, new: str) -> Outcome:
         if old == new or notes[new].archived:
             raise Conflict("That note has been archived since, so it replaces nothing. Restore it first.")
         check_replaceable(notes[old], notes[new])
-        changed = replaced(changes, notes[old], new)
-        steps = _put(changes, changed | {new: _inheriting(changed.get(new, notes[new]), notes[old])})
+        changed = replaced(changes, notes[old], notes[new])
+        steps = _put(changes, changed | {new: _inheriting(changed[new], notes[old])})
     return Outcome(1, undo=steps)
 
 
@@ -88,7 +88,7 @@ def reinstate(memory: Memory, id: str) -> Outcome:
         successor = changes.get([note.replaced_by or ""]).get(note.replaced_by or "")
         if successor and successor.replaced_by:
             raise Conflict("The note that replaced this one has since been replaced too. Undo that first.")
-        notes = replaced(changes, successor, id) if successor else {}
+        notes = replaced(changes, successor, note) if successor else {}
         steps = _put(changes, notes | {id: CHANGES["restore"](note, memory.now())})
     return Outcome(1, undo=steps)
 

@@ -35,6 +35,18 @@ def test_the_text_fits_the_budget_and_has_the_same_notes(api, budget):
     assert [line[1:9] for line in text.splitlines()[:-1]] == [note["id"] for note in reply["notes"]]
 
 
+@pytest.mark.parametrize("way", ["remember", "replace"])
+def test_a_note_that_replaces_a_core_fact_takes_its_place(api, way):
+    (old,) = api.get("/ask?q=peanut&top_k=1").json["notes"]
+    if way == "remember":
+        api.remember("The second test said cashews", kind="lasting", replaces=old["id"])
+    else:
+        new = api.remember("The second test said cashews", kind="lasting")
+        assert new["text"] not in texts(api.get("/briefing"))
+        api.post("/replace", json={"old": old["id"], "new": new["id"]})
+    assert texts(api.get("/briefing"))[1] == "The second test said cashews"
+
+
 def test_a_note_in_doubt_follows_the_newer_one(api):
     api.remember("I live in Leeds", pinned=True, score=1, created="2026-02-01")
     new = api.remember("I now live in York")
