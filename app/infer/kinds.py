@@ -43,6 +43,9 @@ _SIGNS = {
     "health": r"allerg|anaphyla|diabet|asthma|epilep|co?eliac|chronic|pregnan|intoleran|disorder|vegan|vegetar",
 }
 _SIGN_PATTERNS = {name: re.compile(pattern) for name, pattern in _SIGNS.items()}
+_CONDITION = re.compile(
+    r"(?:'m|'s|\b(?:am|is|are))(?: \w+ly| very)? (?:allergic|diabetic|epileptic|asthmatic|co?eliac)\b"
+)
 _RELATIVE = re.compile(r"next|this (?!morning|afternoon|week$)|coming|to?m|tonight|week (?:today|on|from)")
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs?|ur)?(?:day)?\b")
 _PAST_TENSE = re.compile(
@@ -67,7 +70,7 @@ def infer(text: str, vector: bytes | None, today: date) -> Inferred:
     """`vector` is that of the note's first passage, from the default model. Pass None for any other."""
     signs, day = cues(text, today)
     core = likelihood("core", signs, vector)
-    if may_be_temporary(text):
+    if may_be_temporary(text) and not _states_a_condition(text):
         if day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]:
             return Inferred("plan", day.first, day.last if day.last > day.first else None, core)
         if core < 0.5 and likelihood("passing", signs, vector) >= PASSING_FROM[vector is not None]:
@@ -103,6 +106,11 @@ def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
 
 def may_be_temporary(text: str) -> bool:
     return len(text) <= _LONGEST and len(text.split()) > 1 and is_english(text)
+
+
+def _states_a_condition(text: str) -> bool:
+    """An allergy that is mentioned beside a plan must not expire with it."""
+    return bool(_CONDITION.search(text.lower().replace("’", "'")))
 
 
 def is_english(text: str) -> bool:

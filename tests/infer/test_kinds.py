@@ -36,6 +36,7 @@ def inferred(request, model):
         "明日は歯医者 2026-12-17",
         "Call with the bank tomorrow at 9. " + "They also said that the overdraft is fixed at 500 pounds. " * 6,
         "?",
+        "Dinner with Ines on Friday at 7. She's allergic to shellfish.",
     ],
 )
 def test_facts_that_hold_and_notes_that_it_cannot_judge_are_lasting(inferred, text):
