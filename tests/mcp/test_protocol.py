@@ -265,7 +265,9 @@ def test_a_flood_of_fading_notes_gives_small_results(api):
     assert "4995 more" in pulse
     answer = call(api, "ask", q="invoice 3", budget=100)
     assert len(answer) < 1000
-    assert "left out" in answer
+    assert "Invoice 3 " in answer
+    assert "part of a longer note" in answer
+    assert "left out" in call(api, "ask", q="invoice 3", budget=10)
 
 
 def test_tokens_hold(open_api):

@@ -174,6 +174,7 @@ class Machine(RuleBasedStateMachine):
         assert len(reply["notes"]) == (not (known or repeat))
         if repeat and not (known or dry_run):
             self.state_again(repeat, at)
+            self.captured[key] = repeat["id"]
         for new in reply["notes"] * (not dry_run):
             assert "captured" in new["tags"]
             self.add(new["id"], fact, at).update(source=source, tags=new["tags"], score=new["score"])
