@@ -48,12 +48,11 @@ def setup(agent: str, dry_run: bool, remove: bool, no_capture: bool, llm: bool, 
     if new and not dry_run:
         warnings += [] if remove else _prepare(new)
         place.record(new)
-    what = "the hooks or the MCP server"
     for change in changes:
         if not dry_run:
             change.apply()
-        done = {(False, False): "Put", (True, False): "Would put", (False, True): "Took", (True, True): "Would take"}
-        click.echo(one_line(f"{done[dry_run, remove]} {what} {'out of' if remove else 'in'} {change.path}."))
+        verb = ("Would remove", "Would add") if dry_run else ("Removed", "Added")
+        click.echo(one_line(f"{verb[not remove]} Ebbnote {'from' if remove else 'to'} {change.path}."))
     if not changes:
         click.echo(f"The settings of {agent} {'hold nothing of ours' if remove else 'are up to date'}.")
     if new:

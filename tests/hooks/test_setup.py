@@ -29,7 +29,7 @@ def write(user, files):
 def test_it_keeps_the_rest_is_safe_to_repeat_and_is_undone(user, agent):
     write(user, SETTINGS[agent])
     before = user.files()
-    assert "Would put" in user.run("setup", agent, "--dry-run", **OFF).stdout
+    assert "Would add" in user.run("setup", agent, "--dry-run", **OFF).stdout
     assert user.files() == before
 
     said = user.run("setup", agent, **OFF).stdout
