@@ -12,19 +12,14 @@ from msgspec.structs import replace
 from app.domain.errors import DiskFull, Unavailable
 from app.domain.filters import EVERY_NOTE, Filter
 from app.domain.note import reviewed
-from app.store.file import compactor, disk, index, locks
+from app.store.file import disk, index, locks
 from tests.store.file.faulty_disk import FaultyDisk
 from tests.store.test_store import NOW, direction, forget, found, ids, note, notebook, passage, put  # noqa: F401
 from tests.support import eventually, file_store_only
 
 # ruff: noqa: F811
 
-pytestmark = file_store_only
-
-
-@pytest.fixture(autouse=True)
-def _no_compaction_unasked(monkeypatch):
-    monkeypatch.setattr(compactor, "DELAY", 3600)
+pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from app.store.file import compactor, disk
 from tests.store.test_store import direction, forget, note, passage, put
 from tests.support import eventually, file_store_only, files_holding, refused, texts
 
-pytestmark = file_store_only
+pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
 
 TUTORIAL = b'{"notes": [{"text": "Tea at five", "tags": ["Tea"], "score": 7, "created": 1746230400.5}]}'
 SKILL = b"""{"items": [{"id": 3, "content": "Tea at five", "category": "tech", "source": "chat",
@@ -24,18 +24,8 @@ SKILL = b"""{"items": [{"id": 3, "content": "Tea at five", "category": "tech", "
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "memory.json"
-
-
-@pytest.fixture
 def journal(tmp_path):
     return tmp_path / "memory.json.journal"
-
-
-@pytest.fixture(autouse=True)
-def _no_compaction_unasked(monkeypatch):
-    monkeypatch.setattr(compactor, "DELAY", 3600)
 
 
 def compact(api):

@@ -10,17 +10,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from app.store.file import compactor
 from tests.support import ROOT, file_store_only, files_holding, refused
 
-pytestmark = file_store_only
+pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
 
 FIXTURES = ROOT / "tests" / "fixtures"
-
-
-@pytest.fixture(autouse=True)
-def _no_compaction_unasked(monkeypatch):
-    monkeypatch.setattr(compactor, "DELAY", 3600)
 
 
 def test_a_format_1_notebook_and_its_journal_open_whole(open_api, tmp_path):

@@ -6,22 +6,11 @@ import shutil
 
 import pytest
 
-from app.store.file import compactor
 from tests.store.file.faulty_disk import FaultyDisk
 from tests.store.file.test_notebook_file import compact, in_file
 from tests.support import file_store_only, files_holding
 
-pytestmark = file_store_only
-
-
-@pytest.fixture(autouse=True)
-def _no_compaction_unasked(monkeypatch):
-    monkeypatch.setattr(compactor, "DELAY", 3600)
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "memory.json"
+pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
 
 
 @pytest.fixture
