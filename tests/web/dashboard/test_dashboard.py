@@ -8,8 +8,8 @@ from datetime import timedelta
 
 import pytest
 
+from app.api import UNASKED_RECALL
 from app.distill import Distilled
-from app.hooks.event import _RECALL
 from app.web.dashboard.highlight import WIDTH, excerpt
 from tests.support import file_store_only, stored
 
@@ -368,7 +368,7 @@ def test_the_briefing_page_shows_what_an_agent_gets_and_changes_nothing(api):
     api.remember("I am allergic to peanuts", pinned=True)
     api.remember("Staging listens on port 6543")
     before, prompt = api.get("/export").text, "Which port does staging listen on?"
-    ask = api.get("/ask", query_string={"q": prompt, "format": "text"} | _RECALL)
+    ask = api.get("/ask", query_string={"q": prompt, "format": "text"} | UNASKED_RECALL)
     lines = [*api.get("/briefing?format=text").text.splitlines(), *ask.text.splitlines()]
     page = send(api, "briefing", prompt=prompt)
     listed = re.findall(r"<li>(<a href[^>]*>\[.*?)</li>", page.text)
