@@ -12,9 +12,9 @@ from ..domain.note import Note
 from ..embedding.vectors import Floats, Passage, cosines, unit
 from ..fitted import likelihood
 from ..search.candidates import Candidate
+from ..search.subjects import are_other_subjects
 from ..search.words import terms
 from .kinds import is_english
-from .subjects import are_other_subjects
 
 DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
 _COMPARED = 4  # the note that an update outdates is seldom further down

@@ -20,6 +20,7 @@ from .candidates import Candidate
 from .matching import Flags, Match, Scored, answers_among, match
 from .periods import Period
 from .question import Question
+from .subjects import are_other_subjects
 from .words import fold, searched_text, terms
 
 # Enough to lift a fair match from the named period over a good one from outside, but not an unrelated note.
@@ -45,6 +46,7 @@ RELATED_COSINE = 0.1
 FILLER = 0.5
 # Where many notes say one thing, by being as near as this, the second loses this much, and the rest come last.
 MANY, REPEAT_COSINE, REPEAT = 3, 0.8, 0.2
+LOOK_ALIKE = 0.5  # cosine
 
 _LOG_SIZES = np.log(NOTEBOOK_SIZE)
 _PARTICULAR = re.compile(r"\d+|(?<=[\w,] )[A-Z]\w+")
@@ -104,7 +106,10 @@ def score(question: Question, found: Sequence[Candidate], period: Period | None,
     if question.meaning is None:  # words alone give many equal scores
         scores += LATEST * _is_latest_of_equals(notes, scored.scores.tolist())
     elif 2 * sum(one.passage is not None for one in found) > len(found):  # the network is fitted on notes with vectors
-        scores += scoring.correction(scoring.inputs(question, found, scored.matched, as_of.today))
+        correction = scoring.correction(scoring.inputs(question, found, scored.matched, as_of.today))
+        first, rivals = _look_alikes(notes, scored.matched)
+        correction[rivals] = np.minimum(correction[rivals], correction[first])
+        scores += correction
     return scored._replace(scores=scores)
 
 
@@ -157,6 +162,14 @@ def _names(note: Note, period: Period) -> bool:
     return period.is_spoken_of(note.text) or (
         is_habit and terms(WEEKDAYS[period.first.weekday()])[0] in terms(note.text)
     )
+
+
+def _look_alikes(notes: Sequence[Note], matched: Match) -> tuple[int, list[int]]:
+    """The best match, and those that say the same of another subject. The network would take them for its updates."""
+    assert matched.alike is not None
+    first, *others = np.argsort(-matched.score)[:4].tolist()
+    texts = {at: notes[at].text[:300].lower() for at in (first, *others) if matched.alike[first, at] > LOOK_ALIKE}
+    return first, [at for at in others if at in texts and are_other_subjects(texts[first], texts[at])]
 
 
 def _is_latest_of_equals(notes: Sequence[Note], scores: list[float]) -> Flags:

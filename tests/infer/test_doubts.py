@@ -80,6 +80,9 @@ def test_notes_that_both_hold_are_no_doubt(told, old, new, use_model):
         ("The ferns need feeding weekly.", "The orchid needs feeding monthly."),
         ("Release notes for the Kestrel app", "Release notes for the Osprey app"),
         ("The gate code is 3318.", "The gate was rehung by a joiner."),
+        ("I am allergic to latex.", "I am allergic to lidocaine."),
+        ("Dogs are not allowed on the terrace.", "Bicycles are not allowed on the terrace."),
+        ("Leo is allergic to eggs.", "Mia is allergic to eggs."),
         ("I play the oboe.", "I now play the bassoon as well."),
     ],
 )

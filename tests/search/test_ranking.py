@@ -24,3 +24,13 @@ def test_paraphrases_are_found_and_off_topic_questions_get_nothing(api):
     answered = [question for question in SET["offtopic"] if api.ask(question)]
     assert len(missed) <= 3, missed
     assert len(answered) <= 2, answered
+
+
+def test_a_later_note_on_another_subject_is_not_taken_for_an_update(api):
+    for age, created in (("old", "2026-02-17"), ("new", "2026-05-17")):
+        for pair in SET["changed"]:
+            api.remember(pair[age], created=created)
+    for one, other in (("Newts", "Toads"), ("Seals", "Dolphins")):
+        api.remember(f"{one} were not heard at West Reservoir", created="2026-02-17")
+        api.remember(f"{other} were not heard at West Reservoir", created="2026-05-17")
+        assert api.ask(f"Were {one.lower()} heard at West Reservoir?")[0].startswith(one)

@@ -2,7 +2,7 @@
 
 import re
 
-from ..search.words import terms
+from .words import terms
 
 _WORD = re.compile(r"[\w'.-]*\w|[:=,;]")
 _VERB = re.compile(
@@ -12,6 +12,8 @@ _NO_NAME = frozenset(["the", "my", "our", "user's", "new", "old", "current", "ev
 _PERSON = re.compile(
     r"(?:my )?(?:(i)|(m[uo]m|mother)|(dad|father)|(sister)|(brother)|(wife|husband|partner)|(son)|(daughter))\b(?! and)"
 )
+_TRUE_OF_MANY = re.compile(r"(?:are|were|have|\w+ (?:not|never|allergic))\b")
+_ALLERGEN = re.compile(r"\b(?:allerg(?:ic|y)|intoleran(?:t|ce)) to ([^.,;]+)")
 _OWNER = re.compile(r"\b(?:for|of) the [a-z-]+(?= \w)")  # "checklist for the alpha service"
 # A number that names the subject, as in "Invoice 1041 is paid", and is not its value, as in "The code is 1041".
 _LABEL = re.compile(
@@ -26,6 +28,10 @@ def are_other_subjects(one: str, other: str) -> bool:
         return True
     if (first := _PERSON.match(one)) and (second := _PERSON.match(other)) and first.lastindex != second.lastindex:
         return True
+    # A person can have any number of allergies, and none may ever be offered in another's place.
+    first, second = _ALLERGEN.search(one), _ALLERGEN.search(other)
+    if first and second and set(terms(first[1])).isdisjoint(terms(second[1])):
+        return True
     if one != other and _OWNER.sub("", one) == _OWNER.sub("", other):
         return True
     (subject, rest), (other_subject, other_rest) = _split(one), _split(other)
@@ -37,9 +43,10 @@ def are_other_subjects(one: str, other: str) -> bool:
     is_parallel = len(shorter) == len(longer)
     if (shorter[-1] == longer[-1] and (is_parallel or rest)) or (shorter[0] == longer[0] and is_parallel):
         return True
-    # With all the rest equal, the subject is the news: "Kofi owns billing".
+    # With all the rest equal, the subject is the news ("Kofi owns billing"), unless the rest can be true of many.
     said, other_said = (terms(" ".join(words[:1])) or words[:2] for words in (rest, other_rest))
-    return said == other_said and rest != other_rest and len(longer) <= 3
+    is_exclusive = rest == other_rest and not _TRUE_OF_MANY.match(" ".join(rest))
+    return said == other_said and not is_exclusive and len(longer) <= 3
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:
