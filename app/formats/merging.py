@@ -9,6 +9,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from ..api.text import counted
+from ..domain.batches import batched
 from ..domain.dates import plan_days
 from ..domain.filters import Filter
 from ..domain.note import Note, derived_id, repeat_key, repeat_keys, stated
@@ -108,7 +109,7 @@ class _Merger:
     def take(self, batch: Batch) -> None:
         new_ids: dict[str, str] = {}  # for each id in the file, the id of that note in the notebook
         before = len(self.added)
-        for notes in _portions(batch.notes):
+        for notes in batched(batch.notes, lambda note: len(note.text), _NOTES_A_READ, _CHARACTERS_A_READ):
             self._take_portion(batch, notes, new_ids)
         if batch.name and not batch.is_export:
             self.sources.add(batch.name)
@@ -212,16 +213,3 @@ def _relinked(note: Note, new_ids: dict[str, str]) -> Note:
 def _spare_id(note: Note, key: str, *, is_dated: bool) -> str:
     """The id for a note whose own is taken. It is the same each time, so a second import finds the note under it."""
     return derived_id(f"{note.id} {note.created.timestamp() if is_dated else ''} {key}")
-
-
-def _portions(notes: Iterable[Note]) -> Iterator[list[Note]]:
-    portion: list[Note] = []
-    size = 0
-    for note in notes:
-        portion.append(note)
-        size += len(note.text)
-        if len(portion) == _NOTES_A_READ or size > _CHARACTERS_A_READ:
-            yield portion
-            portion, size = [], 0
-    if portion:
-        yield portion

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import msgspec
 
+from ...domain.batches import batched
 from ...domain.curve import NotebookSettings
 from ...domain.lines import from_line
 from ...domain.note import Note
@@ -41,16 +42,7 @@ def unpack(packed: bytes) -> Note:
 
 def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
     """Bounded in count and in bytes."""
-    batch: list[T] = []
-    total = 0
-    for item in items:
-        batch.append(item)
-        total += size(item)
-        if len(batch) == _BATCH or total > _BATCH_BYTES:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+    return batched(items, size, _BATCH, _BATCH_BYTES)
 
 
 class Contents:

@@ -3,9 +3,10 @@
 One round trip takes the lock and reads what the caller announced. A small change then goes with the commit.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from ...domain.batches import batched
 from ...domain.curve import NotebookSettings
 from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
@@ -89,7 +90,7 @@ class Transaction:
         deletes = list(self._deletes)
         for start in range(0, len(deletes), _BATCH_NOTES):
             self._delete(self._stored(deletes[start : start + _BATCH_NOTES]).values())
-        for batch in _batches(self._puts.values()):
+        for batch in batched(self._puts.values(), _characters, _BATCH_NOTES, _BATCH_CHARACTERS):
             self._put(batch, self._stored([note.id for note, _ in batch]))
 
     def put_passages(self, embedded: Sequence[Embedded]) -> None:
@@ -177,13 +178,5 @@ def _to_stored(rows: Rows) -> dict[str, _Stored]:
     return {one.note.id: one for one in (_Stored(row[0], row[1], to_terms(row[2]), to_note(row)) for row in rows)}
 
 
-def _batches(puts: Iterable[Embedded]) -> Iterator[list[Embedded]]:
-    batch, characters = [], 0
-    for put in puts:
-        batch.append(put)
-        characters += sum(map(len, put[0].wordings))
-        if len(batch) == _BATCH_NOTES or characters > _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+def _characters(put: Embedded) -> int:
+    return sum(map(len, put[0].wordings))
