@@ -223,6 +223,14 @@ def settled(note: Note, now: datetime) -> Note:
     return replace(note, doubt=None, confirmed=whole_second(now)) if note.doubt else note
 
 
+def archived(note: Note) -> Note:
+    return replace(note, archived=True, doubt=None)
+
+
+def restored(note: Note) -> Note:
+    return replace(note, archived=False, replaced_by=None)
+
+
 def stated(note: Note, at: datetime) -> Note:
     """Move `last_stated` forward to `at`, and never back."""
     second, ms = max((whole_second(at), at.microsecond // 1000), note.stated_at)

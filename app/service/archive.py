@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ..api.replies import ManyNotes, OneNote, Replaced
 from ..domain.errors import Conflict
-from ..domain.note import Note
+from ..domain.note import Note, archived, restored
 from ..store import Reader, Transaction
 from . import Memory
 from .doubts import without_doubts_by
@@ -19,14 +19,14 @@ def archive(memory: Memory, ids: Sequence[str]) -> ManyNotes:
         notes = named(changes, ids)
         newly = put_archived(changes, [note for note in notes if not note.archived])
     warnings = memory.notebook.record_archived(newly, as_of.now) if newly else []
-    return ManyNotes(all_shown(map(_archived, notes), as_of), warnings)
+    return ManyNotes(all_shown(map(archived, notes), as_of), warnings)
 
 
 def put_archived(changes: Transaction, notes: Sequence[Note]) -> list[Note]:
-    archived = list(map(_archived, notes))
-    for note in (*without_doubts_by(changes, {note.id for note in notes}).values(), *archived):
+    newly = list(map(archived, notes))
+    for note in (*without_doubts_by(changes, {note.id for note in notes}).values(), *newly):
         changes.put(note)
-    return archived
+    return newly
 
 
 def replace_note(memory: Memory, *, old: str, new: str) -> Replaced:
@@ -54,18 +54,14 @@ def replaced(reader: Reader, old: Note, new: Note) -> dict[str, Note]:
         new = replace(new, doubt=None)
     if new.core is not None and old.core:
         new = replace(new, core=max(new.core, old.core))
-    return doubted | {old.id: replace(_archived(old), replaced_by=new.id), new.id: new}
+    return doubted | {old.id: replace(archived(old), replaced_by=new.id), new.id: new}
 
 
 def restore(memory: Memory, id: str) -> OneNote:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=[id]) as changes:
         (old,) = named(changes, [id])
-        note = replace(old, archived=False, replaced_by=None)
+        note = restored(old)
         if note != old:
             changes.put(note)
     return OneNote(shown(note, as_of))
-
-
-def _archived(note: Note) -> Note:
-    return replace(note, archived=True, doubt=None)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..domain.curve import SHORT_LIVED
 from ..domain.errors import Conflict, Invalid
 from ..domain.filters import Filter
-from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, has_nul, is_valid, reviewed, settled
+from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, archived, has_nul, is_valid, restored, reviewed, settled
 from ..domain.secrets import has_secret
 from ..domain.times import whole_second
 from ..store import Transaction
@@ -33,8 +33,8 @@ CHANGES: dict[str, Callable[[Note, datetime], Note]] = {
     "keep": lambda note, now: replace(reviewed(note, now, _DOUBLE_CLICK), confirmed=whole_second(now)),
     "pin": lambda note, _: replace(note, pinned=True),
     "unpin": lambda note, _: replace(note, pinned=False),
-    "archive": lambda note, _: replace(note, archived=True, doubt=None),
-    "restore": lambda note, _: replace(note, archived=False, replaced_by=None),
+    "archive": lambda note, _: archived(note),
+    "restore": lambda note, _: restored(note),
 }
 
 
@@ -64,7 +64,7 @@ def archive_spent(memory: Memory) -> Outcome:
         spent = [note.id for note in changes.scan(Filter(kinds=SHORT_LIVED, band=("fading", as_of)))]
         sizes = accumulate(len(id) + 1 for id in spent[:_MOST_SPENT])
         found = changes.get(spent[: sum(size <= _MOST_ID_BYTES for size in sizes)])
-        notes = {id: CHANGES["archive"](note, as_of.now) for id, note in found.items()}
+        notes = {id: archived(note) for id, note in found.items()}
         steps = _put(changes, without_doubts_by(changes, notes) | notes)
     return Outcome(len(notes), len(spent) - len(notes), steps)
 
@@ -89,7 +89,7 @@ def reinstate(memory: Memory, id: str) -> Outcome:
         if successor and successor.replaced_by:
             raise Conflict("The note that replaced this one has since been replaced too. Undo that first.")
         notes = replaced(changes, successor, note) if successor else {}
-        steps = _put(changes, notes | {id: CHANGES["restore"](note, memory.now())})
+        steps = _put(changes, notes | {id: restored(note)})
     return Outcome(1, undo=steps)
 
 
@@ -104,8 +104,8 @@ def undo(memory: Memory, steps: str) -> Outcome:
         found = changes.get(list(wanted)).values()
         notes = [_with(note, wanted[note.id][0]) for note in found if wanted[note.id][1].items() <= _of(note).items()]
         newer = changes.get([note.doubt.by for note in notes if note.doubt]) | {note.id: note for note in notes}
-        archived = {note.id for note in notes if note.archived}
-        for note in (*without_doubts_by(changes, archived).values(), *notes):
+        gone = {note.id for note in notes if note.archived}
+        for note in (*without_doubts_by(changes, gone).values(), *notes):
             is_open = note.doubt and note.doubt.by in newer and not newer[note.doubt.by].archived
             changes.put(note if is_open else replace(note, doubt=None))
     return Outcome(len(notes), len(wanted) - len(notes))
