@@ -6,16 +6,17 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from ..domain.note import MAX_TAG, clean_tags
+from ..domain.dates import WEEKDAYS
+from ..domain.note import KINDS, MAX_TAG, clean_tags
 from ..domain.secrets import MASK
 from ..search.words import STOP_WORDS, stem, words
 from . import Distilled
 from .failure import Unusable
-from .figures import WEEKDAYS, invents_figure
+from .figures import invents_figure
 from .keywords import TAGS, keywords
 from .languages import is_translation
 from .negation import flips_negation
-from .prompt import EXAMPLES, INSTRUCTIONS, KINDS, MAX_WORDS
+from .prompt import EXAMPLES, INSTRUCTIONS, MAX_WORDS
 
 # Models count words badly, so a note may run over. Characters bound the scripts that have no spaces.
 _MOST_WORDS = 2 * MAX_WORDS

@@ -3,13 +3,12 @@
 import re
 import unicodedata
 
+from ..domain.dates import MONTHS, WEEKDAYS
 from ..search.words import words
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _NUMERALS = words("one two three four five six seven eight nine ten eleven twelve")
-_MONTHS = words("january february march april may june july august september october november december")
-WEEKDAYS = words("monday tuesday wednesday thursday friday saturday sunday")
 # As often a pronoun and a verb. They count as figures in the source, but not in the note.
 _AMBIGUOUS = {"one", "may"}
 _SHORTEST_NAME = 3  # "Wed", "Sep"
@@ -18,9 +17,9 @@ _SHORTEST_NAME = 3  # "Wed", "Sep"
 def invents_figure(note: str, source: str) -> bool:
     in_note, in_source = set(words(note)) - _AMBIGUOUS, set(words(source))
     numbers = _numbers(source, in_source)
-    dates = {name for name in (*WEEKDAYS, *_MONTHS) if any(_stands_for(word, name) for word in in_source)}
-    dates |= {month for number, month in enumerate(_MONTHS, 1) if str(number) in numbers}
-    return bool(_numbers(note, in_note) - numbers or in_note.intersection(WEEKDAYS + _MONTHS) - dates)
+    dates = {name for name in (*WEEKDAYS, *MONTHS) if any(_stands_for(word, name) for word in in_source)}
+    dates |= {month for number, month in enumerate(MONTHS, 1) if str(number) in numbers}
+    return bool(_numbers(note, in_note) - numbers or in_note.intersection(WEEKDAYS + MONTHS) - dates)
 
 
 def _stands_for(word: str, name: str) -> bool:

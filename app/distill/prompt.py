@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any, NamedTuple
 
+from ..domain.note import KINDS
+
 MAX_WORDS = 15
 # Tokens follow bytes more closely than characters. This much fits Ollama's default context of 4,096 tokens.
 MAX_INPUT_BYTES = 6000
-KINDS = ("lasting", "plan", "passing")
 STRING = {"type": "string"}
 
 INSTRUCTIONS = f"""\
