@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
 import msgspec
@@ -20,11 +20,6 @@ from .notes import all_shown, named, shown
 
 # Each step back through a history costs a scan. After this many, one scan of the archived notes finds the rest.
 _SHORT_HISTORY = 4
-
-
-def look_up(memory: Memory, ids: Sequence[str]) -> list[replies.Note]:
-    """The notes alone. Their history would cost a scan of the notebook."""
-    return all_shown(named(memory.notebook, ids), memory.as_of())
 
 
 def get_note(memory: Memory, id: str) -> replies.NoteWithHistory:
