@@ -28,6 +28,7 @@ _PATIENCE = 15.0
 class Model:
     def __init__(self, name: str | None) -> None:
         self.name = name
+        self.is_default = (name or "").partition("@")[0] == DEFAULT_MODEL  # the fitted rules read only its vectors
         self.key = download.model_key(name) if name else None
         self._embedder: Embedder | None = None
         self._failure: str | None = None
@@ -70,7 +71,7 @@ class Model:
             files = download.find(name) or download.fetch(name)
             from .embedder import Embedder
 
-            self._embedder = Embedder(files, is_default=name.partition("@")[0] == DEFAULT_MODEL)
+            self._embedder = Embedder(files, is_default=self.is_default)
         except Exception as error:  # whatever is wrong with the model, the service runs on words
             self._failure = str(error).strip().partition("\n")[0][:300] or type(error).__name__
             self._next_try = time.monotonic() + self._pause

@@ -20,6 +20,10 @@ def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-18)[..., None], np.float32)
 
 
+def direction(passage: Passage) -> Floats:
+    return unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
+
+
 def cosines(vectors: Sequence[bytes], towards: Floats) -> Floats:
     matrix = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, len(towards)).astype(np.float32)
     lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..domain.note import Note
-from ..embedding.vectors import Floats, Passage, cosines, unit
+from ..embedding.vectors import Floats, Passage, cosines, direction
 from ..fitted import likelihood
 from ..search.candidates import Candidate
 from ..search.subjects import are_other_subjects
@@ -74,7 +74,7 @@ def pairs(
     vectors = {c.note.id: c.passage.vector for c in near if c.passage}
     closeness: dict[str, float] = {}
     if passage and vectors and is_english(note.text):  # to the model, all notes in another language are alike
-        towards = unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
+        towards = direction(passage)
         closeness = dict(zip(vectors, cosines(list(vectors.values()), towards).tolist(), strict=True))
     own = _wording(note.text)
     is_news = own.changes or _ENDING.search(own.text)

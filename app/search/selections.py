@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from msgspec.structs import replace
 
 from ..domain.filters import Filter
-from ..embedding.vectors import cosines, unit
+from ..embedding.vectors import cosines, direction
 from .candidates import Best, Candidate, Last, Probe
 from .periods import Period
 from .question import Question
@@ -44,7 +43,7 @@ def is_crowded(found: Sequence[Candidate], hits: Sequence[Hit]) -> bool:
         return False
     if (leader := hits[0].candidate.passage) is None:
         return False
-    vector = unit(np.frombuffer(leader.vector, np.int8).astype(np.float32))
+    vector = direction(leader)
     near = cosines([one.passage.vector for one in found if one.passage], vector) >= REPEAT_COSINE
     return int(near.sum()) > CANDIDATES * 3 / 4
 

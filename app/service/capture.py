@@ -16,7 +16,7 @@ from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, derived_id, repeat_
 from ..domain.times import moment_of
 from ..store import Reader
 from . import Memory
-from .classify import classified, is_default
+from .classify import classified
 from .notes import shown
 from .remember import Statement, draft, embedded, store
 
@@ -39,7 +39,7 @@ def capture(
     at = moment_of(created, as_of.zone) if created else None
     llm = memory.service.distiller if distill else None
     embedder = model.get()
-    found = extract([Message(*one) for one in messages], embedder, is_default_model=is_default(model), distiller=llm)
+    found = extract([Message(*one) for one in messages], embedder, is_default_model=model.is_default, distiller=llm)
     reply = Captured([], [], [], found.distiller, list(found.warnings))
     if not embedder and model.problem:  # the hooks try a prompt again on this warning
         reply.warnings.append(model.problem)
@@ -77,7 +77,7 @@ def draft_notes(memory: Memory, messages: Sequence[Message], *, at: datetime, so
     from ..capture.builtin import facts
 
     model = memory.service.model
-    found = facts(messages, model.get(however_long=True), is_default_model=is_default(model))
+    found = facts(messages, model.get(however_long=True), is_default_model=model.is_default)
     return [note for _, note in _drafted(memory, found, at, source, None, AsOf(at))]
 
 

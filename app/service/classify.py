@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ..config import DEFAULT_MODEL
 from ..domain.curve import AsOf
 from ..domain.dates import plan_days
 from ..domain.errors import Invalid
@@ -20,16 +19,11 @@ if TYPE_CHECKING:
     from ..embedding.vectors import Passage
 
 
-def is_default(model: Model) -> bool:
-    """The fitted rules read only this model's vectors."""
-    return (model.name or "").partition("@")[0] == DEFAULT_MODEL
-
-
 def classified(
     model: Model, note: Note, passages: Sequence[Passage], as_of: AsOf, llm: Distilled | None = None
 ) -> Note:
     """While the model is down, the result is provisional, and the backfill does it again."""
-    embedder = model.get() if passages and is_default(model) else None
+    embedder = model.get() if passages and model.is_default else None
     vector = passages[0].vector if embedder and embedder.knows(note.text[:200]) else None
     found = infer(note.text, vector, as_of.day_of(note.created))
     changes: dict[str, Any] = {"core": round(found.core, 3) if passages or not model.name else None}

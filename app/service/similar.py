@@ -3,19 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from ..domain.filters import Filter
 from ..domain.note import Note, repeat_key, repeat_keys
 from ..embedding.model import Model
-from ..embedding.vectors import Passage, cosines, unit
+from ..embedding.vectors import Passage, cosines, direction
 from ..infer.doubts import doubts
 from ..search.candidates import Best, Candidate, Probe
 from ..search.question import Wording, weigh
 from ..search.words import terms
 from ..store import Notebook
-from .classify import is_default
 
 _NEAR = 8
 # By cosine, or by the share of words in common. Most updates of a fact are nearer, and other subjects seldom are.
@@ -41,12 +39,12 @@ def near_notes(
     known = [other for other in current if other.note.is_classified and key not in repeat_keys(other.note)]
     return Near(
         [other.note for closeness, other in others if closeness >= _SIMILAR_FROM],
-        doubts(note, passage if is_default(model) else None, known) if note.is_classified else [],
+        doubts(note, passage if model.is_default else None, known) if note.is_classified else [],
     )
 
 
 def _by_meaning(notebook: Notebook, passage: Passage) -> list[tuple[float, Candidate]]:
-    vector = unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
+    vector = direction(passage)
     found = notebook.candidates(Probe(best=[Best(where=Filter(), size=_NEAR + 1, vector=vector)]))
     vectors = [other.passage.vector if other.passage else bytes(len(vector)) for other in found]
     return list(zip(cosines(vectors, vector).tolist(), found, strict=True))
