@@ -75,7 +75,10 @@ class Operation(Generic[R]):
         return fields
 
     def call(self, memory: Memory, given: Mapping[str, Any]) -> R:
-        return with_warnings(memory, self.run(memory, **self.checked(given)))
+        reply = self.run(memory, **self.checked(given))
+        if isinstance(reply, replies.ManyNotes):  # only a route decodes them one at a time
+            reply.notes = list(reply.notes)
+        return with_warnings(memory, reply)
 
     def text(self, reply: R) -> str:
         assert self.lines

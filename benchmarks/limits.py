@@ -270,6 +270,10 @@ def mixes(server: Server, prose: list[str]) -> bool:
     }
     rounds = {name: [request] * 8 for name, request in kinds.items()}
     rounds |= {f"mix {number}": chance.sample(list(kinds.values()), 8) for number in (1, 2, 3)}
+    # These come last, since they take the notes away.
+    others = [kinds[name] for name in ("long asks", "strict asks", "small pages", "briefings", "dashboards", "exports")]
+    for route in ("archive", "forget"):
+        rounds[f"with {route}"] = [("POST", f"/{route}", {"ids": ids}), kinds["remembers"], *others]
     statuses, peaks = Counter[int](), []
     for name, requests in rounds.items():
         results = at_once(server, requests)

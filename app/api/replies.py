@@ -1,5 +1,6 @@
 """What callers get. These types are the JSON replies, the schemas in OpenAPI and the results of the Python class."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
@@ -97,7 +98,7 @@ class OneNote(Struct, omit_defaults=True):
 
 
 class ManyNotes(Struct, omit_defaults=True):
-    notes: list[Note]
+    notes: Sequence[Note]
     warnings: list[str] = []
 
 

@@ -1,6 +1,6 @@
 """Archiving, replacing and restoring notes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -10,23 +10,27 @@ from ..domain.note import Note, archived, restored
 from ..store import Reader, Transaction
 from . import Memory
 from .doubts import without_doubts_by
-from .notes import all_shown, named, shown
+from .notes import named, shown
 
 
 def archive(memory: Memory, ids: Sequence[str]) -> ManyNotes:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=ids) as changes:
         notes = named(changes, ids)
-        newly = put_archived(changes, [note for note in notes if not note.archived])
-    warnings = memory.notebook.record_archived(newly, as_of.now) if newly else []
-    return ManyNotes(all_shown(map(archived, notes), as_of), warnings)
+        newly = put_archived(changes, (note for note in notes if not note.archived))
+    warnings = memory.notebook.record_archived((note for note in notes if note.id in newly), as_of.now) if newly else []
+    return ManyNotes(notes.map(lambda note: shown(archived(note), as_of)), warnings)
 
 
-def put_archived(changes: Transaction, notes: Sequence[Note]) -> list[Note]:
-    newly = list(map(archived, notes))
-    for note in (*without_doubts_by(changes, {note.id for note in notes}).values(), *newly):
+def put_archived(changes: Transaction, notes: Iterable[Note]) -> set[str]:
+    """Return their ids."""
+    ids = set()
+    for note in notes:
+        changes.put(archived(note))
+        ids.add(note.id)
+    for note in without_doubts_by(changes, ids).values():
         changes.put(note)
-    return newly
+    return ids
 
 
 def replace_note(memory: Memory, *, old: str, new: str) -> Replaced:

@@ -24,15 +24,15 @@ def forget(memory: Memory, ids: Sequence[str]) -> Forgotten:
         relinked = {note.id: replace(note, replaced_by=_heir(note, successors)) for note in earlier}
         for note in (without_doubts_by(changes, gone) | relinked).values():
             changes.put(note)
-        for note in notes:
-            changes.delete(note.id)
+        for id in successors:
+            changes.delete(id)
     prompt_queue.purge(note.original or note.text for note in notes)
     warnings = memory.notebook.leftovers(notes) if notes else []
     if earlier:
         listed = ", ".join(note.id for note in earlier[:_REPLACED_SHOWN])
         more = f" and {len(earlier) - _REPLACED_SHOWN} more" if len(earlier) > _REPLACED_SHOWN else ""
         warnings.insert(0, f"The notes that it had replaced stay archived: {listed}{more}. Forget them too if need be.")
-    return Forgotten([note.id for note in notes], warnings)
+    return Forgotten(list(successors), warnings)
 
 
 def _heir(note: Note, forgotten: Mapping[str, str | None]) -> str | None:

@@ -1,14 +1,19 @@
 """Notes by their ids, and as callers see them."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 from ..api import replies
 from ..domain.curve import AsOf, status, strength
 from ..domain.errors import NotFound
+from ..domain.lines import from_line, to_line
 from ..domain.note import Note
 from ..store import Reader
 
+T = TypeVar("T")
+U = TypeVar("U")
+
+_READ_AT_ONCE = 200
 _STORED = [name for name in replies.Note.__struct_fields__ if hasattr(Note, name)]
 
 
@@ -29,10 +34,28 @@ def briefly(note: Note) -> replies.CloseNote:
     return replies.CloseNote(note.id, note.text, note.created)
 
 
-def named(reader: Reader, ids: Sequence[str]) -> list[Note]:
+class Lazy(Sequence[T]):
+    """Notes that are decoded only while they are read. Decoded, those of one bulk call may take 100 MB."""
+
+    def __init__(self, lines: list[bytes], read: Callable[[bytes], T]) -> None:
+        self._lines, self._read = lines, read
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._read(self._lines[place])
+
+    def map(self, change: Callable[[T], U]) -> "Lazy[U]":
+        return Lazy(self._lines, lambda line: change(self._read(line)))
+
+
+def named(reader: Reader, ids: Sequence[str]) -> Lazy[Note]:
     """The notes with these ids, each once. One unknown id fails them all."""
-    found = reader.get(ids)
-    if missing := [id for id in ids if id not in found]:
+    distinct, lines = list(dict.fromkeys(ids)), dict[str, bytes]()
+    for start in range(0, len(distinct), _READ_AT_ONCE):
+        lines |= {id: to_line(note) for id, note in reader.get(distinct[start : start + _READ_AT_ONCE]).items()}
+    if missing := [id for id in distinct if id not in lines]:
         listed = ", ".join(ascii(id[:64]) for id in missing[:5])
         raise NotFound(f"No note in this notebook has the id {listed}. Check the id, and the notebook's name.")
-    return [found[id] for id in dict.fromkeys(ids)]
+    return Lazy([lines[id] for id in distinct], from_line)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from ..api.replies import ManyNotes
 from ..domain.note import Note, reviewed, settled
 from . import Memory
-from .notes import all_shown, named
+from .notes import named, shown
 
 
 def review(memory: Memory, ids: Sequence[str], once_in: timedelta = timedelta(0)) -> ManyNotes:
@@ -14,10 +14,10 @@ def review(memory: Memory, ids: Sequence[str], once_in: timedelta = timedelta(0)
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=ids) as changes:
         now = memory.now()
-        notes = [settled(reviewed(note, now, once_in), now) for note in named(changes, ids)]
+        notes = named(changes, ids).map(lambda note: settled(reviewed(note, now, once_in), now))
         for note in notes:
             changes.put(note)
-    return ManyNotes(all_shown(notes, as_of))
+    return ManyNotes(notes.map(lambda note: shown(note, as_of)))
 
 
 def review_for_use(memory: Memory, note: Note) -> Note:

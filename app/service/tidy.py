@@ -3,8 +3,9 @@
 from datetime import date, timedelta
 
 from ..api.replies import Tidied
-from ..domain.curve import SHORT_LIVED, decay
+from ..domain.curve import SHORT_LIVED
 from ..domain.filters import Filter
+from ..domain.note import archived
 from . import Memory
 from .archive import put_archived
 from .notes import all_shown
@@ -27,6 +28,5 @@ def tidy(
     if not (apply and page.total):
         return Tidied(page.total, all_shown(page.notes, as_of), apply)
     with memory.notebook.transaction() as changes:
-        notes = put_archived(changes, list(changes.scan(where)))
-    notes.sort(key=lambda note: -decay(note, as_of))  # as the dry run listed them
-    return Tidied(len(notes), all_shown(notes[:_SHOWN], as_of), applied=True)
+        ids = put_archived(changes, changes.scan(where))
+    return Tidied(len(ids), all_shown((archived(note) for note in page.notes if note.id in ids), as_of), applied=True)

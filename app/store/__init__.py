@@ -99,7 +99,7 @@ class Notebook(Reader, Protocol):
     def put_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
         """Keep these, except for notes that were reworded or forgotten in the meantime."""
 
-    def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
+    def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
         """Append to the Markdown archive, if the store keeps one. Return warnings."""
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:

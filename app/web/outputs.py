@@ -1,24 +1,26 @@
 """Replies as HTTP responses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 from flask import Response
-from msgspec.json import encode
+
+encode = msgspec.json.Encoder(enc_hook=list).encode  # a bulk call's notes are a sequence, but no list
 
 
 class _Pieces:
     """A reply's JSON, a note at a time. It can be read twice."""
 
     def __init__(self, reply: Any) -> None:
-        self._fields = msgspec.to_builtins(reply)
+        shown = msgspec.to_builtins(reply, enc_hook=len)  # a field that is empty may be left out
+        self._fields = {name: getattr(reply, name) for name in shown}
 
     def __iter__(self) -> Iterator[bytes]:
         yield b"{"
         for place, (name, value) in enumerate(self._fields.items()):
             yield b"," * (place > 0) + encode(name) + b":"
-            if isinstance(value, list) and value:
+            if value and isinstance(value, Sequence) and not isinstance(value, str):
                 yield from ((b"," if at else b"[") + encode(item) for at, item in enumerate(value))
                 yield b"]"
             else:

@@ -103,3 +103,19 @@ def test_an_export_keeps_its_place_until_it_is_read_or_dropped(api, monkeypatch)
     unread[0].close()
     assert len(json.loads(unread[1].data)["notes"]) == len(NOTES)
     assert [response.status_code for response in [api.get("/export"), api.get("/export")]] == [200, 200]
+
+
+def test_a_bulk_call_that_is_read_in_batches_is_still_one_call(api, monkeypatch):
+    monkeypatch.setattr("app.service.notes._READ_AT_ONCE", 7)
+    ids = [f"n{number}" for number in range(60)]
+    api.post("/import", json={"notes": [{"id": id, "text": f"Note {id}"} for id in reversed(ids)]})
+    refused(api.post("/archive", json={"ids": [*ids, "missing"]}), 404)
+    assert not api.listed(archived="true")
+    for route in ("/review", "/archive"):
+        reply = api.post(route, json={"ids": ids + ids[:3]}).json
+        assert reply.keys() == {"notes"}
+        assert [(note["id"], note["review_count"]) for note in reply["notes"]] == [(id, 1) for id in ids]
+    assert len(api.listed(archived="true", limit=500)) == 60
+    reply = api.post("/forget", json={"ids": ids}).json
+    assert reply["forgotten"] == ids
+    assert "Markdown archive" in reply["warnings"][0]

@@ -4,7 +4,7 @@ import itertools
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +15,8 @@ from ...domain.times import utc_now
 from . import disk
 
 log = logging.getLogger(__name__)
+
+_COMPARED = 200  # letters, from the start of a note
 
 
 def path_for_copy(notebook: Path, kind: str, data: bytes) -> Path:
@@ -37,15 +39,17 @@ def copies(notebook: Path) -> list[Path]:
     return sorted(path for path in notebook.parent.iterdir() if name.fullmatch(path.name))
 
 
-def append_to_archive(archive: Path, notebook: Path, notes: Sequence[Note], now: datetime) -> None:
+def append_to_archive(archive: Path, notebook: Path, notes: Iterable[Note], now: datetime) -> None:
     from ...formats.markdown_export import archive_block
 
-    blocks = "".join(archive_block(note, now) for note in notes).encode()
     disk.make_folder(archive.parent)
     with disk.opened(archive, like=notebook) as descriptor, archive.open("rb") as file:
         end = file.seek(0, os.SEEK_END)
         file.seek(max(end - 1, 0))
-        disk.append(descriptor, blocks if file.read() in (b"", b"\n") else b"\n" + blocks, end, durable=True)
+        gap = b"" if file.read() in (b"", b"\n") else b"\n"
+        for note in notes:
+            end, gap = disk.append(descriptor, gap + archive_block(note, now).encode(), end, durable=False), b""
+        os.fsync(descriptor)
     disk.sync(archive.parent)
 
 
@@ -61,9 +65,16 @@ def leftovers(archive: Path, notebook: Path, notes: Sequence[Note]) -> Iterator[
 
 
 def _archive_holds(archive: Path, notes: Sequence[Note]) -> bool:
-    held = _letters(archive.read_text("utf-8", errors="replace"))
     # A note that was remembered again may have been archived in earlier words, which we no longer know.
-    return any(_letters(note.text) in held or (note.archived and note.last_stated != note.created) for note in notes)
+    if any(note.archived and note.last_stated != note.created for note in notes):
+        return True
+    starts, held = {_letters(note.text)[:_COMPARED] for note in notes}, ""
+    with archive.open(encoding="utf-8", errors="replace") as file:
+        while lines := file.readlines(2**17):
+            held = held[-_COMPARED:] + _letters("".join(lines))
+            if any(start in held for start in starts):
+                return True
+    return False
 
 
 def _letters(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -122,7 +122,7 @@ class FileNotebook:
         with self.replica.writing() as writer:
             writer.save_passages(embedded)
 
-    def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
+    def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
         try:
             with self.replica.writing(), disk.explained(self.archive):
                 backups.append_to_archive(self.archive, self.replica.path, notes, now)

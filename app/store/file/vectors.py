@@ -149,12 +149,14 @@ class VectorFile:
         if not ids or size < _LARGE or self._end != size or self.has_changed():
             return None
         hashes = {zlib.crc32(id.encode()) for id in ids}
-        starts = (start for hashed, start in _PLACE.iter_unpack(self.places) if hashed in hashes)
-        try:
-            records = [next(self._records(start))[1] for start in starts]
-        except StopIteration:  # one is damaged
-            return None
-        return [(record.offset, len(record.body)) for record in records if record and record.id in ids]
+        found = []
+        for start in (start for hashed, start in _PLACE.iter_unpack(self.places) if hashed in hashes):
+            end, record = next(self._records(start), (0, None))
+            if not end:  # it is damaged
+                return None
+            if record and record.id in ids:
+                found.append((record.offset, len(record.body)))
+        return found
 
     def _open(self) -> None:
         if self._file is None:

@@ -1,7 +1,7 @@
 """The store's interface, over one notebook's rows."""
 
 import errno
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from tempfile import SpooledTemporaryFile
@@ -108,7 +108,7 @@ class PostgresNotebook:
         with self.transaction([note.id for note, _ in embedded]) as transaction:
             transaction.put_passages(embedded)
 
-    def record_archived(self, notes: Sequence[Note], now: datetime) -> list[str]:
+    def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
         """There is no Markdown archive: the machine's disk may not last, and archived notes stay in the table."""
         return []
 
