@@ -72,13 +72,13 @@ def _added_to(repeat: Note, note: Note) -> dict[str, Any]:
     return fields | ({"tags": (*repeat.tags, *added)[:MAX_TAGS]} if added else {})
 
 
-def draft_notes(memory: Memory, messages: Sequence[Message], *, at: datetime, source: str) -> list[Note]:
-    """For an import: with no LLM, and not yet classified or stored."""
-    from ..capture.builtin import facts
+def draft_notes(memory: Memory, text: str, *, at: datetime, source: str) -> tuple[list[Note], bool]:
+    """For an import: a message's notes, with no LLM and not yet stored, and whether some of it could not be read."""
+    from ..capture.extract import extract
 
     model = memory.service.model
-    found = facts(messages, model.get(however_long=True), is_default_model=model.is_default)
-    return [note for _, note in _drafted(memory, found, at, source, None, AsOf(at))]
+    found = extract([Message("user", text)], model.get(however_long=True), is_default_model=model.is_default)
+    return [note for _, note in _drafted(memory, found.facts, at, source, None, AsOf(at))], bool(found.warnings)
 
 
 def _drafted(

@@ -77,7 +77,7 @@ class _Import:
         from ..formats.merging import Tallies
 
         self.formats: dict[str, None] = {}
-        self.imported = self.skipped = self.messages = self._facts = 0
+        self.imported = self.skipped = self.messages = self._facts = self._unread = 0
         self.zone = memory.as_of().zone
         self.tallies = Tallies()
         self._memory, self._dry_run = memory, dry_run
@@ -114,16 +114,18 @@ class _Import:
         self.imported += count
 
     def warnings(self, *, labelled: bool) -> list[str]:
-        found = f"Found {counted(self._facts, 'fact')} in {counted(self.messages, 'message')}. Only English is read."
+        found = f"Found {counted(self._facts, 'fact')} in {counted(self.messages, 'message')}."
+        if self._unread:
+            found += f" Only English is read, so text in {counted(self._unread, 'message')} was passed over."
         of_files = [f"{label}: {warning}" if labelled else warning for label, warning in self._warnings]
         return [*([found] if self.messages else []), *_capped(of_files), *self.tallies.warnings()]
 
     def _capture(self, batch: Batch) -> None:
-        from ..capture import Message
         from .capture import draft_notes
 
         for source, text, at in batch.said:
-            notes = draft_notes(self._memory, [Message("user", text)], at=at or self._memory.now(), source=source)
+            notes, has_unread = draft_notes(self._memory, text, at=at or self._memory.now(), source=source)
+            self._unread += has_unread
             batch.notes += notes
             batch.derived.update(note.id for note in notes)
             self._facts += len(notes)
