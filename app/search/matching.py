@@ -46,6 +46,8 @@ _LONG = 200  # terms. The fitted rules have seen few longer notes, so those coun
 _READ = 400  # characters of a note
 _AT_ONCE = 12  # candidates whose token bits are unpacked together, which bounds the memory
 
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)  # those of each byte
+
 Flags = NDArray[np.bool_]
 Signals = dict[str, Floats]
 
@@ -114,7 +116,7 @@ def _best_token_matches(meaning: Meaning, found: Sequence[Candidate]) -> Floats:
     embedded = [(place, c.passage.tokens) for place, c in enumerate(found) if c.passage and c.passage.tokens]
     for start in range(0, len(embedded), _AT_ONCE):
         places, packed = zip(*embedded[start : start + _AT_ONCE], strict=True)
-        bits = np.unpackbits(np.frombuffer(b"".join(packed), np.uint8)).reshape(-1, width).astype(np.float32)
+        bits = _BITS.take(np.frombuffer(b"".join(packed), np.uint8), axis=0).reshape(-1, width)
         firsts = [size // (width // 8) for size in accumulate(map(len, packed[:-1]), initial=0)]
         best[list(places)] = (np.maximum.reduceat(bits @ doubled, firsts) - sums) / math.sqrt(width)
     for place, candidate in enumerate(found):

@@ -107,9 +107,7 @@ def score(question: Question, found: Sequence[Candidate], period: Period | None,
         scores += LATEST * _is_latest_of_equals(notes, scored.scores.tolist())
     elif 2 * sum(one.passage is not None for one in found) > len(found):  # the network is fitted on notes with vectors
         correction = scoring.correction(scoring.inputs(question, found, scored.matched, as_of.today))
-        first, rivals = _look_alikes(notes, scored.matched)
-        correction[rivals] = np.minimum(correction[rivals], correction[first])
-        scores += correction
+        scores += _fair_to_look_alikes(correction, notes, scored.matched)
     return scored._replace(scores=scores)
 
 
@@ -164,12 +162,15 @@ def _names(note: Note, period: Period) -> bool:
     )
 
 
-def _look_alikes(notes: Sequence[Note], matched: Match) -> tuple[int, list[int]]:
-    """The best match, and those that say the same of another subject. The network would take them for its updates."""
+def _fair_to_look_alikes(correction: Floats, notes: Sequence[Note], matched: Match) -> Floats:
+    """The network takes a note that says the same of another subject for an update of the best match."""
     assert matched.alike is not None
     first, *others = np.argsort(-matched.score)[:4].tolist()
-    texts = {at: notes[at].text[:300].lower() for at in (first, *others) if matched.alike[first, at] > LOOK_ALIKE}
-    return first, [at for at in others if at in texts and are_other_subjects(texts[first], texts[at])]
+    for other in others:
+        gains = correction[other] > correction[first] and matched.alike[first, other] > LOOK_ALIKE
+        if gains and are_other_subjects(notes[first].text[:300].lower(), notes[other].text[:300].lower()):
+            correction[other] = correction[first]
+    return correction
 
 
 def _is_latest_of_equals(notes: Sequence[Note], scores: list[float]) -> Flags:

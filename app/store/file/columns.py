@@ -18,20 +18,18 @@ class Column:
     def __len__(self) -> int:
         return len(self.values)
 
-    def extend(self, more: ArrayLike) -> None:
-        added = np.asarray(more, self._room.dtype)
-        start, end = len(self), len(self) + len(added)
-        if end > len(self._room):
-            self._room = np.empty(end + end // 2, self._room.dtype)
-            self._room[:start] = self.values
-        self._room[start:end] = added
-        self.values = self._room[:end]
+    def extend(self, more: NDArray[Any] | list[int]) -> None:
+        self.pad(len(self.values) + len(more), more)
+
+    def pad(self, length: int, value: ArrayLike) -> None:
+        if length > (start := len(self.values)):
+            if length > len(self._room):
+                self._room = np.empty(length + length // 2, self._room.dtype)
+                self._room[:start] = self.values
+            self._room[start:length] = value
+            self.values = self._room[:length]
 
     def keep(self, mask: NDArray[np.bool_]) -> None:
         kept = self.values[mask]
         self.values = self._room[: len(kept)]
         self.values[:] = kept
-
-    def pad(self, length: int, value: int) -> None:
-        if length > len(self):
-            self.extend(np.full(length - len(self), value))
