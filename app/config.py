@@ -69,9 +69,14 @@ class Settings:
             )
 
 
+def without_blanks(environ: Mapping[str, str]) -> dict[str, str]:
+    """A blank variable counts as unset."""
+    return {name: value.strip() for name, value in environ.items() if value.strip()}
+
+
 def read_settings(environ: Mapping[str, str]) -> Settings:
-    """Raise BadSetting for the first bad value. A blank variable counts as unset."""
-    env = {name: value.strip() for name, value in environ.items() if value.strip()}
+    """Raise BadSetting for the first bad value."""
+    env = without_blanks(environ)
     path = _notebook_path(env)
     return Settings(
         path=path,

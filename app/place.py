@@ -2,18 +2,16 @@
 
 import json
 import os
-import tempfile
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
 
-from .config import header_safe, web_address
+from .config import header_safe, web_address, without_blanks
 from .domain.errors import BadSetting
+from .user_files import folder, write_private
 
-LOCAL = ("EBBNOTE_PATH", "EBBINGHAUS_DB", "EBBNOTE_DATABASE_URL")
+# The variables that say where a notebook is. Of several, the first counts.
+VARIABLES = ("EBBNOTE_SERVER", "EBBNOTE_DATABASE_URL", "EBBNOTE_PATH", "EBBINGHAUS_DB")
 _IN_FOLDER = ("memory.json", "memory_db.json", "memory.notebooks")
-_FOLDERS = {"CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state"}
 
 
 @dataclass
@@ -22,31 +20,39 @@ class Place:
     notebook: str | None = None
     agents: dict[str, dict[str, bool]] = field(default_factory=dict)  # for each that is set up, `capture` and `llm`
 
+    def __post_init__(self) -> None:
+        self.env, self.agents = without_blanks(self.env), dict(self.agents)
+
+    @property
+    def address(self) -> str | None:
+        """The URL or the path that the variables name."""
+        return next((self.env[name] for name in VARIABLES if name in self.env), None)
+
     @property
     def server(self) -> tuple[str, str | None] | None:
         """The URL and the token, if the notebook is on a server."""
-        env = given(self.env)
-        url, token = web_address(env, "EBBNOTE_SERVER", "https://notes.example.com"), env.get("EBBNOTE_TOKEN")
-        if url and (other := next((name for name in LOCAL if name in env), None)):
-            raise BadSetting(f"EBBNOTE_SERVER and {other} name two places for the notebook. Unset one of them.")
-        return (url, token and header_safe("EBBNOTE_TOKEN", token)) if url else None
+        if not (url := web_address(self.env, "EBBNOTE_SERVER", "https://notes.example.com")):
+            return None
+        if others := [name for name in VARIABLES[1:] if name in self.env]:
+            raise BadSetting(f"EBBNOTE_SERVER and {others[0]} name two places for the notebook. Unset one of them.")
+        token = self.env.get("EBBNOTE_TOKEN")
+        return url, token and header_safe("EBBNOTE_TOKEN", token)
 
+    def any_agent(self, choice: str) -> bool:
+        return any(choices.get(choice) for choices in self.agents.values())
 
-def given(environ: Mapping[str, str]) -> dict[str, str]:
-    return {name: value.strip() for name, value in environ.items() if value.strip()}
-
-
-def is_named(environ: Mapping[str, str]) -> bool:
-    return not given(environ).keys().isdisjoint((*LOCAL, "EBBNOTE_SERVER"))
+    def without_llm(self) -> dict[str, str]:
+        return {name: value for name, value in self.env.items() if "_LLM_" not in name}
 
 
 def for_command() -> Place:
-    env = given(os.environ)
-    if is_named(env) or any(map(os.path.exists, _IN_FOLDER)) or not (place := recorded()):
-        return Place(env)
-    # An LLM was recorded for the hooks alone, and a recorded server goes with its own token.
-    own = {name: value for name, value in place.env.items() if "_LLM_" not in name}
-    return Place(own | env | {name: own[name] for name in own.keys() & {"EBBNOTE_TOKEN"}}, place.notebook)
+    given = Place(dict(os.environ))
+    if given.address or any(map(os.path.exists, _IN_FOLDER)) or not (place := recorded()):
+        return given
+    env = place.without_llm() | given.env  # an LLM was recorded for the hooks alone
+    if "EBBNOTE_TOKEN" in place.env:  # a recorded server goes with its own token
+        env["EBBNOTE_TOKEN"] = place.env["EBBNOTE_TOKEN"]
+    return Place(env, place.notebook)
 
 
 def enter_recorded() -> Place:
@@ -60,19 +66,13 @@ def enter_recorded() -> Place:
     return place
 
 
-def folder(kind: Literal["CONFIG", "DATA", "STATE"]) -> Path:
-    home = os.environ.get(f"XDG_{kind}_HOME", "")
-    return Path(home if os.path.isabs(home) else os.path.expanduser(f"~/{_FOLDERS[kind]}"), "ebbnote")
-
-
 def record_path() -> Path:
     return folder("CONFIG") / "setup.json"
 
 
 def recorded() -> Place | None:
     try:
-        place = Place(**json.loads(record_path().read_bytes()))
-        return Place(given(place.env), place.notebook, dict(place.agents))
+        return Place(**json.loads(record_path().read_bytes()))
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
     except (ValueError, TypeError, AttributeError):
@@ -80,20 +80,6 @@ def recorded() -> Place | None:
 
 
 def record(place: Place) -> None:
+    if not place.any_agent("llm"):  # its key is kept no longer than it is needed
+        place.env = place.without_llm()
     write_private(record_path(), json.dumps(asdict(place), indent=2).encode() + b"\n")
-
-
-def write_private(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Whole or not at all."""
-    for step in (path.parent.parent, path.parent):
-        step.mkdir(0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
-        try:
-            draft.write(data)
-            draft.flush()
-            os.fchmod(draft.fileno(), mode)
-            os.fsync(draft.fileno())
-            os.replace(draft.name, path)
-        except OSError:
-            os.unlink(draft.name)
-            raise

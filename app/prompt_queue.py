@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .place import folder, write_private
+from .user_files import folder, write_private
 
 MOST = 500
 

@@ -3,6 +3,7 @@
 import importlib
 import io
 import sys
+from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn
 
 import click
@@ -11,42 +12,23 @@ from .. import __version__
 from ..api.text import one_line
 from ..domain.errors import EbbnoteError
 
-# Each command's module is imported when it is run: `serve` stays in memory as gunicorn's master, and must be small.
-_COMMANDS = {
-    "serve": ("serve",),
-    "notes": (
-        "add",
-        "capture",
-        "ask",
-        "show",
-        "review",
-        "forget",
-        "archive",
-        "restore",
-        "replace",
-        "edit",
-        "pin",
-        "unpin",
-    ),
-    "notebook": ("status", "decay", "heartbeat", "briefing", "tidy", "settings"),
-    "import_export": ("import", "export"),
-    "setup": ("setup",),
-    "hook": ("hook",),
-    "mcp": ("mcp",),
-    "doctor": ("doctor",),
-}
+_MODULES = ("serve", "notes", "notebook", "import_export", "setup", "hook", "mcp", "doctor")
+
+
+def _commands(modules: Iterable[str]) -> Iterator[click.Command]:
+    for module in modules:
+        members = vars(importlib.import_module(f".{module}", __name__)).values()
+        yield from (member for member in members if isinstance(member, click.Command))
 
 
 class _Ebbnote(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _COMMANDS.values() for name in names]
+        return [str(command.name) for command in _commands(_MODULES)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _COMMANDS.items():
-            if cmd_name in names:
-                members = vars(importlib.import_module(f".{module}", __name__)).values()
-                return next(one for one in members if isinstance(one, click.Command) and one.name == cmd_name)
-        return None
+        # A command with its own module imports no other: `serve` is gunicorn's master, and `hook` delays each prompt.
+        modules = [cmd_name] if cmd_name in _MODULES else _MODULES
+        return next((command for command in _commands(modules) if command.name == cmd_name), None)
 
     def main(self, *args: Any, **options: Any) -> NoReturn:
         """Every failure is one line on standard error."""

@@ -1,25 +1,27 @@
 """What the commands share: their options, the service, and the way a reply is shown."""
 
 import functools
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 from marshmallow import fields, missing
 
 from ..api.field_types import Choice
-from ..api.text import warning_lines
 from ..client.callers import Caller, Local, open_caller
+from ..config import DEFAULT_NOTEBOOK
 from ..domain.errors import EbbnoteError
 from ..domain.times import utc_now
 from ..operations import Operation
 from ..place import Place, for_command
 from ..service import Memory
-from . import notebook_file, terminal
+from ..store.file import FileStore
+from . import terminal
 
 R = TypeVar("R")
+
+_ONLY_FOR_CURL = "EBBNOTE_URL is only for curl, so this command works locally. For a server, set EBBNOTE_SERVER."
 
 
 class Run:
@@ -32,9 +34,7 @@ class Run:
     def place(self) -> Place:
         found = for_command()
         if "EBBNOTE_URL" in found.env and not found.server:
-            self.warn(
-                ["EBBNOTE_URL is only for curl, so this command works locally. For a server, set EBBNOTE_SERVER."]
-            )
+            terminal.warn([_ONLY_FOR_CURL])
         return found
 
     @functools.cached_property
@@ -48,16 +48,29 @@ class Run:
         """None where the notebook is on a server."""
         return self.caller.memory if isinstance(self.caller, Local) else None
 
+    @property
+    def file_store(self) -> FileStore | None:
+        store = self.local.service.store if self.local else None
+        return store if isinstance(store, FileStore) else None
+
+    @property
+    def path(self) -> Path | None:
+        """The notebook's file. None on a server and in PostgreSQL."""
+        return self.file_store.paths(self.local.name)[0].resolve() if self.local and self.file_store else None
+
     def call(self, operation: Operation[R], **given: object) -> R:
         return self.caller.call(operation, {name: _as_typed(value) for name, value in given.items()})
 
-    def warn(self, warnings: Iterable[str]) -> None:
-        for line in warning_lines(warnings):
-            click.echo(line, err=True)
+    def missing_file(self) -> str | None:
+        """What to say if there is none: an empty result from the wrong folder looks just like one from the right."""
+        if not self.local or not self.path or self.path.exists():
+            return None
+        option = "" if self.local.name == DEFAULT_NOTEBOOK else f" --notebook {self.local.name}"
+        return f"There is no notebook at {self.path}. Set EBBNOTE_PATH, or create one with `ebbnote status{option}`."
 
     def warn_if_missing(self) -> None:
-        if self.local:
-            notebook_file.warn_if_missing(self.local)
+        if missing := self.missing_file():
+            terminal.warn([missing])
 
     def show(self, reply: object, lines: Iterable[str]) -> None:
         """Print the route's reply, or these lines with its warnings on standard error."""
@@ -66,7 +79,12 @@ class Run:
             return
         if text := "\n".join(lines):
             click.echo(text)
-        self.warn(getattr(reply, "warnings", ()))
+        terminal.warn(getattr(reply, "warnings", ()))
+
+    def remark(self, line: str) -> None:
+        """For a person, and not on standard output, where scripts look for ids in brackets."""
+        if not self.as_json:
+            click.echo(line, err=True)
 
     def finish_vectors(self) -> list[str]:
         """Return warnings. This never fails the command, since whatever it stored is already safe."""
@@ -78,7 +96,7 @@ class Run:
 
 
 def command(
-    name: str | None = None, options_of: Operation[Any] | None = None, **flags: str | None
+    name: str | None = None, options_of: Operation[Any] | None = None, help: str | None = None, **flags: str | None
 ) -> Callable[[Callable[..., None]], click.Command]:
     """Make a command of a function that takes a Run, and then the arguments and the options that were given.
 
@@ -91,12 +109,13 @@ def command(
             given = {key: value for key, value in options.items() if value is not None and value != ()}
             for key in given.keys() & {"tag", "tags", "exclude"}:  # each use of such an option may hold several values
                 given[key] = ",".join(given[key])
-            with quiet():
+            with terminal.quiet():
                 function(Run(click.get_current_context(), notebook, as_json), **given)
 
-        made = click.command(name)(run)
+        made = click.command(name, help=help)(run)
         for key, field in options_of.arguments.fields.items() if options_of else ():
-            if not field.required and key != "format" and (flag := flags.get(key, key.replace("_", "-"))):
+            flag = flags.get(key, key.replace("_", "-"))
+            if flag and not field.required and key != "format":
                 made.params.append(_option(key, flag, field))
         made.params += [
             click.Option(["--notebook"], metavar="NAME", help="Use this notebook."),
@@ -113,7 +132,8 @@ def _option(key: str, flag: str, field: fields.Field[Any]) -> click.Option:
     if isinstance(field, fields.Boolean):
         names = f"--{flag}" if field.load_default is False else f"--{flag}/--no-{flag}"
         return click.Option([names, key], is_flag=True, default=None, help=help)
-    help += "" if field.load_default is missing else f"  [default: {field.load_default}]"
+    if field.load_default is not missing:
+        help += f"  [default: {field.load_default}]"
     metavar = "|".join(field.choices) if isinstance(field, Choice) else type(field).__name__.upper()
     return click.Option([f"--{flag}", key], multiple=isinstance(field, fields.List), metavar=metavar, help=help.strip())
 
@@ -125,18 +145,3 @@ def _as_typed(value: object) -> object:
     if isinstance(value, str) and not value.isascii():
         return value.encode(errors="surrogateescape").decode(errors="surrogateescape")
     return value
-
-
-@contextmanager
-def quiet() -> Iterator[None]:
-    """The troubles of the model, the LLM and the database are in the reply or the error, and need not be logged too."""
-    package = __name__.partition(".")[0]
-    logs = [logging.getLogger(f"{package}.{part}") for part in ("embedding", "distill", "store.postgres.pool")]
-    levels = [log.level for log in logs]
-    for log in logs:
-        log.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        for log, level in zip(logs, levels, strict=True):
-            log.setLevel(level)

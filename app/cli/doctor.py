@@ -8,12 +8,12 @@ from typing import NamedTuple
 from .. import operations, place, prompt_queue
 from ..api.text import counted, one_line
 from ..domain.errors import BadSetting, Damaged, EbbnoteError
-from ..hooks.state import last_failure
+from ..hooks.state import OVER, last_failure
 from ..service import Memory
 from ..store.file.rescue import rescue_notebook
-from . import notebook_file
 from .context import Run, command
 
+_NO_TOKEN = "No token is set: only this machine is served."
 _TRIAL_TEXT = "We agreed in today's meeting that the staging database will move to port 6543 before the next release."
 
 
@@ -45,15 +45,11 @@ def _checks(run: Run) -> Iterator[Check]:
         return
     if memory is None:
         yield _server(run)
-        yield from _hooks()
-        return
-    access = (
-        "The server asks for a token." if memory.settings.grants else "No token is set: only this machine is served."
-    )
-    yield Check("settings", True, access)
-    yield from _store(memory)
-    yield _model(memory)
-    yield _llm(memory)
+    else:
+        yield Check("settings", True, "The server asks for a token." if memory.settings.grants else _NO_TOKEN)
+        yield from _store(memory, run.path)
+        yield _model(memory)
+        yield _llm(memory)
     yield from _hooks()
 
 
@@ -67,15 +63,17 @@ def _server(run: Run) -> Check:
 
 def _hooks() -> Iterator[Check]:
     record, failure, waiting = place.recorded(), last_failure(), len(prompt_queue.waiting())
-    if record or failure:
-        said = [f"Set up for {', '.join(record.agents)}."] if record else []
-        said += [f"{counted(waiting, 'prompt')} not yet captured."] if waiting else []
-        said += [f"Their last failure, {'since over, ' * failure.is_over}was at {failure.message}"] if failure else []
-        yield Check("hooks", failure is None or failure.is_over, " ".join(said))
+    if not (record or failure):
+        return
+    said = [f"Set up for {', '.join(record.agents)}."] if record else []
+    if waiting:
+        said.append(f"{counted(waiting, 'prompt')} not yet captured.")
+    if failure:
+        said.append(f"Their last failure was at {failure}")
+    yield Check("hooks", not failure or failure.endswith(OVER), " ".join(said))
 
 
-def _store(memory: Memory) -> Iterator[Check]:
-    path = notebook_file.path_of(memory)
+def _store(memory: Memory, path: Path | None) -> Iterator[Check]:
     try:
         count = memory.notebook.count()
     except EbbnoteError as error:
@@ -89,9 +87,8 @@ def _store(memory: Memory) -> Iterator[Check]:
     elif path and not path.exists():
         yield Check("store", True, f"{path} does not exist yet. The first note will create it.")
     else:
-        yield Check(
-            "store", True, f"{path or 'PostgreSQL'} holds {counted(count.live)}, and {count.archived:,} archived."
-        )
+        held = f"{counted(count.live)}, and {count.archived:,} archived"
+        yield Check("store", True, f"{path or 'PostgreSQL'} holds {held}.")
 
 
 def _unwritable_folder(path: Path) -> Path | None:
@@ -128,9 +125,8 @@ def _model(memory: Memory) -> Check:
 def _llm(memory: Memory) -> Check:
     llm = memory.settings.llm
     if llm is None:
-        return Check(
-            "llm", True, "None is set, so notes keep their wording. Set EBBNOTE_LLM_URL to have one distil them."
-        )
+        advice = "Set EBBNOTE_LLM_URL to have one distil them."
+        return Check("llm", True, f"None is set, so notes keep their wording. {advice}")
     trial = memory.service.distiller.distill(_TRIAL_TEXT)
     if trial.distiller == "llm":
         return Check("llm", True, f"{llm.model} distilled a trial note.")

@@ -10,8 +10,9 @@ import msgspec
 from .. import operations
 from ..api import schemas
 from ..api.text import counted
+from ..config import DEFAULT_NOTEBOOK
 from ..domain.errors import Conflict
-from . import notebook_file
+from ..store.file import FileStore, disk
 from .context import Run, command
 from .terminal import escaped, progress
 
@@ -54,11 +55,20 @@ def _export_all(run: Run, format: str, folder: Path) -> None:
         number = spellings[notebook["name"].lower()]
         stem = notebook["name"] if number == 1 else f"{notebook['name']}~{number}"
         path = folder / f"{stem}.{'md' if format == 'markdown' else 'json'}"
-        if run.local and notebook_file.is_the_stores(run.local.service, path):
+        if run.file_store and _belongs_to(run.file_store, path):
             raise Conflict(f"{folder} holds the notebooks themselves. Export to another folder.")
         notebook["file"] = str(path)
     with progress("Exporting notebooks") as tell:
         for done, notebook in enumerate(notebooks, 1):
-            notebook_file.save(Path(notebook["file"]), run.caller.export(format, notebook["name"]))
+            path = Path(notebook["file"])
+            with disk.explained(path):
+                disk.make_folder(folder)
+                disk.replace(path, run.caller.export(format, notebook["name"]), like=path)
             tell(done, len(notebooks))
     run.show({"notebooks": notebooks}, [f"Exported {counted(len(notebooks), 'notebook')} to {folder}."])
+
+
+def _belongs_to(store: FileStore, path: Path) -> bool:
+    """Whether writing here would replace a notebook or an archive, or make a new notebook."""
+    files, folders = map(Path.resolve, store.paths(DEFAULT_NOTEBOOK)), map(Path.resolve, store.folders)
+    return path.resolve() in files or path.parent.resolve() in folders

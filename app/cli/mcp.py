@@ -7,6 +7,7 @@ import click
 
 from .. import place
 from ..domain.errors import BadSetting
+from ..mcp import stdio
 from .context import Run, command
 
 
@@ -14,8 +15,6 @@ from .context import Run, command
 @click.option("--recorded", is_flag=True, help="Use only the notebook that `ebbnote setup` recorded.")
 def mcp(run: Run, recorded: bool) -> None:
     """Speak MCP on standard input and output."""
-    from ..mcp import stdio
-
     try:
         if recorded:
             run.place = place.enter_recorded()

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from .. import operations
 from ..api import schemas, text
 from ..api.text import counted
-from . import notebook_file
+from ..domain.errors import NotFound
 from .context import Run, command
 from .terminal import MARKS, table
 
@@ -20,8 +20,8 @@ _EVERY_NOTE = 2**31 - 1
 def status(run: Run, limit: int, **given: Any) -> None:
     """List the notes, weakest first. Creates a missing notebook."""
     reply = run.call(operations.LIST_NOTES, limit=min(limit, schemas.MAX_LIMIT), **given)
-    if run.local:
-        notebook_file.create(run.local)
+    if run.local and run.file_store:
+        run.file_store.create(run.local.name)
     while reply.next and (rest := min(limit - len(reply.notes), schemas.MAX_LIMIT)):
         page = run.call(operations.LIST_NOTES, limit=rest, cursor=reply.next, **given)
         reply.notes += page.notes
@@ -43,8 +43,8 @@ def decay(run: Run) -> None:
 def heartbeat(run: Run, **given: Any) -> None:
     """Print HEARTBEAT_OK, or the notes that need attention."""
     reply = run.call(operations.HEARTBEAT, **given)
-    if run.local:
-        notebook_file.require(run.local)
+    if missing := run.missing_file():  # a job in the wrong folder must not report that all is well
+        raise NotFound(missing)
     if reply.status == "log" and not run.as_json:
         click.echo(operations.HEARTBEAT.text(reply), err=True)
     else:

@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,12 +42,10 @@ def add(run: Run, text: str, category: str = "", tags: str = "", **given: Any) -
     verb = "Already known" if reply.outcome == "repeated" else "Added"
     replacing = [f"It replaces {given['replaces']}, which is now archived."] if "replaces" in given else []
     run.show(reply, [_said(verb, reply.note), *replacing])
-    # Not on standard output, where scripts look for the one id in brackets.
-    if not run.as_json:
-        for close in reply.similar:
-            click.echo(f"Similar: {note_line(close, WIDTH)}", err=True)
-        for doubt in reply.doubts:
-            click.echo(f"In doubt. If it is outdated: ebbnote replace {doubt.old.id} {doubt.new.id}", err=True)
+    for close in reply.similar:
+        run.remark(f"Similar: {note_line(close, WIDTH)}")
+    for doubt in reply.doubts:
+        run.remark(f"In doubt. If it is outdated: ebbnote replace {doubt.old.id} {doubt.new.id}")
 
 
 @command(options_of=operations.CAPTURE)
@@ -62,9 +59,12 @@ def capture(run: Run, file: str, **given: Any) -> None:
         read = json.loads(said) if is_json else [{"role": "user", "content": said}]
     except (ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read ({error}). For a whole export, use `ebbnote import`.") from None
-    # One message, a list of them, or a request that has the list among its fields.
-    body = read if isinstance(read, dict) and "role" not in read else {"messages": [read] if "role" in read else read}
-    fields = {name: value for name, value in body.items() if name in operations.CAPTURE.arguments.fields}
+    if isinstance(read, list):
+        fields = {"messages": read}
+    elif "role" in read:
+        fields = {"messages": [read]}
+    else:  # a request to Ebbnote or to a model, which has the messages among its fields
+        fields = {name: value for name, value in read.items() if name in operations.CAPTURE.arguments.fields}
     reply = run.call(operations.CAPTURE, **fields | given)
     run.show(reply, [*captured(reply), *(["Nothing was stored: this is a dry run."] if "dry_run" in given else [])])
 
@@ -79,9 +79,10 @@ def ask(run: Run, question: str, **given: Any) -> None:
     reply.warnings = list(dict.fromkeys([*warnings, *reply.warnings]))
     run.warn_if_missing()
     run.show(reply, (found_line(note, reply.text_form) for note in reply.notes))
-    if not run.as_json and (reply.omitted or not reply.notes):
-        omitted = f"{reply.omitted} more left out to fit the budget."
-        click.echo(omitted if reply.omitted else "No note is relevant.", err=True)
+    if reply.omitted:
+        run.remark(f"{reply.omitted} more left out to fit the budget.")
+    elif not reply.notes:
+        run.remark("No note is relevant.")
 
 
 @command()
@@ -96,32 +97,10 @@ def show(run: Run, id: str) -> None:
 
 @command()
 @_ids
-def review(run: Run, ids: list[str]) -> None:
-    """Renew notes, and slow their fading."""
-    _change(run, operations.REVIEW_MANY, ids, "Reviewed")
-
-
-@command()
-@_ids
-def archive(run: Run, ids: list[str]) -> None:
-    """Put notes out of sight, where `restore` can fetch them."""
-    _change(run, operations.ARCHIVE_MANY, ids, "Archived")
-
-
-@command()
-@_ids
 def forget(run: Run, ids: list[str]) -> None:
     """Erase notes for good."""
     reply = run.call(operations.FORGET_MANY, ids=ids)
     run.show(reply, forgotten(reply))
-
-
-@command()
-@_id
-def restore(run: Run, id: str) -> None:
-    """Bring back an archived or replaced note."""
-    reply = run.call(operations.RESTORE, id=id)
-    run.show(reply, [_said("Restored", reply.note)])
 
 
 @command()
@@ -141,26 +120,30 @@ def edit(run: Run, id: str, **given: Any) -> None:
     run.show(reply, [_said("Saved", reply.note)])
 
 
-@command()
-@_id
-def pin(run: Run, id: str) -> None:
-    """Keep a note from fading."""
-    reply = run.call(operations.EDIT, id=id, pinned=True)
-    run.show(reply, [_said("Pinned", reply.note)])
+def _for_one(name: str, help: str, verb: str, operation: Operation[replies.OneNote], **fields: bool) -> click.Command:
+    @_id
+    def change(run: Run, id: str) -> None:
+        reply = run.call(operation, id=id, **fields)
+        run.show(reply, [_said(verb, reply.note)])
+
+    return command(name, help=help)(change)
 
 
-@command()
-@_id
-def unpin(run: Run, id: str) -> None:
-    """Let a pinned note fade again."""
-    reply = run.call(operations.EDIT, id=id, pinned=False)
-    run.show(reply, [_said("Unpinned", reply.note)])
+def _for_many(name: str, help: str, verb: str, operation: Operation[replies.ManyNotes]) -> click.Command:
+    @_ids
+    def change(run: Run, ids: list[str]) -> None:
+        reply = run.call(operation, ids=ids)
+        as_the_route = replies.OneNote(reply.notes[0], reply.warnings) if len(ids) == 1 else reply
+        run.show(as_the_route, (_said(verb, note) for note in reply.notes))
+
+    return command(name, help=help)(change)
 
 
-def _change(run: Run, operation: Operation[replies.ManyNotes], ids: Sequence[str], verb: str) -> None:
-    reply = run.call(operation, ids=ids)
-    as_the_route = replies.OneNote(reply.notes[0], reply.warnings) if len(ids) == 1 else reply
-    run.show(as_the_route, (_said(verb, note) for note in reply.notes))
+review = _for_many("review", "Renew notes, and slow their fading.", "Reviewed", operations.REVIEW_MANY)
+archive = _for_many("archive", "Put notes out of sight, until you `restore` them.", "Archived", operations.ARCHIVE_MANY)
+restore = _for_one("restore", "Bring back an archived or replaced note.", "Restored", operations.RESTORE)
+pin = _for_one("pin", "Keep a note from fading.", "Pinned", operations.EDIT, pinned=True)
+unpin = _for_one("unpin", "Let a pinned note fade again.", "Unpinned", operations.EDIT, pinned=False)
 
 
 def _said(verb: str, note: replies.Note) -> str:

@@ -1,19 +1,20 @@
-"""Tables, JSON and progress, made to fit a terminal and to be safe in one."""
+"""Tables, JSON, warnings and progress, made to fit a terminal and to be safe in one."""
 
 import json
+import logging
 import os
 import re
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
 import msgspec
 
 from ..api.replies import Note
-from ..api.text import one_line
+from ..api.text import one_line, warning_lines
 
 MARKS = {"active": "🟢", "decaying": "🟡", "fading": "🔴"}
 
@@ -21,6 +22,11 @@ MARKS = {"active": "🟢", "decaying": "🟡", "fading": "🔴"}
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LEAST_TEXT = 20
 _SECONDS_BETWEEN_LINES = 5
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for line in warning_lines(warnings):
+        click.echo(line, err=True)
 
 
 def json_text(value: object) -> str:
@@ -70,3 +76,18 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     finally:
         if shown and is_terminal:
             click.echo(f"\r{' ' * len(shown)}\r", err=True, nl=False)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """The troubles of the model, the LLM and the database are in the reply or the error, and need not be logged too."""
+    package = __name__.partition(".")[0]
+    logs = [logging.getLogger(f"{package}.{part}") for part in ("embedding", "distill", "store.postgres.pool")]
+    levels = [log.level for log in logs]
+    for log in logs:
+        log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        for log, level in zip(logs, levels, strict=True):
+            log.setLevel(level)

@@ -58,9 +58,11 @@ class Remote:
             if checked[variable] in (".", "..") or "/" in checked[variable]:
                 raise NotFound(f"Nothing has the {variable} {checked[variable]!a}.")
             route = route.replace(f"<{variable}>", quote(checked[variable]))
-        is_forget = operation in (operations.FORGET, operations.FORGET_MANY) and prompt_queue.waiting()
-        ids = (checked["ids"] if "ids" in checked else [checked["id"]]) if is_forget else []
-        forgotten = [self.call(operations.GET_NOTE, {"id": id}).note for id in ids]
+        forgotten = []
+        # The server cannot purge the prompts that wait on this machine.
+        if operation in (operations.FORGET, operations.FORGET_MANY) and prompt_queue.waiting():
+            ids = checked["ids"] if "ids" in checked else [checked["id"]]
+            forgotten = [self.call(operations.GET_NOTE, {"id": id}).note for id in ids]
         reply = self.server.call(route, fields, operation.gives)
         prompt_queue.purge(note.original or note.text for note in forgotten)
         return reply
@@ -77,19 +79,19 @@ class Remote:
 
     def import_files(self, paths: Sequence[Path], dry_run: bool, report: Progress) -> replies.Imported:
         """Several files go as one zip, so that they are still all or nothing."""
-        if len(paths) == 1 and not paths[0].is_dir():
-            name = "" if str(paths[0]) == "-" else paths[0].name
-            with open(paths[0] if name else sys.stdin.fileno(), "rb", closefd=bool(name)) as file:
-                return self.import_data(file.read(schemas.MAX_IMPORT + 1), name, dry_run)
-        return self.import_data(_zipped(paths), "files.zip", dry_run)
+        if len(paths) > 1 or paths[0].is_dir():
+            return self.import_data(_zipped(paths), "files.zip", dry_run)
+        if str(paths[0]) == "-":
+            return self.import_data(sys.stdin.buffer.read(schemas.MAX_IMPORT + 1), "", dry_run)
+        with paths[0].open("rb") as file:
+            return self.import_data(file.read(schemas.MAX_IMPORT + 1), paths[0].name, dry_run)
 
     def import_data(self, data: bytes, name: str, dry_run: bool) -> replies.Imported:
         if len(data) > schemas.MAX_IMPORT:
             advice = "Import it into a notebook of this machine, export that, and import the export here."
             raise TooLarge(f"A server takes at most {schemas.MAX_IMPORT // 2**20} MiB at once. {advice}")
-        return self.server.call(
-            operations.IMPORT.route, {"dry_run": dry_run, "name": name or None}, replies.Imported, data
-        )
+        fields = {"dry_run": dry_run, "name": name or None}
+        return self.server.call(operations.IMPORT.route, fields, replies.Imported, data)
 
     def close(self) -> None:
         """No connection outlasts its call."""

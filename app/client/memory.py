@@ -34,15 +34,9 @@ class Memory:
         token: str | None = None,
         notebook: str | None = None,
     ) -> None:
-        if path is None and url is None:
-            found = place.for_command()
-        elif (path is None or url is None) and os.fspath(path or url or "").strip():
-            env = {name: value for name, value in os.environ.items() if name not in (*place.LOCAL, "EBBNOTE_SERVER")}
-            named = {"EBBNOTE_PATH": os.fspath(path or ""), "EBBNOTE_SERVER": url or "", "EBBNOTE_TOKEN": ""}
-            found = place.Place(env | named)
-        else:
-            raise BadSetting("Give a Memory either a path or a url, and not an empty one.")
-        found.env |= {"EBBNOTE_TOKEN": token} if token else {}
+        found = place.for_command() if path is None and url is None else _place_at(path, url)
+        if token:
+            found = place.Place(found.env | {"EBBNOTE_TOKEN": token}, found.notebook)
         self._caller = open_caller(found, notebook)
         self._close = weakref.finalize(self, self._caller.close)
         if isinstance(self._caller, Local):
@@ -108,9 +102,9 @@ class Memory:
     @overload
     def archive(self, *, ids: Sequence[str]) -> replies.ManyNotes: ...
     def archive(self, id: str | None = None, **ids: Sequence[str]) -> replies.OneNote | replies.ManyNotes:
-        return (
-            self._call(operations.ARCHIVE_MANY, **ids) if id is None else self._call(operations.ARCHIVE, id=id, **ids)
-        )
+        if id is None:
+            return self._call(operations.ARCHIVE_MANY, **ids)
+        return self._call(operations.ARCHIVE, id=id, **ids)
 
     def forget(self, id: str | None = None, **ids: Sequence[str]) -> replies.Forgotten:
         return self._call(operations.FORGET_MANY, **ids) if id is None else self._call(operations.FORGET, id=id, **ids)
@@ -163,9 +157,22 @@ class Memory:
         return self._caller.call(operation, json.loads(body))
 
 
+def _place_at(path: str | os.PathLike[str] | None, url: str | None) -> place.Place:
+    """The environment gives every setting but the place and the token."""
+    env = {name: value for name, value in os.environ.items() if name not in (*place.VARIABLES, "EBBNOTE_TOKEN")}
+    named = place.Place(env | {"EBBNOTE_PATH": os.fspath(path or ""), "EBBNOTE_SERVER": url or ""})
+    if not named.address or None not in (path, url):
+        raise BadSetting("Give a Memory either a path or a url, and not an empty one.")
+    return named
+
+
 def _as_json(value: object) -> object:
-    if isinstance(value, date | tzinfo):
-        return value.isoformat() if isinstance(value, date) else str(value)
-    if isinstance(value, Mapping | set | frozenset):
-        return dict(value) if isinstance(value, Mapping) else sorted(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, tzinfo):
+        return str(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value)
     raise TypeError(f"{type(value).__name__} is not a JSON value.")

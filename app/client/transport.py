@@ -82,12 +82,13 @@ class Server:
         is_in_url = method == "GET" or upload is not None
         query = {name: _in_url(name, value) for name, value in fields.items() if is_in_url and value is not None}
         headers = {"Content-Type": "application/json" if upload is None else "application/octet-stream"}
-        headers |= {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        headers |= {"X-Notebook": self.notebook} if self.notebook else {}
+        if self.token:
+            headers["Authorization"] = f"Bearer {self.token}"
+        if self.notebook:
+            headers["X-Notebook"] = self.notebook
         body = upload if is_in_url else msgspec.json.encode(fields)
-        return request.Request(
-            f"{quote(self.url, '%/:@[]')}{path}?{urlencode(query, doseq=True)}", body, headers, method=method
-        )
+        url = f"{quote(self.url, '%/:@[]')}{path}?{urlencode(query, doseq=True)}"
+        return request.Request(url, body, headers, method=method)
 
     def _cause_of(self, refusal: HTTPError) -> str:
         """Raises unless it is worth waiting."""

@@ -4,7 +4,6 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,9 @@ AGENTS = {
 
 def output(agent: str, event: str, context: str) -> str:
     """What a hook prints. With no context, it is what lets the agent go on."""
-    said: dict[str, Any] = {}
     if agent == "cursor":
-        said = {"continue": True} if event != AGENTS[agent].start else {}
-        said |= {"additional_context": context} if context else {}
-    elif context:
-        said = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
-    return json.dumps(said) if said or agent in ("gemini", "cursor") else ""
+        said = {} if event == AGENTS[agent].start else {"continue": True}
+        return json.dumps(said | {"additional_context": context} if context else said)
+    if context:
+        return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
+    return "{}" if agent == "gemini" else ""

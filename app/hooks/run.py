@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import NoReturn
 
 from .. import prompt_queue
@@ -13,10 +13,11 @@ from ..client.transport import WAKING
 from ..domain.errors import EbbnoteError
 from ..place import enter_recorded
 from .agents import output
-from .event import Event, caller, capture_waiting
+from .answer import Answer, capture_waiting, connected
 from .state import note_outcome
 
 _DEADLINE = 2.4  # seconds, which leaves the interpreter its start within three
+_LATE = "It ran out of time. Prompts wait to be captured."
 
 
 def run(agent: str) -> NoReturn:
@@ -24,21 +25,23 @@ def run(agent: str) -> NoReturn:
     out, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
-    event, failures = Event(agent), list[str | None]()
+    answer = Answer(agent)
+    failure: str | None = _LATE
 
     def work() -> None:
-        failures.append(_failure_of(lambda: event.answer(sys.stdin.buffer.read())))
+        nonlocal failure
+        failure = _failure_of(lambda: answer.fill(sys.stdin.buffer.read()))
 
     worker = threading.Thread(target=work, daemon=True)
     worker.start()
     worker.join(_DEADLINE)
     with suppress(OSError):
-        is_late, context, shown = not failures, event.context, event.shown
-        os.write(out, output(agent, event.name, context).encode())
-        if event.seen:
-            event.seen.add(shown)
-        note_outcome(agent, "It ran out of time. Prompts wait to be captured." if is_late else failures[0])
-        if (event.leaves_work or (is_late and event.is_local)) and prompt_queue.waiting():
+        outcome, context, shown = failure, answer.context, answer.shown  # the worker may still be changing them
+        os.write(out, output(agent, answer.event_name, context).encode())
+        if answer.seen:
+            answer.seen.add(shown)
+        note_outcome(agent, outcome)
+        if (answer.leaves_work or (outcome == _LATE and answer.is_local)) and prompt_queue.waiting():
             command = [sys.executable, "-P", "-m", "ebbnote", "hook", agent, "--waiting"]
             subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
     os._exit(0)  # a store loses nothing when its process ends in the middle of a write
@@ -48,8 +51,8 @@ def finish_waiting(agent: str) -> None:
     """In a process of its own, which ends when the work is done."""
 
     def work() -> None:
-        with ExitStack() as stack:
-            capture_waiting(caller(enter_recorded(), stack, WAKING))
+        with connected(enter_recorded(), WAKING) as call:
+            list(capture_waiting(call))
 
     if failure := _failure_of(work):
         note_outcome(agent, failure)

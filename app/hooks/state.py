@@ -4,14 +4,13 @@ import hashlib
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
 
 from ..domain.times import utc_now, whole_second, write_time
-from ..place import folder, write_private
+from ..user_files import folder, write_private
 
+OVER = " (since over)"
+_FAILURE = "last-failure"
 _KEPT_FOR = 30 * 86_400
-_OVER = "over: "
 
 
 class Seen:
@@ -37,25 +36,15 @@ class Seen:
                     other.unlink()
 
 
-class Failure(NamedTuple):
-    message: str
-    is_over: bool  # a hook has succeeded since
-
-
-def _failure_path() -> Path:
-    return folder("STATE") / "last-failure"
-
-
-def last_failure() -> Failure | None:
-    if not _failure_path().exists():
-        return None
-    said = _failure_path().read_text("utf-8", errors="replace")
-    return Failure(said.removeprefix(_OVER), said.startswith(_OVER))
+def last_failure() -> str:
+    """Its time, agent and cause, which end in OVER if a hook has succeeded since."""
+    path = folder("STATE") / _FAILURE
+    return path.read_text("utf-8", errors="replace") if path.exists() else ""
 
 
 def note_outcome(agent: str, failure: str | None) -> None:
     if failure:
         said = f"{write_time(whole_second(utc_now()))}, {agent}: {failure}"
-        write_private(_failure_path(), said.encode(errors="replace"))
-    elif (last := last_failure()) and not last.is_over:
-        write_private(_failure_path(), (_OVER + last.message).encode())
+        write_private(folder("STATE") / _FAILURE, said.encode(errors="replace"))
+    elif (last := last_failure()) and not last.endswith(OVER):
+        write_private(folder("STATE") / _FAILURE, (last + OVER).encode())

@@ -1,0 +1,91 @@
+"""Choosing the notebook that agents share, and getting it ready for them."""
+
+import os
+from contextlib import closing, suppress
+from dataclasses import replace
+
+import tzlocal
+
+from .. import operations
+from ..api.schemas import notebook_name
+from ..client.callers import Local, Remote, open_caller
+from ..config import read_settings
+from ..domain.curve import NotebookSettings
+from ..domain.errors import BadSetting, EbbnoteError, Forbidden
+from ..domain.times import zone_named
+from ..place import Place
+from ..user_files import folder
+
+_MODEL = ("EBBNOTE_EMBEDDINGS", "EBBNOTE_STABILITY", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
+
+
+def chosen(old: Place | None, notebook: str | None, llm: bool) -> Place:
+    """The place that the environment names, else the one already recorded, else a new one."""
+    given, new = Place(dict(os.environ)), replace(old) if old else Place({})
+    if given.address or not old:
+        named = Place(_location(given))
+        if named.address == new.address:
+            new.env |= named.env
+        else:
+            new.env, new.notebook = named.env, None
+    if notebook:
+        new.notebook = notebook_name(notebook)
+    if new.server:
+        return new
+    new.env |= {name: value for name, value in given.env.items() if name in _MODEL or (llm and "EBBNOTE_LLM_" in name)}
+    settings = read_settings(new.env)
+    if "EBBNOTE_EMBEDDINGS" in new.env:  # a folder, by its whole path
+        new.env["EBBNOTE_EMBEDDINGS"] = settings.embeddings or "off"
+    if llm and not settings.llm:
+        raise BadSetting("--llm needs an LLM. Set EBBNOTE_LLM_URL and EBBNOTE_LLM_MODEL, and run it again.")
+    return new
+
+
+def _location(given: Place) -> dict[str, str]:
+    """Variables that lead to the same notebook from any folder."""
+    if server := given.server:
+        return {"EBBNOTE_SERVER": server[0], "EBBNOTE_TOKEN": server[1] or ""}
+    default = {} if given.address else {"EBBNOTE_PATH": str(folder("DATA") / "memory.json")}
+    settings = read_settings(given.env | default)
+    if settings.database_url:
+        return {"EBBNOTE_DATABASE_URL": settings.database_url}
+    return {"EBBNOTE_PATH": str(settings.path), "EBBNOTE_ARCHIVE": str(settings.archive)}
+
+
+def prepare(place: Place) -> list[str]:
+    """Make the notebook if there is none. Return warnings."""
+    with closing(open_caller(place)) as caller:
+        try:
+            if isinstance(caller, Local):
+                return _prepare_local(caller)
+            _prepare_remote(caller, place.any_agent("capture"))
+        except Forbidden as error:
+            return [f"{error} With a token that only reads, set up with --no-capture."]
+        except EbbnoteError as error:
+            return [f"The notebook could not be prepared. {error}"]
+    return []
+
+
+def _prepare_local(local: Local) -> list[str]:
+    """Also get the model, for which a hook has no time."""
+    memory, model = local.memory, local.memory.service.model
+    if memory.notebook.settings() is None:
+        local.call(operations.CHANGE_SETTINGS, _first_settings())
+    if model.problem and not model.get(however_long=True):
+        return [model.problem]
+    return memory.service.backfill.finish(memory.name)
+
+
+def _prepare_remote(remote: Remote, captures: bool) -> None:
+    if captures:  # find out now whether the token may write
+        remote.call(operations.CAPTURE, {"messages": []})
+    is_empty = not remote.call(operations.LIST_NOTES, {"archived": "any", "limit": 1}).total
+    if is_empty and remote.call(operations.GET_SETTINGS, {}) == NotebookSettings():
+        remote.call(operations.CHANGE_SETTINGS, _first_settings())
+
+
+def _first_settings() -> dict[str, str]:
+    zone = "UTC"
+    with suppress(ValueError, LookupError):
+        zone = str(zone_named(tzlocal.get_localzone_name()))
+    return {"curve": "adaptive", "tz": zone}
