@@ -106,5 +106,6 @@ def _json_schema(schema: Schema, defaults: Mapping[str, Any]) -> dict[str, Any]:
     # Every agent pays for this list in every prompt.
     for name, about in described["properties"].items():
         about.pop("examples", None)
-        about |= {"default": defaults[name]} if name in defaults else {}
+        if name in defaults:
+            about["default"] = defaults[name]
     return described | {"additionalProperties": False}

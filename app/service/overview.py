@@ -5,6 +5,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from ..api import replies
+from ..api.text import counted
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED
 from . import Memory
@@ -27,6 +28,13 @@ def captured_lately(memory: Memory) -> list[replies.Note]:
 
 def band_counts(memory: Memory, where: Filter) -> dict[str, int]:
     return {band: page.total for band, page in memory.notebook.bands(where, memory.as_of(), 0).items()}
+
+
+def pending_warnings(memory: Memory) -> list[str]:
+    if not (pending := memory.service.backfill.count(memory.name)):
+        return []
+    memory.backfill_later()
+    return [f"Ebbnote has yet to read {counted(pending)} for meaning, so some may be missed. Try again shortly."]
 
 
 def similar_to(memory: Memory, id: str) -> list[replies.Note]:

@@ -1,6 +1,7 @@
 """The OpenAPI description, made from the table of operations."""
 
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -45,6 +46,7 @@ _Exported = msgspec.defstruct(
 )
 
 
+@cache
 def describe() -> Json:
     security: Json = {"security": [{"bearer": []}, {}]}
     spec = APISpec("Ebbnote", __version__, "3.1.0", [MarshmallowPlugin()], info={"description": _ABOUT}, **security)
@@ -102,7 +104,8 @@ def _operation(operation: Operation[Any]) -> Json:
         parameters.insert(0, {"in": "query", "schema": takes})
     elif takes.fields:
         content = _json(takes, example=_example(takes))
-        content |= {"text/plain": _TEXT} if operation is operations.REMEMBER else {}
+        if operation is operations.REMEMBER:
+            content["text/plain"] = _TEXT
         described["requestBody"] = {"required": any(f.required for f in takes.fields.values()), "content": content}
     return described | {"parameters": parameters}
 
@@ -133,6 +136,7 @@ def _add_others(spec: APISpec) -> None:
     health = {
         "operationId": "health",
         "summary": "Say that the server is up. Needs no token.",
+        "tags": ["server"],
         "security": [],
         "responses": {"200": {"description": "Up.", "content": _json("Health")}},
     }
@@ -147,9 +151,10 @@ def _add_others(spec: APISpec) -> None:
     mcp = {
         "operationId": "mcp",
         "summary": "Speak the Model Context Protocol: one JSON-RPC message in, one out.",
+        "tags": ["server"],
         "parameters": list(_NOTEBOOK),
         "requestBody": {"required": True, "content": call},
         "responses": responses | {str(status): f"Error{status}" for status in (401, 403, 413, 429)},
     }
-    spec.path("/health", operations={"get": health | {"tags": ["server"]}})
-    spec.path("/mcp", operations={"post": mcp | {"tags": ["server"]}})
+    spec.path("/health", operations={"get": health})
+    spec.path("/mcp", operations={"post": mcp})

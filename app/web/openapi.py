@@ -1,8 +1,6 @@
 """The API's description, and a page that shows it with no help from the internet."""
 
-from functools import cache
 from importlib.resources import files
-from typing import Any
 
 from flask import Blueprint, Response, abort, request, send_from_directory
 
@@ -33,16 +31,11 @@ SwaggerUIBundle({url: "openapi.json", dom_id: "#api", validatorUrl: null});
 """
 
 
-@cache
-def _description() -> dict[str, Any]:
-    from .description import describe
-
-    return describe()
-
-
 @bp.get("/openapi.json")
 def description() -> Response:
-    return as_json(_description() | ({"servers": [{"url": request.script_root}]} if request.script_root else {}))
+    from .description import describe  # loads apispec
+
+    return as_json(describe() | ({"servers": [{"url": request.script_root}]} if request.script_root else {}))
 
 
 @bp.get("/docs")

@@ -189,6 +189,8 @@ def test_a_forged_consent_is_refused(app, open_api):
     assert {app.consent(csrf=key).status_code for key in forged} == {403}
     for headers in ({"Origin": "https://page.example"}, {"Sec-Fetch-Site": "cross-site"}):
         assert app.consent(headers=headers).status_code == 403
+        # A new cookie would replace the dashboard's.
+        assert "Set-Cookie" not in open_api(**SETTINGS).post(app.address(), headers=headers).headers
     no_cookie = open_api(**SETTINGS).post(app.address(), data={"csrf": app.form_key(app.address()), "token": "owner"})
     assert no_cookie.status_code == 403
     assert app.api.get(app.address(token="owner", csrf=app.form_key(app.address()))).status_code == 200

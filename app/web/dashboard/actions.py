@@ -13,6 +13,7 @@ from ...api import schemas
 from ...api.text import counted
 from ...domain.errors import Conflict, Invalid
 from ...service import undoable
+from ...service.undo import undo
 from .. import access, import_export, limits
 from . import cookies, forms, notices
 from .auth import authenticate, authenticate_writer, require_form_key, way_back
@@ -57,7 +58,7 @@ def change(verb: str) -> Response:
     viewer, form = authenticate_writer()
     outcome = undoable.change(viewer.memory, verb, _ids(form))
     message = f"{_DONE[verb]} {counted(outcome.done)}.{_gone(outcome.skipped)}"
-    return notices.go_back(message, outcome.warnings, undo=outcome.undo)
+    return notices.go_back(message, outcome.warnings, undo=outcome.steps)
 
 
 for _verb in undoable.CHANGES:
@@ -66,37 +67,40 @@ for _verb in undoable.CHANGES:
 
 @bp.post("/tidy")
 def archive_spent() -> Response:
-    outcome = undoable.archive_spent(authenticate_writer()[0].memory)
+    viewer, _ = authenticate_writer()
+    outcome = undoable.archive_spent(viewer.memory)
     rest = f" {outcome.skipped:,} more are left for another go." if outcome.skipped else ""
-    return notices.go_back(f"Archived {counted(outcome.done, 'spent note')}.{rest}", undo=outcome.undo)
+    return notices.go_back(f"Archived {counted(outcome.done, 'spent note')}.{rest}", undo=outcome.steps)
 
 
 @bp.post("/notes/<id>/settle")
 def settle(id: str) -> Response:
     """Of two notes in doubt, this one holds. Undoing that opens the doubt again."""
     viewer, form = authenticate_writer()
-    outcome = undoable.supersede(viewer.memory, old=_ids(form)[0], new=id)
-    return notices.go_back("Replaced. The other note is archived.", undo=outcome.undo)
+    steps = undoable.supersede(viewer.memory, old=_ids(form)[0], new=id)
+    return notices.go_back("Replaced. The other note is archived.", undo=steps)
 
 
 @bp.post("/notes/<id>/replace")
 def replace(id: str) -> Response:
     """This note replaces a similar one. Undoing that puts the old one back in its place."""
     viewer, form = authenticate_writer()
-    undoable.supersede(viewer.memory, old=(old := _ids(form)[0]), new=id)
+    old = _ids(form)[0]
+    undoable.supersede(viewer.memory, old=old, new=id)
     return notices.go_back("Replaced. The old note is archived.", replaced=old, new=id)
 
 
 @bp.post("/notes/<id>/reinstate")
 def reinstate(id: str) -> Response:
-    outcome = undoable.reinstate(authenticate_writer()[0].memory, id)
-    return notices.go_back("The old note is back, and the one that replaced it is archived.", undo=outcome.undo)
+    viewer, _ = authenticate_writer()
+    steps = undoable.reinstate(viewer.memory, id)
+    return notices.go_back("The old note is back, and the one that replaced it is archived.", undo=steps)
 
 
 @bp.post("/undo")
-def undo() -> Response:
+def undo_change() -> Response:
     viewer, form = authenticate_writer()
-    skipped = undoable.undo(viewer.memory, str(form.get("undo"))).skipped
+    skipped = undo(viewer.memory, str(form.get("undo")))
     return notices.go_back(f"Undone, except for {counted(skipped)} that changed since." if skipped else "Undone.")
 
 
@@ -106,14 +110,14 @@ def forget() -> Response:
     ids, back, draft = _ids(form), way_back(form.get("back")), forms.draft(form)
     if "sure" not in form:
         address = viewer.href("pages.confirm", ids=",".join(ids), back=back)
-        return (
-            notices.go(address, draft=draft) if len(address) < MOST_ADDRESS else confirm_page(viewer, ids, back, draft)
-        )
+        if len(address) < MOST_ADDRESS:
+            return notices.go(address, draft=draft)
+        return confirm_page(viewer, ids, back, draft)
     if form["sure"] != "true":
         return notices.go_back()
     reply = operations.FORGET_MANY.run(viewer.memory, list(viewer.memory.notebook.get(ids)))
     if back.partition("?")[0] in (viewer.href("pages.note", id=id, notebook=None) for id in ids):
-        back, draft = viewer.href("home.page"), {}
+        back, draft = viewer.href("home.page"), {}  # the note's own page is gone with it
     message = f"Forgot {counted(len(reply.forgotten))}.{_gone(len(set(ids)) - len(reply.forgotten))}"
     return notices.go(back, message, reply.warnings, draft=draft)
 
@@ -141,7 +145,7 @@ def import_file() -> Response:
     except Invalid as problem:
         return notices.go(viewer.href("pages.move"), problem=str(problem), status=problem.status)
     report: dict[str, Any] = asdict(reply) | {"dry_run": fields["dry_run"], "unshown": 0}
-    while not cookies.leave_notice({"report": report}) and report["warnings"]:
+    while not cookies.leave_notice({"report": report}) and report["warnings"]:  # as many as fit the cookie
         report |= {"warnings": report["warnings"][:-1], "unshown": report["unshown"] + 1}
     return notices.go(viewer.href("pages.move"))
 

@@ -29,6 +29,11 @@ class Viewer:
         """The name that addresses must carry. The token's own notebook needs none."""
         return None if self.memory.name == (self.grant.notebook or DEFAULT_NOTEBOOK) else self.memory.name
 
+    @property
+    def server_url(self) -> str:
+        scheme = "https" if cookies.is_https() else "http"
+        return self.memory.settings.public_url or f"{scheme}://{request.host}{request.script_root}"
+
     @cached_property
     def as_of(self) -> AsOf:
         return self.memory.as_of()

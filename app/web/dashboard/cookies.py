@@ -42,13 +42,13 @@ def new_session(grant: Grant | None = None) -> str:
     return issued
 
 
-def form_key() -> str:
+def form_key(purpose: str = "form") -> str:
     """Against CSRF. Only a page that we sent to this browser can know it, whether or not the server has a token."""
-    return _sign(_session(), "form")
+    return _sign(_session(), purpose)
 
 
-def is_form_key(given: object) -> bool:
-    return isinstance(given, str) and hmac.compare_digest(given.encode(errors="replace"), form_key().encode())
+def is_form_key(given: object, purpose: str = "form") -> bool:
+    return isinstance(given, str) and hmac.compare_digest(given.encode(errors="replace"), form_key(purpose).encode())
 
 
 def leave_notice(notice: dict[str, Any]) -> bool:

@@ -34,7 +34,7 @@ class Curve:
 def curve(note: Note, as_of: AsOf) -> Curve:
     start, days, after = fades_from(note, as_of), stability(note, as_of), reviewed(note, as_of.now)
     held, elapsed = ((time - note.last_reviewed).total_seconds() / DAY / days for time in (start, as_of.now))
-    level = min(held, _MOST_HELD)
+    level = min(held, _MOST_HELD)  # how long the line is drawn at full strength
     today = level + min(elapsed - held, _FLAT_FROM) if elapsed >= held else level * max(0, elapsed) / (held or 1)
     width = max(today, level) + _AHEAD
 

@@ -30,9 +30,8 @@ def as_page(error: Exception) -> Response:
     if isinstance(error, Unauthorized):
         if request.method == "POST":
             return sign_in.refusal(message, form)
-        return redirect(
-            url_for("dashboard.sign_in.page", back=None if here() == url_for("dashboard.home.page") else here()), 303
-        )
+        back = None if here() == url_for("dashboard.home.page") else here()
+        return redirect(url_for("dashboard.sign_in.page", back=back), 303)
     if "back" in form and isinstance(error, Invalid | Conflict):
         return notices.go_back(problem=message, status=status)
     title = _TITLES.get(status, "Something went wrong")

@@ -38,13 +38,10 @@ def draft(form: Mapping[str, Any]) -> dict[str, str]:
     if not typed.get("editing"):
         return {name: typed[name] for name in (*_NEW_NOTE, "prompt", "curve", "tz") if typed.get(name)}
     edited = [name for name in FIELDS if name in typed and _digest(typed[name]) != typed.get(f"was_{name}")]
-    if names := [
-        *edited,
-        *(f"was_{name}" for name in edited),
-        *(["drop_original"] if "drop_original" in typed else []),
-    ]:
-        return {name: typed[name] for name in (*names, "editing", "was_archived") if name in typed}
-    return {}
+    if not edited and "drop_original" not in typed:
+        return {}
+    kept = [*edited, *(f"was_{name}" for name in edited), "drop_original", "editing", "was_archived"]
+    return {name: typed[name] for name in kept if name in typed}
 
 
 def new_note(typed: Mapping[str, str]) -> dict[str, Any]:
@@ -61,9 +58,7 @@ def clashes(typed: Mapping[str, str], note: Note | replies.Note) -> dict[str, st
     """The present value of each typed field that someone else has changed to something else."""
     now = shown(note)
     changed = [name for name in (*FIELDS, "archived") if typed.get(f"was_{name}") not in (None, now[f"was_{name}"])]
-    return {
-        name: now[name] for name in changed if _digest(typed.get(name, "")) != now[f"was_{name}"] or name not in typed
-    }
+    return {name: now[name] for name in changed if name not in typed or _digest(typed[name]) != now[f"was_{name}"]}
 
 
 def refuse_clashes(typed: Mapping[str, str], note: Note) -> None:

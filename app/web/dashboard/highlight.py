@@ -24,7 +24,11 @@ def excerpt(text: str, question: str = "") -> list[Piece]:
     start = 0 if len(text) <= WIDTH or first < WIDTH - _LEAD else first - _LEAD
     shown = range(start, min(start + WIDTH, len(text)))
     pieces = [Piece("".join(text[i] for i in run), is_match) for is_match, run in groupby(shown, matched.__contains__)]
-    return [Piece("…", False)] * (start > 0) + pieces + [Piece("…", False)] * (shown.stop < len(text))
+    if start > 0:
+        pieces.insert(0, Piece("…", False))
+    if shown.stop < len(text):
+        pieces.append(Piece("…", False))
+    return pieces
 
 
 class _Matcher:

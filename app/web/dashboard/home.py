@@ -1,9 +1,9 @@
 """The home page: what needs the user, then the list of notes with its search and filters."""
 
 import re
-import shlex
 from collections import Counter
 from datetime import date
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, request
@@ -18,7 +18,7 @@ from ...service import overview
 from .. import limits
 from . import cookies, forms, notices
 from .auth import Viewer, authenticate, sent_form
-from .pages import PAGE, pending_warnings
+from .pages import PAGE
 from .rendering import render
 
 bp = Blueprint("home", __name__)
@@ -55,7 +55,7 @@ def page() -> Response:
         most_listed=_MOST_LISTED,
         captured=overview.captured_lately(memory) if pulse else [],
         similar=overview.similar_to(memory, notice["new"]) if "new" in notice else [],
-        first_steps=_first_steps(viewer) if is_empty else None,
+        is_empty=is_empty,
     )
 
 
@@ -69,9 +69,9 @@ def search() -> Response:
 
 
 def _found(viewer: Viewer, chosen: dict[str, Any], pulse: replies.Pulse | None) -> dict[str, Any]:
-    memory, as_of = viewer.memory, viewer.as_of
+    """The notes to list, and how many are in each band, whichever band is chosen."""
     question: dict[str, str] = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
-    if not chosen.get("tag", "[").startswith("["):  # tags are shown as #one #two, so people type them so
+    if "tag" in chosen and not chosen["tag"].startswith("["):  # tags are shown as #one #two, so people type them so
         chosen["tag"] = re.sub(r"(?:^|[\s,])#", ",", chosen["tag"])
     if "meta" in chosen:
         chosen["meta"] = [pair.strip() for pair in request.args.getlist("meta") if pair.strip()]
@@ -82,23 +82,19 @@ def _found(viewer: Viewer, chosen: dict[str, Any], pulse: replies.Pulse | None) 
     narrowed = given._replace(where=given.where.of_kinds(*SHORT_LIVED)) if is_spent else given
     limits.queue(question, is_read=True)
     if "q" not in question:
-        counts = asdict(pulse.counts) if pulse else overview.band_counts(memory, given.where)
-        return asdict(operations.LIST_NOTES.run(memory, where=narrowed, **fields)) | {"counts": counts}
+        counts = asdict(pulse.counts) if pulse else overview.band_counts(viewer.memory, given.where)
+        return asdict(operations.LIST_NOTES.run(viewer.memory, where=narrowed, **fields)) | {"counts": counts}
 
     asked = schemas.load(schemas.Ask(), {"top_k": BEST} | question)
-    found = operations.ASK.run(memory, q=asked["q"], where=given, top_k=asked["top_k"])
+    ask = partial(operations.ASK.run, viewer.memory, q=asked["q"], top_k=asked["top_k"])
+    found = ask(where=given)
     counts = Counter(note.status for note in found.notes)
-    if band := fields.get("status"):
-        in_band = narrowed._replace(where=replace(narrowed.where, band=(band, as_of)))
-        found = operations.ASK.run(memory, q=asked["q"], where=in_band, top_k=asked["top_k"])
+    if band := fields.get("status"):  # the best of one band may lie far below the best of all
+        found = ask(where=narrowed._replace(where=replace(narrowed.where, band=(band, viewer.as_of))))
         counts[band] = len(found.notes)
     more = schemas.MAX_TOP_K if len(found.notes) == asked["top_k"] < schemas.MAX_TOP_K else None
-    return {
-        "notes": found.notes,
-        "warnings": found.warnings or pending_warnings(memory),
-        "counts": counts,
-        "more": more,
-    }
+    warnings = found.warnings or overview.pending_warnings(viewer.memory)
+    return {"notes": found.notes, "warnings": warnings, "counts": counts, "more": more}
 
 
 def _by_day(plans: list[replies.Note], today: date) -> dict[date, list[replies.Note]]:
@@ -107,22 +103,3 @@ def _by_day(plans: list[replies.Note], today: date) -> dict[date, list[replies.N
     for plan in plans:
         days.setdefault(max(plan.about or today, today), []).append(plan)
     return days
-
-
-def _first_steps(viewer: Viewer) -> dict[str, str]:
-    """Commands that lead to this very notebook. With no place named, `ebbnote setup` would make another."""
-    settings, name = viewer.memory.settings, viewer.notebook
-    scheme = "https" if cookies.is_https() else "http"
-    server = (settings.public_url or f"{scheme}://{request.host}{request.script_root}").rstrip("/")
-    is_local = not (settings.grants or settings.database_url)
-    place = f"EBBNOTE_PATH={shlex.quote(str(settings.path))}" if is_local else f"EBBNOTE_SERVER={shlex.quote(server)}"
-    setup = [place, *["EBBNOTE_TOKEN=YOUR_TOKEN"] * bool(settings.grants), "ebbnote setup claude"]
-    curl = [f"curl {shlex.quote(f'{server}/remember')}"]
-    curl += ['-H "Authorization: Bearer $EBBNOTE_TOKEN"'] * bool(settings.grants) + [f"-H 'X-Notebook: {name}'"] * bool(
-        name
-    )
-    return {
-        "setup": " \\\n  ".join(setup) + (f" --notebook {name}" if name else ""),
-        "connector": f"{server}/mcp" if settings.public_url and settings.grants else "",
-        "curl": " \\\n  ".join([*curl, """-d '{"text": "Staging listens on port 6543"}'"""]),
-    }

@@ -1,7 +1,6 @@
 """The pages other than home. None of them changes a note."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -15,7 +14,7 @@ from ...config import DEFAULT_NOTEBOOK
 from ...domain.errors import Invalid
 from ...domain.secrets import without_secrets
 from ...domain.unicode import UNSTORABLE
-from ...service import Memory, overview
+from ...service import overview
 from ...service.notes import named
 from .. import access, import_export, limits
 from . import cookies, forms
@@ -27,13 +26,6 @@ bp = Blueprint("pages", __name__, url_prefix="/dashboard")
 
 PAGE = 30
 MOST_ADDRESS = 3500  # bytes. gunicorn refuses a request line of over 4,094.
-
-
-def pending_warnings(memory: Memory) -> list[str]:
-    if not (pending := memory.service.backfill.count(memory.name)):
-        return []
-    memory.backfill_later()
-    return [f"Ebbnote has yet to read {text.counted(pending)} for meaning, so some may be missed. Try again shortly."]
 
 
 @bp.get("/notes/<id>")
@@ -88,38 +80,33 @@ def confirm_page(viewer: Viewer, ids: Sequence[str], back: str, draft: Mapping[s
 @bp.route("/briefing", methods=["GET", "POST"])
 def briefing() -> Response:
     """A prompt is posted, since it may hold a secret or be too long for an address. If it fits one, it gets one."""
-    viewer, notice, is_posted = authenticate(), cookies.take_notice(), request.method == "POST"
-    given = sent_form() if is_posted else request.args
+    viewer, notice = authenticate(), cookies.take_notice()
+    given = sent_form() if request.method == "POST" else request.args
     prompt, project = (UNSTORABLE.sub("", str(given.get(name, ""))).strip() for name in ("prompt", "project"))
-    address = viewer.href("pages.briefing", prompt=(prompt := without_secrets(prompt)), project=project)
-    if is_posted and len(address) < MOST_ADDRESS:
+    prompt = without_secrets(prompt)
+    address = viewer.href("pages.briefing", prompt=prompt, project=project)
+    if request.method == "POST" and len(address) < MOST_ADDRESS:
         return redirect(address, 303)
     limits.queue({}, is_read=True)
     memory, scope = viewer.memory, {"project": project or None}
-    shown: dict[str, Any] = {"prompt": prompt or notice.get("draft", {}).get("prompt", ""), "answer": None}
+    told: dict[str, Any] = {"brief": None, "answer": None}
     try:
-        brief = operations.BRIEFING.call(memory, scope)
-        shown |= {"brief": brief, "brief_text": text.briefing(brief), "tokens": text.tokens}
+        told["brief"] = operations.BRIEFING.call(memory, scope)
         if prompt:
-            answer = operations.ASK.call(memory, scope | UNASKED_RECALL | {"q": prompt})
-            plain = operations.ASK.call(memory, scope | {"q": prompt, "exclude": [note.id for note in answer.notes]})
-            shown |= {"answer": answer, "answer_text": text.answer(answer), "others": plain.notes}
+            told["answer"] = operations.ASK.call(memory, scope | UNASKED_RECALL | {"q": prompt})
+            recalled = [note.id for note in told["answer"].notes]
+            told["others"] = operations.ASK.call(memory, scope | {"q": prompt, "exclude": recalled}).notes
     except Invalid as error:
-        notice = {"problem": str(error), "status": error.status}
-    shown |= {"project": project, "back": viewer.href("pages.briefing", project=project)}
-    return render("briefing", notice=notice, warnings=pending_warnings(memory), **shown)
+        notice |= {"problem": str(error), "status": error.status}
+    warnings = overview.pending_warnings(memory)
+    return render("briefing", notice=notice, warnings=warnings, prompt=prompt, project=project, text=text, **told)
 
 
 @bp.get("/settings")
 def settings() -> Response:
     viewer, notice = authenticate(), cookies.take_notice()
     form = asdict(operations.GET_SETTINGS.run(viewer.memory)) | notice.get("draft", {})
-    return render("settings", notice=notice, form=form, zones=_zones())
-
-
-@cache
-def _zones() -> list[str]:
-    return sorted(available_timezones())
+    return render("settings", notice=notice, form=form, zones=sorted(available_timezones()))
 
 
 @bp.get("/notebooks")

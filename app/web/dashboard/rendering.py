@@ -1,5 +1,6 @@
 """Templates to pages. Every value is escaped, and nothing is ever marked safe."""
 
+import shlex
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from ...domain.curve import STATUSES
 from ...domain.note import CATEGORIES, KINDS
 from ...domain.times import write_time
 from .. import access
-from . import auth, cookies, forms, wording
+from . import auth, cookies, forms, highlight, wording
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:
@@ -36,12 +37,6 @@ def render(template: str, status: int = 200, **values: Any) -> Response:
     return response
 
 
-def _excerpt(text: str, question: str = "") -> Any:
-    from .highlight import excerpt  # loads the stemmers
-
-    return excerpt(text, question)
-
-
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -52,8 +47,8 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(url_for=url_for, excerpt=_excerpt, FIELDS=forms.FIELDS)
+    templates.globals.update(url_for=url_for, excerpt=highlight.excerpt, FIELDS=forms.FIELDS)
     templates.globals.update(CATEGORIES=CATEGORIES, KINDS=KINDS, STATUSES=STATUSES)
     templates.filters.update(counted=counted, moment=wording.moment, day=wording.day)
-    templates.filters.update(number=wording.number, iso=write_time)
+    templates.filters.update(number="{:,}".format, iso=write_time, shell=shlex.quote)
     return templates

@@ -1,4 +1,4 @@
-"""Times and counts as people say them."""
+"""Times and days as people say them."""
 
 from datetime import UTC, date, datetime, tzinfo
 
@@ -7,10 +7,6 @@ from ...domain.curve import DAY
 
 # Each unit takes over at two of itself: "29 hours" says more than "1 day".
 _UNITS = (("year", 365.25 * DAY), ("month", 30.44 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60))
-
-
-def number(value: float) -> str:
-    return f"{value:,}"
 
 
 def relative(time: datetime, now: datetime) -> str:

@@ -7,7 +7,6 @@ from flask import Blueprint, Flask, Response
 from werkzeug.exceptions import MethodNotAllowed
 
 from .. import access, inputs
-from ..outputs import as_json
 
 AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
 _SCOPES = ["notes"]
@@ -22,11 +21,11 @@ def install(app: Flask, public_url: str) -> None:
     # RFC 8414 and 9728 put a public URL's path after the well-known name. Some clients put it before, or leave it out.
     path = unquote(urlsplit(public_url).path)
     for end in {"", path}:
-        app.add_url_rule(f"/.well-known/oauth-authorization-server{end}", view_func=_describe_server)
+        app.add_url_rule(f"/.well-known/oauth-authorization-server{end}", view_func=server_metadata)
     for end in {"", "/mcp", f"{path}/mcp"}:
-        app.add_url_rule(f"/.well-known/oauth-protected-resource{end}", view_func=_describe_resource)
+        app.add_url_rule(f"/.well-known/oauth-protected-resource{end}", view_func=_resource_metadata)
     if path:  # the only address that MCP clients try under the path, which may be all that the proxy forwards
-        app.add_url_rule("/.well-known/openid-configuration", view_func=_describe_server)
+        app.add_url_rule("/.well-known/openid-configuration", view_func=server_metadata)
 
 
 def issuer() -> str:
@@ -52,18 +51,14 @@ def server_metadata() -> dict[str, Any]:
     }
 
 
+def _resource_metadata() -> dict[str, Any]:
+    return {"resource": resource(), "authorization_servers": [issuer()], "scopes_supported": _SCOPES}
+
+
 def _challenge_first() -> Response:
     """A client may look for the 401 with any method."""
     access.admit()
     raise MethodNotAllowed(["POST"])
-
-
-def _describe_server() -> Response:
-    return as_json(server_metadata())
-
-
-def _describe_resource() -> Response:
-    return as_json({"resource": resource(), "authorization_servers": [issuer()], "scopes_supported": _SCOPES})
 
 
 @bp.post("/register")

@@ -1,7 +1,5 @@
 """The page on which the owner of a token lets a client in."""
 
-import hmac
-import secrets
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,11 +11,9 @@ from ...api.schemas import notebook_name
 from ...config import DEFAULT_NOTEBOOK, Grant
 from ...domain.errors import Forbidden, Invalid, Unauthorized
 from .. import access, inputs
-from . import issuer
-from .clients import digest
+from ..dashboard import cookies
 from .server import SERVER, as_sent
 
-_COOKIE = "ebbnote-consent"
 _HEADERS = {
     # No form-action: browsers apply it to the redirect that follows, which leads to the client.
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -28,17 +24,20 @@ _HEADERS = {
 
 def respond() -> Response:
     try:
+        if request.method == "POST":
+            access.refuse_foreign_pages()
         asked = SERVER.get_consent_grant(as_sent(query=request.query_string))
     except OAuth2Error as error:
         return _page(400, problem=f"{error.description} ({error.error}) Start again from the app.")
+    except Forbidden as error:
+        # With no form: another site's POST brings no cookie, and a new one would end the dashboard's sign-in.
+        return _page(error.status, problem=str(error))
     shown: dict[str, Any] = {"name": asked.client.name, "redirect": urlsplit(asked.redirect_uri or ""), "form": {}}
     if request.method != "POST":
         return _page(200, **shown)
     try:
-        access.refuse_foreign_pages()
         form = inputs.body_fields()
-        nonce = request.cookies.get(_COOKIE)
-        if not nonce or not hmac.compare_digest(digest(str(form.get("csrf"))), digest(_form_key(nonce))):
+        if not cookies.is_form_key(form.get("csrf"), _purpose()):
             raise Forbidden("This form is out of date, or cookies are off. Fill it in again.")
         shown["form"] = form
         grant = None if "deny" in form else _granted(form)
@@ -56,14 +55,11 @@ def _granted(form: dict[str, Any]) -> Grant:
     return replace(grant, notebook=name, read_only=grant.read_only or bool(form.get("read_only")))
 
 
-def _form_key(nonce: str) -> str:
-    """Only a page that was sent to this browser, for this very request, holds it."""
-    return digest(f"{nonce} {sorted(request.args.items(multi=True))}")
+def _purpose() -> str:
+    """A form's key is good for this very request alone."""
+    return f"consent {sorted(request.args.items(multi=True))}"
 
 
 def _page(status: int, **shown: Any) -> Response:
-    nonce = request.cookies.get(_COOKIE) or secrets.token_urlsafe()
-    response = Response(render_template("consent.html", csrf=_form_key(nonce), **shown), status, _HEADERS)
-    path, is_https = request.script_root + request.path, issuer().startswith("https:")
-    response.set_cookie(_COOKIE, nonce, path=path, httponly=True, samesite="Lax", secure=is_https)
-    return response
+    page = render_template("consent.html", csrf=lambda: cookies.form_key(_purpose()), **shown)
+    return Response(page, status, _HEADERS)

@@ -29,9 +29,8 @@ def _signer(service: Service, key: str, kind: Kind) -> URLSafeSerializer:
 
 def issue(service: Service, kind: Kind, grant: Grant, **claims: Any) -> str:
     claims |= {"notebook": grant.notebook, "read_only": grant.read_only, "id": secrets.token_hex(16)}
-    return _signer(service, grant.token, kind).dumps(
-        claims | {"expires": int(service.clock().timestamp()) + LIFE[kind]}
-    )
+    claims["expires"] = int(service.clock().timestamp()) + LIFE[kind]
+    return _signer(service, grant.token, kind).dumps(claims)
 
 
 def verify(service: Service, kind: Kind, token: str) -> tuple[Grant, Claims] | None:
