@@ -2,13 +2,13 @@
 
 import re
 from datetime import datetime
-from typing import Any
 
 from ..domain.errors import Invalid
 from . import chats, markdown_import, mcp, mem0, notebooks, own_markdown, salvage, tables
 from .batch import Batch, Collector
 from .encoding import to_utf8
 from .json_records import Document
+from .limits import NO_LIMITS, Limits
 from .notebooks import NewerFormat
 
 __all__ = ["Batch", "NewerFormat", "NotNotes", "read_damaged", "read_file", "read_notebook"]
@@ -30,14 +30,14 @@ class NotNotes(Invalid):
     """The file is readable, but is something else. In a folder, it can be passed over."""
 
 
-def read_file(data: bytes, *, name: str = "", **options: Any) -> Batch:
-    """Read any format, told apart by content. The options are a Collector's."""
+def read_file(data: bytes, *, now: datetime, stability: float, name: str = "", limits: Limits = NO_LIMITS) -> Batch:
+    """Read any format, told apart by content."""
     data = _without_fence(to_utf8(data))
     if not data or data.isspace():
         raise NotNotes(f"The file is empty. Send {KNOWN}.")
-    notes = Collector(data, name=name, **options)
+    notes = Collector(data, now, stability, limits, name=name)
     if _is_json(data, name):
-        return _read_json(Document(data, notes.max_notes), notes)
+        return _read_json(Document(data, limits), notes)
     if b"\0\0" in data or _WEB_PAGE.match(data):
         raise NotNotes(f"This is not a file of notes. Ebbnote reads {KNOWN}.")
     if own_markdown.is_export(data):
@@ -51,7 +51,7 @@ def read_file(data: bytes, *, name: str = "", **options: Any) -> Batch:
 def read_notebook(data: bytes, *, now: datetime, stability: float) -> Batch:
     """Read a notebook file in place. There is a warning exactly when something in it was changed or left out."""
     data = to_utf8(data)
-    document = Document(data, None)
+    document = Document(data)
     notebooks.check_version(document)
     if document.lists.keys().isdisjoint(notebooks.LISTS):
         raise Invalid(
@@ -106,6 +106,6 @@ def _read_json(document: Document, notes: Collector) -> Batch:
         for signs, read in ((mcp.SIGNS, mcp.read), (mem0.SIGNS, mem0.read), (notebooks.SIGNS, notebooks.read)):
             if not fields.isdisjoint(signs):
                 return read(document, notes)
-    if not document.count():
+    if not document.count:
         return mem0.read(document, notes)  # the only tool that writes a bare list
     raise NotNotes(f"Line 1: this is JSON, but it holds no list of notes. Ebbnote reads {KNOWN}.")

@@ -11,8 +11,9 @@ from ..domain.note import MAX_SOURCE
 from ..domain.unicode import UNSTORABLE
 from . import markdown_import
 from .batch import Collector, Said, id_from_content
-from .coerce import add_note, as_text, time_field
-from .fields import Record
+from .coerce import add_note, time_field
+from .fields import Record, as_text
+from .limits import MEMORY, MESSAGES
 
 # The fields that tell each format.
 _SIGNS = {
@@ -40,12 +41,13 @@ def read(records: Iterable[Any], format: str, notes: Collector) -> Iterator[Said
     """The user's messages. Saved memories and custom instructions are notes already, and go to `notes`."""
     messages_in = {"chatgpt": _chatgpt, "claude": _claude}.get(format, _messages)
     for record in _kept_lines(records, notes) if format == "claude-code" else records:
-        notes.count_use(weight=2000)
+        notes.limits.use(MEMORY, 2000)
         try:
             for id, given_role, content, time in messages_in(record, notes):
                 role, text = str(given_role).strip().lower(), _text(content)
                 if text and role in ("user", "human"):
-                    notes.count_use(records=1, spoken=len(text))
+                    notes.limits.use(notes.limits.records)
+                    notes.limits.use(MESSAGES, len(text))
                     source = _text(as_text(id)) or notes.name or "conversation"
                     yield Said(source[:MAX_SOURCE], text, time_field(notes, "created", time))
                 elif text and role not in _OTHER_ROLES:
@@ -117,12 +119,8 @@ def _claude(record: Any, notes: Collector) -> Messages:
     for file in record.get("memory_files") or ():
         _add_markdown(notes, file["content"], source=file.get("path"), last_stated=file.get("updated_at"))
     if record.get("prompt_template") and not record.get("is_starter_project"):
-        fields = {
-            "source": "Claude project",
-            "tags": [f"project:{record['name']}"],
-            "created": record.get("updated_at"),
-        }
-        _add_markdown(notes, f"# {record['name']}\n{record['prompt_template']}", **fields)
+        text, tags = f"# {record['name']}\n{record['prompt_template']}", [f"project:{record['name']}"]
+        _add_markdown(notes, text, source="Claude project", tags=tags, created=record.get("updated_at"))
     for document in record.get("docs") or ():
         notes.skip("it is a project's document, not a memory", document.get("filename"))
 
@@ -137,7 +135,7 @@ def _kept_lines(lines: Iterable[Any], notes: Collector) -> Iterator[Any]:
             # After a compaction or a resume, a line may name a parent that this file lacks.
             parent = parent if parent is None or parent in nodes else last
             nodes.setdefault(last := line["uuid"], (parent, _typed(line)))
-            notes.count_use(weight=400 + len(str(nodes[last][1])))
+            notes.limits.use(MEMORY, 400 + len(str(nodes[last][1])))
     return filter(None, _kept_branch(nodes, last))
 
 

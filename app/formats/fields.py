@@ -1,6 +1,7 @@
-"""A record's fields, whatever their letter case."""
+"""A record's fields, however their names are spelt and whether or not their values are quoted."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 
 Fields = dict[str, object]
 
@@ -8,6 +9,27 @@ Fields = dict[str, object]
 def field_name(name: str) -> str:
     """What created_at, createdAt and "Created At" share."""
     return name.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def keeping_repeats(pairs: Iterable[tuple[str, object]]) -> Fields:
+    """A name that appears twice is renamed, so that its second value is reported as left out."""
+    fields: Fields = {}
+    for name, value in pairs:
+        fields[f"{name} (again)" if name in fields else name] = value
+    return fields
+
+
+def as_text(value: object) -> str | None:
+    """A string, or a number that lost its quotes."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return str(int(value) if value.is_integer() else value)
+    return str(value) if type(value) is int else None
+
+
+def stripped(value: object) -> str:
+    return (as_text(value) or "").strip()
 
 
 class Record:
@@ -27,9 +49,5 @@ class Record:
                 return value
         return None
 
-    def drop(self, *names: str) -> None:
-        for name in names:
-            self._names.pop(name, None)
-
-    def rest(self) -> Fields:
-        return {name: self._record[name] for name in self._names.values()}
+    def rest(self, *but: str) -> Fields:
+        return {name: self._record[name] for plain, name in self._names.items() if plain not in but}

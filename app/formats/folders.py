@@ -1,10 +1,9 @@
-"""The files that an import is about: those named, and those in folders and zips. Nothing is unpacked to disk."""
+"""The files that an import is about: those named, and those that may hold notes in a folder."""
 
 import io
 import os
 import re
 import sys
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..domain.unicode import UNSTORABLE
-from .batch import Tally
+from .report import Tally
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".txt", ".csv", ".tsv", ".zip")
 _IGNORED = re.compile(r"\..*|node_modules|__MACOSX|tool-results")
@@ -36,6 +35,7 @@ class File(NamedTuple):
     open: Callable[[], IO[bytes]]
     was_named: bool = False
     path: Path | None = None
+    depth: int = 0  # the number of zips around it
 
 
 def in_memory(data: bytes, name: str) -> File:
@@ -67,19 +67,10 @@ def in_folder(root: Path, passed_over: Tally, linked: Tally) -> list[File]:
                 files.append(on_disk(path, path.relative_to(root).as_posix()))
             else:
                 passed_over.add(str(path))
-    return list(_with_notes(files, passed_over))
+    return list(with_notes(files, passed_over))
 
 
-def in_zip(archive: zipfile.ZipFile, label: str, passed_over: Tally) -> list[File]:
-    files = [
-        File(name, f"{label}/{name}".lstrip("/"), member.file_size, partial(archive.open, member))
-        for member in sorted(archive.infolist(), key=lambda member: member.filename)
-        if (name := member.filename.replace("\\", "/").removeprefix("./")) and not name.endswith("/")
-    ]
-    return list(_with_notes(files, passed_over))
-
-
-def _with_notes(files: Sequence[File], passed_over: Tally) -> Iterator[File]:
+def with_notes(files: Sequence[File], passed_over: Tally) -> Iterator[File]:
     signs = Counter(
         (folder, to_read)
         for folder, _, name in (file.name.rpartition("/") for file in files)

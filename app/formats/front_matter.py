@@ -2,7 +2,6 @@
 
 import re
 from itertools import chain
-from typing import NamedTuple
 
 from ..domain.note import CATEGORIES
 from .batch import Collector
@@ -13,13 +12,8 @@ _TAG_MARKS = re.compile(r"""[\[\]#"']""")
 _SETTING = re.compile(r"(\s*+)([^\W\d][^:]*+):(.*)")
 
 
-class FrontMatter(NamedTuple):
-    title: str
-    description: str
-    shared: Fields  # for every note in the file
-
-
-def read(lines: list[str], notes: Collector) -> FrontMatter:
+def read(lines: list[str], notes: Collector) -> tuple[str, str, Fields]:
+    """The file's title, its description, and the fields that all its notes share."""
     title = description = tags = ""
     shared: Fields = {}
     for name, value in _settings(lines).items():
@@ -39,7 +33,7 @@ def read(lines: list[str], notes: Collector) -> FrontMatter:
             notes.leave_out(name)
     # Once, here: a long list would cost its length again for every note in the file.
     shared["tags"] = list(kept_tags(notes, tag_list(notes, tags)))
-    return FrontMatter(title, description, shared)
+    return title, description, shared
 
 
 def _settings(lines: list[str]) -> dict[str, str]:

@@ -9,11 +9,9 @@ from typing import IO
 import ijson
 
 from ..domain.errors import Invalid
-from .batch import Collector, too_large
+from .batch import Collector
+from .limits import CONVERSATION_SIZE, CONVERSATION_VALUES
 
-# For one conversation in a request: parsed, either amount takes about 30 MB at worst.
-_MAX_CHARACTERS = 4 * 2**20
-_MAX_VALUES = 150_000
 # ijson misreads half an emoji, which a chat product writes when it cuts a text short.
 _ESCAPES = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
@@ -30,8 +28,8 @@ def records(stream: IO[bytes], notes: Collector, advance: Callable[[int], None],
     try:
         while piece := text.read(65_536):
             characters, values = characters + len(piece), values + sum(map(piece.count, ",[{"))
-            if notes.max_notes is not None and (characters > _MAX_CHARACTERS or values > _MAX_VALUES):
-                raise too_large(f"Record {count + 1:,} is too large for one request.")
+            notes.limits.check(CONVERSATION_SIZE, characters, count + 1)
+            notes.limits.check(CONVERSATION_VALUES, values, count + 1)
             advance(len(piece))
             # Cut after a quote, which is never in the middle of an escape.
             start, quote, rest = piece.rpartition('"')

@@ -14,13 +14,14 @@ from ..domain.note import MAX_TEXT
 from ..domain.times import moment_of
 from ..domain.unicode import UNSTORABLE
 from . import front_matter
-from .batch import Collector, id_from_content, quoted
+from .batch import Collector, id_from_content
 from .coerce import TOO_LONG, add_note
 from .dates import Ambiguous, find_date
 from .fields import Fields
 from .markdown_blocks import Block, blocks
 from .markdown_export import ARCHIVED
 from .markdown_facts import FIELD, join_records, split_lines
+from .report import quoted
 
 _MAX_LABEL = 100
 _MAX_DEPTH = 12

@@ -2,8 +2,8 @@
 
 from ..domain.note import CATEGORIES, MAX_TAG, MAX_TEXT
 from .batch import Batch, Collector
-from .coerce import TOO_LONG, add_note, as_text
-from .fields import Record
+from .coerce import TOO_LONG, add_note
+from .fields import Record, stripped
 from .json_records import Document
 from .notebooks import NAMES
 
@@ -14,23 +14,21 @@ SIGNS = ("entitytype", "observations", "relationtype")
 def read(document: Document, notes: Collector) -> Batch:
     for value in document.records(notes, *LISTS):
         record = Record(value if isinstance(value, dict) else {})
-        record.drop("type")  # the other fields tell it, and `read_graph` leaves it out
-        if name := _text(record.take("name")):
+        if name := stripped(record.take("name")):
             _entity(notes, name, record)
-        elif (start := _text(record.take("from"))) and (end := _text(record.take("to"))):
-            verb = _text(record.take("relationtype")).replace("_", " ") or "is related to"
+        elif (start := stripped(record.take("from"))) and (end := stripped(record.take("to"))):
+            verb = stripped(record.take("relationtype")).replace("_", " ") or "is related to"
             add_note(notes, {"text": f"{start} {verb} {end}", "tags": _short(start, end), "source": notes.name})
         else:
             notes.skip("it is neither an entity with a name nor a relation with two ends", value)
             continue
-        for field in record.rest():
-            notes.leave_out(field)
+        notes.leave_out(*record.rest("type"))  # the other fields tell the type, and `read_graph` gives none
     document.leave_out_others(notes, *LISTS)
     return notes.finish("mcp")
 
 
 def _entity(notes: Collector, name: str, record: Record) -> None:
-    kind = _text(record.take("entitytype"))
+    kind = stripped(record.take("entitytype"))
     given = record.take("observations")
     observations = given if isinstance(given, list) else [] if given is None else [given]
     category = kind.lower().removesuffix(".")
@@ -44,7 +42,7 @@ def _entity(notes: Collector, name: str, record: Record) -> None:
         add_note(notes, {"text": f"{name} ({kind})" if kind else name, **shared})
     for observation in observations:
         parts = Record(observation if isinstance(observation, dict) else {"content": observation})
-        text = _text(parts.take(*NAMES["text"], "observation"))
+        text = stripped(parts.take(*NAMES["text"], "observation"))
         if not text:
             notes.skip("the observation has no text", observation)
         elif len(name) > MAX_TEXT:
@@ -52,13 +50,8 @@ def _entity(notes: Collector, name: str, record: Record) -> None:
         else:
             own = {"text": text if text.startswith(f"{name} ") else f"{name}: {text}"}
             add_note(notes, {**shared, **own, "created": parts.take(*NAMES["created"]) or shared["created"]})
-            for field in parts.rest():
-                notes.leave_out(field)
+            notes.leave_out(*parts.rest())
 
 
 def _short(*tags: str) -> list[str]:
     return [tag for tag in tags if len(tag) <= MAX_TAG]
-
-
-def _text(value: object) -> str:
-    return (as_text(value) or "").strip()

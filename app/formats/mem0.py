@@ -1,10 +1,11 @@
 """What mem0's `get_all` returns."""
 
 from ..domain.note import CATEGORIES, repeat_key
-from .batch import Batch, Collector, quoted
-from .coerce import add_note, as_text, tag_list
-from .fields import Fields, Record
+from .batch import Batch, Collector
+from .coerce import add_note, tag_list
+from .fields import Fields, Record, as_text, stripped
 from .json_records import Document
+from .report import quoted
 
 LISTS = ("results", "memories")
 SIGNS = ("memory",)
@@ -27,12 +28,8 @@ def read(document: Document, notes: Collector) -> Batch:
         if user:
             users[user] = None
             # Two people may both like tea. Without a name, the second would be skipped as a repeat.
-            text = fields["text"]
-            if (
-                isinstance(text, str)
-                and text.strip()
-                and first_user.setdefault(hash(repeat_key(text[:500])), user) != user
-            ):
+            text = fields["text"] if isinstance(fields["text"], str) else ""
+            if text.strip() and first_user.setdefault(hash(repeat_key(text[:500])), user) != user:
                 fields["text"] = f"{user}: {text}"
         add_note(notes, fields)
     document.leave_out_others(notes, *LISTS, "count", "next", "previous")
@@ -70,15 +67,13 @@ def _fields(notes: Collector, record: Record, user: str) -> Fields:
             tags.append(f"{name}:{text}")
     fields["archived"] = bool(fields["replaced_by"])
     fields.setdefault("category", next((tag for tag in tags if tag.lower() in CATEGORIES), None))
-    record.drop("hash", "score")  # both derived: the score is a search's, not the memory's
-    for name, value in record.rest().items():
-        if value not in (None, "", [], {}):
-            notes.leave_out(name)
+    rest = record.rest("hash", "score")  # both derived: the score is a search's, not the memory's
+    notes.leave_out(*(name for name, value in rest.items() if value not in (None, "", [], {})))
     return fields
 
 
 def _name(value: object) -> str:
-    return (as_text(value) or "").strip()[:200]
+    return stripped(value)[:200]
 
 
 def _check_whole(document: Document, notes: Collector, rows: int) -> None:

@@ -9,10 +9,11 @@ from ..domain.curve import NotebookSettings
 from ..domain.errors import Invalid
 from ..domain.lines import FORMAT
 from ..domain.note import DEFAULT_SCORE, Note
-from .batch import Batch, Collector, quoted
-from .coerce import add_note, as_text
-from .fields import Fields, Record, field_name
+from .batch import Batch, Collector
+from .coerce import add_note
+from .fields import Fields, Record, field_name, stripped
 from .json_records import Document
+from .report import quoted
 
 LISTS = ("notes", "items")
 SIGNS = ("text", "content", "note", "fact")
@@ -39,7 +40,7 @@ def check_version(document: Document) -> None:
     place = f"Line {document.members['format'].line}"
     version = document.member("format")
     refuse_newer(place, version)
-    if (as_text(version) or "").strip() not in ("1", str(FORMAT)):
+    if stripped(version) not in ("1", str(FORMAT)):
         raise Invalid(f'{place}: "format" is {quoted(version)}. An Ebbnote notebook has "format": {FORMAT}.')
     if "notes" not in document.lists:
         raise Invalid(
@@ -49,7 +50,7 @@ def check_version(document: Document) -> None:
 
 def refuse_newer(place: str, version: object) -> None:
     try:
-        is_newer = float(as_text(version) or 0) > FORMAT
+        is_newer = float(stripped(version)) > FORMAT
     except ValueError:
         return
     if is_newer:
@@ -61,7 +62,7 @@ def refuse_newer(place: str, version: object) -> None:
 
 def read(document: Document, notes: Collector) -> Batch:
     format = _format(document, in_place=notes.in_place)
-    notes.is_ours = format == "ebbnote"
+    notes.batch.is_export = format == "ebbnote"
     for record in document.records(notes, *LISTS):
         add_record(notes, record, _TUTORIAL_SCORE if format == "tutorial" else DEFAULT_SCORE, is_raw=format == "json")
     document.leave_out_others(notes, *LISTS, "format", "settings", "nextid")
@@ -90,12 +91,10 @@ def add_record(notes: Collector, value: object, default_score: float = DEFAULT_S
         return
     record = Record(value)
     fields: Fields = {name: record.take(*names) for name, names in NAMES.items()}
-    record.drop("statedon", "doubtedby", "strength", "status")
     if is_raw:
         fields["source"] = fields["source"] or notes.name
     add_note(notes, fields, default_score=default_score, is_raw=is_raw)
-    for name in record.rest():
-        notes.leave_out(name)
+    notes.leave_out(*record.rest("statedon", "doubtedby", "strength", "status"))  # these are derived
 
 
 def _format(document: Document, *, in_place: bool) -> str:

@@ -4,9 +4,9 @@ import re
 
 from ..domain.errors import Invalid
 from ..domain.note import MAX_TEXT
-from .batch import Batch, Collector, too_many
+from .batch import Batch, Collector
 from .coerce import TOO_LONG
-from .json_records import parse
+from .json_scanner import parse
 from .markdown_export import FIELDS_CLOSE, FIELDS_OPEN, SETTINGS_OPEN, TITLE, quotation_of, unquoted
 from .notebooks import add_record, read_settings
 
@@ -22,22 +22,18 @@ def is_export(data: bytes) -> bool:
 
 
 def read(data: bytes, notes: Collector) -> Batch:
-    notes.is_ours = True
-    if notes.max_notes is not None and data.count(_COMMENT) > notes.max_notes + 1:
-        raise too_many(notes.max_notes)
+    notes.batch.is_export = True
     quotation = bytearray()
     for number, line in notes.lines(data):
+        if not quotation:  # a note's place is its first line
+            notes.place = f"line {number}"
         if line.startswith(b">"):
-            if not quotation:
-                notes.place = f"line {number}"
             if notes.keeps_long or len(quotation) <= _MAX_BYTES:
                 quotation += line
         elif line.startswith(SETTINGS_OPEN.encode()):
             notes.place = f"line {number}"
             read_settings(notes, _fields(line[len(SETTINGS_OPEN) : 1000], number))
         elif line.startswith(FIELDS_OPEN.encode()):
-            if not quotation:
-                notes.place = f"line {number}"
             _add(notes, quotation, line, number)
         elif line.startswith(b"## ") and quotation:
             _add(notes, quotation, b"", number)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..domain.lines import read_head
 from .batch import Batch, Collector
 from .fields import field_name
-from .json_records import parse
+from .json_scanner import parse
 from .notebooks import SIGNS, add_record, refuse_newer
 
 _VERSION = re.compile(rb'\s*+\{\s*+"format"\s*+:\s*+(\d{1,9})')
@@ -32,7 +32,7 @@ _OBJECT = re.compile(rb"(?=\{)" + _brackets(24))
 def read(data: bytes, notes: Collector) -> Batch:
     if version := _VERSION.match(data):
         refuse_newer("Line 1", int(version[1]))
-    notes.is_ours = True
+    notes.batch.is_export = True
     notes.batch.settings = read_head(data[: data.find(b"\n") + 1])
     line, counted = 1, 0
     for start, record, is_whole in _records(data):

@@ -3,14 +3,15 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from ..domain.errors import Invalid
 from . import chats
-from .batch import Batch, Collector, quoted
-from .fields import Fields, field_name
+from .batch import Batch, Collector
+from .fields import Fields, field_name, keeping_repeats
 from .notebooks import NAMES, add_record
+from .report import quoted
 
 _KNOWN = {name for names in NAMES.values() for name in names} | {"role"}
 _COLUMN_NAME = re.compile(r"(?:[^\W\d][\w./#()-]*+(?: [\w./#()-]++){0,2})?")
@@ -34,19 +35,18 @@ def find_header(data: bytes, name: str) -> Header | None:
     lines = data[:20_000].decode(errors="ignore").split("\n")
     if not is_table and (name.lower().endswith((".md", ".markdown")) or lines[0].startswith(("# ", "- ", "```"))):
         return None
-    found: list[tuple[tuple[bool, int, int], Header]] = []
-    for start in range(min(len(lines), _TITLE_LINES)):
-        for delimiter in ",;\t|" if is_table else ",;\t":
-            names, *rows = [*islice(filter(any, csv.reader(lines[start:], delimiter=delimiter)), 6)] or [[]]
-            header = Header(start + 1, delimiter, [name.strip() for name in names])
-            known = len(_KNOWN.intersection(map(field_name, header.names)))
-            is_even = len(names) > 1 and all(len(row) == len(names) for row in rows)
-            is_plain = len(rows) > 1 and not "".join(lines[:start]).strip() and all(map(_COLUMN_NAME.fullmatch, names))
-            if lines[start].strip(delimiter + " ") and (
-                (header.has_text and (is_table or known > 1)) or (is_even and (is_plain or (is_table and all(names))))
-            ):
-                found.append(((header.has_text, -start, len(names)), header))
-    return max(found)[1] if found else None
+    found: list[Header] = []
+    for start, delimiter in product(range(min(len(lines), _TITLE_LINES)), ",;\t|" if is_table else ",;\t"):
+        if not lines[start].strip(delimiter + " "):
+            continue
+        names, *rows = [*islice(filter(any, csv.reader(lines[start:], delimiter=delimiter)), 6)] or [[]]
+        header = Header(start + 1, delimiter, [name.strip() for name in names])
+        names_fields = header.has_text and (is_table or len(_KNOWN.intersection(map(field_name, header.names))) > 1)
+        is_even = len(names) > 1 and all(len(row) == len(names) for row in rows)
+        is_plain = len(rows) > 1 and not "".join(lines[:start]).strip() and all(map(_COLUMN_NAME.fullmatch, names))
+        if names_fields or (is_even and (is_plain or (is_table and all(names)))):
+            found.append(header)
+    return max(found, key=lambda each: (each.has_text, -each.line, len(each.names), each.delimiter), default=None)
 
 
 def read(data: bytes, header: Header, notes: Collector) -> Batch:
@@ -76,10 +76,7 @@ def _records(data: bytes, header: Header, notes: Collector) -> Iterator[Fields]:
         if cells[0].lower() in ("total", "grand total", "sum"):
             notes.skip("it is a row of totals")
             continue
-        record: Fields = {}
-        for name, cell in zip(header.names, cells, strict=False):
-            if cell:
-                record[f"{name} (again)" if name in record else name] = cell
+        record = keeping_repeats((name, cell) for name, cell in zip(header.names, cells, strict=False) if cell)
         yield record if header.has_text else {"text": "; ".join(f"{name}: {cell}" for name, cell in record.items())}
 
 

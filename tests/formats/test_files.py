@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 import pytest
 
 from app.domain.errors import Invalid, TooLarge
-from app.formats.files import MAX_ENTRIES, MAX_EXPANDED, Files
+from app.formats.files import Files
 from app.formats.folders import in_memory
+from app.formats.limits import ZIP_ENTRIES, ZIP_EXPANDED
 from tests.formats.exports import chatgpt, encoded, zipped
 
 NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
@@ -93,10 +94,10 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        (lambda: {"a.json": bytes(MAX_EXPANDED + 1)}, "expands"),
+        (lambda: {"a.json": bytes(ZIP_EXPANDED.most + 1)}, "expands"),
         (lambda: {"a.md": b"a" * (16 * 2**20 + 1)}, "expands"),
         (lambda: {f"{n}.zip": zipped({"a.md": bytes(14 * 2**20)}) for n in range(5)}, "expands"),
-        (lambda: {f"{number}.png": b"" for number in range(MAX_ENTRIES + 1)}, "2,000 files"),
+        (lambda: {f"{number}.png": b"" for number in range(ZIP_ENTRIES.most + 1)}, "2,000 files"),
         (lambda: {f"{number}.md": "- a\n" * 60 for number in range(2)}, "100 notes"),
         (lambda: {"a.zip": nested(3)}, "nested"),
     ],

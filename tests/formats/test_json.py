@@ -14,6 +14,7 @@ from app.domain import lines
 from app.domain.errors import Invalid, TooLarge
 from app.domain.note import ID, MAX_TEXT, Note
 from app.formats import NewerFormat, read_damaged, read_file, read_notebook
+from app.formats.limits import Limits
 from tests.support import ROOT
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -27,8 +28,8 @@ def encoded(content):
     return content if isinstance(content, bytes) else json.dumps(content).encode()
 
 
-def read(content, **options):
-    return read_file(encoded(content), **SETTINGS, **options)
+def read(content, max_notes=None):
+    return read_file(encoded(content), **SETTINGS, limits=Limits(max_notes))
 
 
 def opened(*records):

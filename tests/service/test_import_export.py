@@ -9,7 +9,7 @@ from app.domain.errors import Damaged, Invalid
 from app.domain.filters import EVERY_NOTE
 from app.embedding.model import Model
 from app.formats.folders import in_memory
-from app.service import archive, edit, import_export, remember, review
+from app.service import archive, edit, import_export, importer, remember, review
 from tests.formats.exports import chatgpt, encoded
 from tests.support import ROOT, file_store_only
 
@@ -106,6 +106,13 @@ def test_an_event_repeats_only_on_its_own_day(memory):
     times = ("2025-05-03T08:00", "2025-05-03T20:00", "2025-05-04T08:00")
     reply = bring(memory, [{"text": "Ran", "category": "event", "created": time} for time in times])
     assert (reply.imported, reply.skipped) == (2, 1)
+
+
+def test_an_events_day_is_that_of_the_notebooks_zone(memory):
+    bring(memory, {"format": 2, "settings": {"tz": "America/Denver"}, "notes": []})
+    times = ("2025-05-03T08:00-06:00", "2025-05-03T20:00-06:00", "2025-05-04T08:00-06:00")
+    bring(memory, [{"text": "Ran", "category": "event", "created": time} for time in times])
+    assert [note.created.isoformat()[:13] for note in notes(memory)] == ["2025-05-03T14", "2025-05-04T14"]
 
 
 def test_a_fact_that_a_file_states_again_is_the_newer_one(memory):
@@ -214,7 +221,7 @@ def test_a_file_that_the_first_release_read_otherwise_is_not_doubled(memory, fil
 
 
 def test_a_history_is_captured_with_its_dates_and_resumes_after_a_failure(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr(import_export, "_MESSAGES_A_COMMIT", 100)
+    monkeypatch.setattr(importer, "_MESSAGES_A_COMMIT", 100)
     first = chatgpt("c1", "thanks", "I am allergic to peanuts.", *["ok"] * 100)
     data = encoded([first, chatgpt("c2", "My daughter is called Mia.")])
     (path := tmp_path / "conversations.json").write_bytes(data[:-20])

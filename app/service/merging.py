@@ -1,0 +1,196 @@
+"""Which of a file's notes are new to a notebook, and under which ids they go in."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta, tzinfo
+from functools import cached_property
+from itertools import product
+
+from msgspec.structs import replace
+
+from ..domain.batches import batched
+from ..domain.dates import plan_days
+from ..domain.filters import Filter
+from ..domain.note import Note, derived_id, repeat_key, repeat_keys, stated
+from ..formats.batch import Batch
+from ..formats.report import Tally, quoted
+from ..store import Reader
+
+# How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.
+_NOTES_A_READ = 5000
+_CHARACTERS_A_READ = 500_000
+_LONGEST_PLAN = 200  # characters. Reading the days of longer notes would slow a large import.
+
+
+class Tallies:
+    """What became of the notes that were not simply added, over all the commits of one import."""
+
+    def __init__(self) -> None:
+        self.present = Tally("Skipped {} already in the notebook")
+        self.changed = Tally("Skipped {} whose id and date the notebook has with another text, which it keeps")
+        self.former = Tally(
+            "Skipped {} that an earlier import holds in another wording. To have them read anew, forget those"
+        )
+        self.repeats = Tally("Skipped {} repeating the text of another")
+        self.renamed = Tally("Gave {} a new id in place of one that was taken")
+        self.stale = Tally(
+            "A file has changed, or reads differently now: it no longer holds {} imported from it. Archive the outdated"
+        )
+        self.skips = (self.present, self.changed, self.former, self.repeats)
+
+
+class Merger:
+    """For one commit."""
+
+    def __init__(self, existing: Reader, tallies: Tallies, zone: tzinfo) -> None:
+        self._existing, self._tallies, self._zone = existing, tallies, zone
+        self._added: dict[str, Note] = {}
+        self._live = _Wordings(zone)
+
+    def new_notes(self, batches: Iterable[Batch]) -> deque[Note]:
+        sources: set[str] = set()  # the files whose names are the source of their notes
+        current: set[str] = set()  # the notebook's ids for what the files still say
+        for batch in batches:
+            new_ids = self._take(batch)
+            current.update(new_ids[note.id] for note in batch.notes if not note.archived)
+            if batch.name and not batch.is_export:
+                sources.add(batch.name)
+        if sources:
+            for note in self._existing.scan(Filter(source=min(sources) if len(sources) == 1 else None)):
+                if note.source in sources and note.id not in current:
+                    self._tallies.stale.add(f"[{note.id}] {quoted(note.text)}")
+        return deque(self._added.values())
+
+    def _take(self, batch: Batch) -> dict[str, str]:
+        """For each id in the file, the id of that note in the notebook."""
+        new_ids: dict[str, str] = {}
+        before = len(self._added)
+        for notes in batched(batch.notes, lambda note: len(note.text), _NOTES_A_READ, _CHARACTERS_A_READ):
+            held = self._look_up(notes, batch)
+            for note in notes:
+                new_ids[note.id] = (
+                    self._known_by_id(note, batch, held)
+                    or self._known_by_text(note, batch)
+                    or self._known_by_former_id(note, batch, held)
+                    or self._add(note, batch, held)
+                )
+                if not (batch.is_export or note.archived):
+                    self._live.add(note, new_ids[note.id])
+        for note in list(self._added.values())[before:]:
+            if note.replaced_by or note.doubt:
+                self._added[note.id] = _relinked(note, new_ids)
+            # Only now, so that an export's notes are never taken for repeats of each other.
+            if batch.is_export and not note.archived:
+                self._live.add(note, note.id)
+        return new_ids
+
+    def _look_up(self, notes: Sequence[Note], batch: Batch) -> dict[str, Note]:
+        """Learn the live notes with these texts, and give those under any id that one of these may have had."""
+        for live in self._existing.repeats({repeat_key(note.text) for note in notes}):
+            self._live.add(live, live.id)
+        held = self._existing.get({id for note in notes for id in (note.id, *batch.former_ids.get(note.id, ()))})
+        spares = [_spare_id(note, batch) for note in notes if note.id in held or note.id in self._added]
+        return held | self._existing.get(spares) if spares else held
+
+    def _known_by_id(self, note: Note, batch: Batch, held: dict[str, Note]) -> str | None:
+        holder = held.get(note.id) or self._added.get(note.id)
+        if holder is None:
+            return None
+        if (spare := _spare_id(note, batch)) in held or spare in self._added:
+            self._tallies.present.add(quoted(note.text))
+            return spare
+        is_dated = note.id not in batch.undated
+        is_same = note.id in batch.derived or (is_dated and holder.created == note.created)
+        # A date with no time moves by some hours when the notebook's zone is changed.
+        is_same_day = not is_dated or abs(holder.created - note.created) < timedelta(hours=15)
+        if repeat_key(note.text) in repeat_keys(holder) and (is_same or is_same_day):
+            self._tallies.present.add(quoted(note.text))
+        # Between two files it is no edit: each memory_db.json counts from 1, and dates its notes by the day.
+        elif is_same and note.id in held:
+            self._tallies.changed.add(quoted(note.text))
+        else:
+            return None
+        return note.id
+
+    def _known_by_text(self, note: Note, batch: Batch) -> str | None:
+        is_dated = note.id not in batch.undated
+        id = self._live.find(note, is_dated=is_dated)
+        # The Markdown archive has no ids, so its notes are known by their words alone.
+        if id is None and note.archived and not batch.is_export:
+            id = self._archived.find(note, is_dated=False)
+        if id:
+            self._tallies.repeats.add(quoted(note.text))
+            if id in self._added and is_dated and not note.archived:
+                self._added[id] = stated(self._added[id], note.last_stated)
+        return id
+
+    def _known_by_former_id(self, note: Note, batch: Batch, held: dict[str, Note]) -> str | None:
+        for id in batch.former_ids.get(note.id, ()):
+            if id in held and held[id].source in ("", note.source):
+                self._tallies.former.add(f"[{id}] {quoted(held[id].text)}")
+                return id
+        return None
+
+    def _add(self, note: Note, batch: Batch, held: dict[str, Note]) -> str:
+        if note.id in held or note.id in self._added:
+            self._tallies.renamed.add(quoted(note.id))
+            note = replace(note, id=_spare_id(note, batch))
+        self._added[note.id] = note
+        return note.id
+
+    @cached_property
+    def _archived(self) -> "_Wordings":
+        wordings = _Wordings(self._zone)
+        for note in self._existing.scan(Filter(archived=True)):
+            wordings.add(note, note.id)
+        return wordings
+
+
+class _Wordings:
+    """Finds a repeat in one step, however many notes share a text. It keeps hashes, since texts may be long."""
+
+    def __init__(self, zone: tzinfo) -> None:
+        self._zone = zone
+        self._ids: dict[int, str] = {}
+        self._plans: set[str] = set()
+
+    def add(self, note: Note, id: str) -> None:
+        occasions = ["undated", *self._occasions(note)]
+        if day := self._plan_day(note):
+            self._plans.add(id)
+            occasions.append(day)
+        for key, occasion in product(repeat_keys(note), occasions):
+            self._ids.setdefault(hash((key, occasion)), id)
+
+    def find(self, note: Note, *, is_dated: bool) -> str | None:
+        key = repeat_key(note.text)
+        # An undated event takes the day of the import, and would otherwise be new again each day.
+        occasions = self._occasions(note) if is_dated else ["undated"]
+        id = next(filter(None, (self._ids.get(hash((key, occasion))) for occasion in occasions)), None)
+        if id in self._plans and (day := self._plan_day(note) if is_dated else note.about):
+            return self._ids.get(hash((key, day)))  # the same words for another day are no repeat
+        return id
+
+    def _occasions(self, note: Note) -> list[object]:
+        """Their plans' days aside, two notes have one of these in common exactly when `same_occasion` holds."""
+        told = note.created.astimezone(self._zone).toordinal()
+        return [told] if note.category == "event" else [told, "any day"]
+
+    def _plan_day(self, note: Note) -> date | None:
+        if note.about or note.is_classified or len(note.text) > _LONGEST_PLAN:
+            return note.about
+        days = plan_days(note.text, note.created.astimezone(self._zone).date())
+        return days[0] if days else None
+
+
+def _relinked(note: Note, new_ids: dict[str, str]) -> Note:
+    successor = note.replaced_by and new_ids.get(note.replaced_by, note.replaced_by)
+    by = note.doubt and new_ids.get(note.doubt.by, note.doubt.by)
+    doubt = replace(note.doubt, by=by) if note.doubt and by != note.id else None
+    return replace(note, replaced_by=None if successor == note.id else successor, doubt=doubt)
+
+
+def _spare_id(note: Note, batch: Batch) -> str:
+    """The id for a note whose own is taken. It is the same each time, so a second import finds the note under it."""
+    time = "" if note.id in batch.undated else note.created.timestamp()
+    return derived_id(f"{note.id} {time} {repeat_key(note.text)}")
