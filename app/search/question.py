@@ -2,11 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from itertools import chain, groupby
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,84 +12,21 @@ from ..domain.filters import Filter
 from ..embedding.embedder import Embedder
 from ..embedding.vectors import Floats, unit
 from .candidates import Best, Probe, Statistics
-from .prompts import own_sentences
-from .spelling import GERMAN_STOP_WORDS, corrections, inflections, is_german
-from .words import fold, identifier_terms, terms, words
+from .spelling import is_german
+from .wording import ASKS, RESPELT_UP_TO, Word, Wording
 
-# Each term costs a look-up to count its holders, and each that is searched for costs a pass over them.
-MAX_COUNTED, MAX_SEARCHED = 600, 64
+# Each term that is searched for costs a pass over its holders.
+MAX_SEARCHED = 64
 # The model's time goes by the word, so of a longer prompt only the likeliest sentences are read.
 READ_WORDS = 120
 # Up to this many are read in one call. More are read a sentence at a time, so that each keeps its own meaning.
 READ_WHOLE = 50
-# Other spellings are tried only in a question of up to this many words.
-RESPELT_UP_TO = 14
 # "Where", "my" and "not" carry a little of what is asked, though no index holds them.
 STOP_WORD_IDF = 0.3
 # The words' share of the first cut, which only has to get the right notes among the candidates.
 WORD_SHARE = 0.3
 
-_ASKS = re.compile(r"\?\W*$|^\W*(?:wh(?:at|en|ere|ich|o|y)|how|can|could|should|please)\b", re.I)
 PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
-
-
-class Word(NamedTuple):
-    """What stands between two spaces."""
-
-    text: str
-    terms: Sequence[int]
-    alternates: Sequence[int] = ()  # other forms of it, which count where some note holds them
-    corrections: dict[int, str] | None = None  # by term: what may have been meant, if no note holds it
-
-
-@lru_cache(maxsize=2048)
-def _word(text: str) -> Word:
-    return Word(text, terms(text), identifier_terms(text))
-
-
-class Wording:
-    """A question's text, split into sentences and words once."""
-
-    def __init__(self, text: str, embedder: Embedder | None = None) -> None:
-        self.sentences = own_sentences(text)
-        self.text = " ".join(self.sentences)
-        self.words = words(self.text)
-        # A one-word question is also looked for inside other words.
-        self.sole_word = self.words[0] if len(self.words) == 1 else None
-        self.spaced = [
-            [_word(w) if len(w) < 40 else _word.__wrapped__(w) for w in one.split()] for one in self.sentences
-        ]
-        if len(self.words) <= RESPELT_UP_TO:
-            respell = partial(_respelt, embedder=embedder, german=is_german(self.words), is_short=len(self.words) < 4)
-            self.spaced = [[respell(word) if word.terms else word for word in one] for one in self.spaced]
-        # A prompt's request is at one of its ends, more often than not.
-        ends_first = [word for sentence in self.spaced[-2:] + self.spaced[:-2] for word in sentence]
-        every = chain(*((*word.terms, *word.alternates) for word in ends_first))
-        self.terms = tuple(dict.fromkeys(chain(every, *(word.corrections or () for word in ends_first))))[:MAX_COUNTED]
-
-    @property
-    def asking(self) -> str:
-        """The part in which a date says what is asked for, where elsewhere it only tells a story."""
-        return " ".join(filter(_ASKS.search, self.sentences)) if len(self.sentences) > 1 else self.text
-
-
-def _respelt(word: Word, embedder: Embedder | None, *, german: bool, is_short: bool) -> Word:
-    plain = fold(word.text).strip(".,;:!?\"'()").removesuffix("'s")
-    if german and plain in GERMAN_STOP_WORDS:
-        return Word(word.text, ())
-    if not (3 < len(plain) < 30 and plain.isascii() and plain.isalpha()):
-        return word
-    is_strange = embedder is None or not embedder.is_word(plain)
-    if german or (is_short and is_strange):
-        word = word._replace(alternates=[*word.alternates, *terms(" ".join(inflections(plain)))])
-    if embedder and is_strange and len(plain) > 4 and not german:
-        return word._replace(corrections=_corrections(plain, embedder))
-    return word
-
-
-@lru_cache(maxsize=128)
-def _corrections(word: str, embedder: Embedder) -> dict[int, str]:
-    return {term: meant for meant in corrections(word, embedder.is_word)[::-1] for term in terms(meant)}
 
 
 @dataclass(frozen=True)
@@ -168,7 +103,7 @@ def _as_held(word: Word, held: dict[int, int]) -> Word:
 
 def _likeliest(wording: Wording, sentences: list[list[Word]], worth: Floats) -> list[list[Word]]:
     """`worth` says how rare the words are that each sentence shares with the notebook, from 0 to 1."""
-    worth += [0.6 * bool(_ASKS.search(one)) + 0.3 * bool(PERSONAL.search(one)) for one in wording.sentences]
+    worth += [0.6 * bool(ASKS.search(one)) + 0.3 * bool(PERSONAL.search(one)) for one in wording.sentences]
     worth[[0, -1]] += 0.6
     order = np.argsort(-worth, kind="stable")
     # A sentence costs a call of the model too, which is as much as a few words.

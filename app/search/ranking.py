@@ -1,12 +1,10 @@
-"""Which candidates are relevant, and in what order. Pure, and the same for both stores.
+"""Which candidates are relevant, and how much. Pure, and the same for both stores.
 
 The weights are on the scale of a match's score.
 """
 
 import math
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +16,7 @@ from ..embedding.vectors import Floats
 from . import scoring, strict
 from .candidates import Candidate
 from .matching import Flags, Match, Scored, answers_among, match
+from .ordering import Hit, in_order, successors
 from .periods import Period
 from .question import Question
 from .subjects import are_other_subjects
@@ -44,17 +43,9 @@ NOTEBOOK_SIZE = (10, 1000)
 RELATED_COSINE = 0.1
 # A note with no word of the question and under this share of the best score would only pad a prompt.
 FILLER = 0.5
-# Where many notes say one thing, by being as near as this, the second loses this much, and the rest come last.
-MANY, REPEAT_COSINE, REPEAT = 3, 0.8, 0.2
 LOOK_ALIKE = 0.5  # cosine
 
 _LOG_SIZES = np.log(NOTEBOOK_SIZE)
-_PARTICULAR = re.compile(r"\d+|(?<=[\w,] )[A-Z]\w+")
-
-
-class Hit(NamedTuple):
-    candidate: Candidate
-    relevance: float
 
 
 def rank(
@@ -79,7 +70,7 @@ def rank(
         if order and not kept and (alone := strict.by_one_sentence(question, found, order[0])):
             kept = strict.needed(*alone, score(*alone, period, as_of), order, period, as_of, strict.ALONE_FROM)
         order = kept
-    scores, newer = {place: own[place] for place in order}, _newer(found, where)
+    scores, newer = {place: own[place] for place in order}, successors(found, where)
     for place in order:
         later = place
         for _ in newer:  # bounded, since a file edited by hand may hold a cycle
@@ -92,7 +83,7 @@ def rank(
         if (where.archived is not False or not found[place].note.archived)
         and (not is_strict or strict.may_show(found[place].note, scored.dated[place], as_of))
     }
-    return _in_order(found, shown, newer, scored.matched.alike, count)
+    return in_order(found, shown, newer, scored.matched.alike, count)
 
 
 def score(question: Question, found: Sequence[Candidate], period: Period | None, as_of: AsOf) -> Scored:
@@ -185,37 +176,3 @@ def _tie_breaks(notes: Sequence[Note], scores: Floats, as_of: AsOf) -> Floats:
     for place in np.argsort(scores)[-8:].tolist():  # further down, the order is not worth the time
         breaks[place] += STRENGTH * strength(notes[place], as_of)
     return np.asarray(breaks, np.float32)
-
-
-def _newer(found: Sequence[Candidate], where: Filter) -> dict[int, int]:
-    """For each note that was replaced or is in doubt, the place of its nearest successor that may be shown."""
-    if not (older := [(at, one) for at, one in enumerate(found) if one.successors or one.note.doubt]):
-        return {}
-    places = {one.note.id: at for at, one in enumerate(found) if not one.note.archived or where.archived is not False}
-    chains = {
-        at: [places[id] for id in one.successors or [one.note.doubted_by or ""] if id in places] for at, one in older
-    }
-    return {at: chain[0] for at, chain in chains.items() if chain and chain[0] != at}
-
-
-def _in_order(
-    found: Sequence[Candidate], scores: dict[int, float], newer: dict[int, int], alike: Floats | None, count: int
-) -> list[Hit]:
-    """Best first, but each note after its successor, and further down for each before it that says the same."""
-    hits: list[Hit] = []
-    while scores and len(hits) < count:
-        ready = [place for place in scores if newer.get(place) not in scores] or list(scores)
-        chosen = max(ready, key=scores.__getitem__)
-        hits.append(Hit(found[chosen], max(min(scores.pop(chosen), hits[-1].relevance if hits else math.inf), 0)))
-        near = np.flatnonzero(alike[chosen] >= REPEAT_COSINE).tolist() if alike is not None else []
-        if len(near) > MANY:
-            same = [place for place in near if place != chosen and not _differ(found[chosen].note, found[place].note)]
-            loss = REPEAT if all(place in scores for place in same) else 2
-            scores |= {place: scores[place] - loss for place in same if place in scores and len(same) >= MANY}
-    return hits
-
-
-def _differ(one: Note, other: Note) -> bool:
-    """Whether each has a number or a name that the other lacks, as the items of a list do."""
-    ones, others = (set(_PARTICULAR.findall(note.text[:500])) for note in (one, other))
-    return bool(ones - others and others - ones)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from ..domain.filters import Filter
 from ..embedding.vectors import cosines, direction
 from .candidates import Best, Candidate, Last, Probe
+from .ordering import REPEAT, REPEAT_COSINE, Hit
 from .periods import Period
 from .question import Question
-from .ranking import REPEAT, REPEAT_COSINE, Hit
 
 # Twice as many found under a point more, and made a search a sixth slower.
 CANDIDATES = 24

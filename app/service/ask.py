@@ -11,8 +11,9 @@ from ..domain.secrets import without_secrets
 from ..search import ranking
 from ..search.excerpts import passage_of_long_note, passage_of_original
 from ..search.periods import named_period
-from ..search.question import Wording, weigh
+from ..search.question import weigh
 from ..search.selections import CANDIDATES, is_crowded, probe_for
+from ..search.wording import Wording
 from . import Memory
 from .notes import shown_fields
 from .review import review_for_use

@@ -1,36 +1,24 @@
-"""Making the vectors, kinds and doubts that notes lack: after an import, an upgrade, or an outage of the model."""
-
-from __future__ import annotations
+"""When pending notes are finished: in the background, before a read that needs them, or by a command."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from ..domain.curve import AsOf
 from ..domain.errors import EbbnoteError
 from ..domain.filters import UNCLASSIFIED
-from ..domain.note import Note
 from ..domain.times import Clock
 from ..embedding.model import Model
 from ..store import Notebook, Store
-from .classify import classified
-from .doubts import raise_doubts
-
-if TYPE_CHECKING:
-    from ..embedding.vectors import Passage
 
 log = logging.getLogger(__name__)
 
-_BATCH = 64
-_BATCH_SECONDS = 1.0  # long notes make a batch smaller, so that little is lost when the machine is stopped
 _PAUSE = 1.0  # between looks at a model that is down; the model spaces its own tries
 _RECHECK = {"file": 2.0, "postgres": 60.0}  # seconds between looks at a notebook that is in use
 _MOST_WAITING = 10_000
 _FEW, _CATCH_UP_SECONDS = 300, 4.0
-_BATCH_CHARACTERS = 50_000
 
 
 class Backfill:
@@ -109,44 +97,9 @@ class Backfill:
         return notebook.page(UNCLASSIFIED, "newest", AsOf(self._clock()), 0).total
 
     def _batch(self, name: str) -> int:
-        """Return how many notes were done. The model is loaded, or off."""
-        notebook, embedder = self._store.notebook(name), self._model.get()
-        pending = notebook.pending(_BATCH) if embedder else []
-        embedded, deadline = [], time.monotonic() + _BATCH_SECONDS
-        for note in pending or notebook.page(UNCLASSIFIED, "newest", AsOf(self._clock()), _BATCH).notes:
-            embedded.append((note, embedder.passages(note) if embedder else []))
-            is_large = sum(len(note.text) for note, _ in embedded) > _BATCH_CHARACTERS
-            if is_large or time.monotonic() > deadline or self._closed.is_set():
-                break
-        if pending:
-            notebook.put_passages(embedded)
-        if embedded:
-            self._classify(notebook, embedded)
-        return len(embedded)
+        from .pending import finish_batch  # loads numpy
 
-    def _classify(self, notebook: Notebook, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
-        from .similar import near_notes
-
-        model, as_of = self._model, AsOf.of(notebook.settings(), self._clock())
-
-        def known(note: Note, passages: Sequence[Passage]) -> Note:
-            return note if note.is_classified else classified(model, note, passages, as_of)
-
-        forms = {note.id: known(note, passages) for note, passages in embedded}
-        found = {
-            note.id: near_notes(model, notebook, forms[note.id], passages, forms).doubts
-            for note, passages in embedded
-            if not note.archived
-        }
-        with notebook.transaction() as changes:
-            stored = changes.get([*forms, *(other.id for doubts in found.values() for other, _ in doubts)])
-            current = [(note.id, parts) for note, parts in embedded if stored.get(note.id, note).text == note.text]
-            notes = stored | {id: known(stored[id], parts) for id, parts in current if id in stored}
-            for id in notes.keys() & {id for id, _ in current}:
-                raise_doubts(notes, id, found.get(id, ()), is_told=False)
-            for id, note in notes.items():
-                if note != stored[id]:
-                    changes.put(note)
+        return finish_batch(self._store.notebook(name), self._model, self._clock(), self._closed)
 
     def _run(self) -> None:
         while self._wait_for_work():

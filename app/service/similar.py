@@ -11,7 +11,8 @@ from ..embedding.model import Model
 from ..embedding.vectors import Passage, cosines, direction
 from ..infer.doubts import doubts
 from ..search.candidates import Best, Candidate, Probe
-from ..search.question import Wording, weigh
+from ..search.question import weigh
+from ..search.wording import Wording
 from ..search.words import terms
 from ..store import Notebook
 

@@ -8,7 +8,7 @@ from ..api import schemas
 from ..api.replies import Imported
 from ..domain.errors import Invalid
 from ..service import Memory, import_export
-from . import inputs
+from . import bodies, inputs
 
 if TYPE_CHECKING:
     from ..formats.folders import File
@@ -25,14 +25,14 @@ def export(memory: Memory, format: str) -> Response:
 
 
 def import_file(memory: Memory, dry_run: bool, name: str = "") -> Imported:
-    inputs.check_length(MAX_IMPORT, request.content_length)
+    bodies.check_length(MAX_IMPORT, request.content_length)
     return import_export.import_files(memory, [_uploaded(name)], dry_run=dry_run, max_notes=MAX_IMPORT_NOTES)
 
 
 def _uploaded(name: str) -> "File":
     from ..formats.folders import in_memory
 
-    data = inputs.read_body(MAX_IMPORT)
+    data = bodies.read_body(MAX_IMPORT)
     if request.mimetype != "multipart/form-data":
         return in_memory(data, name)
     parts = inputs.multipart(data)

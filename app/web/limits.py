@@ -4,11 +4,9 @@ A request takes its place only once its body has arrived, and gives it up before
 keeps nobody waiting. Small writes need no place: they queue for their notebook's lock, which has its own time limit.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, suppress
-from functools import partial
+from collections.abc import Mapping
+from contextlib import suppress
 from queue import Empty, SimpleQueue
-from tempfile import TemporaryFile
 from time import monotonic
 from typing import Any
 
@@ -17,13 +15,13 @@ from flask import Flask, Response, current_app, request
 from .. import heap
 from ..api.schemas import MAX_BODY
 from ..domain.errors import Unavailable
-from . import import_export, inputs
+from . import bodies, import_export
+from .spooling import PIECE, send, spool
 
 PATIENCE = 20.0  # seconds
 _PLACES = {"reads": 32, "long asks": 1, "large": 1, "exports": 4}
 _FEW_NOTES = 50  # more make a request large, since any note may be of the greatest length
 _SHORT_QUESTION, _FEW_ANSWERS = 1000, 10  # beyond these, an ask needs megabytes to work in
-_PIECE = 2**15
 _BUSY = "The server is busy with other requests, so nothing was done. Try again."
 _PLACE = "ebbnote.place"
 
@@ -69,7 +67,7 @@ def admit() -> None:
     """For a caller who is known, before any work on a notebook."""
     last, is_get = request.path.rpartition("/")[2], request.method in ("GET", "HEAD")
     if not is_get or request.content_length:
-        inputs.receive(import_export.MAX_IMPORT if last == "import" else MAX_BODY)
+        bodies.receive(import_export.MAX_IMPORT if last == "import" else MAX_BODY)
     if last in ("import", "tidy"):
         _take("large")
     elif is_get:
@@ -109,47 +107,24 @@ def _take(name: str) -> None:
 
 
 def _detach(response: Response) -> Response:
-    """Move a long reply to a nameless file, from which a client may read as slowly as it likes."""
+    """So that a long reply holds neither memory nor a place while it is read."""
     place = request.environ.get(_PLACE)
     if place and response.status_code == Unavailable.status:
         place.note_failure()
     if response.is_sequence:
-        if sum(map(len, response.response)) > _PIECE:
-            _spool(response)
+        if sum(map(len, response.response)) > PIECE:
+            spool(response)
     elif place and place.queue.name == "exports":
         # An export is made as it is read, so it needs no room on the disk. It keeps its place until it ends.
-        _send(response, response.iter_encoded(), request.environ.pop(_PLACE).close)
+        send(response, response.iter_encoded(), request.environ.pop(_PLACE).close)
     elif is_large():
-        _spool(response)
+        spool(response)
     return response
-
-
-def _spool(response: Response) -> None:
-    with suppress(OSError), ExitStack() as stack:  # on a full disk, it is sent from memory
-        file = stack.enter_context(TemporaryFile(buffering=_PIECE))
-        file.writelines(response.iter_encoded())
-        length = file.tell()
-        file.seek(0)
-        response.content_length = length
-        _send(response, iter(partial(file.read, _PIECE), b""), stack.pop_all().close)
-
-
-def _send(response: Response, pieces: Iterable[bytes], close: Callable[[], None]) -> None:
-    """`close` is called once, whether the reply is read to its end, in part or not at all."""
-
-    def body() -> Iterator[bytes]:
-        with once:
-            yield from pieces
-
-    once = ExitStack()
-    once.callback(close)
-    response.call_on_close(once.close)
-    response.response = body()
 
 
 def _clean_up(_error: BaseException | None) -> None:
     environ = request.environ
-    for name in (_PLACE, inputs.BODY):
+    for name in (_PLACE, bodies.BODY):
         if held := environ.pop(name, None):
             with suppress(OSError):  # what a full disk did not take fails a second time
                 held.close()

@@ -10,7 +10,7 @@ from ..api import schemas
 from ..mcp.protocol import Session, encode
 from ..operations import Operation
 from ..service import Memory
-from . import access, inputs, limits
+from . import access, bodies, inputs, limits
 
 bp = Blueprint("mcp", __name__)
 
@@ -21,7 +21,7 @@ def mcp() -> Response:
     headers = {name.lower(): value for name, value in request.headers}
     session = Session(partial(_call, access.open_memory(grant)), grant.read_only, headers)
     schemas.load(schemas.Nothing(), inputs.query_fields())
-    body, status = session.answer(inputs.read_body(schemas.MAX_BODY))
+    body, status = session.answer(bodies.read_body(schemas.MAX_BODY))
     return Response(None if body is None else encode(body), status, mimetype="application/json")
 
 

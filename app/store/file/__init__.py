@@ -5,6 +5,7 @@ import re
 import threading
 from collections import OrderedDict
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,7 @@ from ...domain.curve import NotebookSettings
 from ...domain.times import Clock
 from . import backups, disk
 from .compactor import Compactor
+from .follower import Follower
 from .notebook import FileNotebook
 from .replica import Replica
 
@@ -40,10 +42,9 @@ class FileStore:
             if name not in self._open:
                 self._link_folders()
                 path, archive = self.paths(name)
-                replica = Replica(
-                    path, self._model, self._clock, self._stability, lambda: self._compactor.schedule(name)
-                )
-                self._open[name] = FileNotebook(replica, archive)
+                compact_soon = partial(self._compactor.schedule, name)
+                follower = Follower(path, self._model, self._clock, self._stability, compact_soon)
+                self._open[name] = FileNotebook(Replica(follower), archive)
             self._open.move_to_end(name)
             self._make_room()
             return self._open[name]

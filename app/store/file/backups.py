@@ -1,11 +1,9 @@
-"""Files that the store writes for the user and never changes again: the Markdown archive, and kept originals."""
+"""Copies of a notebook that the store writes for the user, and never changes again."""
 
 import itertools
 import logging
-import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,8 +13,6 @@ from ...domain.times import utc_now
 from . import disk
 
 log = logging.getLogger(__name__)
-
-_COMPARED = 200  # letters, from the start of a note
 
 
 def path_for_copy(notebook: Path, kind: str, data: bytes) -> Path:
@@ -39,47 +35,13 @@ def copies(notebook: Path) -> list[Path]:
     return sorted(path for path in notebook.parent.iterdir() if name.fullmatch(path.name))
 
 
-def append_to_archive(archive: Path, notebook: Path, notes: Iterable[Note], now: datetime) -> None:
-    from ...formats.markdown_export import archive_block
-
-    disk.make_folder(archive.parent)
-    with disk.opened(archive, like=notebook) as descriptor, archive.open("rb") as file:
-        end = file.seek(0, os.SEEK_END)
-        file.seek(max(end - 1, 0))
-        gap = b"" if file.read() in (b"", b"\n") else b"\n"
-        for note in notes:
-            end, gap = disk.append(descriptor, gap + archive_block(note, now).encode(), end, durable=False), b""
-        os.fsync(descriptor)
-    disk.sync(archive.parent)
-
-
-def leftovers(archive: Path, notebook: Path, notes: Sequence[Note]) -> Iterator[str]:
-    if archive.exists() and _archive_holds(archive, notes):
-        yield f"The Markdown archive {archive} may still hold this text. Edit that file to remove it."
+def leftovers(notebook: Path, notes: Sequence[Note]) -> Iterator[str]:
     wanted = {key for note in notes for key in _fingerprints(note)}
     for copy in copies(notebook):
         held = _fingerprints_in(copy, disk.signature(copy))
         if held is None or not wanted.isdisjoint(held):
             kind = "kept at conversion" if copy.suffix.startswith(".original") else "saved by `ebbnote doctor`"
             yield f"The copy {kind}, {copy}, may still hold this text. Delete it if you no longer need it."
-
-
-def _archive_holds(archive: Path, notes: Sequence[Note]) -> bool:
-    # A note that was remembered again may have been archived in earlier words, which we no longer know.
-    if any(note.archived and note.last_stated != note.created for note in notes):
-        return True
-    starts, held = {_letters(note.text)[:_COMPARED] for note in notes}, ""
-    with archive.open(encoding="utf-8", errors="replace") as file:
-        while lines := file.readlines(2**17):
-            held = held[-_COMPARED:] + _letters("".join(lines))
-            if any(start in held for start in starts):
-                return True
-    return False
-
-
-def _letters(text: str) -> str:
-    """What survives any Markdown escaping."""
-    return re.sub(r"&lt;|[\W_]", "", text)
 
 
 def _fingerprints(note: Note) -> set[int]:

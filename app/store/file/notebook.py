@@ -15,7 +15,7 @@ from ...domain.errors import EbbnoteError
 from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
 from .. import Count, Order, Page, Place, confirmed_repeats
-from . import backups, disk
+from . import backups, disk, markdown_archive
 from .contents import unpack
 from .group import Changes, Group
 from .replica import Replica
@@ -125,13 +125,17 @@ class FileNotebook:
     def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
         try:
             with self.replica.writing(), disk.explained(self.archive):
-                backups.append_to_archive(self.archive, self.replica.path, notes, now)
+                markdown_archive.append(self.archive, self.replica.path, notes, now)
         except EbbnoteError as error:
             return [f"Archived in the notebook, but not appended to {self.archive}. {error}"]
         return []
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
         try:
-            return list(backups.leftovers(self.archive, self.replica.path, notes))
+            warnings = list(backups.leftovers(self.replica.path, notes))
+            if self.archive.exists() and markdown_archive.holds(self.archive, notes):
+                cure = "Edit that file to remove it."
+                warnings.insert(0, f"The Markdown archive {self.archive} may still hold this text. {cure}")
+            return warnings
         except OSError as error:
             return [f"Cannot check whether {error.filename} still holds this text: {error.strerror}."]

@@ -1,4 +1,4 @@
-"""Keeps this process's copy of a notebook up to date with its files, and hands out the locks."""
+"""This process's copy of a notebook, handed out under the locks that each kind of use needs."""
 
 from __future__ import annotations
 
@@ -9,15 +9,12 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...domain.errors import EbbnoteError, Unavailable
-from ...domain.note import Note
-from ...domain.times import Clock
+from ...domain.errors import EbbnoteError
 from . import disk, locks
-from .contents import Contents, pack
+from .contents import Contents
+from .follower import Follower
 from .group import Group
-from .json_file import JsonFile
 from .listing import Listing
-from .state import State
 from .writer import Writer
 
 if TYPE_CHECKING:
@@ -25,7 +22,6 @@ if TYPE_CHECKING:
     from .table import Table
 
 _SMALL, _SMALL_BYTES = 1000, 2**20  # such a notebook is filtered without a table, unless a search has built one
-_READ_PATIENCE = 0.5  # seconds that a read waits for another process's lock, before it goes on without
 
 
 class Replica:
@@ -34,19 +30,16 @@ class Replica:
     while the state changes, and is never held while the disk syncs, so reads do not wait for writes.
     """
 
-    def __init__(self, link: Path, model: str, clock: Clock, stability: float, compact_soon: Callable[[], None]):
-        """`link` is the notebook's file, or leads to it."""
-
-        def files(known: Contents) -> Writer:
-            file = JsonFile(link, clock, stability)
-            return Writer(file, State(file.path, model, known), compact_soon)
-
-        self._new_files, self._files, self._compact_soon = files, files(Contents()), compact_soon
+    def __init__(self, follower: Follower) -> None:
+        self._follower = follower
         self._turn = threading.Lock()
         self._turn_of: int | None = None
         self._queued: set[int] = set()  # the threads that wait for a turn to write
         self._group: Group | None = None
-        self._read_unlocked = False
+
+    @property
+    def _files(self) -> Writer:
+        return self._follower.files
 
     @property
     def path(self) -> Path:
@@ -185,24 +178,15 @@ class Replica:
             try:
                 if self._group and (not joins or self._files.file.was_edited()):
                     self._commit_group()
-                if group := self._group or self._open_group():
-                    return group
+                if not self._group and self._follower.lock_and_catch_up():
+                    self._group = Group()
+                if self._group:
+                    return self._group
             except BaseException:
                 self._end_turn(commits=True)
                 raise
             self._end_turn(commits=False)
         raise locks.busy(self.path)
-
-    def _open_group(self) -> Group | None:
-        self._follow_link()
-        if self._files.lock.acquire():
-            try:
-                self._catch_up(is_locked=True)
-            except BaseException:
-                self._files.lock.release()
-                raise
-            self._group = Group()
-        return self._group
 
     def _commit_group(self) -> None:
         if group := self._group:
@@ -218,86 +202,14 @@ class Replica:
                 self._files.lock.release()
 
     def _is_current(self) -> bool:
-        files = self._files
         if self._group:
             # No other process can commit now, but an editor takes no lock.
-            return self._turn_of == threading.get_ident() or not files.file.was_edited()
-        # The journal first. A compaction replaces the file and then empties the journal, so in the other order one
-        # that ran between the two checks would hide its commits from both.
-        return (
-            disk.size(files.journal.path) == files.journal.end
-            and not files.file.has_changed()
-            and not files.state.has_unread_vectors()
-        )
-
-    def _follow_link(self) -> None:
-        """Through a link, every process must reach the same lock, and a rewrite must not replace the link itself."""
-        old = self._files
-        if old.file.has_moved():
-            files = self._new_files(old.state.contents)
-            files.vanished.unsaved, files.lock.earlier_marks = old.vanished.unsaved, old.lock.unread_marks()
-            files.file.forget_version()
-            self._files = files
+            return self._turn_of == threading.get_ident() or not self._files.file.was_edited()
+        return self._follower.is_current()
 
     def _catch_up_to_read(self) -> None:
-        """A read makes no file for a missing notebook, and works on a read-only disk and past a lock that is held."""
         self._commit_group()
-        self._follow_link()
-        files, is_locked = self._files, False
-        if self.contents.rows or self.path.exists() or files.journal.path.exists():
-            with suppress(OSError):
-                is_locked = any(files.lock.acquire() for _ in locks.tries(0 if self._read_unlocked else _READ_PATIENCE))
-        try:
-            self._catch_up(is_locked)
-            while not is_locked and disk.signature(self.path) != files.file.signature:
-                self._catch_up(is_locked)
-        finally:
-            files.lock.release()
-
-    def _catch_up(self, is_locked: bool) -> None:
-        files = self._files
-        file, journal, state = files.file, files.journal, files.state
-        read_up_to = journal.end
-        # A line that was read without the lock may have been taken back by a writer whose sync failed.
-        is_unsure = is_locked and self._read_unlocked
-        if is_reloaded := file.has_changed() or disk.size(journal.path) < read_up_to or (is_unsure and read_up_to > 0):
-            self._reload()
-            read_up_to = 0
-            # Its writer may have failed after the rename. A note that we report gone must not return in a power cut.
-            with suppress(OSError):
-                disk.sync(self.path.parent)
-        self._read_unlocked = not is_locked
-        journal.replay(state.contents.note, lambda notes: state.apply({note.id: pack(note) for note in notes}))
-        state.read_vectors()
-        if is_locked:
-            if is_reloaded or is_unsure:
-                files.lock.skip_forgets()
-            if is_reloaded or files.vanished.unsaved:
-                files.update_vanished(state.contents.rows)
-            # Reads go on when these fail. The next write tries again, and reports the failure.
-            with suppress(OSError, Unavailable):
-                journal.drop_torn_tail()
-                # A file with no notes may be one that another program has only begun to write.
-                if file.needs_rewrite and state.contents.rows:
-                    files.compact()
-            # Whoever wrote those commits may die before it compacts them.
-            if journal.end > read_up_to:
-                self._compact_soon()
-
-    def _reload(self) -> None:
-        files, known = self._files, self.contents
-        with files.file.loading(known) as fresh:
-
-            def put(notes: list[Note]) -> None:
-                for note in notes:
-                    fresh.put(note, pack(note))
-                    fresh.unwritten.add(note.id)
-
-            files.journal.end = 0
-            files.journal.replay(fresh.note, put)
-            # An earlier release leaves no mark of its forgets.
-            files.vanished.notice(Contents() if files.file.awaits_upgrade else known, fresh, files.lock.not_forgotten)
-            files.state.update_to(fresh)
+        self._follower.catch_up_to_read()
 
     def _build_index(self) -> None:
         from ... import heap  # it imports ctypes

@@ -14,6 +14,7 @@ from ...domain.lines import to_line
 from ...domain.note import Note
 from . import disk
 from .contents import Contents, unpack
+from .forgets import Forgets
 from .group import Changes
 from .journal import Commit, Journal
 from .json_file import JsonFile
@@ -32,7 +33,8 @@ log = logging.getLogger(__name__)
 class Writer:
     def __init__(self, file: JsonFile, state: State, compact_soon: Callable[[], None]) -> None:
         self.file, self.state, self._compact_soon = file, state, compact_soon
-        self.journal, self.lock, self.vanished = Journal(file.path), FileLock(file.path), VanishedFile(file.path)
+        self.journal, self.lock = Journal(file.path), FileLock(file.path)
+        self.forgets, self.vanished = Forgets(file.path), VanishedFile(file.path)
 
     def commit(self, changes: Changes) -> None:
         """Make the change durable, and only then visible. The caller indexes the words of a large one."""
@@ -90,13 +92,13 @@ class Writer:
         self.compact()
         path, vanished = self.file.path, self.vanished.path
         derived = [*vector_files(path), self.state.index_cache, disk.beside(path, "tmp"), disk.beside(vanished, "tmp")]
-        self.lock.record_forgets(None)
+        self.forgets.record(None)
         self.vanished.unsaved = {}
         disk.remove([*others, *derived, vanished, self.journal.path], path.parent)
         disk.remove([path], path.parent)
         self.state.reset(Contents())
         self.file.signature = None
-        self.lock.skip_forgets()
+        self.forgets.skip()
 
     def _rewrite(self, changes: Changes) -> None:
         path, state, forgotten = self.file.path, self.state, changes.deletes
@@ -104,7 +106,7 @@ class Writer:
         with self.file.replacing(filter(None, self._lines(changes)), settings):
             # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
             if forgotten:
-                self.lock.record_forgets(forgotten)
+                self.forgets.record(forgotten)
                 self.vanished.update(state.contents, filter(None, map(state.contents.note, forgotten)))
                 others = {state.index_cache, disk.beside(self.vanished.path, "tmp"), *vector_files(path)}
                 disk.remove(others - {state.vectors.path}, path.parent)
@@ -114,7 +116,7 @@ class Writer:
         state.apply(changes.puts, forgotten, with_words=not changes.is_large)
         state.contents.unwritten.clear()
         self.file.accept_rewrite()
-        self.lock.skip_forgets()
+        self.forgets.skip()
         if forgotten:
             state.vectors.accept_sweep()
             state.read_vectors()

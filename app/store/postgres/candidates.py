@@ -14,8 +14,9 @@ from ...domain.filters import EVERY_NOTE, Filter
 from ...embedding.vectors import Floats, Passage
 from ...search.candidates import EARLIER, SUCCESSORS, Best, Candidate, Last, Probe
 from . import passages, postings
+from .conditions import condition
 from .passages import Towards
-from .rows import NOTE, condition, is_storable, note_at, note_with_id, to_note, to_terms
+from .rows import NOTE, is_storable, note_at, note_with_id, to_note, to_terms
 from .session import NAME, NOTEBOOK, Session
 
 # Passages of later notes are in the graph. The same number is in the condition of ebbnote_passages_graph.

@@ -6,8 +6,9 @@ from ...domain.curve import STATUSES, AsOf, Status
 from ...domain.filters import Filter
 from ...domain.note import Note
 from .. import Order, Page, Place
+from .conditions import condition, decay, in_band
 from .pipeline import Rows
-from .rows import NOTE, condition, decay, in_band, is_storable, note_at, note_with_id, short_hash, to_note
+from .rows import NOTE, is_storable, note_at, note_with_id, short_hash, to_note
 from .session import NAME, NOTEBOOK, Session
 
 _BATCH_NOTES, _BATCH_BYTES = 1000, 2**19

@@ -14,8 +14,9 @@ from ...embedding.vectors import Passage
 from ...search import words
 from .. import confirmed_repeats
 from . import passages, postings, reader, schema
+from .conditions import condition
 from .pipeline import Rows
-from .rows import COLUMNS, NOTE, READ_TOTALS, Totals, at, condition, to_note, to_row, to_terms
+from .rows import COLUMNS, NOTE, READ_TOTALS, Totals, at, to_note, to_row, to_terms
 from .session import NAME, NOTEBOOK, Session
 
 Embedded = tuple[Note, Sequence[Passage]]

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from flask import Blueprint, Flask, Response
 from werkzeug.exceptions import MethodNotAllowed
 
-from .. import access, inputs
+from .. import access, bodies
 
 AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
 _SCOPES = ["notes"]
@@ -65,7 +65,7 @@ def _challenge_first() -> Response:
 def register() -> Response:
     from .server import SERVER, as_sent
 
-    return SERVER.create_endpoint_response("client_registration", as_sent(body=inputs.read_body(_MOST_BYTES)))
+    return SERVER.create_endpoint_response("client_registration", as_sent(body=bodies.read_body(_MOST_BYTES)))
 
 
 @bp.route("/authorize", methods=["GET", "POST"])
@@ -79,4 +79,4 @@ def authorize() -> Response:
 def token() -> Response:
     from .server import SERVER, as_sent
 
-    return SERVER.create_token_response(as_sent(body=inputs.read_body(_MOST_BYTES)))
+    return SERVER.create_token_response(as_sent(body=bodies.read_body(_MOST_BYTES)))

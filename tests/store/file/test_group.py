@@ -94,7 +94,7 @@ def test_a_failed_commit_fails_all_who_read_from_it(notebook, tmp_path):
 
 
 def test_writers_wait_for_a_held_lock_side_by_side_and_reads_pass_them(notebook, open_store, monkeypatch):
-    monkeypatch.setattr("app.store.file.replica._READ_PATIENCE", 0.01)
+    monkeypatch.setattr("app.store.file.follower._READ_PATIENCE", 0.01)
     tried, acquire, other = set(), locks.FileLock.acquire, open_store().notebook("default")
     put(notebook, note("a", "A walrus"))
     put(other, note("b", "A second walrus"))
@@ -112,7 +112,7 @@ def test_writers_wait_for_a_held_lock_side_by_side_and_reads_pass_them(notebook,
 
 
 def test_a_line_that_was_read_past_a_held_lock_may_be_taken_back(notebook, open_store, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.store.file.replica._READ_PATIENCE", 0)
+    monkeypatch.setattr("app.store.file.follower._READ_PATIENCE", 0)
     other, append = open_store().notebook("default"), disk.append
     put(notebook, note("a"))
 

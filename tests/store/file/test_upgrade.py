@@ -110,7 +110,7 @@ def test_while_the_upgrade_cannot_be_written_only_the_first_release_writes(open_
 
 def test_the_first_releases_lock_holds_off_the_upgrade_and_its_forget_stands(open_api, tmp_path, monkeypatch):
     monkeypatch.setattr("app.store.file.locks.TIMEOUT", 0.01)
-    monkeypatch.setattr("app.store.file.replica._READ_PATIENCE", 0)
+    monkeypatch.setattr("app.store.file.follower._READ_PATIENCE", 0)
     old, api = FirstRelease(tmp_path), open_api()
     assert old.remember("Wombat")
     with old.locked():
