@@ -38,16 +38,14 @@ def _affirms(clauses: list[list[str]], *, denied_by: list[list[str]]) -> bool:
     """Whether the clauses speak only in favour of a word that the others only deny."""
     denied = {word for clause in denied_by for word in _denied(clause)}
     negative = _NOT | (_AGAINST - denied)  # "allergic" is no way to say "not allergic"
-    affirmed = _vocabulary(clauses, negative, wanted=False) - _vocabulary(clauses, negative, wanted=True)
-    return bool(affirmed & denied - _vocabulary(denied_by, negative, wanted=False))
+    affirmed = {word for clause in clauses if negative.isdisjoint(clause) for word in clause}
+    opposed = {word for clause in clauses if not negative.isdisjoint(clause) for word in clause}
+    granted = {word for clause in denied_by if negative.isdisjoint(clause) for word in clause}
+    return bool((affirmed - opposed) & (denied - granted))
 
 
 def _denied(clause: list[str]) -> Iterator[str]:
+    """The words after each "not", or the one before it where it ends the clause."""
     for place, word in enumerate(clause):
         if word in _NOT:
             yield from clause[place + 1 : place + 1 + _REACH] or clause[:place][-1:]
-
-
-def _vocabulary(clauses: list[list[str]], negative: frozenset[str], *, wanted: bool) -> set[str]:
-    """The words of the clauses that have a negative word, or of those that have none."""
-    return {word for clause in clauses if bool(negative.intersection(clause)) == wanted for word in clause}

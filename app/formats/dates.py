@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 
+from ..domain.dates import MONTHS
 from ..domain.times import read_time_or_day
 
 DayFirst = Callable[[], bool | None]
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTH = (
-    r"(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
-)
+_SHORT_MONTHS = [name[:3] for name in MONTHS]
+_MONTH = rf"(?P<m>{'|'.join([*MONTHS, 'sept', *_SHORT_MONTHS])})\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
 _WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? )?"
 _SPELLINGS = [
@@ -46,15 +45,13 @@ def day_comes_first(data: bytes) -> bool | None:
 
 def read_date(value: object, day_first: DayFirst) -> date:
     """Read a whole value as a time or a day, or raise ValueError."""
-    if isinstance(value, str):
-        if len(value) > 100:
-            raise ValueError
-        value = " ".join(value.split())
-    try:
+    if not isinstance(value, str):
         return read_time_or_day(value)
-    except ValueError:
-        if not isinstance(value, str):
-            raise
+    if len(value) > 100:
+        raise ValueError
+    value = " ".join(value.split())
+    with suppress(ValueError):
+        return read_time_or_day(value)
     for spelling in _SPELLINGS:
         if match := spelling.match(value):
             return read_time_or_day(_iso_date(match, day_first) + _iso_time(value[match.end() :]))
@@ -66,10 +63,8 @@ def find_date(text: str, day_first: DayFirst) -> tuple[date, int, int] | None:
     for spelling in _SPELLINGS if _YEAR.search(text) else ():
         if (match := spelling.search(text)) and "1970" <= match["y"] < "2100":
             iso = _iso_date(match, day_first)
-            try:
+            with suppress(ValueError):
                 return read_time_or_day(iso), match.start(), match.end()
-            except ValueError:
-                continue
     return None
 
 
@@ -82,7 +77,7 @@ def _iso_date(match: re.Match[str], day_first: DayFirst) -> str:
         day, month = (first, second) if is_day else (second, first)
     else:
         day = int(match["d"])
-        month = int(match["m"]) if match["m"].isdigit() else _MONTHS.index(match["m"][:3].lower()) + 1
+        month = int(match["m"]) if match["m"].isdigit() else _SHORT_MONTHS.index(match["m"][:3].lower()) + 1
     return f"{match['y']}-{month:02}-{day:02}"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice, repeat
 from typing import Literal
 
 from ..domain.note import MAX_TEXT
@@ -20,6 +21,7 @@ _RULE = re.compile(r"([-*_=])(?: *+\1){2,}+")
 _QUOTE = re.compile(r"(?: {0,3}> ?)++")
 _TABLE_RULE = re.compile(r"\|?+(?: *+:?-++:? *+(?:\||$))++")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
+_CODE_OR_COMMENT = re.compile(r"`[^`]*+`?|<!(?=--).*?(-->|\Z)")
 _FRONT_MATTER = re.compile(rb"\s*+---[ \t]*+\n(?=[\w-]++:)(?:(?!---)[^\n]*+\n){1,200}+---[ \t]*+(?:\n|\Z)")
 
 
@@ -48,12 +50,10 @@ def blocks(data: bytes, lines: Iterable[tuple[int, bytes]]) -> Iterator[Block]:
     if front_matter:
         yield Block("front matter", 1, lines=front_matter[0].decode().strip().split("\n")[1:-1])
     cutter = _Cutter(last_comment_end=data.count(b"\n", 0, max(data.rfind(b"-->"), 0)) + 1)
-    for number, line in lines:
-        if number > front_lines:
-            cutter.feed(number, line)
-        if cutter.done:
-            yield from cutter.done
-            cutter.done.clear()
+    for number, line in islice(lines, front_lines, None):
+        cutter.feed(number, line)
+        yield from cutter.done
+        cutter.done.clear()
     cutter.close()
     yield from cutter.done
 
@@ -139,35 +139,25 @@ class _Cutter:
             self._continue("paragraph", number, depth, text)
 
     def _row(self, number: int, depth: int, text: str) -> None:
-        cells = _cells(text)
-        names = self._columns[: len(cells)] + [""] * (len(cells) - len(self._columns))
-        pairs = (f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell)
+        cells = zip(chain(self._columns, repeat("")), _cells(text), strict=False)
+        pairs = (f"{name}: {cell}" if name else cell for name, cell in cells if cell)
         self.done.append(Block("row", number, depth).add("; ".join(pairs)))
 
     def _without_comments(self, number: int, line: str) -> str:
         """As in CommonMark, only a comment that starts its line may run on to later lines."""
+        if self._in_comment:
+            _, closer, line = line.partition("-->")
+            self._in_comment = not closer
         kept: list[str] = []
         at = 0
-        if self._in_comment:
-            if (at := line.find("-->") + 3) < 3:
-                return ""
-            self._in_comment = False
-        search_from, ticks = at, 0
-        while (start := line.find("<!--", search_from)) >= 0:
-            ticks += line.count("`", search_from, start)
-            search_from = start + 4
-            if ticks % 2:  # inside `code`
-                continue
-            end = line.find("-->", start + 2)
-            if end < 0 and (line[at:start].strip() or number >= self._last_comment_end):
+        for comment in (match for match in _CODE_OR_COMMENT.finditer(line) if match[0].startswith("<")):
+            before, is_closed = line[at : comment.start()], bool(comment[1])
+            if not is_closed and (before.strip() or number >= self._last_comment_end):
                 break
             if not kept:
-                self.done.append(Block("comment", number).add(line[start:end][:200]))
-            kept.append(line[at:start])
-            if end < 0:
-                self._in_comment = True
-                return "".join(kept).rstrip()
-            at = search_from = end + 3
+                self.done.append(Block("comment", number).add(comment[0].removesuffix("-->")[:200]))
+            kept.append(before)
+            at, self._in_comment = comment.end(), not is_closed
         return "".join([*kept, line[at:]]).rstrip()
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 
 import msgspec
 
+from ..domain.batches import batched
 from ..domain.curve import NotebookSettings
 from ..domain.note import Note
 from ..domain.times import whole_second
@@ -21,15 +23,11 @@ _STRUCTURE_TAG = re.compile(r"<(?=/?(?:h[1-6]|li|br)\b)", re.IGNORECASE)
 
 def markdown(notes: Iterable[Note], settings: NotebookSettings | None = None) -> Iterator[bytes]:
     """Each note's text as a quotation, and its other fields in a comment, so that importing it loses nothing."""
-    piece = bytearray(f"{TITLE}\n".encode())
+    head = f"{TITLE}\n"
     if settings and settings != NotebookSettings():
-        piece += f"\n{SETTINGS_OPEN}{msgspec.json.encode(settings).decode()}{FIELDS_CLOSE}\n".encode()
-    for note in notes:
-        piece += _section(note).encode()
-        if len(piece) > 65_536:
-            yield bytes(piece)
-            piece.clear()
-    yield bytes(piece)
+        head += f"\n{SETTINGS_OPEN}{msgspec.json.encode(settings).decode()}{FIELDS_CLOSE}\n"
+    sections = map(str.encode, chain([head], map(_section, notes)))
+    return map(b"".join, batched(sections, len, most_items=1000, most_size=65_536))
 
 
 def archive_block(note: Note, now: datetime) -> str:

@@ -20,6 +20,7 @@ def split_lines(blocks: Iterable[Block]) -> Iterator[Block]:
     """Make a bullet of each line of a paragraph, unless the paragraph is wrapped prose."""
     for block in blocks:
         breaks = _breaks_in_sentences(block.lines) if block.kind == "paragraph" else []
+        # It is prose if most lines run on. A full stop at the end settles a tie.
         if not breaks or 2 * sum(breaks) + bool(_SENTENCE_END.search(block.lines[-1])) > len(breaks):
             yield block
             continue

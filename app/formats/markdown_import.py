@@ -10,6 +10,7 @@ from datetime import UTC, date
 from pathlib import PurePath
 from urllib.parse import unquote
 
+from ..domain.dates import WEEKDAYS
 from ..domain.note import MAX_TEXT
 from ..domain.times import moment_of
 from ..domain.unicode import UNSTORABLE
@@ -27,10 +28,10 @@ _MAX_LABEL = 100
 _MAX_DEPTH = 12
 _MAX_LINKS = 2000
 # A heading made of these words alone names the file, not a subject. Unless it is only a time: "Monday", "Daily".
-_TIME_WORDS = r"daily|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-_FILING_WORDS = rf"memory|memories|md|notes?|long|term|log|journal|index|my|your|for|of|the|misc|general|{_TIME_WORDS}"
-_FILING = re.compile(rf"(?:[\W_]|(?:{_FILING_WORDS})\b)*+", re.IGNORECASE)
-_NAMES_A_TIME = re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b|^\W*daily\W*$", re.IGNORECASE)
+_WEEKDAY = "|".join(WEEKDAYS)
+_FILING_WORDS = "memory|memories|md|notes?|long|term|log|journal|index|my|your|for|of|the|misc|general|daily"
+_FILING = re.compile(rf"(?:[\W_]|(?:{_FILING_WORDS}|{_WEEKDAY})\b)*+", re.IGNORECASE)
+_NAMES_A_TIME = re.compile(rf"\b(?:{_WEEKDAY})\b|^\W*daily\W*$", re.IGNORECASE)
 _FILE_TITLE = re.compile(
     r"^\W*(?:memory\s*[-–—:(]|\w+\.md\b)"
     r"|\b(?:project|agent|assistant|claude|code|user|team|personal|working|auto|term|persistent|shared|session|\w+['’]s)"
@@ -194,14 +195,8 @@ class _Reader:
         if dates[0]:
             fields |= {"created": dates[0].isoformat(), "last_stated": None}
         fields["archived"] = any(part.is_archived for part in (item, *above))
-        # Format 1's importer put no label before a paragraph, and took a paragraph's lines as one.
-        is_alone = item.block.kind == "paragraph" or (item.block.former and item.block.kind != "record")
-        labels = [part.former_label for part in above if not (is_alone and part.block.kind == "paragraph")]
         if id := add_note(self._notes, fields):
-            former = UNSTORABLE.sub("", _labelled(labels, item.former_label, item.block))
-            self._notes.batch.former_ids[id] = tuple(
-                {id_from_content(former, day and moment_of(day, UTC)) for day in (*dates, None)} - {id}
-            )
+            self._notes.batch.former_ids[id] = tuple(_former_ids(item, above, dates) - {id})
         for part in (item, *above):
             part.is_used = True
 
@@ -245,6 +240,14 @@ class _Reader:
         except Ambiguous:
             return None
         return found[0] if found and found[1] == 0 else None
+
+
+def _former_ids(item: _Item, above: list[_Item], dates: list[date | None]) -> set[str]:
+    """As format 1's importer may have had them. It put no label before a paragraph, and took its lines as one."""
+    is_alone = item.block.kind == "paragraph" or (item.block.former and item.block.kind != "record")
+    labels = [part.former_label for part in above if not (is_alone and part.block.kind == "paragraph")]
+    text = UNSTORABLE.sub("", _labelled(labels, item.former_label, item.block))
+    return {id_from_content(text, day and moment_of(day, UTC)) for day in (*dates, None)}
 
 
 def _is_lead_in(block: Block) -> bool:

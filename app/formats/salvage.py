@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..domain.lines import read_head
 from .batch import Batch, Collector
-from .fields import field_name
+from .fields import Fields, field_name
 from .json_scanner import parse
 from .notebooks import SIGNS, add_record, refuse_newer
 
@@ -14,7 +14,7 @@ _END = re.compile(rb'[}\[]\s*+,?+\s*+\]\s*+(?:\}|,\s*+"next_id")')
 _STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 # What is left of a broken record: its id and text, or only the name of either.
 _REMAINS = re.compile(
-    rb'(?:"id"\s*+:\s*+(%s|\d++)[\s,]*+)?"(?:text|content)"\s*+:\s*+(%s(?=\s*+(?:[,}]|\Z)))?|"id"\s*+:'
+    rb'(?:"id"\s*+:\s*+(?P<id>%s|\d++)[\s,]*+)?"(?:text|content)"\s*+:\s*+(?P<text>%s(?=\s*+(?:[,}]|\Z)))?|"id"\s*+:'
     % (_STRING, _STRING),
     re.IGNORECASE,
 )
@@ -35,15 +35,16 @@ def read(data: bytes, notes: Collector) -> Batch:
     notes.batch.is_export = True
     notes.batch.settings = read_head(data[: data.find(b"\n") + 1])
     line, counted = 1, 0
-    for start, record, is_whole in _records(data):
+    for start, record in _records(data):
         line, counted = line + data.count(b"\n", counted, start), start
         notes.place = f"line {line}"
-        if record is None:
-            notes.skip("the record's text is damaged")
-            continue
-        if not is_whole:
+        if isinstance(record, dict):
+            add_record(notes, record)
+        elif text := _parsed(record["text"]):
             notes.warn("remains", "the record is damaged. Its text was saved, without its dates and other fields.")
-        add_record(notes, record)
+            add_record(notes, {"id": _parsed(record["id"]), "text": text})
+        else:
+            notes.skip("the record's text is damaged")
     if not _END.search(data):
         notes.announce(
             "The list of notes has no end. If the file was cut short, only a backup has the notes after that."
@@ -51,28 +52,22 @@ def read(data: bytes, notes: Collector) -> Batch:
     return notes.finish("ebbnote")
 
 
-def _records(data: bytes) -> Iterator[tuple[int, object, bool]]:
-    """Where each record starts, what can be read of it, and whether that is all of it."""
+def _records(data: bytes) -> Iterator[tuple[int, Fields | re.Match[bytes]]]:
+    """Where each record starts, with all of it or with its remains."""
     read_to = at = 0
     while match := _OBJECT.search(data, at):
         record = _parsed(match[0])
         if isinstance(record, dict) and any(field_name(name) in SIGNS for name in record):
-            yield from _remains(data, read_to, match.start())
-            yield match.start(), record, True
+            yield from ((remains.start(), remains) for remains in _REMAINS.finditer(data, read_to, match.start()))
+            yield match.start(), record
             read_to = at = match.end()
         else:
             at = match.start() + 1
-    yield from _remains(data, read_to, len(data))
+    yield from ((remains.start(), remains) for remains in _REMAINS.finditer(data, read_to))
 
 
-def _remains(data: bytes, start: int, end: int) -> Iterator[tuple[int, object, bool]]:
-    for match in _REMAINS.finditer(data, start, end):
-        id, text = (_parsed(raw or b"") for raw in match.groups())
-        yield match.start(), {"id": id, "text": text} if text else None, False
-
-
-def _parsed(raw: bytes) -> object:
+def _parsed(raw: bytes | None) -> object:
     try:
-        return parse(raw)
+        return parse(raw or b"")
     except ValueError:
         return None

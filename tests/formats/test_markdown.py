@@ -255,6 +255,11 @@ def test_openclaws_marks_date_and_archive_their_bullets():
     assert batch.warnings == []
 
 
+def test_a_mark_may_close_on_a_later_line():
+    (note,) = read("<!-- status: superseded\n-->\n- old").notes
+    assert note.archived
+
+
 @pytest.mark.parametrize(
     "metadata",
     ["\n  type: feedback\n  modified: 2026-01-05T10:30:00.000Z", ' {type: feedback, modified: "2026-01-05T10:30:00Z"}'],
