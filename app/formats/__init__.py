@@ -95,10 +95,11 @@ def _is_json(data: bytes, name: str) -> bool:
 
 def _read_json(document: Document, notes: Collector) -> Batch:
     notebooks.check_version(document)
-    names = set().union(*document.sample("conversations")) if document.lists.keys() <= {"", "conversations"} else set()
-    if format := chats.format_of(names):
+    may_be_chats = document.lists.keys() <= {"", "conversations"}
+    if may_be_chats and (format := chats.format_of(set().union(*document.sample("conversations")))):
         notes.batch.said = list(chats.read(document.records(notes, "conversations"), format, notes))
         return notes.finish(format)
+    # The name of a list tells the format. In a bare list, the fields of the records do.
     for lists, read in ((notebooks.LISTS, notebooks.read), (mem0.LISTS, mem0.read), (mcp.LISTS, mcp.read)):
         if not document.lists.keys().isdisjoint(lists):
             return read(document, notes)

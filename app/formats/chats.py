@@ -12,7 +12,7 @@ from ..domain.unicode import UNSTORABLE
 from . import markdown_import
 from .batch import Collector, Said, id_from_content
 from .coerce import add_note, time_field
-from .fields import Record, as_text
+from .fields import Record, as_text, keyword
 from .limits import MEMORY, MESSAGES
 
 # The fields that tell each format.
@@ -44,7 +44,7 @@ def read(records: Iterable[Any], format: str, notes: Collector) -> Iterator[Said
         notes.limits.use(MEMORY, 2000)
         try:
             for id, given_role, content, time in messages_in(record, notes):
-                role, text = str(given_role).strip().lower(), _text(content)
+                role, text = keyword(str(given_role)), _text(content)
                 if text and role in ("user", "human"):
                     notes.limits.use(notes.limits.records)
                     notes.limits.use(MESSAGES, len(text))

@@ -2,7 +2,6 @@
 
 import json
 import math
-import unicodedata
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -30,7 +29,7 @@ from ..domain.times import moment_of, read_time, whole_second
 from ..domain.unicode import UNSTORABLE
 from .batch import Collector, id_from_content
 from .dates import Ambiguous, read_date
-from .fields import Fields, as_text, stripped
+from .fields import Fields, as_text, keyword, stripped
 from .report import quoted
 
 _SCORE_WORDS = {"critical": 1.0, "high": 0.8, "medium": 0.5, "normal": 0.5, "low": 0.2}
@@ -139,7 +138,7 @@ def _given(notes: Collector, fields: Fields) -> dict[str, Any]:
             result = "so the note got a new one" if name == "id" else "and was left out"
             notes.warn(name, f"the {name} {quoted(value)} is not {wanted}, {result}.")
     tags, category = tag_list(notes, fields.get("tags")), given.pop("category", "")
-    if (word := _keyword(category)) in CATEGORIES:
+    if (word := keyword(category)) in CATEGORIES:
         given["category"] = word
     elif word:
         notes.warn("unknown category", f"the category {quoted(category)} is unknown, so it became a tag.")
@@ -154,9 +153,9 @@ def _read(notes: Collector, name: str, value: object, given: dict[str, Any]) -> 
             return _id(stripped(value))
         case "pinned" | "archived":
             text = str(value) if isinstance(value, bool) else as_text(value)
-            if text is None or _keyword(text) not in _FLAGS:
+            if text is None or keyword(text) not in _FLAGS:
                 raise ValueError
-            return _FLAGS[_keyword(text)]
+            return _FLAGS[keyword(text)]
         case "metadata":
             return checked_metadata(json.loads(value) if isinstance(value, str) and len(value) < MAX_TEXT else value)
         case "confirmed":
@@ -168,7 +167,7 @@ def _read(notes: Collector, name: str, value: object, given: dict[str, Any]) -> 
                 raise ValueError
             return day
     if isinstance(value, str):
-        value = _keyword(value).replace(",", " ").split() if name == "inferred" else _keyword(value)
+        value = keyword(value).replace(",", " ").split() if name == "inferred" else keyword(value)
     typed = msgspec.convert(value, _TYPES[name], strict=False)
     if name == "doubt":
         return replace(typed, by=_id(typed.by), stated=typed.stated and read_time(typed.stated.isoformat()))
@@ -233,7 +232,7 @@ def kept_tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
 def _number(notes: Collector, name: str, value: object) -> float:
     """The nearest valid value."""
     least, most = RANGES[name]
-    text = str(value).strip().replace(",", ".")
+    text = keyword(str(value)).replace(",", ".")
     try:
         given = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
@@ -241,7 +240,7 @@ def _number(notes: Collector, name: str, value: object) -> float:
     if name == "stability" and (math.isnan(given) or given < least):
         number = notes.stability
     elif math.isnan(given):
-        number = _SCORE_WORDS.get(_keyword(str(value)), DEFAULT_SCORE) if name == "score" else 0
+        number = _SCORE_WORDS.get(text, DEFAULT_SCORE) if name == "score" else 0
     else:
         number = float(min(max(given, least), most))
     if name in ("review_count", "stated_ms"):
@@ -250,10 +249,6 @@ def _number(notes: Collector, name: str, value: object) -> float:
         wanted = "a number from 0 to 1" if name == "score" else "a number in range"
         notes.warn(f"{name} {number}", f"the {name} {quoted(value)} is not {wanted}, so it became {number:.10g}.")
     return number
-
-
-def _keyword(text: str) -> str:
-    return unicodedata.normalize("NFKC", text[:100]).strip().removesuffix(".").lower()
 
 
 def _is_blank(value: object) -> bool:

@@ -1,6 +1,7 @@
 """A record's fields, however their names are spelt and whether or not their values are quoted."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 Fields = dict[str, object]
@@ -30,6 +31,11 @@ def as_text(value: object) -> str | None:
 
 def stripped(value: object) -> str:
     return (as_text(value) or "").strip()
+
+
+def keyword(text: str) -> str:
+    """What true, "True." and the same in full-width letters share."""
+    return unicodedata.normalize("NFKC", text[:100]).strip().removesuffix(".").lower()
 
 
 class Record:

@@ -41,6 +41,12 @@ def test_a_table_with_no_column_of_text_keeps_its_columns_names():
     assert "taken as the header" in batch.warnings[0]
 
 
+def test_numbers_and_roles_may_be_typed_in_full_width():
+    batch = read("text,score\nTea,０．７\nCake,２５％")
+    assert ([note.score for note in batch.notes], batch.warnings) == ([0.7, 0.25], [])
+    assert [said.text for said in read("role,content\nＵｓｅｒ,Tea\nUser.,Cake", "a.csv").said] == ["Tea", "Cake"]
+
+
 def test_one_column_with_a_header_loses_only_the_header():
     assert [note.text for note in read("Note\nTea\nCake", "a.csv").notes] == ["Tea", "Cake"]
 
