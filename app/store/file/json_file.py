@@ -53,9 +53,9 @@ class JsonFile:
     def blocks(self) -> Iterator[bytes]:
         """Runs of the notes' lines, between line ends. `replacing` notices an edit that is made meanwhile."""
         if not self.is_outdated:
-            with self.path.open("rb") as file:
+            with self.path.open("rb", buffering=2**18) as file:
                 file.readline()
-                while block := file.read(2**19) + file.readline():
+                while block := file.read(2**16) + file.readline():
                     yield (b"\n" + block).removesuffix(b"\n" + TAIL) + b"\n"
 
     def was_edited(self) -> bool:

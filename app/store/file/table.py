@@ -117,8 +117,9 @@ class Table:
         if len(rows):
             for name in ("exists", "source"):
                 self[name][rows] = 0
+            is_gone = self._mask(rows)
             for name, owners in self._owners.items():
-                if (gone := np.isin(owners.values, rows, kind="sort" if len(rows) < 20 else None)).any():
+                if (gone := is_gone[owners.values]).any():
                     owners.keep(~gone)
                     self.columns[name].keep(~gone)
 
