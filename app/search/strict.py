@@ -21,7 +21,7 @@ from .words import terms
 
 # Only the best few are judged. One that is likely enough lets in the others, which need this share of that.
 JUDGED = 6
-NEEDED_FROM, BESIDE_IT = 0.29, 0.25
+NEEDED_FROM, BESIDE_IT = 0.23, 0.25
 # Among a long prompt's many sentences one is near some note by chance, so a sentence on its own needs more.
 ALONE_FROM = 0.55
 
@@ -41,8 +41,8 @@ def needed(
 ) -> list[int]:
     """`order` holds places in `found`, best first."""
     order = [place for place in order if scored.dated[place] or not is_spent(found[place].note, as_of)]
-    judged = order[:JUDGED]
-    likely = [likelihood("strict", signs, vector_of(question)) for signs in cues(question, found, scored, judged)]
+    judged, vector = cues(question, found, scored, period, order[:JUDGED]), vector_of(question)
+    likely = [likelihood("strict", signs, vector) for signs in judged]
     kept = {order[at] for at in likely_enough(likely, question.statistics.notes, least)}
     asks_for_period = period is not None and not period.has_topic
     return [place for place in order if place in kept or (asks_for_period and scored.dated[place] >= 1)]
@@ -94,7 +94,9 @@ def vector_of(question: Question) -> bytes | None:
     return values.round().astype(np.int8).tobytes()
 
 
-def cues(question: Question, found: Sequence[Candidate], scored: Scored, places: list[int]) -> list[dict[str, float]]:
+def cues(
+    question: Question, found: Sequence[Candidate], scored: Scored, period: Period | None, places: list[int]
+) -> list[dict[str, float]]:
     """For the candidates at these places. Cosines are multiplied by 5, to be on the scale of the other cues."""
     text, (matched, dated, scores, _) = question.wording.text[:2000], scored
     size, names = math.log(len(question.terms) + 1), set(terms(" ".join(_NAME.findall(text))))
@@ -123,5 +125,8 @@ def cues(question: Question, found: Sequence[Candidate], scored: Scored, places:
             "in period": dated[place] / size if size else 0,
             "lasting": note.kind == "lasting",
         }
+        if period and dated[place]:  # "it broke last week" names a period, but does not ask what was told in it
+            own |= {"dated": 1, "dated ahead": period.is_ahead, "dated and asked": "?" in text}
+            own["dated and personal"] = bool(common["personal"] or common["first person"])
         found_cues.append({name: float(value) for name, value in (common | own).items()})
     return found_cues

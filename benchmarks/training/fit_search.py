@@ -23,8 +23,9 @@ from app.domain.curve import AsOf, is_spent
 from app.domain.filters import Filter
 from app.search import ranking, scoring, strict
 from app.search.periods import named_period
-from app.search.question import Wording, weigh
+from app.search.question import weigh
 from app.search.selections import CANDIDATES, probe_for
+from app.search.wording import Wording
 from app.service import Service
 from app.service.remember import remember
 
@@ -71,7 +72,7 @@ def notebooks(data: Path) -> Iterator[Notebook]:
         told = sorted(life["notes"], key=lambda note: note["at"])
         notes = [Told({"text": note["text"], "created": note["at"]}, frozenset([note["key"]])) for note in told]
         asked = [Asked(one["q"], frozenset(one["want"])) for one in life["questions"]]
-        idle = [Asked(text, frozenset()) for text in chance.sample(unrelated, 45) + chance.sample(others, 30)]
+        idle = [Asked(text, frozenset()) for text in chance.sample(unrelated, 90) + chance.sample(others, 40)]
         now = datetime.fromisoformat(life["now"])
         yield Notebook("lives", number, Case(notes, asked + idle), now)
         # The same questions, each after talk of other things.
@@ -208,7 +209,7 @@ def strict_examples(found: list[Search], *, with_model: bool) -> Iterator[tuple[
         # Chatty prompts are what a strict ask is for, and there are few of them among the examples.
         weight = 3 if one.set == "lives" and len(one.asked.text.split()) > 15 else 1
         examples = []
-        for at, cues in zip(order, strict.cues(question, candidates, scored, order), strict=True):
+        for at, cues in zip(order, strict.cues(question, candidates, scored, period, order), strict=True):
             is_right, fold = bool(one.covers[at] & one.asked.evidence), str(one.number % FOLDS)
             examples.append(logistic.Example(cues, is_right, fold, strict.vector_of(question), weight**is_right))
         yield one, examples

@@ -377,6 +377,13 @@ class TestPrompts:
         for idle in ("thanks, carry on", "What is the capital of Peru?", "why does my loop skip the last row"):
             assert api.ask(idle, strict="true") == []
 
+    def test_strict_takes_a_time_in_a_story_for_no_question_about_it(self, api, clock):
+        told = api.remember("The landlord sent a new key for the bike shed")["text"]
+        clock.advance(days=7)
+        for prompt in ("my parser has been slow since last week, profile it", "list the pull requests from last week"):
+            assert api.ask(prompt, strict="true") == []
+        assert told in api.ask("What did I note last week?", strict="true", top_k=20)
+
     def test_strict_shows_no_secret(self, api):
         api.remember("The staging password is Tr0ub4dor-9x")
         assert api.ask("What is the staging password?")[0].endswith("9x")
