@@ -126,7 +126,7 @@ def test_it_waits_for_a_waking_host_and_gives_up_on_a_dead_one(server, monkeypat
 
     monkeypatch.setattr(transport, "_PAUSE", 0.01)
     with http.server.HTTPServer(("127.0.0.1", 0), Host) as host:
-        threading.Thread(target=host.serve_forever).start()
+        threading.Thread(target=host.serve_forever, args=[0.02]).start()
         try:
             memory = Memory(url=f"http://127.0.0.1:{host.server_port}", token="owner", notebook="waking")
             assert (memory.remember("Tea is at four").outcome, pages) == ("added", [])

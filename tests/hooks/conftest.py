@@ -3,10 +3,15 @@
 import json
 import os
 import subprocess
+from contextlib import chdir
+from unittest.mock import patch
 
 import pytest
+from click.testing import CliRunner
 from huggingface_hub import constants
 
+from app.cli import main
+from app.embedding.model import Model
 from tests.support import EBBNOTE
 
 
@@ -22,15 +27,23 @@ class User:
             "HF_HUB_OFFLINE": "1",
         }
 
-    def run(self, *arguments, input="", code=0, **env):
+    def run(self, *arguments, code=0, **env):
+        """A command, in this process."""
+        with patch.dict(os.environ, self.env | env, clear=True), chdir(self.repository):
+            done = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert done.exit_code == code, done.stderr
+        return done
+
+    def start(self, *arguments, input="", **env):
+        """A command, in a process of its own."""
         options = {"cwd": self.repository, "env": self.env | env, "capture_output": True, "text": True}
         done = subprocess.run([EBBNOTE, *arguments], input=input, timeout=60, **options)
-        assert done.returncode == code, done.stderr
+        assert done.returncode == 0, done.stderr
         return done
 
     def event(self, name, session="one", agent="claude", env=None, **fields):
         event = {"hook_event_name": name, "session_id": session, "cwd": str(self.repository)} | fields
-        return self.run("hook", agent, input=json.dumps(event), **env or {}).stdout
+        return self.start("hook", agent, input=json.dumps(event), **env or {}).stdout
 
     def says(self, prompt, session="one", **fields):
         return self.event("UserPromptSubmit", session, prompt=prompt, **fields)
@@ -43,5 +56,6 @@ class User:
 
 
 @pytest.fixture
-def user(tmp_path, model):
+def user(tmp_path, model, monkeypatch):
+    monkeypatch.setattr("app.bootstrap.Model", lambda name: model if name == model.name else Model(name))
     return User(tmp_path)

@@ -2,11 +2,14 @@
 
 import json
 import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests import fake_provider as fake
-from tests.support import eventually, files_holding, free_port
+from tests.support import ROOT, eventually, files_holding, free_port
 
 ALLERGY = "I am severely allergic to peanuts."
 NEEDS_IT = "Can you give me a recipe for a peanut satay sauce for dinner tonight?"
@@ -43,11 +46,11 @@ def test_a_projects_notes_stay_in_its_repository_and_worktrees(user, tmp_path):
 
 
 def test_bad_input_and_a_damaged_notebook_break_nothing(user):
-    assert user.says(ALLERGY) == user.run("hook").stdout == user.run("hook", "--nonsense").stdout == ""
+    assert user.says(ALLERGY) == user.start("hook").stdout == user.start("hook", "--nonsense").stdout == ""
     user.run("setup", "claude", EBBNOTE_EMBEDDINGS="off")
     for data in ("", "[1]", '{"hook_event_name": 3}', '{"hook_event_name": "UserPromptSubmit", "prompt": "\\ud800"}'):
-        assert user.run("hook", "claude", input=data).stdout == ""
-    assert json.loads(user.run("hook", "cursor", input="{").stdout) == {"continue": True}
+        assert user.start("hook", "claude", input=data).stdout == ""
+    assert json.loads(user.start("hook", "cursor", input="{").stdout) == {"continue": True}
     notebook = user.home / ".local/share/ebbnote/memory.json"
     sound = notebook.read_bytes()
     notebook.write_text("{broken")
@@ -78,7 +81,9 @@ def test_prompts_wait_for_a_sleeping_server_without_their_secrets(user, start_se
     awake = record.read_text()
     with socket.create_server(("127.0.0.1", port := free_port())):  # it accepts, and never answers
         record.write_text(awake.replace(str(server.port), str(port)))
-        assert user.says(f"{ALLERGY} My token is {KEY}") == user.says("My daughter is called Wilhelmina.") == ""
+        with ThreadPoolExecutor() as pool:
+            printed = pool.map(user.says, [f"{ALLERGY} My token is {KEY}", "My daughter is called Wilhelmina."])
+        assert list(printed) == ["", ""]
     queued = list((user.home / ".local/state/ebbnote/prompts").iterdir())
     assert ([path.stat().st_mode & 0o777 for path in queued], files_holding(user.home, KEY)) == ([0o600] * 2, [])
 
@@ -97,3 +102,13 @@ def test_prompts_go_to_an_llm_only_when_asked(user, flag):
         user.says(ALLERGY, env=llm)
         eventually(lambda: not files_holding(user.home / ".local/state", "allergic"))
         assert (bool(provider.calls), len(user.notes())) == (flag == "--llm", flag != "--no-capture")
+
+
+def test_a_hook_loads_no_service_and_no_schema_until_it_opens_a_notebook():
+    code = """if True:
+        import sys
+        from app.cli import main
+        main.get_command(None, "hook")
+        import app.hooks.run
+        assert not {"app.service", "marshmallow", "tomlkit"} & sys.modules.keys()"""
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

@@ -38,7 +38,7 @@ def mock():
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.bodies, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever).start()
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
         yield server
         server.shutdown()
 
@@ -67,7 +67,7 @@ def test_a_fact_typed_in_one_run_is_in_the_request_of_the_next(user, mock, agent
     command, env = agent(mock.url)
     if not shutil.which(command[0]):
         pytest.skip(f"{command[0]} is not installed. Its makers publish it on npm.")
-    user.run("setup", command[0])
+    user.start("setup", command[0])
     for prompt in (f"Add a date helper to utils.ts. By the way, {FACT}.", "Write a module that exports a Button."):
         mock.bodies.clear()
         options = {"cwd": user.repository, "env": user.env | env, "capture_output": True, "text": True}

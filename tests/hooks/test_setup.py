@@ -47,7 +47,7 @@ def test_it_keeps_the_rest_is_safe_to_repeat_and_is_undone(user, agent):
 
 
 def test_its_notebook_is_adaptive_in_this_zone_and_commands_find_it(user):
-    user.run("setup", "codex", TZ="Asia/Tokyo", **OFF)
+    user.start("setup", "codex", TZ="Asia/Tokyo", **OFF)
     assert tomllib.loads((user.home / ".codex/config.toml").read_text())["mcp_servers"]["ebbnote"]["required"]
     assert json.loads(user.run("settings", "--json").stdout) == {"curve": "adaptive", "tz": "Asia/Tokyo"}
     assert list(user.repository.iterdir()) == [user.repository / ".git"]
@@ -90,4 +90,4 @@ def test_a_second_agent_shares_the_notebook_and_a_move_is_said(user, tmp_path):
 
 def test_the_installed_server_answers_even_with_no_record(user):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "briefing"}}
-    assert "ebbnote setup" in user.run("mcp", "--recorded", input=json.dumps(call) + "\n").stdout
+    assert "ebbnote setup" in user.start("mcp", "--recorded", input=json.dumps(call) + "\n").stdout

@@ -18,10 +18,10 @@ from mcp.client.streamable_http import streamable_http_client
 from playwright.async_api import async_playwright, expect
 
 from tests.support import EBBNOTE, ROOT, bearer, file_store_only, refused, texts
+from tests.web.chromium import CHROMIUM, needs_chromium
 
 pytestmark = file_store_only
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 PUBLIC = "https://notes.example"
 SETTINGS = {"EBBNOTE_TOKEN": "owner", "EBBNOTE_TOKENS": "ann:ann-key,ann:ann-reader:read", "EBBNOTE_PUBLIC_URL": PUBLIC}
 CALLBACK = "https://claude.ai/api/mcp/auth_callback"
@@ -304,7 +304,7 @@ def test_an_access_token_uses_the_allowance_of_its_ebbnote_token(open_api):
     refused(app.api.get("/notes", headers=bearer("owner")), 429)
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH (on Debian: apt install chromium)")
+@needs_chromium
 def test_the_official_client_signs_in_through_a_browser_with_two_workers_under_a_path(start_server, store_kind):
     script = 'EBBNOTE_PUBLIC_URL="http://127.0.0.1:$PORT/memory" exec "$0" serve'
     settings = {"EBBNOTE_TOKEN": "owner", "EBBNOTE_EMBEDDINGS": "off", "WEB_CONCURRENCY": "2"}

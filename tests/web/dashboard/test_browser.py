@@ -1,7 +1,6 @@
 """The dashboard and /docs in real Chromium, against a real gunicorn."""
 
 import re
-import shutil
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,11 +9,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import Server
+from tests.web.chromium import CHROMIUM, needs_chromium
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 TOKEN = "a-long-secret"
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH (on Debian: apt install chromium)")
+pytestmark = needs_chromium
 
 
 @pytest.fixture(scope="module")

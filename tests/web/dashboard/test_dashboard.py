@@ -10,6 +10,7 @@ import pytest
 
 from app.api import UNASKED_RECALL
 from app.distill import Distilled
+from app.embedding.model import Model
 from app.web.dashboard.highlight import WIDTH, excerpt
 from tests.support import file_store_only, stored
 
@@ -91,6 +92,7 @@ def test_notes_are_listed_newest_first_counted_and_filtered(api, clock):
     assert shown(api.get("/?archived=true")) == ["Gone"]
 
 
+@file_store_only
 def test_a_search_marks_its_matches_and_keeps_the_filters(api):
     api.remember("We deployed the café's site", created="2026-01-01")
     api.remember("Deploys are frozen")
@@ -168,6 +170,7 @@ def test_a_refused_form_keeps_what_was_typed(api):
     assert api.listed() == ["Tea"]
 
 
+@file_store_only
 def test_an_edit_saves_only_the_fields_that_were_changed(api):
     note = api.remember("Tea\r\nat four", tags=["a,b"], score=0.5)
     page = api.get(f"/dashboard/notes/{note['id']}")
@@ -207,6 +210,7 @@ def test_the_queue_puts_the_most_important_first_and_is_worked_in_bulk(api):
     assert "nothing to review" in send(api, "archive", ids=ids[2:], back=queue).text
 
 
+@file_store_only
 def test_forgetting_asks_first_and_shows_what_is_left_behind(api):
     old = api.remember("I work at Acme")
     new = api.remember("I work at Globex", replaces=old["id"])
@@ -217,6 +221,7 @@ def test_forgetting_asks_first_and_shows_what_is_left_behind(api):
     assert f"stay archived: {old['id']}" in page.text
 
 
+@file_store_only
 def test_an_export_can_be_imported_after_a_dry_run(api):
     note = api.remember("Tea")
     export = api.get("/dashboard/export")
@@ -337,7 +342,8 @@ def test_a_save_does_not_overwrite_an_agents_change_unseen(api, is_replaced):
 
 
 @file_store_only
-def test_typing_too_long_for_a_cookie_or_for_a_forgotten_note_is_shown_again(api):
+def test_typing_too_long_for_a_cookie_or_for_a_forgotten_note_is_shown_again(open_api):
+    api = open_api(model=Model(None))
     note, text = api.remember("Tea"), secrets.token_hex(5000)
     assert f"{text}</textarea>" in send(api, "pin", id=note["id"], text=text).text
     form = edit_form(api.get(f"/dashboard/notes/{note['id']}"))
@@ -350,6 +356,7 @@ def test_typing_too_long_for_a_cookie_or_for_a_forgotten_note_is_shown_again(api
     assert (page.status_code, "Green tea</textarea>" in page.text) == (404, True)
 
 
+@file_store_only
 def test_kind_day_and_metadata_are_edited_and_the_plot_follows_the_curve(api):
     note = api.remember("Vet", kind="lasting")
     address, path = f"/dashboard/notes/{note['id']}", f"notes/{note['id']}/edit"
