@@ -2,6 +2,7 @@
 
 import click
 
+from ..hooks import run
 from ..hooks.agents import AGENTS
 
 
@@ -9,8 +10,6 @@ from ..hooks.agents import AGENTS
 @click.argument("arguments", metavar="AGENT", nargs=-1)
 def hook(arguments: tuple[str, ...]) -> None:
     """Answer one of an agent's events, read from standard input."""
-    from ..hooks import run
-
     if not arguments or arguments[0] not in AGENTS:
         click.echo(f"Name the agent: {', '.join(AGENTS)}.", err=True)
     elif "--waiting" in arguments:

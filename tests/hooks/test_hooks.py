@@ -109,6 +109,5 @@ def test_a_hook_loads_no_service_and_no_schema_until_it_opens_a_notebook():
         import sys
         from app.cli import main
         main.get_command(None, "hook")
-        import app.hooks.run
-        assert not {"app.service", "marshmallow", "tomlkit"} & sys.modules.keys()"""
+        assert {"app.hooks.run", "app.service", "marshmallow", "tomlkit"} & sys.modules.keys() == {"app.hooks.run"}"""
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

@@ -5,6 +5,8 @@ import tomllib
 
 import pytest
 
+from tests.support import files_holding
+
 OFF = {"EBBNOTE_EMBEDDINGS": "off"}
 THEIRS = {"hooks": [{"type": "command", "command": "notify-send done"}]}
 SETTINGS = {
@@ -91,3 +93,21 @@ def test_a_second_agent_shares_the_notebook_and_a_move_is_said(user, tmp_path):
 def test_the_installed_server_answers_even_with_no_record(user):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "briefing"}}
     assert "ebbnote setup" in user.start("mcp", "--recorded", input=json.dumps(call) + "\n").stdout
+
+
+def test_a_link_into_the_users_dotfiles_stays_a_link(user, tmp_path):
+    (real := tmp_path / "claude.json").write_text("{}\n")
+    (user.home / ".claude.json").symlink_to(real)
+    user.run("setup", "claude", **OFF)
+    assert "--recorded" in real.read_text()
+    user.run("setup", "claude", "--remove")
+    assert ((user.home / ".claude.json").is_symlink(), real.read_text()) == (True, "{}\n")
+
+
+def test_an_llms_key_is_recorded_only_while_an_agent_uses_it(user):
+    llm = {"EBBNOTE_LLM_URL": "http://127.0.0.1/v1", "EBBNOTE_LLM_MODEL": "any", "EBBNOTE_LLM_KEY": "hush-hush"}
+    user.run("setup", "claude", "--llm", **llm, **OFF)
+    user.run("setup", "gemini")
+    assert files_holding(user.home, "hush-hush") == ["setup.json"]
+    user.run("setup", "claude", "--remove")
+    assert files_holding(user.home, "hush-hush") == []
