@@ -59,7 +59,8 @@ def store_kind(request):
 def store_env(store_kind, request, tmp_path):
     """The settings that point at this test's own data."""
     env = {"EBBNOTE_PATH": str(tmp_path / "memory.json")}
-    return env if store_kind == "file" else env | {"EBBNOTE_DATABASE_URL": request.getfixturevalue("database_url")}
+    url = "database_url" if "database_url" in request.fixturenames else "emptied_url"
+    return env if store_kind == "file" else env | {"EBBNOTE_DATABASE_URL": request.getfixturevalue(url)}
 
 
 @pytest.fixture

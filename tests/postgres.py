@@ -230,13 +230,31 @@ def _shared_database(server_url):
         yield url, connection
 
 
+def _new_schema(url, connection):
+    schema = f"test_{secrets.token_hex(6)}"
+    connection.execute(f"CREATE SCHEMA {schema}")
+    return schema, with_parameter(url, f"options=-csearch_path%3D{schema}")
+
+
 @pytest.fixture
 def database_url(_shared_database):
     """A URL whose search path is one empty schema, which is far cheaper to make than a database."""
-    url, connection = _shared_database
-    schema = f"test_{secrets.token_hex(6)}"
-    connection.execute(f"CREATE SCHEMA {schema}")
-    return with_parameter(url, f"options=-csearch_path%3D{schema}")
+    return _new_schema(*_shared_database)[1]
+
+
+@pytest.fixture(scope="session")
+def _reused_schema(_shared_database):
+    return _new_schema(*_shared_database)
+
+
+@pytest.fixture
+def emptied_url(_shared_database, _reused_schema):
+    """A URL whose tables hold no notebook. Making them anew would take longer than most tests do."""
+    (_, connection), (schema, url) = _shared_database, _reused_schema
+    for (table,) in connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = %s", [schema]).fetchall():
+        if table != "ebbnote_migrations":
+            connection.execute(f"DELETE FROM {schema}.{table}")
+    return url
 
 
 @pytest.fixture
