@@ -44,13 +44,14 @@ def take() -> Iterator[dict[str, Any]]:
 
 def purge(forgotten: Iterable[str]) -> None:
     """Delete the prompts that hold most of the words of any of these texts, since they would bring it back."""
-    paths = waiting()
-    texts = [_words(text) for text in forgotten] if paths else []
-    for path in paths:
+    prompts = {}
+    for path in waiting():
         with suppress(FileNotFoundError):
-            held = _words(" ".join(message["content"] for message in _read(path).get("messages", ())))
-            if any(len(words & held) > 0.6 * len(words) for words in texts):
-                path.unlink()
+            prompts[path] = _words(" ".join(message["content"] for message in _read(path).get("messages", ())))
+    for words in map(_words, forgotten) if prompts else ():
+        for path, held in prompts.items():
+            if len(words & held) > 0.6 * len(words):
+                path.unlink(missing_ok=True)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -111,7 +111,7 @@ class Server:
         return self
 
     def stop(self):
-        self._pool.clear()
+        self._pool.connection_from_url(self.url).close()  # the server would wait for its idle connections
         self.process.terminate()
         return self.process.wait(60)
 

@@ -36,14 +36,20 @@ def put_archived(changes: Transaction, notes: Iterable[Note]) -> set[str]:
 def replace_note(memory: Memory, *, old: str, new: str) -> Replaced:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=[old, new]) as changes:
-        notes = {note.id: note for note in named(changes, [old, new])}
-        if old == new or notes[new].archived:
-            raise Conflict(f"Note {new} cannot replace {'itself' if old == new else 'another while it is archived'}.")
-        check_replaceable(notes[old], notes[new])
-        changed = replaced(changes, notes[old], notes[new])
+        changed = replaced(changes, *pair_to_replace(changes, old, new))
         for note in changed.values():
             changes.put(note)
     return Replaced(shown(changed[new], as_of), shown(changed[old], as_of))
+
+
+def pair_to_replace(reader: Reader, old: str, new: str) -> tuple[Note, Note]:
+    notes = {note.id: note for note in named(reader, [old, new])}
+    if old == new:
+        raise Conflict(f"Note {new} cannot replace itself.")
+    if notes[new].archived:
+        raise Conflict(f"Note {new} is archived, so it replaces nothing. Restore it first.")
+    check_replaceable(notes[old], notes[new])
+    return notes[old], notes[new]
 
 
 def check_replaceable(old: Note, new: Note | None) -> None:

@@ -15,7 +15,7 @@ from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, archived, restored,
 from ..domain.secrets import has_secret
 from ..domain.times import whole_second
 from . import Memory, undo
-from .archive import check_replaceable, replaced
+from .archive import pair_to_replace, replaced
 from .notes import named
 
 _DOUBLE_CLICK = timedelta(seconds=10)
@@ -64,12 +64,9 @@ def archive_spent(memory: Memory) -> Outcome:
 def supersede(memory: Memory, *, old: str, new: str) -> str:
     """Replace a note, and hand on its pin, its importance and the tags that it was given."""
     with memory.notebook.transaction() as changes:
-        notes = {note.id: note for note in named(changes, [old, new])}
-        if old == new or notes[new].archived:
-            raise Conflict("That note has been archived since, so it replaces nothing. Restore it first.")
-        check_replaceable(notes[old], notes[new])
-        changed = replaced(changes, notes[old], notes[new])
-        return undo.put(changes, changed | {new: _inheriting(changed[new], notes[old])})
+        older, newer = pair_to_replace(changes, old, new)
+        changed = replaced(changes, older, newer)
+        return undo.put(changes, changed | {new: _inheriting(changed[new], older)})
 
 
 def reinstate(memory: Memory, id: str) -> str:

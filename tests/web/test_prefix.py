@@ -1,15 +1,13 @@
 """Under a proxy's path prefix, however it is made known, and whether or not the proxy strips it."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import bearer, file_store_only, refused, texts
+from tests.web.chromium import CHROMIUM, needs_chromium
 
 pytestmark = file_store_only
 OWNER = bearer("owner")
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
 @pytest.mark.parametrize("prefix", ["/my/memory", "/notes"])
@@ -35,7 +33,7 @@ def test_a_prefix_that_could_lead_to_another_host_is_ignored(open_api):
         assert described.keys() & {"paths", "servers"} == {"paths"}
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH (on Debian: apt install chromium)")
+@needs_chromium
 def test_the_reference_page_works_under_a_prefix_and_in_dark_mode(start_server, store_kind):
     server = start_server(SCRIPT_NAME="/memory", EBBNOTE_EMBEDDINGS="off")
     with sync_playwright() as playwright:
