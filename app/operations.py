@@ -76,7 +76,7 @@ class Operation(Generic[R]):
 
     def call(self, memory: Memory, given: Mapping[str, Any]) -> R:
         reply = self.run(memory, **self.checked(given))
-        if isinstance(reply, replies.ManyNotes):  # only a route decodes them one at a time
+        if isinstance(reply, replies.ManyNotes | replies.NotePage):  # only a route decodes them one at a time
             reply.notes = list(reply.notes)
         return with_warnings(memory, reply)
 

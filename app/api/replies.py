@@ -108,7 +108,7 @@ class NoteWithHistory(Struct):
 
 
 class NotePage(Struct):
-    notes: list[Note]
+    notes: Sequence[Note]
     total: int
     next: Annotated[str | None, Meta(description="The `cursor` of the next page.")]
 

@@ -24,7 +24,7 @@ def status(run: Run, limit: int, **given: Any) -> None:
         run.file_store.create(run.local.name)
     while reply.next and (rest := min(limit - len(reply.notes), schemas.MAX_LIMIT)):
         page = run.call(operations.LIST_NOTES, limit=rest, cursor=reply.next, **given)
-        reply.notes += page.notes
+        reply.notes = [*reply.notes, *page.notes]
         reply.next = page.next
     notes, total = reply.notes, reply.total
     count = counted(total) if len(notes) == total else f"{len(notes):,} of {counted(total)}"

@@ -72,14 +72,14 @@ def list_notes(
     notes = page.notes
     if sort == "weakest" and after:
         # A note that was reviewed on an earlier page has moved to the end, and is not shown twice.
-        notes = [note for note in notes if not settled < note.last_reviewed <= present]
+        notes = notes.filter(lambda note: not settled < note.last_reviewed <= present)
     elif sort == "weakest" and page.next:
         # Times are whole seconds. If no note bears this one yet, a note that comes to bear it has moved too.
         before = settled - timedelta(seconds=1)
         if memory.notebook.page(replace(wanted, reviewed_until=before), "newest", then, 0).total == page.total:
             settled = before
     next = _cursor(sort, began, settled, page.next) if page.next else None
-    return replies.NotePage(all_shown(notes, as_of), page.total, next)
+    return replies.NotePage(notes.map(lambda note: shown(note, as_of)), page.total, next)
 
 
 def _cursor(sort: Order, began: datetime, settled: datetime, place: Place) -> str:

@@ -1,17 +1,15 @@
 """Notes by their ids, and as callers see them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from ..api import replies
 from ..domain.curve import AsOf, status, strength
 from ..domain.errors import NotFound
+from ..domain.lazy import Lazy
 from ..domain.lines import from_line, to_line
 from ..domain.note import Note
 from ..store import Reader
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 _READ_AT_ONCE = 200
 _STORED = [name for name in replies.Note.__struct_fields__ if hasattr(Note, name)]
@@ -32,22 +30,6 @@ def all_shown(notes: Iterable[Note], as_of: AsOf) -> list[replies.Note]:
 
 def briefly(note: Note) -> replies.CloseNote:
     return replies.CloseNote(note.id, note.text, note.created)
-
-
-class Lazy(Sequence[T]):
-    """Notes that are decoded only while they are read. Decoded, those of one bulk call may take 100 MB."""
-
-    def __init__(self, lines: list[bytes], read: Callable[[bytes], T]) -> None:
-        self._lines, self._read = lines, read
-
-    def __len__(self) -> int:
-        return len(self._lines)
-
-    def __getitem__(self, place: Any) -> Any:
-        return self._read(self._lines[place])
-
-    def map(self, change: Callable[[T], U]) -> "Lazy[U]":
-        return Lazy(self._lines, lambda line: change(self._read(line)))
 
 
 def named(reader: Reader, ids: Sequence[str]) -> Lazy[Note]:

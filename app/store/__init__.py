@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from ..domain.curve import AsOf, NotebookSettings, Status
 from ..domain.filters import Filter
+from ..domain.lazy import Lazy
 from ..domain.note import Note, repeat_keys
 
 if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
@@ -35,7 +36,7 @@ class Place(NamedTuple):
 
 
 class Page(NamedTuple):
-    notes: list[Note]
+    notes: Lazy[Note]
     total: int  # all that match the filter, on every page
     next: Place | None = None
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from flask import Response
 
-encode = msgspec.json.Encoder(enc_hook=list).encode  # a bulk call's notes are a sequence, but no list
+encode = msgspec.json.Encoder(enc_hook=list).encode  # for notes that are a `Lazy`
 
 
 class _Pieces:

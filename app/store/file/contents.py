@@ -7,6 +7,7 @@ import msgspec
 
 from ...domain.batches import batched
 from ...domain.curve import NotebookSettings
+from ...domain.lazy import Lazy
 from ...domain.lines import from_line
 from ...domain.note import Note
 
@@ -66,6 +67,9 @@ class Contents:
 
     def at(self, row: int) -> Note:
         return unpack(self.packed[row])
+
+    def lazily(self, rows: Iterable[int]) -> Lazy[Note]:
+        return Lazy([self.packed[row] for row in rows], unpack)
 
     def put(self, note: Note, packed: bytes) -> int:
         row = self.rows.setdefault(note.id, len(self.packed))

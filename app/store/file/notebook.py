@@ -90,13 +90,13 @@ class FileNotebook:
             # Each process numbers its own rows, so the id is the surer guide while that note exists.
             start = (after.value, contents.rows.get(after.id, after.position)) if after else None
             first, total = listing.page(where, order, as_of, limit and limit + 1, start)
-            notes = [contents.at(row) for _, row in first[:limit]]
+            notes = contents.lazily(row for _, row in first[:limit])
         return Page(notes, total, Place(*first[-2], notes[-1].id) if len(first) > limit else None)
 
     def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
         with self.replica.listing() as (contents, listing):
             bands = listing.bands(where, as_of, limit).items()
-            return {band: Page(list(map(contents.at, rows)), total) for band, (rows, total) in bands}
+            return {band: Page(contents.lazily(rows), total) for band, (rows, total) in bands}
 
     def statistics(self, terms: Sequence[int]) -> Statistics:
         from . import candidates

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from ...domain.curve import STATUSES, AsOf, Status
 from ...domain.filters import Filter
+from ...domain.lazy import Lazy
 from ...domain.note import Note
 from .. import Order, Page, Place
 from .conditions import condition, decay, in_band
@@ -71,7 +72,7 @@ def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int,
             ORDER BY {"n.created" if order == "newest" else "value"} DESC, {place} DESC LIMIT {limit and limit + 1}
         ) t ON true LEFT JOIN {note_at("t.position")} ON true ORDER BY value DESC, {place} DESC"""
     )
-    notes = [to_note(row) for row in rows[:limit] if row[2]]
+    notes = Lazy([row for row in rows[:limit] if row[2]], to_note)
     is_last = not notes or len(rows) <= limit
     return Page(notes, rows[0][0], None if is_last else Place(rows[limit - 1][1], rows[limit - 1][2], notes[-1].id))
 
@@ -93,7 +94,7 @@ def bands(session: Session, where: Filter, as_of: AsOf, limit: int) -> dict[Stat
         LEFT JOIN {note_at("t.position")} ON true ORDER BY t.score DESC, t.decay DESC, t.position"""
     )
     return {
-        status: Page([to_note(row) for row in rows if row[1] == number], rows[0][0][number])
+        status: Page(Lazy([row for row in rows if row[1] == number], to_note), rows[0][0][number])
         for number, status in enumerate(STATUSES)
     }
 
