@@ -5,10 +5,8 @@ PyTorch, and Chroma's, which is measured too, pads every text to 256 tokens.
 """
 
 import json
-import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,8 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
+
+from .in_process import figures
 
 Embed = Callable[[str], Any]
 
@@ -106,20 +106,7 @@ def fill(embed: Embed, peer: str, folder: str, notes: list[str]) -> None:
 
 def speed(embed: Embed, peer: str, folder: str, questions: list[str], notes: list[str]) -> dict[str, float]:
     store = PEERS[peer](folder, embed)
-    assert store.ask(questions[0])
-    answered = time.time()
-    result = {"ask": _median_ms(store.ask, questions), "remember": _median_ms(store.add, notes)}
-    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-    return result | {"answered": answered, "memory": int(peak.split()[1]) / 1024}
-
-
-def _median_ms(act: Callable[[str], object], texts: list[str]) -> float:
-    times = []
-    for text in texts:
-        start = time.perf_counter()
-        act(text)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+    return figures(store.ask, store.add, questions, notes)
 
 
 if __name__ == "__main__":

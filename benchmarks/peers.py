@@ -31,7 +31,7 @@ def run(job: str, *, model: dict[str, str] | None = None, **arguments: Any) -> A
     """By default with MiniLM at full precision, which is what both peers ship."""
     order = json.dumps({"job": job, "model": model or model_files("model.onnx"), "arguments": arguments})
     env = os.environ | _NO_TELEMETRY | {"MEM0_DIR": str(_HERE / "results/mem0-home")}
-    done = subprocess.run([PYTHON, "-P", _HERE / "peer_jobs.py"], input=order, env=env, capture_output=True, text=True)
+    done = subprocess.run([PYTHON, "-m", "benchmarks.peer_jobs"], input=order, env=env, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(f"The peer's {job} job failed:\n{done.stderr[-3000:]}")
     return json.loads(done.stdout.splitlines()[-1])

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from . import corpus, peers
+from . import corpus, in_process, peers
 from .server import EBBNOTE, Server
 
 SMALL, LARGE = 10_000, 100_000
@@ -24,36 +24,9 @@ CALLS = 300
 
 Figures = dict[str, float]
 
-_CHECKED: dict[str, Any] = {"stdout": subprocess.PIPE, "check": True}
-_IN_PROCESS = """
-import json, statistics, sys, time
-from ebbnote import Memory
-
-def median_ms(act, texts):
-    times = []
-    for text in texts:
-        start = time.perf_counter()
-        act(text)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
-
-order = json.load(sys.stdin)
-with Memory(order["path"]) as memory:
-    assert memory.ask(order["asks"][0]).notes
-    figures = {"answered": time.time(), "ask": median_ms(memory.ask, order["asks"])}
-    figures["remember"] = median_ms(memory.remember, order["notes"])
-    peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(json.dumps(figures | {"memory": int(peak.split()[1]) / 1024}))
-"""
-
 
 def median_ms(server: Server, requests: list[tuple[Any, ...]]) -> float:
-    times = []
-    for request in requests:
-        start = time.perf_counter()
-        server.call(*request)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+    return in_process.median_ms(lambda request: server.call(*request), requests)
 
 
 def ebbnote(data: Path, count: int, questions: list[str], notes: list[str], program: Path = EBBNOTE) -> Figures:
@@ -75,13 +48,13 @@ def ebbnote(data: Path, count: int, questions: list[str], notes: list[str], prog
         return figures
 
 
-def in_process(data: Path, questions: list[str], notes: list[str]) -> Figures:
-    """`ebbnote.Memory`, timed as the peers are."""
+def as_library(data: Path, questions: list[str], notes: list[str]) -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
-        order = {"path": f"{corpus.copy_of(data, SMALL, Path(scratch))}/memory.json", "asks": questions, "notes": notes}
+        path = corpus.copy_of(data, SMALL, Path(scratch)) / "memory.json"
+        order = json.dumps({"path": str(path), "questions": questions, "notes": notes})
         started = time.time()
-        done = subprocess.run([sys.executable, "-c", _IN_PROCESS], input=json.dumps(order).encode(), **_CHECKED)
-        figures: Figures = json.loads(done.stdout)
+        output = subprocess.check_output([sys.executable, "-m", in_process.__name__], input=order, text=True)
+        figures: Figures = json.loads(output)
         return {"start": 1000 * (figures.pop("answered") - started)} | figures
 
 
@@ -109,7 +82,7 @@ def main() -> None:
     work = corpus.questions(data, CALLS), corpus.texts(data, LARGE + CALLS)[LARGE:]
     runs: dict[str, Callable[[], Figures]] = {
         "Ebbnote": partial(ebbnote, data, SMALL, *work),
-        "Ebbnote, in process": partial(in_process, data, *work),
+        "Ebbnote, in process": partial(as_library, data, *work),
         **(
             {"Ebbnote, earlier release": partial(ebbnote, data, SMALL, *work, options.release)}
             if options.release
