@@ -1,1 +1,1 @@
-"""What Ebbnote works out about a note with no LLM: its kind, its day, and the notes that it puts in doubt."""
+"""What Ebbnote works out about a note with no LLM: its kind, and the notes that it puts in doubt."""

@@ -1,11 +1,11 @@
-"""A note's kind, a plan's days, and how much a briefing needs the note."""
+"""A note's kind, and how much a briefing needs the note."""
 
 import math
 import re
 from datetime import date
 from typing import Literal, NamedTuple
 
-from ..domain.dates import Mention, plan_mention
+from ..domain.dates import plan_mention
 from ..fitted import likelihood
 
 # The likelihood from which a note is of each kind, with the default model and without. A lasting fact that is
@@ -61,27 +61,25 @@ _FOREIGN = frozenset(
 
 class Inferred(NamedTuple):
     kind: Literal["lasting", "plan", "passing"]
-    about: date | None
-    ends: date | None
     core: float  # from 0 to 1: whether it says who the user is, their health, or a standing rule
 
 
 def infer(text: str, vector: bytes | None, today: date) -> Inferred:
     """`vector` is that of the note's first passage, from the default model. Pass None for any other."""
-    signs, day = cues(text, today)
+    signs, has_day = cues(text, today)
     core = likelihood("core", signs, vector)
     if may_be_temporary(text) and not _states_a_condition(text):
-        if day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]:
-            return Inferred("plan", day.first, day.last if day.last > day.first else None, core)
+        if has_day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]:
+            return Inferred("plan", core)
         if core < 0.5 and likelihood("passing", signs, vector) >= PASSING_FROM[vector is not None]:
-            return Inferred("passing", None, None, core)
+            return Inferred("passing", core)
     if "<preference>" in signs or not is_english(text):
         core = max(core, _LEAST_CORE)
-    return Inferred("lasting", None, None, core)
+    return Inferred("lasting", core)
 
 
-def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
-    """What the fitted rules read, and the day that the note would be a plan for."""
+def cues(text: str, today: date) -> tuple[dict[str, float], bool]:
+    """What the fitted rules read, and whether the note names a day that it could be a plan for."""
     start = " ".join(text[:_LONGEST].replace("’", "'").split())
     lowered = start.lower()
     words = ["0" if word.isdigit() else word for word in _WORD.findall(lowered)]
@@ -92,7 +90,7 @@ def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
     signs["<length>"] = math.log(len(words) + 1)
     day = plan_mention(start, today)
     if day and day.last < today:
-        return signs | {f"<past {day.form}>": 2.0}, None
+        return signs | {f"<past {day.form}>": 2.0}, False
     if day:
         distance, named = (day.first - today).days, lowered[day.start : day.end]
         before = lowered[: day.start].split()[-1:] or ["start"]
@@ -101,7 +99,7 @@ def cues(text: str, today: date) -> tuple[dict[str, float], Mention | None]:
         signs["<relative>"] = 2.0 * bool(_RELATIVE.search(named))
         signs["<timetable>"] = 2.0 * (len(set(_WEEKDAY.findall(lowered))) > 1 and not signs["<relative>"])
         signs["<past tense>"] = 2.0 * bool(_PAST_TENSE.search(lowered, 0, day.start))
-    return signs, day
+    return signs, day is not None
 
 
 def may_be_temporary(text: str) -> bool:

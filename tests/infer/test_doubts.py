@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
+from app.domain.curve import AsOf
 from app.domain.note import new_note
 from app.infer.doubts import doubts
-from app.infer.kinds import infer
 from app.search.candidates import Candidate
+from app.service.classify import classified
 
 START = datetime(2026, 12, 14, 9, tzinfo=UTC)
 
@@ -18,8 +19,7 @@ def told(model):
     def told(text, after=timedelta()):
         note = new_note(text, START + after, 1)
         passage = model.get().passages(note)[0]
-        kind, about, ends, _ = infer(text, passage.vector, note.created.date())
-        note = replace(note, kind=kind, about=about, ends=ends)
+        note = classified(model, replace(note, inferred=("kind", "about")), [passage], AsOf(note.created))
         return Candidate(note=note, position=0, counts=(), length=0, passage=passage)
 
     return told

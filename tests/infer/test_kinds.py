@@ -3,20 +3,27 @@
 import subprocess
 import sys
 from datetime import UTC, date, datetime
+from operator import attrgetter
 
 import pytest
+from msgspec.structs import replace
 
+from app.domain.curve import AsOf
 from app.domain.note import new_note
-from app.infer.kinds import infer
+from app.embedding.model import Model
+from app.service.classify import classified
 
-TODAY = date(2026, 12, 16)
+NOW = datetime(2026, 12, 16, 9, tzinfo=UTC)
+kind_and_days = attrgetter("kind", "about", "ends")
 
 
 @pytest.fixture(params=["model", "cues alone"])
 def inferred(request, model):
     def inferred(text):
-        passage = model.get().passages(new_note(text, datetime.now(UTC), 1))[0]
-        return infer(text, passage.vector if request.param == "model" else None, TODAY)
+        note = replace(new_note(text, NOW, 1), inferred=("kind", "about"))
+        if request.param == "model":
+            return classified(model, note, model.get().passages(note), AsOf(NOW))
+        return classified(Model(None), note, [], AsOf(NOW))
 
     return inferred
 
@@ -40,7 +47,7 @@ def inferred(request, model):
     ],
 )
 def test_facts_that_hold_and_notes_that_it_cannot_judge_are_lasting(inferred, text):
-    assert inferred(text)[:3] == ("lasting", None, None)
+    assert kind_and_days(inferred(text)) == ("lasting", None, None)
 
 
 @pytest.mark.parametrize(
@@ -52,12 +59,12 @@ def test_facts_that_hold_and_notes_that_it_cannot_judge_are_lasting(inferred, te
     ],
 )
 def test_a_plan_has_its_days(inferred, text, about, ends):
-    assert inferred(text)[:3] == ("plan", about, ends)
+    assert kind_and_days(inferred(text)) == ("plan", about, ends)
 
 
 @pytest.mark.parametrize("text", ["Feeling tired and a bit sick today.", "Still stuck in traffic, running late."])
 def test_the_state_of_the_moment_is_passing(inferred, text):
-    assert inferred(text)[:3] == ("passing", None, None)
+    assert kind_and_days(inferred(text)) == ("passing", None, None)
 
 
 def test_who_the_user_is_their_health_and_their_rules_lead_a_briefing(inferred):
