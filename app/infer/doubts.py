@@ -17,10 +17,10 @@ from ..search.words import terms
 from .kinds import is_english
 
 DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
+_SCALE = 5  # gives a cosine about the range of the other cues, as the fit penalises all weights alike
 _COMPARED = 4  # the note that an update outdates is seldom further down
 _CHARACTERS, _TOKENS = 300, 64  # how much of a note is compared
-# Cosines. A note that says that something changed tends to use other words, so it may be further off.
-_UNRELATED, _RELATED = 0.2, 0.3
+_UNRELATED = 0.25  # the cosine under which the rule cannot tell an update from any other change
 
 _CHANGE = re.compile(
     r"""\b(now|nowadays|these\ days|no\ (longer|more)|any\ ?more|instead|from\ (now|here)\ on|for\ good|actually
@@ -34,22 +34,21 @@ _ENDING = re.compile(
     r"|\b(gone|done with|finished|ended|old|new|former|since|after|again|over to|back to|only|\w+ed (up|in|out|off))\b"
 )
 _ADDITION = re.compile(r"^(\w+('m| am)? )?also\b|\b(in addition|as well|too)\W*$")
-_RELATIVE = re.compile(r"\b(m[uo]m|mother|dad|father|sister|brother|wife|husband|partner|son|daughter|aunt|uncle)\b")
-# What a note is about mostly stands before one of these, and what it says of that after.
-_VERB = re.compile(r"[:=]| (?:is|are|was|will|has|have|goes|(?:cost|run|live|take|use|expire|work|own)s?) | (?=\S*\d)")
+_NAME = re.compile(r"\b[A-Z][A-Za-z]+\b(?<!day)(?<!days)")  # a weekday is no name
 _TALK = re.compile(r"\?(?:\s|$)|! .{40}|\b(?:thanks|thank you|hey|wow|yeah|yep)\b")
 # What happened, or how someone feels about it, does not become untrue.
 _STORY = re.compile(
-    r"^\w+ (?:\w{3,}ed|went|took|ran|saw|met|felt|said)\b|\b(?:was|were) \w+ed\b"
+    r"^(?:\w+ )?(?:\w{3,}ed|went|took|ran|saw|met|felt|said)\b|\b(?:was|were) \w+ed\b"
     r"|\b(?:feel|felt|enjoy|love|believe|think|value|find|found|hope|inspir|support|encourag|proud|grateful|passion)"
 )
 
 
 class _Wording(NamedTuple):
     text: str  # in lower case
-    terms: list[int]  # in order, without numbers
-    subject: set[int]
-    numbers: set[str]
+    terms: set[int]  # without numbers
+    first: set[int]  # the first term, which tends to name the subject
+    names: set[int]  # the terms that have a capital letter
+    has_number: bool
     changes: bool
 
 
@@ -69,7 +68,7 @@ def doubts(note: Note, passage: Passage | None, near: Sequence[Candidate]) -> li
 def pairs(
     note: Note, passage: Passage | None, near: Sequence[Candidate]
 ) -> Iterator[tuple[Note, dict[str, float], bytes | None]]:
-    """Each note that could form a doubt with this one, the pair's cues, and the newer note's vector."""
+    """Each note that could form a doubt with this one, the pair's cues, and a vector if the model gave some of them."""
     near = [candidate for candidate in near if candidate.note.id != note.id]
     vectors = {c.note.id: c.passage.vector for c in near if c.passage}
     closeness: dict[str, float] = {}
@@ -77,10 +76,9 @@ def pairs(
         towards = direction(passage)
         closeness = dict(zip(vectors, cosines(list(vectors.values()), towards).tolist(), strict=True))
     own = _wording(note.text)
-    is_news = own.changes or _ENDING.search(own.text)
     for other in near[:_COMPARED]:
         cosine = closeness.get(other.note.id, 1)
-        if cosine < (_UNRELATED if is_news or other.note.created > note.created else _RELATED):
+        if cosine < _UNRELATED:
             continue
         sides = [(other.note, _wording(other.note.text), other.passage), (note, own, passage)]
         # By when each was first told: a fact that is told again after its update clashes with it all the same.
@@ -91,13 +89,11 @@ def pairs(
         cues = _word_cues(before, after)
         # Facts take time to change, while notes that only look alike are often told together.
         cues["soon"] = max(4 - math.log1p((new.created - old.created).days), 0) / 2
-        cues["soon, unannounced"] = cues["soon"] * (not (after.changes or cues["same opening"] or cues["same subject"]))
+        cues["soon, unannounced"] = cues["soon"] * (not (after.changes or cues["same opening"]))
         if closeness and old_passage and new_passage:
             rivals = sorted([value for id, value in closeness.items() if id != other.note.id] + [_UNRELATED] * 4)[-4:]
-            cues |= {"cosine": 5 * cosine, "lead": 5 * (cosine - rivals[-1]), "nearest": cosine > rivals[-1]}
-            cues["crowd"] = sum(rivals)
-            cues["look-alike"] = 5 * max(cosine - 0.5, 0) * (cues["other subject"] or cues["other qualifier"])
-            cues["near change"] = 5 * min(cosine, 0.5) * (cues["change"] or cues["ending"])
+            cues |= {"cosine": _SCALE * cosine, "lead": _SCALE * (cosine - rivals[-1]), "crowd": sum(rivals)}
+            cues["near change"] = _SCALE * min(cosine, 0.5) * (cues["change"] or cues["ending"])
             yield other.note, cues | _token_cues(old_passage, new_passage), new_passage.vector
         elif cues["old words kept"]:
             yield other.note, cues, None
@@ -107,7 +103,8 @@ def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
     if old.kind == "passing" or (old.kind == "plan" and old.last_day and old.last_day < new.last_stated.date()):
         return False  # it ends by itself
     # The same words for another day are another plan, unless they say that it has moved.
-    return (old.kind, old.about) == (new.kind, new.about) or (old.kind == "plan" and announces_change)
+    # A habit that has "moved to Friday" reads as a plan too.
+    return (old.kind, old.about) == (new.kind, new.about) or (announces_change and "plan" in (old.kind, new.kind))
 
 
 def _are_distinct(old: _Wording, new: _Wording) -> bool:
@@ -118,54 +115,53 @@ def _are_distinct(old: _Wording, new: _Wording) -> bool:
 
 
 def _wording(text: str) -> _Wording:
-    text = text[:_CHARACTERS].replace("’", "'").lower()
-    subject, *rest = _VERB.split(text, 1)
-    words, numbers = terms(re.sub(r"\d+", " ", text)), set(re.findall(r"\d+", text))
-    return _Wording(text, words, set(terms(subject)) if rest else set(), numbers, bool(_CHANGE.search(text)))
+    text = text[:_CHARACTERS].replace("’", "'")
+    lowered, (wordy, digits) = text.lower(), re.subn(r"\d+", " ", text)
+    words, names = terms(wordy), terms(" ".join(_NAME.findall(text)))
+    return _Wording(lowered, set(words), set(words[:1]), set(names), digits > 0, bool(_CHANGE.search(lowered)))
 
 
 def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
-    olds, news = set(old.terms), set(new.terms)
-    shared = olds & news
-    # An update differs in what follows the shared words. "Black bin" and "green bin" differ ahead of them.
-    ahead = [[place for place, term in enumerate(side) if term in shared][:3] for side in (old.terms, new.terms)]
-    is_qualified = [bool(places) and places[-1] >= len(places) and not new.changes for places in ahead]
+    shared = old.terms & new.terms
     words = [side.text.replace(" now ", " ").split() for side in (old, new)]
     opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False))]
     opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
     return {
-        "old words kept": 2 * len(shared) / max(len(olds), 1),
+        "old words kept": 2 * len(shared) / max(len(old.terms), 1),
         "shared words": math.log1p(len(shared)),
-        "same subject": bool(old.subject) and old.subject == new.subject,
-        "subject kept": bool(old.subject) and old.subject <= news,
-        "other subject": bool(old.subject - news - new.subject and new.subject - olds - old.subject) > new.changes,
-        "part of the subject": (set() < old.subject < new.subject or set() < new.subject < old.subject) > new.changes,
-        "other qualifier": all(is_qualified),
-        "no qualifier": bool(shared) and not any(is_qualified),
-        "other relative": set(_RELATIVE.findall(old.text)) != set(_RELATIVE.findall(new.text)),
+        "shared name": bool(old.names & new.names),
+        "name in one only": bool(old.names - new.terms - old.first) != bool(new.names - old.terms - new.first),
+        "number in one only": (old.has_number != new.has_number) > new.changes,
         "same opening": opens_alike,
         "only the end differs": opens_alike and max(map(len, words)) - len(opening) <= 3,
-        "only a number differs": olds == news and old.numbers != new.numbers,
-        "shared number": bool(old.numbers & new.numbers),
-        "other number": bool(old.numbers - new.numbers and new.numbers - old.numbers),
-        "number in one only": (bool(old.numbers) != bool(new.numbers)) > new.changes,
         "change": new.changes,
         "ending": bool(_ENDING.search(new.text)),
-        "old change": old.changes,
-        "old story": bool(_STORY.search(old.text)),
-        "new story": bool(_STORY.search(new.text)) and not new.changes,
-        "long": max(math.log(max(len(olds), len(news), 1) / 14), 0),
+        "both change": old.changes and new.changes and not old.first & new.first,
+        "old story": bool(_STORY.search(old.text)) > old.changes,
+        "long": max(math.log(max(len(old.terms), len(new.terms), 1) / 14), 0),
     }
 
 
 def _token_cues(old: Passage, new: Passage) -> dict[str, float]:
-    """How well each note's tokens are matched in the other: all of them, and the first, which name its subject."""
-    matches = _signs(old) @ _signs(new).T * (5 / len(old.vector))
-    cues: dict[str, float] = {}
-    for side, best in (("old", matches.max(axis=1).tolist()), ("new", matches.max(axis=0).tolist())):
-        cues |= {f"{side} tokens": sum(best) / len(best), f"{side} first tokens": sum(best[:4]) / len(best[:4])}
-        cues |= {f"{side} worst first token": min(best[:3]), "best token": max(best)}
-    return cues
+    """How alike the notes' parts are. A note tends to open with its subject, and to end with what is said of it."""
+    olds, news = _signs(old), _signs(new)
+    matches = olds @ news.T * (_SCALE / len(old.vector))
+    best = matches.max(axis=0).tolist()
+    old_half, new_half = (len(olds) + 1) // 2, (len(news) + 1) // 2
+    return {
+        "old tokens": float(matches.max(axis=1).sum()) / len(olds),
+        "new tokens": sum(best) / len(best),
+        "new first tokens": sum(best[:4]) / len(best[:4]),
+        "new worst first token": min(best[:3]),
+        "openings": _alike(olds[:2], news[:2]),
+        "old first half": _alike(olds[:old_half], news),
+        "second halves": _alike(olds[-old_half:], news[-new_half:]),
+    }
+
+
+def _alike(one: Floats, other: Floats) -> float:
+    one, other = one.sum(axis=0), other.sum(axis=0)
+    return _SCALE * float(one @ other) / max(math.sqrt((one @ one) * (other @ other)), 1)
 
 
 def _signs(passage: Passage) -> Floats:

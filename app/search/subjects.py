@@ -13,7 +13,9 @@ _PERSON = re.compile(
     r"(?:my )?(?:(i)|(m[uo]m|mother)|(dad|father)|(sister)|(brother)|(wife|husband|partner)|(son)|(daughter))\b(?! and)"
 )
 _TRUE_OF_MANY = re.compile(r"(?:are|were|have|\w+ (?:not|never|allergic))\b")
-_ALLERGEN = re.compile(r"\b(?:allerg(?:ic|y)|intoleran(?:t|ce)) to ([^.,;]+)")
+_ALLERGEN = re.compile(
+    r"\b(?:allerg(?:ic|y|ies)|intoleran(?:t|ce))(?: to|:) ([^.,;]+)|(\w+) (?:allergy|intoleran\w+)(?! to|:)\b"
+)
 _OWNER = re.compile(r"\b(?:for|of) the [a-z-]+(?= \w)")  # "checklist for the alpha service"
 # A number that names the subject, as in "Invoice 1041 is paid", and is not its value, as in "The code is 1041".
 _LABEL = re.compile(
@@ -29,8 +31,8 @@ def are_other_subjects(one: str, other: str) -> bool:
     if (first := _PERSON.match(one)) and (second := _PERSON.match(other)) and first.lastindex != second.lastindex:
         return True
     # A person can have any number of allergies, and none may ever be offered in another's place.
-    first, second = _ALLERGEN.search(one), _ALLERGEN.search(other)
-    if first and second and set(terms(first[1])).isdisjoint(terms(second[1])):
+    allergens, others = (set(terms(" ".join(map("".join, _ALLERGEN.findall(text))))) for text in (one, other))
+    if allergens - others and others - allergens:
         return True
     if one != other and _OWNER.sub("", one) == _OWNER.sub("", other):
         return True

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.dates import plan_days
 from app.infer import kinds
 
 from . import examples, logistic
@@ -42,8 +43,10 @@ def labelled() -> list[Labelled]:
         today = date(2026, 3, 2) + timedelta(number % 7)
         found.append(Labelled(text, today, label.replace("core", "lasting"), label == "core", "", str(number % FOLDS)))
     for number, (heading, pair) in enumerate(examples.sections("doubts.txt")):
-        if "plan" not in heading:  # its newer notes report changes, which can sound like news of the day
-            found.append(Labelled(pair.split(" => ")[1], date(2026, 3, 2), "lasting", None, "", str(number % FOLDS)))
+        # Its newer notes report changes, which can sound like news of the day. "Moved to Friday" may be either kind.
+        text, today = pair.split(" => ")[1], date(2026, 3, 2)
+        if "plan" not in heading and not plan_days(text, today):
+            found.append(Labelled(text, today, "lasting", None, "", str(number % FOLDS)))
     return found
 
 

@@ -41,6 +41,10 @@ def doubted(new, *near, use_model=True):
         ("My landlord is Mr Achebe.", "My landlord is Ms Duarte."),
         ("I'm allergic to walnuts.", "User has a walnut allergy."),
         ("Optician on Thursday at 4.", "Optician moved to Friday at 2."),
+        ("The editorial meeting is on Mondays at 10.", "We moved the editors' catch-up to Thursday afternoons."),
+        ("The budget review is on Mondays at 10.", "Budget review moved to Thursday at 2."),
+        ("Zofia lives in Lublin.", "Zofia has relocated to Madrid."),
+        ("Our diagrams are drawn in Visio.", "Switched to Excalidraw for diagrams."),
     ],
 )
 def test_an_update_or_a_restatement_is_a_doubt_from_either_side(told, old, new, after):
@@ -88,6 +92,34 @@ def test_notes_that_both_hold_are_no_doubt(told, old, new, use_model):
 )
 def test_a_look_alike_is_no_doubt_however_much_later_it_is_told(told, old, new):
     assert doubted(told(new, timedelta(days=90)), told(old)) == []
+
+
+@pytest.mark.parametrize("use_model", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("I have a walnut allergy.", "I now have a latex allergy."),
+        ("I'm allergic to tree nuts.", "I'm allergic to tree pollen."),
+        ("Allergies: codeine", "Allergies: wasp stings"),
+        ("I'm lactose intolerant.", "I'm gluten intolerant."),
+        ("User has a severe allergy to eggs.", "User has a severe mustard allergy."),
+    ],
+)
+def test_an_allergy_is_never_outdated_by_another(told, old, new, use_model):
+    assert doubted(told(new, timedelta(days=90)), told(old), use_model=use_model) == []
+
+
+@pytest.mark.parametrize("after", [timedelta(seconds=1), timedelta(days=90)])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Swifts were not seen at Mill Lake", "kids' swimming was moved to Sunday"),
+        ("The kiln takes nine hours to cool.", "We switched to a cheaper broadband deal."),
+        ("The orchard has twelve pear trees.", "My nephew has moved to Aberdeen."),
+    ],
+)
+def test_a_change_to_something_unrelated_is_no_doubt_in_a_small_notebook(told, old, new, after):
+    assert doubted(told(new, after), told(old)) == []
 
 
 def test_a_finished_plan_cannot_be_moved(told):
