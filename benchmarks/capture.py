@@ -9,8 +9,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from app.capture import Message
-from app.capture.builtin import facts
+from app.capture import Message, builtin
 
 from .training.fit_capture import KEPT, SCORING, labelled
 from .training.logistic import embedder
@@ -26,7 +25,7 @@ def main() -> None:
     counts = defaultdict(list)
 
     def capture(*messages):
-        return facts(messages, model, is_default_model=True)
+        return builtin.capture(messages, model).facts
 
     def count(row, value, wanted, case):
         counts[row].append(value)

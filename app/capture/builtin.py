@@ -16,10 +16,11 @@ from .statements import statements
 if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
 
-_WORTH_EMBEDDING = 0.04
+_WORTH_EMBEDDING = 0.04  # of the odds needed; from further off, the model does not make up the difference
 # The odds that a statement needs. In a long prompt about a task they multiply with each sentence past the second,
 # since its requirements look like facts when read alone. A statement that is marked as lasting is spared that.
-_ODDS, _ODDS_FOR_WORK, _ODDS_IF_ASKED, _PER_SENTENCE = 1.0, 2.0, 0.2, 4
+_ODDS, _ODDS_IF_TECHNICAL, _ODDS_IF_ASKED, _PER_SENTENCE = 1.0, 3.0, 0.2, 4
+_SURELY_WORK = 0.6  # a fact that is wrongly about the work is hidden in other projects, which is the worse mistake
 _NOT_ENGLISH = "Without an LLM, capture reads only English. Nothing was kept from text that it could not read."
 
 _ASKED_TO_KEEP = re.compile(r"(?i)(?<!i )(?<!n't )\bremember(?: that| this|:)|\bfor future reference\b")
@@ -30,20 +31,15 @@ _ASKED_OF_USER = re.compile(r"(?i)(?:wh\w+|how)\b[^.!?,\n]{0,30}\b(your?\b[^.!?,
 _SHORT_ANSWER = re.compile(r"(?i)(?!.*\b(?:i|my|we|no|not|yes|why)\b)(?:\S+ ?){1,6}+")
 
 
-def facts(messages: Sequence[Message], embedder: "Embedder | None", *, is_default_model: bool) -> list[Fact]:
-    return capture(messages, embedder if is_default_model else None).facts
-
-
 def capture(messages: Sequence[Message], embedder: "Embedder | None") -> Captured:
-    """`embedder` is the default model, for which the rule was fitted. Without it, the words alone decide."""
     found, warnings, question = list[Fact](), [], None
     for role, content in messages:
         if role.lower() in USER_ROLES:
             typed = sentences(content)
             if question and typed and _SHORT_ANSWER.fullmatch(typed[0]) and statements(typed[0]):
                 restated = re.sub(r"^you\b", "I", question[1].replace("your", "my", 1))
-                odds, is_work = judge(f"{restated} {typed[0]}", embedder)
-                if odds >= 3 * _ODDS and not is_work:
+                _, odds, is_technical = judge(f"{restated} {typed[0]}", embedder)
+                if odds >= 3 * _ODDS and not is_technical:
                     found.append(Fact(f"{typed.pop(0)} (asked: {question[0].strip()})", None, False))
             english = list(filter(is_english, typed))
             unread = "".join(sentence for sentence in typed if sentence not in english)
@@ -54,41 +50,47 @@ def capture(messages: Sequence[Message], embedder: "Embedder | None") -> Capture
     return Captured(list(dict.fromkeys(found)), "builtin", warnings)
 
 
-def judge(statement: str, embedder: "Embedder | None") -> tuple[float, bool]:
-    """The odds that it will matter later, and whether it is about the work."""
-    by_words, vector = likelihood("capture", its_cues := cues(statement)), None
-    if embedder and by_words >= _WORTH_EMBEDDING:
+def judge(statement: str, embedder: "Embedder | None", strictness: float = 1) -> tuple[Fact, float, bool]:
+    """The fact, the odds that it will matter later, and whether it is technical, like most of what does not."""
+    odds, vector = _odds(its_cues := cues(statement)), None
+    # The rules were fitted for the default model. Without it, the words alone decide.
+    if embedder and embedder.is_default and odds >= _WORTH_EMBEDDING * strictness:
         vector = embedder.passages(new_note(tidied(statement), datetime.now(UTC), 1))[0].vector
-    odds = [likely / max(1 - likely, 0.001) for likely in (likelihood("capture", its_cues, vector), by_words)]
-    return odds[0] ** 0.65 * odds[1] ** 0.35, likelihood("work", its_cues, vector) > 0.5  # the blend is steadier
+        odds = _odds(its_cues, vector) ** 0.65 * odds**0.35  # the blend is steadier
+    head, so, _ = statement.partition(", so ")
+    if so and odds < _ODDS:  # what follows may be a request that hides the fact before it
+        return judge(head, embedder, strictness)
+    fact = Fact(statement, None, likelihood("work", its_cues, vector) > _SURELY_WORK)
+    return fact, odds, likelihood("technical", its_cues, vector) > 0.5
+
+
+def _odds(its_cues: dict[str, float], vector: bytes | None = None) -> float:
+    likely = likelihood("capture", its_cues, vector)
+    return likely / max(1 - likely, 0.001)
 
 
 def _facts(typed: list[str], lines: int, embedder: "Embedder | None") -> list[Fact]:
-    judged = [(place, *_best(text, embedder)) for place, each in enumerate(typed) for text in statements(each)]
-    likely = {place for place, _, odds, _ in judged if odds >= _ODDS}
-    rest = [sentence for place, sentence in enumerate(typed) if likely and place not in likely]
+    stated = [(place, text) for place, each in enumerate(typed) for text in statements(each)]
+    likely = {place for place, text in stated if _odds(cues(text)) >= _ODDS}
+    rest = [sentence for place, sentence in enumerate(typed) if place not in likely]
     length = min(len(typed) - 1, 2 * len(rest)) + min(max(lines - len(typed), 0), 2)  # lists, code and logs count too
-    strictness = _PER_SENTENCE ** max(length * likelihood("work", cues(" ".join(rest))) - 1, 0)
+    strictness = _PER_SENTENCE ** max(length * likelihood("technical", cues(" ".join(rest))) - 1, 0)
     kept, last_kept = list[Fact](), None
-    for place, text, odds, is_work in judged:
-        is_marked = _MARKED.search(typed[place]) or OWN_WORDS.search(typed[0].rpartition(":")[0])
-        needed = (_ODDS_FOR_WORK if is_work else _ODDS) * (1 if is_marked else strictness)
+    for place, text in stated:
+        is_asked = _ASKED_TO_KEEP.search(typed[place])
+        is_marked = is_asked or _MARKED.search(typed[place]) or OWN_WORDS.search(typed[0].rpartition(":")[0])
+        fact, odds, is_technical = judge(text, embedder, 1 if is_marked else strictness)
+        needed = (_ODDS_IF_TECHNICAL if is_technical else _ODDS) * (1 if is_marked else strictness)
         pronoun = _PRONOUN.match(text)
         if pronoun and last_kept == place - 1 and odds >= needed / 2:
-            kept[-1] = kept[-1]._replace(text=f"{kept[-1].text.rstrip('.')}. {text}")
-        elif odds >= (_ODDS_IF_ASKED if _ASKED_TO_KEEP.search(typed[place]) else needed):
+            kept[-1] = kept[-1]._replace(text=f"{kept[-1].text.rstrip('.')}. {fact.text}")
+        elif odds >= (_ODDS_IF_ASKED if is_asked else needed):
             subject = _subject(typed[place - 1], is_person=bool(pronoun[1])) if pronoun and place else ""
-            kept.append(Fact(f"{subject} {text}".strip(), None, is_work))
+            kept.append(fact._replace(text=f"{subject} {fact.text}".strip()))
         else:
             continue
         last_kept = place
     return kept
-
-
-def _best(statement: str, embedder: "Embedder | None") -> tuple[str, float, bool]:
-    """What follows ", so" may be a request that hides the fact before it."""
-    (odds, is_work), (head, so, _) = judge(statement, embedder), statement.partition(", so ")
-    return (head, *judge(head, embedder)) if so and odds < _ODDS else (statement, odds, is_work)
 
 
 def _subject(before: str, *, is_person: bool) -> str:

@@ -35,11 +35,8 @@ _EXAMPLES: tuple[tuple[str, object], ...] = (
 _FACT = strict_object(quote=STRING, text=STRING, work={"type": "boolean"})
 
 
-def extract(
-    chat: Sequence[Message], embedder: "Embedder | None", *, is_default_model: bool, distiller: Distiller | None = None
-) -> Captured:
+def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Distiller | None = None) -> Captured:
     """Never fails: without a usable reply from the distiller's LLM, it falls back and warns."""
-    embedder = embedder if is_default_model else None
     if distiller is None or isinstance(distiller, BuiltinDistiller):
         return capture(chat, embedder)
     from ..distill.llm import LlmDistiller  # urllib3 is slow to import
@@ -87,7 +84,7 @@ def _read(reply: str, typed: list[str], embedder: "Embedder | None") -> list[Fac
         source = " ".join([*typed[max(places[0] - 1, 0) : places[0]], original])  # the one before may name a pronoun
         text = checked_note(draft.get("text"), source)
         # A fact that is wrongly about the work is hidden in other projects, and small models say so of everything.
-        is_work = draft.get("work") is True and judge(original, embedder)[1]
+        is_work = draft.get("work") is True and judge(original, embedder)[0].is_about_work
         is_reworded = words(text) != words(original) and len(words(text)) > 2  # "4 March" does not stand alone
         found.append(Fact(text, original, is_work) if is_reworded else Fact(original, None, is_work))
     return found

@@ -39,7 +39,7 @@ def capture(
     at = moment_of(created, as_of.zone) if created else None
     llm = memory.service.distiller if distill else None
     embedder = model.get()
-    found = extract([Message(*one) for one in messages], embedder, is_default_model=model.is_default, distiller=llm)
+    found = extract([Message(*one) for one in messages], embedder, llm)
     reply = Captured([], [], [], found.distiller, list(found.warnings))
     if not embedder and model.problem:  # the hooks try a prompt again on this warning
         reply.warnings.append(model.problem)
@@ -76,8 +76,7 @@ def draft_notes(memory: Memory, text: str, *, at: datetime, source: str) -> tupl
     """For an import: a message's notes, with no LLM and not yet stored, and whether some of it could not be read."""
     from ..capture.extract import extract
 
-    model = memory.service.model
-    found = extract([Message("user", text)], model.get(however_long=True), is_default_model=model.is_default)
+    found = extract([Message("user", text)], memory.service.model.get(however_long=True))
     return [note for _, note in _drafted(memory, found.facts, at, source, None, AsOf(at))], bool(found.warnings)
 
 

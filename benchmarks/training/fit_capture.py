@@ -1,4 +1,4 @@
-"""Fit app/fitted/capture.json and work.json: python -m benchmarks.training.fit_capture
+"""Fit app/fitted/capture.json, technical.json and work.json: python -m benchmarks.training.fit_capture
 
 The examples are the model-written, model-labelled files in capture/. Each has a message a line, with ¶ for a line
 break, under a heading that labels every statement in them: `# person` and `# work` are worth keeping, `# task` (typed
@@ -59,11 +59,16 @@ def main() -> None:
     vectors = {text: found.vector for text, found in zip(is_kept, passages(list(map(tidied, is_kept))), strict=True)}
     worth = [Example(cues(text), label, "", vectors[text]) for text, label in is_kept.items()]
     write("capture", fit(worth, Penalty(1.5, 0.25, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
-    work = [
+    technical = [
         Example(cues(text), label in ("work", "task"), "", vectors[text], 1.0 if label in KEPT else 0.3)
         for text, label in labels.items()
     ]
-    write("work", fit(work, Penalty(1.0, 0.1, 15)), fit(work, Penalty(0.5, least_uses=6), use_vector=False))
+    write(
+        "technical", fit(technical, Penalty(1.0, 0.1, 15)), fit(technical, Penalty(0.5, least_uses=6), use_vector=False)
+    )
+    # Tasks are left out here: they would teach that whatever a programmer says of themselves is about the work.
+    work = [Example(cues(text), label == "work", "", vectors[text]) for text, label in labels.items() if label in KEPT]
+    write("work", fit(work, Penalty(1.0, 0.1, 5)), fit(work, Penalty(0.5, least_uses=2), use_vector=False))
     print(f"Fitted on {len(worth):,} statements, {sum(example.label for example in worth):,} of them worth keeping.")
 
 

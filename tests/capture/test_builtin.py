@@ -3,7 +3,7 @@
 import pytest
 
 from app.capture import Fact, Message
-from app.capture.builtin import capture, facts
+from app.capture.builtin import capture, judge
 from app.capture.prose import MAX_SENTENCES
 
 FACT = "I'm allergic to peanuts."
@@ -20,7 +20,9 @@ def embedder(model):
 
 @pytest.fixture(params=[True, False], ids=["model", "words"])
 def kept(request, embedder):
-    return lambda text: [fact.text for fact in facts([Message("user", text)], embedder, is_default_model=request.param)]
+    return lambda text: [
+        fact.text for fact in capture([Message("user", text)], embedder if request.param else None).facts
+    ]
 
 
 @pytest.mark.parametrize(
@@ -111,6 +113,25 @@ def test_a_short_answer_is_kept_with_its_question(embedder, question, answer, no
     assert [fact.text for fact in found] == notes
 
 
+@pytest.mark.parametrize(
+    "said", ["Never mock the database in tests.", "Staging runs on port 6543.", "standup moved to 10:15 btw"]
+)
+def test_a_bare_rule_fact_or_change_is_kept_as_about_the_work(embedder, said):
+    assert capture([Message("user", said)], embedder).facts == [Fact(said, None, True)]
+
+
+@pytest.mark.parametrize(
+    "said", ["never loads on my phone", "Staging is throwing a 500.", "the avatar moved to the right"]
+)
+def test_a_fault_that_is_worded_like_a_rule_fact_or_change_is_not_kept(embedder, said):
+    assert capture([Message("user", said)], embedder).facts == []
+
+
+@pytest.mark.parametrize("said", ["My laptop runs NixOS.", "I don't know any CSS", "Our mortgage is fixed until 2031."])
+def test_the_persons_own_tools_skills_and_home_are_not_about_the_work(embedder, said):
+    assert not judge(said, embedder)[0].is_about_work
+
+
 def test_a_preference_is_about_the_person_and_a_convention_about_the_work(embedder):
     found = capture([Message("user", "I never use barrel files. This repo uses Bazel.")], embedder).facts
     assert [fact.is_about_work for fact in found] == [False, True]
@@ -139,6 +160,13 @@ def test_the_model_reads_only_likely_sentences_and_only_so_many(embedder, monkey
     read, passages = [], embedder.passages
     monkeypatch.setattr(embedder, "passages", lambda note: read.append(note.text) or passages(note))
     assert capture([Message("user", "Fix the header. Why is it red? it should be blue")], embedder).warnings == []
+    assert capture([Message("user", f"{SPECIFICATION} {SPECIFICATION}")], embedder).facts == []
     assert read == []
     capture([Message("user", f"{FACT}\n" * 100_000)], embedder)
     assert len(read) == MAX_SENTENCES
+
+
+def test_another_model_than_the_default_is_not_asked(embedder, monkeypatch):
+    monkeypatch.setattr(embedder, "is_default", False)
+    monkeypatch.setattr(embedder, "passages", None)
+    assert capture([Message("user", FACT)], embedder).facts == [Fact(FACT, None, False)]

@@ -21,7 +21,7 @@ EGGS = ("She is allergic to eggs", "Ana is allergic to eggs", False)
 def run(step, chat=CHAT):
     with FakeProvider(step) as provider:
         distiller = LlmDistiller(provider.settings(), slots=1)
-        return extract(chat, None, is_default_model=False, distiller=distiller), provider.calls
+        return extract(chat, None, distiller=distiller), provider.calls
 
 
 def test_one_call_gives_several_facts_with_the_users_own_sentences():
@@ -59,7 +59,7 @@ def test_an_llm_reads_other_languages():
 )
 def test_a_failed_or_ungrounded_reply_falls_back_with_a_warning(step, why):
     result, _ = run(step)
-    builtin = extract(CHAT, None, is_default_model=False, distiller=BuiltinDistiller())
+    builtin = extract(CHAT, None, distiller=BuiltinDistiller())
     assert len(builtin.facts) == 2
     assert result._replace(warnings=[]) == builtin
     assert why in result.warnings[0]
