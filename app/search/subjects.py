@@ -38,7 +38,8 @@ def are_other_subjects(one: str, other: str) -> bool:
         return True
     (subject, rest), (other_subject, other_rest) = _split(one), _split(other)
     shorter, longer = sorted((subject, other_subject), key=len)
-    if shorter and shorter == longer[1:] and longer[0].endswith("'s") and "my " in (one[:3], other[:3]):
+    is_own = any(text.startswith(("my ", "our ")) for text in (one, other))
+    if is_own and shorter and shorter == longer[1:] and longer[0].endswith("'s"):
         return True  # "my passport" and "Sue's passport"
     if not (_lacks(subject, other_subject + other_rest) and _lacks(other_subject, subject + rest)):
         return False
