@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from ..domain.note import new_note
 from ..domain.secrets import without_secrets
 from ..fitted import likelihood
 from . import USER_ROLES, Captured, Fact, Message
@@ -55,7 +53,7 @@ def judge(statement: str, embedder: "Embedder | None", strictness: float = 1) ->
     odds, vector = _odds(its_cues := cues(statement)), None
     # The rules were fitted for the default model. Without it, the words alone decide.
     if embedder and embedder.is_default and odds >= _WORTH_EMBEDDING * strictness:
-        vector = embedder.passages(new_note(tidied(statement), datetime.now(UTC), 1))[0].vector
+        vector = embedder.passage(tidied(statement)).vector
         odds = _odds(its_cues, vector) ** 0.65 * odds**0.35  # the blend is steadier
     head, so, _ = statement.partition(", so ")
     if so and odds < _ODDS:  # what follows may be a request that hides the fact before it

@@ -56,7 +56,7 @@ class Embedder:
 
     def passages(self, note: Note) -> list[Passage]:
         # One text a call: batches were slower, and their padding quadrupled the peak memory.
-        return [self._passage(part) for part in note_parts(note)]
+        return [self.passage(part) for part in note_parts(note)]
 
     def read(self, question: Sequence[str]) -> Reading:
         """`question` is its words. Words are tokenized alike apart and together, and apart they can be weighted."""
@@ -93,7 +93,7 @@ class Embedder:
     def _ids(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
 
-    def _passage(self, text: str) -> Passage:
+    def passage(self, text: str) -> Passage:
         ids = self._ids(text)[:_MAX_TOKENS]
         tokens = self._run(ids)
         mean = tokens.mean(axis=0)

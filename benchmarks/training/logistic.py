@@ -5,7 +5,6 @@ import sqlite3
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,8 +14,8 @@ import numpy as np
 
 from app import fitted
 from app.config import DEFAULT_MODEL
-from app.domain.note import new_note
 from app.embedding.model import Model
+from app.embedding.passages import split
 from app.embedding.vectors import Passage, unit
 
 CACHE = Path(__file__).parents[1] / "results" / "passages.sqlite"
@@ -56,7 +55,7 @@ def passages(texts: Sequence[str]) -> list[Passage]:
             key = hashlib.sha256(f"{DEFAULT_MODEL} {text}".encode()).digest()
             row = db.execute("SELECT vector, tokens FROM passages WHERE key = ?", [key]).fetchone()
             if row is None:
-                passage = embedder().passages(new_note(text, datetime.now(UTC), 1))[0]
+                passage = embedder().passage(split(text)[0])
                 row = passage.vector, passage.tokens
                 db.execute("INSERT OR REPLACE INTO passages VALUES (?, ?, ?)", [key, *row])
             found.append(Passage(*row))
