@@ -157,8 +157,8 @@ def test_another_language_is_left_out_with_a_warning(embedder, said):
 
 
 def test_the_model_reads_only_likely_sentences_and_only_so_many(embedder, monkeypatch):
-    read, passages = [], embedder.passages
-    monkeypatch.setattr(embedder, "passages", lambda note: read.append(note.text) or passages(note))
+    read, passage = [], embedder.passage
+    monkeypatch.setattr(embedder, "passage", lambda text: read.append(text) or passage(text))
     assert capture([Message("user", "Fix the header. Why is it red? it should be blue")], embedder).warnings == []
     assert capture([Message("user", f"{SPECIFICATION} {SPECIFICATION}")], embedder).facts == []
     assert read == []
@@ -168,5 +168,5 @@ def test_the_model_reads_only_likely_sentences_and_only_so_many(embedder, monkey
 
 def test_another_model_than_the_default_is_not_asked(embedder, monkeypatch):
     monkeypatch.setattr(embedder, "is_default", False)
-    monkeypatch.setattr(embedder, "passages", None)
+    monkeypatch.setattr(embedder, "passage", None)
     assert capture([Message("user", FACT)], embedder).facts == [Fact(FACT, None, False)]
