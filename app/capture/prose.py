@@ -37,6 +37,14 @@ _PASTE = re.compile(
     | (?:^|(?<=[.!?,]\ ))(?:let's\ say|(?:let's\ )?(?:pretend|imagine|suppose|role-?play))\b(?![^.!]*\?)""",
     re.VERBOSE | re.IGNORECASE,
 )
+# The user asks for nothing in this message to be kept.
+_OFF_THE_RECORD = re.compile(
+    r"""\boff\ the\ record\b | \bkeep\ (?:this|that|it)\ (?:between\ us|to\ yourself|out\ of\ (?:your\ )?memory)
+    | (?<!\bi\ )(?:\bdon['’]?t|\bdo\ not|\bnever|\bno\ need\ to)
+      \ (?:remember|memori[sz]e|(?:save|store|record|note|keep)\ (?:any\ of\ )?(?:this|that)(?:[,.:;]|$|\ but))
+    | (?<!n['’]t\ )(?<!nt\ )(?<!not\ )(?<!never\ )(?<!\bi\ )\bforget\ (?:what|that|about|everything|i|my)\b""",
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
 OWN_WORDS = re.compile(r"(?i)\b(?:remember|about me|should know|my (?:rules|preferences)|conventions|for future)\b")
 _ASIDE = re.compile(r"(?i)(?:btw|by the way|anyway|unrelated|separately|for (?:the )?future)\b")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]|[a-z]\))\s+")
@@ -47,6 +55,8 @@ def sentences(message: str) -> list[str]:
     text = _BLOCK.sub("\n¤\n", _USER_TAG.sub("\n", message.replace("\r\n", "\n")))  # ¤ marks what was taken out
     text = without_secrets(text[:MAX_CHARACTERS] + "¤" * (len(text) > MAX_CHARACTERS)).replace(MASK, "¤")
     text = _QUOTATION.sub(lambda quote: "¤." if quote[0].count(" ") > 3 else quote[0], text)
+    if _OFF_THE_RECORD.search(text):
+        return []
     found, is_pasted, is_own_list = list[str](), False, False
     for raw in _WRAPPED_LINE.sub(" ", re.sub(r":\s*\n¤", ": ¤", text)).splitlines():
         item = _LIST_ITEM.match(raw)

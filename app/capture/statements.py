@@ -2,9 +2,12 @@
 
 import re
 
-_VERB = r"""(?:add|build|change|check|convert|create|debug|delete|draft|draw|explain|find|fix|generate|give|help
-    |implement|list|look|make|move|plan|recommend|refactor|remove|rename|replace|rewrite|run|send|show|suggest|swap
-    |tell|turn|update|write)(?![\w-])(?!\ (?:is|are)\b)"""
+_VERB = r"""(?:(?:add|build|change|check|convert|create|debug|delete|draft|draw|explain|find|fix|generate|give|help
+    |implement|list|look|make|move|plan|recommend|refactor|remove|rename|replace|retry|rewrite|run|send|show|suggest
+    |swap|tell|turn|update|write)(?![\w-])(?!\ (?:is|are)\b)
+    # These also open facts, as nouns: "Commit messages are in English".
+    | (?:book|bump|commit|connect|deploy|get|install|merge|open|push|revert|schedule|test|upgrade)
+      (?=\ (?:the|an?|it|this|that|them|these|those|to|and|rid)\b))"""
 # These start a question even with no comma before them.
 _ASKING = r"""(?:can|could|would|will)\ (?:you|u)\b | any\ (?:ideas?|tips|advice|suggestions|recommendations)\b
     | (?:how|what|where|which)\ (?:do|can|could|should|would|shall)\ (?:i|we|you)\b"""
@@ -29,6 +32,7 @@ _ORDER = rf"{_VERB}|(?:use|keep|put|include|read|leave|set|try|go|start|take|ens
 _REQUEST = re.compile(rf"{_FILLER}(?:(?P<order>{_ORDER})|{_QUESTION})", _FLAGS)
 _STANDING = re.compile(
     r"""\b(?:always|n?ever|whenever|from\ now\ on|going\ forward|future|in\ general|in\ mind|when\ you
+    | anywhere | in\ (?!th[eio])(?:[a-z]+\ )?[a-z]{3,}s
     | forget\ (?:that|i|my|we|our) | (?:this|our|my|all|every|any)\ (?:repo|project|codebase|answer|repl[yi])\w*)\b""",
     _FLAGS,
 )
@@ -37,9 +41,15 @@ _REASON = re.compile(
     (?=(?:i|im|ive|my|we|our|this\ (?:repo|project))\b)""",
     _FLAGS,
 )
+_REFERS_BACK = re.compile(r"\b(?:it|them)\W*$|\b(?:by|with|from) (?:that|it|them)\b")
+# Two people's facts, which may change apart: "Ann is vegan and Bo is coeliac".
+_TWO_SUBJECTS = re.compile(
+    r"(.{1,40} (?:is|has) [^,]{1,60}?),? and ((?:[A-Z][a-z]+|my [a-z]+(?: [A-Z]\w+)?) (?:is|has) .+)"
+)
 _OPENING = re.compile(
     rf"""{_FILLER}
-    (?:(?:remember|note|don'?t\ forget|(?:keep|bear)\ in\ mind)(?:\ that|\ this:|[,:]|(?=\ (?:i|my|we|our)\b))\ )?
+    (?:(?:remember|remind\ me|note|don'?t\ forget|(?:keep|bear)\ in\ mind)
+      (?:\ that|\ this:|[,:]|(?=\ (?:i|my|we|our)\b))\ )?
     (?:(?:since|because|as|given|considering)(?:\ that)?\ (?=(?:i|im|my|we|our)\b[^,]*$))?""",
     _FLAGS,
 )
@@ -54,13 +64,13 @@ _HYPOTHETICAL = re.compile(
 def statements(sentence: str) -> list[str]:
     plain = sentence.replace("’", "'")  # of the same length, so its positions hold for the sentence
     cuts = [0, *(position for cut in _CUT.finditer(plain) for position in cut.span()), len(plain)]
-    found = []
+    found: list[str] = []
     for start, end in zip(cuts[::2], cuts[1::2], strict=True):
         if request := _REQUEST.match(plain, start, end):
             reason = _REASON.search(plain, start, end)
             asked = plain[start : reason.start() if reason else end]
             # In "Don't use tabs, I hate them", the reason cannot stand alone.
-            is_rule = _STANDING.search(asked) or (reason and plain[:end].rstrip(".!").endswith((" it", " them")))
+            is_rule = _STANDING.search(asked) or (reason and _REFERS_BACK.search(plain, reason.end(), end))
             if not (request["order"] and is_rule):
                 start = reason.end() if reason and " if " not in asked else end
         elif "?" in plain[start:end][-3:]:
@@ -68,5 +78,6 @@ def statements(sentence: str) -> list[str]:
         opening = _OPENING.match(plain, start, end)
         part = sentence[opening.end() if opening else start : end].rstrip("?,;: ")
         if part and not _HYPOTHETICAL.match(plain, start, end):
-            found.append(part if "(" in part else part.replace(")", ""))
+            part = part if "(" in part else part.replace(")", "")
+            found += two.groups() if (two := _TWO_SUBJECTS.fullmatch(part)) else [part]
     return found

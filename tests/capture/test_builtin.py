@@ -170,3 +170,40 @@ def test_another_model_than_the_default_is_not_asked(embedder, monkeypatch):
     monkeypatch.setattr(embedder, "is_default", False)
     monkeypatch.setattr(embedder, "passage", None)
     assert capture([Message("user", FACT)], embedder).facts == [Fact(FACT, None, False)]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        f"Don't remember this, but {FACT}",
+        f"{FACT} Please don’t store that.",
+        f"off the record, {FACT}",
+        f"{FACT} Keep this between us",
+        "please forget what I said about my son being allergic to peanuts",
+        f"Forget that {FACT}",
+    ],
+)
+def test_a_message_that_asks_not_to_be_kept_is_not(kept, said):
+    assert kept(said) == []
+
+
+@pytest.mark.parametrize("said", ["I don't remember the recipe.", "Don't forget my order.", "Don't save this file."])
+def test_other_talk_of_remembering_keeps_nothing_out(kept, said):
+    assert FACT in kept(f"{said} By the way, {FACT}")
+
+
+def test_two_peoples_facts_are_two_notes(kept):
+    assert kept("My wife is vegan and my son is allergic to sesame.") == [
+        "My wife is vegan",
+        "my son is allergic to sesame.",
+    ]
+    assert len(kept("My wife and my son are allergic to sesame.")) == 1
+
+
+def test_a_reason_is_not_kept_without_what_it_refers_to(kept):
+    assert all("cache" in note for note in kept("don't cache the tokens, we got hurt by that last spring"))
+
+
+@pytest.mark.parametrize("said", ["install the linter with the tool we use", "book a room with Ola at 4pm on Friday"])
+def test_a_request_that_opens_with_a_word_that_is_also_a_noun_is_no_note(kept, said):
+    assert kept(said) == []
