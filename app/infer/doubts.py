@@ -12,7 +12,7 @@ from ..domain.note import Note
 from ..embedding.vectors import Floats, Passage, cosines, direction
 from ..fitted import likelihood
 from ..search.candidates import Candidate
-from ..search.subjects import are_other_subjects
+from ..search.subjects import allergens, are_other_subjects
 from ..search.words import terms
 from .kinds import is_english
 
@@ -34,6 +34,9 @@ _ENDING = re.compile(
     r"|\b(gone|done with|finished|ended|old|new|former|since|after|again|over to|back to|only|\w+ed (up|in|out|off))\b"
 )
 _ADDITION = re.compile(r"^(\w+('m| am)? )?also\b|\b(in addition|as well|too)\W*$")
+_LEFT_BEHIND = re.compile(
+    r"\b(?:from|off|instead of|no longer|stopped|quit|left|sold|(?:replac|dropp|ditch)ed)(?= (\S+ ?\S*))"
+)
 _NAME = re.compile(r"\b[A-Z][A-Za-z]+\b(?<!day)(?<!days)")  # a weekday is no name
 _TALK = re.compile(r"\?(?:\s|$)|! .{40}|\b(?:thanks|thank you|hey|wow|yeah|yep)\b")
 # What happened, or how someone feels about it, does not become untrue.
@@ -102,6 +105,8 @@ def pairs(
 def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
     if old.kind == "passing" or (old.kind == "plan" and old.last_day and old.last_day < new.last_stated.date()):
         return False  # it ends by itself
+    if old.projects and new.projects and set(old.projects).isdisjoint(new.projects):
+        return False
     # The same words for another day are another plan, unless they say that it has moved.
     # A habit that has "moved to Friday" reads as a plan too.
     return (old.kind, old.about) == (new.kind, new.about) or (announces_change and "plan" in (old.kind, new.kind))
@@ -109,6 +114,9 @@ def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
 
 def _are_distinct(old: _Wording, new: _Wording) -> bool:
     """Whether they are about other things, or are remarks in a conversation, or too short to be about anything."""
+    # An allergy that is told beside another fact must not be archived with it.
+    if (its := allergens(old.text)) and its.isdisjoint(new.terms) and "allerg" not in new.text:
+        return True
     texts = old.text, new.text
     is_short = max(text.count(" ") for text in texts) < 2
     return is_short or any(map(_TALK.search, texts)) or bool(_ADDITION.search(new.text)) or are_other_subjects(*texts)
@@ -122,7 +130,7 @@ def _wording(text: str) -> _Wording:
 
 
 def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
-    shared = old.terms & new.terms
+    shared, left = old.terms & new.terms, set(terms(" ".join(_LEFT_BEHIND.findall(new.text))))
     words = [side.text.replace(" now ", " ").split() for side in (old, new)]
     opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False))]
     opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
@@ -135,6 +143,7 @@ def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
         "same opening": opens_alike,
         "only the end differs": opens_alike and max(map(len, words)) - len(opening) <= 3,
         "change": new.changes,
+        "names what it leaves": new.changes and not left.isdisjoint(old.terms),
         "ending": bool(_ENDING.search(new.text)),
         "both change": old.changes and new.changes and not old.first & new.first,
         "old story": bool(_STORY.search(old.text)) > old.changes,

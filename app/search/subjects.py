@@ -31,8 +31,7 @@ def are_other_subjects(one: str, other: str) -> bool:
     if (first := _PERSON.match(one)) and (second := _PERSON.match(other)) and first.lastindex != second.lastindex:
         return True
     # A person can have any number of allergies, and none may ever be offered in another's place.
-    allergens, others = (set(terms(" ".join(map("".join, _ALLERGEN.findall(text))))) for text in (one, other))
-    if allergens - others and others - allergens:
+    if allergens(one) - allergens(other) and allergens(other) - allergens(one):
         return True
     if one != other and _OWNER.sub("", one) == _OWNER.sub("", other):
         return True
@@ -50,6 +49,10 @@ def are_other_subjects(one: str, other: str) -> bool:
     said, other_said = (terms(" ".join(words[:1])) or words[:2] for words in (rest, other_rest))
     is_exclusive = rest == other_rest and not _TRUE_OF_MANY.match(" ".join(rest))
     return said == other_said and not is_exclusive and len(longer) <= 3
+
+
+def allergens(text: str) -> set[int]:
+    return set(terms(" ".join(map("".join, _ALLERGEN.findall(text)))))
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:

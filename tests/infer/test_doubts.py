@@ -143,3 +143,18 @@ def test_a_fact_that_is_told_again_after_its_update_forms_a_doubt_with_it(told, 
     first, update = told("I work at Initech"), told("I now work at Hooli", timedelta(days=90))
     again = replace(first, note=replace(first.note, last_stated=START + timedelta(days=91)))
     assert doubted(again, update, use_model=use_model) == [update.note.text]
+
+
+def test_an_allergy_beside_another_fact_is_doubted_only_by_news_of_it(told):
+    old = told("Ines is vegan and her son is allergic to sesame.")
+    assert doubted(told("Ines is no longer vegan.", timedelta(days=30)), old) == []
+    assert doubted(told("Ines's son is no longer allergic to sesame.", timedelta(days=30)), old) == [old.note.text]
+
+
+@pytest.mark.parametrize(("project", "is_doubt"), [("project:shop", True), ("project:blog", False), ("captured", True)])
+def test_a_note_of_one_project_does_not_outdate_that_of_another(told, project, is_doubt):
+    old, new = told("The website uses Hugo."), told("The website uses Astro.", timedelta(days=30))
+    old, new = (
+        replace(one, note=replace(one.note, tags=(tag,))) for one, tag in ((old, "project:shop"), (new, project))
+    )
+    assert bool(doubted(new, old)) == is_doubt
