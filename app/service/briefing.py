@@ -9,7 +9,7 @@ from ..api import text
 from ..api.replies import Briefing
 from ..domain.curve import AsOf, is_spent
 from ..domain.filters import Filter, GivenFilter
-from ..domain.note import Note
+from ..domain.note import PROJECT, Note
 from ..domain.secrets import has_secret
 from . import Memory
 from .heartbeat import DUE_WITHIN
@@ -19,7 +19,7 @@ from .notes import all_shown, shown
 _CORE_FROM = 0.03
 _PASSING_FOR = timedelta(days=3)
 # Of the budget, what may be used when each part has had its first turn. Then they share what is left, in that order.
-_SHARES = {"pinned": 1.0, "core": 0.68, "unclassified": 0.68, "plans": 0.92, "passing": 1.0}
+_SHARES = {"pinned": 1.0, "core": 0.68, "unclassified": 0.68, "project": 0.8, "plans": 0.92, "passing": 1.0}
 _SHORTEST_LINE = 8  # tokens
 _MOST_READ = 200
 _UNCLASSIFIED = "Some notes wait for the embedding model to classify them, and were chosen by their score."
@@ -39,6 +39,10 @@ def briefing(
         pages["unclassified"] = notebook.page(
             replace(others.of_kinds("lasting"), is_classified=False), "score", as_of, limit
         )
+        if wanted.project:
+            listed = frozenset(note.id for name in ("core", "unclassified") for note in pages[name].notes)
+            own = replace(others.of_kinds("lasting"), tags=(*wanted.tags, PROJECT + wanted.project), exclude=listed)
+            pages["project"] = notebook.page(own, "newest", as_of, limit)
         pages["plans"] = notebook.page(others.plans(as_of.today, as_of.today + DUE_WITHIN), "soonest", as_of, limit)
         pages["passing"] = notebook.page(recent, "newest", as_of, limit)
     if wanted.pinned is False:

@@ -28,6 +28,14 @@ def test_it_gives_pins_then_the_user_then_plans_then_passing_notes(api):
     assert f"(2026-06-01) {PLAN} (for Fri 2026-06-19)" in api.get("/briefing?format=text").text
 
 
+def test_a_project_adds_its_own_lasting_notes_newest_first(api):
+    older = api.remember("Previews are served by Netlify", tags="project:shop", kind="lasting")["text"]
+    newer = api.remember("Invoices are numbered by the ledger", tags="project:shop", kind="lasting")["text"]
+    reply = api.get("/briefing?project=shop")
+    assert (texts(reply), reply.json["omitted"]) == ([ALLERGY, newer, older, PLAN, MOOD], 0)
+    assert not {older, newer} & {*texts(api.get("/briefing")), *texts(api.get("/briefing?project=garden"))}
+
+
 @pytest.mark.parametrize("budget", [15, 40, 60])
 def test_the_text_fits_the_budget_and_has_the_same_notes(api, budget):
     reply, text = api.get(f"/briefing?budget={budget}").json, api.get(f"/briefing?budget={budget}&format=text").text
