@@ -45,9 +45,13 @@ class Place:
         return {name: value for name, value in self.env.items() if "_LLM_" not in name}
 
 
+def is_in_folder() -> bool:
+    return any(map(os.path.exists, _IN_FOLDER))
+
+
 def for_command() -> Place:
     given = Place(dict(os.environ))
-    if given.address or any(map(os.path.exists, _IN_FOLDER)) or not (place := recorded()):
+    if given.address or is_in_folder() or not (place := recorded()):
         return given
     env = place.without_llm() | given.env  # an LLM was recorded for the hooks alone
     if "EBBNOTE_TOKEN" in place.env:  # a recorded server goes with its own token

@@ -34,6 +34,8 @@ def _add(agent: str, dry_run: bool, notebook: str | None, *, capture: bool, llm:
     new.agents[agent] = {"capture": capture, "llm": llm}
     if old and (old.address, old.notebook) != (new.address, new.notebook):
         warnings.append(f"This is another notebook than before, for {', '.join(new.agents)}. No note was moved.")
+    if place.is_in_folder() and not place.for_command().address:
+        warnings.append("This folder has a notebook of its own. Run commands elsewhere to reach the agents' notebook.")
     if not dry_run:
         with quiet():
             warnings += prepare(new)

@@ -111,3 +111,9 @@ def test_an_llms_key_is_recorded_only_while_an_agent_uses_it(user):
     assert files_holding(user.home, "hush-hush") == ["setup.json"]
     user.run("setup", "claude", "--remove")
     assert files_holding(user.home, "hush-hush") == []
+
+
+def test_it_warns_that_a_folders_own_notebook_hides_the_agents(user):
+    assert "of its own" not in user.run("setup", "claude", **OFF).stderr
+    (user.repository / "memory.json").touch()
+    assert "of its own" in user.run("setup", "claude", **OFF).stderr
