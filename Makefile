@@ -8,8 +8,10 @@ COMPILE := $(BIN)/python -m compileall -q app
 run: .venv/.run
 	$(BIN)/ebbnote serve
 
+# Many tests wait on other processes, so two cores have room for four workers.
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(COMPILE)
+	$(BIN)/pytest -n 4 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
