@@ -32,7 +32,7 @@ class Note(Struct, kw_only=True):
     last_stated: Time
     last_reviewed: Time
     review_count: int
-    stability: Annotated[float, Meta(description="In days.")]
+    stability: Annotated[float, Meta(description="In days, before the adaptive curve multiplies it.")]
     pinned: bool
     archived: bool
     replaced_by: str | None

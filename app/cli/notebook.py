@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from .. import operations
 from ..api import schemas, text
 from ..api.text import counted
+from ..domain.curve import Curve
 from ..domain.errors import NotFound
 from .context import Run, command
 from .terminal import MARKS, table
@@ -28,7 +29,7 @@ def status(run: Run, limit: int, **given: Any) -> None:
         reply.next = page.next
     notes, total = reply.notes, reply.total
     count = counted(total) if len(notes) == total else f"{len(notes):,} of {counted(total)}"
-    run.show(reply, [*table(notes), count] if notes else ["No notes."])
+    run.show(reply, [*table(notes, _curve(run)), count] if notes else ["No notes."])
 
 
 @command()
@@ -59,7 +60,7 @@ def tidy(run: Run, **given: Any) -> None:
     notes, count = reply.notes, reply.count
     more = [f"…and {count - len(notes):,} more."] if count > len(notes) else []
     done = f"Archived {counted(count)}." if reply.applied else f"Would archive {counted(count)}. Add --apply to do it."
-    run.show(reply, [*table(notes), *more, done] if count else ["Nothing to tidy."])
+    run.show(reply, [*table(notes, _curve(run)), *more, done] if count else ["Nothing to tidy."])
 
 
 @command(options_of=operations.BRIEFING)
@@ -75,3 +76,7 @@ def settings(run: Run, **given: Any) -> None:
     """Print the notebook's curve and time zone, or set them."""
     reply = run.call(operations.CHANGE_SETTINGS if given else operations.GET_SETTINGS, **given)
     run.show(reply, text.settings(reply))
+
+
+def _curve(run: Run) -> Curve:
+    return run.call(operations.GET_SETTINGS).curve

@@ -15,6 +15,7 @@ import msgspec
 
 from ..api.replies import Note
 from ..api.text import one_line, warning_lines
+from ..domain.curve import Curve, gain
 
 MARKS = {"active": "🟢", "decaying": "🟡", "fading": "🔴"}
 
@@ -38,7 +39,7 @@ def escaped(json_text: str) -> str:
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", json_text)
 
 
-def table(notes: Sequence[Note]) -> Iterator[str]:
+def table(notes: Sequence[Note], curve: Curve) -> Iterator[str]:
     """A line a note. On a terminal the text is cut to fit; into a pipe it goes whole."""
     import wcwidth
 
@@ -46,7 +47,7 @@ def table(notes: Sequence[Note]) -> Iterator[str]:
     columns = [
         ["ID", *(note.id for note in notes)],
         ["STRENGTH", *(f"{note.strength:.2f} {MARKS[note.status]}" for note in notes)],
-        ["STABILITY", *("pinned" if note.pinned else f"{note.stability:.1f}d" for note in notes)],
+        ["STABILITY", *(_stability(note, curve) for note in notes)],
         ["REVIEWED", *(str(note.last_reviewed.date()) for note in notes)],
     ]
     widths = [max(map(wcwidth.width, column)) + 2 for column in columns]
@@ -57,6 +58,10 @@ def table(notes: Sequence[Note]) -> Iterator[str]:
         cells = (wcwidth.ljust(column[row], width) for column, width in zip(columns, widths, strict=True))
         line = "".join(cells) + one_line(text)
         yield wcwidth.clip(line, 0, room - 1) + "…" if room and wcwidth.width(line) > room else line
+
+
+def _stability(note: Note, curve: Curve) -> str:
+    return "pinned" if note.pinned else f"{note.stability * gain(curve, note.kind, note.about):.1f}d"
 
 
 @contextmanager

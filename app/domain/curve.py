@@ -18,8 +18,7 @@ ACTIVE_FROM = 0.7
 DECAYING_FROM = 0.3
 LEAST_STABILITY = 1e-200  # dividing by less could overflow
 DAY = 86_400
-# What the adaptive curve multiplies a note's stability by.
-LASTING_GAIN, PASSING_GAIN = 180, 3
+LASTING_GAIN, PASSING_GAIN = 180, 3  # on the adaptive curve
 SHORT_LIVED: frozenset[Kind] = frozenset(["plan", "passing"])
 
 
@@ -68,11 +67,16 @@ def fades_from(note: Note, as_of: AsOf) -> datetime:
     return note.last_reviewed
 
 
+def gain(curve: Curve, kind: Kind, about: date | None) -> int:
+    """What the curve multiplies a note's stored stability by."""
+    if curve == "classic":
+        return 1
+    return LASTING_GAIN if kind == "lasting" or (kind == "plan" and about is None) else PASSING_GAIN
+
+
 def stability(note: Note, as_of: AsOf) -> float:
     """In days, on the curve in force."""
-    is_lasting = note.kind == "lasting" or (note.kind == "plan" and note.about is None)
-    gain = (LASTING_GAIN if is_lasting else PASSING_GAIN) if as_of.is_adaptive else 1
-    return max(note.stability, LEAST_STABILITY) * gain
+    return max(note.stability, LEAST_STABILITY) * gain(as_of.curve, note.kind, note.about)
 
 
 def decay(note: Note, as_of: AsOf) -> float:

@@ -182,6 +182,13 @@ def test_a_table_fits_the_terminal_and_a_pipe_gets_whole_texts(ebbnote, add):
     assert all(text in ebbnote("status").stdout for text in texts)
 
 
+def test_a_table_shows_the_stability_on_the_curve_in_force(ebbnote, add):
+    add("I am allergic to peanuts", "--kind", "lasting")
+    assert " 1.0d " in ebbnote("status").stdout
+    ebbnote("settings", "--curve", "adaptive")
+    assert " 180.0d " in ebbnote("status").stdout
+
+
 def test_status_lists_every_note(ebbnote):
     ebbnote("import", "-", input="".join(f"- Fact {number}\n" for number in range(600)))
     assert ebbnote("status").stdout.count("Fact") == 600
