@@ -97,7 +97,7 @@ class Importer:
         if (rest := len(warnings) - _MAX_WARNINGS) > 0:
             more = f"{rest:,} more warnings are not shown. To see a file's own, try it alone in a dry run."
             warnings = [*warnings[:_MAX_WARNINGS], more]
-        if self._messages:
+        if self._unread or (self._messages and not self._facts):
             found = f"Found {counted(self._facts, 'fact')} in {counted(self._messages, 'message')}."
             if self._unread:
                 found += f" Only English is read, so text in {counted(self._unread, 'message')} was passed over."

@@ -238,7 +238,8 @@ def test_a_history_is_captured_with_its_dates_and_resumes_after_a_failure(memory
 @file_store_only
 def test_a_chat_import_speaks_of_english_only_when_some_text_could_not_be_read(memory):
     english, german = "I am allergic to peanuts.", "Ich wohne seit Mai in Graz und habe eine Katze."
-    assert bring(memory, [chatgpt("a", english)], dry_run=True).warnings == ["Found 1 fact in 1 message."]
+    assert bring(memory, [chatgpt("a", english)], dry_run=True).warnings == []
+    assert bring(memory, [chatgpt("a", "What time is it?")]).warnings == ["Found 0 facts in 1 message."]
     assert bring(memory, [chatgpt("a", english, german)]).warnings == [
         "Found 1 fact in 2 messages. Only English is read, so text in 1 message was passed over."
     ]
