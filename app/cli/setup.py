@@ -70,6 +70,8 @@ def _remove(agent: str, dry_run: bool) -> None:
         else:
             place.record_path().unlink()
             shutil.rmtree(user_files.folder("STATE"), ignore_errors=True)
+            variable = next((name for name in place.VARIABLES if name in record.env), "EBBNOTE_PATH")
+            _say(f"For commands to reach it, set {variable}.")
     warn(warnings)
 
 

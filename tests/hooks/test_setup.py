@@ -43,7 +43,7 @@ def test_it_keeps_the_rest_is_safe_to_repeat_and_is_undone(user, agent):
     assert "up to date" in user.run("setup", agent).stdout
     assert user.files() == after
 
-    user.run("setup", agent, "--remove")
+    assert "set EBBNOTE_PATH" in user.run("setup", agent, "--remove").stdout
     assert {path: data for path, data in user.files().items() if ".local" not in path.parts} == before
     assert (user.home / ".local/share/ebbnote/memory.json").exists()
 
