@@ -1,5 +1,6 @@
 """Notes by their ids, and as callers see them."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -36,8 +37,10 @@ def named(reader: Reader, ids: Sequence[str]) -> Lazy[Note]:
     """The notes with these ids, each once. One unknown id fails them all."""
     distinct, lines = list(dict.fromkeys(ids)), dict[str, bytes]()
     for start in range(0, len(distinct), _READ_AT_ONCE):
-        lines |= {id: to_line(note) for id, note in reader.get(distinct[start : start + _READ_AT_ONCE]).items()}
+        notes = reader.get(distinct[start : start + _READ_AT_ONCE])
+        # Compressed, since the store holds these notes twice during a write, and this third copy lasts until the reply.
+        lines |= {id: zlib.compress(to_line(note), level=1) for id, note in notes.items()}
     if missing := [id for id in distinct if id not in lines]:
         listed = ", ".join(ascii(id[:64]) for id in missing[:5])
         raise NotFound(f"No note in this notebook has the id {listed}. Check the id, and the notebook's name.")
-    return Lazy([lines[id] for id in distinct], from_line)
+    return Lazy([lines[id] for id in distinct], zlib.decompress).map(from_line)
