@@ -34,12 +34,14 @@ class _Reader(SocketUnreader):  # type: ignore[misc]
 
     max_body_chunk = _PIECE
     allowance: float = _MOST_HEADER_BYTES
+    silent_since = math.inf  # while it waits for its client
 
     def chunk(self, size_hint: int | None = None) -> bytes:
         if self.allowance <= 0:
             raise LimitRequestHeaders(f"over {_MOST_HEADER_BYTES} bytes in all")
-        began = time.monotonic()
+        began = self.silent_since = time.monotonic()
         data: bytes = super().chunk(size_hint)
+        self.silent_since = math.inf
         # Hundreds of threads that wake at once would spend seconds contending for the interpreter, so they go in turn.
         if time.monotonic() - began > 0.05 and threading.active_count() > _MANY_THREADS:
             with _waking:
@@ -51,6 +53,7 @@ class _Reader(SocketUnreader):  # type: ignore[misc]
 class Worker(ThreadWorker):  # type: ignore[misc]
     def init_process(self) -> None:
         self._idle_since: dict[Any, float] = {}  # the connections with no request under way, oldest first
+        self._busy: set[Any] = set()  # the others
         self._spare: list[SimpleQueue[Any]] = []  # the inboxes of threads that wait for a connection
         super().init_process()
 
@@ -98,11 +101,14 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         prefix = dict(req.headers).get("SCRIPT_NAME") or os.environ.get("SCRIPT_NAME", "")
         req.path = req.path if req.path.startswith(prefix) else prefix + req.path
         self._idle_since.pop(conn, None)
+        self._busy.add(conn)
         conn.parser.unreader.allowance = math.inf
         try:
             keep_alive: bool = super().handle_request(req, conn)
         except BlockingIOError:  # the client took nothing for too long
             keep_alive = False
+        finally:
+            self._busy.discard(conn)
         self._idle_since[conn] = time.monotonic()
         # A client that sends all of a refused body before it reads must still get the reply.
         with suppress(OSError, ParseException):
@@ -122,3 +128,9 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             self._idle_since.pop(conn, None)
             with suppress(OSError):
                 conn.sock.shutdown(socket.SHUT_RDWR)
+        # With none idle, the upload that has been silent longest ends, and is told that its body was cut short.
+        if len(self._busy) >= self.worker_connections and (busy := self._busy.copy()):
+            conn = min(busy, key=lambda conn: conn.parser.unreader.silent_since)
+            if now - conn.parser.unreader.silent_since > _JUST_ARRIVED:
+                with suppress(OSError):
+                    conn.sock.shutdown(socket.SHUT_RD)

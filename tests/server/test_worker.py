@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import select
 import socket
 import sys
 from contextlib import ExitStack
@@ -89,6 +90,20 @@ def test_a_full_server_drops_idle_connections_and_no_upload(start_server, connec
     assert server.stop() == 0
     assert idle[-1].recv(1) == b""
     assert "SIGKILL" not in server.log
+
+
+def test_a_server_full_of_uploads_ends_one_that_is_silent(start_server, connect):
+    server = start_server(command=[*GUNICORN, "--worker-connections", "8"], cwd=ROOT, **SETTINGS)
+    uploads = []
+    for _ in range(8):
+        uploads.append(connect(server, head("POST /import", TOKEN, "Content-Length: 5\r\nExpect: 100-continue\r\n")))
+        assert uploads[-1].recv(99).startswith(b"HTTP/1.1 100")
+    assert reply(connect(server, head("GET /health")))[0] == 200
+    (ended,), _, _ = select.select(uploads, [], [], 30)
+    assert b"cut short" in reply(ended)[1]
+    for upload in set(uploads) - {ended}:
+        upload.sendall(b"- Tea")
+        assert reply(upload)[0] == 200
 
 
 def test_one_connection_serves_many_requests_under_script_name_and_bounds_their_headers(start_server, connect):
