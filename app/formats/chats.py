@@ -145,8 +145,9 @@ def _typed(line: Any) -> dict[str, object] | None:
             pass
         case {"message": {"content": [{"type": "tool_result"}, *_]}}:
             return None
-        case {"type": "user", "message": {"content": content}} if not any(map(line.get, _NOT_PROMPTS)):
-            pass
+        case {"type": "user", "message": {"content": content}} | {"message": {"role": "user", "content": content}}:
+            if any(map(line.get, _NOT_PROMPTS)):
+                return None
         case _:
             return None
     text = _INJECTED.sub("", _text(content))

@@ -140,6 +140,12 @@ def test_only_what_the_user_typed_is_read_from_a_transcript(end):
     assert len(batches[-1].warnings) == ("mess" in end)
 
 
+@pytest.mark.parametrize("kind", [{}, {"type": "usr"}])
+def test_a_prompt_in_a_transcript_is_known_by_its_role_whatever_its_type(kind):
+    line = {"uuid": "u1", "parentUuid": None, "sessionId": "s1", "timestamp": "2025-05-03T09:00:00Z"}
+    assert said(read(json.dumps(line | kind | {"message": {"role": "user", "content": "Hi"}}))) == [("s1", "Hi", 3)]
+
+
 MESSAGES = [
     {"role": "system", "content": "Be brief"},
     {"role": "assistant", "content": "Hi"},
