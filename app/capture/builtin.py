@@ -17,12 +17,20 @@ if TYPE_CHECKING:
 _WORTH_EMBEDDING = 0.04  # of the odds needed; from further off, the model does not make up the difference
 # The odds that a statement needs. In a long prompt about a task they multiply with each sentence past the second,
 # since its requirements look like facts when read alone. A statement that is marked as lasting is spared that.
-_ODDS, _ODDS_IF_TECHNICAL, _ODDS_IF_ASKED, _PER_SENTENCE = 1.0, 3.0, 0.2, 4
+_ODDS, _ODDS_IF_TECHNICAL, _PER_SENTENCE = 1.0, 3.0, 4
 _SURELY_WORK = 0.6  # a fact that is wrongly about the work is hidden in other projects, which is the worse mistake
 _NOT_ENGLISH = "Without an LLM, capture reads only English. Nothing was kept from text that it could not read."
 
-_ASKED_TO_KEEP = re.compile(r"(?i)(?<!i )(?<!n't )\bremember(?: that| this|:)|\bfor future reference\b")
-_MARKED = re.compile(r"(?i)\b(?:btw|by the way|now on|going forward|in future|in general|i (?:always|never) use)\b")
+# What follows this is kept whatever its odds. "Remember that bug we had" only recalls something.
+_ASKED_TO_KEEP = re.compile(
+    r"""(?ix)(?:^|[,;:]\ |\b(?:and|also|please)\ )(?:remember(?:\ that|\ this:|:)|for\ future\ reference[,:]?)
+    \ (?!\w+\ (?:i|we|you|that|from|with|when|where)\b)(?=\S+\ \S)"""
+)
+_MARKED = re.compile(
+    r"""(?ix)\b(?:btw|by\ the\ way|now\ on|going\ forward|in\ future|in\ general|i\ (?:always|never)\ use
+    |(?<!i\ )(?<!n't\ )remember\ th(?:at|is)|future\ reference)\b"""
+)
+_RULE = re.compile(r"(?i)(?:(?:you \w+ )?(?:always|never)|don['’]?t|do not|(?:this|our) (?:repo|project) uses) ")
 _PRONOUN = re.compile(r"(?i)(?:(he|she|his|her)|they|their|its?|that(?=['’]s| is| means| was))\b")
 _PERSON = re.compile(r"\b(?:[Mm]y|[Oo]ur) [a-z-]+(?:,? [A-Z][a-z]+)?|(?<=[a-z,] )[A-Z][a-z]+(?<!day)\b")
 _ASKED_OF_USER = re.compile(r"(?i)(?:wh\w+|how)\b[^.!?,\n]{0,30}\b(your?\b[^.!?,\n]{1,50})\?\s*$")
@@ -39,7 +47,7 @@ def capture(messages: Sequence[Message], embedder: "Embedder | None") -> Capture
                 _, odds, is_technical = judge(f"{restated} {typed[0]}", embedder)
                 if odds >= 3 * _ODDS and not is_technical:
                     found.append(Fact(f"{typed.pop(0)} (asked: {question[0].strip()})", None, False))
-            english = list(filter(is_english, typed))
+            english = [sentence for sentence in typed if is_english(sentence) or _RULE.match(sentence)]
             unread = "".join(sentence for sentence in typed if sentence not in english)
             if len(unread) > max(15, sum(map(len, english))) or sum(map(ord, unread)) > 1000 * len(unread):
                 warnings = [_NOT_ENGLISH]
@@ -75,14 +83,15 @@ def _facts(typed: list[str], lines: int, embedder: "Embedder | None") -> list[Fa
     strictness = _PER_SENTENCE ** max(length * likelihood("technical", cues(" ".join(rest))) - 1, 0)
     kept, last_kept = list[Fact](), None
     for place, text in stated:
-        is_asked = _ASKED_TO_KEEP.search(typed[place])
+        is_asked = any(typed[place].startswith(text, ask.end()) for ask in _ASKED_TO_KEEP.finditer(typed[place]))
         is_marked = is_asked or _MARKED.search(typed[place]) or OWN_WORDS.search(typed[0].rpartition(":")[0])
         fact, odds, is_technical = judge(text, embedder, 1 if is_marked else strictness)
-        needed = (_ODDS_IF_TECHNICAL if is_technical else _ODDS) * (1 if is_marked else strictness)
+        needed = _ODDS_IF_TECHNICAL if is_technical and not _RULE.match(text) else _ODDS
+        needed *= 1 if is_marked else strictness
         pronoun = _PRONOUN.match(text)
         if pronoun and last_kept == place - 1 and odds >= needed / 2:
             kept[-1] = kept[-1]._replace(text=f"{kept[-1].text.rstrip('.')}. {fact.text}")
-        elif odds >= (_ODDS_IF_ASKED if is_asked else needed):
+        elif is_asked or odds >= needed:
             subject = _subject(typed[place - 1], is_person=bool(pronoun[1])) if pronoun and place else ""
             kept.append(fact._replace(text=f"{subject} {fact.text}".strip()))
         else:

@@ -21,7 +21,7 @@ _FLAGS = re.VERBOSE | re.IGNORECASE
 
 _CUT = re.compile(
     rf"""(?<!going\ forward)(?<!now\ on)(?<!future)(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
-      (?={_FILLER}(?:{_VERB}|{_QUESTION}|which\ [^,]*\?
+      (?={_FILLER}(?:{_VERB}|{_QUESTION}|which\ [^,]*\?|remember\ that\ \w
         |i(?:\ need|\ want|'d\ like|(?:'m|\ was)\ (?:looking|wondering|trying|not\ sure))\b))
     | \ and\ (?=need\ (?:an?|some)\ ) | (?:\ and|\ but)?\ (?={_ASKING}|
     (?:please|pls)\ {_VERB}) | (?:{_PAUSE}|\ )(?=btw\ |by\ the\ way,?\ )""",
@@ -32,7 +32,7 @@ _ORDER = rf"{_VERB}|(?:use|keep|put|include|read|leave|set|try|go|start|take|ens
 _REQUEST = re.compile(rf"{_FILLER}(?:(?P<order>{_ORDER})|{_QUESTION})", _FLAGS)
 _STANDING = re.compile(
     r"""\b(?:always|n?ever|whenever|from\ now\ on|going\ forward|future|in\ general|in\ mind|when\ you
-    | anywhere | in\ (?!th[eio])(?:[a-z]+\ )?[a-z]{3,}s
+    | anywhere | without\ asking | in\ (?!th[eio])(?:[a-z]+\ )?[a-z]{3,}s
     | forget\ (?:that|i|my|we|our) | (?:this|our|my|all|every|any)\ (?:repo|project|codebase|answer|repl[yi])\w*)\b""",
     _FLAGS,
 )

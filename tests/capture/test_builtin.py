@@ -121,6 +121,35 @@ def test_a_bare_rule_fact_or_change_is_kept_as_about_the_work(embedder, said):
 
 
 @pytest.mark.parametrize(
+    "said",
+    [
+        "Don't mock the database in tests.",
+        "Do not add dependencies without asking first.",
+        "this repo uses deno, not node",
+        "You should never commit directly to master.",
+        "never swallow exceptions silently",
+    ],
+)
+def test_a_technical_statement_that_is_worded_as_a_rule_is_kept(embedder, said):
+    assert [fact.text for fact in capture([Message("user", said)], embedder).facts] == [said]
+
+
+@pytest.mark.parametrize(
+    ("said", "notes"),
+    [
+        ("Remember that the API is versioned by header.", ["the API is versioned by header."]),
+        ("rebase this, and remember that tags come from stable", ["tags come from stable"]),
+        ("For future reference, the retry is in the client.", ["the retry is in the client."]),
+        ("Remember that bug we had in the parser.", []),
+        ("Do you remember that the API is versioned by header?", []),
+        ("I remember that the button was blue.", []),
+    ],
+)
+def test_an_order_to_remember_is_obeyed_however_unlikely_the_fact(kept, said, notes):
+    assert kept(said) == notes
+
+
+@pytest.mark.parametrize(
     "said", ["never loads on my phone", "Staging is throwing a 500.", "the avatar moved to the right"]
 )
 def test_a_fault_that_is_worded_like_a_rule_fact_or_change_is_not_kept(embedder, said):
