@@ -1,6 +1,8 @@
 """Reads for a person who is looking through a notebook. Each is bounded."""
 
+from collections.abc import Sequence
 from datetime import timedelta
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -9,11 +11,12 @@ from ..api.text import counted
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED
 from . import Memory
+from .doubts import Pair, open_pairs
 from .notes import all_shown
 from .remember import embedded
 
 _LATELY = timedelta(days=14)
-_MOST_CAPTURED = 200
+_MOST_CAPTURED, _MOST_READ = 200, 1000
 _SIMILAR = 3
 _COMPARED = 1000  # characters. Only a note's first passage is compared.
 
@@ -22,8 +25,14 @@ def captured_lately(memory: Memory) -> list[replies.Note]:
     """Newest first, less those that the user has kept. A review does not count, since hooks make reviews too."""
     as_of = memory.as_of()
     where = Filter(tags=(CAPTURED,), pinned=False, since=as_of.now - _LATELY)
-    page = memory.notebook.page(where, "newest", as_of, _MOST_CAPTURED)
-    return all_shown((note for note in page.notes if not note.confirmed), as_of)
+    page = memory.notebook.page(where, "newest", as_of, _MOST_READ)
+    return all_shown(islice((note for note in page.notes if not note.confirmed), _MOST_CAPTURED), as_of)
+
+
+def doubted_notes(memory: Memory, doubts: Sequence[replies.DoubtedPair]) -> list[Pair]:
+    """The whole notes, since a doubt's own reply lacks the times that decide which side is newer."""
+    notes = memory.notebook.get([side.id for doubt in doubts for side in (doubt.old, doubt.new)]) if doubts else {}
+    return open_pairs((notes[doubt.old.id] for doubt in doubts if doubt.old.id in notes), notes)
 
 
 def band_counts(memory: Memory, where: Filter) -> dict[str, int]:

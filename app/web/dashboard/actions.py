@@ -75,7 +75,7 @@ def archive_spent() -> Response:
 
 @bp.post("/notes/<id>/settle")
 def settle(id: str) -> Response:
-    """Of two notes in doubt, this one holds. Undoing that opens the doubt again."""
+    """Of two stored notes, this one holds. Undoing that leaves both live, and opens their doubt again."""
     viewer, form = authenticate_writer()
     steps = undoable.supersede(viewer.memory, old=_ids(form)[0], new=id)
     return notices.go_back("Replaced. The other note is archived.", undo=steps)
@@ -83,11 +83,11 @@ def settle(id: str) -> Response:
 
 @bp.post("/notes/<id>/replace")
 def replace(id: str) -> Response:
-    """This note replaces a similar one. Undoing that puts the old one back in its place."""
+    """A note that was just typed replaces a similar one. Undoing that puts the old one back in its place."""
     viewer, form = authenticate_writer()
     old = _ids(form)[0]
-    undoable.supersede(viewer.memory, old=old, new=id)
-    return notices.go_back("Replaced. The old note is archived.", replaced=old, new=id)
+    steps = undoable.supersede(viewer.memory, old=old, new=id)
+    return notices.go_back("Replaced. The old note is archived.", replaced=old, new=id, undo=steps)
 
 
 @bp.post("/notes/<id>/reinstate")

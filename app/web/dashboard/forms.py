@@ -8,7 +8,7 @@ whether an agent changed the same field while the page was open.
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...api import replies, schemas
@@ -21,7 +21,7 @@ _WHEN_BLANK: dict[str, Any] = {"about": None, "ends": None, "metadata": {}}
 
 
 def shown(note: Note | replies.Note) -> dict[str, str]:
-    needs_list = any("," in tag or tag.startswith("[") for tag in note.tags)
+    needs_list = any("," in without_hashes(tag) or tag.startswith("[") for tag in note.tags)
     values = {name: str(getattr(note, name) or "") for name in FIELDS} | {
         "tags": json.dumps(note.tags, ensure_ascii=False) if needs_list else ", ".join(note.tags),
         "score": str(note.score),
@@ -46,12 +46,17 @@ def draft(form: Mapping[str, Any]) -> dict[str, str]:
 
 def new_note(typed: Mapping[str, str]) -> dict[str, Any]:
     """A field left blank is for Ebbnote to fill."""
-    return schemas.load(schemas.Remember(), {name: typed[name] for name in _NEW_NOTE if name in typed})
+    return schemas.load(schemas.Remember(), _values(typed, _NEW_NOTE))
 
 
 def edits(typed: Mapping[str, str]) -> dict[str, Any]:
-    given = {name: typed[name] or _WHEN_BLANK.get(name, "") for name in FIELDS if name in typed}
+    given = {name: value or _WHEN_BLANK.get(name, "") for name, value in _values(typed, FIELDS).items()}
     return schemas.load(schemas.Edit(), given | ({"original": None} if "drop_original" in typed else {}))
+
+
+def without_hashes(tags: str) -> str:
+    """Tags are shown as #one #two, so people type them so. A JSON list is taken as it is."""
+    return tags if tags.startswith("[") else re.sub(r"(?:^|[\s,])#", ",", tags)
 
 
 def clashes(typed: Mapping[str, str], note: Note | replies.Note) -> dict[str, str]:
@@ -64,6 +69,10 @@ def clashes(typed: Mapping[str, str], note: Note | replies.Note) -> dict[str, st
 def refuse_clashes(typed: Mapping[str, str], note: Note) -> None:
     if clashes(typed, note):
         raise Conflict("This note changed while you were editing it, so nothing was saved.")
+
+
+def _values(typed: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
+    return {name: without_hashes(typed[name]) if name == "tags" else typed[name] for name in names if name in typed}
 
 
 def _digest(value: str) -> str:

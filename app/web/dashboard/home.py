@@ -1,6 +1,5 @@
 """The home page: what needs the user, then the list of notes with its search and filters."""
 
-import re
 from collections import Counter
 from datetime import date
 from functools import partial
@@ -26,6 +25,7 @@ bp = Blueprint("home", __name__)
 # A search ranks every note that is at all close, so its tail is mostly noise.
 BEST = 10
 _MOST_LISTED = 20  # plans, and doubts
+_DOUBTS_SHOWN = 3
 # Other parameters are ignored, since sites add their own to links.
 _FILTERS = ("q", "status", "kind", "category", "tag", "pinned", "source", "project", "meta", "archived", "sort")
 _PAGING = ("cursor", "top_k")
@@ -52,6 +52,7 @@ def page() -> Response:
         found=found,
         pulse=pulse,
         due=_by_day(pulse.due, viewer.as_of.today) if pulse else {},
+        doubts=overview.doubted_notes(memory, pulse.doubts[:_DOUBTS_SHOWN]) if pulse else [],
         most_listed=_MOST_LISTED,
         captured=overview.captured_lately(memory) if pulse else [],
         similar=overview.similar_to(memory, notice["new"]) if "new" in notice else [],
@@ -71,8 +72,8 @@ def search() -> Response:
 def _found(viewer: Viewer, chosen: dict[str, Any], pulse: replies.Pulse | None) -> dict[str, Any]:
     """The notes to list, and how many are in each band, whichever band is chosen."""
     question: dict[str, str] = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
-    if "tag" in chosen and not chosen["tag"].startswith("["):  # tags are shown as #one #two, so people type them so
-        chosen["tag"] = re.sub(r"(?:^|[\s,])#", ",", chosen["tag"])
+    if "tag" in chosen:
+        chosen["tag"] = forms.without_hashes(chosen["tag"])
     if "meta" in chosen:
         chosen["meta"] = [pair.strip() for pair in request.args.getlist("meta") if pair.strip()]
     if is_spent := chosen.get("status") == "spent":

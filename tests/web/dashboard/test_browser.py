@@ -191,6 +191,54 @@ def test_typing_outlasts_other_buttons_until_it_is_saved(open_page, call, has_sc
     assert (saved["text"], saved["pinned"]) == ("Tea is at five", True)
 
 
+def test_back_puts_no_saved_text_into_a_form(open_page, call):
+    page = open_page()
+    page.get_by_label("Add a note").fill("Gate code is 1111")
+    click(page, "Remember")
+    page.get_by_label("Add a note").fill("Half a thought")
+    page.go_back()
+    expect(page.get_by_label("Add a note")).to_have_value("Half a thought")
+
+    click(page, "Gate code is 1111", "link")
+    page.keyboard.press("e")
+    page.get_by_label("Text").fill("Gate code is 2222")
+    page.get_by_label("Category").select_option("tech")
+    click(page, "Save")
+    address = f"/notes/{call('GET', '/notes')['notes'][0]['id']}"
+    call("PATCH", address, text="Gate code is 3333", category="general")
+    page.go_back()
+    page.keyboard.press("e")
+    page.get_by_label("Importance").fill("0.9")
+    page.reload()
+    page.keyboard.press("e")
+    press(page, "Control+Enter")
+    saved = call("GET", address)["note"]
+    assert (saved["text"], saved["category"], saved["score"]) == ("Gate code is 3333", "general", 0.9)
+
+
+def test_back_shows_no_tick_filter_or_prompt_that_belongs_to_another_page(open_page, call):
+    call("POST", "/import", notes=[{"text": f"N{n}", "created": "2025-01-01"} for n in range(4)])
+    page = open_page()
+    page.get_by_label("Kind of note").focus()
+    press(page, "ArrowDown")
+    expect(page.get_by_label("Kind of note")).to_be_focused()
+    page.go_back()
+    expect(page.get_by_label("Kind of note")).to_have_value("")
+
+    click(page, "Review", "link")
+    page.keyboard.type("jxjx")
+    press(page, "a")
+    page.go_back()
+    expect(page.locator("#bulk output")).to_have_text("0 selected")
+
+    click(page, "Briefing", "link")
+    for prompt in ("What is for dinner?", "Which port is it?"):
+        page.get_by_label("Try a prompt").fill(prompt)
+        click(page, "Try it")
+    page.go_back()
+    expect(page.get_by_label("Try a prompt")).to_have_value("What is for dinner?")
+
+
 def test_saving_an_untouched_form_changes_nothing(open_page, call):
     text = "\n  One\r\ntwo\rthree\x85\x0c\u2028 &amp; </textarea> 🌊\n\n"
     fields = {"tags": ["a,b", "[c", '"d"'], "score": 1e-7, "source": " two\nlines\t", "pinned": True}
@@ -241,6 +289,9 @@ def test_no_page_is_wider_than_a_small_phone(open_page, call, server, notebook):
         ),
     ):
         page.goto(f"{server.url}{path}?notebook={notebook}")
+        page.keyboard.press("e")
+        for box in page.locator("textarea").all():
+            box.fill("W" * 200)
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
         sizes = "all => all.filter(one => one.checkVisibility()).map(one => one.getBoundingClientRect().height)"
         assert min(page.locator("nav a, summary, select, button:not([aria-hidden])").evaluate_all(sizes)) >= 44, path

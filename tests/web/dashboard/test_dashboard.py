@@ -181,6 +181,16 @@ def test_an_edit_saves_only_the_fields_that_were_changed(api):
 
 
 @file_store_only
+def test_tags_may_be_typed_as_they_are_shown_and_one_with_a_hash_of_its_own_is_kept(api):
+    send(api, "remember", text="Coffee", tags="#one #two, c#")
+    assert api.get("/notes").json["notes"][0]["tags"] == ["one", "two", "c#"]
+    note = api.remember("Tea", tags=["#general"])
+    page = api.get(f"/dashboard/notes/{note['id']}")
+    send(api, f"notes/{note['id']}/edit", **edit_form(page), tags=field(page, "tags").replace("]", ', "hot"]'))
+    assert stored(api, note)["tags"] == ["#general", "hot"]
+
+
+@file_store_only
 def test_a_notes_page_names_the_day_it_will_fade(api):
     address = f"/dashboard/notes/{(note := api.remember('Tea'))['id']}"
     page = api.get(address).text
@@ -315,7 +325,10 @@ def test_a_replacement_goes_by_id_inherits_and_can_be_turned_round(api):
     twin = api.remember("Staging uses port 7000", category="event", created="2026-02-01")
     new = api.remember("Staging uses port 7000", category="event")
     address = f"/dashboard/notes/{new['id']}"
-    assert f'/replace" name="id" value="{old["id"]}"' in api.get(address).text
+    before = api.get("/export").text
+    press(api, press(api, api.get(address), "Replace"), "Undo")  # on its own page, the note was not typed for this
+    press(api, send(api, f"notes/{new['id']}/replace", id=old["id"]), "Keep both")
+    assert api.get("/export").text == before
 
     page = send(api, f"notes/{new['id']}/replace", id=old["id"])
     assert [stored(api, new)[name] for name in ("pinned", "score", "tags")] == [True, 0.9, ["infra"]]

@@ -38,6 +38,22 @@ def test_each_way_of_settling_a_doubt_can_be_undone(api):
         assert api.get("/export").text == before
 
 
+def test_a_doubt_is_dated_by_when_each_side_was_last_said(api):
+    api.remember("The standup is at 9:30", created="2026-01-01")
+    api.remember("The standup is now at 10:00", created="2026-05-01")
+    api.remember("The standup is at 9:30")
+    assert "Newer · just now The standup is at 9:30" in section(api.get("/"), "Has this changed?")
+
+
+@file_store_only
+def test_older_captures_follow_once_the_newest_are_kept(api, clock):
+    notes = [
+        {"text": f"Fact {number}", "tags": ["captured"], "created": clock.now.isoformat()} for number in range(230)
+    ]
+    api.post("/import", json={"notes": notes})
+    assert "Keep all 30" in press(api, api.get("/"), "Keep all 200").text
+
+
 def test_a_capture_is_shown_with_its_source_until_the_user_keeps_it(api, clock):
     for text, source in (("I am allergic to peanuts.", "chat-1"), ("I never use default exports.", "chat-2")):
         clock.advance(days=15)

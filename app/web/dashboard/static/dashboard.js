@@ -18,6 +18,9 @@ for (const time of all("time[data-local]")) {
 // A page that answered a form takes the address that the form came from, so that a reload sends nothing again.
 if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
 
+// A page that Back brings out of the browser's cache has the notes and the fields as they were.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 // Typing. It is kept for this tab until it is saved, so each field can go back to its own form: see base.html.
 
 for (const control of all("form [form=act]")) {
@@ -102,9 +105,13 @@ function move(step) {
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || !event.key) return;
+  const isSending = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+  if (isSending && event.target.matches("form :is(input, select, textarea)")) {
+    event.preventDefault();
+    return event.target.form.requestSubmit();
+  }
   if (event.target.matches(FIELD)) {
     if (event.key === "Escape") event.target.blur();
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
     return;
   }
   if (event.ctrlKey || event.metaKey || event.altKey) return;
@@ -117,7 +124,7 @@ document.addEventListener("keydown", (event) => {
   // No key acts on a note that cannot be seen. It brings the note into view instead.
   const subjects = control.closest("#bulk") ? ticked().map((tick) => tick.closest(".row")) : [control.closest(".row")];
   if (subjects[0] && !subjects.some(isInView)) return show(subjects[0]);
-  control.click();
+  if (!control.matches("[open] > summary")) control.click();
   const text = control.matches("summary") ? control.parentElement.querySelector("textarea") : null;
   text?.focus();
   text?.setSelectionRange(text.textLength, text.textLength);
@@ -139,7 +146,6 @@ document.addEventListener("submit", (event) => {
 });
 
 addEventListener("pageshow", () => {
-  document.body.ariaBusy = null;
   const place = JSON.parse(sessionStorage.place ?? "{}");
   if (place.page !== location.href) return;
   delete sessionStorage.place;
@@ -169,8 +175,15 @@ function showSelection() {
 
 if (bulk) addEventListener("pageshow", showSelection);
 
+// An arrow key changes a filter, which loads the page. The next press must find the same filter.
+document.querySelector(`#search select[name="${sessionStorage.filter}"]`)?.focus();
+delete sessionStorage.filter;
+
 document.addEventListener("change", ({ target }) => {
-  if (target.matches(".filters select")) target.form.requestSubmit();
+  if (target.matches(".filters select")) {
+    sessionStorage.filter = target.name;
+    target.form.requestSubmit();
+  }
   if (target.id === "all") for (const tick of ticks) tick.checked = target.checked;
   if (bulk) showSelection();
   if (target.type === "file") {
