@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any
@@ -19,6 +19,7 @@ from ..domain.note import (
     clean_tags,
     split_tags,
 )
+from ..domain.secrets import MASK, has_secret
 from ..domain.times import YEARS, read_time_or_day, zone_named
 from ..domain.unicode import UNSTORABLE
 
@@ -95,7 +96,17 @@ class Tags(fields.List[str]):
                 raise ValidationError('Starts like a JSON list but is not one. Send ["a", "b"] or a, b.') from None
         if not isinstance(value, list | tuple) or not all(isinstance(tag, str) for tag in value):
             raise ValidationError('Must be a list of strings, or a string such as "a, b".')
-        return tuple(super()._deserialize(clean_tags(value)[: MAX_TAGS + 1], attr, data, **kwargs))
+        return tuple(super()._deserialize(self._cleaned(value)[: MAX_TAGS + 1], attr, data, **kwargs))
+
+    def _cleaned(self, tags: Sequence[str]) -> tuple[str, ...]:
+        return clean_tags(tags)
+
+
+class NoteTags(Tags):
+    """A secret becomes MASK, which the use case drops with a warning. In lower case, some could not be told."""
+
+    def _cleaned(self, tags: Sequence[str]) -> tuple[str, ...]:
+        return clean_tags(MASK if has_secret(tag) else tag for tag in tags)
 
 
 class Time(fields.String):

@@ -15,9 +15,24 @@ from ..domain.note import (
     MAX_SOURCE,
     MAX_TEXT,
 )
-from ..domain.secrets import has_secret
 from ..domain.unicode import UNSTORABLE
-from .field_types import Choice, Day, Id, IdList, Messages, Object, Pairs, Project, Score, Tags, Text, Time, Whole, Zone
+from .field_types import (
+    Choice,
+    Day,
+    Id,
+    IdList,
+    Messages,
+    NoteTags,
+    Object,
+    Pairs,
+    Project,
+    Score,
+    Tags,
+    Text,
+    Time,
+    Whole,
+    Zone,
+)
 
 MAX_BODY = 256 * 2**10
 MAX_IMPORT = 16 * 2**20
@@ -78,7 +93,7 @@ class Nothing(Request):
 
 
 class Described(Request):
-    tags = Tags(metadata=_about("Key words; lower-cased.", ["postgres", "staging"]))
+    tags = NoteTags(metadata=_about("Key words; lower-cased.", ["postgres", "staging"]))
     score = Score(metadata=_about("Importance, 0 to 1.", 0.7))
     category = Choice(*CATEGORIES)
     source = Text(MAX_SOURCE, blank=True, metadata=_about("The conversation or document that it came from."))
@@ -87,10 +102,6 @@ class Described(Request):
     about = Day(metadata=_about("The day that a plan falls on, YYYY-MM-DD. Read from the text if not given."))
     ends = Day(metadata=_about("A plan's last day, if it spans several."))
     metadata = Object(metadata=_about("Your own JSON object, up to 2 KiB. Not searched."))
-
-    @post_load
-    def _no_secret_is_a_tag(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
-        return data | ({"tags": tuple(tag for tag in data["tags"] if not has_secret(tag))} if "tags" in data else {})
 
 
 class Remember(Described):

@@ -80,7 +80,10 @@ class Remote:
     def import_files(self, paths: Sequence[Path], dry_run: bool, report: Progress) -> replies.Imported:
         """Several files go as one zip, so that they are still all or nothing."""
         if len(paths) > 1 or paths[0].is_dir():
-            return self.import_data(_zipped(paths), "files.zip", dry_run)
+            data, warnings = _zipped(paths)
+            reply = self.import_data(data, "files.zip", dry_run)
+            reply.warnings += warnings
+            return reply
         if str(paths[0]) == "-":
             return self.import_data(sys.stdin.buffer.read(schemas.MAX_IMPORT + 1), "", dry_run)
         with paths[0].open("rb") as file:
@@ -107,13 +110,18 @@ def open_caller(place: Place, notebook: str | None = None, clock: Clock = utc_no
     return Local(build_service(read_settings(place.env), clock).open(name or DEFAULT_NOTEBOOK))
 
 
-def _zipped(paths: Sequence[Path]) -> bytes:
-    packed = io.BytesIO()
+def _zipped(paths: Sequence[Path]) -> tuple[bytes, list[str]]:
+    """The files that a local import would read, and the warnings about the others."""
+    from ..formats import folders, report  # slow to import
+
+    packed, linked, others = io.BytesIO(), report.Tally(folders.LINKED), report.Tally(folders.OTHER_KINDS)
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in paths:
-            for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-                name = file.relative_to(path if path.is_dir() else path.parent)
-                is_hidden = any(part.startswith(".") or part == "node_modules" for part in name.parts)
-                if not (is_hidden or file.is_dir() or packed.tell() > schemas.MAX_IMPORT):
-                    archive.write(file, path.name / name if str(name) in archive.NameToInfo else name)
-    return packed.getvalue()
+            for file in (
+                folders.in_folder(path, others, linked) if path.is_dir() else [folders.on_disk(path, path.name)]
+            ):
+                if file.path and packed.tell() <= schemas.MAX_IMPORT:
+                    archive.write(
+                        file.path, f"{path.name}/{file.name}" if file.name in archive.NameToInfo else file.name
+                    )
+    return packed.getvalue(), report.warnings_of("file", linked, others)

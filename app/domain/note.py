@@ -47,6 +47,7 @@ RANGES: dict[str, tuple[float, float]] = {
 # Safe as one segment of a URL, which "." and ".." are not.
 ID = re.compile(r"(?!\.\.?$)[A-Za-z0-9._~-]{1,128}")
 _ALPHABET = string.ascii_lowercase + string.digits
+_SOURCES = 50  # of a repeated note, so many are remembered
 
 
 def _range(field: str) -> Meta:
@@ -90,7 +91,7 @@ class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=Fal
     core: Annotated[float, Meta(ge=0, le=1)] | None = None  # how surely it belongs in a briefing; None until classified
     doubt: Doubt | None = None
     confirmed: datetime | None = None  # when the user last said that it holds, beside all stated by then
-    repeated_as: tuple[str, ...] = ()  # the ids that capture would have given it in the other sources that said it
+    repeated_as: tuple[str, ...] = ()  # the ids that it would have had from the other sources that said it
 
     @property
     def wordings(self) -> tuple[str, ...]:
@@ -220,15 +221,17 @@ def reviewed(note: Note, now: datetime, once_in: timedelta = timedelta(0)) -> No
 
 def settled(note: Note, now: datetime) -> Note:
     """It holds, and so does the note that put it in doubt."""
-    return replace(note, doubt=None, confirmed=whole_second(now)) if note.doubt else note
+    return replace(note, doubt=None, confirmed=whole_second(max(now, note.doubt_stated or now))) if note.doubt else note
 
 
 def archived(note: Note) -> Note:
     return replace(note, archived=True, doubt=None)
 
 
-def restored(note: Note) -> Note:
-    return replace(note, archived=False, replaced_by=None)
+def restored(note: Note, now: datetime) -> Note:
+    """A replaced note then holds beside its successor, so no later comparison may put it in doubt again."""
+    confirmed = whole_second(now) if note.replaced_by else note.confirmed
+    return replace(note, archived=False, replaced_by=None, confirmed=confirmed)
 
 
 def stated(note: Note, at: datetime) -> Note:
@@ -243,6 +246,12 @@ def repeated(note: Note, at: datetime) -> Note:
     if second.date() > note.last_reviewed.date():
         note = reviewed(note, second)
     return stated(replace(note, last_reviewed=max(second, note.last_reviewed)), at)
+
+
+def also_said_as(note: Note, id: str) -> Note:
+    return (
+        note if id in (note.id, *note.repeated_as) else replace(note, repeated_as=(*note.repeated_as, id)[-_SOURCES:])
+    )
 
 
 def repeat_key(text: str) -> str:

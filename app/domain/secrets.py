@@ -5,6 +5,8 @@ Every repeat in a pattern is bounded or cannot fail once entered, so the time is
 
 import re
 
+from .note import Note, to_json
+
 MASK = "[secret]"
 
 # Issuers lengthen their keys, so the lengths are minimums.
@@ -12,7 +14,8 @@ _FORMATS = re.compile(
     r"""-----BEGIN[A-Z0-9 ]{1,30}PRIVATE\ KEY.*?(?:-----END[A-Z0-9 ]{1,40}-----|\Z)
     | (?<![A-Za-z0-9])(?:
         (?:sk-(?:ant|proj|svcacct|admin|or)-|github_pat_|glpat-|pypi-AgE|AIza|GOCSPX-|ya29\.)[\w-]{16,}
-        | (?:sk-|xox[abeprs][-.]|xapp-)(?=[\w.-]{0,60}[0-9A-Z])[\w.-]{16,}(?<!\.)
+        | (?!sk(?:-[a-z]{1,12}|-\d{1,4}){1,8}(?![\w-]))  # words, as in sk-learn-pipelines-2024
+          (?:sk-|xox[abeprs][-.]|xapp-)(?=[\w.-]{0,60}[0-9A-Z])[\w.-]{16,}(?<!\.)
         | (?:gh[pousr]|hf|npm|gsk|whsec|[sr]k_live|[sr]k_test)_[A-Za-z0-9]{16}\w*
         | A[KS]IA[A-Z0-9]{16,}
         | SG\.[\w-]{16}[\w.-]*(?<!\.)
@@ -52,6 +55,11 @@ _REST_OF_PHRASE = re.compile(r"[^\n.,;]*")
 
 def has_secret(text: str) -> bool:
     return without_secrets(text) != text
+
+
+def shows_secret(note: Note) -> bool:
+    """In any field of a reply."""
+    return any(map(has_secret, (*note.wordings, " ".join(note.tags), note.source, to_json(note.metadata))))
 
 
 def without_secrets(text: str) -> str:

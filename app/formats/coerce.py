@@ -25,6 +25,7 @@ from ..domain.note import (
     clean_tags,
     split_tags,
 )
+from ..domain.secrets import has_secret
 from ..domain.times import moment_of, read_time, whole_second
 from ..domain.unicode import UNSTORABLE
 from .batch import Collector, id_from_content
@@ -217,7 +218,10 @@ def tag_list(notes: Collector, value: object) -> list[str]:
 
 
 def kept_tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
-    """Cleaned, and within the limits."""
+    """Cleaned, and within the limits. Ebbnote's own files keep even a secret, since they must open whole."""
+    if not (notes.in_place or notes.batch.is_export) and any(map(has_secret, given)):
+        notes.warn("secret tag", "a tag that looks like a secret was left out.")
+        given = [tag for tag in given if not has_secret(tag)]
     if notes.keeps_long or not given:
         return clean_tags(given)
     # The first cut keeps the cleaning quick. It leaves room for the spaces and repeats that cleaning removes.

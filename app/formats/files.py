@@ -45,8 +45,7 @@ class Files(ExitStack):
         self._to_stream: list[tuple[File, str]] = []
         self._followed = Tally("Also read {} that an index links to")
         self._unreached = Tally("Did not read {} that an index links to, missing or outside its folder")
-        self._linked = Tally("Passed over {}, since a linked folder is read only if you name it")
-        self._passed_over = Tally("Passed over {} of other kinds")
+        self._linked, self._passed_over = Tally(folders.LINKED), Tally(folders.OTHER_KINDS)
         self.count = 0  # of the files with notes
         self._done = self._total = 0  # bytes
 

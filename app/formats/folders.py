@@ -13,6 +13,9 @@ from typing import IO, NamedTuple
 from ..domain.unicode import UNSTORABLE
 from .report import Tally
 
+LINKED = "Passed over {}, since a linked folder is read only if you name it"
+OTHER_KINDS = "Passed over {} of other kinds"
+
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".txt", ".csv", ".tsv", ".zip")
 _IGNORED = re.compile(r"\..*|node_modules|__MACOSX|tool-results")
 # Folders that hold much beside memory: the usual files, by any two of which each is known, and those to read in it.

@@ -10,8 +10,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..domain.curve import AsOf, is_spent
-from ..domain.note import Note, to_json
-from ..domain.secrets import has_secret
+from ..domain.note import Note
+from ..domain.secrets import shows_secret
 from ..fitted import likelihood
 from .candidates import Candidate
 from .matching import UNRELATED, Scored
@@ -82,8 +82,7 @@ def by_one_sentence(
 
 
 def may_show(note: Note, dated: float, as_of: AsOf) -> bool:
-    shown = (*note.wordings, " ".join(note.tags), note.source, to_json(note.metadata))
-    return (dated > 0 or not is_spent(note, as_of)) and not any(map(has_secret, shown))
+    return (dated > 0 or not is_spent(note, as_of)) and not shows_secret(note)
 
 
 def vector_of(question: Question) -> bytes | None:

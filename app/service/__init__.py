@@ -11,6 +11,8 @@ from ..embedding.model import Model
 from ..store import Notebook, Store
 from .backfill import Backfill
 
+_UNREAD = "Some notes have yet to be read for their kind and day, so a plan or a doubt may be missing."
+
 
 class Service:
     """The collaborators, built once."""
@@ -59,6 +61,6 @@ class Memory:
     def backfill_later(self) -> None:
         self.service.backfill.request(self.name)
 
-    def catch_up(self) -> None:
-        """For a reply that goes by kinds, days or doubts."""
-        self.service.backfill.catch_up(self.name)
+    def catch_up(self) -> list[str]:
+        """For a reply that goes by kinds, days or doubts. Return a warning if some notes still lack theirs."""
+        return [_UNREAD] if self.service.backfill.catch_up(self.name) else []

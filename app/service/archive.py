@@ -71,7 +71,7 @@ def restore(memory: Memory, id: str) -> OneNote:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=[id]) as changes:
         (old,) = named(changes, [id])
-        note = restored(old)
+        note = restored(old, as_of.now)
         if note != old:
             changes.put(note)
     return OneNote(shown(note, as_of))

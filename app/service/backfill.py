@@ -11,7 +11,7 @@ from ..domain.errors import EbbnoteError
 from ..domain.filters import UNCLASSIFIED
 from ..domain.times import Clock
 from ..embedding.model import Model
-from ..store import Notebook, Store
+from ..store import Store
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +34,10 @@ class Backfill:
         self._catching: dict[str, tuple[threading.Thread, float]] = {}  # each with the time until which reads wait
 
     def count(self, name: str) -> int:
-        notebook = self._store.notebook(name)
-        return max(notebook.count_pending() if self._model.name else 0, self._unclassified(notebook))
+        return max(self._store.notebook(name).count_pending() if self._model.name else 0, self.unclassified(name))
+
+    def unclassified(self, name: str) -> int:
+        return self._store.notebook(name).page(UNCLASSIFIED, "newest", AsOf(self._clock()), 0).total
 
     def finish(self, name: str, progress: Callable[[int, int], None] = lambda done, total: None) -> list[str]:
         """Do all the work now, telling `progress` how many notes are done and of how many. Return warnings."""
@@ -46,9 +48,9 @@ class Backfill:
             progress(min(done := done + more, total), total)
         return []
 
-    def catch_up(self, name: str) -> None:
-        """Wait a moment for a few notes to be classified. More than that are left to the background."""
-        if (waiting := self._unclassified(self._store.notebook(name))) > _FEW:
+    def catch_up(self, name: str) -> int:
+        """Wait a moment for a few notes to be classified, leave more to the background, and return how many wait."""
+        if (waiting := self.unclassified(name)) > _FEW:
             self.request(name)
         elif waiting:
             with self._changed:
@@ -59,6 +61,8 @@ class Backfill:
                     thread.start()
                 thread, deadline = self._catching[name]
             thread.join(deadline - time.monotonic())
+            return self.unclassified(name)
+        return waiting
 
     def _catch_up(self, name: str, waiting: int) -> None:
         with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
@@ -92,9 +96,6 @@ class Backfill:
         # The interpreter aborts if it ends while a thread is inside the model.
         for thread in filter(None, [self._thread, *(thread for thread, _ in self._catching.values())]):
             thread.join(timeout=20)
-
-    def _unclassified(self, notebook: Notebook) -> int:
-        return notebook.page(UNCLASSIFIED, "newest", AsOf(self._clock()), 0).total
 
     def _batch(self, name: str) -> int:
         from .pending import finish_batch  # loads numpy

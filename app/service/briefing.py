@@ -10,7 +10,7 @@ from ..api.replies import Briefing
 from ..domain.curve import AsOf, is_spent
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import PROJECT, Note
-from ..domain.secrets import has_secret
+from ..domain.secrets import shows_secret
 from . import Memory
 from .heartbeat import DUE_WITHIN
 from .notes import all_shown, shown
@@ -50,7 +50,7 @@ def briefing(
     parts = {name: [note for note in page.notes if _may_show(note, wanted, as_of)] for name, page in pages.items()}
     total = sum(page.total - len(page.notes) + len(parts[name]) for name, page in pages.items())
     doubters = notebook.get([note.doubt.by for part in parts.values() for note in part if note.doubt])
-    newer = {id: note for id, note in doubters.items() if _may_show(note, wanted, as_of) and not _is_secret(note)}
+    newer = {id: note for id, note in doubters.items() if _may_show(note, wanted, as_of) and not shows_secret(note)}
 
     chosen, secret = _within_budget(parts, newer, budget, as_of)
     notes = {one.id: one for part in parts.values() for note in part if note.id in chosen for one in _led(note, newer)}
@@ -62,10 +62,6 @@ def briefing(
 def _may_show(note: Note, wanted: Filter, as_of: AsOf) -> bool:
     is_finished = note.kind == "plan" and note.last_day is not None and note.last_day < as_of.today
     return wanted.matches(note) and not (is_finished or is_spent(note, as_of))
-
-
-def _is_secret(note: Note) -> bool:
-    return any(map(has_secret, note.wordings))
 
 
 def _led(note: Note, newer: Mapping[str, Note]) -> list[Note]:
@@ -88,7 +84,7 @@ def _within_budget(
             lines = {one.id: text.briefing_line(shown(one, as_of)) for one in _led(note, newer) if one.id not in costs}
             more = {id: text.tokens(f"{line}\n") for id, line in lines.items()}
             if more and sum(costs.values()) + sum(more.values()) <= share * room:
-                if note.id in secret or _is_secret(note):
+                if note.id in secret or shows_secret(note):
                     secret.add(note.id)
                 else:
                     costs |= more

@@ -12,15 +12,13 @@ from ..capture import Fact, Message
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
 from ..domain.filters import Filter
-from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, derived_id, repeat_key
+from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, also_said_as, derived_id, repeat_key
 from ..domain.times import moment_of
 from ..store import Reader
 from . import Memory
 from .classify import classified
 from .notes import shown
 from .remember import Statement, draft, embedded, store
-
-_MOST_SOURCES = 50
 
 
 def capture(
@@ -67,7 +65,7 @@ def _said_before(reader: Reader, id: str) -> Note | None:
 
 def _added_to(repeat: Note, note: Note) -> dict[str, Any]:
     """What a note gains from being said in another source, or another project, in which it would stay hidden."""
-    fields = {"repeated_as": (*repeat.repeated_as, note.id)[-_MOST_SOURCES:]} if note.source else {}
+    fields = {"repeated_as": also_said_as(repeat, note.id).repeated_as} if note.source else {}
     added = [tag for tag in note.tags if tag.startswith(PROJECT) and tag not in repeat.tags] if repeat.projects else []
     return fields | ({"tags": (*repeat.tags, *added)[:MAX_TAGS]} if added else {})
 

@@ -11,6 +11,7 @@ from ..domain.curve import AsOf
 from ..domain.dates import plan_days
 from ..domain.errors import Invalid
 from ..domain.note import Note
+from ..domain.secrets import MASK
 from ..embedding.model import Model
 from ..infer.kinds import infer
 
@@ -47,6 +48,7 @@ def with_days(note: Note, as_of: AsOf) -> Note:
 
 def with_given(note: Note, given: dict[str, Any], as_of: AsOf) -> Note:
     """Set the caller's fields, which from now on are not inferred."""
+    given = given | ({"tags": tuple(tag for tag in given["tags"] if tag != MASK)} if "tags" in given else {})
     named = {*given, "about"} if given.get("ends") or ("ends" in given and note.ends) else set(given)
     if given.get("ends") and note.about is None:
         note = replace(note, about=with_days(replace(note, kind="plan"), as_of).about)

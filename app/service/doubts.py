@@ -13,10 +13,13 @@ from .notes import briefly
 Pair = tuple[Note, Note]  # the older, then the newer
 
 
-def raise_doubts(notes: dict[str, Note], id: str, found: Sequence[tuple[Note, float]], *, is_told: bool) -> list[Pair]:
+def raise_doubts(
+    notes: dict[str, Note], id: str, found: Sequence[tuple[Note, float]], *, is_told: bool, is_new: bool = False
+) -> list[Pair]:
     """Record the doubts between one note and those found near it, in `notes`, which has them all as they are now.
 
-    `is_told` says that a caller has just stated the note, and that it did not come by an import.
+    `is_told` says that a caller has just stated the note, and that it did not come by an import. Only one that
+    `is_new` can put in doubt a note that was confirmed after its date.
     """
     pairs = []
     for seen, likelihood in found:
@@ -27,8 +30,7 @@ def raise_doubts(notes: dict[str, Note], id: str, found: Sequence[tuple[Note, fl
         if note.stated_at == other.stated_at and not is_told:
             continue
         old, new = (other, note) if other.stated_at <= note.stated_at else (note, other)
-        is_news = is_told and new is note
-        if old.confirmed and new.created <= old.confirmed and not (is_news and new.created == new.last_stated):
+        if old.confirmed and new.created <= old.confirmed and not (is_new and new is note):
             continue
         if old.doubt and (old.doubt.likelihood > likelihood if old.doubt.by != new.id else not is_told):
             continue

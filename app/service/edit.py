@@ -15,7 +15,7 @@ from . import Memory
 from .classify import classified, with_given
 from .doubts import raise_doubts, without_doubts_by
 from .notes import named, shown
-from .remember import SECRET, embedded
+from .remember import embedded, secret_warnings
 
 
 def edit(memory: Memory, id: str, check: Callable[[Note], None] = lambda note: None, **fields: Any) -> OneNote:
@@ -29,7 +29,7 @@ def edit(memory: Memory, id: str, check: Callable[[Note], None] = lambda note: N
         from .similar import near_notes
 
         doubts = near_notes(model, memory.notebook, classified(model, expected, passages, as_of), passages, {}).doubts
-        warnings += [SECRET] * has_secret(expected.text)
+    warnings += secret_warnings(expected.text if expected.text != before.text else "", fields)
     with memory.notebook.transaction(ids=[id, *(other.id for other, _ in doubts)]) as changes:
         (old,) = named(changes, [id])
         check(old)

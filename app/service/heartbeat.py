@@ -24,7 +24,7 @@ _OTHER_CURVE = " Under the adaptive curve, lasting facts fade far more slowly: `
 def heartbeat(
     memory: Memory, *, limit: int = 5, min_score: float | None = None, now: date | None = None, tz: tzinfo | None = None
 ) -> Pulse:
-    memory.catch_up()
+    unread = memory.catch_up()
     notebook, as_of, where = memory.notebook, memory.as_of(now, tz), Filter(min_score=min_score)
     listed = notebook.bands(where.of_kinds("lasting") if as_of.is_adaptive else where, as_of, limit)
     counts = {band: page.total for band, page in listed.items()}
@@ -50,7 +50,8 @@ def heartbeat(
         doubts=shown_doubts(open_pairs(in_doubt.notes, newer)),
         spent=short_lived["fading"].total if short_lived else 0,
         curve=as_of.curve,
-        warnings=[] if any(counts.values()) else memory.warn_if_missing(),
+        # Under the classic curve no status depends on kinds, and programs compare the text with HEARTBEAT_OK.
+        warnings=unread * as_of.is_adaptive if any(counts.values()) else memory.warn_if_missing(),
     )
 
 

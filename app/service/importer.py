@@ -80,12 +80,15 @@ class Importer:
 
     def _commit(self) -> None:
         with self._memory.notebook.transaction() as changes:
-            notes = Merger(changes, self._tallies, self._zone).new_notes(self._waiting)
-            count = len(notes)
+            merger = Merger(changes, self._tallies, self._zone)
+            count = len(notes := merger.new_notes(self._waiting))
             settings = next(filter(None, (batch.settings for batch in self._waiting)), NotebookSettings())
             if settings != NotebookSettings() and _is_new(changes):
                 changes.put_settings(settings)
+            for note in merger.repeated_notes():
+                changes.put(note)
             # Each note is let go as the store takes it: the largest import does not fit in memory twice.
+            del merger
             while self._waiting:
                 self._waiting.pop().notes.clear()
             while notes:

@@ -1,9 +1,9 @@
 """Which of a file's notes are new to a notebook, and under which ids they go in."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta, tzinfo
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
 
 from msgspec.structs import replace
@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from ..domain.batches import batched
 from ..domain.dates import plan_days
 from ..domain.filters import Filter
-from ..domain.note import Note, derived_id, repeat_key, repeat_keys, stated
+from ..domain.note import Note, also_said_as, derived_id, repeat_key, repeat_keys, stated
 from ..formats.batch import Batch
 from ..formats.report import Tally, quoted
 from ..store import Reader
 
 # How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.
-_NOTES_A_READ = 5000
+_NOTES_A_READ, _REPEATS_A_READ = 5000, 200
 _CHARACTERS_A_READ = 500_000
 _LONGEST_PLAN = 200  # characters. Reading the days of longer notes would slow a large import.
 
@@ -34,7 +34,8 @@ class Tallies:
         self.repeats = Tally("Skipped {} repeating the text of another")
         self.renamed = Tally("Gave {} a new id in place of one that was taken")
         self.stale = Tally(
-            "A file has changed, or reads differently now: it no longer holds {} imported from it. Archive the outdated"
+            "A file has changed, or reads differently now, or only has the name of another: "
+            "it no longer holds {} imported under that name. Archive any that are outdated"
         )
         self.skips = (self.present, self.changed, self.former, self.repeats)
 
@@ -46,6 +47,7 @@ class Merger:
         self._existing, self._tallies, self._zone = existing, tallies, zone
         self._added: dict[str, Note] = {}
         self._live = _Wordings(zone)
+        self._repeats: dict[str, list[str]] = {}  # for a note of the notebook, the ids of those skipped as its repeats
 
     def new_notes(self, batches: Iterable[Batch]) -> deque[Note]:
         sources: set[str] = set()  # the files whose names are the source of their notes
@@ -60,6 +62,13 @@ class Merger:
                 if note.source in sources and note.id not in current:
                     self._tallies.stale.add(f"[{note.id}] {quoted(note.text)}")
         return deque(self._added.values())
+
+    def repeated_notes(self) -> Iterator[Note]:
+        """The notebook's notes that were said again, marked so that no later import revives them once archived."""
+        for ids in batched(self._repeats, len, _REPEATS_A_READ, _CHARACTERS_A_READ):
+            for id, note in self._existing.get(ids).items():
+                if (marked := reduce(also_said_as, self._repeats[id], note)) is not note:
+                    yield marked
 
     def _take(self, batch: Batch) -> dict[str, str]:
         """For each id in the file, the id of that note in the notebook."""
@@ -115,6 +124,13 @@ class Merger:
     def _known_by_text(self, note: Note, batch: Batch) -> str | None:
         is_dated = note.id not in batch.undated
         id = self._live.find(note, is_dated=is_dated)
+        if id and not (batch.is_export or note.archived):
+            if id in self._added:
+                self._added[id] = also_said_as(self._added[id], note.id)
+            else:
+                self._repeats.setdefault(id, []).append(note.id)
+        if id is None and not batch.is_export:
+            id = self._once_repeated.get((note.id, hash(repeat_key(note.text))))
         # The Markdown archive has no ids, so its notes are known by their words alone.
         if id is None and note.archived and not batch.is_export:
             id = self._archived.find(note, is_dated=False)
@@ -137,6 +153,12 @@ class Merger:
             note = replace(note, id=_spare_id(note, batch))
         self._added[note.id] = note
         return note.id
+
+    @cached_property
+    def _once_repeated(self) -> dict[tuple[str, int], str]:
+        """Archived notes, by the id and the words of each repeat. Two files' ids may well be equal."""
+        notes = (note for note in self._existing.scan(Filter(archived=True)) if note.repeated_as)
+        return {(id, hash(key)): note.id for note in notes for id, key in product(note.repeated_as, repeat_keys(note))}
 
     @cached_property
     def _archived(self) -> "_Wordings":

@@ -16,7 +16,7 @@ from ..domain.curve import AsOf
 from ..domain.dates import plan_days
 from ..domain.errors import Conflict
 from ..domain.note import DEFAULT_SCORE, Note, new_id, new_note, repeat_key, repeated, same_occasion
-from ..domain.secrets import has_secret
+from ..domain.secrets import MASK, has_secret
 from ..domain.times import moment_of
 from ..store import Reader
 from . import Memory
@@ -28,7 +28,8 @@ from .notes import briefly, named, shown
 if TYPE_CHECKING:
     from ..embedding.vectors import Passage
 
-SECRET = "This looks like a secret. It is stored as you sent it, but is kept out of tags, briefings and strict asks."
+_SECRET = "This looks like a secret. It is stored as you sent it, but is kept out of tags, briefings and strict asks."
+_SECRET_TAG = "A tag that looks like a secret was left out."
 _FUTURE = "`created` lies in the future. It is when the note was said: for the day that a plan falls on, use `about`."
 _CLOCKS_MAY_DIFFER_BY = timedelta(days=1)
 _SIMILAR = 3
@@ -84,8 +85,12 @@ def remember(
     if distill and not (is_llm and _is_repeat(memory.notebook, statement, as_of)):
         distilled = memory.service.distiller.distill(statement.text, as_of.day_of(statement.at))
     reply = store(memory, statement, draft(memory, statement, distilled, as_of), distilled, as_of)
-    reply.warnings += [SECRET] * has_secret(text) + [_FUTURE] * (statement.at > as_of.now + _CLOCKS_MAY_DIFFER_BY)
+    reply.warnings += secret_warnings(text, given) + [_FUTURE] * (statement.at > as_of.now + _CLOCKS_MAY_DIFFER_BY)
     return reply
+
+
+def secret_warnings(text: str, given: dict[str, Any]) -> list[str]:
+    return [_SECRET] * has_secret(text) + [_SECRET_TAG] * (MASK in given.get("tags", ()))
 
 
 def draft(memory: Memory, statement: Statement, distilled: Distilled, as_of: AsOf) -> Note:
@@ -120,7 +125,7 @@ def store(memory: Memory, statement: Statement, note: Note, distilled: Distilled
             warnings = [*(distilled.warnings if distilled else ()), *warnings]
         notes = stored | (replaced(changes, old, note) if old else {note.id: note})
         doubts = [(other, likelihood) for other, likelihood in near.doubts if other.id != note.id]
-        pairs = raise_doubts(notes, note.id, doubts, is_told=True) if not statement.echoes else []
+        pairs = raise_doubts(notes, note.id, doubts, is_told=True, is_new=not repeat) if not statement.echoes else []
         for changed in notes.values():
             if changed is not stored.get(changed.id):
                 changes.put(changed, passages if changed.id == note.id and not repeat else ())

@@ -27,7 +27,7 @@ CHANGES: dict[str, Callable[[Note, datetime], Note]] = {
     "pin": lambda note, _: replace(note, pinned=True),
     "unpin": lambda note, _: replace(note, pinned=False),
     "archive": lambda note, _: archived(note),
-    "restore": lambda note, _: restored(note),
+    "restore": restored,
 }
 
 
@@ -77,7 +77,7 @@ def reinstate(memory: Memory, id: str) -> str:
         if successor and successor.replaced_by:
             raise Conflict("The note that replaced this one has since been replaced too. Undo that first.")
         notes = replaced(changes, successor, note) if successor else {}
-        return undo.put(changes, notes | {id: restored(note)})
+        return undo.put(changes, notes | {id: restored(note, memory.now())})
 
 
 def _inheriting(new: Note, old: Note) -> Note:

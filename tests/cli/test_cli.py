@@ -53,6 +53,13 @@ def add(ebbnote):
     return add
 
 
+def test_a_heartbeat_alone_finds_the_plans_in_a_large_notebook_of_the_first_format(reply, tmp_path):
+    texts = ["Dentist appointment tomorrow at 10", *(f"Shelf {number}" for number in range(400))]
+    notes = [{"id": f"n{at}", "text": text, "created": "2026-06-17T08:00:00Z"} for at, text in enumerate(texts)]
+    (tmp_path / "memory.json").write_text(json.dumps({"format": 1, "notes": notes}))
+    assert [note["id"] for note in reply("heartbeat")["due"]] == ["n0"]
+
+
 def test_json_is_the_routes_reply(reply, store_env, monkeypatch):
     for name, value in store_env.items():
         monkeypatch.setenv(name, value)

@@ -39,6 +39,15 @@ def code_of(call, *arguments, **given):
     return failure.value.code
 
 
+def test_a_linked_folder_is_named_and_not_read(memory, tmp_path):
+    for folder in ("notes", "elsewhere"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "MEMORY.md").write_text(f"- Kept in {folder}")
+    (tmp_path / "notes" / "linked").symlink_to(tmp_path / "elsewhere")
+    reply = memory.import_(tmp_path / "notes")
+    assert (reply.imported, "a linked folder" in reply.warnings[0]) == (1, True)
+
+
 def test_a_notes_life(memory):
     said = datetime(2026, 3, 2, 9, tzinfo=UTC)
     note = memory.remember("I take the 8:10 train", tags=["a,b"], created=said, metadata={"line": 4}).note

@@ -66,6 +66,29 @@ def test_a_review_settles_it_for_good(api, pair, clock):
     assert (OLD, "The standup is now at 11:00") in doubts(api.post("/remember?text=The standup is now at 11:00"))
 
 
+@pytest.mark.parametrize("created", ["2026-06-17T09:00:00Z", "2026-06-17T23:00:00Z"], ids=["past", "clock ahead"])
+def test_sending_the_newer_note_again_leaves_it_settled(api, created):
+    old = api.remember(OLD, created="2026-05-20")
+    assert doubts(api.post("/remember", json={"text": NEW, "created": created})) == [(OLD, NEW)]
+    api.post(f"/review/{old['id']}")
+    assert doubts(api.post("/remember", json={"text": NEW, "created": created})) == []
+
+
+def test_a_restored_note_is_not_put_in_doubt_by_a_backup(api, pair):
+    api.post("/replace", json={"old": pair[0]["id"], "new": pair[1]["id"]})
+    api.post(f"/restore/{pair[0]['id']}")
+    api.post("/import?notebook=copy", data=(backup := api.get("/export").data))
+    api.service.backfill.finish("copy")
+    assert api.get("/export?notebook=copy").data == backup
+
+
+def test_plans_that_are_not_yet_read_are_waited_for_or_warned_of(api):
+    api.post("/import", json=[{"text": "Dentist appointment tomorrow at 10", "created": "2026-06-17"}])
+    assert api.post("/ask", json={"q": "What do I have tomorrow?"}).json["notes"][0]["about"] == "2026-06-18"
+    api.post("/import", json=[{"text": f"Shelf {number}"} for number in range(400)])
+    assert "yet to be read" in api.get("/heartbeat").json["warnings"][0]
+
+
 @pytest.mark.parametrize("route", ["/archive", "/forget"])
 def test_it_ends_with_the_newer_note(api, pair, route):
     api.post(route, json={"ids": [pair[1]["id"]]})

@@ -9,7 +9,7 @@ from app.domain.errors import Damaged, Invalid
 from app.domain.filters import EVERY_NOTE
 from app.embedding.model import Model
 from app.formats.folders import in_memory
-from app.service import archive, edit, import_export, importer, remember, review
+from app.service import archive, capture, edit, import_export, importer, remember, review
 from tests.formats.exports import chatgpt, encoded
 from tests.support import ROOT, file_store_only
 
@@ -121,6 +121,23 @@ def test_a_fact_that_a_file_states_again_is_the_newer_one(memory):
 
 
 @file_store_only
+def test_a_note_that_was_skipped_as_a_repeat_does_not_return_once_it_is_replaced(memory, clock):
+    old = remember.remember(memory, text="I live in Berlin").note
+    clock.advance(days=2)
+    files = [b"- I live in Berlin", [chatgpt("c1", "I live in Berlin.")], [{"id": "1", "memory": "I live in Berlin"}]]
+    assert [bring(memory, file).imported for file in files] == [0, 0, 0]
+    remember.remember(memory, text="I live in Lisbon", replaces=old.id)
+    assert [bring(memory, file).imported for file in files] == [0, 0, 0]
+    assert bring(memory, [{"id": "1", "memory": "I have a cat"}]).imported == 1
+    assert bring(memory, [chatgpt("c2", "I live in Berlin.")]).imported == 1
+
+
+def test_capture_knows_a_repeat_that_an_import_met(memory):
+    bring(memory, [chatgpt(id, "I live in Berlin.") for id in ("c1", "c2")])
+    archive.archive(memory, [note.id for note in notes(memory)])
+    assert capture.capture(memory, messages=[("user", "I live in Berlin.")], source="c2").notes == []
+
+
 def test_a_notebooks_own_archive_adds_nothing(memory):
     archive.archive(memory, [remember.remember(memory, text="Two\nlines").note.id])
     assert bring(memory, memory.settings.archive.read_bytes()).imported == 0

@@ -54,6 +54,22 @@ def test_a_secret_is_stored_with_a_warning_and_is_no_tag(api):
     assert texts(api.get("/briefing")) == []
 
 
+@pytest.mark.parametrize("key", [KEY, "AKIA" + "IOSFODNN7EXAMPLE"])
+def test_a_given_or_imported_tag_that_is_a_secret_is_left_out_with_a_warning(api, key):
+    reply = api.post("/remember", json={"text": "Tea", "tags": [key, "sk-learn-pipelines-2024"]}).json
+    edited = api.patch(f"/notes/{reply['note']['id']}", json={"tags": [key, "tea"]}).json
+    imported = api.post("/import", json=[{"text": "Coffee", "tags": [key, "coffee"]}]).json
+    assert all("secret was left out" in each["warnings"][0] for each in (reply, edited, imported))
+    assert reply["note"]["tags"] == ["sk-learn-pipelines-2024"]
+    assert sorted(note["tags"] for note in api.get("/notes").json["notes"]) == [["coffee"], ["tea"]]
+
+
+@pytest.mark.parametrize("field", [{"tags": [KEY]}, {"metadata": {"key": KEY}}, {"source": KEY}])
+def test_a_secret_in_any_field_keeps_a_note_out_of_the_briefing(api, field):
+    api.post("/import", json={"format": 2, "notes": [{"text": "In the vault", "pinned": True} | field]})
+    assert (api.listed(), texts(api.get("/briefing"))) == (["In the vault"], [])
+
+
 def test_the_same_words_for_another_day_are_no_repeat(api, clock):
     first, dated = api.remember("Dentist appointment tomorrow"), api.remember("MRI scan booked for 14 July")
     assert api.remember("Dentist appointment tomorrow")["id"] == first["id"]
