@@ -6,13 +6,14 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from .user_files import folder, write_private
 
 MOST = 500
+_FILLERS = {"am", "an", "at", "in", "is", "it", "my", "of", "on", "to", "we"}
 
 
 def waiting() -> list[Path]:
@@ -22,10 +23,12 @@ def waiting() -> list[Path]:
     return []
 
 
-def add(fields: dict[str, Any]) -> int:
-    """Keep the fields of one capture. Return how many of the oldest had to make room."""
-    name = f"{time.time_ns():020}-{os.getpid()}.json"
-    write_private(folder("STATE") / "prompts" / name, json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
+def add(fields: dict[str, Any], held: ExitStack) -> int:
+    """Keep the fields of one capture, for others to take once `held` closes. Return how many had to make room."""
+    new = folder("STATE") / "prompts" / f"{time.time_ns():020}-{os.getpid()}.json"
+    write_private(new, json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
+    with suppress(FileNotFoundError, BlockingIOError):
+        fcntl.flock(held.enter_context(new.open("rb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
     dropped = waiting()[:-MOST]
     for path in dropped:
         path.unlink(missing_ok=True)
@@ -62,4 +65,4 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w{3,}", text.casefold()) or text.casefold().split())
+    return set(re.findall(r"\w{2,}", text.casefold()) or text.casefold().split()) - _FILLERS

@@ -11,6 +11,7 @@ from .replies import CloseNote, FoundNote, Note
 
 WIDTH = 200  # of a note that is only being pointed to
 NO_MODEL = "The embedding model"  # how the warning that it is not loaded begins
+NO_LLM = "Captured without the LLM"  # and likewise for a call that failed
 _BRIEFING_WIDTH = 500
 
 # Control characters, and the marks that make a terminal reorder text.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..api.text import NO_LLM
 from ..distill import Distiller
 from ..distill.builtin import BuiltinDistiller
 from ..distill.checks import checked_note
@@ -49,7 +50,7 @@ def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Dis
         found = distiller.ask(prompt, lambda reply: _read(reply, typed, embedder))
     except Failure as failure:
         result = capture(chat, embedder)
-        return result._replace(warnings=[f"Captured without the LLM: {distiller.explain(failure)}", *result.warnings])
+        return result._replace(warnings=[f"{NO_LLM}: {distiller.explain(failure)}", *result.warnings])
     later, _, warnings = capture(rest, embedder)
     if rest:
         warnings.insert(0, f"The last {len(rest)} of the messages did not fit the LLM, and were captured without it.")

@@ -12,7 +12,7 @@ from .curve import AsOf, Status, status
 from .note import Category, Kind, Note
 from .times import moment_of
 
-Test = Literal["is", "at least", "at most", "among", "not among", "has all", "none or has"]
+Test = Literal["is", "at least", "at most", "among", "not among", "has all", "has any", "none or has"]
 
 # Each takes the note's value and the filter's. A note's None passes no test.
 _TESTS: dict[Test, Callable[[Any, Any], bool]] = {
@@ -22,6 +22,7 @@ _TESTS: dict[Test, Callable[[Any, Any], bool]] = {
     "among": lambda value, wanted: value in wanted,
     "not among": lambda value, wanted: value not in wanted,
     "has all": lambda values, wanted: all(one in values for one in wanted),
+    "has any": lambda values, wanted: not wanted.isdisjoint(values),
     "none or has": lambda values, wanted: not values or wanted in values,
 }
 # For each field of a filter, the attribute of a note that it tests, and how.
@@ -48,7 +49,7 @@ _MEANINGS: dict[str, tuple[str, Test]] = {
     "reviewed_until": ("last_reviewed", "at most"),
     "replaced_by": ("replaced_by", "among"),
     "doubted_by": ("doubted_by", "among"),
-    "repeated_as": ("repeated_as", "has all"),
+    "repeated_as": ("repeated_as", "has any"),
     "min_doubt": ("doubt_likelihood", "at least"),
     "doubted_since": ("doubt_stated", "at least"),
 }
@@ -85,7 +86,7 @@ class Filter(Struct, frozen=True, kw_only=True, dict=True):
     reviewed_until: datetime | None = None
     replaced_by: frozenset[str] | None = None
     doubted_by: frozenset[str] | None = None
-    repeated_as: tuple[str, ...] = ()
+    repeated_as: frozenset[str] | None = None
     min_doubt: float | None = None
     doubted_since: datetime | None = None
     band: tuple[Status, AsOf] | None = None  # the status that a note has then. It is not among the `conditions`.

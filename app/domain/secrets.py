@@ -59,7 +59,7 @@ def has_secret(text: str) -> bool:
 
 def shows_secret(note: Note) -> bool:
     """In any field of a reply."""
-    return any(map(has_secret, (*note.wordings, " ".join(note.tags), note.source, to_json(note.metadata))))
+    return any(map(has_secret, (*note.wordings, *note.tags, note.source, to_json(note.metadata))))
 
 
 def without_secrets(text: str) -> str:

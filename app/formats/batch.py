@@ -106,7 +106,7 @@ class Collector:
         self.warn(cause, f"{named}, since {cause}.", always=True)
         self.limits.use(self.limits.records)
 
-    def add(self, note: Note, *, is_dated: bool) -> str | None:
+    def add(self, note: Note, *, is_dated: bool, dates_id: bool = True) -> str | None:
         """Add a note, and give its id. An empty id asks for a new one."""
         if note.id in self._ids:
             if not self.in_place and self._ids[note.id] == note:
@@ -114,7 +114,7 @@ class Collector:
                 return None
             self.warn("id twice", f"the id {quoted(note.id)} is used twice, so this note got a new one.")
         if not note.id or note.id in self._ids:
-            note = replace(note, id=self._new_id(note, is_dated=is_dated))
+            note = replace(note, id=self._new_id(note, is_dated=is_dated and dates_id))
             self.batch.derived.add(note.id)
         self._ids[note.id] = note
         self.batch.notes.append(note)

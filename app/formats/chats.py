@@ -24,6 +24,7 @@ _SIGNS = {
 }
 _OTHER_ROLES = ("assistant", "ai", "model", "bot", "gpt", "system", "developer", "tool", "function")
 _SAVED_MEMORY = re.compile(r"^\d+\.\s(?:\[(\d{4}-\d\d-\d\d)\]\.?\s)?", re.MULTILINE)  # 1. [2026-01-15]. text
+_FORGETS = re.compile(r"(?i)(?:please )?forget\b")
 _INJECTED = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _NOT_TYPED = re.compile(r"\s*(?:\[Request interrupted|<(?:(?:local-)?command-|bash-|task-notification))")
 _NOT_PROMPTS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
@@ -90,7 +91,7 @@ def _chatgpt(record: Any, notes: Collector) -> Messages:
 def _chatgpt_saved(content: Any, recipient: str, time: str, notes: Collector) -> None:
     listed = [time, *_SAVED_MEMORY.split(content.get("model_set_context") or "")]
     saved = [("memory", text, day or time) for day, text in zip(listed[::2], listed[1::2], strict=True)]
-    if recipient == "bio" and not (text := _text(content.get("parts") or content.get("text"))).startswith("Forget"):
+    if recipient == "bio" and not _FORGETS.match(text := _text(content.get("parts") or content.get("text"))):
         saved.append(("memory", text, time))
     for name in ("user_profile", "user_instructions"):
         text = content.get(name) or ""  # the user's own words are fenced, inside the product's
@@ -120,7 +121,7 @@ def _claude(record: Any, notes: Collector) -> Messages:
         _add_markdown(notes, file["content"], source=file.get("path"), last_stated=file.get("updated_at"))
     if record.get("prompt_template") and not record.get("is_starter_project"):
         text, tags = f"# {record['name']}\n{record['prompt_template']}", [f"project:{record['name']}"]
-        _add_markdown(notes, text, source="Claude project", tags=tags, created=record.get("updated_at"))
+        _add_markdown(notes, text, source="Claude project", tags=tags, last_stated=record.get("updated_at"))
     for document in record.get("docs") or ():
         notes.skip("it is a project's document, not a memory", document.get("filename"))
 

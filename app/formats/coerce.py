@@ -56,7 +56,12 @@ TOO_LONG = f"its text is longer than {MAX_TEXT:,} characters"
 
 
 def add_note(
-    notes: Collector, fields: Fields, *, default_score: float = DEFAULT_SCORE, is_raw: bool = False
+    notes: Collector,
+    fields: Fields,
+    *,
+    default_score: float = DEFAULT_SCORE,
+    is_raw: bool = False,
+    dates_id: bool = True,
 ) -> str | None:
     """Add the note that has these fields, named as a Note's are, and give its id; or count it as skipped.
 
@@ -83,7 +88,7 @@ def add_note(
     values |= times or dict.fromkeys(_TIMES, whole_second(notes.now))
     if not times:
         values["stated_ms"] = notes.now.microsecond // 1000
-    id = notes.add(Note(**values), is_dated=bool(times))
+    id = notes.add(Note(**values), is_dated=bool(times), dates_id=dates_id)
     if id and is_raw:
         notes.batch.raw[id] = "score" not in given
     return id

@@ -195,7 +195,8 @@ class _Reader:
         if dates[0]:
             fields |= {"created": dates[0].isoformat(), "last_stated": None}
         fields["archived"] = any(part.is_archived for part in (item, *above))
-        if id := add_note(self._notes, fields):
+        # A file's time of change moves at each save. In the ids, it would bring back the notes that were archived.
+        if id := add_note(self._notes, fields, dates_id=bool(fields.get("created"))):
             self._notes.batch.former_ids[id] = tuple(_former_ids(item, above, dates) - {id})
         for part in (item, *above):
             part.is_used = True

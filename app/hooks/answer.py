@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,11 +51,13 @@ class Answer:
                 self.seen.clear()
         if not event.prompt and event.name != AGENTS[self.agent].start:
             return
-        dropped = _queue(event, place, self.agent)
+        # Another agent's hook must not capture the prompt before its recall, or it would be recalled to itself.
+        dropped = _queue(event, place, self.agent, held := ExitStack())
         self.is_local = place.server is None
-        with connected(place, _PATIENCE) as call:
+        with held, connected(place, _PATIENCE) as call:
             if lines := _recalled(call, event, self.seen.ids() if self.seen else []):
                 self.shown, self.context = list(lines), _BLOCK.format("\n".join(lines.values()))
+            held.close()
             self.leaves_work = place.any_agent("llm")  # an LLM takes longer than a prompt may wait
             if not self.leaves_work:
                 for note in capture_waiting(call):
@@ -65,7 +67,7 @@ class Answer:
             raise TooLarge(f"More than {prompt_queue.MOST} prompts were waiting, and the oldest was dropped.")
 
 
-def _queue(event: Event, place: Place, agent: str) -> int:
+def _queue(event: Event, place: Place, agent: str, held: ExitStack) -> int:
     """Keep the prompt until it is captured. Return how many older ones had to make room."""
     choices = place.agents.get(agent, {"capture": not place.agents})
     # A subagent's prompt was written by a model.
@@ -73,7 +75,7 @@ def _queue(event: Event, place: Place, agent: str) -> int:
         return 0
     about = {"created": write_time(utc_now()), "source": event.conversation, "project": event.project}
     messages = [{"role": "user", "content": event.prompt}]
-    return prompt_queue.add({"messages": messages, "distill": choices.get("llm", False), **about})
+    return prompt_queue.add({"messages": messages, "distill": choices.get("llm", False), **about}, held)
 
 
 def _recalled(call: Call, event: Event, seen: list[str]) -> dict[str, str]:
@@ -104,6 +106,7 @@ def connected(place: Place, patience: float) -> Iterator[Call]:
 
 def capture_waiting(call: Call) -> Iterator[replies.Note]:
     """Yield the new notes. A prompt waits until it has been judged with the model. Capturing it twice adds nothing."""
+    fallbacks: list[str] = []
     for fields in prompt_queue.take():
         try:
             reply = call("POST /capture", fields, replies.Captured)
@@ -112,3 +115,6 @@ def capture_waiting(call: Call) -> Iterator[replies.Note]:
         yield from reply.notes
         if problem := next((warning for warning in reply.warnings if warning.startswith(text.NO_MODEL)), None):
             raise Unavailable(problem)
+        fallbacks += (warning for warning in reply.warnings if warning.startswith(text.NO_LLM))
+    if fallbacks:  # they are captured, but `doctor` is to show the cause
+        raise Unavailable(fallbacks[-1])

@@ -58,7 +58,7 @@ def _without_ours(entry: Any, name: str) -> Any:
     if isinstance(entry.get("hooks"), list) and entry["hooks"]:
         hooks = [hook for hook in entry["hooks"] if _without_ours(hook, name) is not None]
         return entry | {"hooks": hooks} if hooks else None
-    return None if re.search(rf"\bebbnote'? hook {name}$", str(entry.get("command"))) else entry
+    return None if re.search(rf"\bebbnote'? hook {name}(?!\S)", str(entry.get("command"))) else entry
 
 
 def _set_server(name: str, file: SettingsFile, remove: bool) -> list[str]:

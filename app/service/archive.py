@@ -74,4 +74,8 @@ def restore(memory: Memory, id: str) -> OneNote:
         note = restored(old, as_of.now)
         if note != old:
             changes.put(note)
-    return OneNote(shown(note, as_of))
+    if old.archived:
+        from .pending import compare_again  # loads numpy
+
+        compare_again(memory.notebook, memory.service.model, [note], as_of)
+    return OneNote(shown(memory.notebook.get([id]).get(id, note), as_of))

@@ -59,7 +59,7 @@ def capture(
 
 def _said_before(reader: Reader, id: str) -> Note | None:
     """The note that these words from this source made or repeated, whatever has become of it."""
-    notes = list(reader.get([id]).values() or reader.scan(Filter(archived=None, repeated_as=(id,))))
+    notes = list(reader.get([id]).values() or reader.scan(Filter(archived=None, repeated_as=frozenset([id]))))
     return notes[0] if notes else None
 
 

@@ -29,7 +29,7 @@ def edit(memory: Memory, id: str, check: Callable[[Note], None] = lambda note: N
         from .similar import near_notes
 
         doubts = near_notes(model, memory.notebook, classified(model, expected, passages, as_of), passages, {}).doubts
-    warnings += secret_warnings(expected.text if expected.text != before.text else "", fields)
+    warnings += secret_warnings(expected, fields)
     with memory.notebook.transaction(ids=[id, *(other.id for other, _ in doubts)]) as changes:
         (old,) = named(changes, [id])
         check(old)
@@ -39,7 +39,7 @@ def edit(memory: Memory, id: str, check: Callable[[Note], None] = lambda note: N
         if notes[id].text != old.text:
             notes[id] = classified(model, notes[id], passages, as_of)
             notes |= changes.get([other.id for other, _ in doubts]) | without_doubts_by(changes, [id])
-            raise_doubts(notes, id, doubts, is_told=True)
+            raise_doubts(notes, id, doubts, is_told=True, is_new=True)
         # As lines, since Python takes the metadata values 1 and true for equal.
         for note in notes.values() if to_line(notes[id]) != to_line(old) else ():
             changes.put(note, passages if note.id == id else ())

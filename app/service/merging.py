@@ -2,16 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, timedelta, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property, reduce
 from itertools import product
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..domain.batches import batched
 from ..domain.dates import plan_days
 from ..domain.filters import Filter
-from ..domain.note import Note, also_said_as, derived_id, repeat_key, repeat_keys, stated
+from ..domain.note import Doubt, Note, also_said_as, derived_id, repeat_key, repeat_keys, stated
 from ..formats.batch import Batch
 from ..formats.report import Tally, quoted
 from ..store import Reader
@@ -40,6 +41,11 @@ class Tallies:
         self.skips = (self.present, self.changed, self.former, self.repeats)
 
 
+class _Repeat(NamedTuple):
+    mark: str
+    at: datetime | None
+
+
 class Merger:
     """For one commit."""
 
@@ -47,7 +53,10 @@ class Merger:
         self._existing, self._tallies, self._zone = existing, tallies, zone
         self._added: dict[str, Note] = {}
         self._live = _Wordings(zone)
-        self._repeats: dict[str, list[str]] = {}  # for a note of the notebook, the ids of those skipped as its repeats
+        # What the files said before, whose notes have since been archived or reworded, and when that was last said.
+        self._outdated, self._last_stated = _Wordings(zone), dict[str, datetime]()
+        self._marked: dict[str, str] = {}  # for each repeat that an earlier import or a capture met, its note's id
+        self._repeats: dict[str, list[_Repeat]] = {}  # by the id of the notebook's note
 
     def new_notes(self, batches: Iterable[Batch]) -> deque[Note]:
         sources: set[str] = set()  # the files whose names are the source of their notes
@@ -64,11 +73,19 @@ class Merger:
         return deque(self._added.values())
 
     def repeated_notes(self) -> Iterator[Note]:
-        """The notebook's notes that were said again, marked so that no later import revives them once archived."""
+        """The notebook's notes that the files said again, and those that they now put in doubt."""
+        turned: dict[str, Note] = {}
         for ids in batched(self._repeats, len, _REPEATS_A_READ, _CHARACTERS_A_READ):
-            for id, note in self._existing.get(ids).items():
-                if (marked := reduce(also_said_as, self._repeats[id], note)) is not note:
-                    yield marked
+            for id, old in self._existing.get(ids).items():
+                note = reduce(_said_again, self._repeats[id], old)
+                if (doubt := note.doubt) and (other := self._existing.get([doubt.by]).get(doubt.by)):
+                    other = reduce(_said_again, self._repeats.get(other.id, ()), other)
+                    if note.stated_at > other.stated_at:  # it is now the newer of the two
+                        turned[other.id] = replace(other, doubt=other.doubt or Doubt(id, doubt.likelihood))
+                        note = replace(note, doubt=None)
+                if note != old:
+                    yield note
+        yield from turned.values()
 
     def _take(self, batch: Batch) -> dict[str, str]:
         """For each id in the file, the id of that note in the notebook."""
@@ -77,14 +94,20 @@ class Merger:
         for notes in batched(batch.notes, lambda note: len(note.text), _NOTES_A_READ, _CHARACTERS_A_READ):
             held = self._look_up(notes, batch)
             for note in notes:
-                new_ids[note.id] = (
+                id = new_ids[note.id] = (
                     self._known_by_id(note, batch, held)
+                    or self._known_as_repeat(note, batch)
                     or self._known_by_text(note, batch)
                     or self._known_by_former_id(note, batch, held)
                     or self._add(note, batch, held)
                 )
-                if not (batch.is_export or note.archived):
-                    self._live.add(note, new_ids[note.id])
+                if batch.is_export or note.archived:
+                    continue
+                if (holder := held.get(id)) and (holder.archived or repeat_key(note.text) not in repeat_keys(holder)):
+                    self._outdated.add(note, id)
+                    self._last_stated[id] = holder.last_stated
+                elif id not in self._last_stated:
+                    self._live.add(note, id)
         for note in list(self._added.values())[before:]:
             if note.replaced_by or note.doubt:
                 self._added[note.id] = _relinked(note, new_ids)
@@ -99,7 +122,13 @@ class Merger:
             self._live.add(live, live.id)
         held = self._existing.get({id for note in notes for id in (note.id, *batch.former_ids.get(note.id, ()))})
         spares = [_spare_id(note, batch) for note in notes if note.id in held or note.id in self._added]
-        return held | self._existing.get(spares) if spares else held
+        held |= self._existing.get(spares) if spares else {}
+        if not batch.is_export:
+            marks = frozenset(_mark(note, batch) for note in notes)
+            for holder in self._existing.scan(Filter(archived=None, repeated_as=marks)):
+                self._marked |= dict.fromkeys(holder.repeated_as, holder.id)
+                held[holder.id] = holder
+        return held
 
     def _known_by_id(self, note: Note, batch: Batch, held: dict[str, Note]) -> str | None:
         holder = held.get(note.id) or self._added.get(note.id)
@@ -121,23 +150,26 @@ class Merger:
             return None
         return note.id
 
+    def _known_as_repeat(self, note: Note, batch: Batch) -> str | None:
+        if id := self._marked.get(_mark(note, batch)) if self._marked else None:
+            self._tallies.repeats.add(quoted(note.text))
+        return id
+
     def _known_by_text(self, note: Note, batch: Batch) -> str | None:
         is_dated = note.id not in batch.undated
-        id = self._live.find(note, is_dated=is_dated)
-        if id and not (batch.is_export or note.archived):
-            if id in self._added:
-                self._added[id] = also_said_as(self._added[id], note.id)
-            else:
-                self._repeats.setdefault(id, []).append(note.id)
-        if id is None and not batch.is_export:
-            id = self._once_repeated.get((note.id, hash(repeat_key(note.text))))
+        if id := self._live.find(note, is_dated=is_dated):
+            repeat = _Repeat(_mark(note, batch), note.last_stated if is_dated else None)
+            if id in self._added and not note.archived:
+                self._added[id] = _said_again(self._added[id], repeat)
+            elif not (batch.is_export or note.archived):
+                self._repeats.setdefault(id, []).append(repeat)
+        elif id := self._outdated.find(note, is_dated=is_dated):
+            id = None if is_dated and note.created > self._last_stated[id] else id  # said later, it is news
         # The Markdown archive has no ids, so its notes are known by their words alone.
-        if id is None and note.archived and not batch.is_export:
+        elif note.archived and not batch.is_export:
             id = self._archived.find(note, is_dated=False)
         if id:
             self._tallies.repeats.add(quoted(note.text))
-            if id in self._added and is_dated and not note.archived:
-                self._added[id] = stated(self._added[id], note.last_stated)
         return id
 
     def _known_by_former_id(self, note: Note, batch: Batch, held: dict[str, Note]) -> str | None:
@@ -153,12 +185,6 @@ class Merger:
             note = replace(note, id=_spare_id(note, batch))
         self._added[note.id] = note
         return note.id
-
-    @cached_property
-    def _once_repeated(self) -> dict[tuple[str, int], str]:
-        """Archived notes, by the id and the words of each repeat. Two files' ids may well be equal."""
-        notes = (note for note in self._existing.scan(Filter(archived=True)) if note.repeated_as)
-        return {(id, hash(key)): note.id for note in notes for id, key in product(note.repeated_as, repeat_keys(note))}
 
     @cached_property
     def _archived(self) -> "_Wordings":
@@ -203,6 +229,17 @@ class _Wordings:
             return note.about
         days = plan_days(note.text, note.created.astimezone(self._zone).date())
         return days[0] if days else None
+
+
+def _mark(note: Note, batch: Batch) -> str:
+    """By this, a note that is skipped as a repeat is known again. Two files' own ids may well be equal."""
+    return note.id if note.id in batch.derived else _spare_id(note, batch)
+
+
+def _said_again(note: Note, repeat: _Repeat) -> Note:
+    if repeat.at:
+        note = replace(stated(note, repeat.at), last_reviewed=max(note.last_reviewed, repeat.at))
+    return also_said_as(note, repeat.mark)
 
 
 def _relinked(note: Note, new_ids: dict[str, str]) -> Note:

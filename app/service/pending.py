@@ -3,9 +3,11 @@
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from ..domain.curve import AsOf
+from ..domain.errors import EbbnoteError
 from ..domain.filters import UNCLASSIFIED
 from ..domain.note import Note
 from ..embedding.model import Model
@@ -17,6 +19,7 @@ from .similar import near_notes
 
 # Long notes make a batch smaller, so that little is lost when the machine is stopped.
 _MOST_NOTES, _MOST_CHARACTERS, _MOST_SECONDS = 64, 50_000, 1.0
+_MOST_RESTORED = 10
 
 
 def finish_batch(notebook: Notebook, model: Model, now: datetime, stopping: threading.Event) -> int:
@@ -34,6 +37,14 @@ def finish_batch(notebook: Notebook, model: Model, now: datetime, stopping: thre
     if embedded:
         _classify(notebook, model, embedded, AsOf.of(notebook.settings(), now))
     return len(embedded)
+
+
+def compare_again(notebook: Notebook, model: Model, notes: Sequence[Note], as_of: AsOf) -> None:
+    """For restored notes: archiving closed their doubts, and settled none. A failure leaves them restored."""
+    embedder = model.get()
+    embedded = [(note, embedder.passages(note) if embedder else []) for note in notes[:_MOST_RESTORED]]
+    with suppress(EbbnoteError):
+        _classify(notebook, model, embedded, as_of)
 
 
 def _classify(

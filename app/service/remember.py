@@ -16,7 +16,7 @@ from ..domain.curve import AsOf
 from ..domain.dates import plan_days
 from ..domain.errors import Conflict
 from ..domain.note import DEFAULT_SCORE, Note, new_id, new_note, repeat_key, repeated, same_occasion
-from ..domain.secrets import MASK, has_secret
+from ..domain.secrets import MASK, shows_secret
 from ..domain.times import moment_of
 from ..store import Reader
 from . import Memory
@@ -84,13 +84,14 @@ def remember(
     # Neither a repeat nor a mistake should cost an LLM call.
     if distill and not (is_llm and _is_repeat(memory.notebook, statement, as_of)):
         distilled = memory.service.distiller.distill(statement.text, as_of.day_of(statement.at))
-    reply = store(memory, statement, draft(memory, statement, distilled, as_of), distilled, as_of)
-    reply.warnings += secret_warnings(text, given) + [_FUTURE] * (statement.at > as_of.now + _CLOCKS_MAY_DIFFER_BY)
+    note = draft(memory, statement, distilled, as_of)
+    reply = store(memory, statement, note, distilled, as_of)
+    reply.warnings += secret_warnings(note, given) + [_FUTURE] * (statement.at > as_of.now + _CLOCKS_MAY_DIFFER_BY)
     return reply
 
 
-def secret_warnings(text: str, given: dict[str, Any]) -> list[str]:
-    return [_SECRET] * has_secret(text) + [_SECRET_TAG] * (MASK in given.get("tags", ()))
+def secret_warnings(note: Note, given: dict[str, Any]) -> list[str]:
+    return [_SECRET] * shows_secret(note) + [_SECRET_TAG] * (MASK in given.get("tags", ()))
 
 
 def draft(memory: Memory, statement: Statement, distilled: Distilled, as_of: AsOf) -> Note:

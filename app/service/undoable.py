@@ -44,6 +44,10 @@ def change(memory: Memory, verb: str, ids: Sequence[str]) -> Outcome:
         now, found = memory.now(), changes.get(ids)
         notes = {id: CHANGES[verb](note, now) for id, note in found.items()}
         steps = undo.put(changes, notes)
+    if back := [note for id, note in notes.items() if found[id].archived and not note.archived]:
+        from .pending import compare_again  # loads numpy
+
+        compare_again(memory.notebook, memory.service.model, back, memory.as_of())
     newly_archived = [note for id, note in notes.items() if note.archived and not found[id].archived]
     warnings = memory.notebook.record_archived(newly_archived, now) if newly_archived else []
     return Outcome(len(found), len(set(ids)) - len(found), steps, warnings)

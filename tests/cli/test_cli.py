@@ -324,7 +324,7 @@ def test_commands_that_need_no_model_load_none(add):
         with contextlib.suppress(SystemExit):
             main(["serve", "--help"])
         assert not {"app.service", "marshmallow"} & sys.modules.keys()
-        by_id = [[name, sys.argv[1]] for name in ("show", "review", "pin", "unpin", "archive", "restore", "forget")]
+        by_id = [[name, sys.argv[1]] for name in ("show", "review", "pin", "unpin", "archive", "forget")]
         for arguments in (["status"], ["decay"], ["heartbeat"], ["tidy"], ["export"], *by_id):
             try:
                 main(arguments)

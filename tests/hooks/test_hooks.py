@@ -5,9 +5,11 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
+from app import prompt_queue
 from tests import fake_provider as fake
 from tests.support import ROOT, eventually, files_holding, free_port
 
@@ -102,6 +104,28 @@ def test_prompts_go_to_an_llm_only_when_asked(user, flag):
         user.says(ALLERGY, env=llm)
         eventually(lambda: not files_holding(user.home / ".local/state", "allergic"))
         assert (bool(provider.calls), len(user.notes())) == (flag == "--llm", flag != "--no-capture")
+
+
+def test_doctor_shows_that_the_hooks_llm_failed(user):
+    with fake.FakeProvider(fake.error(401)) as provider:
+        user.run(
+            "setup", "claude", "--llm", EBBNOTE_LLM_URL=provider.url, EBBNOTE_LLM_MODEL="fake", EBBNOTE_EMBEDDINGS="off"
+        )
+        user.says(ALLERGY)
+        eventually(lambda: files_holding(user.home / ".local/state", "without the LLM"))
+    assert "Captured without the LLM" in user.run("doctor", code=1).stdout
+    assert len(user.notes()) == 1
+
+
+def test_a_prompt_is_held_until_its_recall_and_outlasts_a_forget_of_something_else(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    with ExitStack() as held:
+        prompt_queue.add({"messages": [{"content": "I'm allergic to penicillin, so they use something else."}]}, held)
+        assert list(prompt_queue.take()) == []
+    prompt_queue.purge(["I use Go"])
+    assert len(prompt_queue.waiting()) == 1
+    prompt_queue.purge(["I am allergic to penicillin"])
+    assert prompt_queue.waiting() == []
 
 
 def test_a_hook_loads_no_service_and_no_schema_until_it_opens_a_notebook():

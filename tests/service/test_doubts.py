@@ -82,6 +82,20 @@ def test_a_restored_note_is_not_put_in_doubt_by_a_backup(api, pair):
     assert api.get("/export?notebook=copy").data == backup
 
 
+@pytest.mark.parametrize("side", [0, 1], ids=["older", "newer"])
+def test_archiving_and_restoring_settles_nothing(api, pair, side):
+    for route in ("archive", "restore"):
+        api.post(f"/{route}/{pair[side]['id']}")
+    assert doubts(api.get("/heartbeat")) == [(OLD, NEW)]
+
+
+def test_an_edit_puts_a_confirmed_note_in_doubt(api, pair, clock):
+    api.post(f"/review/{pair[0]['id']}")
+    clock.advance(days=30)
+    api.patch(f"/notes/{pair[1]['id']}", json={"text": "The standup is now at 11:00"})
+    assert doubts(api.get("/heartbeat")) == [(OLD, "The standup is now at 11:00")]
+
+
 def test_plans_that_are_not_yet_read_are_waited_for_or_warned_of(api):
     api.post("/import", json=[{"text": "Dentist appointment tomorrow at 10", "created": "2026-06-17"}])
     assert api.post("/ask", json={"q": "What do I have tomorrow?"}).json["notes"][0]["about"] == "2026-06-18"

@@ -120,7 +120,6 @@ def test_a_fact_that_a_file_states_again_is_the_newer_one(memory):
     assert [(note.created.month, note.last_stated.month) for note in notes(memory)] == [(1, 3), (2, 2)]
 
 
-@file_store_only
 def test_a_note_that_was_skipped_as_a_repeat_does_not_return_once_it_is_replaced(memory, clock):
     old = remember.remember(memory, text="I live in Berlin").note
     clock.advance(days=2)
@@ -132,12 +131,62 @@ def test_a_note_that_was_skipped_as_a_repeat_does_not_return_once_it_is_replaced
     assert bring(memory, [chatgpt("c2", "I live in Berlin.")]).imported == 1
 
 
+@pytest.mark.parametrize("file", [b"- I live in Berlin", [chatgpt("c1", "I live in Berlin.")]], ids=["list", "chat"])
+def test_importing_a_repeat_again_does_not_undo_an_edit(memory, file):
+    note = remember.remember(memory, text="I live in Berlin").note
+    bring(memory, file)
+    edit.edit(memory, note.id, text="I live in Lisbon")
+    assert bring(memory, file).imported == 0
+
+
+def said_on(day, id, text):
+    return {"role": "user", "content": text, "timestamp": day, "session_id": id}
+
+
+def test_a_later_export_that_says_a_fact_again_makes_it_the_newer_one(memory):
+    chats = [said_on("2025-01-10", "a", "I live in Berlin."), said_on("2025-06-10", "b", "I live in Lisbon now.")]
+    bring(memory, chats)
+    memory.service.backfill.finish("default")
+    assert [note.doubted_by for note in notes(memory)] == [notes(memory)[1].id, None]
+    bring(memory, [*chats, said_on("2026-03-10", "c", "I live in Berlin.")])
+    berlin, lisbon = notes(memory)
+    assert (berlin.last_stated.month, berlin.last_reviewed.month) == (3, 3)
+    assert (berlin.doubted_by, lisbon.doubted_by) == (None, berlin.id)
+
+
+def test_only_what_was_said_after_an_archived_note_is_news(memory):
+    chats = [said_on("2025-01-10", f"c{number}", "I live in Berlin.") for number in range(60)]
+    bring(memory, chats)
+    archive.archive(memory, [note.id for note in notes(memory)])
+    assert bring(memory, chats).imported == 0
+    assert bring(memory, [*chats, *(said_on("2026-03-10", id, "I live in Berlin.") for id in "yz")]).imported == 1
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        lambda day: f"---\nmodified: {day}\n---\n- Always cite in APA style.".encode(),
+        lambda day: [
+            {"uuid": "p", "name": "Thesis", "prompt_template": "Always cite in APA style.", "updated_at": day}
+        ],
+        lambda day: {"memory_files": [{"path": "/a.md", "content": "- Lives in Berlin", "updated_at": day}]},
+    ],
+    ids=["front matter", "project", "memory file"],
+)
+def test_a_files_later_time_of_change_brings_back_no_archived_note(memory, file):
+    bring(memory, file("2026-01-01"))
+    (note,) = notes(memory)
+    archive.archive(memory, [note.id])
+    assert (note.created.month, bring(memory, file("2026-06-01")).imported) == (1, 0)
+
+
 def test_capture_knows_a_repeat_that_an_import_met(memory):
     bring(memory, [chatgpt(id, "I live in Berlin.") for id in ("c1", "c2")])
     archive.archive(memory, [note.id for note in notes(memory)])
     assert capture.capture(memory, messages=[("user", "I live in Berlin.")], source="c2").notes == []
 
 
+@file_store_only
 def test_a_notebooks_own_archive_adds_nothing(memory):
     archive.archive(memory, [remember.remember(memory, text="Two\nlines").note.id])
     assert bring(memory, memory.settings.archive.read_bytes()).imported == 0

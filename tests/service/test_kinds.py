@@ -70,6 +70,12 @@ def test_a_secret_in_any_field_keeps_a_note_out_of_the_briefing(api, field):
     assert (api.listed(), texts(api.get("/briefing"))) == (["In the vault"], [])
 
 
+def test_tags_that_only_together_look_like_a_secret_hide_nothing_and_a_source_that_does_is_warned_of(api):
+    api.remember("Hash it", tags=["password", "argon2id"], pinned=True)
+    assert texts(api.get("/briefing")) == ["Hash it"]
+    assert "secret" in api.post("/remember", json={"text": "Tea", "source": KEY}).json["warnings"][0]
+
+
 def test_the_same_words_for_another_day_are_no_repeat(api, clock):
     first, dated = api.remember("Dentist appointment tomorrow"), api.remember("MRI scan booked for 14 July")
     assert api.remember("Dentist appointment tomorrow")["id"] == first["id"]

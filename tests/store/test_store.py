@@ -169,7 +169,7 @@ FILTERS = [
     *(Filter(doubted_by=frozenset(newer), archived=None) for newer in ([], ["n2", "unknown"])),
     *(Filter(min_doubt=least) for least in (0, 0.5)),
     Filter(doubted_since=NOW),
-    *(Filter(repeated_as=(id,), archived=None) for id in ("two", "unknown")),
+    *(Filter(repeated_as=frozenset([id, "other"]), archived=None) for id in ("two", "unknown")),
     *(Filter(band=(band, replace(as_of, now=NOW + DAY / 24))) for band in STATUSES for as_of in CURVES[:3]),
 ]
 

@@ -165,7 +165,7 @@ class Table:
             return reduce(and_, (self._passing(Condition(name, "is", one)) for one in wanted))
         if test == "none or has":
             return ~self._mask(self._owners[name].values) | self._passing(Condition(name, "is", wanted))
-        if test == "among":
+        if test in ("among", "has any"):
             passes = np.isin(self[name], np.array(_numbers(wanted), self[name].dtype), kind="sort")
         else:
             compare = {"is": np.equal, "at least": np.greater_equal, "at most": np.less_equal}[test]

@@ -31,7 +31,7 @@ class VanishedFile:
         lost = f"Notes vanished from {self._notebook} when it was edited, replaced or deleted."
         if self.unsaved:
             return [f"{lost} They cannot be saved to {self.path.name} yet. Check the disk before you stop Ebbnote."]
-        cure = f"To restore them, run `ebbnote import {self.path}`. If you meant to remove them, delete that file."
+        cure = f"To restore them, run `ebbnote import {self.path}`. Delete that file to end this warning."
         return [f"{lost} {cure}"] if self.path.exists() else []
 
     def notice(self, old: Contents, new: Contents, not_forgotten: Callable[[Iterable[str]], list[str]]) -> None:

@@ -30,6 +30,7 @@ _TESTS: dict[Test, str] = {
     "among": "{0} = ANY ({1}::text[])",
     "not among": "{0} <> ALL ({1}::text[])",
     "has all": "{0} @> {1}::text[]",
+    "has any": "{0} && {1}::text[]",
     "none or has": "({0} = '{{}}' OR {1} = ANY ({0}))",
 }
 
