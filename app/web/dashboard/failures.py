@@ -35,7 +35,10 @@ def as_page(error: Exception) -> Response:
     if "back" in form and isinstance(error, Invalid | Conflict):
         return notices.go_back(problem=message, status=status)
     title = _TITLES.get(status, "Something went wrong")
-    notice = {"problem": message, "draft": forms.draft(form)}
+    draft = forms.draft(form)
+    if isinstance(error, NotFound) and "editing" in draft:  # its note is gone, so the typing can only be a new one
+        draft = forms.draft({name: form[name] for name in forms.FIELDS if name in form and name in (*draft, "text")})
+    notice = {"problem": message, "draft": draft}
     response = render("outcome", status, title=title, notice=notice, back=way_back(form.get("back")))
     if isinstance(error, Unavailable):
         response.headers["Retry-After"] = str(error.retry_after)

@@ -56,7 +56,7 @@ def edits(typed: Mapping[str, str]) -> dict[str, Any]:
 
 def without_hashes(tags: str) -> str:
     """Tags are shown as #one #two, so people type them so. A JSON list is taken as it is."""
-    return tags if tags.startswith("[") else re.sub(r"(?:^|[\s,])#", ",", tags)
+    return tags if tags.startswith("[") else re.sub(r"(?:^|[\s,])#" if tags.startswith("#") else r", ?#", ",", tags)
 
 
 def clashes(typed: Mapping[str, str], note: Note | replies.Note) -> dict[str, str]:

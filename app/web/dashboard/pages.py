@@ -93,7 +93,7 @@ def briefing() -> Response:
     try:
         told["brief"] = operations.BRIEFING.call(memory, scope)
         if prompt:
-            notice["saved"] = True  # so the page that it was typed on lets go of its draft
+            notice["saved"] = " prompt /"  # so the page that it was typed on lets go of its draft
             told["answer"] = operations.ASK.call(memory, scope | UNASKED_RECALL | {"q": prompt})
             recalled = [note.id for note in told["answer"].notes]
             told["others"] = operations.ASK.call(memory, scope | {"q": prompt, "exclude": recalled}).notes

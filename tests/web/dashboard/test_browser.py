@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -224,6 +225,10 @@ def test_back_shows_no_tick_filter_or_prompt_that_belongs_to_another_page(open_p
     expect(page.get_by_label("Kind of note")).to_be_focused()
     page.go_back()
     expect(page.get_by_label("Kind of note")).to_have_value("")
+    with page.expect_navigation():
+        page.get_by_label("Band", exact=True).select_option("fading")
+    page.keyboard.press("j")
+    expect(page.locator(".note:focus")).to_have_count(1)
 
     click(page, "Review", "link")
     page.keyboard.type("jxjx")
@@ -237,6 +242,23 @@ def test_back_shows_no_tick_filter_or_prompt_that_belongs_to_another_page(open_p
         click(page, "Try it")
     page.go_back()
     expect(page.get_by_label("Try a prompt")).to_have_value("What is for dinner?")
+    page.get_by_label("Try a prompt").fill(too_long_for_an_address := " ".join(["dinner"] * 600))
+    click(page, "Try it")
+    page.reload()
+    expect(page.get_by_label("Try a prompt")).to_have_value(too_long_for_an_address)
+
+
+def test_what_is_typed_while_a_note_is_being_saved_is_kept(open_page, call):
+    page = open_page()
+    page.get_by_label("Add a note").fill("The first note")
+    page.evaluate("""addEventListener("submit", () => setTimeout(() => {
+        document.getElementById("new").value = "The next note";
+        document.getElementById("new").dispatchEvent(new Event("input", { bubbles: true }));
+    }))""")
+    page.route("**/dashboard/remember*", lambda route: (time.sleep(0.3), route.continue_()))
+    click(page, "Remember")
+    assert call("GET", "/notes")["notes"][0]["text"] == "The first note"
+    expect(page.get_by_label("Add a note")).to_have_value("The next note")
 
 
 def test_saving_an_untouched_form_changes_nothing(open_page, call):

@@ -184,6 +184,8 @@ def test_an_edit_saves_only_the_fields_that_were_changed(api):
 def test_tags_may_be_typed_as_they_are_shown_and_one_with_a_hash_of_its_own_is_kept(api):
     send(api, "remember", text="Coffee", tags="#one #two, c#")
     assert api.get("/notes").json["notes"][0]["tags"] == ["one", "two", "c#"]
+    send(api, "remember", text="Milk", tags="bug #12, #three")
+    assert api.get("/notes?sort=newest").json["notes"][0]["tags"] == ["bug #12", "three"]
     note = api.remember("Tea", tags=["#general"])
     page = api.get(f"/dashboard/notes/{note['id']}")
     send(api, f"notes/{note['id']}/edit", **edit_form(page), tags=field(page, "tags").replace("]", ', "hot"]'))
@@ -367,6 +369,7 @@ def test_typing_too_long_for_a_cookie_or_for_a_forgotten_note_is_shown_again(ope
     api.delete(f"/forget/{note['id']}")
     page = send(api, f"notes/{note['id']}/edit", **form, text="Green tea")
     assert (page.status_code, "Green tea</textarea>" in page.text) == (404, True)
+    assert ('action="/dashboard/remember"' in page.text, 'name="editing"' in page.text) == (True, False)
 
 
 @file_store_only

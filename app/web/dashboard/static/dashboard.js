@@ -54,12 +54,15 @@ function eraseDrafts(ids) {
   }
 }
 
-if ("saved" in document.body.dataset) sessionStorage.removeItem(sessionStorage.sent);
+// A draft ends once it is saved, unless the typing went on while it was sent. data-saved may name the kind of draft.
+const sent = JSON.parse(sessionStorage.sending ?? "{}");
+const isSaved = "saved" in document.body.dataset && sent.key?.includes(document.body.dataset.saved);
+if (isSaved && sessionStorage.getItem(sent.key) === sent.draft) sessionStorage.removeItem(sent.key);
 // A failure's page offers to send the same typing again.
-if (!document.body.dataset.address) delete sessionStorage.sent;
+if (!document.body.dataset.address) delete sessionStorage.sending;
 for (const form of all("form[data-draft]")) {
   const draft = readDraft(form);
-  if ("isShown" in form.dataset) keep(form, Object.keys(draft));
+  if ("isShown" in form.dataset) keep(form, [...Object.keys(draft), form.dataset.isShown]);
   else {
     for (const [name, value] of Object.entries(draft)) {
       const control = form.elements.namedItem(name);
@@ -138,7 +141,9 @@ document.addEventListener("submit", (event) => {
   if (document.body.ariaBusy) return event.preventDefault();
   document.body.ariaBusy = "true";
   setTimeout(() => (document.body.ariaBusy = null), 2000);
-  if (form.dataset.draft) sessionStorage.sent = draftKey(form);
+  if (form.dataset.draft) {
+    sessionStorage.sending = JSON.stringify({ key: draftKey(form), draft: sessionStorage.getItem(draftKey(form)) });
+  }
   const row = event.submitter?.closest(".row") ?? currentRow() ?? ticked()[0]?.closest(".row");
   if (!row || !form.matches("#act")) return;
   const earlier = rows.slice(0, rows.indexOf(row)).map(({ id }) => id);
@@ -178,10 +183,14 @@ if (bulk) addEventListener("pageshow", showSelection);
 // An arrow key changes a filter, which loads the page. The next press must find the same filter.
 document.querySelector(`#search select[name="${sessionStorage.filter}"]`)?.focus();
 delete sessionStorage.filter;
+let isArrowDown = false;
+for (const type of ["keydown", "keyup"]) {
+  document.addEventListener(type, ({ key }) => (isArrowDown = type === "keydown" && /^Arrow/.test(key)));
+}
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches(".filters select")) {
-    sessionStorage.filter = target.name;
+    if (isArrowDown) sessionStorage.filter = target.name;
     target.form.requestSubmit();
   }
   if (target.id === "all") for (const tick of ticks) tick.checked = target.checked;
