@@ -112,11 +112,12 @@ def largest_import(name: str, count: int, text: Callable[[], str], server: Serve
     data = notebook(count, text)
     assert 0.9 * IMPORT_BYTES < len(data) <= IMPORT_BYTES, len(data)
     status, seconds = timed(server, "POST", "/import", data)
-    print(f"Import of {name}: {status} in {seconds:.1f} s")
+    _, asking = timed(server, "POST", "/ask", {"q": "What did Melanie do last week?"})
+    print(f"Import of {name}: {status} in {seconds:.1f} s; the next ask took {asking:.2f} s")
     time.sleep(3)  # vectors are being made
     server.call("POST", "/ask", {"q": "What did Caroline paint?", "top_k": 100})
     server.call("GET", "/notes?limit=500&sort=newest")
-    return status == 200
+    return status == 200 and asking < 1
 
 
 def growth(server: Server, prose: list[str]) -> bool:
