@@ -13,7 +13,7 @@ from ..client.callers import Caller, Local, open_caller
 from ..config import DEFAULT_NOTEBOOK
 from ..domain.errors import EbbnoteError
 from ..domain.times import utc_now
-from ..operations import BRIEFING, HEARTBEAT, LIST_NOTES, TIDY, Operation
+from ..operations import Operation
 from ..place import Place, for_command
 from ..service import Memory
 from ..store.file import FileStore
@@ -21,7 +21,6 @@ from . import terminal
 
 R = TypeVar("R")
 
-_BY_KIND = (BRIEFING, HEARTBEAT, LIST_NOTES, TIDY)
 _ONLY_FOR_CURL = "EBBNOTE_URL is only for curl, so this command works locally. For a server, set EBBNOTE_SERVER."
 
 
@@ -60,9 +59,6 @@ class Run:
         return self.file_store.paths(self.local.name)[0].resolve() if self.local and self.file_store else None
 
     def call(self, operation: Operation[R], **given: object) -> R:
-        # A command has no background, so after an upgrade a scheduled heartbeat would never learn the plans' days.
-        if operation in _BY_KIND and self.local and self.local.service.backfill.unclassified(self.local.name):
-            terminal.warn(self.finish_vectors())
         return self.caller.call(operation, {name: _as_typed(value) for name, value in given.items()})
 
     def missing_file(self) -> str | None:
@@ -89,6 +85,11 @@ class Run:
         """For a person, and not on standard output, where scripts look for ids in brackets."""
         if not self.as_json:
             click.echo(line, err=True)
+
+    def finish_kinds(self) -> None:
+        """A command has no background, so after an upgrade a scheduled heartbeat would never learn the plans' days."""
+        if self.local and self.local.service.backfill.unclassified(self.local.name):
+            terminal.warn(self.finish_vectors())
 
     def finish_vectors(self) -> list[str]:
         """Return warnings. This never fails the command, since whatever it stored is already safe."""

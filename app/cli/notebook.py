@@ -20,6 +20,7 @@ _EVERY_NOTE = 2**31 - 1
 @click.option("--limit", type=click.IntRange(1, _EVERY_NOTE), default=_EVERY_NOTE, metavar="N", help="List only N.")
 def status(run: Run, limit: int, **given: Any) -> None:
     """List the notes, weakest first. Creates a missing notebook."""
+    run.finish_kinds()
     reply = run.call(operations.LIST_NOTES, limit=min(limit, schemas.MAX_LIMIT), **given)
     if run.local and run.file_store:
         run.file_store.create(run.local.name)
@@ -36,6 +37,7 @@ def status(run: Run, limit: int, **given: Any) -> None:
 def decay(run: Run) -> None:
     """Count the active, decaying and fading notes."""
     run.warn_if_missing()
+    run.finish_kinds()
     reply = run.call(operations.HEARTBEAT)
     run.show(reply, ["  ".join(f"{MARKS[band]} {count} {band}" for band, count in asdict(reply.counts).items())])
 
@@ -43,6 +45,7 @@ def decay(run: Run) -> None:
 @command(options_of=operations.HEARTBEAT)
 def heartbeat(run: Run, **given: Any) -> None:
     """Print HEARTBEAT_OK, or the notes that need attention."""
+    run.finish_kinds()
     reply = run.call(operations.HEARTBEAT, **given)
     if missing := run.missing_file():  # a job in the wrong folder must not report that all is well
         raise NotFound(missing)
@@ -55,6 +58,7 @@ def heartbeat(run: Run, **given: Any) -> None:
 @command(options_of=operations.TIDY)
 def tidy(run: Run, **given: Any) -> None:
     """List old, fading, unimportant notes, or archive them."""
+    run.finish_kinds()
     reply = run.call(operations.TIDY, **given)
     run.warn_if_missing()
     notes, count = reply.notes, reply.count
@@ -66,6 +70,7 @@ def tidy(run: Run, **given: Any) -> None:
 @command(options_of=operations.BRIEFING)
 def briefing(run: Run, **given: Any) -> None:
     """Print what an agent should know before the first word."""
+    run.finish_kinds()
     reply = run.call(operations.BRIEFING, **given)
     run.warn_if_missing()
     run.show(reply, text.briefing(reply))

@@ -117,11 +117,9 @@ def _zipped(paths: Sequence[Path]) -> tuple[bytes, list[str]]:
     packed, linked, others = io.BytesIO(), report.Tally(folders.LINKED), report.Tally(folders.OTHER_KINDS)
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in paths:
-            for file in (
-                folders.in_folder(path, others, linked) if path.is_dir() else [folders.on_disk(path, path.name)]
-            ):
+            files = folders.in_folder(path, others, linked) if path.is_dir() else [folders.on_disk(path, path.name)]
+            for file in files:
+                name = f"{path.name}/{file.name}" if file.name in archive.NameToInfo else file.name
                 if file.path and packed.tell() <= schemas.MAX_IMPORT:
-                    archive.write(
-                        file.path, f"{path.name}/{file.name}" if file.name in archive.NameToInfo else file.name
-                    )
+                    archive.write(file.path, name)
     return packed.getvalue(), report.warnings_of("file", linked, others)

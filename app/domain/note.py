@@ -47,7 +47,7 @@ RANGES: dict[str, tuple[float, float]] = {
 # Safe as one segment of a URL, which "." and ".." are not.
 ID = re.compile(r"(?!\.\.?$)[A-Za-z0-9._~-]{1,128}")
 _ALPHABET = string.ascii_lowercase + string.digits
-_SOURCES = 50  # of a repeated note, so many are remembered
+_MOST_SOURCES = 50  # of a repeated note, so many are remembered
 
 
 def _range(field: str) -> Meta:
@@ -249,9 +249,9 @@ def repeated(note: Note, at: datetime) -> Note:
 
 
 def also_said_as(note: Note, id: str) -> Note:
-    return (
-        note if id in (note.id, *note.repeated_as) else replace(note, repeated_as=(*note.repeated_as, id)[-_SOURCES:])
-    )
+    if id in (note.id, *note.repeated_as):
+        return note
+    return replace(note, repeated_as=(*note.repeated_as, id)[-_MOST_SOURCES:])
 
 
 def repeat_key(text: str) -> str:

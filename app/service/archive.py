@@ -1,16 +1,20 @@
 """Archiving, replacing and restoring notes."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from ..api.replies import ManyNotes, OneNote, Replaced
-from ..domain.errors import Conflict
+from ..domain.curve import AsOf
+from ..domain.errors import Conflict, EbbnoteError
 from ..domain.note import Note, archived, restored
 from ..store import Reader, Transaction
 from . import Memory
 from .doubts import without_doubts_by
 from .notes import named, shown
+
+_MOST_COMPARED = 10
 
 
 def archive(memory: Memory, ids: Sequence[str]) -> ManyNotes:
@@ -75,7 +79,17 @@ def restore(memory: Memory, id: str) -> OneNote:
         if note != old:
             changes.put(note)
     if old.archived:
-        from .pending import compare_again  # loads numpy
+        compare_restored(memory, [note], as_of)
+        note = memory.notebook.get([id]).get(id, note)
+    return OneNote(shown(note, as_of))
 
-        compare_again(memory.notebook, memory.service.model, [note], as_of)
-    return OneNote(shown(memory.notebook.get([id]).get(id, note), as_of))
+
+def compare_restored(memory: Memory, notes: Sequence[Note], as_of: AsOf) -> None:
+    """Archiving closed their doubts, and settled none. A failure here leaves them restored."""
+    from .pending import classify_and_compare  # loads numpy
+
+    model = memory.service.model
+    embedder = model.get()
+    embedded = [(note, embedder.passages(note) if embedder else []) for note in notes[:_MOST_COMPARED]]
+    with suppress(EbbnoteError):
+        classify_and_compare(memory.notebook, model, embedded, as_of)

@@ -38,7 +38,7 @@ def ask(
     statistics = notebook.statistics(wording.terms)
     as_of = memory.as_of(now, tz, statistics.settings)
     wanted, period = where.in_zone(as_of.zone), named_period(wording.asking, as_of.now, as_of.zone)
-    warnings = memory.catch_up() if period and statistics.has_backlog else []  # a plan is found by its day
+    unread = memory.catch_up() if period and statistics.has_backlog else []  # a plan is found by its day
     question = weigh(wording, statistics, embedder)
     size = max(CANDIDATES, top_k + top_k // 4)
     found = notebook.candidates(probe_for(question, wanted, period, size, is_strict=strict))
@@ -49,7 +49,7 @@ def ask(
 
     if statistics.has_backlog:
         memory.service.backfill.request_if_due(memory.name)
-    warnings = [model.problem] if embedder is None and model.problem else warnings
+    warnings = [model.problem] if embedder is None and model.problem else unread
     warnings += [] if statistics.notes else memory.warn_if_missing()
     lacks_vectors = not found or (question.meaning and not all(candidate.passage for candidate in found))
     if statistics.notes and statistics.has_backlog and lacks_vectors:

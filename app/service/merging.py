@@ -151,7 +151,9 @@ class Merger:
         return note.id
 
     def _known_as_repeat(self, note: Note, batch: Batch) -> str | None:
-        if id := self._marked.get(_mark(note, batch)) if self._marked else None:
+        if not self._marked:  # the usual case, which is spared a hash of each text
+            return None
+        if id := self._marked.get(_mark(note, batch)):
             self._tallies.repeats.add(quoted(note.text))
         return id
 

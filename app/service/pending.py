@@ -3,11 +3,9 @@
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 
 from ..domain.curve import AsOf
-from ..domain.errors import EbbnoteError
 from ..domain.filters import UNCLASSIFIED
 from ..domain.note import Note
 from ..embedding.model import Model
@@ -19,7 +17,6 @@ from .similar import near_notes
 
 # Long notes make a batch smaller, so that little is lost when the machine is stopped.
 _MOST_NOTES, _MOST_CHARACTERS, _MOST_SECONDS = 64, 50_000, 1.0
-_MOST_RESTORED = 10
 
 
 def finish_batch(notebook: Notebook, model: Model, now: datetime, stopping: threading.Event) -> int:
@@ -35,19 +32,11 @@ def finish_batch(notebook: Notebook, model: Model, now: datetime, stopping: thre
     if pending:
         notebook.put_passages(embedded)
     if embedded:
-        _classify(notebook, model, embedded, AsOf.of(notebook.settings(), now))
+        classify_and_compare(notebook, model, embedded, AsOf.of(notebook.settings(), now))
     return len(embedded)
 
 
-def compare_again(notebook: Notebook, model: Model, notes: Sequence[Note], as_of: AsOf) -> None:
-    """For restored notes: archiving closed their doubts, and settled none. A failure leaves them restored."""
-    embedder = model.get()
-    embedded = [(note, embedder.passages(note) if embedder else []) for note in notes[:_MOST_RESTORED]]
-    with suppress(EbbnoteError):
-        _classify(notebook, model, embedded, as_of)
-
-
-def _classify(
+def classify_and_compare(
     notebook: Notebook, model: Model, embedded: Sequence[tuple[Note, Sequence[Passage]]], as_of: AsOf
 ) -> None:
     def known(note: Note, passages: Sequence[Passage]) -> Note:

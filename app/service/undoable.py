@@ -15,7 +15,7 @@ from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, archived, restored,
 from ..domain.secrets import has_secret
 from ..domain.times import whole_second
 from . import Memory, undo
-from .archive import pair_to_replace, replaced
+from .archive import compare_restored, pair_to_replace, replaced
 from .notes import named
 
 _DOUBLE_CLICK = timedelta(seconds=10)
@@ -45,9 +45,7 @@ def change(memory: Memory, verb: str, ids: Sequence[str]) -> Outcome:
         notes = {id: CHANGES[verb](note, now) for id, note in found.items()}
         steps = undo.put(changes, notes)
     if back := [note for id, note in notes.items() if found[id].archived and not note.archived]:
-        from .pending import compare_again  # loads numpy
-
-        compare_again(memory.notebook, memory.service.model, back, memory.as_of())
+        compare_restored(memory, back, memory.as_of())
     newly_archived = [note for id, note in notes.items() if note.archived and not found[id].archived]
     warnings = memory.notebook.record_archived(newly_archived, now) if newly_archived else []
     return Outcome(len(found), len(set(ids)) - len(found), steps, warnings)

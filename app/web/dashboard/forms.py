@@ -21,7 +21,7 @@ _WHEN_BLANK: dict[str, Any] = {"about": None, "ends": None, "metadata": {}}
 
 
 def shown(note: Note | replies.Note) -> dict[str, str]:
-    needs_list = any("," in without_hashes(tag) or tag.startswith("[") for tag in note.tags)
+    needs_list = any("," in tag or tag.startswith(("[", "#")) for tag in note.tags)
     values = {name: str(getattr(note, name) or "") for name in FIELDS} | {
         "tags": json.dumps(note.tags, ensure_ascii=False) if needs_list else ", ".join(note.tags),
         "score": str(note.score),
@@ -56,7 +56,9 @@ def edits(typed: Mapping[str, str]) -> dict[str, Any]:
 
 def without_hashes(tags: str) -> str:
     """Tags are shown as #one #two, so people type them so. A JSON list is taken as it is."""
-    return tags if tags.startswith("[") else re.sub(r"(?:^|[\s,])#" if tags.startswith("#") else r", ?#", ",", tags)
+    if tags.startswith("#"):
+        return re.sub(r"(?:^|[\s,])#", ",", tags)
+    return tags if tags.startswith("[") else re.sub(", ?#", ",", tags)  # "bug #12" is one tag
 
 
 def clashes(typed: Mapping[str, str], note: Note | replies.Note) -> dict[str, str]:

@@ -327,6 +327,7 @@ def test_a_replacement_goes_by_id_inherits_and_can_be_turned_round(api):
     twin = api.remember("Staging uses port 7000", category="event", created="2026-02-01")
     new = api.remember("Staging uses port 7000", category="event")
     address = f"/dashboard/notes/{new['id']}"
+    assert f'/settle" name="id" value="{old["id"]}"' in api.get(address).text
     before = api.get("/export").text
     press(api, press(api, api.get(address), "Replace"), "Undo")  # on its own page, the note was not typed for this
     press(api, send(api, f"notes/{new['id']}/replace", id=old["id"]), "Keep both")
