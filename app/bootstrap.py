@@ -9,7 +9,7 @@ from .distill.builtin import BuiltinDistiller
 from .domain.errors import EbbnoteError
 from .domain.times import Clock, utc_now
 from .embedding.model import Model
-from .service import Memory, Service
+from .service import OpenMemory, Service
 from .store import Store
 from .store.file import FileStore
 
@@ -32,7 +32,7 @@ def run_background(service: Service, notebook: str = DEFAULT_NOTEBOOK) -> None:
     threading.Thread(target=_warm, args=[service.open(notebook)], name="warm", daemon=True).start()
 
 
-def _warm(memory: Memory) -> None:
+def _warm(memory: OpenMemory) -> None:
     try:
         memory.notebook.statistics([])
         memory.service.backfill.request_if_due(memory.name)

@@ -14,7 +14,7 @@ from .api.field_types import Id
 from .domain.curve import NotebookSettings
 from .domain.errors import EbbnoteError
 from .service import (
-    Memory,
+    OpenMemory,
     archive,
     briefing,
     capture,
@@ -38,7 +38,7 @@ class Operation(Generic[R]):
     name: str
     route: str  # the method and the path
     summary: str
-    run: Callable[..., R]  # the use case. It takes a Memory, the path's variable and the checked fields.
+    run: Callable[..., R]  # the use case. It takes an OpenMemory, the path's variable and the checked fields.
     gives: type[R]
     takes: type[schemas.Request] = schemas.Nothing
     lines: Callable[[R], list[str]] | None = None  # the text form, less the warnings
@@ -74,7 +74,7 @@ class Operation(Generic[R]):
             fields.pop("format", None)  # the use case gives a reply, whatever form it is then shown in
         return fields
 
-    def call(self, memory: Memory, given: Mapping[str, Any]) -> R:
+    def call(self, memory: OpenMemory, given: Mapping[str, Any]) -> R:
         reply = self.run(memory, **self.checked(given))
         if isinstance(reply, replies.ManyNotes | replies.NotePage):  # only a route decodes them one at a time
             reply.notes = list(reply.notes)
@@ -85,7 +85,7 @@ class Operation(Generic[R]):
         return "\n".join([*self.lines(reply), *text.warning_lines(getattr(reply, "warnings", ()))])
 
 
-def with_warnings(memory: Memory, reply: R) -> R:
+def with_warnings(memory: OpenMemory, reply: R) -> R:
     """Add what the store has to say about the notebook, where a reply has a place for that."""
     if hasattr(reply, "warnings"):
         with suppress(EbbnoteError):  # the operation is done, and an error now would say that it is not
@@ -93,14 +93,14 @@ def with_warnings(memory: Memory, reply: R) -> R:
     return reply
 
 
-def _ask(memory: Memory, **fields: Any) -> replies.Answer:
+def _ask(memory: OpenMemory, **fields: Any) -> replies.AskReply:
     from .service.ask import ask  # loads numpy, which most commands can do without
 
     return ask(memory, **fields)
 
 
 def for_one(many: Callable[..., replies.ManyNotes]) -> Callable[..., replies.OneNote]:
-    def run(memory: Memory, id: str) -> replies.OneNote:
+    def run(memory: OpenMemory, id: str) -> replies.OneNote:
         reply = many(memory, [id])
         return replies.OneNote(reply.notes[0], reply.warnings)
 
@@ -123,7 +123,7 @@ ASK = Operation(
     "Find the notes that answer a question, best first.",
     _ask,
     takes=schemas.AskByGet,
-    gives=replies.Answer,
+    gives=replies.AskReply,
     lines=text.answer,
 )
 ASK_BY_POST = replace(ASK, name="ask_by_post", route="POST /ask", takes=schemas.Ask, writes="review")

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from app.language.words import terms
 from app.search import candidates
-from app.search.words import terms
 
 from . import peers
 from .corpus import RESULTS

@@ -19,9 +19,9 @@ from ..domain.note import (
     clean_tags,
     split_tags,
 )
-from ..domain.secrets import MASK, has_secret
 from ..domain.times import YEARS, read_time_or_day, zone_named
 from ..domain.unicode import UNSTORABLE
+from ..language.secrets import MASK, has_secret
 
 MAX_IDS = 1000
 MAX_MESSAGES = 200

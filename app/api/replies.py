@@ -65,7 +65,7 @@ class Remembered(Struct):
     warnings: list[str]
 
 
-class Answer(Struct):
+class AskReply(Struct):
     query: str
     notes: list[FoundNote]
     omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]

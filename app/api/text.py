@@ -117,7 +117,7 @@ def captured(reply: replies.Captured) -> list[str]:
     return [*lines, *doubt_lines(reply.doubts)] or ["Nothing was worth keeping."]
 
 
-def answer(reply: replies.Answer) -> list[str]:
+def answer(reply: replies.AskReply) -> list[str]:
     """Empty when there is nothing to say, so that it can go into a prompt as it is."""
     return [*(found_line(note, reply.text_form) for note in reply.notes), *omitted_lines(reply.omitted)]
 

@@ -16,7 +16,7 @@ class Fact(NamedTuple):
     is_about_work: bool
 
 
-class Captured(NamedTuple):
+class Extracted(NamedTuple):
     facts: list[Fact]
     distiller: Literal["llm", "builtin"]
     warnings: list[str]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..domain.secrets import without_secrets
 from ..fitted import likelihood
+from ..language.secrets import without_secrets
 from . import USER_ROLES, Captured, Fact, Message
 from .cues import cues, is_english, tidied
 from .prose import OWN_WORDS, sentences

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from .. import fitted
-from ..distill.languages import COMMON_WORDS
+from ..language.languages import COMMON_WORDS
 
 # A class lets a word that the examples lack count like its fellows.
 _CLASSES = {

@@ -10,8 +10,8 @@ from ..distill.checks import checked_note
 from ..distill.failure import Failure, Unusable
 from ..distill.prompt import MAX_INPUT_BYTES, STRING, Prompt, messages, strict_object
 from ..distill.reply import read_draft
-from ..search.words import words
-from . import USER_ROLES, Captured, Fact, Message
+from ..language.words import words
+from . import USER_ROLES, Extracted, Fact, Message
 from .builtin import capture, judge
 from .prose import sentences
 from .statements import statements
@@ -36,7 +36,7 @@ _EXAMPLES: tuple[tuple[str, object], ...] = (
 _FACT = strict_object(quote=STRING, text=STRING, work={"type": "boolean"})
 
 
-def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Distiller | None = None) -> Captured:
+def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Distiller | None = None) -> Extracted:
     """Never fails: without a usable reply from the distiller's LLM, it falls back and warns."""
     if distiller is None or isinstance(distiller, BuiltinDistiller):
         return capture(chat, embedder)
@@ -54,7 +54,7 @@ def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Dis
     later, _, warnings = capture(rest, embedder)
     if rest:
         warnings.insert(0, f"The last {len(rest)} of the messages did not fit the LLM, and were captured without it.")
-    return Captured(list(dict.fromkeys(found + later)), "llm", warnings)
+    return Extracted(list(dict.fromkeys(found + later)), "llm", warnings)
 
 
 def _excerpt(chat: Sequence[Message]) -> tuple[str, list[str], Sequence[Message]]:

@@ -2,7 +2,7 @@
 
 import re
 
-from ..domain.secrets import MASK, without_secrets
+from ..language.secrets import MASK, without_secrets
 
 # These bound the work for one message. Its wrappers and code blocks do not count.
 MAX_CHARACTERS, MAX_SENTENCES, LONGEST_SENTENCE = 50_000, 60, 500

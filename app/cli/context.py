@@ -14,9 +14,9 @@ from ..config import DEFAULT_NOTEBOOK
 from ..domain.errors import EbbnoteError
 from ..domain.times import utc_now
 from ..operations import Operation
-from ..place import Place, for_command
-from ..service import Memory
+from ..service import OpenMemory
 from ..store.file import FileStore
+from ..user.place import Place, for_command
 from . import terminal
 
 R = TypeVar("R")
@@ -44,7 +44,7 @@ class Run:
         return caller
 
     @property
-    def local(self) -> Memory | None:
+    def local(self) -> OpenMemory | None:
         """None where the notebook is on a server."""
         return self.caller.memory if isinstance(self.caller, Local) else None
 

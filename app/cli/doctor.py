@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import operations, place, prompt_queue
+from .. import operations
 from ..api.text import counted, one_line
 from ..domain.errors import BadSetting, Damaged, EbbnoteError
 from ..hooks.state import OVER, last_failure
-from ..service import Memory
+from ..service import OpenMemory
 from ..store.file.rescue import rescue_notebook
+from ..user import place, prompt_queue
 from .context import Run, command
 
 _NO_TOKEN = "No token is set: only this machine is served."
@@ -73,7 +74,7 @@ def _hooks() -> Iterator[Check]:
     yield Check("hooks", not failure or failure.endswith(OVER), " ".join(said))
 
 
-def _store(memory: Memory, path: Path | None) -> Iterator[Check]:
+def _store(memory: OpenMemory, path: Path | None) -> Iterator[Check]:
     try:
         count = memory.notebook.count()
     except EbbnoteError as error:
@@ -96,7 +97,7 @@ def _unwritable_folder(path: Path) -> Path | None:
     return None if folder.is_dir() and os.access(folder, os.W_OK | os.X_OK) else folder
 
 
-def _rescue(memory: Memory, path: Path) -> Iterator[Check]:
+def _rescue(memory: OpenMemory, path: Path) -> Iterator[Check]:
     try:
         rescue = rescue_notebook(path, memory.settings.stability)
     except (EbbnoteError, OSError) as error:
@@ -112,7 +113,7 @@ def _rescue(memory: Memory, path: Path) -> Iterator[Check]:
     yield Check("store", False, saved if rescue.saved else "No note in it can be read. Restore a backup.")
 
 
-def _model(memory: Memory) -> Check:
+def _model(memory: OpenMemory) -> Check:
     model = memory.service.model
     if model.name is None:
         return Check("model", True, "Off: notes are found by their words. Unset EBBNOTE_EMBEDDINGS to use meaning too.")
@@ -122,7 +123,7 @@ def _model(memory: Memory) -> Check:
     return Check("model", False, f"{model.problem} {cure}")
 
 
-def _llm(memory: Memory) -> Check:
+def _llm(memory: OpenMemory) -> Check:
     llm = memory.settings.llm
     if llm is None:
         advice = "Set EBBNOTE_LLM_URL to have one distil them."

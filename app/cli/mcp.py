@@ -5,9 +5,9 @@ from typing import NoReturn
 
 import click
 
-from .. import place
 from ..domain.errors import BadSetting
 from ..mcp import stdio
+from ..user import place
 from .context import Run, command
 
 

@@ -4,11 +4,11 @@ import shutil
 
 import click
 
-from .. import place, user_files
 from ..api.text import one_line
 from ..hooks import install
 from ..hooks.agents import AGENTS
 from ..hooks.notebook import chosen, prepare
+from ..user import place
 from .terminal import quiet, warn
 
 
@@ -69,7 +69,7 @@ def _remove(agent: str, dry_run: bool) -> None:
             place.record(record)
         else:
             place.record_path().unlink()
-            shutil.rmtree(user_files.folder("STATE"), ignore_errors=True)
+            shutil.rmtree(files.folder("STATE"), ignore_errors=True)
             variable = next((name for name in place.VARIABLES if name in record.env), "EBBNOTE_PATH")
             _say(f"For commands to reach it, set {variable}.")
     warn(warnings)

@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from .. import operations, prompt_queue
+from .. import operations
 from ..api import replies, schemas
 from ..bootstrap import build_service
 from ..config import DEFAULT_NOTEBOOK, read_settings
 from ..domain.errors import NotFound, TooLarge, Unavailable
 from ..domain.times import Clock, utc_now
 from ..operations import Operation
-from ..place import Place
-from ..service import Memory, import_export
+from ..service import OpenMemory, import_export
+from ..user import prompt_queue
+from ..user.place import Place
 from .transport import Server
 
 R = TypeVar("R")
@@ -28,7 +29,7 @@ Progress = Callable[[int, int], None]
 
 @dataclass(frozen=True)
 class Local:
-    memory: Memory
+    memory: OpenMemory
 
     def call(self, operation: Operation[R], given: Mapping[str, Any]) -> R:
         return operation.call(self.memory, given)

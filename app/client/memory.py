@@ -8,12 +8,13 @@ from datetime import date, tzinfo
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, Unpack, overload
 
-from .. import operations, place
+from .. import operations
 from ..api import replies, schemas
 from ..bootstrap import run_background
 from ..domain.curve import Curve, NotebookSettings
 from ..domain.errors import BadSetting, Invalid, TooLarge
 from ..operations import Operation
+from ..user import place
 from . import fields
 from .callers import Local, open_caller
 
@@ -58,10 +59,10 @@ class Memory:
         return self._call(operations.CAPTURE, messages=messages, **given)
 
     @overload
-    def ask(self, q: str, *, format: Literal["json"] = ..., **given: Unpack[fields.Ask]) -> replies.Answer: ...
+    def ask(self, q: str, *, format: Literal["json"] = ..., **given: Unpack[fields.Ask]) -> replies.AskReply: ...
     @overload
     def ask(self, q: str, *, format: Literal["text"], **given: Unpack[fields.Ask]) -> str: ...
-    def ask(self, q: str, *, format: str = "json", **given: Unpack[fields.Ask]) -> replies.Answer | str:
+    def ask(self, q: str, *, format: str = "json", **given: Unpack[fields.Ask]) -> replies.AskReply | str:
         return self._formatted(operations.ASK_BY_POST, format, q=q, **given)
 
     @overload

@@ -6,15 +6,15 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from ..domain.dates import WEEKDAYS
 from ..domain.note import KINDS, MAX_TAG, clean_tags
-from ..domain.secrets import MASK
-from ..search.words import STOP_WORDS, stem, words
+from ..language.dates import WEEKDAYS
+from ..language.languages import is_translation
+from ..language.secrets import MASK
+from ..language.words import STOP_WORDS, stem, words
 from . import Distilled
 from .failure import Unusable
 from .figures import invents_figure
 from .keywords import TAGS, keywords
-from .languages import is_translation
 from .negation import flips_negation
 from .prompt import EXAMPLES, INSTRUCTIONS, MAX_WORDS
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from ..domain.dates import MONTHS, WEEKDAYS
-from ..search.words import words
+from ..language.dates import MONTHS, WEEKDAYS
+from ..language.words import words
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")

@@ -4,9 +4,9 @@ import re
 import unicodedata
 
 from ..domain.note import MAX_TAG, clean_tags
-from ..domain.secrets import MASK, without_secrets
-from ..search.words import STOP_WORDS
-from .languages import COMMON_WORDS
+from ..language.languages import COMMON_WORDS
+from ..language.secrets import MASK, without_secrets
+from ..language.words import STOP_WORDS
 
 TAGS = 3
 

@@ -12,7 +12,7 @@ from datetime import date
 from typing import TypeVar
 
 from ..config import LlmSettings
-from ..domain.secrets import without_secrets
+from ..language.secrets import without_secrets
 from . import Distilled, Usage
 from .backoff import Backoff
 from .builtin import BuiltinDistiller

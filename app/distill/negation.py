@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..search.words import STOP_WORDS, fold, stem, words
+from ..language.words import STOP_WORDS, fold, stem, words
 
 _NOT = frozenset(
     words(

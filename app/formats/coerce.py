@@ -25,9 +25,9 @@ from ..domain.note import (
     clean_tags,
     split_tags,
 )
-from ..domain.secrets import has_secret
 from ..domain.times import moment_of, read_time, whole_second
 from ..domain.unicode import UNSTORABLE
+from ..language.secrets import has_secret
 from .batch import Collector, id_from_content
 from .dates import Ambiguous, read_date
 from .fields import Fields, as_text, keyword, stripped

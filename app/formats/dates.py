@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 
-from ..domain.dates import MONTHS
 from ..domain.times import read_time_or_day
+from ..language.dates import MONTHS
 
 DayFirst = Callable[[], bool | None]
 

@@ -10,10 +10,10 @@ from datetime import UTC, date
 from pathlib import PurePath
 from urllib.parse import unquote
 
-from ..domain.dates import WEEKDAYS
 from ..domain.note import MAX_TEXT
 from ..domain.times import moment_of
 from ..domain.unicode import UNSTORABLE
+from ..language.dates import WEEKDAYS
 from . import front_matter
 from .batch import Collector, id_from_content
 from .coerce import TOO_LONG, add_note

@@ -6,12 +6,12 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from .. import prompt_queue
 from ..api import UNASKED_RECALL, replies, text
 from ..client.transport import Server
 from ..domain.errors import Forbidden, Invalid, TooLarge, Unavailable
 from ..domain.times import utc_now, write_time
-from ..place import Place, enter_recorded
+from ..user import prompt_queue
+from ..user.place import Place, enter_recorded
 from .agents import AGENTS
 from .event import Event, read_event
 from .state import Seen
@@ -27,7 +27,7 @@ _PATIENCE = 2.0  # seconds, for a server
 
 
 @dataclass
-class Answer:
+class HookOutput:
     """It is filled in step by step, so that a capture which is cut short does not lose the recall."""
 
     agent: str
@@ -85,9 +85,9 @@ def _recalled(call: Call, event: Event, seen: list[str]) -> dict[str, str]:
         return {note.id: text.briefing_line(note) for note in notes if note.id not in seen}
     asked = {"q": event.prompt, "project": event.project, "exclude": seen[-_MOST_EXCLUDED:], **UNASKED_RECALL}
     try:
-        answer = call("POST /ask", asked | {"review": True}, replies.Answer)
+        answer = call("POST /ask", asked | {"review": True}, replies.HookOutput)
     except Forbidden:  # the token may only read
-        answer = call("POST /ask", asked, replies.Answer)
+        answer = call("POST /ask", asked, replies.HookOutput)
     return {note.id: text.found_line(note, answer.text_form) for note in answer.notes}
 
 

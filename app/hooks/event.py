@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..domain.errors import Invalid
 from ..domain.note import MAX_PROJECT, MAX_SOURCE, MAX_TEXT
-from ..domain.secrets import without_secrets
+from ..language.secrets import without_secrets
 from .agents import Agent
 
 

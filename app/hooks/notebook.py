@@ -13,8 +13,8 @@ from ..config import read_settings
 from ..domain.curve import NotebookSettings
 from ..domain.errors import BadSetting, EbbnoteError, Forbidden
 from ..domain.times import zone_named
-from ..place import Place
-from ..user_files import folder
+from ..user.files import folder
+from ..user.place import Place
 
 _MODEL = ("EBBNOTE_EMBEDDINGS", "EBBNOTE_STABILITY", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
 

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from .. import prompt_queue
 from ..client.transport import WAKING
 from ..domain.errors import EbbnoteError
-from ..place import enter_recorded
+from ..user import prompt_queue
+from ..user.place import enter_recorded
 from .agents import output
-from .answer import Answer, capture_waiting, connected
+from .answer import HookOutput, capture_waiting, connected
 from .state import note_outcome
 
 _DEADLINE = 2.4  # seconds, which leaves the interpreter its start within three
@@ -25,7 +25,7 @@ def run(agent: str) -> NoReturn:
     out, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
-    answer = Answer(agent)
+    answer = HookOutput(agent)
     failure: str | None = _LATE
 
     def work() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import tomlkit
 
 from ..domain.errors import Invalid
-from ..user_files import write_private
+from ..user.files import write_private
 
 
 class SettingsFile:

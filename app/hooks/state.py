@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ..domain.times import utc_now, whole_second, write_time
-from ..user_files import folder, write_private
+from ..user.files import folder, write_private
 
 OVER = " (since over)"
 _FAILURE = "last-failure"

@@ -11,9 +11,9 @@ import numpy as np
 from ..domain.note import Note
 from ..embedding.vectors import Floats, Passage, cosines, direction
 from ..fitted import likelihood
+from ..language.words import terms
 from ..search.candidates import Candidate
 from ..search.subjects import allergens, are_other_subjects
-from ..search.words import terms
 from .kinds import is_english
 
 DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without

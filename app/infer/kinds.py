@@ -5,8 +5,8 @@ import re
 from datetime import date
 from typing import Literal, NamedTuple
 
-from ..domain.dates import plan_mention
 from ..fitted import likelihood
+from ..language.dates import plan_mention
 
 # The likelihood from which a note is of each kind, with the default model and without. A lasting fact that is
 # called passing is lost in days, while the opposite mistake costs a line in a list.

@@ -28,7 +28,7 @@ _MOST_IN_BATCH = 20
 Json = dict[str, Any]
 
 
-class Answer(NamedTuple):
+class RpcReply(NamedTuple):
     body: Json | list[Json] | None  # None when nothing is owed
     status: int  # for HTTP
 
@@ -38,12 +38,12 @@ class _Refusal(Exception):
         self.error = {"code": code, "message": message} | ({"data": data} if data else {})
         self.status = status
 
-    def answer(self, id: str | int | None = None) -> Answer:
+    def answer(self, id: str | int | None = None) -> RpcReply:
         # An id that could not be read is left out: MCP's schema, unlike JSON-RPC's, allows no null.
-        return Answer({"jsonrpc": "2.0", "error": self.error} | ({} if id is None else {"id": id}), self.status)
+        return RpcReply({"jsonrpc": "2.0", "error": self.error} | ({} if id is None else {"id": id}), self.status)
 
 
-def refusal(message: str) -> Answer:
+def refusal(message: str) -> RpcReply:
     return _Refusal(INVALID_REQUEST, message).answer()
 
 
@@ -53,12 +53,12 @@ def encode(body: Json | list[Json]) -> bytes:
 
 
 @dataclass(frozen=True)
-class Session:
+class McpSession:
     call: Call
     read_only: bool = False
     headers: Mapping[str, str] | None = None  # with lower-case names; None over stdio
 
-    def answer(self, data: bytes) -> Answer:
+    def answer(self, data: bytes) -> RpcReply:
         try:
             message = json.loads(data)
         except (ValueError, RecursionError):
@@ -68,23 +68,23 @@ class Session:
         if not 0 < len(message) <= _MOST_IN_BATCH or self._header("mcp-protocol-version") == CURRENT:
             return refusal(f"Send one message, or with an older revision a batch of at most {_MOST_IN_BATCH}.")
         bodies = [body for body, _ in map(self._one, message) if isinstance(body, dict)]
-        return Answer(bodies, 200) if bodies else Answer(None, 202)
+        return RpcReply(bodies, 200) if bodies else RpcReply(None, 202)
 
-    def _one(self, message: Any) -> Answer:
+    def _one(self, message: Any) -> RpcReply:
         if not isinstance(message, dict):
             return refusal("A message must be a JSON-RPC 2.0 object.")
         id, method, params = message.get("id"), message.get("method"), message.get("params")
         id = id if type(id) is int or _is_text(id) else None
         if method is None and ("result" in message or "error" in message):
-            return Answer(None, 202)
+            return RpcReply(None, 202)
         if message.get("jsonrpc") != "2.0" or not isinstance(method, str) or (id is None and "id" in message):
             return _Refusal(INVALID_REQUEST, 'Needs jsonrpc "2.0", a method, and a string or integer id.').answer(id)
         if id is None:
-            return Answer(None, 202)
+            return RpcReply(None, 202)
         try:
             if not isinstance(params, dict | None):
                 raise _Refusal(INVALID_PARAMS, "params must be an object.")
-            return Answer({"jsonrpc": "2.0", "id": id, "result": self._result(method, params or {})}, 200)
+            return RpcReply({"jsonrpc": "2.0", "id": id, "result": self._result(method, params or {})}, 200)
         except _Refusal as refused:
             return refused.answer(id)
 

@@ -6,19 +6,19 @@ from contextlib import suppress
 
 from ..api.schemas import MAX_BODY
 from ..bootstrap import run_background
-from ..service import Memory
-from .protocol import Session, encode, refusal
+from ..service import OpenMemory
+from .protocol import McpSession, encode, refusal
 from .tools import Call
 
 
-def run(call: Call, local: Memory | None = None) -> None:
+def run(call: Call, local: OpenMemory | None = None) -> None:
     """Serve until the client closes either pipe."""
     # Whatever a library or a child process prints must go to standard error, or it would break the protocol.
     with suppress(BrokenPipeError), open(os.dup(1), "wb") as out:
         os.dup2(2, 1)
         if local:
             run_background(local.service, local.name)
-        session = Session(call)
+        session = McpSession(call)
         while line := sys.stdin.buffer.readline(MAX_BODY + 1):
             if len(line) > MAX_BODY:
                 while line and not line.endswith(b"\n"):

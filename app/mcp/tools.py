@@ -9,7 +9,7 @@ from typing import Any
 from marshmallow import Schema
 
 from .. import operations
-from ..api.replies import Answer, Briefing
+from ..api.replies import AskReply, Briefing
 from ..operations import Operation
 from ..service.review import review
 
@@ -37,7 +37,7 @@ class Tool:
         given = {name: value for name, value in arguments.items() if self._is_meant(name, value)}
         reply = call(self.operation, {**self.defaults, **given})
         said = self.operation.text(reply)
-        if isinstance(reply, Answer | Briefing) and not (reply.notes or reply.omitted):
+        if isinstance(reply, AskReply | Briefing) and not (reply.notes or reply.omitted):
             return f"No relevant notes.\n{said}".strip()
         return f"{said}\nThe note that it replaces is now archived." if "replaces" in given else said
 

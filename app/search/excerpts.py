@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from ..embedding.passages import note_parts, sentences, split
+from ..language.words import identifier_terms, terms
 from .candidates import Candidate
 from .question import Question
-from .words import identifier_terms, terms
 
 # The part that is nearest in meaning counts as much as this share of the question's words.
 NEAREST = 0.3

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..embedding.vectors import Floats, unit
+from ..language.words import terms
 from .candidates import Candidate, bm25
 from .periods import mentions_time
 from .question import Meaning, Question
-from .words import terms
 
 # What the model gives a token in a note that uses the same word, and in one about something else. They stand in
 # where it cannot see the word: in a tag, in another passage, or in a note that has no vector yet.

@@ -4,8 +4,8 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from ..domain.dates import MONTHS, WEEKDAYS, Mention, mentions
-from .words import terms
+from ..language.dates import MONTHS, WEEKDAYS, Mention, mentions
+from ..language.words import terms
 
 
 class Period(NamedTuple):

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..domain.curve import AsOf, strength
-from ..domain.dates import WEEKDAYS
 from ..domain.filters import Filter
 from ..domain.note import Note
 from ..embedding.vectors import Floats
+from ..language.dates import WEEKDAYS
+from ..language.words import fold, searched_text, terms
 from . import scoring, strict
 from .candidates import Candidate
 from .matching import Flags, Match, Scored, answers_among, match
@@ -20,7 +21,6 @@ from .ordering import Hit, in_order, successors
 from .periods import Period
 from .question import Question
 from .subjects import are_other_subjects
-from .words import fold, searched_text, terms
 
 # Enough to lift a fair match from the named period over a good one from outside, but not an unrelated note.
 IN_PERIOD = 0.25

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from ..domain.curve import AsOf, is_spent
 from ..domain.note import Note
-from ..domain.secrets import shows_secret
 from ..fitted import likelihood
+from ..language.secrets import shows_secret
+from ..language.words import terms
 from .candidates import Candidate
 from .matching import UNRELATED, Scored
 from .periods import Period
 from .question import PERSONAL, READ_WHOLE, Meaning, Question
-from .words import terms
 
 # Only the best few are judged. One that is likely enough lets in the others, which need this share of that.
 JUDGED = 6

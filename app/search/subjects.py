@@ -2,7 +2,7 @@
 
 import re
 
-from .words import terms
+from ..language.words import terms
 
 _WORD = re.compile(r"[\w'.-]*\w|[:=,;]")
 _VERB = re.compile(

@@ -1,4 +1,4 @@
-"""The use cases. Each is a function of a Memory and checked fields, and returns the route's reply."""
+"""The use cases. Each is a function of an OpenMemory and checked fields, and returns the route's reply."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
@@ -21,8 +21,8 @@ class Service:
         self.settings, self.store, self.model, self.distiller, self.clock = settings, store, model, distiller, clock
         self.backfill = Backfill(store, model, clock)
 
-    def open(self, notebook: str) -> "Memory":
-        return Memory(self, notebook)
+    def open(self, notebook: str) -> "OpenMemory":
+        return OpenMemory(self, notebook)
 
     def close(self) -> None:
         self.backfill.close()
@@ -30,7 +30,7 @@ class Service:
 
 
 @dataclass(frozen=True)
-class Memory:
+class OpenMemory:
     """One open notebook, with the store, model and clock that it uses."""
 
     service: Service

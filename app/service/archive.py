@@ -10,14 +10,14 @@ from ..domain.curve import AsOf
 from ..domain.errors import Conflict, EbbnoteError
 from ..domain.note import Note, archived, restored
 from ..store import Reader, Transaction
-from . import Memory
+from . import OpenMemory
 from .doubts import without_doubts_by
 from .notes import named, shown
 
 _MOST_COMPARED = 10
 
 
-def archive(memory: Memory, ids: Sequence[str]) -> ManyNotes:
+def archive(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=ids) as changes:
         notes = named(changes, ids)
@@ -37,7 +37,7 @@ def put_archived(changes: Transaction, notes: Iterable[Note]) -> set[str]:
     return ids
 
 
-def replace_note(memory: Memory, *, old: str, new: str) -> Replaced:
+def replace_note(memory: OpenMemory, *, old: str, new: str) -> Replaced:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=[old, new]) as changes:
         changed = replaced(changes, *pair_to_replace(changes, old, new))
@@ -71,7 +71,7 @@ def replaced(reader: Reader, old: Note, new: Note) -> dict[str, Note]:
     return doubted | {old.id: replace(archived(old), replaced_by=new.id), new.id: new}
 
 
-def restore(memory: Memory, id: str) -> OneNote:
+def restore(memory: OpenMemory, id: str) -> OneNote:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=[id]) as changes:
         (old,) = named(changes, [id])
@@ -84,7 +84,7 @@ def restore(memory: Memory, id: str) -> OneNote:
     return OneNote(shown(note, as_of))
 
 
-def compare_restored(memory: Memory, notes: Sequence[Note], as_of: AsOf) -> None:
+def compare_restored(memory: OpenMemory, notes: Sequence[Note], as_of: AsOf) -> None:
     """Archiving closed their doubts, and settled none. A failure here leaves them restored."""
     from .pending import classify_and_compare  # loads numpy
 

@@ -4,23 +4,23 @@ from datetime import date, tzinfo
 
 from msgspec.structs import replace
 
-from ..api.replies import Answer, FoundNote, TextForm
+from ..api.replies import AskReply, FoundNote, TextForm
 from ..api.text import tokens
 from ..domain.filters import GivenFilter
-from ..domain.secrets import without_secrets
+from ..language.secrets import without_secrets
 from ..search import ranking
 from ..search.excerpts import passage_of_long_note, passage_of_original
 from ..search.periods import named_period
 from ..search.question import weigh
 from ..search.selections import CANDIDATES, is_crowded, probe_for
 from ..search.wording import Wording
-from . import Memory
+from . import OpenMemory
 from .notes import shown_fields
 from .review import review_for_use
 
 
 def ask(
-    memory: Memory,
+    memory: OpenMemory,
     *,
     q: str,
     where: GivenFilter,
@@ -31,7 +31,7 @@ def ask(
     review: bool = False,
     now: date | None = None,
     tz: tzinfo | None = None,
-) -> Answer:
+) -> AskReply:
     model, notebook = memory.service.model, memory.notebook
     embedder = model.get()
     wording = Wording(q, embedder)
@@ -64,7 +64,7 @@ def ask(
         first = next(hit.candidate.note for hit in hits if hit.candidate.note.id == kept[0].id)
         kept[0] = replace(kept[0], **shown_fields(review_for_use(memory, first), as_of))
     form: TextForm = "passages" if passages else "marked" if strict or as_of.is_adaptive else "plain"
-    return Answer(without_secrets(q) if strict else q, kept, len(notes) - len(kept), warnings, form)
+    return AskReply(without_secrets(q) if strict else q, kept, len(notes) - len(kept), warnings, form)
 
 
 def _within_budget(notes: list[FoundNote], budget: int, passages: bool) -> list[FoundNote]:

@@ -10,8 +10,8 @@ from ..api.replies import Briefing
 from ..domain.curve import AsOf, is_spent
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import PROJECT, Note
-from ..domain.secrets import shows_secret
-from . import Memory
+from ..language.secrets import shows_secret
+from . import OpenMemory
 from .heartbeat import DUE_WITHIN
 from .notes import all_shown, shown
 
@@ -26,7 +26,7 @@ _UNCLASSIFIED = "Some notes wait for the embedding model to classify them, and w
 
 
 def briefing(
-    memory: Memory, *, where: GivenFilter, budget: int = 800, now: date | None = None, tz: tzinfo | None = None
+    memory: OpenMemory, *, where: GivenFilter, budget: int = 800, now: date | None = None, tz: tzinfo | None = None
 ) -> Briefing:
     memory.catch_up()
     notebook, as_of = memory.notebook, memory.as_of(now, tz)

@@ -15,14 +15,14 @@ from ..domain.filters import Filter
 from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, also_said_as, derived_id, repeat_key
 from ..domain.times import moment_of
 from ..store import Reader
-from . import Memory
+from . import OpenMemory
 from .classify import classified
 from .notes import shown
 from .remember import Statement, draft, embedded, store
 
 
 def capture(
-    memory: Memory,
+    memory: OpenMemory,
     *,
     messages: Sequence[tuple[str, str]],
     created: date | None = None,
@@ -70,7 +70,7 @@ def _added_to(repeat: Note, note: Note) -> dict[str, Any]:
     return fields | ({"tags": (*repeat.tags, *added)[:MAX_TAGS]} if added else {})
 
 
-def draft_notes(memory: Memory, text: str, *, at: datetime, source: str) -> tuple[list[Note], bool]:
+def draft_notes(memory: OpenMemory, text: str, *, at: datetime, source: str) -> tuple[list[Note], bool]:
     """For an import: a message's notes, with no LLM and not yet stored, and whether some of it could not be read."""
     from ..capture.extract import extract
 
@@ -79,7 +79,7 @@ def draft_notes(memory: Memory, text: str, *, at: datetime, source: str) -> tupl
 
 
 def _drafted(
-    memory: Memory, facts: list[Fact], at: datetime | None, source: str, project: str | None, as_of: AsOf
+    memory: OpenMemory, facts: list[Fact], at: datetime | None, source: str, project: str | None, as_of: AsOf
 ) -> Iterator[tuple[Statement, Note]]:
     uses: Counter[str] = Counter()  # an LLM may draw several facts from one sentence
     for fact in facts:

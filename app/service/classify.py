@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from ..domain.curve import AsOf
-from ..domain.dates import plan_days
 from ..domain.errors import Invalid
 from ..domain.note import Note
-from ..domain.secrets import MASK
 from ..embedding.model import Model
 from ..infer.kinds import infer
+from ..language.dates import plan_days
+from ..language.secrets import MASK
 
 if TYPE_CHECKING:
     from ..distill import Distilled

@@ -10,15 +10,15 @@ from ..api.replies import OneNote
 from ..domain.curve import AsOf
 from ..domain.lines import to_line
 from ..domain.note import CAPTURED, PROJECT, Note, stated
-from ..domain.secrets import has_secret, without_secrets
-from . import Memory
+from ..language.secrets import has_secret, without_secrets
+from . import OpenMemory
 from .classify import classified, with_given
 from .doubts import raise_doubts, without_doubts_by
 from .notes import named, shown
 from .remember import embedded, secret_warnings
 
 
-def edit(memory: Memory, id: str, check: Callable[[Note], None] = lambda note: None, **fields: Any) -> OneNote:
+def edit(memory: OpenMemory, id: str, check: Callable[[Note], None] = lambda note: None, **fields: Any) -> OneNote:
     """`check` sees the stored note inside the transaction, and may raise to refuse the edit."""
     as_of, model = memory.as_of(), memory.service.model
     (before,) = named(memory.notebook, [id])

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from .. import prompt_queue
 from ..api.replies import Forgotten
 from ..domain.filters import Filter
 from ..domain.note import Note
-from . import Memory
+from ..user import prompt_queue
+from . import OpenMemory
 from .doubts import without_doubts_by
 from .notes import named
 
 _REPLACED_SHOWN = 20
 
 
-def forget(memory: Memory, ids: Sequence[str]) -> Forgotten:
+def forget(memory: OpenMemory, ids: Sequence[str]) -> Forgotten:
     with memory.notebook.transaction(ids=ids) as changes:
         notes = named(changes, ids)
         gone = frozenset(ids)

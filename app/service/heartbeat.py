@@ -11,7 +11,7 @@ from ..domain.curve import SHORT_LIVED, AsOf
 from ..domain.filters import Filter
 from ..domain.times import moment_of
 from ..store import Notebook
-from . import Memory
+from . import OpenMemory
 from .doubts import open_pairs, shown_doubts
 from .notes import all_shown
 
@@ -22,7 +22,12 @@ _OTHER_CURVE = " Under the adaptive curve, lasting facts fade far more slowly: `
 
 
 def heartbeat(
-    memory: Memory, *, limit: int = 5, min_score: float | None = None, now: date | None = None, tz: tzinfo | None = None
+    memory: OpenMemory,
+    *,
+    limit: int = 5,
+    min_score: float | None = None,
+    now: date | None = None,
+    tz: tzinfo | None = None,
 ) -> Pulse:
     unread = memory.catch_up()
     notebook, as_of, where = memory.notebook, memory.as_of(now, tz), Filter(min_score=min_score)

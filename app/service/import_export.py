@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from ..api.replies import Imported
 from ..domain import lines
 from ..domain.filters import EVERY_NOTE
-from . import Memory
+from . import OpenMemory
 
 if TYPE_CHECKING:
     from ..formats.folders import File
 
 
 def import_file(
-    memory: Memory, data: bytes, *, name: str = "", dry_run: bool = False, max_notes: int | None = None
+    memory: OpenMemory, data: bytes, *, name: str = "", dry_run: bool = False, max_notes: int | None = None
 ) -> Imported:
     from ..formats.folders import in_memory
 
@@ -23,7 +23,7 @@ def import_file(
 
 
 def import_files(
-    memory: Memory,
+    memory: OpenMemory,
     sources: Iterable["Path | File"],
     *,
     dry_run: bool = False,
@@ -36,7 +36,7 @@ def import_files(
     return Importer(memory, dry_run=dry_run).run(sources, max_notes, report)
 
 
-def export(memory: Memory, format: str = "json") -> Iterator[bytes]:
+def export(memory: OpenMemory, format: str = "json") -> Iterator[bytes]:
     """The whole notebook, in pieces. A store that cannot be read fails now, before a reply has begun."""
     from ..formats.markdown_export import markdown
 

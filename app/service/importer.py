@@ -17,7 +17,7 @@ from ..formats.files import Files
 from ..formats.folders import File
 from ..formats.report import warnings_of
 from ..store import Reader
-from . import Memory
+from . import OpenMemory
 from .capture import draft_notes
 from .merging import Merger, Tallies
 
@@ -26,7 +26,7 @@ _MESSAGES_A_COMMIT = 1000
 
 
 class Importer:
-    def __init__(self, memory: Memory, *, dry_run: bool) -> None:
+    def __init__(self, memory: OpenMemory, *, dry_run: bool) -> None:
         self._memory, self._dry_run, self._zone = memory, dry_run, memory.as_of().zone
         self._waiting: list[Batch] = []
         # The rest is for the reply.

@@ -14,15 +14,15 @@ from ..domain.errors import Invalid
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import ID, Note
 from ..domain.times import whole_second
-from ..store import Order, Place, Reader
-from . import Memory
+from ..store import Order, PageEnd, Reader
+from . import OpenMemory
 from .notes import all_shown, named, shown
 
 # Each step back through a history costs a scan. After this many, one scan of the archived notes finds the rest.
 _SHORT_HISTORY = 4
 
 
-def get_note(memory: Memory, id: str) -> replies.NoteWithHistory:
+def get_note(memory: OpenMemory, id: str) -> replies.NoteWithHistory:
     memory.catch_up()
     (note,), as_of = named(memory.notebook, [id]), memory.as_of()
     history = sorted(_history(memory.notebook, id), key=lambda old: old.stated_at, reverse=True)
@@ -51,7 +51,7 @@ def _by_replacer(notes: Iterable[Note]) -> dict[str, list[Note]]:
 
 
 def list_notes(
-    memory: Memory,
+    memory: OpenMemory,
     *,
     where: GivenFilter,
     sort: Order = "weakest",
@@ -82,15 +82,15 @@ def list_notes(
     return replies.NotePage(notes.map(lambda note: shown(note, as_of)), page.total, next)
 
 
-def _cursor(sort: Order, began: datetime, settled: datetime, place: Place) -> str:
+def _cursor(sort: Order, began: datetime, settled: datetime, place: PageEnd) -> str:
     fields = (sort, int(began.timestamp()), int(settled.timestamp()), place)
     return base64.urlsafe_b64encode(msgspec.json.encode(fields)).decode().rstrip("=")
 
 
-def _read_cursor(cursor: str, sort: Order) -> tuple[datetime, datetime, Place]:
+def _read_cursor(cursor: str, sort: Order) -> tuple[datetime, datetime, PageEnd]:
     try:
         sorted_by, began, settled, place = msgspec.json.decode(
-            base64.urlsafe_b64decode(cursor + "=="), type=tuple[str, int, int, Place]
+            base64.urlsafe_b64decode(cursor + "=="), type=tuple[str, int, int, PageEnd]
         )
         if sorted_by == sort and math.isfinite(place.value) and 0 <= place.position < 2**63 and ID.fullmatch(place.id):
             return datetime.fromtimestamp(began, UTC), datetime.fromtimestamp(settled, UTC), place

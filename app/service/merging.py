@@ -10,11 +10,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..domain.batches import batched
-from ..domain.dates import plan_days
 from ..domain.filters import Filter
 from ..domain.note import Doubt, Note, also_said_as, derived_id, repeat_key, repeat_keys, stated
 from ..formats.batch import Batch
 from ..formats.report import Tally, quoted
+from ..language.dates import plan_days
 from ..store import Reader
 
 # How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.

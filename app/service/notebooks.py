@@ -5,10 +5,10 @@ from dataclasses import asdict
 from .. import __version__
 from ..api.replies import Deleted, LlmUsage, NotebookCount, Notebooks, Stats
 from ..api.schemas import notebook_name
-from . import Memory
+from . import OpenMemory
 
 
-def stats(memory: Memory) -> Stats:
+def stats(memory: OpenMemory) -> Stats:
     service = memory.service
     count = memory.notebook.count()
     pending = service.backfill.count(memory.name)
@@ -25,9 +25,9 @@ def stats(memory: Memory) -> Stats:
     )
 
 
-def list_notebooks(memory: Memory) -> Notebooks:
+def list_notebooks(memory: OpenMemory) -> Notebooks:
     return Notebooks([NotebookCount(name, count) for name, count in memory.service.store.notebooks().items()])
 
 
-def delete_notebook(memory: Memory, name: str) -> Deleted:
+def delete_notebook(memory: OpenMemory, name: str) -> Deleted:
     return Deleted(memory.service.store.delete(notebook_name(name)))

@@ -10,7 +10,7 @@ from ..api import replies
 from ..api.text import counted
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED
-from . import Memory
+from . import OpenMemory
 from .doubts import Pair, open_pairs
 from .notes import all_shown
 from .remember import embedded
@@ -21,7 +21,7 @@ _SIMILAR = 3
 _COMPARED = 1000  # characters. Only a note's first passage is compared.
 
 
-def captured_lately(memory: Memory) -> list[replies.Note]:
+def captured_lately(memory: OpenMemory) -> list[replies.Note]:
     """Newest first, less those that the user has kept. A review does not count, since hooks make reviews too."""
     as_of = memory.as_of()
     where = Filter(tags=(CAPTURED,), pinned=False, since=as_of.now - _LATELY)
@@ -29,24 +29,24 @@ def captured_lately(memory: Memory) -> list[replies.Note]:
     return all_shown(islice((note for note in page.notes if not note.confirmed), _MOST_CAPTURED), as_of)
 
 
-def doubted_notes(memory: Memory, doubts: Sequence[replies.DoubtedPair]) -> list[Pair]:
+def doubted_notes(memory: OpenMemory, doubts: Sequence[replies.DoubtedPair]) -> list[Pair]:
     """The whole notes, since a doubt's own reply lacks the times that decide which side is newer."""
     notes = memory.notebook.get([side.id for doubt in doubts for side in (doubt.old, doubt.new)]) if doubts else {}
     return open_pairs((notes[doubt.old.id] for doubt in doubts if doubt.old.id in notes), notes)
 
 
-def band_counts(memory: Memory, where: Filter) -> dict[str, int]:
+def band_counts(memory: OpenMemory, where: Filter) -> dict[str, int]:
     return {band: page.total for band, page in memory.notebook.bands(where, memory.as_of(), 0).items()}
 
 
-def pending_warnings(memory: Memory) -> list[str]:
+def pending_warnings(memory: OpenMemory) -> list[str]:
     if not (pending := memory.service.backfill.count(memory.name)):
         return []
     memory.backfill_later()
     return [f"Ebbnote has yet to read {counted(pending)} for meaning, so some may be missed. Try again shortly."]
 
 
-def similar_to(memory: Memory, id: str) -> list[replies.Note]:
+def similar_to(memory: OpenMemory, id: str) -> list[replies.Note]:
     """The live notes that this one might replace."""
     from .similar import near_notes
 

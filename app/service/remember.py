@@ -13,13 +13,13 @@ from ..api.replies import Remembered
 from ..distill import Distilled
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
-from ..domain.dates import plan_days
 from ..domain.errors import Conflict
 from ..domain.note import DEFAULT_SCORE, Note, new_id, new_note, repeat_key, repeated, same_occasion
-from ..domain.secrets import MASK, shows_secret
 from ..domain.times import moment_of
+from ..language.dates import plan_days
+from ..language.secrets import MASK, shows_secret
 from ..store import Reader
-from . import Memory
+from . import OpenMemory
 from .archive import check_replaceable, replaced
 from .classify import classified, with_given
 from .doubts import raise_doubts, shown_doubts
@@ -68,7 +68,7 @@ class Statement:
 
 
 def remember(
-    memory: Memory,
+    memory: OpenMemory,
     *,
     text: str,
     created: date | None = None,
@@ -94,7 +94,7 @@ def secret_warnings(note: Note, given: dict[str, Any]) -> list[str]:
     return [_SECRET] * shows_secret(note) + [_SECRET_TAG] * (MASK in given.get("tags", ()))
 
 
-def draft(memory: Memory, statement: Statement, distilled: Distilled, as_of: AsOf) -> Note:
+def draft(memory: OpenMemory, statement: Statement, distilled: Distilled, as_of: AsOf) -> Note:
     note = replace(
         new_note(distilled.text, statement.at, memory.settings.stability),
         original=statement.text if distilled.text != statement.text else None,
@@ -105,7 +105,7 @@ def draft(memory: Memory, statement: Statement, distilled: Distilled, as_of: AsO
     return with_given(note, statement.given, as_of)
 
 
-def store(memory: Memory, statement: Statement, note: Note, distilled: Distilled | None, as_of: AsOf) -> Remembered:
+def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Distilled | None, as_of: AsOf) -> Remembered:
     """Commit the drafted note, or a repeat, with the doubts that it raises. The slow work is done with no lock held."""
     from .similar import near_notes
 
@@ -142,7 +142,7 @@ def store(memory: Memory, statement: Statement, note: Note, distilled: Distilled
     )
 
 
-def embedded(memory: Memory, note: Note) -> tuple[list[Passage], list[str]]:
+def embedded(memory: OpenMemory, note: Note) -> tuple[list[Passage], list[str]]:
     model = memory.service.model
     if embedder := model.get():
         return embedder.passages(note), []

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 from ..api.replies import ManyNotes
 from ..domain.note import Note, reviewed, settled
-from . import Memory
+from . import OpenMemory
 from .notes import named, shown
 
 
-def review(memory: Memory, ids: Sequence[str], once_in: timedelta = timedelta(0)) -> ManyNotes:
+def review(memory: OpenMemory, ids: Sequence[str], once_in: timedelta = timedelta(0)) -> ManyNotes:
     """It also settles a note's doubt. A review less than `once_in` after the last one is not counted."""
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=ids) as changes:
@@ -20,7 +20,7 @@ def review(memory: Memory, ids: Sequence[str], once_in: timedelta = timedelta(0)
     return ManyNotes(notes.map(lambda note: shown(note, as_of)))
 
 
-def review_for_use(memory: Memory, note: Note) -> Note:
+def review_for_use(memory: OpenMemory, note: Note) -> Note:
     """A lasting note that an ask led with counts as reviewed, once a day. Being used settles no doubt."""
     if _used(memory, note) is note:
         return note
@@ -30,6 +30,6 @@ def review_for_use(memory: Memory, note: Note) -> Note:
     return note
 
 
-def _used(memory: Memory, note: Note) -> Note:
+def _used(memory: OpenMemory, note: Note) -> Note:
     is_due = note.kind == "lasting" and not note.doubt and not note.archived
     return reviewed(note, memory.now(), once_in=timedelta(days=1)) if is_due else note

@@ -10,10 +10,10 @@ from ..domain.note import Note, repeat_key, repeat_keys
 from ..embedding.model import Model
 from ..embedding.vectors import Passage, cosines, direction
 from ..infer.doubts import doubts
+from ..language.words import terms
 from ..search.candidates import Best, Candidate, Probe
 from ..search.question import weigh
 from ..search.wording import Wording
-from ..search.words import terms
 from ..store import Notebook
 
 _NEAR = 8

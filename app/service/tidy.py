@@ -6,7 +6,7 @@ from ..api.replies import Tidied
 from ..domain.curve import SHORT_LIVED
 from ..domain.filters import Filter
 from ..domain.note import archived
-from . import Memory
+from . import OpenMemory
 from .archive import put_archived
 from .notes import all_shown
 
@@ -14,7 +14,7 @@ _SHOWN = 500
 
 
 def tidy(
-    memory: Memory, *, days: float = 30, max_score: float = 0.5, apply: bool = False, now: date | None = None
+    memory: OpenMemory, *, days: float = 30, max_score: float = 0.5, apply: bool = False, now: date | None = None
 ) -> Tidied:
     memory.catch_up()
     as_of = memory.as_of(now)

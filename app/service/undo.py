@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ..domain.errors import Invalid
 from ..domain.note import Note, has_nul, is_valid
 from ..store import Transaction
-from . import Memory
+from . import OpenMemory
 from .doubts import without_doubts_by
 
 Fields = dict[str, Any]
@@ -35,7 +35,7 @@ def put(changes: Transaction, notes: dict[str, Note]) -> str:
     return msgspec.json.encode(steps).decode() if steps else ""
 
 
-def undo(memory: Memory, steps: str) -> int:
+def undo(memory: OpenMemory, steps: str) -> int:
     """Return how many notes were skipped, as gone or because the same fields have changed again."""
     try:
         read = msgspec.json.decode(steps, type=list[Step])

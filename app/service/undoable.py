@@ -12,9 +12,9 @@ from ..domain.curve import SHORT_LIVED
 from ..domain.errors import Conflict
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, archived, restored, reviewed, settled
-from ..domain.secrets import has_secret
 from ..domain.times import whole_second
-from . import Memory, undo
+from ..language.secrets import has_secret
+from . import OpenMemory, undo
 from .archive import compare_restored, pair_to_replace, replaced
 from .notes import named
 
@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-def change(memory: Memory, verb: str, ids: Sequence[str]) -> Outcome:
+def change(memory: OpenMemory, verb: str, ids: Sequence[str]) -> Outcome:
     """Notes that are gone are skipped, since the page may be old."""
     with memory.notebook.transaction() as changes:
         now, found = memory.now(), changes.get(ids)
@@ -51,7 +51,7 @@ def change(memory: Memory, verb: str, ids: Sequence[str]) -> Outcome:
     return Outcome(len(found), len(set(ids)) - len(found), steps, warnings)
 
 
-def archive_spent(memory: Memory) -> Outcome:
+def archive_spent(memory: OpenMemory) -> Outcome:
     """`skipped` counts those that are left for another go."""
     as_of = memory.as_of()
     if not as_of.is_adaptive:
@@ -63,7 +63,7 @@ def archive_spent(memory: Memory) -> Outcome:
     return Outcome(count, len(spent) - count, steps)
 
 
-def supersede(memory: Memory, *, old: str, new: str) -> str:
+def supersede(memory: OpenMemory, *, old: str, new: str) -> str:
     """Replace a note, and hand on its pin, its importance and the tags that it was given."""
     with memory.notebook.transaction() as changes:
         older, newer = pair_to_replace(changes, old, new)
@@ -71,7 +71,7 @@ def supersede(memory: Memory, *, old: str, new: str) -> str:
         return undo.put(changes, changed | {new: _inheriting(changed[new], older)})
 
 
-def reinstate(memory: Memory, id: str) -> str:
+def reinstate(memory: OpenMemory, id: str) -> str:
     """Turn a replacement round: the replaced note is live again, and takes its successor's place."""
     with memory.notebook.transaction() as changes:
         (note,) = named(changes, [id])

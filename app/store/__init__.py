@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
 Order = Literal["weakest", "newest", "score", "core", "doubt", "soonest"]
 
 
-class Place(NamedTuple):
+class PageEnd(NamedTuple):
     """Where a page ended. It stays good when that note is changed or forgotten."""
 
     value: float  # what the order sorts by
@@ -38,7 +38,7 @@ class Place(NamedTuple):
 class Page(NamedTuple):
     notes: Lazy[Note]
     total: int  # all that match the filter, on every page
-    next: Place | None = None
+    next: PageEnd | None = None
 
 
 class Count(NamedTuple):
@@ -82,7 +82,7 @@ class Notebook(Reader, Protocol):
 
     def count(self) -> Count: ...
 
-    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None = None) -> Page: ...
+    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page: ...
 
     def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
         """For all three bands, the first `limit` notes by falling score, then as in the order `weakest`."""

@@ -12,7 +12,7 @@ from werkzeug.urls import iri_to_uri
 from ..api.schemas import notebook_name
 from ..config import DEFAULT_NOTEBOOK, Grant
 from ..domain.errors import Forbidden, Invalid, Unauthorized
-from ..service import Memory, Service
+from ..service import OpenMemory, Service
 from . import limits
 
 # With no token set, whoever sits at this machine is the owner.
@@ -93,7 +93,7 @@ def refuse_foreign_pages() -> None:
         raise Forbidden("Requests made by other web pages are refused. Call Ebbnote from a program or its dashboard.")
 
 
-def open_memory(grant: Grant) -> Memory:
+def open_memory(grant: Grant) -> OpenMemory:
     """Once the request has arrived whole, and the server has room for it."""
     names = set(request.args.getlist("notebook") + request.headers.getlist("X-Notebook"))
     if len(names) > 1:

@@ -7,7 +7,7 @@ from flask import Response, request
 from ..api import schemas
 from ..api.replies import Imported
 from ..domain.errors import Invalid
-from ..service import Memory, import_export
+from ..service import OpenMemory, import_export
 from . import bodies, inputs
 
 if TYPE_CHECKING:
@@ -17,14 +17,14 @@ MAX_IMPORT = schemas.MAX_IMPORT
 MAX_IMPORT_NOTES = 20_000
 
 
-def export(memory: Memory, format: str) -> Response:
+def export(memory: OpenMemory, format: str) -> Response:
     mimetype, suffix = ("application/json", "json") if format == "json" else ("text/markdown", "md")
     response = Response(import_export.export(memory, format), mimetype=mimetype)
     response.headers.set("Content-Disposition", "attachment", filename=f"ebbnote-{memory.name}.{suffix}")
     return response
 
 
-def import_file(memory: Memory, dry_run: bool, name: str = "") -> Imported:
+def import_file(memory: OpenMemory, dry_run: bool, name: str = "") -> Imported:
     bodies.check_length(MAX_IMPORT, request.content_length)
     return import_export.import_files(memory, [_uploaded(name)], dry_run=dry_run, max_notes=MAX_IMPORT_NOTES)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.dates import plan_days
 from app.infer import kinds
+from app.language.dates import plan_days
 
 from . import examples, logistic
 from .logistic import Example, Penalty

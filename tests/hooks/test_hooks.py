@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from app import prompt_queue
+from app.user import prompt_queue
 from tests import fake_provider as fake
 from tests.support import ROOT, eventually, files_holding, free_port
 

@@ -16,8 +16,8 @@ from app.domain.curve import STATUSES, AsOf, NotebookSettings, decay, status
 from app.domain.filters import EVERY_NOTE, Filter
 from app.domain.note import KINDS, Doubt, Note, repeat_key, reviewed, to_json
 from app.embedding.vectors import Passage, cosines
+from app.language.words import note_terms, terms
 from app.search.candidates import Best, Last, Probe, best, bm25, first_scores
-from app.search.words import note_terms, terms
 from app.store import Count, Page
 
 NOW = datetime(2025, 6, 1, 12, tzinfo=UTC)

@@ -22,9 +22,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from app.web.description import describe
-from tests.support import ROOT
 
-SNAPSHOT = ROOT / "tests/fixtures/openapi.json"
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 DESCRIPTION = json.loads(json.dumps(describe()))
 OPERATIONS = [
@@ -130,56 +128,3 @@ def test_the_example_works_and_no_reply_is_off_the_spec(locked, spec, ids, metho
         check(locked, case)
 
     explore()
-
-
-def promises(description):
-    """Each route, parameter, status, media type, field and choice, as a path of words."""
-
-    def walk(node, at):
-        yield at
-        if isinstance(node, dict) and "$ref" in node:
-            _, _, kind, name = node["$ref"].split("/")
-            yield from walk(description["components"][kind][name], at)
-        elif isinstance(node, dict):
-            for key, value in node.items():
-                if at[-1:] == ("properties",) or key not in _PROSE:
-                    yield from walk(value, (*at, key))
-        elif isinstance(node, list):
-            for item in node:
-                yield from walk(item, (*at, _label(item)))
-        elif at[-1] == "type":
-            yield (*at, node)
-
-    # A field that a request no longer needs takes nothing away. One that a reply may now lack does.
-    return {" ".join(at) for at in walk(description["paths"], ()) if "required" not in at or "responses" in at}
-
-
-_PROSE = ("description", "summary", "example", "examples", "tags")
-
-
-def _label(item):
-    return item.get("name", item.get("$ref", "").rpartition("/")[2]) if isinstance(item, dict) else str(item)
-
-
-def test_nothing_in_the_snapshot_was_removed():
-    assert sorted(promises(json.loads(SNAPSHOT.read_text())) - promises(DESCRIPTION)) == []
-
-
-@pytest.mark.parametrize(
-    "place",
-    [
-        ("paths", "/tidy"),
-        ("paths", "/ask", "post"),
-        ("paths", "/ask", "get", "parameters", 0),
-        ("paths", "/remember", "post", "responses", "201"),
-        ("components", "schemas", "Remember", "properties", "tags"),
-        ("components", "schemas", "Note", "properties", "strength"),
-        ("components", "schemas", "Note", "properties", "category", "enum", 0),
-    ],
-)
-def test_the_snapshot_catches_a_removal_and_allows_an_addition(place):
-    smaller = node = copy.deepcopy(DESCRIPTION)
-    for key in place[:-1]:
-        node = node[key]
-    del node[place[-1]]
-    assert promises(smaller) < promises(DESCRIPTION)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...domain.filters import Filter
-from ...search.words import fold, note_terms, searched_text
+from ...language.words import fold, note_terms, searched_text
 from .columns import Arrays, Column
 from .contents import Contents, batches, unpack
 from .meaning_index import MeaningIndex

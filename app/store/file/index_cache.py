@@ -16,7 +16,7 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from ...search import words
+from ...language import words
 from . import disk
 from .columns import Arrays
 from .contents import Contents

@@ -14,7 +14,7 @@ from ...domain.curve import AsOf, NotebookSettings, Status
 from ...domain.errors import EbbnoteError
 from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
-from .. import Count, Order, Page, Place, confirmed_repeats
+from .. import Count, Order, Page, PageEnd, confirmed_repeats
 from . import backups, disk, markdown_archive
 from .contents import unpack
 from .group import Changes, Group
@@ -85,13 +85,13 @@ class FileNotebook:
         with self.replica.reading() as contents:
             return Count(len(contents.rows) - len(contents.archived), len(contents.archived))
 
-    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None = None) -> Page:
+    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page:
         with self.replica.listing() as (contents, listing):
             # Each process numbers its own rows, so the id is the surer guide while that note exists.
             start = (after.value, contents.rows.get(after.id, after.position)) if after else None
             first, total = listing.page(where, order, as_of, limit and limit + 1, start)
             notes = contents.lazily(row for _, row in first[:limit])
-        return Page(notes, total, Place(*first[-2], notes[-1].id) if len(first) > limit else None)
+        return Page(notes, total, PageEnd(*first[-2], notes[-1].id) if len(first) > limit else None)
 
     def bands(self, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
         with self.replica.listing() as (contents, listing):

@@ -14,7 +14,7 @@ from ...domain import curve
 from ...domain.curve import AsOf, Status
 from ...domain.filters import Condition, Filter
 from ...domain.note import CATEGORIES, KINDS, Note, repeat_keys
-from ...search.words import searched_text
+from ...language.words import searched_text
 from .. import Order
 from .columns import Arrays, Column
 from .contents import Contents, batches, unpack

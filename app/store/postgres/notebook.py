@@ -13,9 +13,9 @@ from ...domain.filters import Filter
 from ...domain.lines import from_line, to_line
 from ...domain.note import Note
 from ...embedding.vectors import Passage
-from ...search import words
+from ...language import words
 from ...search.candidates import Candidate, Probe, Statistics
-from .. import Count, Order, Page, Place, confirmed_repeats
+from .. import Count, Order, Page, PageEnd, confirmed_repeats
 from . import postings, reader
 from .candidates import Search, to_candidate
 from .database import Database
@@ -75,7 +75,7 @@ class PostgresNotebook:
         totals = Totals(*next(iter(self._rows(READ_TOTALS)), ()))
         return Count(totals.live, totals.archived)
 
-    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None = None) -> Page:
+    def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page:
         with self._reading() as session:
             return reader.page(session, where, order, as_of, limit, after)
 

@@ -6,7 +6,7 @@ from ...domain.curve import STATUSES, AsOf, Status
 from ...domain.filters import Filter
 from ...domain.lazy import Lazy
 from ...domain.note import Note
-from .. import Order, Page, Place
+from .. import Order, Page, PageEnd
 from .conditions import condition, decay, in_band
 from .pipeline import Rows
 from .rows import NOTE, is_storable, note_at, note_with_id, short_hash, to_note
@@ -58,7 +58,7 @@ def scan(session: Session, where: Filter) -> Iterator[Note]:
         yield from map(to_note, rows)
 
 
-def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int, after: Place | None) -> Page:
+def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None) -> Page:
     matching = _matching(session, where)
     value = decay(as_of) if order == "weakest" else _VALUES[order]
     place = "-n.position" if order in ("weakest", "soonest") else "n.position"
@@ -74,7 +74,7 @@ def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int,
     )
     notes = Lazy([row for row in rows[:limit] if row[2]], to_note)
     is_last = not notes or len(rows) <= limit
-    return Page(notes, rows[0][0], None if is_last else Place(rows[limit - 1][1], rows[limit - 1][2], notes[-1].id))
+    return Page(notes, rows[0][0], None if is_last else PageEnd(rows[limit - 1][1], rows[limit - 1][2], notes[-1].id))
 
 
 def bands(session: Session, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...domain.curve import Curve, NotebookSettings
 from ...domain.note import Doubt, Note, repeat_key, to_json
 from ...domain.unicode import UNSTORABLE
-from ...search.words import fold, searched_text
+from ...language.words import fold, searched_text
 from .session import NAME, NOTEBOOK, Session, bytea
 
 _DOUBT = ("doubted_by", "doubt_likelihood", "doubt_stated")

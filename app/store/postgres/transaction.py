@@ -11,7 +11,7 @@ from ...domain.curve import NotebookSettings
 from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
 from ...embedding.vectors import Passage
-from ...search import words
+from ...language import words
 from .. import confirmed_repeats
 from . import passages, postings, reader, schema
 from .conditions import condition

@@ -10,7 +10,7 @@ from flask import g, request, url_for
 from ...config import DEFAULT_NOTEBOOK, Grant
 from ...domain.curve import AsOf
 from ...domain.errors import Forbidden, Unauthorized
-from ...service import Memory
+from ...service import OpenMemory
 from .. import access, inputs
 from . import cookies
 
@@ -18,7 +18,7 @@ from . import cookies
 @dataclass(frozen=True)
 class Viewer:
     grant: Grant
-    memory: Memory
+    memory: OpenMemory
 
     @property
     def may_write(self) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from ...search.words import STOP_WORDS, fold, terms, words
+from ...language.words import STOP_WORDS, fold, terms, words
 
 WIDTH = 360
 _LEAD = 80  # shown before a match that lies too far in

@@ -12,8 +12,8 @@ from ... import operations
 from ...api import UNASKED_RECALL, schemas, text
 from ...config import DEFAULT_NOTEBOOK
 from ...domain.errors import Invalid
-from ...domain.secrets import without_secrets
 from ...domain.unicode import UNSTORABLE
+from ...language.secrets import without_secrets
 from ...service import overview
 from ...service.notes import named
 from .. import access, import_export, limits

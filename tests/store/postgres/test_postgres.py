@@ -17,7 +17,7 @@ import pytest
 from app.domain.errors import Damaged, Unavailable
 from app.domain.filters import EVERY_NOTE, Filter
 from app.domain.note import Doubt
-from app.search import words
+from app.language import words
 from app.store import Count
 from tests.postgres import SERVER_USER, new_database, server_folder, sql, with_parameter
 from tests.store.test_store import AS_OF, direction, forget, found, note, passage, put

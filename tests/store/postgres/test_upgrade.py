@@ -14,7 +14,7 @@ from app.domain.curve import NotebookSettings
 from app.domain.errors import Unavailable
 from app.domain.filters import EVERY_NOTE, Filter
 from app.domain.note import Doubt, repeat_key
-from app.search import words
+from app.language import words
 from app.service import Service
 from app.store import Count
 from app.web import create_app

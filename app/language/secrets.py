@@ -5,7 +5,7 @@ Every repeat in a pattern is bounded or cannot fail once entered, so the time is
 
 import re
 
-from .note import Note, to_json
+from ..domain.note import Note, to_json
 
 MASK = "[secret]"
 

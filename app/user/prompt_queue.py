@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from .user_files import folder, write_private
+from .files import folder, write_private
 
 MOST = 500
 _FILLERS = {"am", "an", "at", "in", "is", "it", "my", "of", "on", "to", "we"}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.domain.dates import mentions, plan_days
+from app.language.dates import mentions, plan_days
 from app.search.periods import named_period
 
 WEDNESDAY = date(2026, 12, 16)

@@ -4,7 +4,7 @@ import pytest
 
 from app.domain.unicode import normalized
 from app.embedding import passages
-from app.search.words import terms
+from app.language.words import terms
 
 
 @pytest.mark.parametrize(

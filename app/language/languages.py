@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 
-from ..search.words import fold, words
+from .words import fold, words
 
 COMMON_WORDS = {
     "English": "and are at because by for from has have is it not of on that the this to was were will with",

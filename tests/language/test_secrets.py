@@ -3,7 +3,7 @@
 import pytest
 
 from app.distill.keywords import keywords
-from app.domain.secrets import has_secret, without_secrets
+from app.language.secrets import has_secret, without_secrets
 
 BODY = "Zx9Qw7" * 6
 PREFIXES = (

@@ -5,9 +5,9 @@ import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from .config import header_safe, web_address, without_blanks
-from .domain.errors import BadSetting
-from .user_files import folder, write_private
+from ..config import header_safe, web_address, without_blanks
+from ..domain.errors import BadSetting
+from .files import folder, write_private
 
 # The variables that say where a notebook is. Of several, the first counts.
 VARIABLES = ("EBBNOTE_SERVER", "EBBNOTE_DATABASE_URL", "EBBNOTE_PATH", "EBBINGHAUS_DB")

@@ -1,0 +1,1 @@
+"""Reading language: text goes in, and plain values come out."""

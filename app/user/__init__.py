@@ -1,0 +1,1 @@
+"""What Ebbnote keeps in the folders of the person who runs it, apart from any notebook."""
