@@ -5,7 +5,7 @@ Every repeat in a pattern is bounded or cannot fail once entered, so the time is
 
 import re
 
-from ..domain.note import Note, to_json
+from ...domain.note import Note, to_json
 
 MASK = "[secret]"
 
@@ -98,3 +98,9 @@ def _is_secret(label: re.Match[str]) -> bool:
         return " " not in value and (is_setting or (is_random and len(value) >= (8 if is_stated else 16)))
     # A bare "key" is as often a cache's or a table's, and those are hashes, UUIDs and paths.
     return is_mixed and len(value) >= 20 and value.isalnum() and value not in (value.lower(), value.upper())
+
+
+def secrets_in(text: str) -> list[str]:
+    kept = without_secrets(text).split(MASK)
+    found = re.fullmatch("(.*?)".join(map(re.escape, kept)), text, re.DOTALL) if len(kept) > 1 else None
+    return [secret for secret in found.groups() if secret != MASK] if found else []

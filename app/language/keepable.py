@@ -1,0 +1,101 @@
+"""What may be kept of one exchange. Hooks, imports and the service all apply these rules, so they agree on its text."""
+
+import re
+import zlib
+from collections.abc import Callable, Collection
+from itertools import accumulate
+from typing import NamedTuple
+
+from .privacy import asks_to_forget, is_off_the_record, split_private, without_private
+from .secrets import MASK, secrets_in, without_secrets
+from .words import STOP_WORDS
+
+without_wrappers = str
+MOST_CHARACTERS = 4000
+CUT, PRIVATE = "[…]", "[private]"
+
+_WORD = re.compile(r"[^\W_]+")
+# Scripts without spaces have no word boundaries, so a repeat may start at any letter outside ASCII.
+_UNIT = re.compile(r"\[secret\]|\[private\]|([A-Za-z0-9]+|[^\W_])")
+_LONGEST_FINGERPRINTED = 64
+
+
+class Keepable(NamedTuple):
+    prompt: str
+    reply: str
+    was_cut: bool
+
+
+def keepable(prompt: str, reply: str = "", hidden: Collection[str] = ()) -> Keepable | None:
+    """None if nothing is to be kept. The kept prompt does not depend on the reply, and a second pass changes nothing.
+
+    A caller that no longer has the prompt as it was typed passes the kept one, and what `hidden_in` gave for it.
+    """
+    typed = without_wrappers(prompt)
+    if is_off_the_record(typed) or asks_to_forget(typed):
+        return None
+    public = without_private(typed).strip()
+    if not public:
+        return None
+    kept_prompt, prompt_was_cut = _fitted(without_secrets(public), _start_and_end)
+    answer = without_secrets(without_private(without_wrappers(reply)).strip())
+    if answer and (hidden or kept_prompt != typed.strip()):
+        answer = _without_repeats(answer, {*hidden, *hidden_in(prompt)})
+    kept_reply, reply_was_cut = _fitted(answer, _end)
+    return Keepable(kept_prompt, kept_reply, prompt_was_cut or reply_was_cut)
+
+
+def hidden_in(prompt: str) -> list[str]:
+    """Fingerprints of the prompt's secrets and private words, by which a reply's repeats of them are found.
+
+    Each is a length and 20 bits. That cannot give back a key, but it can confirm a guess at a word or a PIN, so keep
+    them private, and only until the reply has come.
+    """
+    public, private = split_private(without_wrappers(prompt))
+    private_words = set(_WORD.findall(private.lower())) - set(_WORD.findall(public.lower())) - STOP_WORDS
+    found = {_fingerprint(PRIVATE, word) for word in private_words if len(word) > 1}
+    for secret in secrets_in(public):
+        words = _WORD.findall(secret.lower())
+        pieces = ["".join(words), *(word for word in words if len(word) >= 12)]
+        found |= {_fingerprint(MASK, piece) for piece in pieces if len(piece) > 2}
+    return sorted(found)
+
+
+def _fingerprint(mask: str, letters: str) -> str:
+    return f"{mask} {len(letters)} {zlib.crc32(letters.encode()) & 0xFFFFF:05x}"
+
+
+def _without_repeats(reply: str, hidden: set[str]) -> str:
+    """Only letters and digits are compared, so a repeat is found in another case or with other punctuation."""
+    if not hidden:
+        return reply
+    shapes = sorted({(int(size), mask) for mask, size, _ in map(str.split, hidden)}, reverse=True)
+    units = [unit for unit in _UNIT.finditer(reply, max(len(reply) - 4 * MOST_CHARACTERS, 0)) if unit[1]]
+    letters = "".join(unit[0].lower() for unit in units)
+    starts = list(accumulate((len(unit[0].lower()) for unit in units), initial=0))
+    ends = {offset: unit.end() for offset, unit in zip(starts[1:], units, strict=True)}
+    pieces, position = [], 0
+    for unit, start in zip(units, starts, strict=False):
+        for size, mask in shapes if unit.start() >= position else ():
+            if start + size in ends and _fingerprint(mask, letters[start : start + size]) in hidden:
+                pieces += [reply[position : unit.start()], mask]
+                position = ends[start + size]
+                break
+    return "".join(pieces) + reply[position:]
+
+
+def _fitted(text: str, cut: Callable[[str], str]) -> tuple[str, bool]:
+    was_cut = len(text) > MOST_CHARACTERS
+    while len(text) > MOST_CHARACTERS:
+        text = without_secrets(cut(text))  # what a cut leaves of a word may look like a secret
+    return text, was_cut
+
+
+def _start_and_end(prompt: str) -> str:
+    """People write before and after what they paste."""
+    half = (MOST_CHARACTERS - len(CUT) - 2) // 2
+    return f"{prompt[:half]}\n{CUT}\n{prompt[-half:]}"
+
+
+def _end(reply: str) -> str:
+    return f"{CUT} {reply[-(MOST_CHARACTERS - len(CUT) - 1) :]}"
