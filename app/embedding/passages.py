@@ -4,18 +4,14 @@ import re
 from collections.abc import Iterator
 
 from ..domain.note import Note
+from ..language.sentences import sentences
 
 # In UTF-8 bytes, which track tokens across scripts better than characters do.
 _WHOLE = 480  # a note up to this size is read in one piece
 # A longer one is read a sentence or two at a time. With parts of 280 bytes, a quarter fewer buried facts were found.
 _PART = 120
 _LONGEST_SENTENCE = 280
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _UNBROKEN = re.compile(r"\S{1,64}\s*")
-
-
-def sentences(text: str) -> list[str]:
-    return [stripped for sentence in _SENTENCE_END.split(text) if (stripped := sentence.strip())]
 
 
 def split(text: str) -> list[str]:
@@ -29,7 +25,7 @@ def note_parts(note: Note) -> list[str]:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    for sentence in sentences(text):
+    for sentence in sentences(text, split_abbreviations=True):
         is_short = len(sentence.encode()) <= _LONGEST_SENTENCE
         yield from [f"{sentence} "] if is_short else _UNBROKEN.findall(f"{sentence} ")
 
