@@ -5,12 +5,14 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import sys
 import threading
 import time
 from typing import TYPE_CHECKING
 
+from .. import heap
 from ..config import DEFAULT_MODEL
 from . import download
 
@@ -59,12 +61,19 @@ class Model:
                 self._loader.start()
 
     def get(self, *, however_long: bool = False) -> Embedder | None:
-        if self._embedder is None:
-            self.start()
-            # Once a load has failed, the next may well hang on the same cause, so requests no longer wait.
-            if self._loader and (however_long or not self._failure):
-                self._loader.join(None if however_long else max(0, self._started + _PATIENCE - time.monotonic()))
+        if embedder := self._embedder:
+            return embedder
+        self.start()
+        # Once a load has failed, the next may well hang on the same cause, so requests no longer wait.
+        if self._loader and (however_long or not self._failure):
+            self._loader.join(None if however_long else max(0, self._started + _PATIENCE - time.monotonic()))
         return self._embedder
+
+    def unload(self) -> None:
+        """Give back the model's memory. Calls that are using it finish, and the next `get` loads it again."""
+        self._embedder = None
+        gc.collect()
+        heap.release()
 
     def _load(self, name: str) -> None:
         try:
@@ -72,6 +81,7 @@ class Model:
             from .embedder import Embedder
 
             self._embedder = Embedder(files, is_default=self.is_default)
+            self._failure, self._pause = None, _FIRST_PAUSE
         except Exception as error:  # whatever is wrong with the model, the service runs on words
             self._failure = str(error).strip().partition("\n")[0][:300] or type(error).__name__
             self._next_try = time.monotonic() + self._pause

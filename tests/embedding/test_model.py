@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import weakref
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -179,3 +180,11 @@ def test_a_model_is_downloaded_once_at_its_revision_with_progress_on_stderr(hub,
     hub.clear()
     assert Model(name).get(however_long=True)
     assert hub == []
+
+
+def test_a_model_that_was_unloaded_is_freed_and_loads_again(model):
+    own = Model(DEFAULT_MODEL)
+    before, loaded = own.get().passage(NOTE), weakref.ref(own.get())
+    own.unload()
+    assert (own.is_ready, loaded()) == (False, None)
+    assert own.get().passage(NOTE) == before
