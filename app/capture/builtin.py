@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..fitted import likelihood
 from ..language.secrets import without_secrets
-from . import USER_ROLES, Captured, Fact, Message
+from . import USER_ROLES, Extracted, Fact, Message
 from .cues import cues, is_english, tidied
 from .prose import OWN_WORDS, sentences
 from .statements import statements
@@ -37,7 +37,7 @@ _ASKED_OF_USER = re.compile(r"(?i)(?:wh\w+|how)\b[^.!?,\n]{0,30}\b(your?\b[^.!?,
 _SHORT_ANSWER = re.compile(r"(?i)(?!.*\b(?:i|my|we|no|not|yes|why)\b)(?:\S+ ?){1,6}+")
 
 
-def capture(messages: Sequence[Message], embedder: "Embedder | None") -> Captured:
+def capture(messages: Sequence[Message], embedder: "Embedder | None") -> Extracted:
     found, warnings, question = list[Fact](), [], None
     for role, content in messages:
         if role.lower() in USER_ROLES:
@@ -53,7 +53,7 @@ def capture(messages: Sequence[Message], embedder: "Embedder | None") -> Capture
                 warnings = [_NOT_ENGLISH]
             found += _facts(english, len(re.findall(r"\S.*", content)), embedder)
         question = _ASKED_OF_USER.search(without_secrets(content[-300:])) if role.lower() == "assistant" else None
-    return Captured(list(dict.fromkeys(found)), "builtin", warnings)
+    return Extracted(list(dict.fromkeys(found)), "builtin", warnings)
 
 
 def judge(statement: str, embedder: "Embedder | None", strictness: float = 1) -> tuple[Fact, float, bool]:
