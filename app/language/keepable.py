@@ -9,8 +9,8 @@ from typing import NamedTuple
 from .privacy import asks_to_forget, is_off_the_record, split_private, without_private
 from .secrets import MASK, secrets_in, without_secrets
 from .words import STOP_WORDS
+from .wrappers import without_wrappers
 
-without_wrappers = str
 MOST_CHARACTERS = 4000
 CUT, PRIVATE = "[…]", "[private]"
 
