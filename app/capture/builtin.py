@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..fitted import likelihood
+from ..language.languages import is_english
 from ..language.secrets import without_secrets
 from . import USER_ROLES, Extracted, Fact, Message
-from .cues import cues, is_english, tidied
+from .cues import cues, tidied
 from .prose import OWN_WORDS, sentences
 from .statements import statements
 

@@ -3,9 +3,6 @@
 import re
 from itertools import pairwise
 
-from .. import fitted
-from ..language.languages import COMMON_WORDS
-
 # A class lets a word that the examples lack count like its fellows.
 _CLASSES = {
     "DAY": "monday tuesday wednesday thursday friday saturday sunday tomorrow",
@@ -29,7 +26,6 @@ _CLASS_OF = {word: name for name, members in _CLASSES.items() for word in member
 _WORD = re.compile(r"[^\W_]+(?:[_./][^\W_]+)*")
 _BARE = re.compile(r"(?i)\b(i(?=m\b|ve\b)|(?:do|does|did|is|ca|wo|was|are)n(?=t\b)|that(?=s\b))")  # "im", "dont"
 _FIRST_PERSON = {"i", "my", "me", "we", "our", "us"}
-_FOREIGN = {word for language, common in COMMON_WORDS.items() if language != "English" for word in common.split()}
 
 
 def tidied(statement: str) -> str:
@@ -52,11 +48,3 @@ def _shape(word: str, *, is_first: bool) -> str:
     if not word.isalpha():
         return "CODE"
     return _CLASS_OF.get(word.lower(), "NAME" if word.istitle() and len(word) > 1 and not is_first else word.lower())
-
-
-def is_english(sentence: str) -> bool:
-    """Whether enough of its words, names aside, are known from the examples."""
-    known, found = fitted.load("capture").cues_alone.cues, _WORD.findall(sentence)
-    words = [word.lower() for word in found if word.isalpha() and (word == found[0] or not word.istitle())]
-    english = sum(word in known and word not in _FOREIGN for word in words)
-    return 3 * english >= len(words) and english > sum(word in _FOREIGN for word in words)

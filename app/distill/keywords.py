@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from ..domain.note import MAX_TAG, clean_tags
-from ..language.languages import COMMON_WORDS
+from ..language.languages import FOREIGN_WORDS, is_english
 from ..language.secrets import MASK, without_secrets
 from ..language.words import STOP_WORDS
 
@@ -20,7 +20,6 @@ _TOO_COMMON = STOP_WORDS | frozenset(
     two urgent use used uses using usually via want wants well went whether within without won wow yeah yes
     yesterday""".split()  # noqa: SIM905
 )
-_TOO_COMMON |= {word for common in COMMON_WORDS.values() for word in common.split()}
 
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 _KATAKANA = "\u30a1-\u30fa\u30fc\u3099\u309a"
@@ -42,11 +41,12 @@ _CODE = re.compile(r"[\d_.@+#]|.[A-Z]")
 def keywords(text: str) -> tuple[str, ...]:
     """Up to three, in the order of the text."""
     weights: dict[str, float] = {}
+    foreign = frozenset() if is_english(text) else FOREIGN_WORDS  # in English, MIT and Dan are good tags
     for place, word in enumerate(_candidates(text)):
         tag = word.lower()
         if tag in weights:
             weights[tag] += 0.5
-        elif _is_useful(tag):
+        elif _is_useful(tag) and tag not in foreign:
             weights[tag] = _weight(word, opens_text=place == 0)
     best = sorted(weights, key=weights.__getitem__, reverse=True)[:TAGS]
     return clean_tags(tag for tag in weights if tag in best)

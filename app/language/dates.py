@@ -2,10 +2,14 @@
 
 import calendar
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
+
+from . import date_patterns as written
+from .date_patterns import MONTHS as MONTHS
+from .date_patterns import WEEKDAYS as WEEKDAYS
 
 Days = tuple[date, date]  # the first and the last
 Form = Literal["date", "month", "ordinal", "holiday", "weekday", "near", "count", "unit"]
@@ -20,41 +24,7 @@ class Mention(NamedTuple):
     end: int
 
 
-MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_AMOUNTS = {word: n for n, word in enumerate(_NUMBERS)} | {"a": 1, "an": 1, "couple": 2}
-_NEAR = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "day after tomorrow": 2, "tomorrow": 1}
-_NEAR |= dict.fromkeys(["tmrw", "tmr", "tomoz", "tommorow", "tommorrow", "tomorow"], 1)
-_NEAR |= dict.fromkeys(["today", "tonight", "tonite", "eod", "this morning", "this afternoon", "this evening"], 0)
-_HOLIDAYS = {"christmas eve": (12, 24), "christmas day": (12, 25), "boxing day": (12, 26), "halloween": (10, 31)}
-_HOLIDAYS |= {"new year's eve": (12, 31), "nye": (12, 31), "new year's day": (1, 1), "valentine's day": (2, 14)}
 _DAYS_IN = {"day": 1, "night": 1, "week": 7, "fortnight": 14}
-
-# What follows a date in a sentence, and does not follow "the 3rd" in "the 3rd floor", or the verbs "may" and "sat".
-_ENDS = (
-    r"(?= ?(?:[^\w\s'’]|$|\d)|\s(?:at|from|to|for|in|on|with|and|or|so|but|until|till|through|is|if|i|we|by|after"
-    r"|before|about|around|morning|afternoon|evening|night|instead|because|as|then)\b)"
-)
-_MONTH = (
-    rf"(?P<month>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS if name != 'may')}|sept"
-    rf"|(?<=\w[ -])(?-i:May)|(?<=in )may|may(?! \d\d? (?!at|to|is|in|for)[a-z]){_ENDS})\b"
-)
-_WEEKDAY = (
-    rf"(?P<weekday>{'|'.join(WEEKDAYS)}|tues?|weds|thu(?:rs?)?|fri"
-    rf"|(?:(?<=on |by |to )|(?<=this |next |last ))(?:mon|wed|sat|sun){_ENDS}"
-    rf"|(?<!^)(?<!the )(?-i:Mon|Wed|Sat|Sun){_ENDS}|(?:mon|wed|sat|sun)(?= \d))\b(?!-\d)"
-)
-_ON = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|day|sday|nesday|rsday|urday)?\.?,? )?(?:the )?"
-_TO = r"(?: ?[-–—] ?| (?:to|until|till?|through|thru) )"
-_NO_TIME = r"(?![:.]\d| ?[ap]m\b| ?%)"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_LAST_DAY = rf"(?:(?:{_TO}| and | & ){_ON}(?P<last>\d\d?)(?:st|nd|rd|th)?\b{_NO_TIME})?"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_AMOUNT = rf"(?:a )?(?P<amount>\d{{1,4}}|few|{'|'.join(_AMOUNTS)})(?: of)?"
-_UNIT = r"(?P<unit>day|night|week|fortnight|month|year)s?"
-_WHICH = r"(?P<which>this coming|this|coming|next|last|previous)"
-_PART = r"(?P<part>early|mid|late|(?:start|beginning|middle|end)(?= of))(?: of)?[ -]"
 _STEPS = {"next": 1, "coming": 1, "this coming": 1, "last": -1, "previous": -1}
 
 
@@ -124,7 +94,7 @@ def _ordinal(parts: _Parts, today: date, ahead: bool) -> Days:
 
 
 def _holiday(parts: _Parts, today: date, ahead: bool) -> Days:
-    month, day = _HOLIDAYS[re.sub(r"(?<=r|e)['’]?s ", "'s ", parts["name"])]
+    month, day = written.HOLIDAYS[re.sub(r"(?<=r|e)['’]?s ", "'s ", parts["name"])]
     return _calendar({"month": str(month), "day": str(day)}, today, ahead)
 
 
@@ -145,11 +115,11 @@ def _weekday(parts: _Parts, today: date, ahead: bool) -> Days:
 
 def _amount(parts: _Parts) -> int:
     word = parts.get("amount", "1")
-    return int(word) if word.isdigit() else _AMOUNTS.get(word, 5)  # "a few" is two to five
+    return int(word) if word.isdigit() else written.AMOUNTS.get(word, 5)  # "a few" is two to five
 
 
 def _near(parts: _Parts, today: date, ahead: bool) -> Days:
-    return (today + timedelta(_NEAR[parts["near"]]),) * 2
+    return (today + timedelta(written.NEAR_DAYS[parts["near"]]),) * 2
 
 
 def _later(parts: _Parts, today: date, ahead: bool) -> Days:
@@ -178,82 +148,68 @@ def _year(parts: _Parts, today: date, ahead: bool) -> Days:
     return _whole(date(int(parts["year"]), 1, 1), "year")
 
 
-_IN = r"(?:in|during|since|throughout|by|for|until|(?:week|half) of) "
-_LED = r"(?:(?=[a-z])|(?<=on |by )|(?<=due ))"  # "the 2nd" and "by 2nd" are days, and "came 2nd" is not
-_SLASHED = r"(?P<a>\d\d?)(?P<mark>/)(?P<b>\d\d?)(?![/%]| (?:of|cups?|inch))"
-_HAS_MONTH = rf"\b(?:{'|'.join(name[:3] for name in MONTHS)})"
-_HAS_WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun|weekend)"
-_HAS_UNIT = r"\b(?:day|night|week|fortnight|month|year)"
-_HOLIDAY = "|".join(_HOLIDAYS).replace("'", "['’]?")
 # Each form has a hint. Most texts have none of them, and are spared compiling and trying the patterns.
-_FORMS: dict[str, list[tuple[Form, Callable[[_Parts, date, bool], Days], str]]] = {
+_FORMS: dict[str, list[tuple[Form, Callable[[_Parts, date, bool], Days], tuple[str, ...]]]] = {
     r"\d[-/.]\d": [
-        ("date", _calendar, rf"{_ON}{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:T[\d:]+Z?)?"),
-        ("date", _numeric, rf"{_ON}(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<year>20\d\d|(?<=/)\d\d)"),
-        ("date", _numeric, rf"(?:on|by|due|until|till|before|(?=mon|tue|wed|thu|fri|sat|sun)) ?{_ON}{_SLASHED}"),
-        ("date", _numeric, rf"{_SLASHED}(?=,? (?:at|@) ?\d|,? \d\d?(?::\d\d| ?[ap]m))"),
+        ("date", _calendar, (written.YEAR_FIRST,)),
+        ("date", _numeric, (written.YEAR_LAST, written.SLASHED_AFTER_ON, written.SLASHED_BEFORE_TIME)),
     ],
-    _HAS_MONTH: [
-        ("date", _calendar, rf"{_ON}{_DAY}{_LAST_DAY}(?: of |[ -])?{_MONTH}(?:\.?(?:, ?|[ -]){_YEAR})?"),
-        ("date", _calendar, rf"{_ON}{_MONTH}\.? (?:the )?{_DAY}{_NO_TIME}{_LAST_DAY}(?:(?:, ?| ){_YEAR})?"),
-        ("month", _calendar, rf"(?<!\d )(?:{_PART})?{_MONTH}[.,]? (?:of )?{_YEAR}"),
-        ("month", _calendar, rf"(?:{_PART}|{_WHICH} |{_IN}){_MONTH}(?!['’]|[.,]? (?:of |the )?\d)"),
+    rf"\b(?:{'|'.join(name[:3] for name in MONTHS)})": [
+        ("date", _calendar, (written.DAY_THEN_MONTH, written.MONTH_THEN_DAY)),
+        ("month", _calendar, (written.MONTH_AND_YEAR, written.MONTH_ALONE)),
     ],
-    r"\d(?:st|nd|rd|th)": [
-        (
-            "ordinal",
-            _ordinal,
-            rf"{_LED}{_ON}{_DAY}(?<!\d){_LAST_DAY}(?: of {_WHICH} month|{_ENDS})",
-        ),
+    r"\d(?:st|nd|rd|th)": [("ordinal", _ordinal, (written.ORDINAL_ALONE,))],
+    r"(?:19|20)\d\d": [("month", _year, (written.YEAR_ALONE,))],
+    r"christmas|boxing|hallow|new year|nye|valent": [("holiday", _holiday, (written.HOLIDAY,))],
+    r"day|nig?h?t|tom|tmr|eod|this": [("near", _near, (written.NEAR_DAY,))],
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun|weekend)": [
+        ("weekday", _weekday, (written.WEEKDAY_ALONE, written.WEEKDAY_THEN_WEEK, written.WEEK_THEN_WEEKDAY)),
+        ("weekday", _weekday, (written.WEEKEND,)),
+        ("count", _later, (written.WEEKS_FROM_WEEKDAY, written.FRIDAY_WEEK)),
     ],
-    r"(?:19|20)\d\d": [("month", _year, rf"(?:in|during|since|throughout|early|late|mid|of)[ -]{_YEAR}(?![-.:/]\d)")],
-    r"christmas|boxing|hallow|new year|nye|valent": [("holiday", _holiday, rf"(?P<name>{_HOLIDAY})")],
-    r"day|nig?h?t|tom|tmr|eod|this": [("near", _near, rf"(?:the )?(?P<near>{'|'.join(_NEAR)})")],
-    _HAS_WEEKDAY: [
-        ("weekday", _weekday, rf"(?:{_WHICH} )?{_WEEKDAY}(?! of\b| (?:morning|afternoon|evening|night)s)"),
-        ("weekday", _weekday, rf"{_WEEKDAY},? (?:of )?{_WHICH} (?P<week>week)"),
-        ("weekday", _weekday, rf"{_WHICH} (?P<week>week),? (?:on )?{_WEEKDAY}"),
-        ("weekday", _weekday, rf"(?:{_WHICH}|(?:at|over|on|for) the) (?P<weekday>weekend)(?! of\b)"),
-        ("count", _later, rf"{_AMOUNT} (?P<unit>week|fortnight)s? (?:on|from) {_WEEKDAY}"),
-        ("count", _later, rf"{_WEEKDAY} (?:(?P<unit>week|fortnight){_ENDS})"),
-    ],
-    _HAS_UNIT: [
-        ("count", _later, rf"in {_AMOUNT} {_UNIT}(?! from| on \w+day| today)"),
-        ("count", _later, rf"{_AMOUNT} {_UNIT} (?:from now|(?:from )?(?:today|(?P<tomorrow>tomorrow)))"),
-        ("count", _ago, rf"{_AMOUNT} {_UNIT} ago"),
-        ("unit", _within, rf"(?P<which>last|past|next|coming) {_AMOUNT} {_UNIT}"),
-        ("unit", _within, rf"(?:(?:in|over|during|within) the |(?=past))(?P<which>last|past|next) {_UNIT}(?! of\b)"),
-        ("unit", _unit, rf"(?:{_PART})?(?<!the ){_WHICH} (?P<unit>week|month|year)(?! of\b)"),
-        ("unit", _unit, r"(?P<part>end) of (?:the )?(?P<unit>day|week|month|year)"),
-        ("unit", _unit, r"(?P<unit>week|month)(?:[ -](?P<part>end)\b(?<!week.end)| (?P<after>after) next)"),
+    r"\b(?:day|night|week|fortnight|month|year)": [
+        ("count", _later, (written.IN_SOME_DAYS, written.SOME_DAYS_FROM_NOW)),
+        ("count", _ago, (written.SOME_DAYS_AGO,)),
+        ("unit", _within, (written.LAST_FEW_DAYS, written.IN_THE_LAST_WEEK)),
+        ("unit", _unit, (written.NEXT_WEEK, written.END_OF_WEEK, written.MONTH_END_OR_AFTER_NEXT)),
     ],
 }
 _RECURS = re.compile(r"\b(?:every|each|other|alternate|black|good|cyber|(?:every|each) \w+(?: and|,)?) $", re.I)
-_JOINS = re.compile(rf"(?: (?:morning|afternoon|evening|night))?(?:{_TO}| and )", re.I)
+_JOINS = re.compile(rf"(?: (?:morning|afternoon|evening|night))?(?:{written.TO}| and )", re.I)
 _MOVED = re.compile(
     r"\b(?:mov(?:ed|es)|pushed|postponed|rescheduled|rebooked|changed|shifted|slipped|delayed|extended|forward)\b", re.I
 )
+_NEW_CLAUSE = re.compile(r"[,;.(–—] (?=.)|\b(?:and|but|so|then|no|not)\b| - ", re.I)
+_STAYING = re.compile(r"\b(?:stay(?:ing|s)?|runs|running|last(?:ing|s)|away|gone|there)(?: (?:in|at) \w+)? $", re.I)
+_BEFORE_OR_AFTER = re.compile(r" (?:before|prior|ahead|in advance|leading|after|following|pre-|post-)", re.I)
 _RULED_OUT = re.compile(r"\b(?:not|instead of|rather than|was|originally|since)(?: on| due| for)? $", re.I)
 
 
 def mentions(text: str, today: date, *, ahead: bool) -> list[Mention]:
     """In the order of the text, which has single spaces. `ahead` says which Friday or which March is meant."""
-    found, lowered = [], text.lower()
-    for hint, forms in _FORMS.items():
-        for form, read, pattern in forms if re.search(hint, lowered) else ():
-            for match in re.finditer(rf"(?<![\w/#$£€])(?<!\d[.:])(?:{pattern})(?!\w)", text, re.I | re.ASCII):
-                parts = {name: part.lower() for name, part in match.groupdict().items() if part}
-                with suppress(ValueError, OverflowError):  # 31 February, or 9999 years ago
-                    found.append(Mention(*read(parts, today, ahead), form, *match.span()))
     kept: list[Mention] = []
     end = 0
-    for mention in sorted(found, key=lambda mention: (mention.start, -mention.end)):
+    for mention in sorted(_every_mention(text, today, ahead), key=lambda mention: (mention.start, -mention.end)):
         before = _before(text, mention)
         if mention.start >= end and not _RECURS.search(before):
             span = _span(text, kept[-1], mention) if kept else None
             kept[len(kept) - bool(span) :] = [span or mention]
         end = max(end, mention.end)
     return kept
+
+
+def _every_mention(text: str, today: date, ahead: bool) -> Iterator[Mention]:
+    lowered = text.lower()
+    hinted = [row for hint, rows in _FORMS.items() if re.search(hint, lowered) for row in rows]
+    for form, read, patterns in hinted:
+        for pattern in patterns:
+            for match in re.finditer(rf"(?<![\w/#$£€])(?<!\d[.:])(?:{pattern})(?!\w)", text, re.I | re.ASCII):
+                with suppress(ValueError, OverflowError):  # 31 February, or 9999 years ago
+                    yield Mention(*read(_parts(match), today, ahead), form, *match.span())
+
+
+def _parts(match: re.Match[str]) -> _Parts:
+    return {name: part.lower() for name, part in match.groupdict().items() if part}
 
 
 def _before(text: str, mention: Mention) -> str:
@@ -286,14 +242,20 @@ def plan_mention(text: str, today: date) -> Mention | None:
     # "Booked today for 14 Jan" is for January, and "next week, probably Tuesday" for a day.
     best = min(named, key=lambda m: (m.last < today, m.last == today, m.form in ("month", "unit", "holiday")))
     with suppress(ValueError, OverflowError):
-        lasts = re.search(
-            rf"\bfor {_AMOUNT} (?P<unit>day|night|week|fortnight)s?\b(?! off|['’])", text, re.I | re.ASCII
-        )
-        if lasts and best.first == best.last:
-            parts = {name: part.lower() for name, part in lasts.groupdict().items()}
-            last = _shifted(best.first, _amount(parts), parts["unit"]) - timedelta(parts["unit"] != "night")
+        if best.first == best.last and (duration := _duration(text, best)):
+            last = _shifted(best.first, _amount(duration), duration["unit"]) - timedelta(duration["unit"] != "night")
             best = best._replace(last=max(last, best.first))
     return best._replace(first=today) if best.form in ("month", "unit") and best.first < today <= best.last else best
+
+
+def _duration(text: str, day: Mention) -> _Parts | None:
+    """How long the plan itself lasts: "Rome on Friday for three days", but not "no aspirin for three days before"."""
+    for found in re.finditer(written.DURATION, text, re.I | re.ASCII):
+        between = text[day.end : found.start()] or text[found.end() : day.start]
+        is_same_event = not _NEW_CLAUSE.search(between) or _STAYING.search(between)
+        if is_same_event and not _BEFORE_OR_AFTER.match(text, found.end()):
+            return _parts(found)
+    return None
 
 
 def plan_days(text: str, today: date) -> Days | None:

@@ -33,25 +33,36 @@ _NOTICES = (
     "# AGENTS.md instructions for ",
     "This is the Gemini CLI. We are setting up the context",
 )
+# What hosts put before the user's words.
+_EDITOR_CONTEXT = r"\A# Context from my IDE(?s:.*?)^#+ My request for \w+:"
+_CHAT_HISTORY = r"\A\[Chat messages(?s:.*?)^\[Current message[^\]\n]{0,40}\]"
+_CHAT_METADATA = r"[^\n]{0,60}\(untrusted[^\n)]{0,40}\):\s{0,9}```[^`]*```"
+_CHAT_ENVELOPE = r"\[(?:Telegram|WhatsApp|Discord|Slack|Signal|[A-Z][a-z]{2}(?= 20\d\d-)) [^\]\n]{0,200}\](?!\()"
 _INTERRUPTION = r"\[Request interrupted[^\]\n]{0,40}\]"
-_EDITOR_CONTEXT = r"(?s:.*?)^#+ My request for \w+:"  # Codex lists the open files above this heading
-_CHAT_HISTORY = r"(?s:.*?)^\[Current message[^\]\n]{0,40}\]"
-_CHAT_ENVELOPE = r"\[(?:Telegram|WhatsApp|Discord|Slack|Signal|iMessage) [^\]\n]{0,200}\](?!\()"
-_PREAMBLE = re.compile(rf"(?:{_EDITOR_CONTEXT})?(?:{_CHAT_HISTORY})?(?:\s*(?:{_INTERRUPTION}|{_CHAT_ENVELOPE}))*", re.M)
+_PREAMBLES = (_EDITOR_CONTEXT, _CHAT_HISTORY, _CHAT_METADATA, _CHAT_ENVELOPE, _INTERRUPTION)
+_PREAMBLE = re.compile(rf"(?:(?:{'|'.join(_PREAMBLES)})\s*)+", re.MULTILINE)
 _EXPANDED_FILES = "--- Content from referenced files ---"  # Gemini CLI puts each @file after this
+_MOST_LAYERS = 4  # a host may wrap what another has wrapped. The limit keeps the time linear.
 
 
 def without_wrappers(text: str) -> str:
     """What the user typed, with no white space at its ends. It is empty if the host wrote the whole message."""
+    for _ in range(_MOST_LAYERS):
+        wrapped, text = text, _unwrapped(text)
+        if text == wrapped:
+            break
+    return text
+
+
+def _unwrapped(text: str) -> str:
     text = _COLOUR_CODE.sub("", text).strip()
     if text.startswith("<command-"):
         text = _typed_command(text)
     if "<" in text or "&lt;" in text:
         text = _tagged_request(_without_host_blocks(_ESCAPED_MEMORY_TAG.sub(r"<\1>", text)).strip())
-    if text.startswith(_NOTICES):
-        return ""
-    preamble = _PREAMBLE.match(text)
-    return text[preamble.end() if preamble else 0 :].partition(_EXPANDED_FILES)[0].strip()
+    if preamble := _PREAMBLE.match(text):
+        text = text[preamble.end() :]
+    return "" if text.startswith(_NOTICES) else text.partition(_EXPANDED_FILES)[0].strip()
 
 
 def _typed_command(text: str) -> str:

@@ -109,6 +109,14 @@ def days(written):
         ("Flight on Saturday, so pack by Friday", "12-19"),
         ("Review in January, probably 12 Jan", "01-12"),
         ("Ask on Friday for two days off", "12-18"),
+        ("Going to Lisbon for 5 days on 3 Feb", "02-03..02-07"),
+        ("Flying to Rome on 3 Feb, staying for two nights", "02-03..02-05"),
+        ("Conference starts 3 Feb and runs for three days", "02-03..02-05"),
+        ("Surgery on 12 March, no aspirin for three days beforehand", "03-12"),
+        ("For three days before the operation on 12 March take no aspirin", "03-12"),
+        ("Tooth out on Monday, soft food for a week", "12-21"),
+        ("Vaccine on 8 January then no gym for two days", "01-08"),
+        ("Flight on Saturday. I have waited for three weeks", "12-19"),
     ],
 )
 def test_it_reads_a_plans_days(text, expected):

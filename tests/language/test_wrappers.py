@@ -23,6 +23,8 @@ TYPED = "why does the upload fail?"
         f"[Request interrupted by user for tool use]\n{TYPED}",
         f"[Telegram Ana 2026-01-05 10:00] {TYPED}",
         f"[Chat messages since your last reply]\nBo: hi\n\n[Current message - respond to this]\n{TYPED}",
+        f'Sender (untrusted metadata):\n```json\n{{"name": "Ann"}}\n```\n\n[Mon 2026-02-16 10:00 UTC] {TYPED}',
+        f"[Telegram Ana 2026-01-05 10:00] <user_query>{TYPED}</user_query>",
         "why does the \x1b[1;31mupload\x1b[0m fail?",
     ],
 )
