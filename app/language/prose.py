@@ -13,7 +13,7 @@ _EMPHASIS = re.compile(r"</?(?:[biu]|em|strong|p)>|(?<![\w/*])\*\*(?=\w)|(?<=[^\
 
 _SYMBOL_FIRST = r"[$|+@{}<\[\])%➜─-╿]|//|/\*"  # a shell's prompt, a diff, a table, markup or a comment
 _TIMESTAMP = r"\d[\d:/.T-]{6}|\w{3} +\d\d? \d\d:"
-_STACK_FRAME = r"at \S+[.(]|File \"|Traceback"
+_STACK_FRAME = r"at \S+(?:[.(]\w| \(\S+:\d)|File \"|Traceback"
 _LOG_LEVEL = r"npm [A-Z]|(?:npm |\w*)(?:ERR|WARN|INFO|DEBUG|TRACE|FAIL|FATAL|PASS(?:ED)?\b)"
 _ERROR_LABEL = r"(?:Uncaught )?[\w.]*(?i:error|exception|warning|fatal|hint)\S{0,9}:"
 _DECLARATION = r"(?:import|from|def|class|const|let|var|return) \S+(?: ?[=(]| import| from|:?$)"
