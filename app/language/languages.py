@@ -11,9 +11,9 @@ _COMMON_WORDS = {
     "su tengo un una y",
     "French": "à au aux avec ce dans de des du elle est et il je la le les mais ne nous pas pour que qui sont suis sur "
     "un une",
-    "German": "am auf aus bei beim bin das dem den der die ein eine für habe ich im in ist mein meine mit nach nicht "
-    "ohne sich sind um und von weil wir zu",
-    "Portuguese": "com da de dos em foi mais meu minha não os para por porque que se sou um uma",
+    "German": "am auf aus bei beim bin das dem den der die ein eine für habe heute ich im in ist keinen mein meine "
+    "mit morgen nach nicht ohne sich sind um und von weil wir zu",
+    "Portuguese": "com da de dos em foi mais meu minha muito não os para por porque que se sou um uma",
     "Italian": "che con del della di è gli il in la le non per perché sono un una",
     "Dutch": "de een en het ik in is met mijn naar niet omdat op te van voor zijn",
     "Scandinavian": "är att det er har i ikke inte jag jeg och og på",
