@@ -33,6 +33,7 @@ class Grant:
     token: str = field(repr=False)
     notebook: str | None = None
     read_only: bool = False
+    sees_conversations: bool = True
 
 
 @dataclass(frozen=True)
@@ -148,11 +149,15 @@ def _grants(env: Mapping[str, str]) -> tuple[Grant, ...]:
     for number, entry in enumerate(entries, 1):
         where = f"EBBNOTE_TOKENS, entry {number},"
         notebook, *rest = (part.strip() for part in entry.split(":"))
-        if not NOTEBOOK_NAME.fullmatch(notebook) or not rest or rest[1:] not in ([], ["read"]):
-            raise BadSetting(f"{where} must be notebook:token or notebook:token:read.")
-        if any(grant.token == rest[0] for grant in grants):
+        token, access = "".join(rest[:1]), rest[1:]
+        if not NOTEBOOK_NAME.fullmatch(notebook) or not rest or access not in ([], ["read"], ["read", "conversations"]):
+            forms = "notebook:token, notebook:token:read or notebook:token:read:conversations"
+            raise BadSetting(f"{where} must be {forms}.")
+        if any(grant.token == token for grant in grants):
             raise BadSetting(f"{where} uses a token that is already in use. Give each entry its own.")
-        grants.append(Grant(header_safe(where, rest[0]), notebook, read_only=len(rest) == 2))
+        grants.append(
+            Grant(header_safe(where, token), notebook, read_only=bool(access), sees_conversations=access != ["read"])
+        )
     return tuple(grants)
 
 

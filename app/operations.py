@@ -90,7 +90,7 @@ def with_warnings(memory: OpenMemory, reply: R) -> R:
     if hasattr(reply, "warnings"):
         with suppress(EbbnoteError):  # the operation is done, and an error now would say that it is not
             reply.warnings += memory.notebook.warnings()
-    return reply
+    return replies.with_codes(reply)
 
 
 def _ask(memory: OpenMemory, **fields: Any) -> replies.AskReply:
@@ -264,12 +264,12 @@ TIDY = Operation(
     writes="apply",
 )
 GET_SETTINGS = Operation(
-    "get_settings", "GET /settings", "Get the notebook's curve and zone.", settings.get_settings, NotebookSettings
+    "get_settings", "GET /settings", "Get the notebook's settings.", settings.get_settings, NotebookSettings
 )
 CHANGE_SETTINGS = Operation(
     "change_settings",
     "PATCH /settings",
-    "Set the notebook's curve or zone.",
+    "Set the notebook's curve, its zone, or how long conversations are kept.",
     settings.change_settings,
     takes=schemas.ChangeSettings,
     gives=NotebookSettings,

@@ -54,7 +54,11 @@ def test_where_the_notebook_and_its_archive_lie(tmp_path, env, path, archive):
 def test_tokens_are_read_and_never_shown():
     secrets = {"EBBNOTE_TOKEN": "xyzzy1", "EBBNOTE_TOKENS": "ann:xyzzy2, bob:xyzzy3:read,", "EBBNOTE_LLM_KEY": "xyzzy"}
     settings = read_settings(LLM | secrets | {"EBBNOTE_DATABASE_URL": "postgres://me:xyzzy@localhost/db"})
-    assert settings.grants == (Grant("xyzzy1"), Grant("xyzzy2", "ann"), Grant("xyzzy3", "bob", read_only=True))
+    assert settings.grants == (
+        Grant("xyzzy1"),
+        Grant("xyzzy2", "ann"),
+        Grant("xyzzy3", "bob", read_only=True, sees_conversations=False),
+    )
     assert "xyzzy" not in repr(settings)
 
 

@@ -76,6 +76,17 @@ class Whole(fields.Integer):
         return super()._deserialize(value, attr, data, **kwargs)
 
 
+class DaysOrForever(Whole):
+    """Null, or the word "forever" where there is no null, as in a form or on a command line."""
+
+    def __init__(self, most: int, **options: Any) -> None:
+        super().__init__(1, most, allow_none=True, **options)
+
+    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        is_forever = isinstance(value, str) and value.replace(" ", "").lower() in ("forever", "null")
+        return super().deserialize(None if is_forever else value, *args, **kwargs)
+
+
 class Score(fields.Float):
     def __init__(self, **options: Any) -> None:
         super().__init__(validate=validate.Range(*RANGES["score"], error="Must be from 0 to 1."), **options)

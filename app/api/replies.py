@@ -2,16 +2,33 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
 from ..domain.curve import Curve, Status
 from ..domain.note import Category, Kind
+from ..domain.warnings import CodedWarning
 
+R = TypeVar("R")
 Time = Annotated[datetime, Meta(tz=True)]
 TextForm = Literal["plain", "marked", "passages"]
 DistillerName = Literal["builtin", "llm", "none"]
+
+
+class Warned(Struct, kw_only=True):
+    """A reply with `warnings`. Its use case fills those, and `with_codes` gives their codes."""
+
+    warning_codes: Annotated[list[str], Meta(description="The codes of those `warnings` that have one.")] = []
+
+
+def with_codes(reply: R) -> R:
+    """The reply as callers get it: each warning once and as a plain string, with the codes apart."""
+    if isinstance(reply, Warned) and hasattr(reply, "warnings"):
+        codes = [warning.code for warning in reply.warnings if isinstance(warning, CodedWarning)]
+        reply.warning_codes = list(dict.fromkeys([*reply.warning_codes, *codes]))
+        reply.warnings = list(dict.fromkeys(map(str, reply.warnings)))
+    return reply
 
 
 class CloseNote(Struct):
@@ -56,7 +73,7 @@ class DoubtedPair(Struct):
     new: CloseNote
 
 
-class Remembered(Struct):
+class Remembered(Warned):
     note: Note
     outcome: Literal["added", "replaced", "repeated"]
     distiller: DistillerName
@@ -65,26 +82,27 @@ class Remembered(Struct):
     warnings: list[str]
 
 
-class AskReply(Struct):
+class AskReply(Warned):
     query: str
     notes: list[FoundNote]
     omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]
     warnings: list[str]
-    text_form: Annotated[TextForm, Meta(description="How `format=text` shows these notes.")]
+    text_form: Annotated[TextForm, Meta(description="How `format=text` shows these notes.")] = "passages"
 
 
-class Briefing(Struct):
+class Briefing(Warned):
     notes: list[Note]
     omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]
     warnings: list[str]
 
 
-class Captured(Struct):
+class Captured(Warned):
     notes: Annotated[list[Note], Meta(description="The new ones.")]
     repeated: Annotated[list[Note], Meta(description="Those that were known.")]
     doubts: list[DoubtedPair]
     distiller: DistillerName
     warnings: list[str]
+    unsure: Annotated[list[str], Meta(description="Statements that may be worth keeping, and were not stored.")] = []
 
 
 class Replaced(Struct):
@@ -92,12 +110,12 @@ class Replaced(Struct):
     replaced: Note
 
 
-class OneNote(Struct, omit_defaults=True):
+class OneNote(Warned, omit_defaults=True):
     note: Note
     warnings: list[str] = []
 
 
-class ManyNotes(Struct, omit_defaults=True):
+class ManyNotes(Warned, omit_defaults=True):
     notes: Sequence[Note]
     warnings: list[str] = []
 
@@ -113,7 +131,7 @@ class NotePage(Struct):
     next: Annotated[str | None, Meta(description="The `cursor` of the next page.")]
 
 
-class Forgotten(Struct):
+class Forgotten(Warned):
     forgotten: list[str]
     warnings: list[str]
 
@@ -124,7 +142,7 @@ class Counts(Struct):
     fading: int
 
 
-class Pulse(Struct, kw_only=True):
+class Pulse(Warned, kw_only=True):
     status: Literal["ok", "log", "alert"]
     message: str
     counts: Counts
@@ -159,7 +177,7 @@ class Tidied(Struct):
     applied: bool
 
 
-class Imported(Struct):
+class Imported(Warned):
     format: str
     imported: int
     skipped: int

@@ -6,7 +6,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate, validates_schema
 
 from ..config import NOTEBOOK_NAME
-from ..domain.curve import CURVES, STATUSES
+from ..domain.curve import CURVES, MAX_CONVERSATION_DAYS, STATUSES
 from ..domain.errors import Invalid
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import (
@@ -19,6 +19,7 @@ from ..domain.unicode import UNSTORABLE
 from .field_types import (
     Choice,
     Day,
+    DaysOrForever,
     Id,
     IdList,
     Messages,
@@ -107,6 +108,7 @@ class Described(Request):
 class Remember(Described):
     text = Text(MAX_TEXT, required=True, metadata=_about("What to remember.", "Staging Postgres listens on port 6543"))
     created = Time(metadata=_about("When it was said, if not now: ISO 8601, a date or epoch seconds."))
+    project = Project(metadata=_about("The repository that it is about. Other projects do not see it."))
     replaces = Id(metadata=_about("The id of a note that this one makes outdated."))
     distill = fields.Boolean(load_default=True, metadata=_about("False stores the text as it is, with no tags added."))
 
@@ -209,6 +211,9 @@ class Capture(Request):
 class ChangeSettings(Request):
     curve = Choice(*CURVES, metadata=_about("How notes fade.", "adaptive"))
     tz = Zone(metadata=_about("The notebook's IANA time zone.", "Europe/Lisbon"))
+    conversation_days = DaysOrForever(
+        MAX_CONVERSATION_DAYS, metadata=_about("Erase exchanges older than this. Null, or `forever`, keeps them.")
+    )
 
 
 class Tidy(Request):

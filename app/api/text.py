@@ -81,7 +81,7 @@ def briefing_line(note: Note) -> str:
     return note_line(note, _BRIEFING_WIDTH) + marks(note)
 
 
-def found_line(note: FoundNote, form: replies.TextForm) -> str:
+def found_line(note: FoundNote, form: replies.TextForm = "passages") -> str:
     if form == "passages" and note.passage and note.passage in note.text:
         return f"{note_line(note, text=note.passage)} (part of a longer note){marks(note)}"
     passage = f' (from: "{one_line(note.passage)}")' if note.passage else ""
@@ -114,6 +114,7 @@ def remembered(reply: replies.Remembered) -> list[str]:
 def captured(reply: replies.Captured) -> list[str]:
     lines = [f"Captured: {briefing_line(note)}" for note in reply.notes]
     lines += [f"Already known: {briefing_line(note)}" for note in reply.repeated]
+    lines += [f"Not stored, but may be worth a note: {one_line(statement, WIDTH)}" for statement in reply.unsure]
     return [*lines, *doubt_lines(reply.doubts)] or ["Nothing was worth keeping."]
 
 
@@ -145,7 +146,7 @@ def forgotten(reply: replies.Forgotten) -> list[str]:
 
 
 def settings(reply: NotebookSettings) -> list[str]:
-    return [f"curve: {reply.curve}", f"tz: {reply.tz}"]
+    return [f"curve: {reply.curve}", f"tz: {reply.tz}", f"conversation_days: {reply.conversation_days or 'forever'}"]
 
 
 def pulse(reply: replies.Pulse) -> list[str]:

@@ -9,6 +9,7 @@ import click
 from marshmallow import fields, missing
 
 from ..api.field_types import Choice
+from ..api.replies import with_codes
 from ..client.callers import Caller, Local, open_caller
 from ..config import DEFAULT_NOTEBOOK
 from ..domain.errors import EbbnoteError
@@ -21,8 +22,6 @@ from . import terminal
 
 R = TypeVar("R")
 
-_ONLY_FOR_CURL = "EBBNOTE_URL is only for curl, so this command works locally. For a server, set EBBNOTE_SERVER."
-
 
 class Run:
     """One run of a command."""
@@ -32,10 +31,7 @@ class Run:
 
     @functools.cached_property
     def place(self) -> Place:
-        found = for_command()
-        if "EBBNOTE_URL" in found.env and not found.server:
-            terminal.warn([_ONLY_FOR_CURL])
-        return found
+        return for_command()
 
     @functools.cached_property
     def caller(self) -> Caller:
@@ -74,6 +70,7 @@ class Run:
 
     def show(self, reply: object, lines: Iterable[str]) -> None:
         """Print the route's reply, or these lines with its warnings on standard error."""
+        reply = with_codes(reply)
         if self.as_json:
             click.echo(terminal.json_text(reply))
             return

@@ -38,7 +38,7 @@ def add(run: Run, text: str, category: str = "", tags: str = "", **given: Any) -
         warnings.append(f"The category {category!r} is not one of {', '.join(CATEGORIES)}, so it became a tag.")
         tags, category = f"{tags},{category}", ""
     reply = run.call(operations.REMEMBER, text=text, category=category or None, tags=tags or None, **given)
-    reply.warnings = list(dict.fromkeys([*warnings, *reply.warnings, *run.finish_vectors()]))
+    reply.warnings = [*warnings, *reply.warnings, *run.finish_vectors()]
     verb = "Already known" if reply.outcome == "repeated" else "Added"
     replacing = [f"It replaces {given['replaces']}, which is now archived."] if "replaces" in given else []
     run.show(reply, [_said(verb, reply.note), *replacing])
@@ -76,7 +76,7 @@ def ask(run: Run, question: str, **given: Any) -> None:
     # With no server to do it in the background, notes that were converted or added by hand get their vectors here.
     warnings = run.finish_vectors()
     reply = run.call(operations.ASK_BY_POST, q=question, **given)
-    reply.warnings = list(dict.fromkeys([*warnings, *reply.warnings]))
+    reply.warnings = [*warnings, *reply.warnings]
     run.warn_if_missing()
     run.show(reply, (found_line(note, reply.text_form) for note in reply.notes))
     if reply.omitted:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, Literal, TypedDict
 
-from ..domain.curve import Status
+from ..domain.curve import Curve, Status
 from ..domain.note import Category, Kind
 
 Time = date | str | float | None
@@ -24,6 +24,7 @@ class Described(TypedDict, total=False):
 
 class Remember(Described, total=False):
     created: Time
+    project: str | None
     replaces: str | None
     distill: bool
 
@@ -81,6 +82,12 @@ class ListNotes(Filtered, total=False):
 class Heartbeat(Reckoned, total=False):
     limit: int
     min_score: float | None
+
+
+class ChangeSettings(TypedDict, total=False):
+    curve: Curve | None
+    tz: str | None
+    conversation_days: int | None
 
 
 class Tidy(TypedDict, total=False):

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, TypeVar, Unpack, overload
 from .. import operations
 from ..api import replies, schemas
 from ..bootstrap import run_background
-from ..domain.curve import Curve, NotebookSettings
+from ..domain.curve import NotebookSettings
 from ..domain.errors import BadSetting, Invalid, TooLarge
 from ..operations import Operation
 from ..user import place
@@ -116,10 +116,8 @@ class Memory:
     def tidy(self, **given: Unpack[fields.Tidy]) -> replies.Tidied:
         return self._call(operations.TIDY, **given)
 
-    def settings(self, *, curve: Curve | None = None, tz: str | None = None) -> NotebookSettings:
-        if curve is None and tz is None:
-            return self._call(operations.GET_SETTINGS)
-        return self._call(operations.CHANGE_SETTINGS, curve=curve, tz=tz)
+    def settings(self, **given: Unpack[fields.ChangeSettings]) -> NotebookSettings:
+        return self._call(operations.CHANGE_SETTINGS if given else operations.GET_SETTINGS, **given)
 
     def stats(self) -> replies.Stats:
         return self._call(operations.STATS)

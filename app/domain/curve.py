@@ -2,9 +2,9 @@
 
 import math
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .note import Kind, Note
 from .times import zone_named
@@ -19,12 +19,14 @@ DECAYING_FROM = 0.3
 LEAST_STABILITY = 1e-200  # dividing by less could overflow
 DAY = 86_400
 LASTING_GAIN, PASSING_GAIN = 180, 3  # on the adaptive curve
+MAX_CONVERSATION_DAYS = 36_500
 SHORT_LIVED: frozenset[Kind] = frozenset(["plan", "passing"])
 
 
 class NotebookSettings(Struct, frozen=True, forbid_unknown_fields=True):
     curve: Curve = "classic"
     tz: str = "UTC"
+    conversation_days: Annotated[int, Meta(ge=1, le=MAX_CONVERSATION_DAYS)] | None = None  # None keeps them for ever
 
     def __post_init__(self) -> None:
         zone_named(self.tz)

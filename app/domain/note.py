@@ -248,6 +248,13 @@ def repeated(note: Note, at: datetime) -> Note:
     return stated(replace(note, last_reviewed=max(second, note.last_reviewed)), at)
 
 
+def in_project(note: Note, project: str | None) -> Note:
+    """The project's tag goes first, so that it is never the one that the limit on tags drops."""
+    if project is None or project in note.projects:
+        return note
+    return replace(note, tags=(PROJECT + project, *note.tags)[:MAX_TAGS])
+
+
 def also_said_as(note: Note, id: str) -> Note:
     if id in (note.id, *note.repeated_as):
         return note

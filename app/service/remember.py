@@ -14,7 +14,7 @@ from ..distill import Distilled
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
 from ..domain.errors import Conflict
-from ..domain.note import DEFAULT_SCORE, Note, new_id, new_note, repeat_key, repeated, same_occasion
+from ..domain.note import DEFAULT_SCORE, Note, in_project, new_id, new_note, repeat_key, repeated, same_occasion
 from ..domain.times import moment_of
 from ..language.dates import plan_days
 from ..language.secrets import MASK, shows_secret
@@ -43,6 +43,7 @@ class Statement:
     at: datetime
     given: dict[str, Any] = field(default_factory=dict)  # the caller's values for the note's other fields
     replaces: str | None = None
+    project: str | None = None
     echoes: str | None = None  # the note whose own line of a text reply this was
 
     def repeat_in(self, reader: Reader, as_of: AsOf) -> Note | None:
@@ -72,12 +73,13 @@ def remember(
     *,
     text: str,
     created: date | None = None,
+    project: str | None = None,
     replaces: str | None = None,
     distill: bool = True,
     **given: Any,
 ) -> Remembered:
     as_of = memory.as_of()
-    statement = Statement(text, moment_of(created, as_of.zone) if created else as_of.now, given, replaces)
+    statement = Statement(text, moment_of(created, as_of.zone) if created else as_of.now, given, replaces, project)
     _take_off_id_and_date(memory.notebook, statement)
     distilled = Distilled(statement.text, (), DEFAULT_SCORE, "none")
     is_llm = not isinstance(memory.service.distiller, BuiltinDistiller)
@@ -102,7 +104,7 @@ def draft(memory: OpenMemory, statement: Statement, distilled: Distilled, as_of:
         score=distilled.score,
         inferred=("kind", "about", "tags"),
     )
-    return with_given(note, statement.given, as_of)
+    return in_project(with_given(note, statement.given, as_of), statement.project)
 
 
 def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Distilled | None, as_of: AsOf) -> Remembered:
@@ -166,6 +168,8 @@ def _told_again(note: Note, statement: Statement, as_of: AsOf) -> tuple[Note, li
     given = dict(statement.given)
     differs = given.pop("source", "") not in ("", note.source)
     again = with_given(repeated(note, statement.at), given, as_of)
+    if note.projects:  # one that has none already shows in every project, and must not be hidden
+        again = in_project(again, statement.project)
     if again.stated_at > note.stated_at and not statement.echoes:
         again = replace(again, doubt=None)  # it may now be the newer of the two
     return again, [f"This repeats note {note.id}, which keeps its own source. To change that, use PATCH."] * differs

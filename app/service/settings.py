@@ -1,10 +1,10 @@
 """A notebook's own settings."""
 
-from datetime import tzinfo
+from typing import Any
 
 from msgspec.structs import replace
 
-from ..domain.curve import Curve, NotebookSettings
+from ..domain.curve import NotebookSettings
 from . import OpenMemory
 
 
@@ -12,10 +12,11 @@ def get_settings(memory: OpenMemory) -> NotebookSettings:
     return memory.notebook.settings() or NotebookSettings()
 
 
-def change_settings(memory: OpenMemory, *, curve: Curve | None = None, tz: tzinfo | None = None) -> NotebookSettings:
+def change_settings(memory: OpenMemory, **given: Any) -> NotebookSettings:
+    if "tz" in given:
+        given["tz"] = str(given["tz"])
     with memory.notebook.transaction() as changes:
-        old = changes.settings() or NotebookSettings()
-        new = replace(old, curve=curve or old.curve, tz=str(tz or old.tz))
-        if curve or tz:
+        new = replace(changes.settings() or NotebookSettings(), **given)
+        if given:
             changes.put_settings(new)
     return new

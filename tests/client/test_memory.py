@@ -165,4 +165,3 @@ def test_the_command_works_on_a_server(server, tmp_path):
         assert "The kettle is in the shed" in done.stdout, done.stderr
     assert "two places" in ebbnote("status", EBBNOTE_PATH="memory.json").stderr
     assert list(tmp_path.iterdir()) == []
-    assert "works locally" in ebbnote("status", EBBNOTE_SERVER="", EBBNOTE_URL=server.url).stderr
