@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from .. import heap
 from ..config import DEFAULT_MODEL
+from ..domain.warnings import CodedWarning
 from . import download
 
 if TYPE_CHECKING:
@@ -49,7 +50,8 @@ class Model:
         if self.name is None:
             return None
         cause = f"cannot load ({self._failure})" if self._failure else "is still loading"
-        return f"The embedding model {self.name} {cause}, so notes are found by their words until it has loaded."
+        effect = "so notes are found by their words until it has loaded"
+        return CodedWarning("no_model", f"The embedding model {self.name} {cause}, {effect}.")
 
     def start(self) -> None:
         """Begin to load, unless it is loaded or loading, or failed a moment ago."""

@@ -1,6 +1,5 @@
 """Notes by their ids, and as callers see them."""
 
-import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from ..domain.errors import NotFound
 from ..domain.lazy import Lazy
 from ..domain.lines import from_line, to_line
 from ..domain.note import Note
+from ..language.secrets import without_secrets
 from ..store import Reader
 
 _READ_AT_ONCE = 200
@@ -30,17 +30,19 @@ def all_shown(notes: Iterable[Note], as_of: AsOf) -> list[replies.Note]:
 
 
 def briefly(note: Note) -> replies.CloseNote:
-    return replies.CloseNote(note.id, note.text, note.created)
+    return replies.CloseNote(note.id, without_secrets(note.text), note.created)
 
 
 def named(reader: Reader, ids: Sequence[str]) -> Lazy[Note]:
-    """The notes with these ids, each once. One unknown id fails them all."""
+    """The notes with these ids, each once. One unknown id fails them all.
+
+    They stay encoded until they are read. Decoded, the notes of the largest call take 70 MB more.
+    """
     distinct, lines = list(dict.fromkeys(ids)), dict[str, bytes]()
     for start in range(0, len(distinct), _READ_AT_ONCE):
         notes = reader.get(distinct[start : start + _READ_AT_ONCE])
-        # Compressed, since the store holds these notes twice during a write, and this third copy lasts until the reply.
-        lines |= {id: zlib.compress(to_line(note), level=1) for id, note in notes.items()}
+        lines |= {id: to_line(note) for id, note in notes.items()}
     if missing := [id for id in distinct if id not in lines]:
         listed = ", ".join(ascii(id[:64]) for id in missing[:5])
         raise NotFound(f"No note in this notebook has the id {listed}. Check the id, and the notebook's name.")
-    return Lazy([lines[id] for id in distinct], zlib.decompress).map(from_line)
+    return Lazy([lines[id] for id in distinct], from_line)

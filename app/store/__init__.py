@@ -6,7 +6,7 @@ creates it. Failures are Unavailable, Damaged or DiskFull.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
@@ -25,6 +25,8 @@ if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
 # score, core, doubt: by that value or likelihood, falling, with none as 0; then against the order of writing.
 # soonest: by `about`, rising, then in the order of writing. Only for notes that have one.
 Order = Literal["weakest", "newest", "score", "core", "doubt", "soonest"]
+
+NEW_CURVE = NotebookSettings().curve
 
 
 class PageEnd(NamedTuple):
@@ -70,7 +72,7 @@ class Transaction(Reader, Protocol):
         """This makes the notebook, if need be."""
 
     def delete(self, id: str) -> None:
-        """Erase a note and all that was derived from it."""
+        """Erase a note, all that was derived from it, and its text in every file that the store wrote."""
 
 
 class Notebook(Reader, Protocol):
@@ -81,6 +83,9 @@ class Notebook(Reader, Protocol):
         """
 
     def count(self) -> Count: ...
+
+    def projects(self) -> dict[str, int]:
+        """How many live notes each project has."""
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page: ...
 
@@ -104,7 +109,7 @@ class Notebook(Reader, Protocol):
         """Append to the Markdown archive, if the store keeps one. Return warnings."""
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
-        """Warnings that name the user's own files in which these forgotten notes can still be read."""
+        """Warnings that name the files in which text that was not theirs has these forgotten notes' words."""
 
     def warnings(self) -> list[str]:
         """What the user should know of the notebook's state, such as notes that vanished from its file."""
@@ -117,8 +122,8 @@ class Store(Protocol):
 
     def notebook(self, name: str) -> Notebook: ...
 
-    def notebooks(self) -> dict[str, int]:
-        """The live notes in each notebook that holds any note, in the order of names."""
+    def notebooks(self) -> Mapping[str, int | None]:
+        """The live notes in each notebook that holds any note, in the order of names. None if it cannot be read."""
 
     def delete(self, name: str) -> int:
         """Erase a whole notebook. Return how many notes it held, archived ones included."""

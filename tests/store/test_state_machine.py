@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
+from app.domain.curve import NotebookSettings
 from app.store.file import compactor
 from tests.support import Clock
 
@@ -20,7 +21,7 @@ WORDS = ("wombat", "quokka", "numbat", "dingo", "galah", "bilby")
 # Each pair's second is likely to put its first in doubt.
 UPDATES = [("I live in Oslo", "I live in Bergen now"), ("My rent is 900 euros", "My rent is now 950 euros")]
 FACTS = ("I am allergic to peanuts.", "My sister lives in Lisbon.")
-FIRST_SETTINGS = {"curve": "classic", "tz": "UTC"}
+FIRST_SETTINGS = {"curve": NotebookSettings().curve, "tz": "UTC", "conversation_days": None}
 
 handles = st.integers(0, 1)
 words = st.sampled_from(WORDS)
@@ -204,7 +205,7 @@ class Machine(RuleBasedStateMachine):
 
     @rule(handle=handles, curve=st.sampled_from(["classic", "adaptive"]), tz=st.sampled_from(["UTC", "Asia/Kathmandu"]))
     def change_settings(self, handle, curve, tz):
-        self.settings[self.name] = {"curve": curve, "tz": tz}
+        self.settings[self.name] |= {"curve": curve, "tz": tz}
         assert self.call(handle, "PATCH", "/settings", json={"curve": curve, "tz": tz}) == self.settings[self.name]
 
     @rule(handle=handles, place=places, word=st.none() | words, fields=described)

@@ -749,3 +749,20 @@ def test_deleting_a_notebook_leaves_nothing_of_it(store, open_store):
     assert found(other, vector=direction(1)) == {}
     assert list(other.statistics(terms("apple")).holders) == [1]
     assert list(found(store.notebook("two"), vector=direction(1))) == ["a"]
+
+
+def test_a_new_notebook_has_the_adaptive_curve_and_keeps_every_setting(notebook, open_store):
+    put(notebook, note("a"))
+    assert notebook.settings() == NotebookSettings("adaptive")
+    for settings in (NotebookSettings("classic", "Asia/Tokyo", 30), NotebookSettings("classic")):
+        with notebook.transaction() as changes:
+            changes.put_settings(settings)
+        put(notebook, note("b"))
+        assert open_store().notebook("default").settings() == settings
+
+
+def test_projects_count_their_live_notes(notebook):
+    both, gone = ("project:shop", "tea", "project:blog"), ("project:old",)
+    assert notebook.projects() == {}
+    put(notebook, note("a", tags=both), note("b", tags=both[:1]), note("c", tags=gone, archived=True), note("d"))
+    assert notebook.projects() == {"shop": 2, "blog": 1}

@@ -1,50 +1,51 @@
 """The default store: a readable JSON file for each notebook. docs/notebook-file.md describes the files."""
 
 import os
-import re
 import threading
 from collections import OrderedDict
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from ...config import DEFAULT_NOTEBOOK, NOTEBOOK_NAME
-from ...domain.curve import NotebookSettings
+from ...domain.curve import Curve, NotebookSettings
+from ...domain.errors import Damaged, Unavailable
 from ...domain.times import Clock
-from . import backups, disk
+from .. import NEW_CURVE
+from . import backups, disk, folder
 from .compactor import Compactor
-from .follower import Follower
+from .loader import Defaults
 from .notebook import FileNotebook
 from .replica import Replica
+from .writer import Writer
 
-# What may stay in memory, though the largest notebook and the one in use always do.
+# How many notebooks stay in memory, and in how many bytes. The largest and the one in use always stay.
 _OPEN_NOTEBOOKS = 64
 _OPEN_BYTES = 64 * 2**20
-_BYTES_A_NOTE = 400  # beside its packed form and its words
+_BYTES_A_NOTE = 400  # in the table and the index
 
 
 class FileStore:
     kind: Literal["file", "postgres"] = "file"
 
-    def __init__(self, path: Path, archive: Path, model: str | None, clock: Clock, stability: float) -> None:
+    def __init__(
+        self, path: Path, archive: Path, model: str | None, clock: Clock, stability: float, curve: Curve = NEW_CURVE
+    ) -> None:
+        """`curve` is for the notebooks that this store makes."""
         self._path, self._archive = path.absolute(), archive
-        # Named notebooks lie beside a link's target. The first release put them beside the link, where they stay.
-        target = Path(os.path.realpath(path))
-        self.folders = [file.with_name(f"{file.stem}.notebooks") for file in (self._path, target)]
-        self._model, self._clock, self._stability = model or "", clock, stability
+        self.folder = folder.folder_of(Path(os.path.realpath(path)))
+        self._is_folder_ready = False
+        self._model, self._defaults = model or "", Defaults(clock, stability, curve)
         self._open: OrderedDict[str, FileNotebook] = OrderedDict()  # the most recently used last
-        self._opening = threading.Lock()
+        self._opening = threading.RLock()
         self._compactor = Compactor(self._compact)
 
     def notebook(self, name: str) -> FileNotebook:
         with self._opening:
             if name not in self._open:
-                self._link_folders()
-                path, archive = self.paths(name)
                 compact_soon = partial(self._compactor.schedule, name)
-                follower = Follower(path, self._model, self._clock, self._stability, compact_soon)
-                self._open[name] = FileNotebook(Replica(follower), archive)
+                open_files = partial(Writer, *self.paths(name), self._model, self._defaults, compact_soon)
+                self._open[name] = FileNotebook(Replica(open_files))
             self._open.move_to_end(name)
             self._make_room()
             return self._open[name]
@@ -53,61 +54,59 @@ class FileStore:
         """A notebook's file and its Markdown archive."""
         if name == DEFAULT_NOTEBOOK:
             return self._path, self._archive
-        # "Ann" becomes "^ann", to stay apart from "ann" on a disk that ignores case.
-        stem = re.sub("[A-Z]", lambda capital: f"^{capital[0].lower()}", name)
-        older, newer = self.folders
-        is_older = any(os.path.lexists(older / f"{stem}.json{suffix}") for suffix in ("", ".lock"))
-        folder = older if is_older else newer
-        return folder / f"{stem}.json", folder / f"{stem}.md"
+        named, stem = self._ready_folder(), folder.file_stem(name)
+        return named / f"{stem}.json", named / f"{stem}.md"
 
-    def notebooks(self) -> dict[str, int]:
-        with disk.explained(self.folders[-1]):
-            stems = [path.stem for folder in set(self.folders) for path in folder.glob("*.json")]
-        names = {re.sub(r"\^([a-z])", lambda letter: letter[1].upper(), stem) for stem in stems} | {DEFAULT_NOTEBOOK}
-        counts = {name: self.notebook(name).count() for name in sorted(names) if NOTEBOOK_NAME.fullmatch(name)}
-        return {name: count.live for name, count in counts.items() if sum(count)}
+    def notebooks(self) -> dict[str, int | None]:
+        with disk.explained(self.folder):
+            names = {DEFAULT_NOTEBOOK, *folder.names_in(self._ready_folder())}
+        counts: dict[str, int | None] = {}
+        for name in sorted(filter(NOTEBOOK_NAME.fullmatch, names)):
+            try:
+                if any(count := self.notebook(name).count()):
+                    counts[name] = count.live
+            except (Damaged, Unavailable):
+                counts[name] = None
+        return counts
 
     def create(self, name: str) -> None:
         """Write an empty notebook file, unless there is one."""
-        notebook = self.notebook(name)
-        if not notebook.replica.path.exists():
-            with notebook.transaction() as changes:
-                changes.put_settings(changes.settings() or NotebookSettings())
+        if not self.paths(name)[0].exists():
+            with self.notebook(name).transaction() as changes:
+                changes.put_settings(changes.settings() or NotebookSettings(self._defaults.curve))
 
     def delete(self, name: str) -> int:
         notebook = self.notebook(name)
-        replica = notebook.replica
-        if not any(notebook.count()) and not replica.path.exists() and not replica.warnings():
+        if not any(notebook.count()) and not self.paths(name)[0].exists() and not notebook.warnings():
             return 0
-        with replica.writing() as writer:
-            count = len(replica.contents.rows)
-            # The default notebook's archive and copies may have been the user's before they were ours.
-            writer.erase([] if name == DEFAULT_NOTEBOOK else [notebook.archive, *backups.copies(replica.path)])
+        with notebook.replica.writing() as writer:
+            count = len(writer.state.contents.rows)
+            # The default notebook's archive and copies may hold more of the user's, so they lose only its notes.
+            writer.erase([] if name == DEFAULT_NOTEBOOK else [writer.archive, *backups.copies(writer.path)])
         return count
 
     def close(self) -> None:
         self._compactor.close()
         for notebook in list(self._open.values()):
             notebook.replica.close()
-        self._link_folders()
 
-    def _link_folders(self) -> None:
-        """So that the named notebooks are still found if a file takes the place of the link."""
-        with suppress(OSError):
-            if self.folders[1].is_dir() and not os.path.lexists(self.folders[0]):
-                self.folders[0].symlink_to(self.folders[1])
+    def _ready_folder(self) -> Path:
+        with self._opening, disk.explained(self.folder):
+            if not self._is_folder_ready:
+                folder.lead_to(self.folder, folder.folder_of(self._path))
+                self._is_folder_ready = True
+        return self.folder
 
     def _compact(self, name: str) -> None:
-        notebook = self._open.get(name) or self.notebook(name)
-        with disk.explained(notebook.replica.path):
-            is_due = disk.size(disk.beside(notebook.replica.path, "journal")) > 0
-        if is_due:
-            with notebook.replica.writing() as writer:
-                writer.compact()
+        replica = (self._open.get(name) or self.notebook(name)).replica
+        with disk.explained(replica.files.path):
+            if disk.size(replica.files.journal.path):
+                with replica.writing() as writer:
+                    writer.compact()
 
     def _make_room(self) -> None:
         """A request that still uses a dropped notebook is safe: it then acts as another process would."""
-        contents = {name: notebook.replica.contents for name, notebook in self._open.items()}
+        contents = {name: notebook.replica.files.state.contents for name, notebook in self._open.items()}
         sizes = {name: 1.2 * each.size + _BYTES_A_NOTE * len(each.packed) for name, each in contents.items()}
         largest = max(sizes, key=sizes.__getitem__)
         others = [name for name in list(sizes)[:-1] if name != largest]

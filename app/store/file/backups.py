@@ -1,15 +1,13 @@
-"""Copies of a notebook that the store writes for the user, and never changes again."""
+"""Copies of a notebook that the store writes for the user. Only a forget changes them."""
 
 import itertools
+import json
 import logging
-import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
-from ...domain.errors import Invalid
-from ...domain.note import Note, repeat_keys
-from ...domain.times import utc_now
+from ...domain.note import Note, repeat_key, repeat_keys
 from . import disk
 
 log = logging.getLogger(__name__)
@@ -31,30 +29,32 @@ def back_up_original(notebook: Path) -> None:
 
 def copies(notebook: Path) -> list[Path]:
     """The originals kept at conversions, and what `ebbnote doctor` saved."""
-    name = re.compile(re.escape(notebook.name) + r"\.(original|rescued)(-\d+)?")
-    return sorted(path for path in notebook.parent.iterdir() if name.fullmatch(path.name))
+    return disk.side_files(notebook, r"(original|rescued)(-\d+)?")
 
 
-def leftovers(notebook: Path, notes: Sequence[Note]) -> Iterator[str]:
-    wanted = {key for note in notes for key in _fingerprints(note)}
-    for copy in copies(notebook):
-        held = _fingerprints_in(copy, disk.signature(copy))
-        if held is None or not wanted.isdisjoint(held):
-            kind = "kept at conversion" if copy.suffix.startswith(".original") else "saved by `ebbnote doctor`"
-            yield f"The copy {kind}, {copy}, may still hold this text. Delete it if you no longer need it."
+def erase(copy: Path, notes: Collection[Note]) -> None:
+    """Take these notes' records out of a copy. All else stays, with the fields that Ebbnote does not know."""
+    ids, keys = {note.id for note in notes}, {key for note in notes for key in repeat_keys(note)}
+    times = {note.created.timestamp() for note in notes}
 
-
-def _fingerprints(note: Note) -> set[int]:
-    """Hashes that identify a note, even after its text was corrected."""
-    return {hash(key) for key in (*repeat_keys(note), note.id, note.created)}
-
-
-@lru_cache(maxsize=4)
-def _fingerprints_in(copy: Path, _signature: disk.Signature | None) -> frozenset[int] | None:
-    from ... import formats
+    def is_forgotten(record: Any) -> bool:
+        fields = record if isinstance(record, dict) else {"text": record}
+        texts = (value for name, value in fields.items() if name.lower() not in ("id", "category", "kind", "source"))
+        if any(isinstance(text, str) and repeat_key(text) in keys for text in texts):
+            return True
+        # A note that was reworded since is known by its id. The tutorial's notes have none, but have exact times.
+        if "id" in fields:
+            return str(fields["id"]) in ids
+        return isinstance(created := fields.get("created"), int | float) and created // 1 in times
 
     try:
-        batch = formats.read_notebook(copy.read_bytes(), now=utc_now().replace(year=9000, day=1), stability=1)
-    except Invalid:
-        return None
-    return frozenset(key for note in batch.notes for key in _fingerprints(note))
+        document = json.loads(copy.read_bytes(), strict=False)
+        kept = {
+            name: list(itertools.filterfalse(is_forgotten, value)) if isinstance(value, list) else value
+            for name, value in document.items()
+        }
+    except (ValueError, AttributeError, RecursionError):
+        return  # the user has made something else of it, and `leftovers` warns if it holds the words
+    if any(isinstance(value, list) and len(kept[name]) < len(value) for name, value in document.items()):
+        written = json.dumps(kept, ensure_ascii=False, indent=1).encode(errors="backslashreplace")
+        disk.replace(copy, [written], like=copy)

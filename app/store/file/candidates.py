@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ...domain.curve import NotebookSettings
 from ...domain.note import Note
 from ...embedding.vectors import Floats
 from ...search.candidates import (
@@ -29,15 +30,14 @@ Distances = NDArray[np.uint16]
 
 
 def statistics(index: Index, terms: Sequence[int]) -> Statistics:
-    notes = len(index.contents.rows)
-    mean_length = float(index.length.values.sum()) / max(notes, 1)
-    return Statistics(
-        notes, mean_length, [len(index.words.holders(term)[0]) for term in terms], len(index.contents.archived)
-    )
+    contents, holders = index.contents, [len(index.words.holders(term)[0]) for term in terms]
+    mean_length = float(index.length.values.sum()) / max(len(contents.rows), 1)
+    settings = contents.settings or NotebookSettings()
+    return Statistics(len(contents.rows), mean_length, holders, len(contents.archived), settings)
 
 
 def candidates(index: Index, probe: Probe) -> list[Candidate]:
-    search = _Search(index, probe)
+    search = _IndexSearch(index, probe)
     rows = [row for selection in probe.best for row in search.best_rows(selection)]
     for last in probe.last:
         rows += itertools.islice(index.last_containing(search.allowed(last.where), last.containing or ""), last.size)
@@ -76,7 +76,7 @@ def candidates(index: Index, probe: Probe) -> list[Candidate]:
     return found
 
 
-class _Search:
+class _IndexSearch:
     def __init__(self, index: Index, probe: Probe) -> None:
         self._index, self._probe = index, probe
         self.passages: dict[int, tuple[float, int, bytes]] = {}  # by row: the best cosine so far, its part and bytes

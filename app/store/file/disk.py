@@ -2,7 +2,9 @@
 
 import errno
 import os
+import re
 import time
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,25 @@ Signature = tuple[int, int, int, int]
 
 def beside(path: Path, suffix: str) -> Path:
     return path.with_name(f"{path.name}.{suffix}")
+
+
+def side_files(path: Path, suffix_pattern: str) -> list[Path]:
+    name = re.compile(re.escape(f"{path.name}.") + suffix_pattern)
+    return sorted(other for other in path.parent.iterdir() if name.fullmatch(other.name))
+
+
+class OpenFile:
+    """Open for reading until nothing refers to it. It stays the same file when another takes its name."""
+
+    def __init__(self, path: Path) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor).atexit = False  # a compaction at exit may still need it
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def read(self, offset: int, length: int) -> bytes:
+        return os.pread(self._descriptor, length, offset)
 
 
 def signature(path: Path) -> Signature | None:

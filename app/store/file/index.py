@@ -12,7 +12,7 @@ from .columns import Arrays, Column
 from .contents import Contents, batches, unpack
 from .meaning_index import MeaningIndex
 from .table import Mask, Rows, Table
-from .vectors import Record, VectorFile
+from .vectors import VectorFile, VectorRecord
 from .word_index import WordIndex
 
 _BLOCK = 128  # notes
@@ -114,7 +114,7 @@ class Index:
     def _columns(self) -> tuple[Column, ...]:
         return self.length, self._searched, self._embedded
 
-    def _current(self, records: list[Record]) -> Iterator[tuple[int, Record]]:
+    def _current(self, records: list[VectorRecord]) -> Iterator[tuple[int, VectorRecord]]:
         for record in records:
             row = self.contents.rows.get(record.id)
             if row is not None and self._embedded.values[row] == record.key:

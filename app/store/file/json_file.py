@@ -9,7 +9,6 @@ from pathlib import Path
 from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Unavailable
 from ...domain.lines import TAIL, document
-from ...domain.times import Clock
 from . import backups, disk, loader
 from .contents import Contents
 
@@ -23,11 +22,10 @@ def _target(link: Path) -> Path:
 
 
 class JsonFile:
-    def __init__(self, link: Path, clock: Clock, stability: float) -> None:
-        self._link, self.path, self._clock, self._stability = link, _target(link), clock, stability
+    def __init__(self, link: Path, defaults: loader.Defaults) -> None:
+        self._link, self.path, self._defaults = link, _target(link), defaults
         self.signature: disk.Signature | None = None  # of the version in memory; None if there is no file
         self.needs_rewrite = self._needs_copy = False
-        self._was_sound = False  # whether it has ever been seen as we write it
         self._written: disk.Signature | None = None  # of our last rewrite, before its rename
         self._damage: tuple[disk.Signature | None, str] | None = None
 
@@ -38,17 +36,12 @@ class JsonFile:
         """Whether the link leads elsewhere now, or a file has taken its place."""
         return (self.signature is None or self.has_changed()) and _target(self._link) != self.path
 
-    def forget_version(self) -> None:
+    def mark_unread(self) -> None:
         self.signature = _UNREAD
 
     @property
     def is_outdated(self) -> bool:
         return self.needs_rewrite or self.signature is None
-
-    @property
-    def awaits_upgrade(self) -> bool:
-        """Whether an earlier release may still be writing to it."""
-        return self.needs_rewrite and not self._was_sound
 
     def blocks(self) -> Iterator[bytes]:
         """Runs of the notes' lines, between line ends. `replacing` notices an edit that is made meanwhile."""
@@ -66,8 +59,7 @@ class JsonFile:
     @contextmanager
     def loading(self, known: Contents) -> Iterator[Contents]:
         """Yield the file's notes. It counts as read only once the block has succeeded."""
-        self._was_sound |= not self.is_outdated
-        self.forget_version()
+        self.mark_unread()
         signature, loaded = self._read_with_retries(known)
         yield loaded.contents
         self.signature, self.needs_rewrite, self._needs_copy = signature, loaded.needs_rewrite, loaded.needs_copy
@@ -99,7 +91,7 @@ class JsonFile:
             if self._damage and self._damage[0] == signature:
                 raise Damaged(self._damage[1])
             try:
-                return signature, loader.read(self.path, known, self._clock, self._stability)
+                return signature, loader.read(self.path, known, self._defaults)
             except FileNotFoundError:
                 if not pauses:
                     return None, loader.Loaded(Contents())

@@ -1,5 +1,6 @@
 """Filtering and ordering a small notebook by decoding its notes. That takes less time than importing numpy."""
 
+from collections import Counter
 from collections.abc import Collection
 from datetime import date, datetime
 
@@ -26,6 +27,9 @@ class Listing:
 
     def rows(self, where: Filter) -> list[int]:
         return [row for row, note in self._notes.items() if where.matches(note)]
+
+    def projects(self) -> dict[str, int]:
+        return Counter(project for note in self._notes.values() if not note.archived for project in note.projects)
 
     def repeating(self, keys: Collection[str]) -> list[int]:
         return [row for row, note in self._notes.items() if any(key in keys for key in repeat_keys(note))]

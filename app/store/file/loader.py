@@ -1,22 +1,29 @@
 """Reading the notebook file: quickly when it is as we wrote it, forgivingly when it is not."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
 
 from ...domain import lines
-from ...domain.curve import NotebookSettings
+from ...domain.curve import Curve, NotebookSettings
 from ...domain.errors import Damaged, Invalid
-from ...domain.times import Clock
+from ...domain.times import Clock, utc_now
 from . import disk
 from .contents import Contents, pack, pack_line, unpack
 
 log = logging.getLogger(__name__)
 
 _MOST_EDITED = 1000  # lines. With more, reading the whole file at once is quicker.
+
+
+class Defaults(NamedTuple):
+    """What fills in for a note's date and stability, and for a new notebook's curve."""
+
+    clock: Clock = utc_now
+    stability: float = 1.0
+    curve: Curve = "adaptive"
 
 
 class Loaded(NamedTuple):
@@ -32,37 +39,34 @@ def line_start(id: str) -> bytes:
     return b'{"id": "%s",' % id.encode()
 
 
-def read(path: Path, known: Contents, clock: Clock, stability: float) -> Loaded:
+def read(path: Path, known: Contents, defaults: Defaults) -> Loaded:
     """Notes equal to those in `known` are shared with it, so that reading again does not double the memory."""
-
-    def as_edited(data: bytes) -> Loaded:
-        return _as_edited(path, data, clock, stability)
-
     with path.open("rb", buffering=2**19) as file:
-        loaded = _line_by_line(file, known, as_edited)
+        loaded = _line_by_line(path, file, known, defaults)
         file.seek(0)
         data = b"" if loaded else file.read()
     # An empty file is a new notebook, unless we or its journal know that it has been written to.
     if not (loaded or data.strip() or known.rows or disk.beside(path, "journal").exists()):
-        return Loaded(Contents(NotebookSettings()), needs_rewrite=True)
-    loaded = loaded or as_edited(data)
+        return Loaded(Contents(NotebookSettings(defaults.curve)), needs_rewrite=True)
+    loaded = loaded or _as_edited(path, data, defaults)
     if loaded.was_corrected:
         # The reader's warnings quote notes, which logs never hold.
         log.warning("Parts of %s had to be corrected. To see which, run `ebbnote import --dry-run` on its copy.", path)
     return loaded
 
 
-def _line_by_line(file: BinaryIO, known: Contents, as_edited: Callable[[bytes], Loaded]) -> Loaded | None:
+def _line_by_line(path: Path, file: BinaryIO, known: Contents, defaults: Defaults) -> Loaded | None:
     """None unless the file still has a note a line. Only the few lines that an edit changed take the slow way."""
     head = file.readline(1000)
     if not (settings := lines.read_head(head)):
         return None
     contents, edited, was_corrected = Contents(settings), 0, False
-    more = None  # whether the last line promised another
+    had_comma = None  # whether the last line ended with one
     for raw in file:
         if raw == lines.TAIL:
-            needs_rewrite = head == lines.FORMAT_1_HEAD or edited > 0
-            return None if more or file.read(1) else Loaded(contents, needs_rewrite, was_corrected, was_corrected)
+            needs_rewrite = head != lines.head(settings) or edited > 0
+            is_whole = not had_comma and not file.read(1)
+            return Loaded(contents, needs_rewrite, was_corrected, was_corrected) if is_whole else None
         line = raw.removesuffix(b"\n").removesuffix(b",")
         try:
             note, packed = pack_line(line)
@@ -74,29 +78,30 @@ def _line_by_line(file: BinaryIO, known: Contents, as_edited: Callable[[bytes], 
                 raise ValueError
         except (ValueError, RecursionError, msgspec.DecodeError):
             try:
-                one = as_edited(lines.head(settings) + line + lines.TAIL)
+                one = _as_edited(path, lines.head(settings) + line + lines.TAIL, defaults)
                 (packed,) = one.contents.packed
             except (Damaged, ValueError):
                 return None
             note, edited, was_corrected = unpack(packed), edited + 1, was_corrected or one.needs_copy
-        if more is False or note.id in contents.rows or edited > _MOST_EDITED:
+        if had_comma is False or note.id in contents.rows or edited > _MOST_EDITED:
             return None
         contents.put(note, packed)
-        more = raw.endswith(b",\n")
+        had_comma = raw.endswith(b",\n")
     return None
 
 
-def _as_edited(path: Path, data: bytes, clock: Clock, stability: float) -> Loaded:
+def _as_edited(path: Path, data: bytes, defaults: Defaults) -> Loaded:
     from ... import formats  # seldom needed, and every command would pay for its import
 
     try:
-        batch = formats.read_notebook(data, now=clock(), stability=stability)
+        batch = formats.read_notebook(data, now=defaults.clock(), stability=defaults.stability)
     except formats.NewerFormat as error:
         raise Damaged(f"{path} was left as it is. {error}") from error
     except Invalid as error:
         advice = "Correct it, restore a backup, or run `ebbnote doctor` to save its readable notes."
         raise Damaged(f"{path} cannot be read and was left as it is. {error} {advice}") from error
-    contents = Contents(batch.settings or NotebookSettings())
+    # The tutorial has no curve. The skill has the classic one, as has a file of ours that names none.
+    contents = Contents(batch.settings or NotebookSettings(defaults.curve if batch.format == "tutorial" else "classic"))
     for note in batch.notes:
         contents.put(note, pack(note))
     is_foreign = batch.format != "ebbnote" and bool(batch.notes)

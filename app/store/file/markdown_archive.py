@@ -1,15 +1,12 @@
-"""The Markdown file to which archived notes are appended, for the user to read."""
+"""The Markdown file to which archived notes are appended. It is the user's too, who may write in it."""
 
 import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 
 from ...domain.note import Note
 from . import disk
-
-_COMPARED = 200  # letters, from the start of a note
 
 
 def append(archive: Path, notebook: Path, notes: Iterable[Note], now: datetime) -> None:
@@ -26,19 +23,41 @@ def append(archive: Path, notebook: Path, notes: Iterable[Note], now: datetime) 
     disk.sync(archive.parent)
 
 
-def holds(archive: Path, notes: Sequence[Note]) -> bool:
-    # A note that was remembered again may have been archived in earlier words, which we no longer know.
-    if any(note.archived and note.last_stated != note.created for note in notes):
-        return True
-    starts, held = {_letters(note.text)[:_COMPARED] for note in notes}, ""
-    with archive.open(encoding="utf-8", errors="replace") as file:
-        while lines := file.readlines(2**17):
-            held = held[-_COMPARED:] + _letters("".join(lines))
-            if any(start in held for start in starts):
-                return True
-    return False
+def follow(archive: Path, changes: Iterable[tuple[Note, Note | None]]) -> None:
+    """Reword each note's blocks as the note after it, or for None erase them.
+
+    A block has no id. It keeps up with its note's text so that a forget can find it by that.
+    """
+    if not archive.is_file():
+        return
+    archive = archive.resolve()
+    if headings := {_heading(old): new and _heading(new) for old, new in changes}:
+        with archive.open("rb") as file:
+            if any(line.rstrip() in headings for line in file):
+                file.seek(0)
+                disk.replace(archive, _changed_lines(file, headings), like=archive)
+        # The temporary file of a rewrite that crashed may hold any block, and that rewrite may not have been synced.
+        disk.remove([disk.beside(archive, "tmp")], archive.parent)
 
 
-def _letters(text: str) -> str:
-    """What survives any Markdown escaping."""
-    return re.sub(r"&lt;|[\W_]", "", text)
+def _heading(note: Note) -> bytes:
+    from ...formats.markdown_export import archive_block
+
+    return archive_block(note, note.created).encode().split(b"\n")[1].rstrip()
+
+
+def _changed_lines(lines: Iterable[bytes], headings: Mapping[bytes, bytes | None]) -> Iterator[bytes]:
+    """A block is a blank line, its heading, perhaps a source, and a category."""
+    blank, is_erasing = b"", False
+    for line in lines:
+        old = line.rstrip()
+        if is_erasing and line.startswith((b"- Source: ", b"- Category: ")):
+            is_erasing = line.startswith(b"- Source: ")
+        elif is_erasing := headings.get(old, old) is None:
+            blank = b""
+        else:
+            yield blank
+            blank = b"" if old else line
+            if old:
+                yield line.replace(old, headings.get(old) or old)
+    yield blank

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...embedding.vectors import Floats, Passage, cosines
 from .columns import Arrays, Column
-from .vectors import Record, VectorFile
+from .vectors import VectorFile, VectorRecord
 
 FAR = 2**15  # beyond any distance in bits
 # Of a long note's passages, how many of the nearest by bits are compared exactly.
@@ -47,7 +47,7 @@ class MeaningIndex:
     def embedded(self) -> NDArray[np.bool_]:
         return self._row_parts.values > 0
 
-    def put(self, records: dict[int, Record]) -> None:
+    def put(self, records: dict[int, VectorRecord]) -> None:
         rows, parts = list(records), np.array([len(record.lengths) for record in records.values()])
         self.delete(rows)
         self._row_first.values[rows] = len(self._owner) + parts.cumsum() - parts

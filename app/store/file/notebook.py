@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from msgspec.structs import replace
 
 from ...domain.curve import AsOf, NotebookSettings, Status
 from ...domain.errors import EbbnoteError
@@ -17,63 +16,55 @@ from ...domain.note import Note
 from .. import Count, Order, Page, PageEnd, confirmed_repeats
 from . import backups, disk, markdown_archive
 from .contents import unpack
-from .group import Changes, Group
 from .replica import Replica
+from .writer import NoteChanges
 
 if TYPE_CHECKING:
     from ...embedding.vectors import Passage
     from ...search.candidates import Candidate, Probe, Statistics
 
+_COMPARED = 200  # letters from the start of a note, by which it is looked for in other files
 
-class FileTransaction(Changes):
-    def __init__(self, notebook: FileNotebook, group: Group) -> None:
+
+class FileTransaction(NoteChanges):
+    def __init__(self, notebook: FileNotebook) -> None:
         super().__init__()
-        self._notebook, self._group, self._contents = notebook, group, notebook.replica.contents
-
-    def settings(self) -> NotebookSettings | None:
-        return self._group.new_settings or self._contents.settings or (NotebookSettings() if self._group.puts else None)
-
-    def get(self, ids: Collection[str]) -> dict[str, Note]:
-        puts, deletes = self._group.puts, self._group.deletes
-        found = (puts.get(id) or (id not in deletes and self._contents.get(id)) for id in ids)
-        return {note.id: note for note in (unpack(packed) for packed in found if packed)}
-
-    def scan(self, where: Filter) -> Iterator[Note]:
-        return iter(self._group.over(self._notebook.scan(where), where.matches, self._contents))
-
-    def repeats(self, keys: Collection[str]) -> list[Note]:
-        return confirmed_repeats(self._group.over(self._notebook.repeats(keys), lambda _: True, self._contents), keys)
+        self.settings, self.get = notebook.settings, notebook.get
+        self.scan, self.repeats = notebook.scan, notebook.repeats
 
 
 class FileNotebook:
-    def __init__(self, replica: Replica, archive: Path) -> None:
-        self.replica, self.archive = replica, archive
+    def __init__(self, replica: Replica) -> None:
+        self.replica = replica
 
     @contextmanager
     def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> Iterator[FileTransaction]:
-        with self.replica.grouping() as group:
-            changes = FileTransaction(self, group)
+        with self.replica.writing() as writer:
+            changes = FileTransaction(self)
             yield changes
-            group.add(changes, self.replica.contents)
-        if group.is_large:
-            with suppress(EbbnoteError):  # the commit stands, and the next search tries again
-                self.replica.index_words()
+            writer.commit(changes)
+        # So that the next search need not wait. If this fails, the commit stands and that search tries again.
+        if changes.is_large:
+            with suppress(EbbnoteError):
+                with self.replica.searching() as index:
+                    rows = sorted(index.behind)
+                writer.state.index_words(index, rows)
 
     def warnings(self) -> list[str]:
         return self.replica.warnings()
 
     def settings(self) -> NotebookSettings | None:
-        with self.replica.reading() as contents:
-            return contents.settings
+        with self.replica.reading() as state:
+            return state.contents.settings
 
     def get(self, ids: Collection[str]) -> dict[str, Note]:
-        with self.replica.reading() as contents:
-            return {note.id: note for note in map(contents.note, ids) if note}
+        with self.replica.reading() as state:
+            return {note.id: note for note in map(state.contents.note, ids) if note}
 
     def scan(self, where: Filter) -> Iterator[Note]:
         if where == EVERY_NOTE:  # an export need not wait for a table
-            with self.replica.reading() as contents:
-                return map(unpack, list(filter(None, contents.packed)))
+            with self.replica.reading() as state:
+                return map(unpack, list(filter(None, state.contents.packed)))
         with self.replica.listing() as (contents, listing):
             return map(unpack, [contents.packed[row] for row in listing.rows(where)])
 
@@ -82,8 +73,13 @@ class FileNotebook:
             return confirmed_repeats(map(contents.at, listing.repeating(set(keys))), keys)
 
     def count(self) -> Count:
-        with self.replica.reading() as contents:
-            return Count(len(contents.rows) - len(contents.archived), len(contents.archived))
+        with self.replica.reading() as state:
+            archived = len(state.contents.archived)
+            return Count(len(state.contents.rows) - archived, archived)
+
+    def projects(self) -> dict[str, int]:
+        with self.replica.listing() as (_, listing):
+            return dict(listing.projects())
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page:
         with self.replica.listing() as (contents, listing):
@@ -102,7 +98,7 @@ class FileNotebook:
         from . import candidates
 
         with self.replica.searching() as index:
-            return replace(candidates.statistics(index, terms), settings=index.contents.settings or NotebookSettings())
+            return candidates.statistics(index, terms)
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         from . import candidates
@@ -123,19 +119,37 @@ class FileNotebook:
             writer.save_passages(embedded)
 
     def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
+        archive = self.replica.files.archive
         try:
-            with self.replica.writing(), disk.explained(self.archive):
-                markdown_archive.append(self.archive, self.replica.path, notes, now)
+            with self.replica.writing() as writer, disk.explained(archive):
+                # A note may have been reworded or forgotten since it was archived.
+                current = filter(None, (writer.state.contents.note(note.id) for note in notes))
+                markdown_archive.append(archive, writer.path, current, now)
         except EbbnoteError as error:
-            return [f"Archived in the notebook, but not appended to {self.archive}. {error}"]
+            return [f"Archived in the notebook, but not appended to {archive}. {error}"]
         return []
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
+        files = self.replica.files
         try:
-            warnings = list(backups.leftovers(self.replica.path, notes))
-            if self.archive.exists() and markdown_archive.holds(self.archive, notes):
-                cure = "Edit that file to remove it."
-                warnings.insert(0, f"The Markdown archive {self.archive} may still hold this text. {cure}")
-            return warnings
+            holding = [path for path in (files.archive, *backups.copies(files.path)) if _holds(path, notes)]
         except OSError as error:
             return [f"Cannot check whether {error.filename} still holds this text: {error.strerror}."]
+        return [f"Other text in {path} may have the same words. Edit that file to remove them." for path in holding]
+
+
+def _holds(path: Path, notes: Sequence[Note]) -> bool:
+    if not path.is_file():
+        return False
+    starts, held = {_letters(note.text)[:_COMPARED] for note in notes} - {""}, ""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        while piece := file.read(2**17):
+            held = held[-_COMPARED:] + _letters(piece)
+            if any(start in held for start in starts):
+                return True
+    return False
+
+
+def _letters(text: str) -> str:
+    """What survives escaping in Markdown."""
+    return re.sub(r"&lt;|[\W_]", "", text)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from . import disk
 from .contents import Contents, batches, unpack
-from .vectors import Record, VectorFile, vector_files, wording_key
+from .vectors import VectorFile, VectorRecord, vector_files, wording_key
 
 if TYPE_CHECKING:  # these import numpy, which commands that do not search can do without
     from .index import Index
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _WORTH_CACHING = 200
 
 
-class State:
+class NotebookState:
     def __init__(self, path: Path, model: str, contents: Contents) -> None:
         self._path, self.contents = path, contents
         self._lock, self._readers = threading.Lock(), threading.Lock()
@@ -87,17 +87,22 @@ class State:
             self.table = Table(self.contents, cached, stale)
         return self.table
 
-    def new_index(self) -> Index:
-        """It has yet to read the vectors that are not cached."""
+    def build_index(self) -> None:
+        """This can take seconds. Meanwhile other processes may write, and reads that do not search go on."""
+        from ... import heap
         from . import index_cache
         from .index import Index
 
-        table = self.build_table()
-        cached, stale = index_cache.load(self.index_cache, self.contents, "index", "meanings")
-        index = Index(self.contents, table, self.vectors, *cached)
-        index.follow(stale, [])
-        self.index_words(index, stale)
-        return index
+        if self.index is None:
+            table = self.build_table()
+            cached, stale = index_cache.load(self.index_cache, self.contents, "index", "meanings")
+            index = Index(self.contents, table, self.vectors, *cached)
+            index.follow(stale, [])
+            self.index_words(index, stale)
+            with suppress(OSError):
+                index.read_vectors()
+            self.index = index
+            heap.release()
 
     @property
     def is_worth_caching(self) -> bool:
@@ -120,7 +125,7 @@ class State:
                 self.index.read_vectors()
 
     def sweep_vectors(self, forgotten: Collection[str] = ()) -> None:
-        def is_current(record: Record) -> bool:
+        def is_current(record: VectorRecord) -> bool:
             if record.id in forgotten or record.id not in self.contents.rows:
                 return False
             # Forgetting holds up other writers, so it leaves the old wordings of other notes to a later sweep.

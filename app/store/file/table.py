@@ -134,6 +134,13 @@ class Table:
     def rows(self, where: Filter) -> list[int]:
         return list(np.flatnonzero(self.matching(where)).tolist())
 
+    def projects(self) -> dict[str, int]:
+        owners = self._owners["projects"].values
+        is_live = ~self["archived"][owners]
+        codes, firsts, counts = np.unique(self["projects"][is_live], return_index=True, return_counts=True)
+        names = {_code(name): name for row in owners[is_live][firsts] for name in self._contents.at(row).projects}
+        return {names[code]: count for code, count in zip(codes.tolist(), counts.tolist(), strict=True)}
+
     def repeating(self, keys: Collection[str]) -> list[int]:
         return list(np.flatnonzero(self._passing(Condition("repeat_keys", "among", keys))).tolist())
 

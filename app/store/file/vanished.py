@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ...domain import lines
 from ...domain.note import Note, derived_id, repeat_keys
-from ...domain.times import utc_now
 from . import disk, loader
 from .contents import Contents, pack, unpack
 
@@ -44,7 +43,7 @@ class VanishedFile:
 
     def update(self, contents: Contents, forgotten: Iterable[Note] = ()) -> None:
         """Add the unsaved notes. Drop those that are back in `contents`, and any with the words of a forgotten one."""
-        saved = loader.read(self.path, contents, utc_now, 1.0).contents if disk.size(self.path) else Contents()
+        saved = loader.read(self.path, contents, loader.Defaults()).contents if disk.size(self.path) else Contents()
         before = saved.packed.copy()
         for packed in self.unsaved.values():
             note = unpack(packed)

@@ -8,14 +8,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
 import struct
-import weakref
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...domain.note import Note
 from . import disk
@@ -29,7 +27,7 @@ _PLACE = struct.Struct("<IQ")  # a hash of the id, and where the record starts
 _TAIL, _LARGE = 256, 2**20  # bytes
 
 
-class Record(NamedTuple):
+class VectorRecord(NamedTuple):
     id: str
     key: int
     width: int
@@ -45,8 +43,7 @@ def wording_key(note: Note) -> int:
 
 
 def vector_files(notebook: Path) -> list[Path]:
-    name = re.compile(re.escape(notebook.name) + r"\.[0-9a-f]{12}\.vectors(\.tmp)?")
-    return [path for path in notebook.parent.iterdir() if name.fullmatch(path.name)]
+    return disk.side_files(notebook, r"[0-9a-f]{12}\.vectors")
 
 
 class VectorFile:
@@ -56,8 +53,7 @@ class VectorFile:
         self.path = disk.beside(notebook, f"{hashlib.sha256(model.encode()).hexdigest()[:12]}.vectors")
         self._notebook = notebook
         # Held open, so that the offsets that we know stay true when another process replaces the file.
-        self._file: BinaryIO | None = None
-        self._close: Callable[[], object] = lambda: None
+        self._file: disk.OpenFile | None = None
         self._seen: disk.Signature | None = None
         self._end = 0  # of the last sound record
         self._tail = b""  # the bytes just before that end
@@ -80,7 +76,6 @@ class VectorFile:
             self._seen, self._tail = now, self._read_tail()
 
     def rewind(self) -> None:
-        self._close()
         self._file, self._seen, self._end, self.places = None, None, 0, bytearray()
 
     def bookmark(self) -> bytes:
@@ -90,7 +85,7 @@ class VectorFile:
     def resume(self, bookmark: bytes, places: bytes) -> bool:
         """Skip what an earlier process had read, if the file still holds that."""
         with suppress(OSError):
-            self._open()
+            self._file = self._file or disk.OpenFile(self.path)
             self._end, self.places = int.from_bytes(bookmark[:8]), bytearray(places)
             self._tail = self._read_tail()
             if 0 < self._end <= disk.size(self.path) and self.bookmark() == bookmark:
@@ -98,11 +93,11 @@ class VectorFile:
         self.rewind()
         return False
 
-    def unread(self) -> Iterator[Record]:
+    def unread(self) -> Iterator[VectorRecord]:
         seen = disk.signature(self.path)
         if seen is None or seen == self._seen:
             return
-        self._open()
+        self._file = self._file or disk.OpenFile(self.path)
         for end, record in self._records(self._end):
             self._end = end
             if record:
@@ -111,8 +106,7 @@ class VectorFile:
         self._seen, self._tail = seen, self._read_tail()
 
     def read(self, offset: int, length: int) -> bytes:
-        data = os.pread(self._file.fileno(), length, offset) if self._file else b""
-        return data.ljust(length, b"\0")
+        return (self._file.read(offset, length) if self._file else b"").ljust(length, b"\0")
 
     def append(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
         if self._seen and self._end < self._seen[1]:
@@ -121,7 +115,7 @@ class VectorFile:
         with disk.opened(self.path, like=self._notebook) as descriptor:
             disk.append(descriptor, data, os.fstat(descriptor).st_size, durable=False)
 
-    def sweep(self, wanted: Callable[[Record], bool], only: Collection[str] = ()) -> None:
+    def sweep(self, wanted: Callable[[VectorRecord], bool], only: Collection[str] = ()) -> None:
         """Erase the records that are not wanted: in place, or by rewriting the file once half of it is waste.
 
         `only` has the ids of all those records, if they are known.
@@ -158,20 +152,14 @@ class VectorFile:
                 found.append((record.offset, len(record.body)))
         return found
 
-    def _open(self) -> None:
-        if self._file is None:
-            self._file = self.path.open("rb", buffering=0)
-            self._close = closer = weakref.finalize(self, self._file.close)
-            closer.atexit = False  # the last compaction runs at exit too, and may need the file
-
     def _read_tail(self) -> bytes:
         return self.read(max(self._end - _TAIL, 0), min(self._end, _TAIL))
 
-    def _rewrite(self, wanted: Callable[[Record], bool]) -> None:
+    def _rewrite(self, wanted: Callable[[VectorRecord], bool]) -> None:
         pieces = (_framed(record.body) for _, record in self._records(0) if record and wanted(record))
         disk.replace(self.path, pieces, like=self._notebook)
 
-    def _records(self, offset: int) -> Iterator[tuple[int, Record | None]]:
+    def _records(self, offset: int) -> Iterator[tuple[int, VectorRecord | None]]:
         """Where each record ends, and the record unless it was erased. Stops at damage."""
         with self.path.open("rb", buffering=2**18) as file:
             size = os.fstat(file.fileno()).st_size
@@ -198,10 +186,10 @@ def _framed(body: bytes) -> bytes:
     return _FRAME.pack(len(body), zlib.crc32(body)) + body
 
 
-def _record(body: bytes, offset: int) -> Record | None:
+def _record(body: bytes, offset: int) -> VectorRecord | None:
     key, id_length, width, count = _HEAD.unpack_from(body)
     if not count:
         return None
     after_id = _HEAD.size + id_length
     lengths = struct.unpack_from(f"<{count}I", body, after_id)
-    return Record(body[_HEAD.size : after_id].decode(), key, width, lengths, body, after_id + 4 * count, offset)
+    return VectorRecord(body[_HEAD.size : after_id].decode(), key, width, lengths, body, after_id + 4 * count, offset)

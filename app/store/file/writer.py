@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,15 +12,13 @@ from ...domain.curve import NotebookSettings
 from ...domain.errors import EbbnoteError
 from ...domain.lines import to_line
 from ...domain.note import Note
-from . import disk
-from .contents import Contents, unpack
-from .forgets import Forgets
-from .group import Changes
+from . import backups, disk, markdown_archive
+from .contents import Contents, pack, unpack
 from .journal import Commit, Journal
 from .json_file import JsonFile
-from .loader import line_start
-from .locks import FileLock
-from .state import State
+from .loader import Defaults, line_start
+from .lock_file import LockFile
+from .state import NotebookState
 from .vanished import VanishedFile
 from .vectors import vector_files
 
@@ -29,27 +27,70 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# A commit of more than this goes straight into the notebook file.
+JOURNAL_NOTES, JOURNAL_BYTES = 1000, 2 * 2**20
+_TEMPORARY = r"(([0-9a-f]{12}\.vectors|vanished|original|rescued)(-\d+)?\.)?tmp"
+
+
+class NoteChanges:
+    """What a transaction is to commit."""
+
+    def __init__(self) -> None:
+        self.puts: dict[str, bytes] = {}  # packed, so that an import's notes can be freed as they are put
+        self.passages: dict[str, tuple[Note, Sequence[Passage]]] = {}
+        self.deletes: set[str] = set()
+        self.new_settings: NotebookSettings | None = None
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.puts) > JOURNAL_NOTES or sum(map(len, self.puts.values())) > JOURNAL_BYTES
+
+    def put_settings(self, settings: NotebookSettings) -> None:
+        self.new_settings = settings
+
+    def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
+        self.puts[note.id] = pack(note)
+        self.deletes.discard(note.id)
+        if passages:
+            self.passages[note.id] = note, passages
+
+    def delete(self, id: str) -> None:
+        self.puts.pop(id, None)
+        self.deletes.add(id)
+
 
 class Writer:
-    def __init__(self, file: JsonFile, state: State, compact_soon: Callable[[], None]) -> None:
-        self.file, self.state, self._compact_soon = file, state, compact_soon
-        self.journal, self.lock = Journal(file.path), FileLock(file.path)
-        self.forgets, self.vanished = Forgets(file.path), VanishedFile(file.path)
+    def __init__(
+        self,
+        link: Path,
+        archive: Path,
+        model: str,
+        defaults: Defaults,
+        compact_soon: Callable[[], None],
+        known: Contents,
+    ) -> None:
+        """`link` is the notebook's file, or leads to it."""
+        self.file, self.archive, self.compact_soon = JsonFile(link, defaults), archive, compact_soon
+        self.path = path = self.file.path
+        self.journal, self.lock, self.vanished = Journal(path), LockFile(path), VanishedFile(path)
+        self.state, self._new_settings = NotebookState(path, model, known), NotebookSettings(defaults.curve)
 
-    def commit(self, changes: Changes) -> None:
+    def commit(self, changes: NoteChanges) -> None:
         """Make the change durable, and only then visible. The caller indexes the words of a large one."""
-        file, journal, state = self.file, self.journal, self.state
-        # An older release would cut off a journal line that it cannot read. It refuses the rewritten file instead.
-        if changes.deletes or changes.new_settings or changes.is_large or (changes.puts and file.is_outdated):
+        journal, state = self.journal, self.state
+        changes.deletes = {id for id in changes.deletes if id in state.contents.rows}
+        markdown_archive.follow(self.archive, self._reworded_or_forgotten(changes))
+        # The journal applies only to a file of this format, in which every note has its id.
+        if changes.deletes or changes.new_settings or changes.is_large or (changes.puts and self.file.is_outdated):
             # After a crash the journal is replayed over the new file. It must not bring back a note as it was before.
             if not state.contents.unwritten.isdisjoint([*changes.puts, *changes.deletes]):
-                self._rewrite(Changes())
+                self._rewrite(NoteChanges())
             elif not journal.end and journal.path.exists():
                 journal.clear()  # it looks empty, but the sync that made it so may have failed
             self._rewrite(changes)
         elif changes.puts:
             end = journal.append(Commit.of(map(unpack, changes.puts.values()), state.contents.note))
-            self._compact_soon()
+            self.compact_soon()
             state.apply(changes.puts)
             journal.end = end
         if changes.puts:
@@ -57,13 +98,13 @@ class Writer:
         try:
             self.save_passages(changes.passages.values())
         except OSError as error:
-            log.warning("Cannot save a vector beside %s: %s. It stays pending.", file.path, error.strerror)
+            log.warning("Cannot save a vector beside %s: %s. It stays pending.", self.path, error.strerror)
 
     def compact(self) -> None:
         """Merge the journal into the notebook file."""
         state = self.state
         if self.journal.end or self.file.needs_rewrite:
-            self._rewrite(Changes())
+            self._rewrite(NoteChanges())
         if state.index and state.index.is_wasteful:
             state.index_cache.unlink(missing_ok=True)
             state.reset(state.contents)
@@ -90,38 +131,55 @@ class Writer:
     def erase(self, others: Iterable[Path]) -> None:
         """Remove the notebook's files. Its own goes last, so a crash leaves all notes or none."""
         self.compact()
-        path, vanished = self.file.path, self.vanished.path
-        derived = [*vector_files(path), self.state.index_cache, disk.beside(path, "tmp"), disk.beside(vanished, "tmp")]
-        self.forgets.record(None)
+        path, contents = self.path, self.state.contents
+        self.lock.mark_forgotten(None)
         self.vanished.unsaved = {}
-        disk.remove([*others, *derived, vanished, self.journal.path], path.parent)
+        derived = [*vector_files(path), self.state.index_cache, *disk.side_files(path, _TEMPORARY)]
+        disk.remove([*others, *derived, self.vanished.path, self.journal.path], path.parent)
+        notes = contents.lazily(contents.rows.values())
+        markdown_archive.follow(self.archive, ((note, None) for note in notes))
+        for copy in backups.copies(path):
+            backups.erase(copy, notes)
         disk.remove([path], path.parent)
         self.state.reset(Contents())
         self.file.signature = None
-        self.forgets.skip()
+        self.lock.pass_marks()
 
-    def _rewrite(self, changes: Changes) -> None:
-        path, state, forgotten = self.file.path, self.state, changes.deletes
-        settings = changes.new_settings or state.contents.settings or NotebookSettings()
+    def _reworded_or_forgotten(self, changes: NoteChanges) -> Iterator[tuple[Note, Note | None]]:
+        for old in filter(None, map(self.state.contents.note, [*changes.puts, *changes.deletes])):
+            new = unpack(changes.puts[old.id]) if old.id in changes.puts else None
+            if new is None or new.text != old.text:
+                yield old, new
+
+    def _rewrite(self, changes: NoteChanges) -> None:
+        state, forgotten = self.state, changes.deletes
+        settings = changes.new_settings or state.contents.settings or self._new_settings
         with self.file.replacing(filter(None, self._lines(changes)), settings):
-            # Before the notes go: after a crash a vector can be made again, but a second forget would find no note.
+            # The side files go first. After a crash a vector can be made again, but a second forget would find no note.
             if forgotten:
-                self.forgets.record(forgotten)
-                self.vanished.update(state.contents, filter(None, map(state.contents.note, forgotten)))
-                others = {state.index_cache, disk.beside(self.vanished.path, "tmp"), *vector_files(path)}
-                disk.remove(others - {state.vectors.path}, path.parent)
-                state.sweep_vectors(forgotten)
+                self._erase_from_side_files(forgotten)
         self.journal.clear()
         state.contents.settings = settings
         state.apply(changes.puts, forgotten, with_words=not changes.is_large)
         state.contents.unwritten.clear()
         self.file.accept_rewrite()
-        self.forgets.skip()
+        self.lock.pass_marks()
         if forgotten:
             state.vectors.accept_sweep()
             state.read_vectors()
 
-    def _lines(self, changes: Changes) -> Iterator[bytes]:
+    def _erase_from_side_files(self, ids: Collection[str]) -> None:
+        path, state = self.path, self.state
+        notes = state.contents.lazily(state.contents.rows[id] for id in ids)
+        self.lock.mark_forgotten(ids)
+        self.vanished.update(state.contents, notes)
+        for copy in backups.copies(path):
+            backups.erase(copy, notes)
+        derived = {state.index_cache, *vector_files(path), *disk.side_files(path, _TEMPORARY)}
+        disk.remove(derived - {state.vectors.path, disk.beside(path, "tmp")}, path.parent)
+        state.sweep_vectors(ids)
+
+    def _lines(self, changes: NoteChanges) -> Iterator[bytes]:
         """The new file's lines. Runs of unchanged ones are copied whole, which is far quicker than encoding them."""
         contents, puts, deletes = self.state.contents, changes.puts, changes.deletes
 
@@ -137,4 +195,4 @@ class Writer:
                 end = block.find(b"\n", start + 1)
             yield block[end:].strip(b",\n")
         yield from map(encoded, changed)
-        yield from (to_line(unpack(puts[id])) for id in puts if id in deletes or id not in contents.rows)
+        yield from (encoded(id) for id in puts if id not in contents.rows)

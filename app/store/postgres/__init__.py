@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from ...domain.curve import Curve
+from .. import NEW_CURVE
 from .database import Database
 from .notebook import PostgresNotebook
 from .rows import short_hash
@@ -12,12 +14,13 @@ class PostgresStore:
 
     kind: Literal["file", "postgres"] = "postgres"
 
-    def __init__(self, url: str, model: str | None) -> None:
+    def __init__(self, url: str, model: str | None, curve: Curve = NEW_CURVE) -> None:
+        """`curve` is for the notebooks that this store makes."""
         self._database = Database(url)
-        self._model = short_hash(model) if model else 0
+        self._model, self._new_curve = short_hash(model) if model else 0, curve
 
     def notebook(self, name: str) -> PostgresNotebook:
-        return PostgresNotebook(self._database, name, self._model)
+        return PostgresNotebook(self._database, name, self._model, self._new_curve)
 
     def notebooks(self) -> dict[str, int]:
         with self._database.reading("") as session:

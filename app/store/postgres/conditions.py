@@ -17,11 +17,12 @@ _BANDS = {
     "fading": f"{{0}} > {_DECAYING}",
 }
 
+PROJECTS = f"ARRAY(SELECT substr(t, {len(PROJECT) + 1}) FROM unnest(n.tags) t WHERE starts_with(t, '{PROJECT}'))"
 # The attributes of a note that are not columns.
 _DERIVED = {
     "last_day": "coalesce(n.ends, n.about)",
     "is_classified": "(n.core IS NOT NULL)",
-    "projects": f"ARRAY(SELECT substr(t, {len(PROJECT) + 1}) FROM unnest(n.tags) t WHERE starts_with(t, '{PROJECT}'))",
+    "projects": PROJECTS,
 }
 _TESTS: dict[Test, str] = {
     "is": "{0} = {1}",

@@ -7,7 +7,7 @@ from datetime import datetime
 from tempfile import SpooledTemporaryFile
 from time import monotonic
 
-from ...domain.curve import AsOf, NotebookSettings, Status
+from ...domain.curve import AsOf, Curve, NotebookSettings, Status
 from ...domain.errors import DiskFull, EbbnoteError, Unavailable
 from ...domain.filters import Filter
 from ...domain.lines import from_line, to_line
@@ -18,19 +18,20 @@ from ...search.candidates import Candidate, Probe, Statistics
 from .. import Count, Order, Page, PageEnd, confirmed_repeats
 from . import postings, reader
 from .candidates import Search, to_candidate
+from .conditions import PROJECTS
 from .database import Database
 from .pipeline import Rows
 from .rows import NOTE, READ_TOTALS, Totals, to_note
 from .session import NOTEBOOK, Session
-from .transaction import Transaction
+from .transaction import PostgresTransaction
 
 _SCAN_IN_MEMORY = 2**20
 _REMAKING_SECONDS = 1.0  # that one search may spend on the terms of another version
 
 
 class PostgresNotebook:
-    def __init__(self, database: Database, name: str, model: int) -> None:
-        self._database, self._name, self._model = database, name, model
+    def __init__(self, database: Database, name: str, model: int, new_curve: Curve) -> None:
+        self._database, self._name, self._model, self._new_curve = database, name, model, new_curve
 
     def settings(self) -> NotebookSettings | None:
         found = self._rows(READ_TOTALS)
@@ -65,15 +66,19 @@ class PostgresNotebook:
         return confirmed_repeats(map(to_note, rows), keys)
 
     @contextmanager
-    def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> Iterator[Transaction]:
+    def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> Iterator[PostgresTransaction]:
         with self._database.writing(self._name) as session:
-            transaction = Transaction(session, self._model, ids, keys)
+            transaction = PostgresTransaction(session, self._model, self._new_curve, ids, keys)
             yield transaction
             transaction.write()
 
     def count(self) -> Count:
         totals = Totals(*next(iter(self._rows(READ_TOTALS)), ()))
         return Count(totals.live, totals.archived)
+
+    def projects(self) -> dict[str, int]:
+        live = f"ebbnote_notes n, unnest({PROJECTS}) project WHERE notebook = {NOTEBOOK} AND NOT archived"
+        return dict(self._rows(f"SELECT project, count(*) FROM {live} GROUP BY project"))
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page:
         with self._reading() as session:

@@ -27,12 +27,13 @@ class Totals(NamedTuple):
     length: int = 0
     words_version: int | None = None
     stale_from: int | None = None
-    curve: Curve = "classic"
+    curve: Curve = "adaptive"
     tz: str = "UTC"
+    conversation_days: int | None = None
 
     @property
     def settings(self) -> NotebookSettings:
-        return NotebookSettings(self.curve, self.tz)
+        return NotebookSettings(self.curve, self.tz, self.conversation_days)
 
     def after(self, added: Sequence[Note], removed: Sequence[Note], length: int) -> "Totals":
         archived = sum(note.archived for note in added) - sum(note.archived for note in removed)

@@ -6,7 +6,7 @@ from ...domain.errors import Damaged, Unavailable
 from .session import Session
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
-VERSION = 2
+VERSION = len(list(_MIGRATIONS.glob("*.sql")))
 READ_VERSION = "SELECT coalesce(max(version), 0) FROM ebbnote_migrations"
 _MIGRATION_WAIT = 600.0  # seconds: a migration may index every note
 

@@ -6,8 +6,10 @@ One round trip takes the lock and reads what the caller announced. A small chang
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from ...domain.batches import batched
-from ...domain.curve import NotebookSettings
+from ...domain.curve import Curve, NotebookSettings
 from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
 from ...embedding.vectors import Passage
@@ -37,8 +39,8 @@ class _Stored(NamedTuple):
     note: Note
 
 
-class Transaction:
-    def __init__(self, session: Session, model: int, ids: Collection[str], keys: Collection[str]) -> None:
+class PostgresTransaction:
+    def __init__(self, session: Session, model: int, curve: Curve, ids: Collection[str], keys: Collection[str]) -> None:
         """The session's next round trip takes the notebook's lock."""
         self._session, self._model = session, model
         self._puts: dict[str, Embedded] = {}
@@ -53,7 +55,7 @@ class Transaction:
         )
         schema.refuse_newer(version)  # another machine may have been upgraded since we started
         self._known = _to_stored(sorted((row for rows in read for row in rows), key=lambda row: row[0]))
-        self._exists, self._totals = bool(found), Totals(*found[0]) if found else Totals()
+        self._exists, self._totals = bool(found), Totals(*found[0]) if found else Totals(curve=curve)
         if self._totals.words_version != words.VERSION:
             self._totals = self._totals._replace(words_version=words.VERSION, stale_from=1 if found else None)
 
@@ -80,7 +82,7 @@ class Transaction:
         self._deletes.discard(note.id)
 
     def put_settings(self, settings: NotebookSettings) -> None:
-        self._save(self._totals._replace(curve=settings.curve, tz=settings.tz))
+        self._save(self._totals._replace(**asdict(settings)))
 
     def delete(self, id: str) -> None:
         self._puts.pop(id, None)

@@ -4,14 +4,12 @@ Run with -s to see how many faults were tried.
 """
 
 import errno
-import functools
 import hashlib
 import json
 import os
 import re
 import shutil
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -27,19 +25,20 @@ from app.domain.filters import EVERY_NOTE
 from app.domain.note import Doubt, Note, reviewed
 from app.embedding.model import Model
 from app.embedding.vectors import Passage
+from app.formats.markdown_export import archive_block
 from app.service import Service, import_export
 from app.service.archive import replace_note
 from app.service.classify import classified
 from app.service.forget import forget
 from app.store import file as file_store
-from app.store.file import FileStore, compactor, disk, group
+from app.store.file import FileStore, compactor, disk, writer
 from tests.store.file.faulty_disk import FaultyDisk, read_tree, write_tree
-from tests.support import eventually
 
 NOW = datetime(2026, 6, 17, tzinfo=UTC)
 NAME = "work"  # not the default notebook, so that its folder has to be made as well
+FORMAT_1_HEAD = b'{"format": 1, "notes": [\n'
 FOLDER = "data/memory.notebooks"
-ADAPTIVE = NotebookSettings("adaptive")
+NEW_SETTINGS = NotebookSettings(tz="Asia/Tokyo")
 
 
 def note(id, **fields):
@@ -57,15 +56,15 @@ def open_store(root, model="model"):
     return FileStore(root / "data/memory.json", root / "data/MEMORY.md", model, lambda: NOW, 1.0)
 
 
-class Adaptive(NamedTuple):
-    """Stands first among the notes of a notebook that has the adaptive curve."""
+class NewSettings(NamedTuple):
+    """Stands first among the notes of a notebook that has the new settings."""
 
-    id: str = "adaptive"
+    id: str = "new settings"
 
 
 def notes_in(store):
     settings = store.notebook(NAME).settings()
-    return (Adaptive(),) * (settings == ADAPTIVE) + tuple(store.notebook(NAME).scan(EVERY_NOTE))
+    return (NewSettings(),) * (settings == NEW_SETTINGS) + tuple(store.notebook(NAME).scan(EVERY_NOTE))
 
 
 def memory_of(store):
@@ -118,39 +117,25 @@ DELETE = Step(lambda store: store.delete(NAME), lambda notes: ())
 SKILL_FILE = json.dumps({"items": [{"id": n.id, "content": n.text, "created": "2026-06-17"} for n in (A, B)]}).encode()
 
 
-def set_curve(store):
+def change_settings(store):
     with store.notebook(NAME).transaction() as changes:
-        changes.put_settings(ADAPTIVE)
+        changes.put_settings(NEW_SETTINGS)
         changes.put(C)
-
-
-def together(*steps):
-    """Each step's transaction waits for its turn while the one before it runs, so they make one group."""
-
-    def do(store):
-        replica = store.notebook(NAME).replica
-        with ThreadPoolExecutor(len(steps)) as threads, store.notebook(NAME).transaction():
-            results = [threads.submit(step.do, store) for step in steps]
-            eventually(lambda: len(replica._queued) == len(steps))
-        for result in results:
-            result.result()
-
-    return Step(do, lambda notes: functools.reduce(lambda notes, step: step.effect(notes), steps, notes))
 
 
 def save_old_buffer(store):
     notebook = store.notebook(NAME)
     notebook.count()
-    with disk.explained(path := notebook.replica.path):
+    with disk.explained(path := notebook.replica.files.path):
         disk.replace(path, lines.document([lines.to_line(A)]), like=path)
     if "cannot be saved" in notebook.warnings()[0]:
-        with notebook.replica.writing() as writer:  # this try reports its error
-            writer.vanished.update(writer.state.contents)
+        with notebook.replica.writing() as files:  # this try reports its error
+            files.vanished.update(files.state.contents)
 
 
 def read_unsynced_line(store):
     """Its writer was killed before the sync. Once a reader has shown the note, it must stay."""
-    path = store.notebook(NAME).replica.path
+    path = store.notebook(NAME).replica.files.path
     with disk.opened(disk.beside(path, "journal"), like=path) as descriptor:
         disk.write_at(descriptor, b'{"format": 2, "add": [%s]}\n' % lines.to_line(B), 0)
     assert notes_in(store) == (A, B)
@@ -189,8 +174,10 @@ SETTLED = replace(DOUBTED, doubt=None)
 RELEASED = with_file(
     "json.journal",
     b'{"add":[%s],"change":{"id-a":{"pinned":true}}}\n' % format_1_line(B),
-    with_file("json", lines.FORMAT_1_HEAD + format_1_line(A) + b"\n" + lines.TAIL),
+    with_file("json", FORMAT_1_HEAD + format_1_line(A) + b"\n" + lines.TAIL),
 )
+ARCHIVED = with_file("md", "".join(archive_block(one, NOW) for one in (A, B)).encode(), holding(A, B))
+CONVERTED = with_file("json.original", SKILL_FILE, holding(A, B))
 REPLACE = Step(
     lambda store: replace_note(memory_of(store), old=DOUBTED.id, new=B.id),
     lambda notes: changed(notes, [replace(SETTLED, archived=True, replaced_by=B.id)]),
@@ -213,11 +200,11 @@ STORIES = {
     "delete": (with_file("md", A.text.encode(), holding(A)), (A,), [commit(B), DELETE]),
     "upgrade": (RELEASED, (replace(A, pinned=True), B), [commit(DOUBTED)]),
     "backfill": (RELEASED, (replace(A, pinned=True), B), [BACKFILL]),
-    "settings": (holding(A), (A,), [commit(B), Step(set_curve, lambda notes: (Adaptive(), *notes, C))]),
+    "settings": (holding(A), (A,), [commit(B), Step(change_settings, lambda notes: (NewSettings(), *notes, C))]),
     "replace": (holding(DOUBTED, B), (DOUBTED, B), [REPLACE]),
     "doubts": (holding(DOUBTED, B), (DOUBTED, B), [FORGET_DOUBTER]),
-    "group": (holding(A), (A,), [together(commit(B), commit(reviewed(A, NOW)))]),
-    "group with a forget": (holding(A, B), (A, B), [together(commit(C), commit(forget=[B]))]),
+    "forget an archived note": (ARCHIVED, (A, B), [commit(forget=[A])]),
+    "forget a converted note": (CONVERTED, (A, B), [commit(forget=[A])]),
     "vanished": (holding(A, B), (A, B), [VANISH, commit(B), commit(forget=[B])]),
     "unsynced line": (holding(A), (A,), [commit(), Step(read_unsynced_line, lambda notes: (A, B))]),
 }
@@ -306,9 +293,9 @@ class Judge:
             assert not any(id.encode() in data for data in files), f"{id} was forgotten, and is still on the disk"
         assert story != "conversion" or SKILL_FILE in files
         assert not promise.kept or any(promise.kept in data for data in files)
-        # The first release takes a last journal line of format 2 for a torn one, unless it refuses the file first.
+        # The first release takes a last journal line that names a format for a torn one, unless it refuses the file.
         by_name = {path.name: data for path, data in tree}
-        if by_name.get(f"{NAME}.json", b"").startswith(lines.FORMAT_1_HEAD):
+        if by_name.get(f"{NAME}.json", b"").startswith(FORMAT_1_HEAD):
             assert b'"format"' not in by_name.get(f"{NAME}.json.journal", b"")
 
     def _open(self, tree):
@@ -325,7 +312,7 @@ class Judge:
 
 @pytest.fixture(autouse=True)
 def _small_and_still(monkeypatch):
-    monkeypatch.setattr(group, "_JOURNAL_NOTES", 2)  # so that a small import takes the way of a large one
+    monkeypatch.setattr(writer, "JOURNAL_NOTES", 2)  # so that a small import takes the way of a large one
     monkeypatch.setattr(compactor.Compactor, "_run", lambda self: None)  # compactions happen where a story says
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # the real disk has nothing to prove here
 
@@ -366,8 +353,12 @@ def test_an_error_at_any_call_loses_nothing_even_if_the_power_then_fails(story, 
 
 
 def sync_sites():
-    """Each line of the store that asks for a sync, but for the one inside `disk.sync`."""
-    for path in sorted(Path(file_store.__file__).parent.glob("*.py")):
+    """Each line of the store that asks for a sync, but for the one inside `disk.sync`.
+
+    The simulated disk has no links, so it cannot run the move in folder.py. It does not see SQLite's calls either.
+    """
+    folder = Path(file_store.__file__).parent
+    for path in sorted(set(folder.glob("*.py")) - {folder / "folder.py", folder / "conversations.py"}):
         function = None
         for number, line in enumerate(path.read_text().splitlines(), 1):
             function = found[1] if (found := re.match(r" *def (\w+)", line)) else function

@@ -47,7 +47,7 @@ def test_the_file_is_one_json_document_with_a_note_a_line(api, path, journal):
     api.service.close()
     head, *written_lines, tail = path.read_text("utf-8").splitlines()
     assert (head, tail, journal.read_bytes()) == (
-        '{"format": 2, "settings": {"curve": "classic", "tz": "UTC"}, "notes": [',
+        '{"format": 3, "settings": {"curve": "adaptive", "tz": "UTC", "conversation_days": null}, "notes": [',
         "]}",
         b"",
     )
@@ -80,7 +80,7 @@ def test_the_journal_is_compacted_unasked_even_while_writes_go_on(api, path, mon
 
 
 def test_a_long_commit_of_few_notes_goes_straight_into_the_file(api, path, journal, monkeypatch):
-    monkeypatch.setattr("app.store.file.group._JOURNAL_BYTES", 100_000)
+    monkeypatch.setattr("app.store.file.writer.JOURNAL_BYTES", 100_000)
     api.remember("The wombat sleeps")
     long = [f"Quokka {number} {'grazes ' * 2800}🙂" for number in range(6)]
     assert api.post("/import", json={"notes": [{"text": text} for text in long]}).json["imported"] == len(long)
@@ -160,7 +160,7 @@ def test_a_rewrite_changes_just_the_right_lines_of_a_long_file(open_store, path,
         put(notebook, *reworded, added := note(f"after-{gone}"))
         forget(notebook, gone)
         notes = [one for one in {one.id: one for one in (*notes, *reworded, added)}.values() if one.id != gone]
-        assert path.read_bytes() == b"".join(lines.document(map(lines.to_line, notes)))
+        assert path.read_bytes() == b"".join(lines.document(map(lines.to_line, notes), notebook.settings()))
 
 
 @pytest.mark.parametrize("restart", [False, True])
@@ -253,13 +253,14 @@ def test_another_tools_file_is_converted_once_and_kept(open_api, path, original)
     assert note["score"] <= 1
     if original is SKILL:
         assert (note["id"], note["stability"], note["review_count"]) == ("3", 2.25, 2)
-    assert json.loads(path.read_bytes())["format"] == 2
+    assert json.loads(path.read_bytes())["format"] == lines.FORMAT
     api = open_api()
     assert api.get("/notes").json["notes"] == [note]
     assert [copy.read_bytes() for copy in path.parent.glob("*.original*")] == [original]
     assert api.delete(f"/forget/{api.remember('New', distill=False)['id']}").json["warnings"] == []
     api.patch(f"/notes/{note['id']}", json={"text": "Coffee at six"})
-    assert "memory.json.original" in api.delete(f"/forget/{note['id']}").json["warnings"][0]
+    assert api.delete(f"/forget/{note['id']}").json["warnings"] == []
+    assert files_holding(path.parent, "Tea at five") == []
 
 
 def test_what_an_edit_got_wrong_is_corrected_and_the_edit_is_kept_as_a_copy(api, path, caplog):
@@ -283,7 +284,7 @@ def test_what_an_edit_got_wrong_is_corrected_and_the_edit_is_kept_as_a_copy(api,
         (lambda data: b"", "correct it"),
         (lambda data: bytes(len(data)), "correct it"),
         (lambda data: b'{"name": "some other file"}', "not a notebook"),
-        (lambda data: data.replace(b'"format": 2', b'"format": 3'), "upgrade"),
+        (lambda data: data.replace(b'"format": ', b'"format": 9'), "upgrade"),
     ],
     ids=["cut", "no end", "trailing", "quote", "bad byte", "emptied", "zeroed", "other JSON", "newer"],
 )
@@ -332,7 +333,7 @@ def test_a_journal_damaged_in_the_middle_is_not_passed_over(open_api, journal):
 
 def test_a_commit_that_is_interrupted_in_memory_is_not_compacted_by_half(api, open_api, monkeypatch):
     ids = [api.remember(text)["id"] for text in ("One", "Two")]
-    contents = api.service.store.notebook("default").replica.contents
+    contents = api.service.store.notebook("default").replica.files.state.contents
     put = contents.put
 
     def put_and_fail(*arguments):
@@ -403,19 +404,18 @@ def test_archiving_appends_the_skills_block_once(api, tmp_path):
     )
 
 
-def test_a_note_cannot_forge_a_heading_and_forgetting_names_the_archive(api, tmp_path):
+def test_a_note_cannot_forge_a_heading_and_is_still_erased_from_the_archive(api, tmp_path):
     note = api.remember("One\n\n### [Archived] Two\r# Three <h1>Four", source="a\n## b")
     api.post(f"/archive/{note['id']}")
     api.post(f"/restore/{note['id']}")
     assert [line[:4] for line in (tmp_path / "MEMORY.md").read_text().splitlines()] == ["", "### ", "- So", "- Ca"]
-    assert api.delete(f"/forget/{api.remember('Never archived')['id']}").json["warnings"] == []
-    assert "MEMORY.md" in api.delete(f"/forget/{note['id']}").json["warnings"][0]
-    assert files_holding(tmp_path, "Three") == ["MEMORY.md"]
+    assert api.delete(f"/forget/{note['id']}").json["warnings"] == []
+    assert (tmp_path / "MEMORY.md").read_text() == ""
 
 
 def test_replaced_and_tidied_notes_stay_out_of_the_archive(api, tmp_path):
     api.remember("I work at Globex", replaces=api.remember("I work at Acme")["id"])
-    api.remember("Ancient", score=0, created="2020-01-01")
+    api.remember("Ancient", score=0, created="2020-01-01", kind="passing")
     assert api.post("/tidy?apply=true").json["count"] == 1
     assert not (tmp_path / "MEMORY.md").exists()
 
@@ -438,6 +438,21 @@ def test_each_notebook_has_its_own_files_even_on_a_disk_that_ignores_case(api, t
     assert files_holding(tmp_path, "Note of ann") == ["ann.json", "ann.md"]
 
 
+def test_a_name_may_hold_what_a_file_name_should_not(store, open_store, tmp_path):
+    names = ["auth0|12345", "Auth0|12345", "auth0%7C12345", "a:b"]
+    for name in names:
+        put(store.notebook(name), note("a", name))
+    assert [open_store().notebook(name).get(["a"])["a"].text for name in names] == names
+    assert (tmp_path / "memory.notebooks" / "auth0%7C12345.json").exists()
+
+
+def test_a_damaged_notebook_does_not_keep_the_others_from_being_listed(store, path):
+    for name in ("default", "sound", "torn"):
+        put(store.notebook(name), note("a"))
+    (path.parent / "memory.notebooks" / "torn.json").write_text("{")
+    assert store.notebooks() == {"default": 1, "sound": 1, "torn": None}
+
+
 def test_only_recent_notebooks_stay_in_memory_and_the_others_lose_nothing(api, tmp_path, monkeypatch):
     monkeypatch.setattr("app.store.file._OPEN_NOTEBOOKS", 2)
     store, names = api.service.store, [f"user{n}" for n in range(8)]
@@ -454,7 +469,7 @@ def test_only_recent_notebooks_stay_in_memory_and_the_others_lose_nothing(api, t
 
 
 def test_a_writer_that_never_lets_go_gives_a_503_and_reads_go_on(api, open_store, monkeypatch):
-    monkeypatch.setattr("app.store.file.locks.TIMEOUT", 0.05)
+    monkeypatch.setattr("app.store.file.replica.TIMEOUT", 0.05)
     api.remember("One")
     with open_store().notebook("default").transaction():
         assert api.ask("one") == ["One"]

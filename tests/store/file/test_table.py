@@ -21,6 +21,7 @@ from tests.store.test_store import (  # noqa: F401
     test_bands_part_at_the_very_second,
     test_filters_mean_the_same_in_every_read,
     test_pages_join_up_in_order,
+    test_projects_count_their_live_notes,
     test_repeats_are_live_notes_by_either_wording,
     varied_notes,
 )
@@ -31,7 +32,7 @@ pytestmark = file_store_only
 
 @pytest.fixture(autouse=True)
 def _never_small(monkeypatch):
-    monkeypatch.setattr(replica, "_SMALL", -1)
+    monkeypatch.setattr(replica, "SMALL_NOTES", -1)
 
 
 def test_a_table_follows_changes_and_picks_the_first_of_many(notebook):  # noqa: F811

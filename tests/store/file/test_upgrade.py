@@ -1,15 +1,14 @@
-"""What each release wrote opens whole, and the first release loses nothing while it runs beside this one.
+"""What each release wrote opens whole.
 
 The fixtures are what those releases wrote. Never change them. test_crashes.py cuts the power during an upgrade.
 """
 
-import fcntl
 import json
 import shutil
-from contextlib import contextmanager
 
 import pytest
 
+from app.domain.lines import FORMAT
 from tests.support import ROOT, file_store_only, files_holding, refused
 
 pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
@@ -32,10 +31,12 @@ def test_a_format_1_notebook_and_its_journal_open_whole(open_api, tmp_path):
 
 def test_a_format_2_notebook_and_its_journal_open_whole(open_api, tmp_path):
     shutil.copytree(FIXTURES / "format-2", tmp_path, dirs_exist_ok=True)
-    api, expected = open_api(), (tmp_path / "expected-default.json").read_bytes()
-    assert api.get("/export").data == expected
+    api, expected = open_api(), json.loads((tmp_path / "expected-default.json").read_bytes())
+    exported = api.get("/export").json
     api.service.close()
-    assert (tmp_path / "memory.json").read_bytes() == expected
+    for found in (exported, json.loads((tmp_path / "memory.json").read_bytes())):
+        assert found["notes"] == expected["notes"]
+        assert found["settings"] == expected["settings"] | {"conversation_days": None}
 
 
 def test_forgetting_erases_the_new_fields_and_the_doubts(open_api, tmp_path):
@@ -60,62 +61,39 @@ def test_a_whole_last_line_that_this_release_cannot_read_is_refused_untouched(op
     assert (path.read_bytes(), journal.read_bytes()) == before
 
 
-class FirstRelease:
-    """Its rules for the files: take the lock, refuse a newer format, and cut off a last line that it cannot read."""
-
-    def __init__(self, folder):
-        self.path, self.journal = folder / "memory.json", folder / "memory.json.journal"
-        self.path.write_text('{"format": 1, "notes": [\n]}\n')
-        self.journal.touch()
-
-    @contextmanager
-    def locked(self):
-        with self.path.with_suffix(".json.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            yield
-
-    def remember(self, text):
-        """Return whether it was acknowledged."""
-        with self.locked():
-            if json.loads(self.path.read_bytes())["format"] > 1:
-                return False
-            lines = self.journal.read_text().splitlines(keepends=True)
-            if lines and "format" in json.loads(lines[-1]):
-                lines.pop()
-            times = dict.fromkeys(["created", "last_stated", "last_reviewed"], "2026-06-17T12:00:00Z")
-            self.journal.write_text("".join([*lines, json.dumps({"add": [{"id": text, "text": text} | times]}), "\n"]))
-            return True
+@pytest.mark.parametrize("release", ["format-1", "format-2"])
+def test_the_first_use_gives_the_file_a_format_that_earlier_releases_refuse(open_api, tmp_path, release):
+    shutil.copytree(FIXTURES / release, tmp_path, dirs_exist_ok=True)
+    assert open_api().listed()
+    assert json.loads((tmp_path / "memory.json").read_bytes())["format"] == FORMAT > 2
+    assert not list(tmp_path.glob("*.original*"))
 
 
-def test_the_first_release_is_refused_before_it_could_cut_off_a_line(open_api, tmp_path):
-    old, api = FirstRelease(tmp_path), open_api()
-    assert api.listed() == []
-    assert old.remember("Old")
-    api.remember("New")
-    assert not old.remember("Late")
-    assert open_api().listed() == ["Old", "New"]
-
-
-def test_while_the_upgrade_cannot_be_written_only_the_first_release_writes(open_api, tmp_path):
-    old, api = FirstRelease(tmp_path), open_api()
+def test_nothing_is_journalled_until_the_upgrade_can_be_written(open_api, tmp_path):
+    shutil.copytree(FIXTURES / "format-1", tmp_path, dirs_exist_ok=True)
     (in_the_way := tmp_path / "memory.json.tmp").mkdir()
-    assert old.remember("One")
+    api, journal = open_api(), tmp_path / "memory.json.journal"
+    before = api.listed()
     refused(api.post("/remember?text=Refused"), 503)
-    assert old.remember("Two")
-    assert api.listed() == ["One", "Two"]
+    assert journal.read_bytes() == (FIXTURES / "format-1" / journal.name).read_bytes()
     in_the_way.rmdir()
-    api.remember("Three")
-    assert open_api().listed() == ["One", "Two", "Three"]
+    api.remember("New")
+    assert sorted(open_api().listed()) == sorted([*before, "New"])
 
 
-def test_the_first_releases_lock_holds_off_the_upgrade_and_its_forget_stands(open_api, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.store.file.locks.TIMEOUT", 0.01)
-    monkeypatch.setattr("app.store.file.follower._READ_PATIENCE", 0)
-    old, api = FirstRelease(tmp_path), open_api()
-    assert old.remember("Wombat")
-    with old.locked():
-        assert api.listed() == ["Wombat"]
-        refused(api.post("/remember?text=New"), 503)
-        assert json.loads(old.path.read_bytes())["format"] == 1
-        old.journal.write_text("")
-    assert api.listed() == files_holding(tmp_path, "Wombat") == []
+@pytest.mark.parametrize(
+    ("stored", "curve"),
+    [
+        ('{"format": 1, "notes": [\n]}\n', "classic"),
+        ('{"format": 2, "notes": [{"text": "By hand"}]}', "classic"),
+        ('{"format": 2, "settings": {"curve": "classic", "tz": "UTC"}, "notes": [\n]}\n', "classic"),
+        ('{"format": 2, "settings": {"curve": "adaptive", "tz": "UTC"}, "notes": [\n]}\n', "adaptive"),
+        ('{"items": [{"id": 1, "content": "The skill\'s"}], "next_id": 2}', "classic"),
+        ('{"notes": [{"text": "The tutorial\'s", "tags": [], "score": 1, "created": 1746230400}]}', "adaptive"),
+        ("", "adaptive"),
+    ],
+)
+def test_a_stored_notebook_keeps_its_curve(open_api, path, stored, curve):
+    path.write_text(stored)
+    open_api().remember("New")
+    assert open_api().get("/settings").json["curve"] == curve

@@ -1,14 +1,17 @@
 """The notebook file is replaced, deleted, relinked or saved from an old buffer while a process runs."""
 
 import errno
+import itertools
 import json
+import os
 import shutil
+from contextlib import suppress
 
 import pytest
 
 from tests.store.file.faulty_disk import FaultyDisk
 from tests.store.file.test_notebook_file import compact, in_file
-from tests.support import file_store_only, files_holding
+from tests.support import ROOT, file_store_only, files_holding, texts
 
 pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
 
@@ -160,13 +163,42 @@ def test_a_link_that_is_pointed_elsewhere_is_followed(target, open_api, path, tm
     assert (in_file(second), in_file(tmp_path / "second.json.vanished")) == (["After"], ["Before"])
 
 
-def test_named_notebooks_that_the_first_release_put_beside_the_link_still_open(target, open_api, tmp_path):
-    (older := tmp_path / "memory.notebooks").mkdir()
-    (older / "old.json").write_text('{"format": 1, "notes": [{"text": "Beside the link"}]}')
-    api = open_api()
-    for name in ("old", "new"):
-        api.remember("Told now", notebook=name)
-    api.service.close()
-    assert open_api().service.store.notebooks() == {"new": 1, "old": 2}
-    assert in_file(older / "old.json") == ["Beside the link", "Told now"]
-    assert in_file(tmp_path / "synced" / "notes.notebooks" / "new.json") == ["Told now"]
+@pytest.fixture
+def two_folders(target, tmp_path):
+    """As earlier releases left them. One notebook beside the target is hidden by one of its name beside the link."""
+    older, newer = tmp_path / "memory.notebooks", tmp_path / "synced" / "notes.notebooks"
+    shutil.copytree(ROOT / "tests/fixtures/format-1/memory.notebooks", older)
+    newer.mkdir()
+    for folder, name, text in ((older, "both", "Seen"), (newer, "both", "Hidden"), (newer, "new", "Newer")):
+        (folder / f"{name}.json").write_text(json.dumps({"format": 1, "notes": [{"text": text}]}))
+        (folder / f"{name}.md").write_text(f"{text} archive")
+    return older, newer
+
+
+@pytest.mark.parametrize("is_one_disk", [True, False])
+@pytest.mark.parametrize("stops_at", range(9))
+def test_named_notebooks_beside_the_link_are_moved_beside_its_target(
+    two_folders, open_api, monkeypatch, is_one_disk, stops_at
+):
+    def step(call):
+        def counted(*arguments):
+            if next(steps) == stops_at:
+                raise KeyboardInterrupt
+            return call(*arguments)
+
+        return counted
+
+    def across_disks(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    (older, newer), steps = two_folders, itertools.count()
+    monkeypatch.setattr(os, "rename", step(os.rename) if is_one_disk else across_disks)
+    monkeypatch.setattr(os, "replace", step(os.replace))
+    with suppress(KeyboardInterrupt):
+        open_api().service.store.paths("both")
+    steps, api = itertools.count(100), open_api()
+    expected = json.loads((ROOT / "tests/fixtures/format-1/expected-work.json").read_bytes())["notes"]
+    assert texts(api.get("/export?notebook=Work")) == [note["text"] for note in expected]
+    assert [api.listed(notebook=name) for name in ("both", "both-2", "new")] == [["Seen"], ["Hidden"], ["Newer"]]
+    assert [(newer / name).read_text() for name in ("both.md", "both-2.md")] == ["Seen archive", "Hidden archive"]
+    assert older.readlink() == newer

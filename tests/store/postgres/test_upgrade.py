@@ -24,7 +24,7 @@ from tests.support import ROOT, Client, eventually
 
 psycopg = pytest.importorskip("psycopg", reason="The PostgreSQL driver is missing. Install the extra: .[postgres]")
 
-from app.store.postgres import PostgresStore, pool, schema  # noqa: E402
+from app.store.postgres import PostgresStore, pool  # noqa: E402
 
 # What tests/fixtures/schema-1.sql holds, made by the first release.
 FIRST = {
@@ -68,14 +68,14 @@ def notes_of(version):
     return notes | {"Ann": notes["Ann"] + [PLAN] * (version > 1)}
 
 
-@pytest.mark.parametrize("version", range(1, schema.VERSION + 1))
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_database_of_each_schema_opens_whole(url, version):
     sql(url, dump(version))
     with closing(PostgresStore(url, "test-model")) as store:
         notebook, ann = store.notebook("default"), store.notebook("Ann")
         assert store.notebooks() == {"Ann": 1 + (version > 1), "default": 2}
         assert everything(store) == notes_of(version)
-        assert ann.settings() == (SETTINGS if version > 1 else NotebookSettings())
+        assert ann.settings() == (SETTINGS if version > 1 else NotebookSettings("classic"))
         assert ids(ann.scan(Filter(meta=("a:é",)))) == ["plan"] * (version > 1)
         assert follows(found(notebook, "staging", answers=True))["answer"] == "question"
         assert found(notebook, size=1, vector=direction(3))["answer"].passage == passage(direction(3))

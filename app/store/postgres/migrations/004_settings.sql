@@ -1,0 +1,1 @@
+ALTER TABLE ebbnote_notebooks ADD conversation_days integer;  -- null keeps conversations for ever
