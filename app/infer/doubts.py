@@ -11,10 +11,10 @@ import numpy as np
 from ..domain.note import Note
 from ..embedding.vectors import Floats, Passage, cosines, direction
 from ..fitted import likelihood
+from ..language.languages import is_english
 from ..language.words import terms
 from ..search.candidates import Candidate
 from ..search.subjects import allergens, are_other_subjects
-from .kinds import is_english
 
 DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
 _SCALE = 5  # gives a cosine about the range of the other cues, as the fit penalises all weights alike

@@ -2,11 +2,12 @@
 
 import math
 import re
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from ..fitted import likelihood
 from ..language.dates import plan_mention
+from ..language.languages import is_english
 
 # The likelihood from which a note is of each kind, with the default model and without. A lasting fact that is
 # called passing is lost in days, while the opposite mistake costs a line in a list.
@@ -51,12 +52,17 @@ _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs?|ur)?(?:day)?
 _PAST_TENSE = re.compile(
     r"\b(?:was|were|had|got|went|saw|met|took|did|(?!need|book|schedul|plann|mov|push|postpon|resched|clos)\w{3,}ed)\b"
 )
-_ENGLISH = frozenset("the a an and is are was of to in on at for with my i it has have not this from by".split())  # noqa: SIM905
-_FOREIGN = frozenset(
-    """der das und ist ich nicht mit ein eine mein meine habe bin für auf zu um el la los las que es una por para
-    con ohne beim hoy estoy mi de en y le les des est et je une du pas avec à il di che sono è não em uma meu minha
-    het een ik niet och jag är på og er jeg się nie jest ve bir yang dan saya""".split()  # noqa: SIM905
+_TIME_OF_APPOINTMENT = re.compile(
+    r"(?<!since )(?<!until )(?<!till )(?<![\d:.])\b(?:\d\d?:[0-5]\d|\d\d?(?:[:.][0-5]\d)? ?[ap]m)\b"
+    r"|\b(?:at|by) (?:\d\d?|noon)\b(?!%)"
 )
+_STARTS_A_HABIT = re.compile(r"\b(?:from|as of|starting|since) (?:today|tonight|this)\b")
+_IRREGULAR_PAST = re.compile(r"\b(?:woke|ate|left|came|ran|slept|spoke|made|sent|fell|broke|stuck)\b")
+_EXPIRY = re.compile(
+    r"\b(?:expir(?:es?|ing|y)|lapses|(?<!year )ends|runs? out|valid (?:until|till|to)|renews(?=.* 20\d\d))\b"
+)
+_SECOND_CLAUSE = re.compile(r"[,;.] (?!\d{4})| and ")
+_NOTICE_OF_EXPIRY = timedelta(days=366)  # one that is further off is a fact to look up
 
 
 class Inferred(NamedTuple):
@@ -69,7 +75,8 @@ def infer(text: str, vector: bytes | None, today: date) -> Inferred:
     signs, has_day = cues(text, today)
     core = likelihood("core", signs, vector)
     if may_be_temporary(text) and not _states_a_condition(text):
-        if has_day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]:
+        is_likely_plan = has_day and likelihood("plan", signs, vector) >= PLAN_FROM[vector is not None]
+        if is_likely_plan or (has_day and _is_plainly_a_plan(text, signs, today)):
             return Inferred("plan", core)
         if core < 0.5 and likelihood("passing", signs, vector) >= PASSING_FROM[vector is not None]:
             return Inferred("passing", core)
@@ -106,14 +113,19 @@ def may_be_temporary(text: str) -> bool:
     return len(text) <= _LONGEST and len(text.split()) > 1 and is_english(text)
 
 
+def _is_plainly_a_plan(text: str, signs: dict[str, float], today: date) -> bool:
+    """Two kinds of plan that read like a passing state or a lasting fact: a time later today, and an expiry."""
+    lowered = " ".join(text.lower().split())
+    day = plan_mention(" ".join(text.split()), today)
+    if day is None or "<habit>" in signs or _PAST_TENSE.search(lowered) or _IRREGULAR_PAST.search(lowered):
+        return False
+    # A note that also gives a policy's number, or where a passport is, must outlast the day.
+    if _EXPIRY.search(lowered) and not _SECOND_CLAUSE.search(lowered):
+        return day.first == day.last <= today + _NOTICE_OF_EXPIRY
+    is_for_later = bool(_TIME_OF_APPOINTMENT.search(lowered)) and not _STARTS_A_HABIT.search(lowered)
+    return day.last == today and is_for_later and "<state>" not in signs
+
+
 def _states_a_condition(text: str) -> bool:
     """An allergy that is mentioned beside a plan must not expire with it."""
     return bool(_CONDITION.search(text.lower().replace("’", "'")))
-
-
-def is_english(text: str) -> bool:
-    text = text[:_LONGEST]
-    words = text.lower().split()
-    if not text.isascii() and sum(not letter.isascii() for letter in text if letter.isalpha()) > len(text) / 6:
-        return False
-    return len(_FOREIGN.intersection(words)) <= max(len(_ENGLISH.intersection(words)), len(words) < 3)

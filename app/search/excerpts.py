@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from ..embedding.passages import note_parts, sentences, split
+from ..embedding.passages import note_parts, split
+from ..language.sentences import sentences
 from ..language.words import identifier_terms, terms
 from .candidates import Candidate
 from .question import Question

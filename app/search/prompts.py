@@ -2,38 +2,18 @@
 
 import re
 
-from ..embedding.passages import sentences
+from ..language.prose import is_prose, without_blocks
+from ..language.sentences import sentences
+from ..language.wrappers import without_wrappers
 
 _SHORT = 12  # words, which are read as one sentence however they are punctuated
 _LONGEST = 32  # words. A run-on sentence is cut, or its one relevant clause would be lost in the rest.
 _ERRORS = 2  # a pasted error's own line may be what a note is about
 
-_USERS = r"user[_-]?(?:query|message|request|prompt|input)"
-# A block that is never closed runs to the end, which also keeps the time linear.
-_WRAPPER = re.compile(
-    rf"""\A.*?(?:^\#+\ My\ request[^\n:]{{0,30}}: | ^\[Current\ message[^\n\]]{{0,40}}\] | <{_USERS}>) | </{_USERS}>.*
-    | (?:^[ \t]{{0,8}}< | (?<=>)< | <(?=system))
-        ([a-z]{{1,20}}[-_][\w-]{{1,40}}|system|context|env|metadata|instructions|timestamp)
-        (?:\ [^<>]{{0,300}})?>.*?(?:</\1>|\Z)
-    | ^[^\n]{{0,60}}\((?:untrusted|metadata)[^\n)]{{0,40}}\):\s{{0,9}}(?:```.*?(?:```|\Z)|\{{[^\n]*)
-    | ^System:\ \[[^\n]* | \A---\n.*?\n---$
-    | ^\[(?=[^\n\]]{{0,200}}(?:\d-\d\d-\d|\w:\ ?[^\s\]]))[^\n\]]{{1,200}}\](?:\ \w{{1,30}}:(?=\ ))?""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE | re.IGNORECASE,
-)
 _SPEAKER = r"(?:(?:user|current|new) )?(?:user|human|message|question|prompt|query|request)(?::| says:)"
 _HEADERS = re.compile(rf"(?:\s*(?!{_SPEAKER}|\w*(?:error|exception))\w[\w /-]{{0,24}}: [^\n?]{{1,200}}\n)+", re.I)
 _ONE_HEADER = re.compile(r"\s*(?:from|sender|channel|session|cwd|(?:current )?(?:date|time))\b", re.I)
 _OPENING = re.compile(rf"\A[\s=-]*(?:\n|{_SPEAKER}\s)", re.I)
-
-_FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
-_PASTED = re.compile(
-    r"""\t|\ {4}|\s*(?:[$|+@{}<\[\])]|//|/\*|\d[\d:/.T-]{6}|\w{3}\ +\d\d?\ \d\d:
-        |at\ \S+[.(]|File\ "|Traceback|npm\ [A-Z]
-        |(?:ERR|WARN|INFO|DEBUG|TRACE|FAIL|FATAL|PASS)|[\w.]*(?:Error|Exception|Warning|error|warning|fatal)\S{0,9}:
-        |(?:import|from|def|class|const|let|var|return)\ \S+(?:\ ?[=(]|\ import|\ from|:?$))""",
-    re.VERBOSE,
-)
-_PLAIN_WORD = re.compile(r"(?<!\S)[(\"“']?[^\W\d_]+(?:['’-][^\W\d_]+)*[.,;:!?)\"”']{0,3}(?!\S)")
 _ERROR = re.compile(r"error|exception|fatal|fail|denied|refused|timed out", re.I)
 _NUMBER = re.compile(r"\d+")
 
@@ -43,7 +23,7 @@ def own_sentences(prompt: str) -> list[str]:
     text = _bare(prompt.replace("\r\n", "\n")) or prompt
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > 1:
-        prose = dict.fromkeys(line for line in _FENCED.sub("\n", text).splitlines() if _is_prose(line))
+        prose = dict.fromkeys(line for line in without_blocks(text).splitlines() if is_prose(line))
         errors = {_NUMBER.sub("", line): line for line in lines if line not in prose and _ERROR.search(line)}
         kept = [line for line in list(errors.values())[-_ERRORS:] if len(line) < 300]
         lines = [*kept, *prose] if prose else kept or lines
@@ -55,16 +35,10 @@ def own_sentences(prompt: str) -> list[str]:
 
 
 def _bare(prompt: str) -> str:
-    text = _WRAPPER.sub("\n", prompt).strip()
+    text = without_wrappers(prompt)
     if (headers := _HEADERS.match(text)) and (headers[0].count("\n") > 1 or _ONE_HEADER.match(text)):
         text = text[headers.end() :]
     return _OPENING.sub("", text).strip()
-
-
-def _is_prose(line: str) -> bool:
-    if not line.strip() or _PASTED.match(line) or line.rstrip().endswith((";", "{", "}")):
-        return False
-    return not line.isascii() or line.endswith("?") or len(_PLAIN_WORD.findall(line)) >= 0.55 * len(line.split())
 
 
 def _sentences(line: str) -> list[list[str]]:

@@ -55,11 +55,31 @@ def test_facts_that_hold_and_notes_that_it_cannot_judge_are_lasting(inferred, te
     [
         ("Optician tomorrow at 4", date(2026, 12, 17), None),
         ("The grant form is due by the 30th.", date(2026, 12, 30), None),
+        ("Dentist today at 16:00", date(2026, 12, 16), None),
+        ("Plumber this afternoon at 2", date(2026, 12, 16), None),
+        ("The domain expires on 3 January 2027", date(2027, 1, 3), None),
+        ("The voucher is valid until 5 January", date(2027, 1, 5), None),
+        ("MIT interview tomorrow 9am", date(2026, 12, 17), None),
+        ("El Paso flight tomorrow 6am", date(2026, 12, 17), None),
+        ("Surgery on 12 March, no aspirin for three days beforehand", date(2027, 3, 12), None),
         ("Flying to Oslo 4-8 January.", date(2027, 1, 4), date(2027, 1, 8)),
     ],
 )
 def test_a_plan_has_its_days(inferred, text, about, ends):
     assert kind_and_days(inferred(text)) == ("plan", about, ends)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Woke up today at 6",
+        "From today standup is at 9:30",
+        "Headache since 9am today",
+        "My passport expires on 11 February 2027, it is in the fire safe",
+    ],
+)
+def test_what_happened_or_outlasts_its_day_is_no_plan(inferred, text):
+    assert inferred(text).kind != "plan"
 
 
 @pytest.mark.parametrize("text", ["Feeling tired and a bit sick today.", "Still stuck in traffic, running late."])
