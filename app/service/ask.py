@@ -4,7 +4,7 @@ from datetime import date, tzinfo
 
 from msgspec.structs import replace
 
-from ..api.replies import AskReply, FoundNote, TextForm
+from ..api.replies import AskReply, FoundNote
 from ..api.text import tokens
 from ..domain.filters import GivenFilter
 from ..language.secrets import without_secrets
@@ -27,7 +27,7 @@ def ask(
     top_k: int = 3,
     budget: int | None = None,
     strict: bool = False,
-    passages: bool = False,
+    passages: bool = True,
     review: bool = False,
     now: date | None = None,
     tz: tzinfo | None = None,
@@ -63,8 +63,7 @@ def ask(
     if review and kept:
         first = next(hit.candidate.note for hit in hits if hit.candidate.note.id == kept[0].id)
         kept[0] = replace(kept[0], **shown_fields(review_for_use(memory, first), as_of))
-    form: TextForm = "passages" if passages else "marked" if strict or as_of.is_adaptive else "plain"
-    return AskReply(without_secrets(q) if strict else q, kept, len(notes) - len(kept), warnings, form)
+    return AskReply(without_secrets(q) if strict else q, kept, len(notes) - len(kept), warnings)
 
 
 def _within_budget(notes: list[FoundNote], budget: int, passages: bool) -> list[FoundNote]:

@@ -10,6 +10,7 @@ from ..api.replies import Briefing
 from ..domain.curve import AsOf, is_spent
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import PROJECT, Note
+from ..domain.warnings import CodedWarning
 from ..language.secrets import shows_secret
 from . import OpenMemory
 from .heartbeat import DUE_WITHIN
@@ -22,7 +23,9 @@ _PASSING_FOR = timedelta(days=3)
 _SHARES = {"pinned": 1.0, "core": 0.68, "unclassified": 0.68, "project": 0.8, "plans": 0.92, "passing": 1.0}
 _SHORTEST_LINE = 8  # tokens
 _MOST_READ = 200
-_UNCLASSIFIED = "Some notes wait for the embedding model to classify them, and were chosen by their score."
+_UNCLASSIFIED = CodedWarning(
+    "pending", "Some notes wait for the embedding model to classify them, and were chosen by their score."
+)
 
 
 def briefing(

@@ -40,13 +40,13 @@ def test_it_finds_by_meaning_with_no_word_in_common(api):
 
 
 def test_it_returns_nothing_when_nothing_is_relevant(api):
-    assert api.get("/ask?q=What+is+a+Hilbert+space").json == {
-        "text_form": "plain",
-        "query": "What is a Hilbert space",
-        "notes": [],
-        "omitted": 0,
-        "warnings": [],
-    }
+    reply = api.get("/ask?q=What+is+a+Hilbert+space").json
+    assert (reply["query"], reply["notes"], reply["omitted"], reply["warnings"]) == (
+        "What is a Hilbert space",
+        [],
+        0,
+        [],
+    )
 
 
 def test_one_good_note_is_not_padded_with_unrelated_ones(api):
@@ -128,7 +128,7 @@ class TestWithAndWithoutTheModel:
         lines = api.get("/ask?q=Where+do+I+work&format=text").text.splitlines()
         assert [line.partition(" ")[2] for line in lines[:2]] == [
             "(2026-09-15) I now work at Globex",
-            "(2026-06-17) I work at Acme",
+            f"(2026-06-17) I work at Acme (in doubt: see {lines[0].partition(' ')[0]})",
         ]
         api.remember("I work at Acme")
         assert api.ask("Where do I work?")[:2] == ["I work at Acme", "I now work at Globex"]
@@ -258,7 +258,7 @@ def test_the_original_is_searched_quoted_and_charged_to_the_budget(open_api):
     line = f"[{note['id']}] (2026-06-17) Chose Postgres for the queue"
     assert api.get("/ask?q=Redis&format=text").text == f'{line} (from: "Redis lost jobs on restart.")'
     assert api.get("/ask?q=Postgres+queue&format=text").text == line
-    assert api.get("/ask?q=Postgres&budget=10").json["omitted"] == 1
+    assert api.get("/ask?q=Postgres&budget=10&passages=false").json["omitted"] == 1
 
 
 def test_in_text_a_note_is_one_line_and_cannot_pose_as_another(api):
@@ -349,7 +349,7 @@ def test_a_passage_stands_for_a_long_note_in_the_text_and_the_budget(api):
     assert fact in note["passage"]
     assert note["passage"] in note["text"]
     assert len(api.get("/ask?q=spare+key&passages=true&format=text&top_k=1").text) < 300
-    assert "passage" not in found(api, "Where is the spare key?")[0]
+    assert "passage" not in found(api, "Where is the spare key?", passages=False)[0]
 
 
 class TestPrompts:
