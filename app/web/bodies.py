@@ -1,24 +1,19 @@
 """Receiving a request's body whole, within a limit."""
 
-from io import SEEK_END, BytesIO
+from io import SEEK_END
+from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from flask import request
 from gunicorn.http.errors import ParseException
-from werkzeug.exceptions import ClientDisconnected
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from ..domain.errors import Invalid, TooLarge, Unavailable
 
 BODY = "ebbnote.body"  # its key in the WSGI environment. It is closed when the request ends.
 _PIECE = 2**14
 _CUT_SHORT = "The body was cut short or its chunks are broken, so nothing was done. Send it again."
-
-
-def check_length(limit: int, length: int | None) -> None:
-    if length is not None and length > limit:
-        size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit // 2**10} KiB"
-        raise TooLarge(f"The body is over the limit of {size}. Send it in parts, or use `ebbnote import`.")
 
 
 def read_body(limit: int) -> bytes:
@@ -29,27 +24,27 @@ def read_body(limit: int) -> bytes:
 
 def receive(limit: int) -> IO[bytes]:
     """Wait for the whole body. All but a short one waits in a nameless file, so that slow uploads cost no memory."""
+    check_length(limit, request.content_length)
     body: IO[bytes] | None = request.environ.get(BODY)
     if body is None:
-        check_length(limit, length := request.content_length)
+        body = request.environ[BODY] = SpooledTemporaryFile(_PIECE)  # noqa: SIM115
+        request.max_content_length = limit + 1  # one byte more tells that a chunked body is too long
         try:
-            is_short = length is not None and length <= _PIECE
-            body = request.environ[BODY] = BytesIO() if is_short else SpooledTemporaryFile(_PIECE)  # noqa: SIM115
-            # Past the limit, one piece tells that a chunked body is too long.
-            while body.tell() != length and body.tell() <= limit and (piece := _next_piece()):
-                body.write(piece)
+            copyfileobj(request.stream, body, _PIECE)
             body.flush()
+        except RequestEntityTooLarge:
+            check_length(limit, body.tell())
+        except (ClientDisconnected, ParseException):
+            raise Invalid(_CUT_SHORT) from None
         except OSError as error:
             raise Unavailable(f"Cannot write a temporary file: {error.strerror}. Point TMPDIR elsewhere.") from None
-        # gunicorn hands over what it got before the client hung up, and the start of a text would pass for all of it.
-        if body.tell() < (length or 0):
-            raise Invalid(_CUT_SHORT)
-    check_length(limit, body.seek(0, SEEK_END))
+    # gunicorn hands over what it got before the client hung up, and the start of a text would pass for all of it.
+    if body.seek(0, SEEK_END) < (request.content_length or 0):
+        raise Invalid(_CUT_SHORT)
     return body
 
 
-def _next_piece() -> bytes:
-    try:
-        return request.stream.read(_PIECE)
-    except (ClientDisconnected, OSError, ParseException):
-        raise Invalid(_CUT_SHORT) from None
+def check_length(limit: int, length: int | None) -> None:
+    if length is not None and length > limit:
+        size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit // 2**10} KiB"
+        raise TooLarge(f"The body is over the limit of {size}. Send it in parts, or use `ebbnote import`.")

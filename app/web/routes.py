@@ -7,6 +7,7 @@ from flask import Blueprint, Response, request
 
 from .. import operations
 from ..api import replies, schemas
+from ..domain.errors import Invalid
 from ..operations import Operation
 from . import access, import_export, inputs, limits
 from .outputs import as_json, as_text
@@ -57,4 +58,7 @@ def _given(operation: Operation[Any]) -> dict[str, Any]:
     # Some clients send a body with GET, and a field that was ignored would mislead them.
     if operation is operations.IMPORT or (operation.method == "GET" and not request.content_length):
         return query
-    return inputs.merged(query, inputs.body_fields(plain_text_as="text" if operation is operations.REMEMBER else None))
+    body = inputs.body_fields(plain_text_as="text" if operation is operations.REMEMBER else None)
+    if twice := sorted(query.keys() & body.keys()):
+        raise Invalid.of_fields({name[:64]: ["Given both in the URL and in the body."] for name in twice[:10]})
+    return query | body

@@ -26,7 +26,15 @@ def multipart(value):
         {"data": TEA.encode("latin-1"), "content_type": "application/json; charset=ISO-8859-1"},
         {"data": "text=Th%C3%A9+%3D+5+%26+more&tags=a&tags=b&pinned=true", "content_type": FORM},
         {"data": {"text": "Thé = 5 & more", "tags": "a, b", "pinned": "1"}, "content_type": "multipart/form-data"},
-        {"data": "Thé = 5 & more", "content_type": "text/plain", "query_string": "tags=a,b&pinned=true"},
+        *(
+            {"data": "Thé = 5 & more".encode(codec), "content_type": label, "query_string": "tags=a,b&pinned=true"}
+            for codec, label in [
+                ("utf-8", "text/plain"),
+                ("utf-16", "text/plain"),
+                ("utf-8-sig", "text/plain; charset=utf-8"),
+                ("cp1252", "text/plain; charset=windows-1252"),
+            ]
+        ),
         {"json": json.loads(TEA) | {"score": None, "replaces": None, "created": None}},
     ],
 )

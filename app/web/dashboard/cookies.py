@@ -20,13 +20,12 @@ from .. import access
 LIFE = timedelta(days=30)
 
 _SESSION = re.compile(r"(\d{1,12})\.[\w-]{22}(\.[0-9a-f]{64})?", re.ASCII)
-_SESSION_NAME = "pass"  # as released, so that an upgrade signs nobody out
 _NOTICE_LIFE = timedelta(minutes=1)
 _MOST_NOTICE = 3200  # bytes. By default nginx takes 4 KiB for all the headers of a reply.
 
 
 def signed_in() -> Grant | None:
-    held = _SESSION.fullmatch(_read(_SESSION_NAME))
+    held = _SESSION.fullmatch(_read("session"))
     if not held or not held[2] or int(held[1]) <= access.service().clock().timestamp():
         return None
     claim, _, signature = held[0].rpartition(".")
@@ -38,7 +37,7 @@ def new_session(grant: Grant | None = None) -> str:
     """Always a new one, so that a session planted before the sign-in is worth nothing after it."""
     claim = f"{int((access.service().clock() + LIFE).timestamp())}.{secrets.token_urlsafe(16)}"
     issued = g.new_session = f"{claim}.{_sign(grant.token, claim)}" if grant else claim
-    _write(_SESSION_NAME, issued, LIFE)
+    _write("session", issued, LIFE)
     return issued
 
 
@@ -76,7 +75,7 @@ def is_https() -> bool:
 
 
 def _session() -> str:
-    held: str = g.get("new_session") or _read(_SESSION_NAME)
+    held: str = g.get("new_session") or _read("session")
     return held if _SESSION.fullmatch(held) else new_session()
 
 

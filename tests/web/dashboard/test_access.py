@@ -73,7 +73,7 @@ def test_the_cookie_is_guarded_holds_no_token_and_opens_only_the_dashboard(locke
     assert "owner-secret" not in cookie
     assert is_in(locked)
     assert [locked.get("/notes").status_code, locked.post("/mcp", json={}).status_code] == [401, 401]
-    as_token = {"Authorization": f"Bearer {locked.get_cookie('ebbnote-pass').value}"}
+    as_token = {"Authorization": f"Bearer {locked.get_cookie('ebbnote-session').value}"}
     assert locked.get("/notes", headers=as_token).status_code == 401
     send(locked, "sign-out")
     assert not is_in(locked)
@@ -81,17 +81,17 @@ def test_the_cookie_is_guarded_holds_no_token_and_opens_only_the_dashboard(locke
 
 def test_the_cookie_is_secure_behind_https_and_named_by_port(locked):
     page = locked.get("/dashboard/sign-in", headers={"X-Forwarded-Proto": "https", "Host": "notes.example:8443"})
-    assert page.headers["Set-Cookie"].startswith("ebbnote-pass-8443=")
+    assert page.headers["Set-Cookie"].startswith("ebbnote-session-8443=")
     assert "Secure" in page.headers["Set-Cookie"]
 
 
 def test_the_cookie_outlives_the_process_but_not_the_token_or_a_month(locked, open_api, clock):
     sign_in(locked, "owner-secret")
-    cookie, csrf = locked.get_cookie("ebbnote-pass").value, form_key(locked)
+    cookie, csrf = locked.get_cookie("ebbnote-session").value, form_key(locked)
 
     def holding(cookie, **env):
         other = open_api(**TOKENS | env)
-        other.set_cookie("ebbnote-pass", cookie)
+        other.set_cookie("ebbnote-session", cookie)
         return other
 
     assert holding(cookie).post("/dashboard/remember", data={"csrf": csrf, "text": "Tea"}).status_code == 303
