@@ -16,8 +16,7 @@ CUT, PRIVATE = "[…]", "[private]"
 
 _WORD = re.compile(r"[^\W_]+")
 # Scripts without spaces have no word boundaries, so a repeat may start at any letter outside ASCII.
-_UNIT = re.compile(r"\[secret\]|\[private\]|([A-Za-z0-9]+|[^\W_])")
-_LONGEST_FINGERPRINTED = 64
+_UNIT = re.compile(r"\[secret\]|\[private\]|([A-Za-z0-9]+|[^\W_])[!@#$%^&]*")
 
 
 class Keepable(NamedTuple):
@@ -34,14 +33,14 @@ def keepable(prompt: str, reply: str = "", hidden: Collection[str] = ()) -> Keep
     typed = without_wrappers(prompt)
     if is_off_the_record(typed) or asks_to_forget(typed):
         return None
-    public = without_private(typed).strip()
-    if not public:
+    public, private = split_private(typed)
+    secrets = _secret_fingerprints(public)
+    kept_prompt, prompt_was_cut = _kept(public, secrets, set(), _start_and_end)
+    if not kept_prompt:
         return None
-    kept_prompt, prompt_was_cut = _fitted(without_secrets(public), _start_and_end)
-    answer = without_secrets(without_private(without_wrappers(reply)).strip())
-    if answer and (hidden or kept_prompt != typed.strip()):
-        answer = _without_repeats(answer, {*hidden, *hidden_in(prompt)})
-    kept_reply, reply_was_cut = _fitted(answer, _end)
+    answer = without_private(without_wrappers(reply))
+    from_prompt = {*hidden, *secrets, *_private_fingerprints(public, private)}
+    kept_reply, reply_was_cut = _kept(answer, _secret_fingerprints(answer), from_prompt, _end)
     return Keepable(kept_prompt, kept_reply, prompt_was_cut or reply_was_cut)
 
 
@@ -52,43 +51,55 @@ def hidden_in(prompt: str) -> list[str]:
     them private, and only until the reply has come.
     """
     public, private = split_private(without_wrappers(prompt))
-    private_words = set(_WORD.findall(private.lower())) - set(_WORD.findall(public.lower())) - STOP_WORDS
-    found = {_fingerprint(PRIVATE, word) for word in private_words if len(word) > 1}
-    for secret in secrets_in(public):
+    return sorted(_secret_fingerprints(public) | _private_fingerprints(public, private))
+
+
+def _kept(text: str, secrets: set[str], hidden: set[str], cut: Callable[[str], str]) -> tuple[str, bool]:
+    text, was_cut = without_wrappers(without_secrets(text) if secrets else text), False
+    while True:
+        if len(text) > MOST_CHARACTERS:
+            text, was_cut = cut(text), True
+        if was_cut or secrets or hidden:  # what a cut leaves of a word may look like a secret
+            text = without_secrets(_without_repeats(text, secrets | hidden))
+        if len(text) <= MOST_CHARACTERS:
+            return text, was_cut
+
+
+def _secret_fingerprints(text: str) -> set[str]:
+    """Of each secret, and of its long parts, since a key is often repeated without its prefix."""
+    found = set()
+    for secret in secrets_in(text):
         words = _WORD.findall(secret.lower())
-        pieces = ["".join(words), *(word for word in words if len(word) >= 12)]
-        found |= {_fingerprint(MASK, piece) for piece in pieces if len(piece) > 2}
-    return sorted(found)
+        found |= {_fingerprint(MASK, piece) for piece in ("".join(words), *(word for word in words if len(word) >= 12))}
+    return found
+
+
+def _private_fingerprints(public: str, private: str) -> set[str]:
+    """A reply rewords what it repeats, so each word counts that was said only in private."""
+    words = set(_WORD.findall(private.lower())) - STOP_WORDS
+    words -= set(_WORD.findall(public.lower())) if words else set()
+    return {_fingerprint(PRIVATE, word) for word in words}
 
 
 def _fingerprint(mask: str, letters: str) -> str:
     return f"{mask} {len(letters)} {zlib.crc32(letters.encode()) & 0xFFFFF:05x}"
 
 
-def _without_repeats(reply: str, hidden: set[str]) -> str:
+def _without_repeats(text: str, hidden: set[str]) -> str:
     """Only letters and digits are compared, so a repeat is found in another case or with other punctuation."""
-    if not hidden:
-        return reply
-    shapes = sorted({(int(size), mask) for mask, size, _ in map(str.split, hidden)}, reverse=True)
-    units = [unit for unit in _UNIT.finditer(reply, max(len(reply) - 4 * MOST_CHARACTERS, 0)) if unit[1]]
-    letters = "".join(unit[0].lower() for unit in units)
-    starts = list(accumulate((len(unit[0].lower()) for unit in units), initial=0))
+    shapes = sorted({(int(size), mask) for mask, size, _ in map(str.split, hidden) if int(size) > 1}, reverse=True)
+    units = [unit for unit in _UNIT.finditer(text) if unit[1]] if shapes else []
+    letters = "".join(unit[1].lower() for unit in units)
+    starts = list(accumulate((len(unit[1].lower()) for unit in units), initial=0))
     ends = {offset: unit.end() for offset, unit in zip(starts[1:], units, strict=True)}
     pieces, position = [], 0
     for unit, start in zip(units, starts, strict=False):
         for size, mask in shapes if unit.start() >= position else ():
             if start + size in ends and _fingerprint(mask, letters[start : start + size]) in hidden:
-                pieces += [reply[position : unit.start()], mask]
+                pieces += [text[position : unit.start()], mask]
                 position = ends[start + size]
                 break
-    return "".join(pieces) + reply[position:]
-
-
-def _fitted(text: str, cut: Callable[[str], str]) -> tuple[str, bool]:
-    was_cut = len(text) > MOST_CHARACTERS
-    while len(text) > MOST_CHARACTERS:
-        text = without_secrets(cut(text))  # what a cut leaves of a word may look like a secret
-    return text, was_cut
+    return "".join(pieces) + text[position:]
 
 
 def _start_and_end(prompt: str) -> str:

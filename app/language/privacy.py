@@ -1,74 +1,89 @@
 """The ways in which a user says that something is not to be kept. tests/language/test_privacy.py has examples."""
 
-# ruff: noqa: E501
 import re
 
-from .secrets.rule import Rule
+from .secrets.rule import Rule, Rules, Text
 
-_CLAUSE_START = r"(?:^|[.,;:!?(\[*_\"—–]|\s-)\s{0,3}(?:(?:and|but|so|also|ok|okay|now|just|please|pls|strictly)\s){0,3}"
-_CLAUSE_END = r"(?=\s{0,3}(?:$|[.,;:!?)\]*\"…—–]|-\s)|\s(?:but|and|please|pls|ok|okay|though|because|for\snow|i)\b)"
+_CLAUSE_START = r"""(?:^|[.,;:!?()\[*_"—–>]|\s-)\s*(?:(?:and|but|so|also|ok|okay|now|just|please|pls|btw)\s)*"""
+_CLAUSE_END = r"""(?=\s{0,3}(?:$|[.,;:!?()\]*"…—–]|-\s|[^\x00-\x7f])
+    |\s(?:but|and|please|pls|ok|okay|though|because|for\snow|i|my|we)\b)"""
 _TALK = r"(?:conversation|chat|message|prompt|exchange|session|part|bit|one|question|info|information|stuff|details?)"
-_THIS = rf"(?:(?:(?:any|all)\s(?:of\s)?)?(?:this|that|these|it|the\sfollowing)(?:\snext)?(?:\s{_TALK})?(?:\sall)?)"
-_WHAT_I_SAY = r"(?:(?:what|anything|everything)\s(?:i|we|follows)\b[^.,;:!?\n]{0,30}?)"
-_DO_NOT = r"(?<!\bi\s)(?<!\bwe\s)(?<!\byou\s)\b(?:don'?t|do\snot|never|no\sneed\sto|not\s(?:want\syou\s)?to|rather\syou\sdidn'?t|don'?t\swant\syou\sto)"
-_MEMORY = r"(?:(?:your|the|my|any|long-term)\s){0,2}(?:memory|memories|ebbnote|notebook)|your\s(?:notes|records)"
-_BETWEEN_US = r"between\s(?:us(?:\stwo)?|ourselves|the\stwo\sof\sus|(?:you|u)\s(?:and|&)\s(?:me|i)|me\sand\syou)\b"
+_THIS = rf"""(?: (?:(?:any|all)\s(?:of\s)?)? (?:this|that|these|it|the\sfollowing) (?:\snext)? (?:\s{_TALK})? (?:\sall)?
+    | (?:what|anything|everything)\s(?:i|we|follows|here|below)\b[^.,;:!?\n]{{0,30}}?)"""
+_DO_NOT = r"""(?<!\bi\s)(?<!\bwe\s)(?<!\bthey\s)\b(?:don'?t|do\snot|never|no\sneed\sto|not\sto)\s(?:ever\s|\w+\sor\s)?
+    | rather\syou\s(?:didn'?t|not)\s | don'?t\swant\syou\sto\s"""
+_MEMORY = r"(?:(?:(?:your|the|my|any|long-term)\s){0,2}(?:memory|memories|ebbnote)|your\s(?:notes|notebook|records))"
+_BETWEEN_US = """between us, between us two, between ourselves, between the two of us, between you and me,
+    between you and i, between me and you, between u and me"""
+_CODE_AND_THEN = r"\b(?:method|function|field|class|variable|member|property|constructor|repo|bucket)[^.!?\n]*"
+_PRIVATE = rf"(?:as\s)?(?:strictly\s|totally\s)?(?:private|confidential|(?:a\s)?secret){_CLAUSE_END}"
+_TAKEN_FROM = r"\b(?:read|pull|strip|grab|copy|get|take)s?\s(?:the|an?|its)\s(?:\w+\s){1,2}|based\s"
+_ORDER = rf"{_CLAUSE_START}|\b(?:please|pls|you(?:\sto|\scan|\sshould|\smust)?|ebbnote|actually)\s"
+_NOT_FOR_NOW = r"(?![^.!?\n]{0,80}\bfor\s(?:now|the\smoment|a\s(?:moment|second|minute))\b)"
 
-_OFF_THE_RECORD = (
-    Rule("record", r"\boff[\s-](?:the[\s-])?record\b(?![\s-](?:id|type|button|player|count|set|object|label)s?\b)"),
-    Rule("record", rf"\bnot\sfor\sthe\srecord{_CLAUSE_END}"),
+# Each rule's labels are the words that it starts from. Its pattern follows them, and `after` precedes them.
+_OFF_THE_RECORD = Rules(
     Rule(
-        "between",
-        rf"(?:{_CLAUSE_START}|\b(?:stays?|remains?|just|strictly|this\sis|that's)\s){_BETWEEN_US}(?!-|\s(?:and|east|west)\b)",
+        "off the record, off record",
+        r"(?![\s_-](?:id|type|button|player|count|set|object|label)s?\b)",
+        not_after=_TAKEN_FROM,
+    ),
+    Rule("not for the record, for your eyes only, this stays here", _CLAUSE_END),
+    Rule(
+        _BETWEEN_US,
+        r"(?![-_]|\s(?:and\s(?!i\b|don)|east|west))",
+        after=rf"{_CLAUSE_START}|\b(?:stays?|remains?|just|strictly|(?:this|that|it)(?:\sis|'s)|keep\s{_THIS})\s",
+    ),
+    Rule("keep", rf"\s{_THIS}\s(?:to\syourself|under\swraps|off\sthe\sbooks|on\sthe\sdown.?low|out\sof\s{_MEMORY})"),
+    Rule("keep, treat", rf"\s(?!it\s){_THIS}\s(?:{_PRIVATE}|quiet)"),
+    Rule("keep, treat", rf"\sit\s(?:all\s)?{_PRIVATE}", not_after=_CODE_AND_THEN),
+    Rule("save, store, record, note, keep, log", rf"\s(?!it\b){_THIS}(?:\sanywhere)?{_CLAUSE_END}", after=_DO_NOT),
+    Rule("write, note", rf"\s{_THIS}\sdown", after=_DO_NOT),
+    Rule(
+        "save, store, keep, put, add, commit, write",
+        rf"\s{_THIS}\s(?:in|into|to)\s{_MEMORY}{_CLAUSE_END}",
+        after=_DO_NOT,
+    ),
+    Rule("make a note of, take notes, tell anyone, tell anybody", "", after=_DO_NOT),
+    Rule("share, repeat", rf"\s{_THIS}\s(?:(?:with|to)\sany(?:one|body)|anywhere)", after=_DO_NOT),
+    Rule("remember, memorize, memorise", rf"\s{_THIS}", after=_DO_NOT),
+    Rule("not for", rf"\s{_MEMORY}{_CLAUSE_END}"),
+    Rule(
+        "want",
+        rf"\s{_THIS}\s(?:to\sbe\s)?(?:remembered|saved|stored|recorded|kept){_CLAUSE_END}",
+        after=r"(?:n'?t|not)\s",
     ),
     Rule(
-        "keep",
-        rf"""\bkeep\s(?:{_THIS}|{_WHAT_I_SAY})\s(?:just\s|strictly\s)?
-        (?:{_BETWEEN_US}|to\syourself|under\swraps|off\sthe\sbooks|out\sof\s(?:{_MEMORY})
-          |(?:private|confidential|(?:a\s)?secret){_CLAUSE_END})""",
+        "private, confidential",
+        _CLAUSE_END,
+        after=rf"\b(?:this|the\sfollowing|what\sfollows)(?:\s{_TALK})?\s(?:is|stays)\s(?:all\s|strictly\s)?",
     ),
+    Rule("private, privately, confidential", r"\s?[:,\])—–]", after=r"\A[\s(\[*]*"),
     Rule(
-        "remember memori save store record note keep log retain write",
-        rf"""{_DO_NOT}\s(?:ever\s)?(?:\w+\sor\s)?(?:remember|memori[sz]e|save|store|record|note|keep|log|retain|write)
-        \s(?:(?!it\b){_THIS}|{_WHAT_I_SAY})(?:\s(?:down|anywhere))?{_CLAUSE_END}""",
+        "confidentially, in confidence, in strict confidence", _CLAUSE_END, after=rf"{_CLAUSE_START}|\b(?:you|this)\s"
     ),
-    Rule("remember memori", rf"{_DO_NOT}\s(?:remember|memori[sz]e)\b"),
-    Rule(
-        "memor ebbnote notebook your",
-        rf"{_DO_NOT}\s(?:save|store|keep|put|add|commit|write)\s{_THIS}\s(?:in|into|to)\s(?!memory\s\w)(?:{_MEMORY})",
-    ),
-    Rule("memor ebbnote notebook your", rf"\bnot\sfor\s(?:{_MEMORY}){_CLAUSE_END}"),
-    Rule(
-        "private confiden",
-        rf"\b(?:this|the\sfollowing|what\sfollows)(?:\s{_TALK})?\s(?:is|stays)\s(?:all\s|strictly\s)?(?:private|confidential){_CLAUSE_END}",
-    ),
-    Rule(
-        "confiden", rf"(?:{_CLAUSE_START}|\b(?:you|this)\s)(?:confidentially|in\s(?:strict\s)?confidence){_CLAUSE_END}"
-    ),
-    Rule("private confiden", r"\A\W{0,3}(?:private|privately|confidential)\s?[:,\])—–]"),
-    Rule("tell share", rf"{_DO_NOT}\s(?:tell\sany(?:one|body)|share\s{_THIS}\swith\sany(?:one|body))\b"),
-    Rule("eyes", r"\bfor\syour\seyes\sonly\b"),
 )
-_ORDER = rf"(?:{_CLAUSE_START}|\b(?:please|pls|you(?:\sto|\scan|\sshould|\smust)?|ebbnote|actually)\s)"
-_ASKS_TO_FORGET = (
+_ASKS_TO_FORGET = Rules(
     Rule(
         "forget",
-        rf"""{_ORDER}forget\s(?![^.!?\n]{{0,80}}\bfor\s(?:now|the\smoment|a\s(?:moment|second|minute))\b)
-        (?:(?:all\s)?about\s)?(?:(?:what|that|everything|anything|all|where|who|when)\s(?:i|we|you|my|our|about)\b
-          |that\s\w+\s(?:is|was|has|had)\b|(?:everything|her|him|me){_CLAUSE_END}|(?:i|my)\b|--mentioning
-          |(?:the\s|that\s|this\s|any\s|all\s)?(?:last\s)?(?:notes?|memory|memories|facts?|conversations?|mentions?)\b)""",
+        rf"""{_NOT_FOR_NOW}\s(?:(?:all\s)?about\s)?
+        (?: (?:what|that|everything|anything|all|where|who|when)\s(?:i|we|you|my|our|about)\b
+          | that\s\w+\s(?:is|was|has|had)\b | (?:i|my)\b | --mentioning
+          | (?:everything|her|him|me|(?-i:[A-Z][a-z]+(?:\s[A-Z][a-z]+)?))(?:\s(?:completely|entirely|please))?(?:[.!]|$)
+          | (?:(?:the|that|this|any|all|every|last)\s){{0,2}}(?:note|memory|memorie|fact|conversation|mention)s?\b)""",
+        after=_ORDER,
     ),
     Rule(
-        "memor ebbnote notebook your",
-        rf"\b(?:forget|delete|erase|remove|wipe|purge|drop|scrub)\s[^.!?\n]{{0,80}}?\bfrom\s(?!(?:the\s)?memory\s\w)(?:{_MEMORY})\b",
+        "forget, delete, erase, remove, wipe, purge, drop, scrub",
+        rf"\s[^.!?\n]{{0,80}}?\bfrom\s(?!memory\s\w){_MEMORY}\b",
     ),
     Rule(
-        "delete erase remove wipe purge",
-        rf"""{_ORDER}(?:delete|erase|remove|wipe|purge)\s(?:(?:what|everything|anything|all)\s(?:that\s)?
-          (?:you\s(?:know|remember|have|saved|stored)|i\s(?:just\s)?(?:said|told))
-          |(?:(?:the|that|your|all|any|every)\s){{1,2}}(?:notes?|memory|memories)\s(?:about|that|of|on)\b)""",
+        "delete, erase, remove, wipe, purge",
+        r"""\s(?:(?:what|everything|anything|all)\s(?:that\s)?(?:you\s(?:know|remember|have)|i\s(?:just\s)?(?:said|told))
+        | (?:(?:the|that|your|all|any|every)\s){1,2}(?:notes?|memory|memories)\s(?:about|that|of|on)\b)""",
+        after=_ORDER,
     ),
-    Rule("remembering", r"\bstop\sremembering\b"),
+    Rule("stop remembering", ""),
 )
 
 _PRIVATE_TAG = re.compile(r"(?<!`)<(/?)private\s*>|<(/?)private\s*>(?!`)", re.IGNORECASE)
@@ -83,9 +98,8 @@ def asks_to_forget(prompt: str) -> bool:
     return _says(_ASKS_TO_FORGET, prompt)
 
 
-def _says(rules: tuple[Rule, ...], prompt: str) -> bool:
-    lowered = prompt.lower().replace("’", "'")
-    return any(any(rule.matches(lowered, lowered)) for rule in rules)
+def _says(rules: Rules, prompt: str) -> bool:
+    return any(rules.spans(Text(prompt.replace("’", "'"))))
 
 
 def without_private(text: str) -> str:

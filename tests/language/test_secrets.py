@@ -1,10 +1,20 @@
 """Secrets here are joined from pieces, so that no scanner takes this file for a leak."""
 
+import random
+import re
+import string
+import uuid
+from pathlib import Path
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from app.distill.keywords import keywords
 from app.language.secrets import has_secret, without_secrets
 
+LINES = Path(__file__).with_name("secrets.txt").read_text("utf-8").splitlines()
+EXAMPLES = [line.replace("\\n", "\n").replace("¦", "") for line in LINES if line and not line.startswith("# ")]
 BODY = "Zx9Qw7" * 6
 PREFIXES = (
     "sk-ant-api03- sk- sk-proj- ghp_ gho_ github_pat_ glpat- AIza xoxb-12- xapp-1- sk_live_ rk_test_ hf_ npm_ pypi-AgE"
@@ -25,56 +35,40 @@ def test_a_key_is_known_by_its_format_and_gives_no_tag(key, form):
     assert keywords(form.format(key)) == keywords(form.format(""))
 
 
-@pytest.mark.parametrize(
-    ("form", "secret"),
-    [
-        ("postgres://app:{}@db.example.org:5432/shop", "pelican"),
-        ("redis://:{}@cache", "p@ss/w0rd"),
-        ("Authorization: Bearer {}", BODY),
-        ("curl -H 'authorization: Basic {}'", BODY + "=="),
-        ("My password is {}.", "hunter2"),
-        ("the wifi password is {}", "sunflower"),
-        ("The password for the staging box is {}, keep it safe", "Tr0ub4dor&3"),
-        ("I changed my password to {} today", "maple77leaf"),
-        ("Password: {}\nUser: ana", "maple!leaf"),
-        ("**Password:** {}", "maple77"),
-        ("log in with password {} please", "maple77leaf"),
-        ("The passphrase is {}. Thanks", "purple horse battery staple"),
-        ('{{"password": {}}}', '"two words"'),
-        ("my card PIN is {}", "4821"),
-        ("export API_KEY={}", "abcdefghijkl"),
-        ("DB_PASS={} make run", "maple77"),
-        ("aws_secret_access_key = {}", BODY + "/+ab"),
-        ("the api key is {}", "3f2b8c1e-9d4a-4b7e-8c21-5a6f0e9d1b34"),
-        ("https://example.org/feed?token={}", BODY * 20),
-        ("the key is {}", BODY),
-        ("{}", "-----BEGIN " + f"PRIVATE KEY-----\n{BODY}"),
-    ],
-    ids=lambda value: value[:24],
-)
-def test_a_labelled_secret_is_masked_once(form, secret):
-    masked = without_secrets(form.format(secret))
-    assert masked == form.format("[secret]")
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example[:40])
+def test_each_secret_is_masked_and_all_else_stays(example):
+    masked = without_secrets(re.sub("[«»]", "", example))
+    assert masked == re.sub("«[^»]*»", "[secret]", example)
     assert not has_secret(masked)
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "The key is under the mat",
-        "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8",
-        "The cache key is 3f2b8c1e-9d4a-4b7e-8c21-5a6f0e9d1b34",
-        "My password is in 1Password, and the wifi password is on the fridge",
-        "The password is too short. The password was changed. Password: required",
-        "The password manager is Bitwarden",
-        "The secret is patience, and the token is valid for 3600s",
-        "Set API_KEY=$API_KEY or API_KEY=<your key>, and token = os.environ['TOKEN']",
-        "The API key is stored in Vault; max_tokens=20000000",
-        "postgres://app:${PASSWORD}@db and http://localhost:8080/@ana",
-        "She is the bearer of bad news, and uses Bearer authentication",
-        "Use sk-learn-style-estimators with hf_hub_download and npm_config_registry",
-        "def login(password: str): pin to 2024",
-    ],
+    ("form", "secret"),
+    [("https://example.org/feed?token={} ok", BODY * 20), ("{}", "-----BEGIN " + f"PRIVATE KEY-----\n{BODY}")],
+    ids=["long", "cut short"],
 )
-def test_ordinary_notes_hold_none(text):
-    assert not has_secret(text)
+def test_a_secret_is_masked_to_its_end(form, secret):
+    assert without_secrets(form.format(secret)) == form.format("[secret]")
+
+
+def test_random_values_are_masked_and_hashes_and_uuids_stay():
+    chance = random.Random(1)
+    values = ["".join(chance.choices(string.ascii_letters + string.digits, k=32)) for _ in range(200)]
+    assert sum(has_secret(f"zorblat: {value}") for value in values) >= 195
+    for _ in range(200):
+        assert not has_secret(f"see {chance.randbytes(20).hex()} and {uuid.UUID(bytes=chance.randbytes(16))}")
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from(EXAMPLES) | st.text(max_size=8), max_size=4), st.sampled_from(["\n", " ", ""]))
+def test_masking_twice_changes_nothing(examples, separator):
+    masked = without_secrets(re.sub("[«»]", "", separator.join(examples)))
+    assert without_secrets(masked) == masked
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from(EXAMPLES), max_size=4))
+def test_other_paragraphs_hide_no_secret(examples):
+    text = "İ → 鍵.\n\n" + "\n\n".join(examples)
+    masked = without_secrets(re.sub("[«»]", "", text))
+    assert masked.count("[secret]") >= text.count("«")

@@ -1,0 +1,108 @@
+"""Passwords: after a label, near a mention of one, beside a user's name, or by their look alone."""
+
+import re
+from collections.abc import Iterator
+
+from .labels import ASSIGNED, IS, OF_WHAT, REST_OF_NAME, STATED, VALUE, is_literal
+from .rule import Rule, Rules, Text, comes_after, compiled
+from .values import NAME_OF_NO_SECRET, holds_a_value, is_given, is_like_a_password, is_ordinary_word
+
+_PASSWORD = """*password, *passwd, *passphrase, *passcode, *pwd, pw, psk, requirepass, storepass, keypass, dbpass,
+    passwort, kennwort, mot de passe, *contraseña, senha, wachtwoord, *密码, *パスワード, *пароль"""
+_LOGIN = "login, logins, log in, logged in, sign in, signin, creds, credentials, account, username, wifi"
+_PEOPLE = "user, admin, root"
+
+_CLAUSE_END = r"""[.,;)"'。，] | \s{0,9}$ | [ ][-–—(] | [ ](?:and|but|so|for|if|btw|or|now|then|until|please|i)\b"""
+_GIVING = (
+    r"\b(?:with|using|use|enter|type|try)[ ](?:the[ ]|my[ ])? | \b(?:user|username|login|connect)[ ]\S+[ ](?:and[ ])?"
+)
+# The starts of words that follow "password" and are none, as in "password manager".
+_NO_VALUE = r"""(?:manage|reset|field|hash|polic|prompt|input|change|strength|protect|auth|login|recovery|rule|require
+    |valid|check|confirm|form|page|box|length|rotation|stor|file|vault|generator|support|grant|flow|feature|setting
+    |column|again|below|above|instead|first|here|too|later|twice|everywhere|combination|security|encryption|expir)"""
+_WORD_OF_A_PHRASE = r"(?!(?:the|not|too|and|for|with|\w+ed|\w+ly)\b)[a-z]{3,20}"
+_NAME_OF_A_SECRET = r"[a-z_.-]*(?:pass|pwd|secret|token|key|hash|cred)[a-z_.-]*!?"
+
+
+def _is_password(found: re.Match[str]) -> bool:
+    value = found["secret"]
+    if is_literal(found):
+        return is_given(value) and not (" " in value and "password" in value.lower())  # a form's label, or a message
+    return is_given(value) and not (compiled(_NAME_OF_A_SECRET).fullmatch(value) or is_ordinary_word(value))
+
+
+def _is_password_in_prose(found: re.Match[str]) -> bool:
+    """A plain word is the password only if the clause ends with it."""
+    is_word = re.search(r"\s[A-Za-z][a-z]*(?:['’-][a-z]+)?$", found[0]) and not found["quote"]
+    return _is_password(found) and bool(not is_word or compiled(_CLAUSE_END).match(found.string, found.end()))
+
+
+def _is_like_a_password(found: re.Match[str]) -> bool:
+    value, start = found["secret"], found.start("secret")
+    return is_like_a_password(value) and not comes_after(NAME_OF_NO_SECRET, found.string, start)
+
+
+RULES = (
+    Rule(_PASSWORD, STATED + VALUE, _is_password_in_prose),
+    Rule("*pass", REST_OF_NAME + ASSIGNED + VALUE, _is_password_in_prose, after=r"""[_"'-]|(?-i:[A-Z])"""),  # DB_PASS=x
+    Rule(f"{_PASSWORD}, pass", f"[ ]{VALUE}", _is_password, after=r"\s-[a-z-]*"),  # --password x
+    Rule("requirepass", f"[ ]{VALUE}", _is_password),
+    Rule("*password", rf"""(?:[ ]to)?[ (](?=["']){VALUE}""", _is_password),  # WITH PASSWORD 'x'
+    Rule("*auth", rf"""=?\(["'][^"'\n]{{1,60}}["'],[ ]?(?=["']){VALUE}""", _is_password),  # auth=("ana", "x")
+    Rule("password, pw", rf"[ ](?!{_NO_VALUE})(?=\S{{5}}){VALUE}", _is_password_in_prose, after=_GIVING),
+    Rule(
+        "password, pw",
+        f"{OF_WHAT}[ ]to[ ]{VALUE}",
+        _is_password_in_prose,
+        after=r"\b(?:changed?|set)[ ](?:\S+[ ]){0,3}",
+    ),
+    Rule(
+        "passphrase, password",
+        rf"{OF_WHAT}{IS}(?P<secret>{_WORD_OF_A_PHRASE}(?:[ ]{_WORD_OF_A_PHRASE}){{2,11}})(?=[.,;](?!\w)|[ ]?$)",
+        lambda found: not is_ordinary_word(found["secret"].split()[0]),
+    ),
+    Rule("add user, adduser, create user, u", rf"[ :]\S{{1,40}}[ ](?:[/-]p[ :])?{VALUE}", _is_like_a_password),
+    Rule("*@", rf"[\w-]{{1,60}}\.[a-z.]{{2,20}}(?:[ ]?/[ ]?|:){VALUE}", _is_like_a_password),  # ana@example.org / x
+    Rule("*:", r"(?P<secret>[^\s:@]{6,60})@[a-z][\w-]{1,60}[.:/]", _is_like_a_password),  # ana:x@example.org
+    Rule("*:", r"(?P<secret>[^\s:@]{1,200})@tcp\(", holds_a_value),  # Go's address of a MySQL server
+)
+
+_PASSWORD_MENTIONS = Rules(Rule(f"{_PASSWORD}, pass", "(?![a-z])"))
+_LOGIN_MENTIONS = Rules(
+    Rule(f"{_LOGIN}, {_PEOPLE}", r"(?![ ](?:page|form|screen|button|flow|table))(?=.{0,99}?[\d!@\#$%^&*])")
+)
+_REST_OF_SENTENCE = r"(?:[^\n.?]|[.?](?=\S)){0,80}\S{0,60}"
+_WORD = r"""["'`(]?(?P<secret>[^\s/:,;"'`()]{5,60}[^\s/:,;"'`().?])(?![^\s,;"'`).?])"""
+_WORD_BEFORE = rf"(?<!\S){_WORD}\S?[ ](?:is|as|for)[ ](?:\w+[ ]){{0,4}}\Z"
+_SECOND_OF_A_PAIR = rf"(?:[ ](?:/|key|p:)[ ]|(?<![\w/:.@-])/?[\w.@-]+[/:]){_WORD}"
+_SYMBOL_IN_A_WORD = re.compile(r"[!@#$%^&*](?<=[A-Za-z0-9].)(?:(?=[A-Za-z0-9])|(?<=\d.))")
+_STRONG_PASSWORD = r"""(?<![^\s:="'`(])(?-i:(?=\S{0,40}\d)(?=\S{0,40}[A-Z])(?=\S{0,40}[a-z]))
+    (?P<secret>[\w!@\#$%^&*+-]{8,40})(?![^\s"'`.,;)]|\.\w)"""
+
+
+def unlabelled(text: Text) -> Iterator[tuple[int, int]]:
+    """The spans of passwords that no label points at."""
+    candidates = (*_near_a_mention(text), *_strong(text.text))
+    return (found.span("secret") for found in candidates if _is_like_a_password(found))
+
+
+def _near_a_mention(text: Text) -> Iterator[re.Match[str]]:
+    for start, end in _PASSWORD_MENTIONS.spans(text):
+        yield from compiled(_WORD_BEFORE).finditer(text.text, max(start - 80, 0), start)
+        yield from _later_in_sentence(rf"[\s:]{_WORD}", text.text, end)
+    for start, end in _LOGIN_MENTIONS.spans(text):
+        yield from _later_in_sentence(_SECOND_OF_A_PAIR, text.text, end)
+        if text.lowered[start:end] not in _PEOPLE:
+            yield from _later_in_sentence(rf"[ ](?:with|and|using)[ ]{_WORD}", text.text, end)
+
+
+def _later_in_sentence(pattern: str, text: str, start: int) -> Iterator[re.Match[str]]:
+    rest = compiled(_REST_OF_SENTENCE).match(text, start)
+    return compiled(pattern).finditer(text, start, rest.end() if rest else start)
+
+
+def _strong(text: str) -> Iterator[re.Match[str]]:
+    """Words that have capitals, small letters, digits and symbols."""
+    for symbol in _SYMBOL_IN_A_WORD.finditer(text):
+        words = compiled(_STRONG_PASSWORD).finditer(text, max(symbol.start() - 40, 0), symbol.end() + 42)
+        yield from (word for word in words if word.start() <= symbol.start() < word.end())
