@@ -17,9 +17,12 @@ from .domain.note import MAX_STABILITY
 
 DEFAULT_NOTEBOOK = "default"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-NOTEBOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+-]{0,63}")
+# Wide enough for the ids that sign-in providers give their users, such as auth0|12345.
+NOTEBOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+|:=~-]{0,63}")
 
 _HEADER_SAFE = re.compile(r"[!-~]+")
+# A variable that no shell has expanded, as in an MCP client's settings: ${HOME}, or $HOME or %HOME% as a whole folder.
+_UNEXPANDED = re.compile(r"\$\{([^}]*)\}|(?<![^/])\$(\w+)(?=/)|(?<![^/])%(\w+)%")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?", re.ASCII)
 _RATE = re.compile(r"[1-9]\d* *(/|per) *([1-9]\d* *)?(second|minute|hour|day)s?", re.ASCII)
 # Each host that wipes its disk, by a variable that it sets.
@@ -107,13 +110,25 @@ def _file(env: Mapping[str, str], *names: str) -> Path | None:
 def _path(env: Mapping[str, str], name: str) -> Path:
     """It need not exist yet."""
     try:
-        path = Path(env[name]).expanduser().absolute()
+        path = Path(_expanded(env, name)).expanduser().absolute()
         with suppress(FileNotFoundError, PermissionError):
             path.stat()
     except (OSError, RuntimeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "its home folder is unknown"
         raise BadSetting(f"{name} must be a usable path, not {env[name]!r} ({cause}).") from None
     return path
+
+
+def _expanded(env: Mapping[str, str], name: str) -> str:
+    """A path that exists as it is written is meant so, and may hold notes."""
+
+    def value_of(reference: re.Match[str]) -> str:
+        variable = "".join(reference.groups(""))
+        if variable not in env:
+            raise BadSetting(f"{name} holds {reference[0]!r}, but no such variable is set. Write the path in full.")
+        return env[variable]
+
+    return env[name] if os.path.exists(env[name]) else _UNEXPANDED.sub(value_of, env[name])
 
 
 def _notebook_path(env: Mapping[str, str]) -> Path:
@@ -140,6 +155,8 @@ def _database_url(env: Mapping[str, str]) -> str | None:
 def header_safe(name: str, value: str) -> str:
     if not _HEADER_SAFE.fullmatch(value):
         raise BadSetting(f"{name} must be printable ASCII with no spaces, since it travels in a header.")
+    if value.startswith("${") and value.endswith("}"):  # anyone could guess such a token
+        raise BadSetting(f"{name} holds the name of a variable that was not expanded. Give its value.")
     return value
 
 

@@ -100,8 +100,8 @@ def _ask(memory: OpenMemory, **fields: Any) -> replies.AskReply:
 
 
 def for_one(many: Callable[..., replies.ManyNotes]) -> Callable[..., replies.OneNote]:
-    def run(memory: OpenMemory, id: str) -> replies.OneNote:
-        reply = many(memory, [id])
+    def run(memory: OpenMemory, id: str, **fields: Any) -> replies.OneNote:
+        reply = many(memory, [id], **fields)
         return replies.OneNote(reply.notes[0], reply.warnings)
 
     return run
@@ -151,6 +151,7 @@ REVIEW = Operation(
     "POST /review/<id>",
     "Bring a note back to full strength, and slow its fading.",
     for_one(review.review),
+    takes=schemas.Review,
     gives=replies.OneNote,
     lines=partial(text.changed, "Reviewed"),
     writes=True,
@@ -221,7 +222,7 @@ RESTORE = Operation(
     "restore",
     "POST /restore/<id>",
     "Bring back an archived or replaced note.",
-    archive.restore,
+    for_one(archive.restore),
     gives=replies.OneNote,
     lines=partial(text.changed, "Restored"),
     writes=True,
@@ -231,7 +232,7 @@ REVIEW_MANY = Operation(
     "POST /review",
     "Review several notes, all or none.",
     review.review,
-    takes=schemas.Ids,
+    takes=schemas.ReviewMany,
     gives=replies.ManyNotes,
     writes=True,
 )
@@ -240,6 +241,15 @@ ARCHIVE_MANY = Operation(
     "POST /archive",
     "Archive several notes, all or none.",
     archive.archive,
+    takes=schemas.Ids,
+    gives=replies.ManyNotes,
+    writes=True,
+)
+RESTORE_MANY = Operation(
+    "restore_many",
+    "POST /restore",
+    "Bring back several notes, all or none.",
+    archive.restore,
     takes=schemas.Ids,
     gives=replies.ManyNotes,
     writes=True,
@@ -257,7 +267,7 @@ FORGET_MANY = Operation(
 TIDY = Operation(
     "tidy",
     "POST /tidy",
-    "List the unimportant notes that faded long ago, and with `apply` archive them.",
+    "List the unimportant plans and passing notes that faded long ago, and with `apply` archive them.",
     tidy.tidy,
     takes=schemas.Tidy,
     gives=replies.Tidied,
@@ -313,6 +323,18 @@ DELETE_NOTEBOOK = Operation(
 # Each group is a blueprint, and a section of the API reference.
 GROUPS: dict[str, list[Operation[Any]]] = {
     "memory": [REMEMBER, ASK, ASK_BY_POST, CAPTURE, BRIEFING, REVIEW, FORGET, HEARTBEAT, STATS],
-    "notes": [LIST_NOTES, GET_NOTE, EDIT, REPLACE, ARCHIVE, RESTORE, REVIEW_MANY, ARCHIVE_MANY, FORGET_MANY, TIDY],
+    "notes": [
+        LIST_NOTES,
+        GET_NOTE,
+        EDIT,
+        REPLACE,
+        ARCHIVE,
+        RESTORE,
+        REVIEW_MANY,
+        ARCHIVE_MANY,
+        RESTORE_MANY,
+        FORGET_MANY,
+        TIDY,
+    ],
     "notebooks": [GET_SETTINGS, CHANGE_SETTINGS, EXPORT, IMPORT, LIST_NOTEBOOKS, DELETE_NOTEBOOK],
 }

@@ -51,24 +51,55 @@ def test_where_the_notebook_and_its_archive_lie(tmp_path, env, path, archive):
     assert (settings.path, settings.archive) == (tmp_path / path, tmp_path / archive)
 
 
+@pytest.mark.parametrize("written", ["${HOME}/n.json", "$HOME/n.json", "%HOME%/n.json"])
+def test_a_variable_in_a_path_is_expanded_unless_notes_lie_there_already(tmp_path, written):
+    env = {"HOME": str(tmp_path / "ann"), "EBBNOTE_PATH": written}
+    assert read_settings(env).path == tmp_path / "ann/n.json"
+    (tmp_path / written).parent.mkdir()
+    (tmp_path / written).touch()
+    assert read_settings(env).path == tmp_path / written
+
+
 def test_tokens_are_read_and_never_shown():
-    secrets = {"EBBNOTE_TOKEN": "xyzzy1", "EBBNOTE_TOKENS": "ann:xyzzy2, bob:xyzzy3:read,", "EBBNOTE_LLM_KEY": "xyzzy"}
+    secrets = {
+        "EBBNOTE_TOKEN": "xyzzy1",
+        "EBBNOTE_TOKENS": "ann:xyzzy2, bob:xyzzy3:read, a|1:xyzzy4:read:conversations,",
+        "EBBNOTE_LLM_KEY": "xyzzy",
+    }
     settings = read_settings(LLM | secrets | {"EBBNOTE_DATABASE_URL": "postgres://me:xyzzy@localhost/db"})
     assert settings.grants == (
         Grant("xyzzy1"),
         Grant("xyzzy2", "ann"),
         Grant("xyzzy3", "bob", read_only=True, sees_conversations=False),
+        Grant("xyzzy4", "a|1", read_only=True, sees_conversations=True),
     )
     assert "xyzzy" not in repr(settings)
 
 
 BAD = {
-    "EBBNOTE_PATH": [".", "new/", "~no-such-user/memory.json", "x" * 300, f"{__file__}/memory.json"],
+    "EBBNOTE_PATH": [
+        ".",
+        "new/",
+        "~no-such-user/memory.json",
+        "${UNSET}/n.json",
+        "%UNSET%/n.json",
+        "x" * 300,
+        f"{__file__}/memory.json",
+    ],
     "EBBINGHAUS_DB": ["."],
     "EBBNOTE_ARCHIVE": [".", "memory.json"],
     "EBBNOTE_DATABASE_URL": ["mysql://me:xyzzy@localhost/db"],
-    "EBBNOTE_TOKEN": ["xyzzy xyzzy", "xyzzyé"],
-    "EBBNOTE_TOKENS": ["xyzzy", "ann:", ":xyzzy", "ann:xyzzy:write", "../a:xyzzy", "ann:xyzzy,bob:xyzzy", ","],
+    "EBBNOTE_TOKEN": ["xyzzy xyzzy", "xyzzyé", "${TOKEN}"],
+    "EBBNOTE_TOKENS": [
+        "xyzzy",
+        "ann:",
+        ":xyzzy",
+        "ann:xyzzy:write",
+        "ann:xyzzy:conversations",
+        "../a:xyzzy",
+        "ann:xyzzy,bob:xyzzy",
+        ",",
+    ],
     "EBBNOTE_LLM_URL": ["localhost:11434", "ftp://localhost", "http://", "http://[", "http://localhost:port"],
     "EBBNOTE_LLM_MODEL": [""],
     "EBBNOTE_LLM_KEY": ["xyzzy\nxyzzy"],

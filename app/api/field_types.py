@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from marshmallow import ValidationError, fields, validate
 
+from ..domain.curve import DAY
 from ..domain.note import (
     MAX_METADATA,
     MAX_PROJECT,
@@ -87,6 +88,15 @@ class DaysOrForever(Whole):
         return super().deserialize(None if is_forever else value, *args, **kwargs)
 
 
+class Seconds(Whole):
+    def __init__(self, most: int, **options: Any) -> None:
+        super().__init__(0, most, **options)
+
+    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        seconds = super().deserialize(value, *args, **kwargs)
+        return timedelta(seconds=seconds) if isinstance(seconds, int) else seconds
+
+
 class Score(fields.Float):
     def __init__(self, **options: Any) -> None:
         super().__init__(validate=validate.Range(*RANGES["score"], error="Must be from 0 to 1."), **options)
@@ -121,13 +131,20 @@ class NoteTags(Tags):
 
 
 class Time(fields.String):
-    """A bare date stays a date, to be read in the notebook's zone."""
+    """A bare date stays a date, to be read in the notebook's zone. With `end`, a year or a month is its last day."""
+
+    def __init__(self, *, end: bool = False, **options: Any) -> None:
+        super().__init__(**options)
+        self._end = end
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         try:
-            return read_time_or_day(value)
+            read = read_time_or_day(value, end=self._end)
         except ValueError as error:
             raise ValidationError(str(error)) from None
+        if isinstance(read, datetime) and 0 < read.timestamp() < DAY and str(value).strip().isdigit():
+            raise ValidationError("As epoch seconds, this falls on 1 January 1970. Write a date, such as 2025-05-03.")
+        return read
 
 
 class Day(fields.String):
@@ -141,8 +158,7 @@ class Day(fields.String):
 class Zone(fields.String):
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         try:
-            # In a URL the "+" of Etc/GMT+5 arrives as a space.
-            return zone_named(super()._deserialize(value, attr, data, **kwargs).replace(" ", "+"))
+            return zone_named(super()._deserialize(value, attr, data, **kwargs))
         except ValueError as error:
             raise ValidationError(str(error)) from None
 

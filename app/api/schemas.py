@@ -6,7 +6,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate, validates_schema
 
 from ..config import NOTEBOOK_NAME
-from ..domain.curve import CURVES, MAX_CONVERSATION_DAYS, STATUSES
+from ..domain.curve import CURVES, DAY, MAX_CONVERSATION_DAYS, STATUSES
 from ..domain.errors import Invalid
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import (
@@ -28,6 +28,7 @@ from .field_types import (
     Pairs,
     Project,
     Score,
+    Seconds,
     Tags,
     Text,
     Time,
@@ -56,7 +57,7 @@ def load(schema: Schema, data: Mapping[str, Any]) -> dict[str, Any]:
 def notebook_name(name: str) -> str:
     if not NOTEBOOK_NAME.fullmatch(name):
         raise Invalid.of_fields(
-            {"notebook": ["Use 1 to 64 letters, digits and ._@+-, starting with a letter or digit."]}
+            {"notebook": ["Use 1 to 64 letters, digits and ._@+-|:=~, starting with a letter or digit."]}
         )
     return name
 
@@ -140,7 +141,7 @@ class Filtered(Reckoned):
     meta = Pairs(metadata=_about("Only notes whose metadata has each key:value."))
     project = Project(metadata=_about("Hide the notes that are tagged for another project."))
     since = Time(metadata=_about("Only notes created at or after this time or date."))
-    until = Time(metadata=_about("Only notes created at or before this time or date."))
+    until = Time(end=True, metadata=_about("Only notes created at or before this time or date."))
     archived = Choice("false", "true", "any", load_default="false")
 
     @post_load
@@ -161,7 +162,7 @@ class AskByGet(Filtered):
     top_k = Whole(1, MAX_TOP_K, load_default=3, metadata=_about("The most notes to return."))
     budget = Whole(0, 10**9, metadata=_about("The most text to return, in tokens. Notes are never cut."))
     strict = fields.Boolean(load_default=False, metadata=_about("Only notes that would change the reply to a prompt."))
-    passages = fields.Boolean(load_default=False, metadata=_about("Of a long note, show the part that matched."))
+    passages = fields.Boolean(load_default=True, metadata=_about("Of a long note, show the part that matched."))
     exclude = IdList(metadata=_about("Ids to leave out."))  # type: ignore[assignment]
     format = Choice("json", "text", load_default="json")
 
@@ -190,6 +191,14 @@ class Heartbeat(Reckoned):
 
 class Ids(Request):
     ids = IdList(required=True, metadata={"examples": [["k3v9x2ma"]]})
+
+
+class Review(Request):
+    once_in = Seconds(DAY, metadata=_about("Seconds. A review this soon after the last one is not counted."))
+
+
+class ReviewMany(Ids, Review):
+    pass
 
 
 class Replace(Request):
@@ -221,6 +230,7 @@ class Tidy(Request):
         load_default=30, validate=validate.Range(0, 36_500), metadata=_about("Unreviewed for at least this long.", 30)
     )
     max_score = Score(load_default=0.5, metadata=_about("Scored at most this."))
+    kind = Choice(*KINDS, metadata=_about("Only this kind. Without it, lasting notes are left alone."))
     apply = fields.Boolean(load_default=False, metadata=_about("True archives the notes; false only lists them."))
     now = Time(metadata=_about("The moment from which strengths are reckoned. Not with `apply`."))
 

@@ -27,7 +27,13 @@ _HIDDEN = re.compile(
 )
 # What could pass for the end of a prompt's block, or for the start of one that has authority.
 _MARKUP = re.compile(r"<(?=\s*[/|]|\s*(?:ebbnote|system))", re.IGNORECASE)
-_LINE = re.compile(r"\s*(?:[-*>] |[\w ]{1,20}: )?\[([\w.~-]{1,128})\] (?:\(\d{4}-\d\d-\d\d(?:, archived)?\) )?(.+)")
+_LINE = re.compile(
+    r"""(?:[-*>]\ )?(?:(?P<label>[\w' ]{1,40}):\ )?
+    \[(?P<id>[\w.~-]{1,128})\]\ (?:\(\d{4}-\d\d-\d\d(?:,\ archived)?\)\ )?(?P<text>.+)""",
+    re.VERBOSE,
+)
+# The labels that a reply puts before a note that holds. Any other may say the opposite, as "No longer true" does.
+_OWN_LABELS = {"Already known", "Captured", "Due", "Kept", "Newer", "Remembered", "Restored", "Reviewed", "Saved"}
 _MARKS = re.compile(r'( \((for \w{3} \d{4}-|in doubt|part of a|strength: )[^()]*\)| \(from: ".*"\))+$')
 
 
@@ -36,6 +42,7 @@ class Line(NamedTuple):
 
     id: str
     text: str
+    comment: str | None  # what the caller wrote before it
 
     def is_of(self, whole: str) -> bool:
         shown = one_line(whole)
@@ -45,7 +52,9 @@ class Line(NamedTuple):
 
 def read_line(text: str) -> Line | None:
     match = _LINE.fullmatch(text.strip()) if "] " in text[:200] else None
-    return Line(match[1], _MARKS.sub("", match[2])) if match else None
+    if match is None:
+        return None
+    return Line(match["id"], _MARKS.sub("", match["text"]), None if match["label"] in _OWN_LABELS else match["label"])
 
 
 def counted(count: float, noun: str = "note") -> str:
@@ -82,10 +91,10 @@ def briefing_line(note: Note) -> str:
 
 
 def found_line(note: FoundNote, form: replies.TextForm = "passages") -> str:
-    if form == "passages" and note.passage and note.passage in note.text:
+    if note.passage and note.passage in note.text:
         return f"{note_line(note, text=note.passage)} (part of a longer note){marks(note)}"
     passage = f' (from: "{one_line(note.passage)}")' if note.passage else ""
-    return note_line(note) + passage + ("" if form == "plain" else marks(note))
+    return note_line(note) + passage + marks(note)
 
 
 def omitted_lines(count: int) -> list[str]:
@@ -120,7 +129,7 @@ def captured(reply: replies.Captured) -> list[str]:
 
 def answer(reply: replies.AskReply) -> list[str]:
     """Empty when there is nothing to say, so that it can go into a prompt as it is."""
-    return [*(found_line(note, reply.text_form) for note in reply.notes), *omitted_lines(reply.omitted)]
+    return [*(found_line(note) for note in reply.notes), *omitted_lines(reply.omitted)]
 
 
 def briefing(reply: replies.Briefing) -> list[str]:
@@ -152,11 +161,10 @@ def settings(reply: NotebookSettings) -> list[str]:
 def pulse(reply: replies.Pulse) -> list[str]:
     if reply.status == "ok":
         return [reply.message]
-    is_alert = reply.status == "alert"
-    notes = reply.fading if is_alert else reply.decaying
-    lines = [f"[{note.id}] {one_line(note.text, WIDTH)} (strength: {note.strength:.2f})" for note in notes]
-    if reply.curve == "adaptive":
-        due = [f"Due: {note_line(note, WIDTH)}{marks(note)}" for note in reply.due]
-        return [reply.message, *due, *lines, *doubt_lines(reply.doubts)]
-    rest = (reply.counts.fading if is_alert else reply.counts.decaying) - len(lines)
-    return [reply.message, *lines, *([f"…and {rest} more."] if rest and lines else [])]
+    due = [f"Due: {note_line(note, WIDTH)}{marks(note)}" for note in reply.due]
+    notes = reply.fading if reply.status == "alert" else reply.decaying
+    weak = [f"[{note.id}] {one_line(note.text, WIDTH)} (strength: {note.strength:.2f}){marks(note)}" for note in notes]
+    unlisted = reply.counts.fading - reply.spent - len(reply.fading)
+    if weak and unlisted:
+        weak.append(f"…and {unlisted} more.")
+    return [reply.message, *due, *weak, *doubt_lines(reply.doubts)]

@@ -78,7 +78,7 @@ def ask(run: Run, question: str, **given: Any) -> None:
     reply = run.call(operations.ASK_BY_POST, q=question, **given)
     reply.warnings = [*warnings, *reply.warnings]
     run.warn_if_missing()
-    run.show(reply, (found_line(note, reply.text_form) for note in reply.notes))
+    run.show(reply, (found_line(note) for note in reply.notes))
     if reply.omitted:
         run.remark(f"{reply.omitted} more left out to fit the budget.")
     elif not reply.notes:
@@ -141,7 +141,7 @@ def _for_many(name: str, help: str, verb: str, operation: Operation[replies.Many
 
 review = _for_many("review", "Renew notes, and slow their fading.", "Reviewed", operations.REVIEW_MANY)
 archive = _for_many("archive", "Put notes out of sight, until you `restore` them.", "Archived", operations.ARCHIVE_MANY)
-restore = _for_one("restore", "Bring back an archived or replaced note.", "Restored", operations.RESTORE)
+restore = _for_many("restore", "Bring back archived or replaced notes.", "Restored", operations.RESTORE_MANY)
 pin = _for_one("pin", "Keep a note from fading.", "Pinned", operations.EDIT, pinned=True)
 unpin = _for_one("unpin", "Let a pinned note fade again.", "Unpinned", operations.EDIT, pinned=False)
 

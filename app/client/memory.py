@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Mapping, Sequence
 from datetime import date, tzinfo
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, Unpack, overload
+from typing import Any, Literal, Self, TypeVar, overload
 
 from .. import operations
 from ..api import replies, schemas
@@ -15,7 +15,6 @@ from ..domain.curve import NotebookSettings
 from ..domain.errors import BadSetting, Invalid, TooLarge
 from ..operations import Operation
 from ..user import place
-from . import fields
 from .callers import Local, open_caller
 
 R = TypeVar("R")
@@ -24,7 +23,8 @@ R = TypeVar("R")
 class Memory:
     """One notebook: in the file at `path`, on the server at `url`, or with neither where the command would find it.
 
-    Each method is the route of that name, and raises a subclass of `ebbnote.Error`. Threads may share one Memory.
+    Each method is the route of that name. It takes the route's fields as keyword arguments, and raises a subclass of
+    `ebbnote.Error`. Threads may share one Memory.
     """
 
     def __init__(
@@ -52,72 +52,74 @@ class Memory:
     def close(self) -> None:
         self._close()
 
-    def remember(self, text: str, **given: Unpack[fields.Remember]) -> replies.Remembered:
-        return self._call(operations.REMEMBER, text=text, **given)
+    def remember(self, text: str, **fields: Any) -> replies.Remembered:
+        return self._call(operations.REMEMBER, text=text, **fields)
 
-    def capture(self, messages: Sequence[Mapping[str, Any]], **given: Unpack[fields.Capture]) -> replies.Captured:
-        return self._call(operations.CAPTURE, messages=messages, **given)
-
-    @overload
-    def ask(self, q: str, *, format: Literal["json"] = ..., **given: Unpack[fields.Ask]) -> replies.AskReply: ...
-    @overload
-    def ask(self, q: str, *, format: Literal["text"], **given: Unpack[fields.Ask]) -> str: ...
-    def ask(self, q: str, *, format: str = "json", **given: Unpack[fields.Ask]) -> replies.AskReply | str:
-        return self._formatted(operations.ASK_BY_POST, format, q=q, **given)
+    def capture(self, messages: Sequence[Mapping[str, Any]], **fields: Any) -> replies.Captured:
+        return self._call(operations.CAPTURE, messages=messages, **fields)
 
     @overload
-    def briefing(self, *, format: Literal["json"] = ..., **given: Unpack[fields.Brief]) -> replies.Briefing: ...
+    def ask(self, q: str, *, format: Literal["json"] = ..., **fields: Any) -> replies.AskReply: ...
     @overload
-    def briefing(self, *, format: Literal["text"], **given: Unpack[fields.Brief]) -> str: ...
-    def briefing(self, *, format: str = "json", **given: Unpack[fields.Brief]) -> replies.Briefing | str:
-        return self._formatted(operations.BRIEFING, format, **given)
+    def ask(self, q: str, *, format: Literal["text"], **fields: Any) -> str: ...
+    def ask(self, q: str, *, format: str = "json", **fields: Any) -> replies.AskReply | str:
+        return self._formatted(operations.ASK_BY_POST, format, q=q, **fields)
 
     @overload
-    def heartbeat(self, *, format: Literal["json"] = ..., **given: Unpack[fields.Heartbeat]) -> replies.Pulse: ...
+    def briefing(self, *, format: Literal["json"] = ..., **fields: Any) -> replies.Briefing: ...
     @overload
-    def heartbeat(self, *, format: Literal["text"], **given: Unpack[fields.Heartbeat]) -> str: ...
-    def heartbeat(self, *, format: str = "json", **given: Unpack[fields.Heartbeat]) -> replies.Pulse | str:
-        return self._formatted(operations.HEARTBEAT, format, **given)
+    def briefing(self, *, format: Literal["text"], **fields: Any) -> str: ...
+    def briefing(self, *, format: str = "json", **fields: Any) -> replies.Briefing | str:
+        return self._formatted(operations.BRIEFING, format, **fields)
 
-    def notes(self, **given: Unpack[fields.ListNotes]) -> replies.NotePage:
-        return self._call(operations.LIST_NOTES, **given)
+    @overload
+    def heartbeat(self, *, format: Literal["json"] = ..., **fields: Any) -> replies.Pulse: ...
+    @overload
+    def heartbeat(self, *, format: Literal["text"], **fields: Any) -> str: ...
+    def heartbeat(self, *, format: str = "json", **fields: Any) -> replies.Pulse | str:
+        return self._formatted(operations.HEARTBEAT, format, **fields)
+
+    def notes(self, **fields: Any) -> replies.NotePage:
+        return self._call(operations.LIST_NOTES, **fields)
 
     def note(self, id: str) -> replies.NoteWithHistory:
         return self._call(operations.GET_NOTE, id=id)
 
-    def edit(self, id: str, **given: Unpack[fields.Edit]) -> replies.OneNote:
-        return self._call(operations.EDIT, id=id, **given)
+    def edit(self, id: str, **fields: Any) -> replies.OneNote:
+        return self._call(operations.EDIT, id=id, **fields)
 
     def replace(self, old: str, new: str) -> replies.Replaced:
         return self._call(operations.REPLACE, old=old, new=new)
 
     @overload
-    def review(self, id: str) -> replies.OneNote: ...
+    def review(self, id: str, **fields: Any) -> replies.OneNote: ...
     @overload
-    def review(self, *, ids: Sequence[str]) -> replies.ManyNotes: ...
-    def review(self, id: str | None = None, **ids: Sequence[str]) -> replies.OneNote | replies.ManyNotes:
-        return self._call(operations.REVIEW_MANY, **ids) if id is None else self._call(operations.REVIEW, id=id, **ids)
+    def review(self, *, ids: Sequence[str], **fields: Any) -> replies.ManyNotes: ...
+    def review(self, id: str | None = None, **fields: Any) -> object:
+        return self._one_or_many(operations.REVIEW, operations.REVIEW_MANY, id, fields)
 
     @overload
     def archive(self, id: str) -> replies.OneNote: ...
     @overload
     def archive(self, *, ids: Sequence[str]) -> replies.ManyNotes: ...
-    def archive(self, id: str | None = None, **ids: Sequence[str]) -> replies.OneNote | replies.ManyNotes:
-        if id is None:
-            return self._call(operations.ARCHIVE_MANY, **ids)
-        return self._call(operations.ARCHIVE, id=id, **ids)
+    def archive(self, id: str | None = None, **fields: Any) -> object:
+        return self._one_or_many(operations.ARCHIVE, operations.ARCHIVE_MANY, id, fields)
+
+    @overload
+    def restore(self, id: str) -> replies.OneNote: ...
+    @overload
+    def restore(self, *, ids: Sequence[str]) -> replies.ManyNotes: ...
+    def restore(self, id: str | None = None, **fields: Any) -> object:
+        return self._one_or_many(operations.RESTORE, operations.RESTORE_MANY, id, fields)
 
     def forget(self, id: str | None = None, **ids: Sequence[str]) -> replies.Forgotten:
         return self._call(operations.FORGET_MANY, **ids) if id is None else self._call(operations.FORGET, id=id, **ids)
 
-    def restore(self, id: str) -> replies.OneNote:
-        return self._call(operations.RESTORE, id=id)
+    def tidy(self, **fields: Any) -> replies.Tidied:
+        return self._call(operations.TIDY, **fields)
 
-    def tidy(self, **given: Unpack[fields.Tidy]) -> replies.Tidied:
-        return self._call(operations.TIDY, **given)
-
-    def settings(self, **given: Unpack[fields.ChangeSettings]) -> NotebookSettings:
-        return self._call(operations.CHANGE_SETTINGS if given else operations.GET_SETTINGS, **given)
+    def settings(self, **fields: Any) -> NotebookSettings:
+        return self._call(operations.CHANGE_SETTINGS if fields else operations.GET_SETTINGS, **fields)
 
     def stats(self) -> replies.Stats:
         return self._call(operations.STATS)
@@ -140,6 +142,9 @@ class Memory:
             return self._caller.import_files([data], dry_run, lambda done, total: None)
         except OSError as error:
             raise Invalid(f"Cannot read {error.filename or data}: {error.strerror}.") from None
+
+    def _one_or_many(self, one: Operation[Any], many: Operation[Any], id: str | None, fields: dict[str, Any]) -> Any:
+        return self._call(many, **fields) if id is None else self._call(one, id=id, **fields)
 
     def _formatted(self, operation: Operation[R], format: str, **given: Any) -> R | str:
         reply = self._call(operation, format=format, **given)

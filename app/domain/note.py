@@ -248,6 +248,11 @@ def repeated(note: Note, at: datetime) -> Note:
     return stated(replace(note, last_reviewed=max(second, note.last_reviewed)), at)
 
 
+def as_given(note: Note, field: Inferred) -> Note:
+    """The field keeps its present value, and is not inferred again."""
+    return replace(note, inferred=tuple(name for name in note.inferred if name != field))
+
+
 def in_project(note: Note, project: str | None) -> Note:
     """The project's tag goes first, so that it is never the one that the limit on tags drops."""
     if project is None or project in note.projects:

@@ -1,9 +1,11 @@
 """Reading and writing times. Inside Ebbnote every time is UTC, in whole seconds."""
 
+import calendar
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from zoneinfo import ZoneInfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 Clock = Callable[[], datetime]
 
@@ -12,6 +14,7 @@ YEARS = range(2, 9999)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 _BARE_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{8}", re.ASCII)
+_YEAR_OR_MONTH = re.compile(r"(?P<year>(?:19|20|21)\d\d)(?:-?(?P<month>0[1-9]|1[0-2]))?", re.ASCII)
 # In a URL an unescaped "+" arrives as a space.
 _LOST_PLUS = re.compile(r"(?<=T\d\d:\d\d)([:.\d]*) (\d\d:?\d\d)$", re.ASCII)
 
@@ -29,10 +32,26 @@ def write_time(moment: datetime) -> str:
 
 
 def zone_named(name: str) -> tzinfo:
+    """In any letter case. Raises ValueError."""
+    if name.strip().upper() == "UTC":
+        return UTC
     try:
-        return UTC if name == "UTC" else ZoneInfo(name)
+        return ZoneInfo(name)
     except (ValueError, KeyError, OSError, TypeError, ImportError, RecursionError):
-        raise ValueError("Not a known time zone. Use an IANA name such as Europe/Lisbon.") from None
+        # Listing the zones takes tens of milliseconds, so the exact name is tried first.
+        if exact := _zone_names().get(_loosely(name)):
+            return ZoneInfo(exact)
+    raise ValueError("Not a known time zone. Use an IANA name such as Europe/Lisbon.")
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {_loosely(name): name for name in available_timezones()}
+
+
+def _loosely(name: str) -> str:
+    """People type New York with a space, and in a URL the "+" of Etc/GMT+5 arrives as one."""
+    return re.sub("[_+]", " ", name.strip().lower())
 
 
 def read_time(value: object, *, zone: tzinfo = UTC) -> datetime:
@@ -46,22 +65,28 @@ def moment_of(given: date, zone: tzinfo, *, end: bool = False) -> datetime:
     return whole_second(datetime.combine(given, time.max if end else time.min, zone))
 
 
-def read_time_or_day(value: object) -> date:
-    """Read ISO 8601 or an epoch time as a datetime, and a bare date as a date."""
+def read_time_or_day(value: object, *, end: bool = False) -> date:
+    """Read ISO 8601 or an epoch time as a datetime, and a bare date as a date.
+
+    A year or a month stands for its first day, or with `end` for its last.
+    """
     try:
-        if (read := _read(value)).year in YEARS:
+        if (read := _read(value, end)).year in YEARS:
             return read
     except (ValueError, OverflowError):
         pass
     raise ValueError("Not a time. Use ISO 8601 (2025-05-03T09:30:00Z), a date (2025-05-03) or epoch seconds.")
 
 
-def _read(value: object) -> date:
+def _read(value: object, end: bool) -> date:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError
+    text = str(value).strip().upper()
+    if period := _YEAR_OR_MONTH.fullmatch(text.removesuffix(".0")):
+        year, month = int(period["year"]), int(period["month"] or (12 if end else 1))
+        return date(year, month, calendar.monthrange(year, month)[1] if end else 1)
     if not isinstance(value, str):
         return _from_number(value)
-    text = value.strip().upper()
     if _BARE_DATE.fullmatch(text):
         return date.fromisoformat(text)
     if _NUMBER.fullmatch(text):

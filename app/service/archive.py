@@ -5,14 +5,15 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ..api.replies import ManyNotes, OneNote, Replaced
+from ..api.replies import ManyNotes, Replaced
 from ..domain.curve import AsOf
 from ..domain.errors import Conflict, EbbnoteError
-from ..domain.note import Note, archived, restored
+from ..domain.note import CAPTURED, DEFAULT_SCORE, MAX_TAGS, PROJECT, Note, archived, as_given, in_project, restored
+from ..language.secrets import has_secret
 from ..store import Reader, Transaction
 from . import OpenMemory
 from .doubts import without_doubts_by
-from .notes import named, shown
+from .notes import all_shown, named, shown
 
 _MOST_COMPARED = 10
 
@@ -62,26 +63,44 @@ def check_replaceable(old: Note, new: Note | None) -> None:
 
 
 def replaced(reader: Reader, old: Note, new: Note) -> dict[str, Note]:
-    """Each note that a replacement changes. The new one takes the old one's place in the briefing."""
+    """Each note that a replacement changes."""
     doubted = without_doubts_by(reader, [old.id], new.id)
     if new.doubted_by == old.id:
         new = replace(new, doubt=None)
-    if new.core is not None and old.core:
-        new = replace(new, core=max(new.core, old.core))
+    if old.replaced_by != new.id:  # a request that is sent again must not undo what was changed since
+        new = _inheriting(new, old)
     return doubted | {old.id: replace(archived(old), replaced_by=new.id), new.id: new}
 
 
-def restore(memory: OpenMemory, id: str) -> OneNote:
+def _inheriting(new: Note, old: Note) -> Note:
+    """A successor takes over the pin, the score, the category, the projects and the tags that were given."""
+    given_tags = [] if "tags" in old.inferred else [tag for tag in old.tags if tag != CAPTURED and not has_secret(tag)]
+    if given_tags and "tags" in new.inferred:
+        # Its inferred tags are words of its text. They go, or each later successor would inherit them too.
+        kept = tuple(tag for tag in new.tags if tag == CAPTURED or tag.startswith(PROJECT))
+        new = replace(as_given(new, "tags"), tags=kept)
+    new = replace(
+        new,
+        pinned=new.pinned or old.pinned,
+        score=max({new.score, old.score} - {DEFAULT_SCORE}, default=DEFAULT_SCORE),
+        category=old.category if new.category == "general" else new.category,
+        tags=tuple(dict.fromkeys([*new.tags, *given_tags]))[:MAX_TAGS],
+        core=None if new.core is None else max(new.core, old.core or 0),  # and so its place in the briefing
+    )
+    for project in old.projects:
+        new = in_project(new, project)
+    return new
+
+
+def restore(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
     as_of = memory.as_of()
-    with memory.notebook.transaction(ids=[id]) as changes:
-        (old,) = named(changes, [id])
-        note = restored(old, as_of.now)
-        if note != old:
+    with memory.notebook.transaction(ids=ids) as changes:
+        back = [restored(note, as_of.now) for note in named(changes, ids) if note.archived or note.replaced_by]
+        for note in back:
             changes.put(note)
-    if old.archived:
-        compare_restored(memory, [note], as_of)
-        note = memory.notebook.get([id]).get(id, note)
-    return OneNote(shown(note, as_of))
+    if back:
+        compare_restored(memory, back, as_of)
+    return ManyNotes(all_shown(named(memory.notebook, ids), as_of))
 
 
 def compare_restored(memory: OpenMemory, notes: Sequence[Note], as_of: AsOf) -> None:

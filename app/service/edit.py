@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import date, timedelta
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,7 +10,8 @@ from msgspec.structs import replace
 from ..api.replies import OneNote
 from ..domain.curve import AsOf
 from ..domain.lines import to_line
-from ..domain.note import CAPTURED, PROJECT, Note, stated
+from ..domain.note import CAPTURED, PROJECT, Note, as_given, stated
+from ..language.dates import plan_days
 from ..language.secrets import has_secret, without_secrets
 from . import OpenMemory
 from .classify import classified, with_given
@@ -53,7 +55,25 @@ def _edited(old: Note, fields: dict[str, Any], as_of: AsOf) -> Note:
     if note.text == old.text:
         return note
     tags = note.tags if "tags" in fields else tuple(tag for tag in old.tags if _outlasts(tag, old, note.text))
+    if "about" not in fields and "ends" not in fields:
+        note = _with_day_of_new_text(note, old, as_of.today)
     return replace(stated(note, as_of.now), tags=tags, doubt=None)
+
+
+def _with_day_of_new_text(note: Note, old: Note, today: date) -> Note:
+    """A plan keeps its day while its text names the same date. A new date takes its place, counted from today."""
+    days = _named_days(note, today)
+    if days is None or note.kind != "plan":
+        return note
+    # On one day, "tomorrow" and "on Friday" may agree. Only the same date also agrees ten days later.
+    if all(_named_days(note, day) == _named_days(old, day) for day in (today, today + timedelta(days=10))):
+        return as_given(note, "about")
+    first, last = days
+    return replace(note, about=first, ends=None if last == first else last)
+
+
+def _named_days(note: Note, today: date) -> tuple[date, date] | None:
+    return next(filter(None, (plan_days(wording, today) for wording in note.wordings)), None)
 
 
 def _outlasts(tag: str, old: Note, text: str) -> bool:

@@ -14,8 +14,20 @@ from ..distill import Distilled
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
 from ..domain.errors import Conflict
-from ..domain.note import DEFAULT_SCORE, Note, in_project, new_id, new_note, repeat_key, repeated, same_occasion
+from ..domain.note import (
+    DEFAULT_SCORE,
+    MAX_TAGS,
+    PROJECT,
+    Note,
+    in_project,
+    new_id,
+    new_note,
+    repeat_key,
+    repeated,
+    same_occasion,
+)
 from ..domain.times import moment_of
+from ..domain.warnings import CodedWarning
 from ..language.dates import plan_days
 from ..language.secrets import MASK, shows_secret
 from ..store import Reader
@@ -28,7 +40,9 @@ from .notes import briefly, named, shown
 if TYPE_CHECKING:
     from ..embedding.vectors import Passage
 
-_SECRET = "This looks like a secret. It is stored as you sent it, but is kept out of tags, briefings and strict asks."
+_SECRET = CodedWarning(
+    "secret", "This looks like a secret. It is stored as you sent it, and shown only when asked for."
+)
 _SECRET_TAG = "A tag that looks like a secret was left out."
 _FUTURE = "`created` lies in the future. It is when the note was said: for the day that a plan falls on, use `about`."
 _CLOCKS_MAY_DIFFER_BY = timedelta(days=1)
@@ -88,12 +102,22 @@ def remember(
         distilled = memory.service.distiller.distill(statement.text, as_of.day_of(statement.at))
     note = draft(memory, statement, distilled, as_of)
     reply = store(memory, statement, note, distilled, as_of)
-    reply.warnings += secret_warnings(note, given) + [_FUTURE] * (statement.at > as_of.now + _CLOCKS_MAY_DIFFER_BY)
+    reply.warnings += secret_warnings(note, given) + _project_warnings(reply, project)
+    if statement.at > as_of.now + _CLOCKS_MAY_DIFFER_BY:
+        reply.warnings.append(_FUTURE)
     return reply
 
 
 def secret_warnings(note: Note, given: dict[str, Any]) -> list[str]:
-    return [_SECRET] * shows_secret(note) + [_SECRET_TAG] * (MASK in given.get("tags", ()))
+    warnings: list[str] = [_SECRET] if shows_secret(note) else []
+    return [*warnings, _SECRET_TAG] if MASK in given.get("tags", ()) else warnings
+
+
+def _project_warnings(reply: Remembered, project: str | None) -> list[str]:
+    if project is None or PROJECT + project in reply.note.tags:
+        return []
+    advice = f"To keep it to this one, add the tag {PROJECT}{project}."
+    return [f"This repeats note {reply.note.id}, which was saved for every project. {advice}"]
 
 
 def draft(memory: OpenMemory, statement: Statement, distilled: Distilled, as_of: AsOf) -> Note:
@@ -127,6 +151,9 @@ def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Disti
             note = replace(note, id=new_id()) if note.id in stored else note
             warnings = [*(distilled.warnings if distilled else ()), *warnings]
         notes = stored | (replaced(changes, old, note) if old else {note.id: note})
+        if old:  # the caller's own values win over those that it inherits
+            own = {name: value for name, value in statement.given.items() if name in ("pinned", "score", "category")}
+            notes[note.id] = replace(notes[note.id], **own)
         doubts = [(other, likelihood) for other, likelihood in near.doubts if other.id != note.id]
         pairs = raise_doubts(notes, note.id, doubts, is_told=True, is_new=not repeat) if not statement.echoes else []
         for changed in notes.values():
@@ -154,8 +181,12 @@ def embedded(memory: OpenMemory, note: Note) -> tuple[list[Passage], list[str]]:
 def _take_off_id_and_date(reader: Reader, statement: Statement) -> None:
     """Agents post back the lines that they were given. Stored whole, such a line would nest deeper each time."""
     if (line := text_form.read_line(statement.text)) and (note := reader.get([line.id]).get(line.id)):
-        is_echo = line.is_of(note.text)
-        statement.text, statement.echoes = (note.text, note.id) if is_echo else (line.text, None)
+        if line.comment:
+            statement.text = f"{line.comment}: {line.text}"
+        elif line.is_of(note.text):
+            statement.text, statement.echoes = note.text, note.id
+        else:
+            statement.text = line.text
 
 
 def _is_repeat(reader: Reader, statement: Statement, as_of: AsOf) -> bool:
@@ -165,11 +196,16 @@ def _is_repeat(reader: Reader, statement: Statement, as_of: AsOf) -> bool:
 
 
 def _told_again(note: Note, statement: Statement, as_of: AsOf) -> tuple[Note, list[str]]:
-    given = dict(statement.given)
-    differs = given.pop("source", "") not in ("", note.source)
+    given, warnings = dict(statement.given), []
+    if given.pop("source", "") not in ("", note.source):
+        warnings.append(f"This repeats note {note.id}, which keeps its own source. To change that, use PATCH.")
+    if added := [tag for tag in given.pop("tags", ()) if tag not in note.tags and tag != MASK]:
+        given["tags"] = (*note.tags, *added)[:MAX_TAGS]
+        if len(note.tags) + len(added) > MAX_TAGS:
+            warnings.append(f"This repeats note {note.id}, which had no room for all these tags: it holds {MAX_TAGS}.")
     again = with_given(repeated(note, statement.at), given, as_of)
     if note.projects:  # one that has none already shows in every project, and must not be hidden
         again = in_project(again, statement.project)
     if again.stated_at > note.stated_at and not statement.echoes:
         again = replace(again, doubt=None)  # it may now be the newer of the two
-    return again, [f"This repeats note {note.id}, which keeps its own source. To change that, use PATCH."] * differs
+    return again, warnings

@@ -3,18 +3,28 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from ..api.replies import ManyNotes
 from ..domain.note import Note, reviewed, settled
+from ..domain.times import whole_second
 from . import OpenMemory
 from .notes import named, shown
 
 
-def review(memory: OpenMemory, ids: Sequence[str], once_in: timedelta = timedelta(0)) -> ManyNotes:
-    """It also settles a note's doubt. A review less than `once_in` after the last one is not counted."""
+def review(
+    memory: OpenMemory, ids: Sequence[str], once_in: timedelta = timedelta(0), confirm: bool = False
+) -> ManyNotes:
+    """It also settles a note's doubt. A review less than `once_in` after the last one is not counted.
+
+    `confirm` records that the user says it holds, even where it is in no doubt.
+    """
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=ids) as changes:
         now = memory.now()
         notes = named(changes, ids).map(lambda note: settled(reviewed(note, now, once_in), now))
+        if confirm:
+            notes = notes.map(lambda note: replace(note, confirmed=whole_second(now)))
         for note in notes:
             changes.put(note)
     return ManyNotes(notes.map(lambda note: shown(note, as_of)))

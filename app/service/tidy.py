@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from ..api.replies import Tidied
 from ..domain.curve import SHORT_LIVED
 from ..domain.filters import Filter
-from ..domain.note import archived
+from ..domain.note import Kind, archived
 from . import OpenMemory
 from .archive import put_archived
 from .notes import all_shown
@@ -14,15 +14,24 @@ _SHOWN = 500
 
 
 def tidy(
-    memory: OpenMemory, *, days: float = 30, max_score: float = 0.5, apply: bool = False, now: date | None = None
+    memory: OpenMemory,
+    *,
+    days: float = 30,
+    max_score: float = 0.5,
+    kind: Kind | None = None,
+    apply: bool = False,
+    now: date | None = None,
 ) -> Tidied:
     memory.catch_up()
     as_of = memory.as_of(now)
+    # On the classic curve a plan fades before its day has come.
+    coming = memory.notebook.scan(Filter(ends_from=as_of.today).of_kinds("plan"))
     where = Filter(
-        kinds=SHORT_LIVED if as_of.is_adaptive else None,
+        kinds=frozenset([kind]) if kind else SHORT_LIVED,
         band=("fading", as_of),
         reviewed_until=as_of.now - timedelta(days=days),
         max_score=max_score,
+        exclude=frozenset(note.id for note in coming) or None,
     )
     page = memory.notebook.page(where, "weakest", as_of, _SHOWN)
     if not (apply and page.total):

@@ -65,7 +65,7 @@ def test_json_is_the_routes_reply(reply, store_env, monkeypatch):
         monkeypatch.setenv(name, value)
     added = reply("add", "Use pnpm", "--tag", "JS,tools", "--tag", "x", "--score", "0.9", "--pin", "--source", "chat")
     note, id = added["note"], added["note"]["id"]
-    assert added.keys() == {"note", "outcome", "distiller", "similar", "doubts", "warnings"}
+    assert added.keys() == {"note", "outcome", "distiller", "similar", "doubts", "warnings", "warning_codes"}
     assert (note["tags"], note["score"], note["pinned"], note["source"]) == (["js", "tools", "x"], 0.9, True, "chat")
     assert reply("status") == {"notes": [note], "total": 1, "next": None}
     assert reply("show", id) == {"note": note, "history": []}

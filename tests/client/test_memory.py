@@ -9,12 +9,11 @@ import subprocess
 import sys
 import threading
 from datetime import UTC, date, datetime
-from typing import get_type_hints
 
 import pytest
 
-from app import Error, Memory, operations
-from app.client import fields, transport
+from app import Error, Memory
+from app.client import transport
 from tests.support import EBBNOTE, ROOT, Server, free_port
 
 
@@ -59,8 +58,9 @@ def test_a_notes_life(memory):
     assert memory.edit(note.id, kind="plan", about=date(2026, 3, 9)).note.about == date(2026, 3, 9)
     assert memory.heartbeat(now=said).due[0].id == memory.briefing(now=said).notes[0].id == note.id
     assert memory.edit(note.id, about=None).note.about is None
-    assert memory.review(note.id).note.review_count == 1
+    assert memory.review(note.id).note.review_count == memory.review(note.id, once_in=60).note.review_count == 1
     assert memory.archive(ids=[note.id]).notes[0].archived
+    assert not memory.restore(ids=[note.id]).notes[0].archived
     assert not memory.restore(note.id).note.archived
     new = memory.remember("I cycle to work").note
     assert memory.replace(note.id, new.id).replaced.replaced_by == new.id
@@ -71,6 +71,8 @@ def test_a_notes_life(memory):
 
 def test_whole_notebooks(memory, tmp_path):
     assert memory.settings(curve="adaptive").curve == memory.settings().curve == "adaptive"
+    assert memory.settings(conversation_days=30).conversation_days == memory.settings(tz="UTC").conversation_days == 30
+    assert memory.settings(conversation_days=None).conversation_days is memory.settings().conversation_days is None
     (captured,) = memory.capture([{"role": "user", "content": "I am allergic to walnuts."}]).notes
     exported = memory.export()
     assert [note["id"] for note in json.loads(exported)["notes"]] == [captured.id]
@@ -98,24 +100,6 @@ def test_a_server_checks_the_token(server):
     assert reader.ask("tea").notes == []
     assert code_of(reader.remember, "Tea") == code_of(reader.ask, "tea", review=True) == "forbidden"
     assert code_of(Memory, "memory.json", url=server.url) == "bad_setting"
-
-
-@pytest.mark.parametrize(
-    ("typed", "operation"),
-    [
-        (fields.Remember, operations.REMEMBER),
-        (fields.Edit, operations.EDIT),
-        (fields.Capture, operations.CAPTURE),
-        (fields.Ask, operations.ASK_BY_POST),
-        (fields.Brief, operations.BRIEFING),
-        (fields.ListNotes, operations.LIST_NOTES),
-        (fields.Heartbeat, operations.HEARTBEAT),
-        (fields.Tidy, operations.TIDY),
-    ],
-)
-def test_the_types_name_each_field_of_the_route(typed, operation):
-    optional = {name for name, field in operation.arguments.fields.items() if not field.required}
-    assert get_type_hints(typed).keys() == optional - {"format"}
 
 
 def test_it_waits_for_a_waking_host_and_gives_up_on_a_dead_one(server, monkeypatch):

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support import files_holding, refused, texts
 
+NO_WARNINGS = {"warnings": [], "warning_codes": []}
+
 
 def test_an_archived_note_is_out_of_sight_until_it_is_restored(api):
     note = api.remember("The wombat sleeps")
@@ -30,7 +32,7 @@ def test_a_forgotten_note_is_gone_from_two_warm_workers_and_from_every_file(open
     note = one.remember("The wombat password is xyzzy", tags=["xyzzy"])
     other.post(f"/review/{note['id']}")
     assert one.ask("wombat") == other.ask("wombat") == [note["text"]]
-    assert one.delete(f"/forget/{note['id']}").json == {"forgotten": [note["id"]], "warnings": []}
+    assert one.delete(f"/forget/{note['id']}").json == {"forgotten": [note["id"]], **NO_WARNINGS}
     assert files_holding(tmp_path, "xyzzy") == files_holding(tmp_path, note["id"]) == []
     for api in (one, other):
         assert api.ask("wombat", archived="any") == []
@@ -50,7 +52,7 @@ def test_forgetting_names_the_notes_that_it_had_replaced_and_leaves_them(api):
 def test_a_note_and_its_history_can_be_forgotten_together(api):
     old = api.remember("I work at Acme")
     ids = [api.remember("I work at Globex", replaces=old["id"])["id"], old["id"]]
-    assert api.post("/forget", json={"ids": ids}).json == {"forgotten": ids, "warnings": []}
+    assert api.post("/forget", json={"ids": ids}).json == {"forgotten": ids, **NO_WARNINGS}
     assert api.listed(archived="any") == []
 
 
@@ -62,7 +64,7 @@ def test_an_unknown_id_is_a_404_on_every_route(api):
             refused(api.open(f"{path}/{id}", method=method), 404)
 
 
-@pytest.mark.parametrize("route", ["/review", "/archive", "/forget"])
+@pytest.mark.parametrize("route", ["/review", "/archive", "/restore", "/forget"])
 def test_one_unknown_id_stops_a_whole_bulk_call(api, route):
     ids = [api.remember(text)["id"] for text in ("One", "Two")]
     before = api.get("/export").text
@@ -78,17 +80,34 @@ def test_bulk_calls_take_each_id_once_in_the_order_given(api):
     reviewed = [note | {"review_count": 1, "stability": 1.5} for note in (two, one)]
     assert api.post("/review", json=ids).json == {"notes": reviewed}
     assert api.post("/archive", json=ids).json == {"notes": [note | {"archived": True} for note in reviewed]}
+    assert api.post("/restore", json=ids).json == {"notes": reviewed}
     assert api.post("/forget", json=ids).json["forgotten"] == [two["id"], one["id"]]
     assert api.get("/notes?archived=any").json["notes"] == [three]
 
 
+@pytest.mark.parametrize("curve", ["classic", "adaptive"])
+def test_tidy_takes_no_coming_plan_and_lasting_notes_only_by_name(api, clock, curve):
+    api.patch("/settings", json={"curve": curve})
+    api.remember("Allergic to walnuts", kind="lasting", score=0.5)
+    api.remember("The lift is out of order", kind="passing", score=0.5)
+    api.remember("Dentist", about="2026-06-20", score=0.5)
+    api.remember("Wedding", about="2028-06-20", score=0.5)
+    clock.advance(days=400)
+    assert texts(api.post("/tidy", json={"kind": "lasting"})) == ["Allergic to walnuts"]
+    assert texts(api.post("/tidy", json={"kind": "plan"})) == ["Dentist"]
+    taken = api.post("/tidy", json={"apply": True}).json["notes"]
+    assert sorted(api.listed()) == ["Allergic to walnuts", "Wedding"]
+    api.post("/restore", json={"ids": [note["id"] for note in taken]})
+    assert len(api.listed()) == 4
+
+
 def test_tidy_lists_old_unimportant_notes_and_archives_them_only_when_told(api):
-    api.remember("Thirty days", score=0.5, created="2026-05-18T12:00:00Z")
-    api.remember("Ancient", score=0.1, created="2020-01-01")
-    api.remember("Twenty-nine days", score=0.1, created="2026-05-19T12:00:00Z")
-    api.remember("Important", score=0.51, created="2020-01-01")
-    api.remember("Pinned", score=0.1, created="2020-01-01", pinned=True)
-    api.remember("Not yet fading", score=0.1, created="2026-06-17")
+    api.remember("Thirty days", kind="passing", score=0.5, created="2026-05-18T12:00:00Z")
+    api.remember("Ancient", kind="passing", score=0.1, created="2020-01-01")
+    api.remember("Twenty-nine days", kind="passing", score=0.1, created="2026-05-19T12:00:00Z")
+    api.remember("Important", kind="passing", score=0.51, created="2020-01-01")
+    api.remember("Pinned", kind="passing", score=0.1, created="2020-01-01", pinned=True)
+    api.remember("Not yet fading", kind="passing", score=0.1, created="2026-06-17")
 
     dry = api.post("/tidy")
     assert (texts(dry), dry.json["count"], dry.json["applied"]) == (["Ancient", "Thirty days"], 2, False)
@@ -102,5 +121,5 @@ def test_tidy_lists_old_unimportant_notes_and_archives_them_only_when_told(api):
 
 def test_tidy_archives_more_notes_than_it_lists(api):
     api.post("/import", json={"notes": [{"text": f"Note {n}", "score": 0, "created": n} for n in range(1, 502)]})
-    reply = api.post("/tidy", json={"apply": True}).json
+    reply = api.post("/tidy", json={"apply": True, "kind": "lasting"}).json
     assert (reply["count"], len(reply["notes"]), api.listed()) == (501, 500, [])

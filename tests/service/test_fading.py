@@ -8,7 +8,12 @@ import pytest
 from tests.support import refused, stored
 
 
-def test_strength_follows_the_curve_through_the_three_bands(api, clock):
+@pytest.fixture
+def classic(api):
+    api.patch("/settings", json={"curve": "classic"})
+
+
+def test_strength_follows_the_curve_through_the_three_bands(api, classic, clock):
     note, start = api.remember("Tea at five"), clock.now.replace(microsecond=0)
     # The bands part at ln(1 / 0.7) and ln(1 / 0.3) days: 30,816.7 and 104,023.3 seconds.
     for seconds, status in ((30_816, "active"), (30_817, "decaying"), (104_023, "decaying"), (104_024, "fading")):
@@ -31,7 +36,7 @@ def test_a_pinned_note_never_fades(api, clock):
     assert api.get("/heartbeat").json["status"] == "ok"
 
 
-def test_a_review_restores_strength_slows_fading_and_states_nothing(api, clock):
+def test_a_review_restores_strength_slows_fading_and_states_nothing(api, classic, clock):
     note = api.remember("Tea at five")
     clock.advance(days=3)
     moved = {"last_reviewed": "2026-06-20T12:00:00Z", "review_count": 1, "stability": 1.5}
@@ -56,14 +61,14 @@ def test_reading_changes_nothing(api, clock):
     assert api.get("/export").text == before
 
 
-def test_the_heartbeat_is_quiet_then_logs_then_alerts(api, clock):
+def test_the_heartbeat_is_quiet_then_logs_then_alerts(api, classic, clock):
     def beat():
         response = api.get("/heartbeat")
         assert response.status_code == 200
         return response.json
 
     none = {"active": 0, "decaying": 0, "fading": 0}
-    lists = {name: [] for name in ("fading", "decaying", "due", "doubts", "warnings")}
+    lists = {name: [] for name in ("fading", "decaying", "due", "doubts", "warnings", "warning_codes")}
     assert beat() == {"status": "ok", "message": "HEARTBEAT_OK", "counts": none, "spent": 0, "curve": "classic"} | lists
     note = api.remember("Tea at five")
     assert (beat()["message"], beat()["counts"]) == ("HEARTBEAT_OK", none | {"active": 1})
@@ -94,7 +99,7 @@ def test_the_heartbeat_lists_the_highest_scores_and_ignores_those_under_min_scor
     refused(api.get("/heartbeat?min_score=2"), 400)
 
 
-def test_the_heartbeat_as_text_is_the_bare_token_or_a_line_a_note(open_api):
+def test_the_heartbeat_as_text_is_the_bare_token_or_a_line_a_note(open_api, classic):
     api = open_api(EBBNOTE_HEARTBEAT_OK="ALL_WELL")
     quiet = api.get("/heartbeat?format=text")
     assert (quiet.text, quiet.mimetype) == ("ALL_WELL", "text/plain")
@@ -105,6 +110,26 @@ def test_the_heartbeat_as_text_is_the_bare_token_or_a_line_a_note(open_api):
         f"[{note['id']}] Tea ALL_WELL\ufffd[2J (strength: 0.14)",
         "…and 1 more.",
     ]
+
+
+@pytest.mark.parametrize("curve", ["classic", "adaptive"])
+def test_the_heartbeat_names_a_due_plan_and_shows_no_secret(api, clock, curve):
+    api.patch("/settings", json={"curve": curve})
+    api.remember("The wifi password is Tr0ub4dor3", created="2020-01-01", metadata={"password": "Tr0ub4dor3"})
+    told = api.post("/remember", json={"text": "The wifi password is now Xk29fjq7z", "created": "2020-02-01"})
+    assert (told.json["warning_codes"], "Tr0ub4dor3" in told.text) == (["secret"], False)
+    plan = api.remember("Call with the bank, password: Tr0ub4dor3", about="2026-06-21")
+    clock.advance(days=3)
+    lines = api.get("/heartbeat?format=text").text.splitlines()
+    assert f"Due: [{plan['id']}] (2026-06-17) Call with the bank, password: [secret] (for Sun 2026-06-21)" in lines
+    assert not any(secret in api.get("/heartbeat").text for secret in ("Tr0ub4dor3", "Xk29fjq7z"))
+
+
+@pytest.mark.parametrize("typed", ["europe/london", " EUROPE/LONDON", "Europe/London"])
+def test_a_zone_may_be_typed_in_any_case(api, typed):
+    assert api.patch("/settings", json={"tz": typed}).json["tz"] == api.get("/settings").json["tz"] == "Europe/London"
+    assert [api.get(f"/notes?tz={tz}").status_code for tz in ("america/new york", "Etc/GMT+5", "utc")] == [200] * 3
+    refused(api.patch("/settings", json={"tz": "europe/atlantis"}), 400)
 
 
 def test_a_flood_of_fading_notes_makes_small_replies(api):

@@ -64,6 +64,7 @@ def test_a_new_note_has_every_field_and_its_defaults(api):
         "distiller": "none",
         "similar": [],
         "warnings": [],
+        "warning_codes": [],
     }
     assert api.get(f"/notes/{id}").json == {"note": response.json["note"], "history": []}
 
@@ -89,6 +90,22 @@ def test_created_sets_all_three_times_however_it_is_written(api):
     for number, created in enumerate(spellings):
         note = api.remember(f"Note {number}", created=created)
         assert {note["created"], note["last_stated"], note["last_reviewed"]} == {"2025-05-03T00:00:00Z"}
+
+
+def test_a_year_or_a_month_is_that_period_and_not_1970(api):
+    for created, day in (
+        ("2024", "2024-01-01"),
+        (2023, "2023-01-01"),
+        ("202405", "2024-05-01"),
+        ("2025-03", "2025-03-01"),
+    ):
+        assert api.remember(f"Said in {created}", created=created)["stated_on"] == day
+    api.remember("Said last of all", created="2024-12-31T23:00:00Z")
+    assert len(api.listed(since="2024", until="2024")) == 3
+    assert api.listed(since="2024-05", until="2024-05") == ["Said in 202405"]
+    assert len(api.listed(since=0)) == 5
+    for created in (7, "24", "9999"):
+        assert "1970" in refused(tell(api, "Tea", created=created), 400)["message"]
 
 
 def test_similar_shows_three_close_notes_at_most_and_replaces_none(api):
@@ -145,10 +162,56 @@ def test_a_repeat_applies_its_fields_but_keeps_the_source(api):
     note = api.remember("Tea at five", source="chat 1")
     given = {"tags": ["drink"], "score": 0.9, "category": "person", "pinned": True}
     reply = tell(api, "Tea at five", source="chat 2", **given).json
+    given["tags"] = [*note["tags"], "drink"]
     assert reply["note"] == note | given == stored(api, note)
     assert "source" in reply["warnings"][0]
     again = tell(api, "Tea at five", source="chat 1").json
     assert (again["note"], again["warnings"]) == (note | given, [])
+
+
+def test_a_repeat_adds_its_tags_and_says_when_there_is_no_room(api):
+    api.remember("Tea at five", tags=["drink", "daily"])
+    assert api.remember("Tea at five", tags=["daily", "office"])["tags"] == ["drink", "daily", "office"]
+    assert api.remember("Tea at five", tags=[])["tags"] == ["drink", "daily", "office"]
+    reply = tell(api, "Tea at five", tags=[f"tag{n}" for n in range(32)]).json
+    assert reply["note"]["tags"][:4] == ["drink", "daily", "office", "tag0"]
+    assert "no room" in reply["warnings"][0]
+
+
+def test_a_projects_rule_shows_only_in_the_projects_where_it_was_said(api):
+    def shown_in():
+        return [project for project in ("shop", "blog", "wiki") if api.listed(project=project)]
+
+    note = api.remember("Use pnpm, not npm", project="Shop", tags=["tools"])
+    assert shown_in() == ["shop"]
+    assert api.remember("Use pnpm, not npm", project="blog", tags=["node"])["id"] == note["id"]
+    assert api.remember("Use pnpm, not npm")["id"] == note["id"]
+    assert shown_in() == ["shop", "blog"]
+    api.remember("Use bun, not npm", replaces=note["id"])
+    assert shown_in() == ["shop", "blog"]
+
+
+def test_a_repeat_in_one_project_hides_no_note_from_the_others(api):
+    api.remember("Never force-push")
+    reply = tell(api, "Never force-push", project="shop").json
+    assert "every project" in reply["warnings"][0]
+    assert api.listed(project="blog") == ["Never force-push"]
+
+
+@pytest.mark.parametrize("label", ["", "- ", "Due: ", "Remembered: "])
+def test_a_notes_own_line_is_a_repeat(api, label):
+    note = api.remember("I live in Porto")
+    assert api.remember(f"{label}[{note['id']}] (2026-06-17) I live in Porto")["id"] == note["id"]
+
+
+@pytest.mark.parametrize("label", ["No longer true: ", "Outdated: ", "- WRONG: ", "Isn't so any more: ", "Forget "])
+def test_a_line_with_a_comment_before_it_never_strengthens_its_note(api, clock, label):
+    note = api.remember("I live in Porto")
+    clock.advance(days=2)
+    said = api.remember(f"{label}[{note['id']}] I live in Porto")
+    assert said["id"] != note["id"]
+    assert said["text"].startswith(label.removeprefix("- "))
+    assert [stored(api, note)[name] for name in ("last_reviewed", "last_stated", "review_count")] == [NOON, NOON, 0]
 
 
 def test_a_note_posted_back_100_times_stays_one_and_gains_once_a_day(api, clock):
@@ -171,6 +234,19 @@ def test_replacing_archives_the_old_note_and_history_lists_it(api):
     initech = api.remember("I work at Initech", replaces=globex["id"])
     assert api.get(f"/notes/{initech['id']}").json["history"] == [stored(api, globex), stored(api, acme)]
     assert api.listed() == ["I work at Initech"]
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_a_successor_inherits_what_the_old_note_was_given(api, is_stored):
+    given = {"pinned": True, "score": 0.9, "tags": ["job"], "category": "person"}
+    old = api.remember("I work at Acme", **given)
+    if is_stored:
+        new = api.post("/replace", json={"old": old["id"], "new": api.remember("I work at Globex")["id"]}).json["note"]
+    else:
+        new = api.remember("I work at Globex", replaces=old["id"])
+    assert new == new | given == stored(api, new)
+    own = api.remember("I work at Initech", replaces=new["id"], pinned=False, score=0.2, tags=["2026"])
+    assert (own["pinned"], own["score"], own["tags"]) == (False, 0.2, ["2026", "job"])
 
 
 def test_a_long_history_is_whole_and_a_loop_in_it_ends(api):
@@ -226,6 +302,25 @@ def test_a_change_of_text_is_a_new_statement_and_is_searched_at_once(api, clock)
     assert (api.ask("wombat"), api.ask("invoices")) == ([], ["Invoices are quarterly"])
     assert api.get("/stats").json["pending"] == 0
     assert [tell(api, text).status_code for text in ("Invoices are quarterly", "The wombat sleeps")] == [200, 201]
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "days_later", "edited", "about"),
+    [
+        ("Ring the dentist", {}, 30, "Dentist tomorrow", "2026-07-18"),
+        ("Dentist on Friday", {}, 29, "Dentist tomorrow", "2026-07-17"),  # on a Thursday
+        ("Dentist", {"about": "2026-08-03"}, 30, "Dentist tomorrow", "2026-07-18"),
+        ("Dentist on Friday", {"about": "2026-08-03"}, 1, "Dentist on 5 August", "2026-08-05"),
+        ("Dentist on Friday", {"about": "2026-08-03"}, 1, "Dr Silva on Friday", "2026-08-03"),
+        ("Dentist", {"about": "2026-08-03"}, 30, "Dr Silva", "2026-08-03"),
+        ("Dentist apointment tomorrow", {}, 1, "Dentist appointment tomorrow", "2026-06-18"),
+    ],
+)
+def test_a_new_date_counts_from_the_edit_and_an_old_one_stays(api, clock, text, given, days_later, edited, about):
+    note = api.remember(text, **given)
+    clock.advance(days=days_later)
+    changed = api.patch(f"/notes/{note['id']}", json={"text": edited}).json["note"]
+    assert (changed["kind"], changed["about"]) == ("plan", about)
 
 
 RAW = "So after the Zanzibar meeting we agreed that staging Postgres should listen on port 6543 from now on"
