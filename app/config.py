@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from .domain.curve import Curve, NotebookSettings
 from .domain.errors import BadSetting
 from .domain.note import MAX_STABILITY
 
@@ -56,6 +57,7 @@ class Settings:
     grants: tuple[Grant, ...]
     llm: LlmSettings | None
     embeddings: str | None
+    new_curve: Curve  # of a notebook that does not exist yet
     stability: float
     heartbeat_ok: str
     rate_limit: str | None
@@ -89,6 +91,7 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         grants=_grants(env),
         llm=_llm(env),
         embeddings=_embeddings(env),
+        new_curve="classic" if _is_the_skills(env, path) else NotebookSettings().curve,
         stability=_positive(env, "EBBNOTE_STABILITY", 1.0, MAX_STABILITY),
         heartbeat_ok=_quiet_token(env),
         rate_limit=_rate_limit(env),
@@ -134,6 +137,13 @@ def _expanded(env: Mapping[str, str], name: str) -> str:
 def _notebook_path(env: Mapping[str, str]) -> Path:
     ours, skills = Path("memory.json").absolute(), Path("memory_db.json").absolute()
     return _file(env, "EBBNOTE_PATH", "EBBINGHAUS_DB") or (skills if skills.exists() and not ours.exists() else ours)
+
+
+def _is_the_skills(env: Mapping[str, str], path: Path) -> bool:
+    """Whether the notebook was found the way that the memory-ebbinghaus skill finds its own."""
+    if "EBBNOTE_PATH" in env or "EBBNOTE_DATABASE_URL" in env:
+        return False
+    return "EBBINGHAUS_DB" in env or path.name == "memory_db.json"
 
 
 def _archive_path(env: Mapping[str, str], notebook: Path) -> Path:

@@ -186,11 +186,12 @@ class Imported(Warned):
 
 class NotebookCount(Struct):
     name: str
-    notes: int
+    notes: Annotated[int | None, Meta(description="Live notes. Null if the notebook cannot be read.")]
 
 
-class Notebooks(Struct):
+class Notebooks(Warned, omit_defaults=True):
     notebooks: list[NotebookCount]
+    warnings: list[str] = []
 
 
 class Deleted(Struct):

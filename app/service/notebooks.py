@@ -26,7 +26,10 @@ def stats(memory: OpenMemory) -> Stats:
 
 
 def list_notebooks(memory: OpenMemory) -> Notebooks:
-    return Notebooks([NotebookCount(name, count) for name, count in memory.service.store.notebooks().items()])
+    counts = memory.service.store.notebooks()
+    unreadable = [name for name, count in counts.items() if count is None]
+    warnings = [f"The notebook {name} cannot be read. Run `ebbnote doctor --notebook '{name}'`." for name in unreadable]
+    return Notebooks([NotebookCount(name, count) for name, count in counts.items()], warnings)
 
 
 def delete_notebook(memory: OpenMemory, name: str) -> Deleted:
