@@ -70,5 +70,5 @@ def _export_all(run: Run, format: str, folder: Path) -> None:
 
 def _belongs_to(store: FileStore, path: Path) -> bool:
     """Whether writing here would replace a notebook or an archive, or make a new notebook."""
-    files, folders = map(Path.resolve, store.paths(DEFAULT_NOTEBOOK)), map(Path.resolve, store.folders)
-    return path.resolve() in files or path.parent.resolve() in folders
+    files = map(Path.resolve, store.paths(DEFAULT_NOTEBOOK))
+    return path.resolve() in files or path.parent.resolve() == store.folder.resolve()
