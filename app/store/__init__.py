@@ -27,6 +27,8 @@ if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
 Order = Literal["weakest", "newest", "score", "core", "doubt", "soonest"]
 
 NEW_CURVE = NotebookSettings().curve
+# Seconds that a spent token is remembered past its expiry, while another worker may be using what it just verified.
+SPENT_MARGIN = 120
 
 
 class PageEnd(NamedTuple):
@@ -127,6 +129,9 @@ class Store(Protocol):
 
     def delete(self, name: str) -> int:
         """Erase a whole notebook. Return how many notes it held, archived ones included."""
+
+    def spend(self, id: str, expires: int, now: float) -> bool:
+        """Whether this is the first use of a sign-in's code or token. It is remembered until `expires`, a Unix time."""
 
     def close(self) -> None: ...
 

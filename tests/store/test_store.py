@@ -766,3 +766,12 @@ def test_projects_count_their_live_notes(notebook):
     assert notebook.projects() == {}
     put(notebook, note("a", tags=both), note("b", tags=both[:1]), note("c", tags=gone, archived=True), note("d"))
     assert notebook.projects() == {"shop": 2, "blog": 1}
+
+
+def test_a_token_is_spent_once_and_remembered_until_it_has_expired(store, open_store):
+    assert [one.spend("a", 1000, 500) for one in (store, store, open_store())] == [True, False, False]
+    assert (store.spend("b", 1000, 500), store.spend("a", 1000, 1060), store.spend("a", 1000, 2000)) == (
+        True,
+        False,
+        True,
+    )

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import OrderedDict
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,7 @@ from ...config import DEFAULT_NOTEBOOK, NOTEBOOK_NAME
 from ...domain.curve import Curve, NotebookSettings
 from ...domain.errors import Damaged, Unavailable
 from ...domain.times import Clock
-from .. import NEW_CURVE
+from .. import NEW_CURVE, SPENT_MARGIN
 from . import backups, disk, folder
 from .compactor import Compactor
 from .loader import Defaults
@@ -84,6 +85,18 @@ class FileStore:
             # The default notebook's archive and copies may hold more of the user's, so they lose only its notes.
             writer.erase([] if name == DEFAULT_NOTEBOOK else [writer.archive, *backups.copies(writer.path)])
         return count
+
+    def spend(self, id: str, expires: int, now: float) -> bool:
+        """An empty file marks it. Of the workers that try to make that file, only one succeeds."""
+        marks = disk.beside(self._path, "spent")
+        with disk.explained(marks), suppress(FileExistsError):
+            marks.mkdir(0o700, parents=True, exist_ok=True)
+            for mark in marks.iterdir():
+                if mark.stem.isdecimal() and int(mark.stem) < now - SPENT_MARGIN:
+                    mark.unlink(missing_ok=True)
+            (marks / f"{expires}.{id}").touch(exist_ok=False)
+            return True
+        return False
 
     def close(self) -> None:
         self._compactor.close()

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ...domain.curve import Curve
-from .. import NEW_CURVE
+from .. import NEW_CURVE, SPENT_MARGIN
 from .database import Database
 from .notebook import PostgresNotebook
 from .rows import short_hash
@@ -31,6 +31,12 @@ class PostgresStore:
     def delete(self, name: str) -> int:
         with self.notebook(name).transaction() as transaction:
             return transaction.erase()
+
+    def spend(self, id: str, expires: int, now: float) -> bool:
+        with self._database.writing("/spent") as session:  # no notebook has this name
+            session.later(f"DELETE FROM ebbnote_spent WHERE expires < {now - SPENT_MARGIN}")
+            mark = f"{session.bind(id)}, {session.bind(expires)}"
+            return bool(session.rows(f"INSERT INTO ebbnote_spent VALUES ({mark}) ON CONFLICT DO NOTHING RETURNING id"))
 
     def close(self) -> None:
         self._database.pool.close()
