@@ -17,6 +17,7 @@ from . import limits
 
 # With no token set, whoever sits at this machine is the owner.
 LOCAL_OWNER = Grant("")
+OAUTH_SCOPE = "notes"  # the only one. What a client may do is chosen on the consent page.
 
 _HOSTED_CLIENTS = ("https://claude.ai", "https://claude.com", "https://chatgpt.com", "https://chat.openai.com")
 # A proxy on this machine connects from loopback on behalf of the whole world, and gives itself away with these.
@@ -57,7 +58,7 @@ def bearer() -> Grant | None:
 def challenge() -> str:
     """The WWW-Authenticate header, from which a hosted client starts its sign-in."""
     metadata = f"{service().settings.public_url}/.well-known/oauth-protected-resource/mcp"
-    return f'Bearer resource_metadata="{iri_to_uri(metadata)}"' if _takes_oauth() else "Bearer"
+    return f'Bearer resource_metadata="{iri_to_uri(metadata)}", scope="{OAUTH_SCOPE}"' if _takes_oauth() else "Bearer"
 
 
 def _takes_oauth() -> bool:

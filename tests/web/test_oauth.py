@@ -25,6 +25,7 @@ pytestmark = file_store_only
 PUBLIC = "https://notes.example"
 SETTINGS = {"EBBNOTE_TOKEN": "owner", "EBBNOTE_TOKENS": "ann:ann-key,ann:ann-reader:read", "EBBNOTE_PUBLIC_URL": PUBLIC}
 CALLBACK = "https://claude.ai/api/mcp/auth_callback"
+CHALLENGE = 'Bearer resource_metadata="(.*)", scope="notes"'
 VERIFIER = "v" * 43
 
 
@@ -100,7 +101,7 @@ def test_a_401_leads_to_every_address(open_api, path):
     for headers in ({}, {"Origin": "https://claude.ai"}, bearer("wrong")):
         response = api.post(f"{path}/mcp", headers=headers)
         refused(response, 401)
-        (named,) = re.fullmatch('Bearer resource_metadata="(.*)"', response.headers["WWW-Authenticate"]).groups()
+        (named,) = re.fullmatch(CHALLENGE, response.headers["WWW-Authenticate"]).groups()
     assert api.get(f"{path}/mcp").headers["WWW-Authenticate"] == response.headers["WWW-Authenticate"]
     refused(api.get(f"{path}/mcp", headers=bearer("owner")), 405)
     known = "/.well-known/oauth-protected-resource"
@@ -133,7 +134,7 @@ def test_authlib_is_loaded_only_by_a_sign_in(store_env):
 
 
 def test_an_access_token_opens_one_notebook_over_mcp_and_nothing_else(app):
-    back = returned(app.consent(notebook="work"))
+    back = returned(app.consent(notebook="work", new_notebook="work"))
     assert (back["state"], back["iss"]) == ("a b&c", PUBLIC)
     tokens = app.exchange(back["code"]).json
     assert app.may_write(tokens)
@@ -172,6 +173,34 @@ def test_consent_grants_no_more_than_the_token_may_do(app):
     assert "guess" not in response.text
     denied = returned(app.consent(deny="1"))
     assert (denied["error"], denied["state"], "code" in denied) == ("access_denied", "a b&c", False)
+
+
+def test_choices_outlast_a_form_that_is_out_of_date(app):
+    response = app.consent(csrf="stale", notebook="work", read_only="on", conversations="on")
+    assert response.status_code == 403
+    assert 'value="work"' in response.text
+    assert response.text.count(" checked") == 2
+
+
+def test_the_page_says_that_a_notebook_is_new_before_it_grants_it(app):
+    for form in ({"notebook": "wrok"}, {"notebook": "wrok", "new_notebook": "other"}):
+        response = app.consent(**form)
+        assert (response.location, "<strong>wrok</strong> is new" in response.text) == (None, True)
+    assert "is new" not in app.consent(notebook="wrok", token="guess").text
+    app.api.post("/remember?notebook=work", json={"text": "Tea at five"}, headers=bearer("owner"))
+    assert app.code(notebook="work")
+
+
+@pytest.mark.parametrize(
+    "uri", ["cursor://anysphere.cursor-mcp/oauth/callback", "vscode://a.b/c", "com.example.app:/c"]
+)
+def test_an_app_may_be_reached_by_its_own_scheme(app, uri):
+    client = App(app.api, redirect_uris=["http://localhost:8787/callback", uri])
+    address = client.address(redirect_uri=uri)
+    assert "a program on this computer" in app.api.get(address).text
+    response = client.consent(address)
+    assert response.location.startswith(f"{uri}?code=")
+    assert client.may_write(client.exchange(returned(response)["code"], redirect_uri=uri).json)
 
 
 def test_the_page_names_the_client_as_text_and_cannot_be_framed(app):
@@ -217,7 +246,8 @@ def test_other_spellings_of_the_resource_and_grant_types_that_are_not_offered_pa
 
 
 def test_registration_takes_only_redirects_that_are_safe(app):
-    unsafe = ["http://page.example/", "javascript:alert(1)", "https://claude.ai@page.example/", f"{CALLBACK}#a"]
+    unsafe = ["http://page.example/", "javascript://a/%0aalert(1)", "https://claude.ai@page.example/"]
+    unsafe += [f"{CALLBACK}#a", "javascript:alert(1)", "JavaScript://a/b", "data:/a", "file://a/b", "http:/a"]
     unsafe += ["https://page.example\\.claude.ai/", "http://localhost.example/", f"{CALLBACK}\n", CALLBACK + "a" * 4000]
     for uris in (*([uri] for uri in unsafe), [], None, CALLBACK, [1]):
         assert error_of(App(app.api, redirect_uris=uris).registered).startswith("invalid_"), uris
@@ -274,10 +304,12 @@ def test_tokens_expire_and_a_refresh_token_works_once(app, clock, tmp_path):
     assert len(list((tmp_path / "memory.json.spent").iterdir())) == 1
 
 
-def test_a_refresh_that_woke_the_host_may_be_sent_again(app, open_api):
-    signed_in = app.sign_in()
-    app.api = open_api(**SETTINGS)
-    assert [app.refresh(signed_in).status_code for _ in range(3)] == [200, 200, 400]
+def test_a_refresh_token_stays_spent_after_a_restart(app, open_api):
+    signed_in, statuses = app.sign_in(), []
+    for _ in range(3):
+        app.api = open_api(**SETTINGS)
+        statuses.append(app.refresh(signed_in).status_code)
+    assert statuses == [200, 400, 400]
 
 
 def test_a_sign_in_survives_a_wiped_disk_and_ends_with_its_token(app, open_api, tmp_path):
@@ -317,7 +349,7 @@ def test_the_official_client_signs_in_through_a_browser_with_two_workers_under_a
             await expect(page.get_by_role("heading")).to_have_text("Let Test app use your notes?")
             await expect(page.locator("form")).to_have_css("display", "flex")
             await page.get_by_label("Notebook").fill("work")
-            for token in ("wrong", "owner"):
+            for token in ("wrong", "owner", "owner"):  # the last after it has said that the notebook is new
                 await page.get_by_label("Ebbnote token").fill(token)
                 async with page.expect_navigation():
                     await page.keyboard.press("Enter")

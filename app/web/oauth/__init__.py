@@ -9,7 +9,6 @@ from werkzeug.exceptions import MethodNotAllowed
 from .. import access, bodies
 
 AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
-_SCOPES = ["notes"]
 _MOST_BYTES = 2**14  # in a body, which anyone may send
 
 bp = Blueprint("oauth", __name__, url_prefix="/oauth", template_folder="templates")
@@ -42,7 +41,7 @@ def server_metadata() -> dict[str, Any]:
         "authorization_endpoint": f"{issuer()}/oauth/authorize",
         "token_endpoint": f"{issuer()}/oauth/token",
         "registration_endpoint": f"{issuer()}/oauth/register",
-        "scopes_supported": _SCOPES,
+        "scopes_supported": [access.OAUTH_SCOPE],
         "response_types_supported": ["code"],
         "grant_types_supported": ["authorization_code", "refresh_token"],
         "code_challenge_methods_supported": ["S256"],
@@ -52,7 +51,7 @@ def server_metadata() -> dict[str, Any]:
 
 
 def _resource_metadata() -> dict[str, Any]:
-    return {"resource": resource(), "authorization_servers": [issuer()], "scopes_supported": _SCOPES}
+    return {"resource": resource(), "authorization_servers": [issuer()], "scopes_supported": [access.OAUTH_SCOPE]}
 
 
 def _challenge_first() -> Response:

@@ -24,9 +24,13 @@ _LONGEST_ID = 4000  # it travels in a URL
 _CHECK = 16  # characters of a digest, which tell a damaged id
 # No user name, backslash or space, on which a browser and the consent page might see different hosts.
 _REDIRECT = re.compile(
-    r"(https://[\w.-]+(:\d{1,5})?|(?P<loopback>http://(localhost|127\.0\.0\.1|\[::1\]))(:\d{1,5})?)"
-    r"(?P<path>[/?][\w.~%!$&'()*+,;=:@/?-]*)?",
-    re.ASCII,
+    r"""(?: https://[\w.-]+(?::\d{1,5})?
+      | (?P<loopback>http://(?:localhost|127\.0\.0\.1|\[::1\]))(?::\d{1,5})?
+      # An app's own scheme, such as cursor://, but none that a browser handles itself.
+      | (?!(?:https?|wss?|ftp|file|data|blob|about|javascript|vbscript|view-source):)
+        [a-z][a-z0-9.+-]*:(?://[\w.-]+|(?=/\w))
+    ) (?P<path>[/?][\w.~%!$&'()*+,;=:@/?-]*)?""",
+    re.ASCII | re.VERBOSE,
 )
 
 
@@ -87,7 +91,7 @@ class Registration(ClientRegistrationEndpoint[Client]):
         secret_digest = digest(info["client_secret"]) if "client_secret" in info else None
         client = Client(_shown(given.get("client_name") or ""), given.get("redirect_uris") or [], secret_digest)
         if not _are_safe(client.redirect_uris) or len(client.get_client_id()) > _LONGEST_ID:
-            raise InvalidRedirectURIError("Give a few redirect_uris, each with https, or with http on loopback.")
+            raise InvalidRedirectURIError("Give a few redirect_uris: https, http on loopback, or an app's own scheme.")
         return info | {"client_id": client.get_client_id(), "grant_types": server_metadata()["grant_types_supported"]}
 
     def save_client(self, client_info: dict[str, Any], client_metadata: dict[str, Any], request: Any) -> Any:

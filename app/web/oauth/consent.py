@@ -1,6 +1,5 @@
 """The page on which the owner of a token lets a client in."""
 
-from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +12,7 @@ from ...domain.errors import Forbidden, Invalid, Unauthorized
 from .. import access, inputs
 from ..dashboard import cookies
 from .server import SERVER, as_sent
+from .tokens import narrowed
 
 _HEADERS = {
     # No form-action: browsers apply it to the redirect that follows, which leads to the client.
@@ -36,13 +36,14 @@ def respond() -> Response:
     if request.method != "POST":
         return _page(200, **shown)
     try:
-        form = inputs.body_fields()
+        form = shown["form"] = inputs.body_fields()
         if not cookies.is_form_key(form.get("csrf"), _purpose()):
-            raise Forbidden("This form is out of date, or cookies are off. Fill it in again.")
-        shown["form"] = form
+            raise Forbidden("This form is out of date, or cookies are off. Enter your token again.")
         grant = None if "deny" in form else _granted(form)
     except (Forbidden, Invalid, Unauthorized) as error:
         return _page(error.status, problem=str(error), **shown)
+    if grant and grant.notebook and _is_new(grant.notebook) and form.get("new_notebook") != grant.notebook:
+        return _page(200, new_notebook=grant.notebook, **shown)
     return SERVER.create_authorization_response(asked.request, grant, asked)
 
 
@@ -52,7 +53,14 @@ def _granted(form: dict[str, Any]) -> Grant:
         raise Unauthorized("This token is not known.")
     name = notebook_name(str(form.get("notebook", "")).strip() or grant.notebook or DEFAULT_NOTEBOOK)
     access.require_notebook(grant, name)
-    return replace(grant, notebook=name, read_only=grant.read_only or bool(form.get("read_only")))
+    return narrowed(grant, name, bool(form.get("read_only")), bool(form.get("conversations")))
+
+
+def _is_new(name: str) -> bool:
+    """A mistyped name would leave the app with an empty memory. One that a token is for was not mistyped."""
+    service = access.service()
+    known = (DEFAULT_NOTEBOOK, *(grant.notebook for grant in service.settings.grants))
+    return name not in known and not service.store.notebook(name).settings()
 
 
 def _purpose() -> str:

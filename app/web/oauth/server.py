@@ -11,7 +11,7 @@ from authlib.oauth2 import OAuth2Error
 from authlib.oauth2.rfc6749 import AuthorizationCodeGrant, InvalidGrantError, RefreshTokenGrant
 from authlib.oauth2.rfc7636 import CodeChallenge
 from authlib.oauth2.rfc9207 import IssuerParameter
-from flask import Request, current_app, request
+from flask import Request, request
 
 from ...config import Grant
 from .. import access
@@ -96,9 +96,7 @@ class _RefreshGrant(RefreshTokenGrant[Any, Grant, Any]):
         return refresh_token.grant
 
     def revoke_old_credential(self, refresh_token: _Credential) -> None:
-        # A host that this request woke may serve it after the client has given up on the reply, and will send it again.
-        if current_app.config.get("HAS_ANSWERED"):
-            _spend(refresh_token)
+        _spend(refresh_token)
 
 
 class _Challenge(CodeChallenge):

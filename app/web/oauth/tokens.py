@@ -6,7 +6,6 @@ The key is the Ebbnote token that gave its consent, so changing that token ends 
 import hashlib
 import secrets
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Literal
 
 from itsdangerous import BadData, URLSafeSerializer
@@ -28,8 +27,8 @@ def _signer(service: Service, key: str, kind: Kind) -> URLSafeSerializer:
 
 
 def issue(service: Service, kind: Kind, grant: Grant, **claims: Any) -> str:
-    claims |= {"notebook": grant.notebook, "read_only": grant.read_only, "id": secrets.token_hex(16)}
-    claims["expires"] = int(service.clock().timestamp()) + LIFE[kind]
+    claims |= {"notebook": grant.notebook, "read_only": grant.read_only, "conversations": grant.sees_conversations}
+    claims |= {"id": secrets.token_hex(16), "expires": int(service.clock().timestamp()) + LIFE[kind]}
     return _signer(service, grant.token, kind).dumps(claims)
 
 
@@ -39,9 +38,14 @@ def verify(service: Service, kind: Kind, token: str) -> tuple[Grant, Claims] | N
         with suppress(BadData):
             claims = _signer(service, grant.token, kind).loads(token)
             if claims["expires"] > service.clock().timestamp() and grant.notebook in (None, claims["notebook"]):
-                read_only = grant.read_only or claims["read_only"]
-                return replace(grant, notebook=claims["notebook"], read_only=read_only), claims
+                # A consent that did not offer conversations left no such claim.
+                sees_conversations = claims.get("conversations", False)
+                return narrowed(grant, claims["notebook"], claims["read_only"], sees_conversations), claims
     return None
+
+
+def narrowed(grant: Grant, notebook: str, read_only: bool, sees_conversations: bool) -> Grant:
+    return Grant(grant.token, notebook, grant.read_only or read_only, grant.sees_conversations and sees_conversations)
 
 
 def spend(service: Service, claims: Claims) -> bool:
