@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import HTTPException, HTTPResponse
 from typing import Any, TypeVar
-from urllib import request
-from urllib.error import HTTPError, URLError
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.error import URLError
+from urllib.parse import urlencode, urlsplit
 
 import msgspec
 
 from ..api.replies import Failure
 from ..domain.errors import EbbnoteError, Unavailable, error_with
+from ..http_client import send
 
 R = TypeVar("R")
 
@@ -23,13 +23,6 @@ _REFUSING = 10.0  # a host that is waking accepts the connection, so only a serv
 _PAUSE = 0.5
 _SLOWEST_REPLY = 600.0  # to an import
 _HOST_IS_WAKING = (200, 408, 425, 429, 502, 503, 504)  # with a page of its own
-
-
-class _NoRedirects(request.HTTPRedirectHandler):
-    """The token must go nowhere else."""
-
-    def redirect_request(self, *_: Any) -> None:
-        return None
 
 
 @dataclass(frozen=True)
@@ -50,23 +43,23 @@ class Server:
 
     def open(self, route: str, fields: Mapping[str, Any], upload: bytes | None = None) -> HTTPResponse:
         """The server's own reply to a call that succeeded."""
-        prepared, began = self._prepared(route, fields, upload), time.monotonic()
-        is_local = prepared.host.startswith(("localhost", "127.", "[::1]"))
-        opener = request.build_opener(_NoRedirects, request.ProxyHandler({} if is_local else None))
+        (method, path), began = route.split(), time.monotonic()
+        is_in_url = method == "GET" or upload is not None
+        query = {name: _in_url(name, value) for name, value in fields.items() if is_in_url and value is not None}
+        url = f"{self.url}{path}?{urlencode(query, doseq=True)}"
+        body = upload if is_in_url else msgspec.json.encode(fields)
         while True:
             patience = self.patience
             try:
-                response: HTTPResponse = opener.open(prepared, timeout=_SLOWEST_REPLY if upload else self.patience)
-                if "json" in response.headers.get_content_type() or response.headers.get_filename():
+                response = send(method, url, self._headers(upload), body, _SLOWEST_REPLY if upload else self.patience)
+                is_ebbnotes = "json" in response.headers.get_content_type() or response.headers.get_filename()
+                if response.status < 300 and is_ebbnotes:
                     return response
-                response.close()
-                cause = "it answers with a page that is not Ebbnote's"
-            except HTTPError as refusal:
-                cause = self._cause_of(refusal)
+                cause = self._cause_of(response)
             except URLError as error:  # the request was not sent whole, so nothing was done
                 cause, patience = str(error.reason), min(patience, _REFUSING)
             except (OSError, HTTPException):
-                if prepared.method != "GET":
+                if method != "GET":
                     raise self._lost() from None
                 cause = "the connection broke or timed out"
             if time.monotonic() + _PAUSE > began + patience:
@@ -77,27 +70,22 @@ class Server:
     def _host(self) -> str:
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
-    def _prepared(self, route: str, fields: Mapping[str, Any], upload: bytes | None) -> request.Request:
-        method, path = route.split()
-        is_in_url = method == "GET" or upload is not None
-        query = {name: _in_url(name, value) for name, value in fields.items() if is_in_url and value is not None}
+    def _headers(self, upload: bytes | None) -> dict[str, str]:
         headers = {"Content-Type": "application/json" if upload is None else "application/octet-stream"}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
         if self.notebook:
             headers["X-Notebook"] = self.notebook
-        body = upload if is_in_url else msgspec.json.encode(fields)
-        url = f"{quote(self.url, '%/:@[]')}{path}?{urlencode(query, doseq=True)}"
-        return request.Request(url, body, headers, method=method)
+        return headers
 
-    def _cause_of(self, refusal: HTTPError) -> str:
+    def _cause_of(self, refusal: HTTPResponse) -> str:
         """Raises unless it is worth waiting."""
         with refusal, suppress(msgspec.DecodeError, OSError, HTTPException):
             error = msgspec.json.decode(refusal.read(), type=Failure).error
             raise error_with(error.code, error.message, error.fields)
-        if refusal.code not in _HOST_IS_WAKING:
-            raise Unavailable(f"{self._host} answered {refusal.code}, and not as Ebbnote does. Check the server's URL.")
-        return f"its host answers {refusal.code}"
+        if refusal.status not in _HOST_IS_WAKING:
+            raise Unavailable(f"{self._host} answered {refusal.status}, and not as Ebbnote does. Check its URL.")
+        return f"its host answers {refusal.status}, with a page that is not Ebbnote's"
 
     def _lost(self) -> Unavailable:
         return Unavailable(f"The connection to {self._host} broke or timed out. Any change may or may not be saved.")

@@ -16,7 +16,9 @@ _ADVICE = {
     404: "check EBBNOTE_LLM_URL and EBBNOTE_LLM_MODEL",
     429: "its rate limit was reached",
 }
-_QUOTA_SPENT = re.compile(r"per[- ]?day|daily|insufficient_quota", re.IGNORECASE)
+_QUOTA_SPENT = re.compile(
+    r"per[- ]?day|daily|monthly|insufficient_quota|(?:spend|spending|usage)[ _](?:limit|cap)", re.IGNORECASE
+)
 _MODERATED = re.compile(r"moderation|flagged|content_filter", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')
 _QUOTA_WAIT = 600.0

@@ -183,6 +183,8 @@ FAILURES = {
     "408": (error(408), "408", 3),
     "rate limit": (error(429), "rate limit", 3),
     "daily cap": (error(429, "Rate limit exceeded: free-models-per-day"), "quota", 1),
+    "spending cap": (error(429, "You have reached your API usage limits."), "quota", 1),
+    "spending cap's code": (error(429, details={"error_code": "enforced_spend_limit_reached"}), "quota", 1),
     "no quota": (error(429, code="insufficient_quota"), "quota", 1),
     "502": (respond(b"Bad Gateway", 502), "502", 3),
     "503": (error(503, headers={"Retry-After": "soon"}), "503", 3),
