@@ -8,7 +8,8 @@ import click
 from ..api.text import one_line
 from ..domain.errors import Invalid, NotFound
 from ..user import exclusions
-from ..user.projects import project_of, repository_of
+from ..user.projects import project_of
+from ..user.repositories import repository_of
 
 
 @click.command()

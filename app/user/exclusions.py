@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..domain.errors import BadSetting
 from . import files
-from .projects import project_of, repository_of
+from .projects import project_of
+from .repositories import repository_of
 
 
 def is_excluded(folder: str | os.PathLike[str]) -> bool:
