@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from marshmallow import Schema
 
+from .api import conversations as conversation_text
 from .api import replies, schemas, text
 from .api.field_types import Id
 from .domain.curve import NotebookSettings
@@ -16,14 +17,17 @@ from .domain.errors import EbbnoteError
 from .service import (
     OpenMemory,
     archive,
-    briefing,
     capture,
+    conversations,
     edit,
     forget,
     heartbeat,
     import_export,
+    keeping,
     listing,
+    mentions,
     notebooks,
+    recent,
     remember,
     review,
     settings,
@@ -94,7 +98,7 @@ def with_warnings(memory: OpenMemory, reply: R) -> R:
 
 
 def _ask(memory: OpenMemory, **fields: Any) -> replies.AskReply:
-    from .service.ask import ask  # loads numpy, which most commands can do without
+    from .service.exchanges import ask  # loads numpy, which most commands can do without
 
     return ask(memory, **fields)
 
@@ -120,11 +124,11 @@ REMEMBER = Operation(
 ASK = Operation(
     "ask",
     "GET /ask",
-    "Find the notes that answer a question, best first.",
+    "Find the notes and the exchanges that answer a question, best first.",
     _ask,
     takes=schemas.AskByGet,
     gives=replies.AskReply,
-    lines=text.answer,
+    lines=conversation_text.answer,
 )
 ASK_BY_POST = replace(ASK, name="ask_by_post", route="POST /ask", takes=schemas.Ask, writes="review")
 CAPTURE = Operation(
@@ -141,10 +145,10 @@ BRIEFING = Operation(
     "briefing",
     "GET /briefing",
     "Give what an agent should know before the first word.",
-    briefing.briefing,
+    recent.briefing,
     takes=schemas.Brief,
     gives=replies.Briefing,
-    lines=text.briefing,
+    lines=conversation_text.briefing,
 )
 REVIEW = Operation(
     "review",
@@ -159,7 +163,7 @@ REVIEW = Operation(
 FORGET = Operation(
     "forget",
     "DELETE /forget/<id>",
-    "Erase a note for good.",
+    "Erase a note or an exchange for good.",
     lambda memory, id: forget.forget(memory, [id]),
     gives=replies.Forgotten,
     lines=text.forgotten,
@@ -257,11 +261,11 @@ RESTORE_MANY = Operation(
 FORGET_MANY = Operation(
     "forget_many",
     "POST /forget",
-    "Erase several notes for good, all or none.",
-    forget.forget,
-    takes=schemas.Ids,
+    "Erase notes and exchanges for good: by their ids, all or none, or all that mention something.",
+    mentions.forget_ids_or_mentions,
+    takes=schemas.Forget,
     gives=replies.Forgotten,
-    lines=text.forgotten,
+    lines=conversation_text.forgotten,
     writes=True,
 )
 TIDY = Operation(
@@ -272,6 +276,43 @@ TIDY = Operation(
     takes=schemas.Tidy,
     gives=replies.Tidied,
     writes="apply",
+)
+KEEP_CONVERSATION = Operation(
+    "keep_conversation",
+    "POST /conversations",
+    "Keep what was said in a conversation.",
+    keeping.keep,
+    takes=schemas.KeepConversation,
+    gives=replies.KeptConversation,
+    lines=conversation_text.kept,
+    writes=True,
+)
+LIST_CONVERSATIONS = Operation(
+    "list_conversations",
+    "GET /conversations",
+    "List conversations, the latest first.",
+    conversations.list_conversations,
+    takes=schemas.ListConversations,
+    gives=replies.ConversationPage,
+    lines=conversation_text.conversation_page,
+)
+GET_CONVERSATION = Operation(
+    "get_conversation",
+    "GET /conversations/<id>",
+    "Read a conversation, a page at a time.",
+    conversations.get_conversation,
+    takes=schemas.GetConversation,
+    gives=replies.ExchangePage,
+    lines=conversation_text.exchange_page,
+)
+FORGET_CONVERSATION = Operation(
+    "forget_conversation",
+    "DELETE /conversations/<id>",
+    "Erase a conversation for good.",
+    forget.forget_conversation,
+    gives=replies.Forgotten,
+    lines=text.forgotten,
+    writes=True,
 )
 GET_SETTINGS = Operation(
     "get_settings", "GET /settings", "Get the notebook's settings.", settings.get_settings, NotebookSettings
@@ -336,5 +377,6 @@ GROUPS: dict[str, list[Operation[Any]]] = {
         FORGET_MANY,
         TIDY,
     ],
+    "conversations": [KEEP_CONVERSATION, LIST_CONVERSATIONS, GET_CONVERSATION, FORGET_CONVERSATION],
     "notebooks": [GET_SETTINGS, CHANGE_SETTINGS, EXPORT, IMPORT, LIST_NOTEBOOKS, DELETE_NOTEBOOK],
 }

@@ -220,9 +220,36 @@ class Messages(fields.List[Any]):
         """A call of a tool has no content, and a part such as an image has no text."""
         role, content = message.get("role"), message.get("content") or []
         parts = content if isinstance(content, list) else [content]
-        texts = [part.get("text", "") if isinstance(part, dict) and parts is content else part for part in parts]
+        texts = [_prose(part) if isinstance(part, dict) and parts is content else part for part in parts]
         if not isinstance(role, str) or not all(isinstance(text, str) for text in texts):
             raise ValidationError(
                 {place: ["Needs a `role`, and a `content` that is a string or a list of text parts."]}
             )
         return role.lower(), UNSTORABLE.sub("", "\n".join(filter(None, texts)))
+
+
+class TimedMessages(Messages):
+    """Each with its `created`, or None. What an assistant says as it calls a tool is not its reply."""
+
+    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
+        timed = []
+        for place, (role, text) in enumerate(super()._deserialize(value, attr, data, **kwargs)):
+            message = value[place]
+            try:
+                created = None if message.get("created") is None else read_time_or_day(message["created"])
+            except ValueError as error:
+                raise ValidationError({place: [f"`created`: {error}"]}) from None
+            timed.append((role, "" if _calls_a_tool(message) else text, created))
+        return timed
+
+
+def _prose(part: dict[str, Any]) -> Any:
+    """Thinking and a tool's output may have a `text` too."""
+    is_prose = part.get("type") in (None, "text", "input_text", "output_text") and not part.get("thought")
+    return part.get("text", "") if is_prose else ""
+
+
+def _calls_a_tool(message: dict[str, Any]) -> bool:
+    parts = message["content"] if isinstance(message.get("content"), list) else []
+    last = parts[-1] if parts and isinstance(parts[-1], dict) else {}
+    return bool(message.get("tool_calls")) or last.get("type") == "tool_use"

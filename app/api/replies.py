@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from msgspec import Meta, Struct
 
 from ..domain.curve import Curve, Status
+from ..domain.exchange import Conversation, Exchange
 from ..domain.note import Category, Kind
 from ..domain.warnings import CodedWarning
 
@@ -82,18 +83,55 @@ class Remembered(Warned):
     warnings: list[str]
 
 
+class FoundExchange(Struct):
+    id: str
+    conversation: str
+    source: str
+    project: str | None
+    created: Time
+    prompt: Annotated[str, Meta(description="Its first 200 characters.")]
+    passage: Annotated[str, Meta(description="The part of the prompt or the reply that answers best.")]
+    said_by: Literal["user", "assistant"]
+
+
+class RecentConversation(Conversation):
+    ending: Annotated[str, Meta(description="How its last reply began.")]
+
+
+class KeptConversation(Warned):
+    conversation: Annotated[Conversation | None, Meta(description="Null while nothing of it is kept.")]
+    added: Annotated[int, Meta(description="Exchanges that were new, or gained their reply.")]
+    skipped: Annotated[int, Meta(description="Those that were there already, forgotten or off the record.")]
+    warnings: list[str]
+
+
+class ConversationPage(Struct):
+    conversations: list[Conversation]
+    total: int
+    next: Annotated[str | None, Meta(description="The `cursor` of the next page.")]
+
+
+class ExchangePage(Struct):
+    conversation: Conversation
+    exchanges: list[Exchange]
+    next: Annotated[str | None, Meta(description="The `cursor` of the next page.")]
+    previous: Annotated[str | None, Meta(description="The `cursor` of the page before.")]
+
+
 class AskReply(Warned):
     query: str
     notes: list[FoundNote]
     omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]
     warnings: list[str]
     text_form: Annotated[TextForm, Meta(description="How `format=text` shows these notes.")] = "passages"
+    exchanges: list[FoundExchange] = []
 
 
 class Briefing(Warned):
     notes: list[Note]
     omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]
     warnings: list[str]
+    recent: Annotated[list[RecentConversation], Meta(description="With `project`, its last conversations.")] = []
 
 
 class Captured(Warned):
@@ -131,9 +169,15 @@ class NotePage(Struct):
     next: Annotated[str | None, Meta(description="The `cursor` of the next page.")]
 
 
-class Forgotten(Warned):
+class Forgotten(Warned, omit_defaults=True):
+    """The last four fields are there only for `mentioning`."""
+
     forgotten: list[str]
     warnings: list[str]
+    notes: Annotated[list[Note] | None, Meta(description="The first 500 that mention it.")] = None
+    exchanges: Annotated[list[Exchange] | None, Meta(description="The first 500 that mention it.")] = None
+    applied: bool | None = None
+    counts: Annotated[dict[str, int] | None, Meta(description="Of all `notes`, `exchanges` and `titles`.")] = None
 
 
 class Counts(Struct):
@@ -161,14 +205,17 @@ class LlmUsage(Struct):
     tokens: int
 
 
-class Stats(Struct, kw_only=True):
+class Stats(Warned, kw_only=True):
     notes: Annotated[int, Meta(description="Live notes.")]
     archived: int
-    pending: Annotated[int, Meta(description="Notes still waiting for a vector or a kind.")]
+    pending: Annotated[int, Meta(description="Notes and exchanges still waiting for a vector or a kind.")]
+    conversations: int = 0
+    exchanges: int = 0
     store: Literal["file", "postgres"]
     embeddings: str | None
     llm: LlmUsage
     version: str
+    warnings: list[str] = []
 
 
 class Tidied(Struct):
@@ -187,6 +234,7 @@ class Imported(Warned):
 class NotebookCount(Struct):
     name: str
     notes: Annotated[int | None, Meta(description="Live notes. Null if the notebook cannot be read.")]
+    conversations: int = 0
 
 
 class Notebooks(Warned, omit_defaults=True):

@@ -8,6 +8,7 @@ from marshmallow import Schema, ValidationError, fields, post_load, pre_load, va
 from ..config import NOTEBOOK_NAME
 from ..domain.curve import CURVES, DAY, MAX_CONVERSATION_DAYS, STATUSES
 from ..domain.errors import Invalid
+from ..domain.exchange import MAX_TITLE
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import (
     CATEGORIES,
@@ -32,6 +33,7 @@ from .field_types import (
     Tags,
     Text,
     Time,
+    TimedMessages,
     Whole,
     Zone,
 )
@@ -40,6 +42,7 @@ MAX_BODY = 256 * 2**10
 MAX_IMPORT = 16 * 2**20
 MAX_QUESTION = MAX_TEXT
 MAX_TOP_K = 100
+MAX_EXCHANGES = 100
 MAX_LIMIT = 500
 
 _ERRORS_SHOWN = 10
@@ -160,6 +163,7 @@ class Filtered(Reckoned):
 class AskByGet(Filtered):
     q = Text(MAX_QUESTION, required=True, metadata=_about("A question or a prompt.", "Which port does staging use?"))
     top_k = Whole(1, MAX_TOP_K, load_default=3, metadata=_about("The most notes to return."))
+    exchanges = Whole(0, MAX_EXCHANGES, load_default=3, metadata=_about("The most exchanges to return."))
     budget = Whole(0, 10**9, metadata=_about("The most text to return, in tokens. Notes are never cut."))
     strict = fields.Boolean(load_default=False, metadata=_about("Only notes that would change the reply to a prompt."))
     passages = fields.Boolean(load_default=True, metadata=_about("Of a long note, show the part that matched."))
@@ -199,6 +203,50 @@ class Review(Request):
 
 class ReviewMany(Ids, Review):
     pass
+
+
+class Forget(Request):
+    ids = IdList(metadata=_about("Of notes, exchanges or conversations.", ["k3v9x2ma"]))
+    mentioning = Text(MAX_TITLE, metadata=_about("In place of `ids`: a word or phrase, as whole words in any case."))
+    apply = fields.Boolean(load_default=False, metadata=_about("With `mentioning`: true erases; false only lists."))
+
+    @validates_schema
+    def _names_what_to_forget(self, data: dict[str, Any], **_: Any) -> None:
+        if ("ids" in data) == ("mentioning" in data):
+            raise ValidationError("Give either `ids` or `mentioning`.", "ids")
+
+
+class KeepConversation(Request):
+    messages = TimedMessages(
+        required=True,
+        metadata=_about(
+            "All of it, or only its latest exchange. Each message may have a `created`.",
+            [
+                {"role": "user", "content": "Why do uploads fail?"},
+                {"role": "assistant", "content": "The disk is full."},
+            ],
+        ),
+    )
+    source = Text(MAX_SOURCE, required=True, metadata=_about("Your own id for the conversation.", "chat-42"))
+    project = Project(metadata=_about("The repository that it was held in."))
+    created = Time(metadata=_about("When it was said, if not now."))
+    title = Text(MAX_TITLE, blank=True)
+
+
+class ListConversations(Request):
+    project = Project(metadata=_about("Only this project's."))
+    source = Text(MAX_SOURCE, metadata=_about("Only the one with this source."))
+    since = Time(metadata=_about("Only those with an exchange at or after this time or date."))
+    until = Time(end=True, metadata=_about("Only those with an exchange at or before this time or date."))
+    limit = Whole(1, MAX_LIMIT, load_default=20)
+    cursor = Text(500, metadata=_about("The `next` of the page before."))
+
+
+class GetConversation(Request):
+    around = Id(metadata=_about("The id of an exchange, which the page then has in its middle."))
+    limit = Whole(1, MAX_LIMIT, load_default=20, metadata=_about("The most exchanges to return."))
+    cursor = Text(500, metadata=_about("The `next` or `previous` of another page."))
+    format = Choice("json", "text", load_default="json")
 
 
 class Replace(Request):
@@ -242,6 +290,7 @@ class Tidy(Request):
 
 class Export(Request):
     format = Choice("json", "markdown", load_default="json")
+    conversations = fields.Boolean(load_default=True, metadata=_about("False leaves them out of a JSON export."))
 
 
 class Import(Request):

@@ -127,11 +127,6 @@ def captured(reply: replies.Captured) -> list[str]:
     return [*lines, *doubt_lines(reply.doubts)] or ["Nothing was worth keeping."]
 
 
-def answer(reply: replies.AskReply) -> list[str]:
-    """Empty when there is nothing to say, so that it can go into a prompt as it is."""
-    return [*(found_line(note) for note in reply.notes), *omitted_lines(reply.omitted)]
-
-
 def briefing(reply: replies.Briefing) -> list[str]:
     return [*map(briefing_line, reply.notes), *omitted_lines(reply.omitted)]
 

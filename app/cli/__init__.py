@@ -12,7 +12,7 @@ from .. import __version__
 from ..api.text import one_line
 from ..domain.errors import EbbnoteError
 
-_MODULES = ("serve", "notes", "notebook", "import_export", "setup", "exclude", "hook", "mcp", "doctor")
+_MODULES = ("serve", "notes", "conversations", "notebook", "import_export", "setup", "exclude", "hook", "mcp", "doctor")
 
 
 def _commands(modules: Iterable[str]) -> Iterator[click.Command]:

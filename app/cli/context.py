@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -87,6 +88,12 @@ class Run:
         """A command has no background, so after an upgrade a scheduled heartbeat would never learn the plans' days."""
         if self.local and self.local.service.backfill.unclassified(self.local.name):
             terminal.warn(self.finish_vectors())
+
+    def embed_new_exchanges(self) -> None:
+        """For a moment only, since a long history takes many minutes. Words find the rest meanwhile."""
+        with suppress(EbbnoteError):  # the ask reports it
+            if self.local:
+                self.local.service.backfill.finish_exchanges(self.local.name, lambda done, total: None, seconds=2)
 
     def finish_vectors(self) -> list[str]:
         """Return warnings. This never fails the command, since whatever it stored is already safe."""

@@ -6,7 +6,7 @@ import click
 from msgspec.structs import asdict
 
 from .. import operations
-from ..api import schemas, text
+from ..api import conversations, schemas, text
 from ..api.text import counted
 from ..domain.curve import Curve
 from ..domain.errors import NotFound
@@ -73,7 +73,7 @@ def briefing(run: Run, **given: Any) -> None:
     run.finish_kinds()
     reply = run.call(operations.BRIEFING, **given)
     run.warn_if_missing()
-    run.show(reply, text.briefing(reply))
+    run.show(reply, conversations.briefing(reply))
 
 
 @command(options_of=operations.CHANGE_SETTINGS)

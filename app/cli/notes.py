@@ -11,8 +11,10 @@ import msgspec
 
 from .. import operations
 from ..api import replies
-from ..api.text import WIDTH, captured, forgotten, found_line, note_line, one_line, replaced
-from ..domain.errors import Invalid
+from ..api.conversations import exchange_page, forgotten, quotation
+from ..api.text import WIDTH, captured, found_line, note_line, one_line, replaced
+from ..domain.errors import Invalid, NotFound
+from ..domain.exchange import CONVERSATION_OR_EXCHANGE_ID
 from ..domain.note import CATEGORIES, MAX_TEXT
 from ..operations import Operation
 from .context import Run, command
@@ -72,34 +74,44 @@ def capture(run: Run, file: str, **given: Any) -> None:
 @command(options_of=operations.ASK_BY_POST)
 @click.argument("question")
 def ask(run: Run, question: str, **given: Any) -> None:
-    """Find the notes that answer QUESTION, best first."""
+    """Find the notes and the exchanges that answer QUESTION, best first."""
     # With no server to do it in the background, notes that were converted or added by hand get their vectors here.
     warnings = run.finish_vectors()
+    run.embed_new_exchanges()
     reply = run.call(operations.ASK_BY_POST, q=question, **given)
     reply.warnings = [*warnings, *reply.warnings]
     run.warn_if_missing()
-    run.show(reply, (found_line(note) for note in reply.notes))
+    run.show(reply, [*map(found_line, reply.notes), *map(quotation, reply.exchanges)])
     if reply.omitted:
         run.remark(f"{reply.omitted} more left out to fit the budget.")
-    elif not reply.notes:
+    elif not (reply.notes or reply.exchanges):
         run.remark("No note is relevant.")
 
 
-@command()
+@command(options_of=operations.GET_CONVERSATION)
 @_id
-def show(run: Run, id: str) -> None:
-    """Print a note whole, and the notes that it replaced."""
-    reply = run.call(operations.GET_NOTE, id=id)
+def show(run: Run, id: str, **given: Any) -> None:
+    """Print a note with those that it replaced, a conversation, or an exchange with those around it."""
+    try:
+        reply = run.call(operations.GET_NOTE, id=id)
+    except NotFound:
+        if not CONVERSATION_OR_EXCHANGE_ID.fullmatch(id):
+            raise
+        page = run.call(operations.GET_CONVERSATION, id=id, **given)
+        run.show(page, exchange_page(page))
+        return
     fields = msgspec.to_builtins(reply.note) | {"tags": ", ".join(reply.note.tags)}
     lines = [f"{name + ':':15}{one_line(str(value))}" for name, value in fields.items() if value not in (None, "", {})]
     run.show(reply, [*lines, *(f"{'replaced:':15}{note_line(old)}" for old in reply.history)])
 
 
-@command()
-@_ids
-def forget(run: Run, ids: list[str]) -> None:
-    """Erase notes for good."""
-    reply = run.call(operations.FORGET_MANY, ids=ids)
+@command(options_of=operations.FORGET_MANY, ids=None)
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+def forget(run: Run, ids: tuple[str, ...] = (), **given: Any) -> None:
+    """Erase notes, exchanges and conversations for good."""
+    if bool(ids) == ("mentioning" in given):
+        raise click.UsageError("Give either ids or --mentioning TEXT.")
+    reply = run.call(operations.FORGET_MANY, ids=[id.strip("[]") for id in ids] or None, **given)
     run.show(reply, forgotten(reply))
 
 

@@ -62,8 +62,9 @@ class Remote:
         forgotten = []
         # The server cannot purge the prompts that wait on this machine.
         if operation in (operations.FORGET, operations.FORGET_MANY) and prompt_queue.waiting():
-            ids = checked["ids"] if "ids" in checked else [checked["id"]]
-            forgotten = [self.call(operations.GET_NOTE, {"id": id}).note for id in ids]
+            for id in [checked["id"]] if "id" in checked else checked.get("ids", ()):
+                with suppress(NotFound):  # it may be an exchange's
+                    forgotten.append(self.call(operations.GET_NOTE, {"id": id}).note)
         reply = self.server.call(route, fields, operation.gives)
         prompt_queue.purge(note.original or note.text for note in forgotten)
         return reply

@@ -112,8 +112,24 @@ class Memory:
     def restore(self, id: str | None = None, **fields: Any) -> object:
         return self._one_or_many(operations.RESTORE, operations.RESTORE_MANY, id, fields)
 
-    def forget(self, id: str | None = None, **ids: Sequence[str]) -> replies.Forgotten:
-        return self._call(operations.FORGET_MANY, **ids) if id is None else self._call(operations.FORGET, id=id, **ids)
+    def forget(self, id: str | None = None, **fields: Any) -> replies.Forgotten:
+        if id is None:
+            return self._call(operations.FORGET_MANY, **fields)
+        return self._call(operations.FORGET, id=id, **fields)
+
+    def keep_conversation(
+        self, messages: Sequence[Mapping[str, Any]], *, source: str, **fields: Any
+    ) -> replies.KeptConversation:
+        return self._call(operations.KEEP_CONVERSATION, messages=messages, source=source, **fields)
+
+    def conversations(self, **fields: Any) -> replies.ConversationPage:
+        return self._call(operations.LIST_CONVERSATIONS, **fields)
+
+    def conversation(self, id: str, **fields: Any) -> replies.ExchangePage:
+        return self._call(operations.GET_CONVERSATION, id=id, **fields)
+
+    def forget_conversation(self, id: str) -> replies.Forgotten:
+        return self._call(operations.FORGET_CONVERSATION, id=id)
 
     def tidy(self, **fields: Any) -> replies.Tidied:
         return self._call(operations.TIDY, **fields)

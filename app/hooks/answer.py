@@ -85,9 +85,9 @@ def _recalled(call: Call, event: Event, seen: list[str]) -> dict[str, str]:
         return {note.id: text.briefing_line(note) for note in notes if note.id not in seen}
     asked = {"q": event.prompt, "project": event.project, "exclude": seen[-_MOST_EXCLUDED:], **UNASKED_RECALL}
     try:
-        answer = call("POST /ask", asked | {"review": True}, replies.HookOutput)
+        answer = call("POST /ask", asked | {"review": True}, replies.AskReply)
     except Forbidden:  # the token may only read
-        answer = call("POST /ask", asked, replies.HookOutput)
+        answer = call("POST /ask", asked, replies.AskReply)
     return {note.id: text.found_line(note, answer.text_form) for note in answer.notes}
 
 

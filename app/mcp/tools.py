@@ -37,7 +37,7 @@ class Tool:
         given = {name: value for name, value in arguments.items() if self._is_meant(name, value)}
         reply = call(self.operation, {**self.defaults, **given})
         said = self.operation.text(reply)
-        if isinstance(reply, AskReply | Briefing) and not (reply.notes or reply.omitted):
+        if isinstance(reply, AskReply | Briefing) and self.operation.lines and not self.operation.lines(reply):
             return f"No relevant notes.\n{said}".strip()
         return f"{said}\nThe note that it replaces is now archived." if "replaces" in given else said
 

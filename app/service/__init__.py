@@ -7,11 +7,15 @@ from ..config import DEFAULT_NOTEBOOK, Settings
 from ..distill import Distiller
 from ..domain.curve import AsOf, NotebookSettings
 from ..domain.times import Clock, moment_of
+from ..domain.warnings import CodedWarning
 from ..embedding.model import Model
 from ..store import Notebook, Store
+from ..store.conversations import Conversations
 from .backfill import Backfill
 
-_UNREAD = "Some notes have yet to be read for their kind and day, so a plan or a doubt may be missing."
+_UNREAD = CodedWarning(
+    "pending", "Some notes have yet to be read for their kind and day, so a plan or a doubt may be missing."
+)
 
 
 class Service:
@@ -21,8 +25,8 @@ class Service:
         self.settings, self.store, self.model, self.distiller, self.clock = settings, store, model, distiller, clock
         self.backfill = Backfill(store, model, clock)
 
-    def open(self, notebook: str) -> "OpenMemory":
-        return OpenMemory(self, notebook)
+    def open(self, notebook: str, *, sees_conversations: bool = True) -> "OpenMemory":
+        return OpenMemory(self, notebook, sees_conversations)
 
     def close(self) -> None:
         self.backfill.close()
@@ -35,10 +39,15 @@ class OpenMemory:
 
     service: Service
     name: str
+    sees_conversations: bool = True  # false for a caller whose access was given for notes
 
     @property
     def notebook(self) -> Notebook:
         return self.service.store.notebook(self.name)
+
+    @property
+    def conversations(self) -> Conversations:
+        return self.service.store.conversations(self.name)
 
     @property
     def settings(self) -> Settings:
@@ -56,7 +65,8 @@ class OpenMemory:
         """For an empty result, which looks the same from a mistyped notebook as from the right one."""
         if self.name == DEFAULT_NOTEBOOK or self.notebook.settings():
             return []
-        return [f"There is no notebook named {self.name}. Check the name: a notebook begins with its first note."]
+        advice = "Check the name: a notebook begins with its first note."
+        return [CodedWarning("no_notebook", f"There is no notebook named {self.name}. {advice}")]
 
     def backfill_later(self) -> None:
         self.service.backfill.request(self.name)

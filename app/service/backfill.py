@@ -1,6 +1,7 @@
-"""When pending notes are finished: in the background, before a read that needs them, or by a command."""
+"""When pending notes and exchanges are finished: in the background, before a read that needs them, or by a command."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 _PAUSE = 1.0  # between looks at a model that is down; the model spaces its own tries
 _RECHECK = {"file": 2.0, "postgres": 60.0}  # seconds between looks at a notebook that is in use
 _MOST_WAITING = 10_000
+_MOST_EXCHANGES, _BATCH_SECONDS = 32, 1.0
 _FEW, _CATCH_UP_SECONDS = 300, 4.0
 
 
@@ -47,6 +49,33 @@ class Backfill:
         while total and (more := self._batch(name)):
             progress(min(done := done + more, total), total)
         return []
+
+    def finish_exchanges(self, name: str, progress: Callable[[int, int], None], seconds: float = math.inf) -> None:
+        """Make exchanges' vectors, the latest first, for about this long."""
+        done, total, deadline = 0, self.pending_exchanges(name), time.monotonic() + seconds
+        while total and time.monotonic() < deadline and (more := self._exchanges_batch(name)):
+            progress(min(done := done + more, total), total)
+
+    def pending_exchanges(self, name: str) -> int:
+        with self._store.conversations(name).reading() as reader:
+            return reader.count_pending() if self._model.name else 0
+
+    def _exchanges_batch(self, name: str) -> int:
+        conversations = self._store.conversations(name)
+        with conversations.reading() as reader:
+            pending = reader.pending(_MOST_EXCHANGES) if self._model.name else []
+        if not pending or not (embedder := self._model.get()):
+            return 0
+        from ..embedding.exchanges import meaning  # loads numpy
+
+        embedded, deadline = [], time.monotonic() + _BATCH_SECONDS
+        for one in pending:
+            embedded.append((one.exchange, meaning(embedder, one.exchange)))
+            if time.monotonic() > deadline or self._closed.is_set():
+                break
+        with conversations.writing() as writer:
+            writer.put_meanings(embedded)
+        return len(embedded)
 
     def catch_up(self, name: str) -> int:
         """Wait a moment for a few notes to be classified, leave more to the background, and return how many wait."""
@@ -113,7 +142,7 @@ class Backfill:
                 del self._waiting[name]
             try:
                 # A batch a turn, so that one notebook's import does not hold up the others.
-                if self._batch(name):
+                if self._batch(name) or self._exchanges_batch(name):
                     self.request(name)
             except Exception as error:  # the thread must outlive any one notebook's trouble
                 cause = error if isinstance(error, EbbnoteError) else type(error).__name__

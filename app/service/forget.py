@@ -1,38 +1,122 @@
-"""Erasing notes, all or none."""
+"""Erasing notes, exchanges and conversations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from ..api.replies import Forgotten
+from ..api.text import counted
+from ..domain.batches import batched
+from ..domain.errors import Damaged, DiskFull, NotFound, Unavailable
+from ..domain.exchange import Exchange, ExchangeFilter, Forgetting
 from ..domain.filters import Filter
-from ..domain.note import Note
+from ..domain.note import CAPTURED, Note
+from ..domain.times import whole_second
 from ..user import prompt_queue
 from . import OpenMemory
+from .conversations import current, not_found, require_access
 from .doubts import without_doubts_by
-from .notes import named
+from .forgotten import exchange_keys, note_keys, title_key
+from .redaction import count_alike, is_quoted, redact
 
-_REPLACED_SHOWN = 20
+_IDS_SHOWN = 20
 
 
 def forget(memory: OpenMemory, ids: Sequence[str]) -> Forgotten:
-    with memory.notebook.transaction(ids=ids) as changes:
-        notes = named(changes, ids)
-        gone = frozenset(ids)
+    """All or none: one unknown id fails them all."""
+    ids, notes = list(dict.fromkeys(ids)), memory.notebook.get(ids)
+    others = [id for id in ids if id not in notes]
+    known = _ids_in_conversations(memory, others) if others and memory.sees_conversations else set()
+    if missing := [id for id in others if id not in known]:
+        listed = ", ".join(ascii(id[:64]) for id in missing[:5])
+        raise NotFound(
+            f"No note, exchange or conversation in this notebook has the id {listed}. "
+            "Check the id, and the notebook's name."
+        )
+    return Forgotten(ids, erase(memory, list(notes.values()), others))
+
+
+def forget_conversation(memory: OpenMemory, id: str) -> Forgotten:
+    require_access(memory)
+    with current(memory).reading() as reader:
+        if reader.conversation(id) is None:
+            raise not_found(id)
+    return Forgotten([id], erase(memory, [], [id]))
+
+
+def _ids_in_conversations(memory: OpenMemory, ids: Sequence[str]) -> set[str]:
+    with memory.conversations.reading() as reader:
+        exchanges = {one.exchange.id for one in reader.get(ids)}
+        return exchanges | {id for id in ids if id not in exchanges and reader.conversation(id)}
+
+
+def erase(memory: OpenMemory, notes: Sequence[Note], ids: Sequence[str], titled: Collection[str] = ()) -> list[str]:
+    """Erase notes, the exchanges and conversations that have these ids, and these sources' titles. Return warnings.
+
+    The notes go last, so that a call which was cut short can be made again with the same ids.
+    """
+    try:
+        sources, warnings = _erase_from_conversations(memory, notes, ids, titled)
+    except Damaged as error:
+        if ids:
+            raise
+        sources, warnings = set(), [f"Conversations may still hold this text. {error}"]
+    prompt_queue.purge(note.original or note.text for note in notes)
+    if notes:
+        warnings = [*_erase_notes(memory, notes), *memory.notebook.leftovers(notes), *warnings]
+    if captured := [note for source in sources for note in _captured_from(memory, source)]:
+        warnings.append(f"Notes captured from the same conversation stay: {_listed(captured)}. Forget them if need be.")
+    return warnings
+
+
+def _erase_from_conversations(
+    memory: OpenMemory, notes: Sequence[Note], ids: Sequence[str], titled: Collection[str]
+) -> tuple[set[str], list[str]]:
+    """Return the sources that lost an exchange, and warnings."""
+    conversations, keys = memory.conversations, [key for note in notes for key in note_keys(note)]
+    sources, warnings = set[str](), []
+    with conversations.reading() as reader:
+        is_erasing = bool(ids or titled) or is_quoted(reader, notes)
+    if is_erasing or keys:
+        with conversations.writing() as writer:
+            titles, gone = writer.titles(), list[Exchange]()
+            for batch in batched(ids, len, 500, 2**20):
+                stored = writer.get(batch)
+                writer.erase(stored)
+                gone += [one.exchange for one in stored]
+            for id in set(ids) - {exchange.id for exchange in gone}:
+                gone += writer.erase_all(ExchangeFilter(conversation=id))
+            for source in titled:
+                writer.retitle(source, None)
+            keys += [key for exchange in gone for key in exchange_keys(exchange)] + redact(writer, notes)
+            keys += [title_key(*titled) for titled in titles.items() - writer.titles().items()]
+            writer.record(Forgetting(key, whole_second(memory.now())) for key in keys)
+            sources = {exchange.source for exchange in gone}
+    if is_erasing:
+        memory.backfill_later()
+        try:
+            conversations.tables.purge()
+        except (DiskFull, Unavailable) as error:
+            warnings.append(f"Traces may stay in the conversations file until something is next erased. {error}")
+    with conversations.reading() as reader:
+        if alike := count_alike(reader, notes) if memory.sees_conversations else 0:
+            cure = "To erase those too, forget by `mentioning` a word or a name (`ebbnote forget --mentioning TEXT`)."
+            warnings.append(f"The conversations probably say the same, in {counted(alike, 'exchange')}. {cure}")
+    return sources, warnings
+
+
+def _erase_notes(memory: OpenMemory, notes: Sequence[Note]) -> list[str]:
+    gone = frozenset(note.id for note in notes)
+    with memory.notebook.transaction(ids=gone) as changes:
+        successors = {note.id: note.replaced_by for note in changes.get(gone).values()}
         earlier = [note for note in changes.scan(Filter(archived=None, replaced_by=gone)) if note.id not in gone]
-        successors = {note.id: note.replaced_by for note in notes}
         relinked = {note.id: replace(note, replaced_by=_heir(note, successors)) for note in earlier}
         for note in (without_doubts_by(changes, gone) | relinked).values():
             changes.put(note)
         for id in successors:
             changes.delete(id)
-    prompt_queue.purge(note.original or note.text for note in notes)
-    warnings = memory.notebook.leftovers(notes) if notes else []
-    if earlier:
-        listed = ", ".join(note.id for note in earlier[:_REPLACED_SHOWN])
-        more = f" and {len(earlier) - _REPLACED_SHOWN} more" if len(earlier) > _REPLACED_SHOWN else ""
-        warnings.insert(0, f"The notes that it had replaced stay archived: {listed}{more}. Forget them too if need be.")
-    return Forgotten(list(successors), warnings)
+    stays = f"The notes that it had replaced stay archived: {_listed(earlier)}. Forget them too if need be."
+    return [stays] if earlier else []
 
 
 def _heir(note: Note, forgotten: Mapping[str, str | None]) -> str | None:
@@ -41,3 +125,12 @@ def _heir(note: Note, forgotten: Mapping[str, str | None]) -> str | None:
     for _ in forgotten:  # a file edited by hand can hold a loop
         heir = forgotten.get(heir or "", heir)
     return None if heir in forgotten or heir == note.id else heir
+
+
+def _captured_from(memory: OpenMemory, source: str) -> list[Note]:
+    return list(memory.notebook.scan(Filter(archived=None, source=source, tags=(CAPTURED,))))
+
+
+def _listed(notes: Sequence[Note]) -> str:
+    more = f" and {len(notes) - _IDS_SHOWN} more" if len(notes) > _IDS_SHOWN else ""
+    return ", ".join(note.id for note in notes[:_IDS_SHOWN]) + more

@@ -9,6 +9,7 @@ from ..api.replies import Imported
 from ..domain import lines
 from ..domain.filters import EVERY_NOTE
 from . import OpenMemory
+from .backup import with_conversations
 
 if TYPE_CHECKING:
     from ..formats.folders import File
@@ -36,11 +37,13 @@ def import_files(
     return Importer(memory, dry_run=dry_run).run(sources, max_notes, report)
 
 
-def export(memory: OpenMemory, format: str = "json") -> Iterator[bytes]:
+def export(memory: OpenMemory, format: str = "json", conversations: bool = True) -> Iterator[bytes]:
     """The whole notebook, in pieces. A store that cannot be read fails now, before a reply has begun."""
     from ..formats.markdown_export import markdown
 
     memory.catch_up()
     settings, notes = memory.notebook.settings(), memory.notebook.scan(EVERY_NOTE)
     pieces = markdown(notes, settings) if format == "markdown" else lines.document(map(lines.to_line, notes), settings)
+    if format == "json" and conversations and memory.sees_conversations:
+        pieces = with_conversations(memory, pieces)
     return chain([next(pieces)], pieces)

@@ -5,19 +5,32 @@ from dataclasses import asdict
 from .. import __version__
 from ..api.replies import Deleted, LlmUsage, NotebookCount, Notebooks, Stats
 from ..api.schemas import notebook_name
+from ..domain.errors import Damaged
 from . import OpenMemory
+from .conversations import current
 
 
 def stats(memory: OpenMemory) -> Stats:
     service = memory.service
     count = memory.notebook.count()
     pending = service.backfill.count(memory.name)
+    conversations, exchanges, warnings = 0, 0, []
+    try:
+        if memory.sees_conversations:
+            with current(memory).reading() as reader:
+                conversations, exchanges = reader.counts()
+            pending += service.backfill.pending_exchanges(memory.name)
+    except Damaged as error:
+        warnings.append(str(error))
     if pending:
         memory.backfill_later()
     return Stats(
         notes=count.live,
         archived=count.archived,
         pending=pending,
+        conversations=conversations,
+        exchanges=exchanges,
+        warnings=warnings,
         store=service.store.kind,
         embeddings=service.model.name if service.model.get() else None,
         llm=LlmUsage(**asdict(service.distiller.usage())),
@@ -26,11 +39,16 @@ def stats(memory: OpenMemory) -> Stats:
 
 
 def list_notebooks(memory: OpenMemory) -> Notebooks:
-    counts = memory.service.store.notebooks()
-    unreadable = [name for name, count in counts.items() if count is None]
+    store = memory.service.store
+    listed = {name: NotebookCount(name, count) for name, count in store.notebooks().items()}
+    for name, count in store.conversation_counts().items() if memory.sees_conversations else ():
+        listed.setdefault(name, NotebookCount(name, 0)).conversations = count
+    unreadable = [one.name for one in listed.values() if one.notes is None]
     warnings = [f"The notebook {name} cannot be read. Run `ebbnote doctor --notebook '{name}'`." for name in unreadable]
-    return Notebooks([NotebookCount(name, count) for name, count in counts.items()], warnings)
+    return Notebooks([listed[name] for name in sorted(listed)], warnings)
 
 
 def delete_notebook(memory: OpenMemory, name: str) -> Deleted:
-    return Deleted(memory.service.store.delete(notebook_name(name)))
+    store = memory.service.store
+    store.conversations(notebook_name(name)).tables.delete()
+    return Deleted(store.delete(name))

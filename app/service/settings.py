@@ -1,11 +1,13 @@
 """A notebook's own settings."""
 
+from datetime import timedelta
 from typing import Any
 
 from msgspec.structs import replace
 
 from ..domain.curve import NotebookSettings
 from . import OpenMemory
+from .conversations import current, require_access
 
 
 def get_settings(memory: OpenMemory) -> NotebookSettings:
@@ -13,10 +15,14 @@ def get_settings(memory: OpenMemory) -> NotebookSettings:
 
 
 def change_settings(memory: OpenMemory, **given: Any) -> NotebookSettings:
+    if "conversation_days" in given:
+        require_access(memory)
     if "tz" in given:
         given["tz"] = str(given["tz"])
     with memory.notebook.transaction() as changes:
         new = replace(changes.settings() or NotebookSettings(), **given)
         if given:
             changes.put_settings(new)
+    if given.get("conversation_days"):
+        current(memory, delay=timedelta(0))
     return new

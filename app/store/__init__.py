@@ -15,6 +15,7 @@ from ..domain.curve import AsOf, NotebookSettings, Status
 from ..domain.filters import Filter
 from ..domain.lazy import Lazy
 from ..domain.note import Note, repeat_keys
+from .conversations import Conversations
 
 if TYPE_CHECKING:  # numpy takes longer to import than most commands take to run
     from ..embedding.vectors import Passage
@@ -123,6 +124,11 @@ class Store(Protocol):
     kind: Literal["file", "postgres"]
 
     def notebook(self, name: str) -> Notebook: ...
+
+    def conversations(self, name: str) -> Conversations: ...
+
+    def conversation_counts(self) -> dict[str, int]:
+        """For each notebook that has any."""
 
     def notebooks(self) -> Mapping[str, int | None]:
         """The live notes in each notebook that holds any note, in the order of names. None if it cannot be read."""

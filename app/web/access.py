@@ -102,7 +102,7 @@ def open_memory(grant: Grant) -> OpenMemory:
     name = notebook_name(names.pop()) if names else grant.notebook or DEFAULT_NOTEBOOK
     require_notebook(grant, name)
     limits.admit()
-    return service().open(name)
+    return service().open(name, sees_conversations=grant.sees_conversations)
 
 
 def require_notebook(grant: Grant, name: str) -> None:

@@ -17,9 +17,9 @@ MAX_IMPORT = schemas.MAX_IMPORT
 MAX_IMPORT_NOTES = 20_000
 
 
-def export(memory: OpenMemory, format: str) -> Response:
+def export(memory: OpenMemory, format: str, conversations: bool = True) -> Response:
     mimetype, suffix = ("application/json", "json") if format == "json" else ("text/markdown", "md")
-    response = Response(import_export.export(memory, format), mimetype=mimetype)
+    response = Response(import_export.export(memory, format, conversations), mimetype=mimetype)
     response.headers.set("Content-Disposition", "attachment", filename=f"ebbnote-{memory.name}.{suffix}")
     return response
 

@@ -13,8 +13,10 @@ from ...domain.curve import Curve, NotebookSettings
 from ...domain.errors import Damaged, Unavailable
 from ...domain.times import Clock
 from .. import NEW_CURVE, SPENT_MARGIN
+from ..conversations import Conversations
 from . import backups, disk, folder
 from .compactor import Compactor
+from .conversations import SqliteTables
 from .loader import Defaults
 from .notebook import FileNotebook
 from .replica import Replica
@@ -58,11 +60,19 @@ class FileStore:
         named, stem = self._ready_folder(), folder.file_stem(name)
         return named / f"{stem}.json", named / f"{stem}.md"
 
+    def conversations(self, name: str) -> Conversations:
+        return Conversations(SqliteTables(self.paths(name)[0]), self._model)
+
+    def conversation_counts(self) -> dict[str, int]:
+        counts = {}
+        for name in self._names():
+            with suppress(Unavailable), self.conversations(name).reading() as reader:
+                counts[name] = reader.counts()[0]
+        return {name: count for name, count in counts.items() if count}
+
     def notebooks(self) -> dict[str, int | None]:
-        with disk.explained(self.folder):
-            names = {DEFAULT_NOTEBOOK, *folder.names_in(self._ready_folder())}
         counts: dict[str, int | None] = {}
-        for name in sorted(filter(NOTEBOOK_NAME.fullmatch, names)):
+        for name in self._names():
             try:
                 if any(count := self.notebook(name).count()):
                     counts[name] = count.live
@@ -102,6 +112,10 @@ class FileStore:
         self._compactor.close()
         for notebook in list(self._open.values()):
             notebook.replica.close()
+
+    def _names(self) -> list[str]:
+        with disk.explained(self.folder):
+            return sorted(filter(NOTEBOOK_NAME.fullmatch, {DEFAULT_NOTEBOOK, *folder.names_in(self._ready_folder())}))
 
     def _ready_folder(self) -> Path:
         with self._opening, disk.explained(self.folder):

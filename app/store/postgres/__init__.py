@@ -4,6 +4,8 @@ from typing import Literal
 
 from ...domain.curve import Curve
 from .. import NEW_CURVE, SPENT_MARGIN
+from ..conversations import Conversations
+from .conversations import PostgresTables
 from .database import Database
 from .notebook import PostgresNotebook
 from .rows import short_hash
@@ -16,11 +18,18 @@ class PostgresStore:
 
     def __init__(self, url: str, model: str | None, curve: Curve = NEW_CURVE) -> None:
         """`curve` is for the notebooks that this store makes."""
-        self._database = Database(url)
+        self._database, self._model_key = Database(url), model
         self._model, self._new_curve = short_hash(model) if model else 0, curve
 
     def notebook(self, name: str) -> PostgresNotebook:
         return PostgresNotebook(self._database, name, self._model, self._new_curve)
+
+    def conversations(self, name: str) -> Conversations:
+        return Conversations(PostgresTables(self._database, name), self._model_key)
+
+    def conversation_counts(self) -> dict[str, int]:
+        with self._database.reading("") as session:
+            return dict(session.rows("SELECT notebook, count(*) FROM ebbnote_conversations GROUP BY notebook"))
 
     def notebooks(self) -> dict[str, int]:
         with self._database.reading("") as session:

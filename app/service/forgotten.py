@@ -1,0 +1,95 @@
+"""The record of what was forgotten, which keeps it from returning. It holds fingerprints and times, and no text."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from ..domain.errors import Damaged
+from ..domain.exchange import ConversationPart, Exchange, Said, fingerprint
+from ..domain.note import CAPTURED, Note, repeat_keys
+from ..language.keepable import keepable
+from ..store.conversations.reader import ConversationReader
+from . import OpenMemory
+
+
+def exchange_keys(exchange: Exchange) -> list[str]:
+    return [_pair_key(exchange.source, exchange.prompt, exchange.reply), _prompt_key(exchange.source, exchange.prompt)]
+
+
+def title_key(source: str, title: str) -> str:
+    return fingerprint("title", source, title)
+
+
+def note_keys(note: Note) -> list[str]:
+    """None for a note that no conversation has said, since only a caller who means to can store that again."""
+    if CAPTURED not in note.tags and not note.repeated_as:
+        return []
+    return [*map(_id_key, (note.id, *note.repeated_as)), *_text_keys(note)]
+
+
+def without_forgotten(reader: ConversationReader, part: ConversationPart) -> ConversationPart:
+    source = part.source
+    keys = [
+        (_pair_key(source, one.prompt, one.reply), _pair_key(source, one.prompt, ""), _prompt_key(source, one.prompt))
+        for one in part.exchanges
+    ]
+    title = title_key(source, part.title or "")
+    forgotten = reader.forgotten({title, *(key for three in keys for key in three)})
+
+    def is_forgotten(said: Said, pair: str, unanswered: str, prompt: str) -> bool:
+        """A transcript's reply may differ a little from a hook's, so a prompt is enough if it was said by then."""
+        if said.reply and pair in forgotten:
+            return True
+        if prompt not in forgotten:
+            return False
+        return said.created <= forgotten[prompt] if said.created else not said.reply or unanswered in forgotten
+
+    kept = [said for said, three in zip(part.exchanges, keys, strict=True) if not is_forgotten(said, *three)]
+    return replace(part, exchanges=kept, title=None if title in forgotten else part.title)
+
+
+def is_forgotten_prompt(memory: OpenMemory, source: str, prompt: str, said_at: datetime | None) -> bool:
+    """Whether it is from an exchange that was forgotten, so that no note may be drawn from it."""
+    if not source or not (kept := keepable(prompt)):
+        return False
+    return any(said_at is None or said_at <= at for at in _times(memory, [_prompt_key(source, kept.prompt)]).values())
+
+
+def forgotten_notes(memory: OpenMemory, drafts: Sequence[Note], *, is_dated: bool = True) -> set[str]:
+    """The ids of the captured notes that would bring back a forgotten one. What was said anew since then would not.
+
+    `is_dated` is whether their `created` is when they were said, and not merely the present.
+    """
+    times = _times(memory, [key for note in drafts for key in (_id_key(note.id), *_text_keys(note))])
+
+    def is_forgotten(note: Note) -> bool:
+        if at := times.get(_id_key(note.id)):  # the same words from the same source
+            return not is_dated or note.created <= at
+        return is_dated and any(note.created < times[key] for key in _text_keys(note) if key in times)
+
+    return {note.id for note in drafts if is_forgotten(note)} if times else set()
+
+
+def _times(memory: OpenMemory, keys: Iterable[str]) -> dict[str, datetime]:
+    try:
+        with memory.conversations.reading() as reader:
+            return reader.forgotten(set(keys))
+    except Damaged:  # notes work without that file, and asks and `doctor` report it
+        return {}
+
+
+def _pair_key(source: str, prompt: str, reply: str) -> str:
+    return fingerprint("exchange", source, prompt, reply)
+
+
+def _prompt_key(source: str, prompt: str) -> str:
+    return fingerprint("prompt", source, prompt)
+
+
+def _id_key(id: str) -> str:
+    return fingerprint("note", id)
+
+
+def _text_keys(note: Note) -> list[str]:
+    return [fingerprint("text", key) for key in repeat_keys(note)]

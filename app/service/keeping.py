@@ -1,0 +1,150 @@
+"""Keeping what was said in conversations."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from msgspec.structs import replace
+
+from ..api.replies import KeptConversation
+from ..api.text import counted
+from ..capture import USER_ROLES
+from ..domain.curve import NotebookSettings
+from ..domain.exchange import (
+    ConversationPart,
+    Message,
+    Said,
+    Transcript,
+    conversation_id,
+    storable,
+)
+from ..domain.times import moment_of, whole_second
+from ..language.keepable import MOST_CHARACTERS, keepable
+from ..language.privacy import is_off_the_record, without_private
+from ..language.secrets import without_secrets
+from ..language.wrappers import without_wrappers
+from ..store.conversations.reader import is_news
+from ..store.conversations.writer import ConversationWriter
+from . import OpenMemory
+from .conversations import current, oldest_kept, require_access
+from .forgotten import without_forgotten
+
+_ASSISTANT_ROLES = ("assistant", "model", "ai")
+_LONE_REPLY = "A reply was not kept, since no prompt waits for it. Send it together with its prompt."
+
+
+@dataclass
+class KeptCounts:
+    added: int = 0  # exchanges that were new, or gained their reply
+    skipped: int = 0  # those that were there already, forgotten, off the record or too old
+    cut: int = 0
+    too_old: int = 0
+    sources: set[str] = field(default_factory=set)  # of the conversations that were added to
+    allowed: list[ConversationPart] = field(default_factory=list)  # all that notes may be drawn from, new or not
+    last_id: str | None = None  # of the last exchange that was written or matched
+
+    def warnings(self) -> list[str]:
+        cut = f"Cut {counted(self.cut, 'exchange')} to {MOST_CHARACTERS:,} characters of prompt and of reply."
+        too_old = f"Left out {counted(self.too_old, 'exchange')} older than the setting conversation_days."
+        return [warning for warning, count in ((cut, self.cut), (too_old, self.too_old)) if count]
+
+
+def keep(
+    memory: OpenMemory,
+    *,
+    messages: Sequence[tuple[str, str, date | None]],
+    source: str,
+    project: str | None = None,
+    created: date | None = None,
+    title: str | None = None,
+) -> KeptConversation:
+    require_access(memory)
+    zone, id = memory.as_of().zone, conversation_id(source)
+    said = [Message(role, text, moment_of(at, zone) if at else None) for role, text, at in messages]
+    has_prompt = any(message.role in USER_ROLES for message in said)
+    warnings: list[str] = []
+    if not has_prompt and any(message.role in _ASSISTANT_ROLES and message.text for message in said):
+        with memory.conversations.reading() as reader:
+            prompt = reader.awaiting_reply(id)
+        said, warnings = ([Message("user", prompt), *said], []) if prompt else (said, [_LONE_REPLY])
+
+    counts = keep_many(
+        memory, [Transcript(source, said, project, title, moment_of(created, zone) if created else None)]
+    )
+    with memory.conversations.reading() as reader:
+        conversation, awaited = reader.conversation(id), reader.awaiting_reply(id)
+    awaiting = counts.last_id if _may_be_answered_alone(said, counts.allowed[0]) else None
+    if conversation and has_prompt and (awaiting or awaited):
+        with memory.conversations.writing() as writer:
+            writer.await_reply(id, awaiting)
+    return KeptConversation(conversation, counts.added, counts.skipped, warnings + counts.warnings())
+
+
+def _may_be_answered_alone(said: Sequence[Message], kept: ConversationPart) -> bool:
+    """Only a prompt that was kept as it was typed, since what was masked in it could not be masked in its reply."""
+    pairs = list(_paired(said))
+    return bool(pairs and kept.exchanges) and (kept.exchanges[-1].prompt, "") == (pairs[-1][0].strip(), pairs[-1][1])
+
+
+def keep_many(memory: OpenMemory, transcripts: Iterable[Transcript], dry_run: bool = False) -> KeptCounts:
+    """In one commit, so a long history is given a few megabytes at a time."""
+    counts, conversations, oldest = KeptCounts(), current(memory), oldest_kept(memory)
+    parts = [_keepable_part(transcript, counts) for transcript in transcripts]
+    is_writing = not dry_run and any(part.exchanges for part in parts)
+    if is_writing:
+        make_notebook(memory)
+    with conversations.writing() if is_writing else conversations.reading() as tables:
+        for part in parts:
+            counts.allowed.append(allowed := without_forgotten(tables, part))
+            recent = [said for said in allowed.exchanges if not (oldest and said.created and said.created < oldest)]
+            counts.too_old += len(allowed.exchanges) - len(recent)
+            added = 0
+            if recent and isinstance(tables, ConversationWriter):
+                ids, added = tables.keep(replace(allowed, exchanges=recent), whole_second(memory.now()))
+                counts.last_id = ids[-1]
+            elif recent:
+                added = sum(map(is_news, recent, tables.matching(replace(allowed, exchanges=recent))))
+            counts.added += added
+            counts.skipped += len(part.exchanges) - added
+            counts.sources.update([part.source] if added else [])
+    if counts.added and not dry_run:
+        memory.backfill_later()
+    return counts
+
+
+def make_notebook(memory: OpenMemory) -> None:
+    """So that a notebook which has only conversations is listed, and has settings."""
+    if memory.notebook.settings() is None:
+        with memory.notebook.transaction() as changes:
+            changes.put_settings(changes.settings() or NotebookSettings())
+
+
+def _keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:
+    exchanges, is_whole = [], True
+    for prompt, reply, created in _paired(transcript.messages):
+        if kept := keepable(prompt, reply):
+            exchanges.append(Said(kept.prompt, kept.reply, created or transcript.created))
+            counts.cut += kept.was_cut
+        else:
+            counts.skipped += 1
+        is_whole = is_whole and kept is not None and "</private" not in prompt
+    # A chat's title is often written by a model, from what was said in it.
+    title = without_secrets(without_private(transcript.title or "")) if is_whole else ""
+    title = "" if is_off_the_record(title) else title
+    return storable(ConversationPart(transcript.source, exchanges, transcript.project, title))
+
+
+def _paired(messages: Iterable[Message]) -> Iterator[tuple[str, str, datetime | None]]:
+    """Each prompt, with its final reply and its time. An undated one takes the time of the message before it."""
+    prompt, reply, created, latest = None, "", None, None
+    for role, text, at in messages:
+        latest = at or latest
+        # A tool's result and a host's notice come as messages of the user's, with nothing of the user's in them.
+        if role in USER_ROLES and without_wrappers(text):
+            if prompt is not None:
+                yield prompt, reply, created
+            prompt, reply, created = text, "", latest
+        elif role in _ASSISTANT_ROLES and text.strip():
+            reply, created = text, created or at
+    if prompt is not None:
+        yield prompt, reply, created

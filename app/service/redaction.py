@@ -1,0 +1,66 @@
+"""Finding a forgotten note's words in conversations, and putting [forgotten] in their place."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..domain.exchange import FORGOTTEN, ExchangeFilter, StoredExchange
+from ..domain.note import Note
+from ..language.keepable import MOST_CHARACTERS
+from ..language.words import terms, words
+from ..store.conversations.reader import ConversationReader
+from ..store.conversations.writer import ConversationWriter
+from .forgotten import exchange_keys
+
+_MOST_TERMS = 16  # of a note, by which exchanges are looked up
+_SHORTEST_INSIDE_SENTENCE = 3  # words. "Tabs" in a longer sentence is not the note "Tabs".
+_ALIKE_FROM = 0.6  # the share of a note's terms
+_MOST_COMPARED = 20
+_SPACED_LETTER = r"[0-9A-Za-zÀ-ӿ]"  # other scripts may put no space between words
+
+
+def is_quoted(reader: ConversationReader, notes: Sequence[Note]) -> bool:
+    if not reader.counts()[1]:
+        return False
+    titles = "\n\n".join(reader.titles().values())
+    return any(pattern.search(titles) or _holding(reader, wording, pattern) for wording, pattern in _patterns(notes))
+
+
+def redact(writer: ConversationWriter, notes: Sequence[Note]) -> list[str]:
+    """Return the keys that keep the exchanges from being sent again as they were."""
+    keys = []
+    for wording, pattern in _patterns(notes) if writer.counts()[1] else ():
+        for one in _holding(writer, wording, pattern):
+            keys += exchange_keys(one.exchange)
+            writer.rewrite(one, pattern.sub(FORGOTTEN, one.exchange.prompt), pattern.sub(FORGOTTEN, one.exchange.reply))
+        for source, title in writer.titles().items():
+            if pattern.search(title):
+                writer.retitle(source, pattern.sub(FORGOTTEN, title))
+    return keys
+
+
+def count_alike(reader: ConversationReader, notes: Sequence[Note]) -> int:
+    """How many exchanges hold most of the words of one of these notes."""
+    alike = set()
+    for note in notes[:_MOST_COMPARED] if reader.counts()[1] else ():
+        wanted = set(list(dict.fromkeys(terms(note.text)))[:_MOST_TERMS])
+        for one in reader.at(reader.by_words(dict.fromkeys(wanted, 1.0), ExchangeFilter(), _MOST_COMPARED)):
+            held = wanted.intersection(terms(f"{one.exchange.prompt}\n{one.exchange.reply}"))
+            if len(held) >= _ALIKE_FROM * len(wanted):
+                alike.add(one.position)
+    return len(alike)
+
+
+def _holding(reader: ConversationReader, wording: str, pattern: re.Pattern[str]) -> list[StoredExchange]:
+    wanted = list(dict.fromkeys(terms(wording)))[:_MOST_TERMS]
+    found = reader.at(reader.holding_all(wanted)) if wanted else []
+    return [one for one in found if pattern.search(one.exchange.prompt) or pattern.search(one.exchange.reply)]
+
+
+def _patterns(notes: Sequence[Note]) -> Iterator[tuple[str, re.Pattern[str]]]:
+    """Each wording, and what matches its words in any case and with any punctuation between them."""
+    for wording in (wording for note in notes for wording in note.wordings if len(wording) <= MOST_CHARACTERS):
+        sentence = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", wording)))
+        if len(words(wording)) >= _SHORTEST_INSIDE_SENTENCE:
+            yield wording, re.compile(rf"(?<!{_SPACED_LETTER}){sentence}(?!{_SPACED_LETTER})", re.IGNORECASE)
+        elif sentence:
+            yield wording, re.compile(rf"(?:^|(?<=[.!?:] )){sentence}(?=[.!?]|$)", re.IGNORECASE | re.MULTILINE)

@@ -1,0 +1,162 @@
+"""A notebook's conversations, in a SQLite file beside it. The first write makes the file."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ...domain.errors import Damaged, DiskFull, EbbnoteError, Unavailable
+from ..conversations.sql import EXCHANGES, Row, bound
+from . import disk
+from .replica import TIMEOUT
+
+_APPLICATION_ID = 0x4562626E  # "Ebbn"
+_VERSION = 1
+_SCHEMA = Path(__file__).with_name("migrations") / "001_conversations.sql"
+# Closing any descriptor of a file drops the process's locks on it, so no thread may connect while one makes the file.
+_creating = threading.Lock()
+
+
+class SqliteTables:
+    """Each transaction has a connection of its own, so none outlives a fork or the file's removal.
+
+    The journal is SQLite's default and not a WAL, in which erased text would stay for as long as a reader is open.
+    """
+
+    def __init__(self, notebook: Path) -> None:
+        self._notebook = Path(os.path.realpath(notebook))
+        self.path = disk.beside(self._notebook, "conversations")
+
+    @contextmanager
+    def reading(self) -> Iterator["SqliteSql"]:
+        with _creating, disk.explained(self.path):
+            exists = self.path.exists()
+        if not exists:
+            yield SqliteSql(None)
+            return
+        with self._connected() as connection:
+            connection.execute("BEGIN")
+            yield SqliteSql(connection if self._has_tables(connection) else None)
+
+    @contextmanager
+    def writing(self) -> Iterator["SqliteSql"]:
+        with _creating, disk.explained(self.path):
+            if not self.path.exists():
+                disk.make_folder(self.path.parent)
+                with disk.opened(self.path, like=self._notebook):
+                    pass
+        with self._connected() as connection:
+            connection.execute("PRAGMA synchronous = EXTRA")  # a commit ends when the journal's removal is on disk
+            connection.execute("BEGIN IMMEDIATE")
+            if not self._has_tables(connection):
+                marks = [f"PRAGMA application_id = {_APPLICATION_ID}", f"PRAGMA user_version = {_VERSION}"]
+                for statement in [*_SCHEMA.read_text("utf-8").split(";\n"), *marks]:
+                    connection.execute(statement)
+            sql = SqliteSql(connection)
+            yield sql
+            connection.execute("COMMIT")
+
+    def purge(self) -> None:
+        """FTS5 keeps deleted terms until its index is merged, and a page keeps copies of rows that moved out of it."""
+        with self._connected() as connection:
+            connection.execute("INSERT INTO ebbnote_words (ebbnote_words) VALUES ('optimize')")
+            connection.execute("VACUUM")
+
+    def size(self) -> int:
+        with disk.explained(self.path):
+            return disk.size(self.path)
+
+    def delete(self) -> None:
+        with disk.explained(self.path):
+            if self.path.exists():
+                disk.remove([self.path, Path(f"{self.path}-journal")], self.path.parent)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        address = f"{self.path.as_uri()}?mode=rw"
+        try:
+            with closing(sqlite3.connect(address, TIMEOUT, uri=True, isolation_level=None)) as connection:
+                connection.execute("PRAGMA secure_delete = ON")
+                yield connection
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def _has_tables(self, connection: sqlite3.Connection) -> bool:
+        ((application, version, tables),) = connection.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        )
+        if tables and application != _APPLICATION_ID:
+            raise self._damaged()
+        if version > _VERSION:
+            raise Damaged(f"{self.path} was written by a newer Ebbnote, and was left as it is. Upgrade Ebbnote.")
+        return bool(tables)
+
+    def _explained(self, error: sqlite3.DatabaseError) -> EbbnoteError:
+        """In our own words, since SQLite's may quote a row."""
+        name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")  # only text that is not UTF-8 has no name
+        if name.startswith("SQLITE_BUSY"):
+            return Unavailable(f"Another writer has held {self.path} for {TIMEOUT:g} seconds. Try again.")
+        if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+            return DiskFull(f"The disk that holds {self.path} is full. Free some space, then try again.")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")):
+            return self._damaged()
+        advice = "Check that its folder is on a working disk and that this user may read and write there."
+        return Unavailable(f"Cannot use {self.path} ({name}). {advice}")
+
+    def _damaged(self) -> Damaged:
+        advice = "Notes still work. Restore it from a backup, or move it away to begin a new one."
+        return Damaged(f"The conversations file {self.path} is damaged, and was left as it is. {advice}")
+
+
+class SqliteSql:
+    """With no connection, it reads as empty."""
+
+    def __init__(self, connection: sqlite3.Connection | None) -> None:
+        self._connection = connection
+
+    def rows(self, statement: str, **values: object) -> list[Row]:
+        parameters: list[object] = []
+
+        def bind(value: object) -> str:
+            parameters.append(value)
+            return "?"
+
+        statement = bound(statement, values | {"notebook": 0}, bind)
+        return self._connection.execute(statement, parameters).fetchall() if self._connection else []
+
+    def change(self, statement: str, **values: object) -> None:
+        self.rows(statement, **values)
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
+        assert self._connection
+        columns, places = ", ".join(rows[0]), ", ".join(f":{column}" for column in rows[0])
+        self._connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({places})", rows)
+
+    def index(self, terms: Mapping[int, set[int]]) -> None:
+        self.insert("ebbnote_words", [{"rowid": at, "terms": _spaced(held)} for at, held in terms.items()])
+
+    def unindex(self, terms: Mapping[int, set[int]]) -> None:
+        rows = [{"ebbnote_words": "delete", "rowid": at, "terms": _spaced(held)} for at, held in terms.items()]
+        self.insert("ebbnote_words", rows)
+
+    def holders(self, term: int) -> str:
+        return f"SELECT rowid AS position FROM ebbnote_words('{term}')"
+
+    def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
+        import numpy as np  # most commands can do without it
+
+        # One long value is read several times as fast as a row for each exchange.
+        joined = "group_concat(position), CAST(group_concat(signs, '') AS BLOB)"
+        found = self.rows(f"SELECT {joined} FROM {EXCHANGES} NOT INDEXED WHERE {condition}", **values)
+        if not found or not found[0][0]:
+            return []
+        positions = np.fromstring(found[0][0], np.int64, sep=",")
+        differing = np.frombuffer(found[0][1], np.uint64).reshape(len(positions), -1) ^ np.frombuffer(signs, np.uint64)
+        distances = np.bitwise_count(differing).sum(axis=1, dtype=np.uint16)
+        return [int(position) for position in positions[np.argsort(distances, kind="stable")[:limit]]]
+
+
+def _spaced(terms: set[int]) -> str:
+    return " ".join(map(str, terms))
