@@ -1,18 +1,24 @@
 """The notebook file's own format: one JSON document, a note a line. JSON exports are the same."""
 
 from collections.abc import Iterable, Iterator
+from typing import Annotated
 
 import msgspec
 
 from .curve import NotebookSettings
 from .note import Note, has_nul, is_valid
 
-FORMAT = 2
-FORMAT_1_HEAD = b'{"format": 1, "notes": [\n'
+FORMAT = 3
 TAIL = b"]}\n"
 
 _encoder = msgspec.json.Encoder()
 _decoder = msgspec.json.Decoder(Note)
+
+
+class _EmptyDocument(msgspec.Struct, forbid_unknown_fields=True):
+    format: Annotated[int, msgspec.Meta(ge=1, le=FORMAT)]
+    notes: tuple[()]
+    settings: NotebookSettings = NotebookSettings("classic")  # format 1 has none
 
 
 def to_line(note: Note) -> bytes:
@@ -38,14 +44,11 @@ def head(settings: NotebookSettings) -> bytes:
 
 
 def read_head(line: bytes) -> NotebookSettings | None:
-    """The settings in a first line that is exactly as some release writes it."""
-    if line == FORMAT_1_HEAD:
-        return NotebookSettings()
+    """The settings in a first line that opens the list of notes, as every release writes it."""
     try:
-        settings = msgspec.convert(msgspec.json.decode(line + TAIL)["settings"], NotebookSettings)
-    except (ValueError, KeyError, TypeError, RecursionError, msgspec.DecodeError):
+        return msgspec.json.decode(line + TAIL, type=_EmptyDocument).settings
+    except (ValueError, RecursionError, msgspec.DecodeError):
         return None
-    return settings if line == head(settings) else None
 
 
 def document(lines: Iterable[bytes], settings: NotebookSettings | None = None) -> Iterator[bytes]:

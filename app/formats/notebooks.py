@@ -40,7 +40,7 @@ def check_version(document: Document) -> None:
     place = f"Line {document.members['format'].line}"
     version = document.member("format")
     refuse_newer(place, version)
-    if stripped(version) not in ("1", str(FORMAT)):
+    if stripped(version) not in map(str, range(1, FORMAT + 1)):
         raise Invalid(f'{place}: "format" is {quoted(version)}. An Ebbnote notebook has "format": {FORMAT}.')
     if "notes" not in document.lists:
         raise Invalid(

@@ -286,7 +286,7 @@ def test_doctor_saves_a_damaged_notebook_with_its_journal(ebbnote, reply):
 
 
 def test_doctor_leaves_a_newer_notebook_alone(ebbnote):
-    Path("memory.json").write_text('{"notes": [{"text": "a"}], "format": 3}')
+    Path("memory.json").write_text('{"notes": [{"text": "a"}], "format": 9}')
     assert "Upgrade" in ebbnote("doctor", code=1).stdout
     assert not list(Path().glob("*.rescued*"))
 

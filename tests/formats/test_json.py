@@ -248,7 +248,7 @@ def test_other_files_are_not_read_as_markdown(data):
 @pytest.mark.parametrize("reader", [read_file, read_notebook, read_damaged])
 def test_a_newer_format_is_refused(reader):
     with pytest.raises(NewerFormat, match="Upgrade"):
-        reader(b'{"format": 3, "entries": [{"text": "a"}]}', **SETTINGS)
+        reader(b'{"format": 9, "entries": [{"text": "a"}]}', **SETTINGS)
 
 
 def test_a_notebook_may_be_reformatted_and_added_to_without_a_warning():
