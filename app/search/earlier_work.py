@@ -41,7 +41,7 @@ _STILL_FAILING = re.compile(
     r"|(?:did|does|is)(?:n'?t| not) (?:work|help|fix|change)\w*|not working|(?:fail\w+|broken?|error|crash\w+) again)\b"
 )
 _ERROR_LINE = re.compile(
-    r"(?i:error|exception|fatal|panic|fail(?:ed|ure)|denied|refused|timed out|not found|no such|cannot|could ?n[o']t"
+    r"(?i:error|exception|fatal|panic|fail(?:s|ed|ure)|denied|refused|timed out|not found|no such|cannot|could ?n[o']t"
     r"|unable to|undefined|is not a|invalid|segmentation)|\bE(?:RR\b|[A-Z]{4,}\b)"
 )
 _MOST_READ = 4000  # characters

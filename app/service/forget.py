@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from ..api.replies import Forgotten
 from ..api.text import counted
-from ..domain.batches import batched
 from ..domain.errors import Damaged, DiskFull, NotFound, Unavailable
 from ..domain.exchange import Exchange, ExchangeFilter, Forgetting
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED, Note
 from ..domain.times import whole_second
+from ..store.conversations.sql import AT_ONCE
 from ..user import prompt_queue
 from . import OpenMemory
 from .conversations import current, not_found, require_access
@@ -80,10 +80,10 @@ def _erase_from_conversations(
     if is_erasing or keys:
         with conversations.writing() as writer:
             titles, gone = writer.titles(), list[Exchange]()
-            for batch in batched(ids, len, 500, 2**20):
-                stored = writer.get(batch)
-                writer.erase(stored)
-                gone += [one.exchange for one in stored]
+            for start in range(0, len(ids), AT_ONCE):
+                if stored := writer.get(ids[start : start + AT_ONCE]):
+                    writer.erase(stored)
+                    gone += [one.exchange for one in stored]
             for id in set(ids) - {exchange.id for exchange in gone}:
                 gone += writer.erase_all(ExchangeFilter(conversation=id))
             for source in titled:
