@@ -9,7 +9,7 @@ from ..api.text import one_line
 from ..domain.errors import Invalid, NotFound
 from ..user import exclusions
 from ..user.projects import project_of
-from ..user.repositories import repository_of
+from ..user.repositories import repository_of, resolved
 
 
 @click.command()
@@ -26,7 +26,7 @@ def exclude(folder: str | None, remove: bool, lists: bool) -> None:
     if lists:
         click.echo("\n".join(map(one_line, entries)) or "Nothing is excluded.")
         return
-    path = Path(os.path.realpath(os.path.expanduser(folder or ".")))
+    path = resolved(os.path.expanduser(folder or "."))
     repository = repository_of(path)
     if repository and not folder:
         path = repository.checkout

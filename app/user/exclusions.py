@@ -8,7 +8,7 @@ from pathlib import Path
 from ..domain.errors import BadSetting
 from . import files
 from .projects import project_of
-from .repositories import repository_of
+from .repositories import repository_of, resolved
 
 
 def is_excluded(folder: str | os.PathLike[str]) -> bool:
@@ -19,7 +19,7 @@ def excluded_by(folder: str | os.PathLike[str]) -> list[str]:
     """The excluded folders that cover this one: those around it, and its own repository wherever that was."""
     if not (entries := excluded()):
         return []
-    path = Path(os.path.realpath(folder))
+    path = resolved(folder)
     repository = repository_of(path)
     places = [path, repository.main_folder] if repository else [path]
     return [

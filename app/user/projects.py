@@ -13,22 +13,22 @@ from pathlib import Path
 
 from ..domain.note import MAX_PROJECT, clean_tags
 from . import files
-from .repositories import Repository, repository_of
+from .repositories import Repository, repository_of, resolved
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
+_FOLDERS_OF_HOMES = ("/home", "/Users", "/C:/Users")  # a transcript may come from another machine
 
 
 def project_of(folder: str | os.PathLike[str]) -> str | None:
     """None for the home folder and for a temporary one. The folder need not exist any more."""
-    path = Path(os.path.realpath(folder))
+    path = resolved(folder)
     repository = repository_of(path)
     if not repository and _is_home_or_temporary(path):
         return None
     record = files.folder("DATA") / "projects"
     record.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with open(
-        os.open(record, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+", encoding="utf-8", errors="replace"
-    ) as file:
+    record.touch(0o600)
+    with record.open("r+", encoding="utf-8", errors="replace") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         names = _Names(file)
         name = _of_repository(repository, names) if repository else _of_folder(path, names)
@@ -61,14 +61,13 @@ class _Names:
 
 def _of_repository(repository: Repository, names: _Names) -> str:
     main, remote = repository.main_folder, repository.remote
-    local_keys = [f"created:{repository.creation_stamp}", f"folder:{main}"]
+    stamps = [f"stamp:{stamp}" for stamp in repository.stamps]
     # A remote that moves to another owner or host keeps its last name. A template's clone is given a new one.
-    keys = [f"remote:{remote}", f"clone:{repository.creation_stamp} {Path(remote).name}"] if remote else local_keys
-    owner = Path(remote or main).parent.name
-    name = names.find(keys + local_keys) or names.unused(main, owner, is_repository=True)
+    keys = [f"remote:{remote}", *(f"{stamp} {Path(remote).name}" for stamp in stamps)] if remote else stamps
+    former = [f"folder:{main}", *(stamps if remote else ())]  # from before `git init`, or `git remote add`
+    name = names.find(keys + former) or names.unused(main, Path(remote or main).parent.name, is_repository=True)
     names.set([*keys, f"checkout:{repository.checkout}"], name)
-    if remote:  # the next repository in this folder is another project
-        names.set(local_keys, "")
+    names.set(former, "")
     return name
 
 
@@ -86,9 +85,10 @@ def _of_folder(path: Path, names: _Names) -> str:
 
 def _is_home_or_temporary(path: Path) -> bool:
     """`mktemp -d` makes its folders directly in the system's temporary one."""
-    temporary = {Path(os.path.realpath(one)) for one in (*_TEMPORARY, os.environ.get("TMPDIR") or "/tmp")}
-    home = Path(os.path.realpath(os.path.expanduser("~")))
-    return path in (home, *home.parents, *temporary) or (path.parent in temporary and path.parent != home)
+    temporary = {resolved(one) for one in (*_TEMPORARY, os.environ.get("TMPDIR") or "/tmp")}
+    home = resolved(os.path.expanduser("~"))
+    is_a_home = path in (home, *home.parents) or str(path.parent) in _FOLDERS_OF_HOMES
+    return is_a_home or path in temporary or path.parent in temporary - {home}
 
 
 def _hashed(key: str) -> str:

@@ -36,18 +36,27 @@ class Repository(NamedTuple):
         return os.path.realpath(self.main_folder / url.removeprefix("file://")).removesuffix(".git").rstrip("/")
 
     @property
-    def creation_stamp(self) -> str:
-        """Unchanged by a move, and different in a new repository: git writes `description` once."""
+    def stamps(self) -> list[str]:
+        """What tells it from a new repository in its place: git writes `description` once.
+
+        The first outlasts a move, and the second a mount or a restore that gives files new numbers.
+        """
         description = self.git_folder / "description"
         if not os.path.exists(description):
-            return str(self.git_folder)
+            return [str(self.git_folder)]
         status = description.stat()
-        return f"{status.st_ino} {status.st_mtime_ns}"
+        return [f"{status.st_ino} {status.st_mtime_ns}", f"{self.git_folder} {status.st_mtime_ns}"]
+
+
+def resolved(folder: str | os.PathLike[str]) -> Path:
+    """A transcript may come from Windows, and its folder must not be read as one inside the working folder."""
+    name = os.fspath(folder).replace("\0", "")
+    return Path(os.path.realpath("/" + name.replace("\\", "/") if re.match(r"[A-Za-z]:[\\/]", name) else name))
 
 
 def repository_of(folder: Path) -> Repository | None:
     """A submodule counts as the repository around it. A home folder kept in git does not claim all that is in it."""
-    home = Path(os.path.realpath(os.path.expanduser("~")))
+    home = resolved(os.path.expanduser("~"))
     for checkout in (folder, *folder.parents):
         if checkout == home:
             break
@@ -63,7 +72,8 @@ def _git_folder(checkout: Path) -> Path | None:
         own = checkout / link
     elif not os.path.isdir(own):
         return checkout if _is_git_folder(checkout) else None
-    shared = Path(os.path.realpath(own / _text(own / "commondir").strip()))
+    own = Path(os.path.realpath(own))
+    shared = own.parent.parent if link and own.parent.name == "worktrees" else own
     # The git folder of a submodule lies inside that of the repository around it.
     return next((outer for outer in reversed(shared.parents) if _is_git_folder(outer)), shared)
 

@@ -20,8 +20,6 @@ from playwright.async_api import async_playwright, expect
 from tests.support import EBBNOTE, ROOT, bearer, file_store_only, refused, texts
 from tests.web.chromium import CHROMIUM, needs_chromium
 
-pytestmark = file_store_only
-
 PUBLIC = "https://notes.example"
 SETTINGS = {"EBBNOTE_TOKEN": "owner", "EBBNOTE_TOKENS": "ann:ann-key,ann:ann-reader:read", "EBBNOTE_PUBLIC_URL": PUBLIC}
 CALLBACK = "https://claude.ai/api/mcp/auth_callback"
@@ -289,6 +287,7 @@ def test_a_client_with_a_secret_needs_it_and_a_verifier_too(app):
     assert client.may_write(client.exchange(client.code(), auth=(client.id, secret), client_id=None).json)
 
 
+@file_store_only
 def test_tokens_expire_and_a_refresh_token_works_once(app, clock, tmp_path):
     first = app.sign_in()
     clock.advance(seconds=first["expires_in"])
@@ -312,6 +311,7 @@ def test_a_refresh_token_stays_spent_after_a_restart(app, open_api):
     assert statuses == [200, 400, 400]
 
 
+@file_store_only
 def test_a_sign_in_survives_a_wiped_disk_and_ends_with_its_token(app, open_api, tmp_path):
     owners, anns = app.sign_in(), app.sign_in(token="ann-key")
     shutil.rmtree(tmp_path / "memory.json.spent")
@@ -336,6 +336,7 @@ def test_an_access_token_uses_the_allowance_of_its_ebbnote_token(open_api):
     refused(app.api.get("/notes", headers=bearer("owner")), 429)
 
 
+@file_store_only
 @needs_chromium
 def test_the_official_client_signs_in_through_a_browser_with_two_workers_under_a_path(start_server, store_kind):
     script = 'EBBNOTE_PUBLIC_URL="http://127.0.0.1:$PORT/memory" exec "$0" serve'

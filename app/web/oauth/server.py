@@ -51,7 +51,8 @@ def _found(kind: tokens.Kind, token: str, asked: Any) -> _Credential | None:
 
 
 def _spend(credential: _Credential) -> None:
-    if not tokens.spend(access.service(), credential.claims):
+    service, claims = access.service(), credential.claims
+    if not service.store.spend(claims["id"], claims["expires"], service.clock().timestamp()):
         raise InvalidGrantError("It has been used already.")
 
 

@@ -11,7 +11,6 @@ from typing import Any, Literal
 from itsdangerous import BadData, URLSafeSerializer
 
 from ...config import Grant
-from ...domain.errors import Unavailable
 from ...service import Service
 
 Kind = Literal["code", "access", "refresh"]
@@ -46,22 +45,3 @@ def verify(service: Service, kind: Kind, token: str) -> tuple[Grant, Claims] | N
 
 def narrowed(grant: Grant, notebook: str, read_only: bool, sees_conversations: bool) -> Grant:
     return Grant(grant.token, notebook, grant.read_only or read_only, grant.sees_conversations and sees_conversations)
-
-
-def spend(service: Service, claims: Claims) -> bool:
-    """Whether this is its first use. Until it expires, an empty file marks it."""
-    path, now = service.settings.path, service.clock().timestamp()
-    folder = path.with_name(f"{path.name}.spent")
-    own = folder / f"{claims['expires']}.{claims['id']}"
-    try:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        for mark in folder.glob("[0-9]*"):
-            # The margin keeps a mark while another worker may still be using what it verified a moment ago.
-            if mark.stem.isdecimal() and int(mark.stem) < now - LIFE["code"]:
-                mark.unlink(missing_ok=True)
-        with suppress(FileExistsError):
-            own.touch(exist_ok=False)  # only one worker can
-            return True
-        return False
-    except OSError as error:
-        raise Unavailable(f"Sign-in cannot write beside EBBNOTE_PATH: {error.strerror}. Point it elsewhere.") from None
