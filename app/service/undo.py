@@ -1,6 +1,6 @@
-"""Recording a change as steps that a page can carry, and undoing it. The steps hold no note's text."""
+"""Recording what a use case changed, as steps that a page can carry, and undoing it. The steps hold no note's text."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -8,35 +8,40 @@ import msgspec
 from msgspec.structs import replace
 
 from ..domain.errors import Invalid
+from ..domain.filters import Filter
 from ..domain.note import Note, has_nul, is_valid
-from ..store import Transaction
 from . import OpenMemory
-from .doubts import without_doubts_by
+from .archive import put_archived
 
 Fields = dict[str, Any]
 Step = tuple[Fields, Fields, str]  # some fields before and after, and the ids of the notes that changed so
 
-_FIELDS = (
+_UNDONE_FIELDS = (
     *("archived", "replaced_by", "pinned", "score", "tags", "inferred", "category", "core"),
     *("last_reviewed", "review_count", "stability", "doubt", "confirmed"),
 )
 _BROKEN = "This is not a change that can be undone."
 
 
-def put(changes: Transaction, notes: dict[str, Note]) -> str:
-    """Store the notes, close the doubts that the archived ones raised, and return the steps."""
-    notes = without_doubts_by(changes, {id for id, note in notes.items() if note.archived}) | notes
-    ids: dict[bytes, list[str]] = {}
-    for id, old in changes.get(list(notes)).items():
-        if names := [name for name in _FIELDS if getattr(old, name) != getattr(notes[id], name)]:
-            ids.setdefault(msgspec.json.encode([_fields(old, names), _fields(notes[id], names)]), []).append(id)
-            changes.put(notes[id])
-    steps = [[*msgspec.json.decode(change), " ".join(alike)] for change, alike in ids.items()]
+def snapshot(memory: OpenMemory, ids: Collection[str]) -> dict[str, Fields]:
+    """The state of these notes, and of those that they put in doubt, since archiving a note closes its doubts."""
+    doubted = memory.notebook.scan(Filter(doubted_by=frozenset(ids)))
+    return {note.id: _fields(note) for note in (*memory.notebook.get(ids).values(), *doubted)}
+
+
+def steps_since(memory: OpenMemory, before: dict[str, Fields]) -> str:
+    """Notes that changed in the same way share a step, so that most steps fit a cookie."""
+    ids_by_change: dict[bytes, list[str]] = {}
+    for id, note in memory.notebook.get(list(before)).items():
+        if after := {name: value for name, value in _fields(note).items() if value != before[id][name]}:
+            change = msgspec.json.encode([{name: before[id][name] for name in after}, after])
+            ids_by_change.setdefault(change, []).append(id)
+    steps = [[*msgspec.json.decode(change), " ".join(ids)] for change, ids in ids_by_change.items()]
     return msgspec.json.encode(steps).decode() if steps else ""
 
 
 def undo(memory: OpenMemory, steps: str) -> int:
-    """Return how many notes were skipped, as gone or because the same fields have changed again."""
+    """Return how many notes were skipped, because they are gone or the same fields have changed again."""
     try:
         read = msgspec.json.decode(steps, type=list[Step])
     except (msgspec.DecodeError, UnicodeError, RecursionError):
@@ -46,22 +51,25 @@ def undo(memory: OpenMemory, steps: str) -> int:
         notes = {}
         for id, note in changes.get(list(wanted)).items():
             before, after = wanted[id]
-            if after.items() <= _fields(note, _FIELDS).items():
+            if after.items() <= _fields(note).items():
                 notes[id] = _with(note, before)
         # A doubt opens again only if its newer note is live.
         known = changes.get([note.doubt.by for note in notes.values() if note.doubt]) | notes
         live = {id for id, note in known.items() if not note.archived}
-        put(changes, {id: note if note.doubted_by in live else replace(note, doubt=None) for id, note in notes.items()})
+        put_archived(changes, (note for note in notes.values() if note.archived))
+        for note in notes.values():
+            if not note.archived:
+                changes.put(note if note.doubted_by in live else replace(note, doubt=None))
     return len(wanted) - len(notes)
 
 
-def _fields(note: Note, names: Iterable[str]) -> Fields:
-    """As they are when read back from JSON."""
-    return dict(msgspec.json.decode(msgspec.json.encode({name: getattr(note, name) for name in names})))
+def _fields(note: Note) -> Fields:
+    """The values as they are when read back from JSON, so that they compare equal to those of a step."""
+    return dict(msgspec.json.decode(msgspec.json.encode({name: getattr(note, name) for name in _UNDONE_FIELDS})))
 
 
 def _with(note: Note, fields: Fields) -> Note:
-    allowed = {name: fields[name] for name in _FIELDS if name in fields}
+    allowed = {name: fields[name] for name in _UNDONE_FIELDS if name in fields}
     written = msgspec.json.encode(msgspec.to_builtins(note) | allowed)
     with suppress(msgspec.DecodeError):
         if is_valid(reverted := msgspec.json.decode(written, type=Note)) and not has_nul(written):

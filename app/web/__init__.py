@@ -4,7 +4,7 @@ import atexit
 import logging
 import os
 
-from flask import Flask, Response, current_app, request
+from flask import Flask, Response
 
 from ..bootstrap import build_service, run_background
 from ..config import read_settings
@@ -26,7 +26,6 @@ def create_app(service: Service) -> Flask:
     limits.install(app)
     prefix.install(app, service.settings.public_url)
     app.after_request(_keep_private)
-    app.after_request(_note_answered)
     if service.settings.rate_limit:
         rate_limit.install(app, service.settings.rate_limit)
     return app
@@ -39,13 +38,6 @@ def create_server_app() -> Flask:
     run_background(service)
     atexit.register(service.close)
     return create_app(service)
-
-
-def _note_answered(response: Response) -> Response:
-    """Sign-in treats the request that woke the host apart. The host's own checks do not count."""
-    if request.blueprint != health.bp.name:
-        current_app.config["HAS_ANSWERED"] = True
-    return response
 
 
 def _keep_private(response: Response) -> Response:

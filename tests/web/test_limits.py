@@ -118,4 +118,3 @@ def test_a_bulk_call_that_is_read_in_batches_is_still_one_call(api, monkeypatch)
     assert len(api.listed(archived="true", limit=500)) == 60
     reply = api.post("/forget", json={"ids": ids}).json
     assert reply["forgotten"] == ids
-    assert "Markdown archive" in reply["warnings"][0]

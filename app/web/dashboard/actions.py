@@ -1,6 +1,7 @@
 """The forms that change notes. Each ends in a redirect, so that Back and reload do nothing twice."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -9,25 +10,35 @@ from msgspec.structs import asdict
 from werkzeug import Response
 
 from ... import operations
-from ...api import schemas
+from ...api import replies, schemas
 from ...api.text import counted
+from ...domain.curve import SHORT_LIVED
 from ...domain.errors import Conflict, Invalid
-from ...service import undoable
-from ...service.undo import undo
+from ...domain.filters import Filter
+from ...service import OpenMemory, undo
 from .. import access, import_export, limits
-from . import cookies, forms, notices
+from . import cookies, forms, notices, wording
 from .auth import authenticate, authenticate_writer, require_form_key, way_back
 from .pages import MOST_ADDRESS, confirm_page, note_page
 
 bp = Blueprint("actions", __name__, url_prefix="/dashboard")
 
-_DONE = {
-    "review": "Reviewed",
-    "keep": "Kept",
-    "pin": "Pinned",
-    "unpin": "Unpinned",
-    "archive": "Archived",
-    "restore": "Restored",
+_DOUBLE_CLICK = timedelta(seconds=10)
+_MOST_SPENT = 1000  # at one go, so that the steps that undo it fit one request
+
+
+def _pin(memory: OpenMemory, ids: list[str], pinned: bool) -> replies.ManyNotes:
+    return replies.ManyNotes([operations.EDIT.run(memory, id, pinned=pinned).note for id in ids])
+
+
+# For each button, the word that reports it and its use case.
+_CHANGES: dict[str, tuple[str, Callable[[OpenMemory, list[str]], replies.ManyNotes]]] = {
+    "review": ("Reviewed", partial(operations.REVIEW_MANY.run, once_in=_DOUBLE_CLICK)),
+    "keep": ("Kept", partial(operations.REVIEW_MANY.run, once_in=_DOUBLE_CLICK, confirm=True)),
+    "pin": ("Pinned", partial(_pin, pinned=True)),
+    "unpin": ("Unpinned", partial(_pin, pinned=False)),
+    "archive": ("Archived", operations.ARCHIVE_MANY.run),
+    "restore": ("Restored", operations.RESTORE_MANY.run),
 }
 
 
@@ -44,41 +55,66 @@ def edit(id: str) -> Response:
     viewer, form = authenticate_writer()
     typed = forms.draft(form | {"editing": id})
     address = viewer.href("pages.note", id=id)
+    before = operations.GET_NOTE.run(viewer.memory, id).note
     try:
         reply = operations.EDIT.run(viewer.memory, id, partial(forms.refuse_clashes, typed), **forms.edits(typed))
     except (Invalid, Conflict) as problem:
         # Only the note's own page can show both versions, however long they are.
-        notice = {"problem": str(problem), "status": problem.status, "draft": typed}
+        notice = {"problem": wording.problem(problem), "status": problem.status, "draft": typed}
         return notices.go(address) if cookies.leave_notice(notice) else note_page(viewer, id, notice)
     message = "Saved." if typed else "Nothing was changed."
-    return notices.go(address, message, reply.warnings, saved=True)
+    return notices.go(address, message, forms.side_effects(typed, before, reply.note) + reply.warnings, saved=True)
 
 
 def change(verb: str) -> Response:
+    """The page may be old, so a note that no longer has this button is left alone, and reported."""
     viewer, form = authenticate_writer()
-    outcome = undoable.change(viewer.memory, verb, _ids(form))
-    message = f"{_DONE[verb]} {counted(outcome.done)}.{_gone(outcome.skipped)}"
-    return notices.go_back(message, outcome.warnings, undo=outcome.steps)
+    asked, is_restoring = set(_ids(form)), verb == "restore"
+    found = viewer.memory.notebook.get(asked)
+    ids = [id for id, note in found.items() if note.archived == is_restoring]
+    skipped = {"live" if is_restoring else "archived": len(found) - len(ids), "forgotten": len(asked) - len(found)}
+    reasons = [f" Skipped {counted(count)}, already {state}." for state, count in skipped.items() if count]
+    return _change(viewer.memory, verb, ids, "".join(reasons))
 
 
-for _verb in undoable.CHANGES:
+for _verb in _CHANGES:
     bp.add_url_rule(f"/{_verb}", _verb, change, methods=["POST"], defaults={"verb": _verb})
 
 
 @bp.post("/tidy")
 def archive_spent() -> Response:
     viewer, _ = authenticate_writer()
-    outcome = undoable.archive_spent(viewer.memory)
-    rest = f" {outcome.skipped:,} more are left for another go." if outcome.skipped else ""
-    return notices.go_back(f"Archived {counted(outcome.done, 'spent note')}.{rest}", undo=outcome.steps)
+    if not viewer.as_of.is_adaptive:
+        raise Conflict("This notebook is on the classic curve, where no note is spent.")
+    spent = Filter(kinds=SHORT_LIVED, band=("fading", viewer.as_of))
+    page = viewer.memory.notebook.page(spent, "weakest", viewer.as_of, _MOST_SPENT)
+    rest = f" {page.total - _MOST_SPENT:,} more are left for another go." if page.total > _MOST_SPENT else ""
+    return _change(viewer.memory, "archive", [note.id for note in page.notes], rest)
+
+
+def _change(memory: OpenMemory, verb: str, ids: list[str], remark: str = "") -> Response:
+    if not ids:
+        raise Conflict(f"Nothing was changed.{remark}")
+    done, run = _CHANGES[verb]
+    before = undo.snapshot(memory, ids)
+    warnings = run(memory, ids).warnings
+    return notices.go_back(f"{done} {counted(len(ids))}.{remark}", warnings, undo=undo.steps_since(memory, before))
+
+
+@bp.post("/notes/<id>/both-hold")
+def both_hold(id: str) -> Response:
+    """The note in the address is the newer side of a doubt. Reviewing the older side settles it."""
+    viewer, form = authenticate_writer()
+    old = _ids(form)[0]
+    _require_live(viewer.memory, old, id)
+    return _change(viewer.memory, "review", [old], " Both hold.")
 
 
 @bp.post("/notes/<id>/settle")
 def settle(id: str) -> Response:
     """Of two stored notes, this one holds. Undoing that leaves both live, and opens their doubt again."""
     viewer, form = authenticate_writer()
-    steps = undoable.supersede(viewer.memory, old=_ids(form)[0], new=id)
-    return notices.go_back("Replaced. The other note is archived.", undo=steps)
+    return notices.go_back("Replaced. The other note is archived.", undo=_replace(viewer.memory, _ids(form)[0], id))
 
 
 @bp.post("/notes/<id>/replace")
@@ -86,21 +122,44 @@ def replace(id: str) -> Response:
     """A note that was just typed replaces a similar one. Undoing that puts the old one back in its place."""
     viewer, form = authenticate_writer()
     old = _ids(form)[0]
-    steps = undoable.supersede(viewer.memory, old=old, new=id)
+    steps = _replace(viewer.memory, old, id)
     return notices.go_back("Replaced. The old note is archived.", replaced=old, new=id, undo=steps)
 
 
 @bp.post("/notes/<id>/reinstate")
 def reinstate(id: str) -> Response:
-    viewer, _ = authenticate_writer()
-    steps = undoable.reinstate(viewer.memory, id)
-    return notices.go_back("The old note is back, and the one that replaced it is archived.", undo=steps)
+    """Turn a replacement round: the replaced note is live again, and replaces its successor."""
+    memory = authenticate_writer()[0].memory
+    successor = operations.GET_NOTE.run(memory, id).note.replaced_by
+    if not successor or operations.GET_NOTE.run(memory, successor).note.replaced_by:
+        raise Conflict("This replacement was already undone, or the newer note has been replaced too.")
+    before = undo.snapshot(memory, [id, successor])
+    operations.RESTORE_MANY.run(memory, [id])
+    operations.REPLACE.run(memory, old=successor, new=id)
+    message = "The old note is back, and the one that replaced it is archived."
+    return notices.go_back(message, undo=undo.steps_since(memory, before))
+
+
+def _replace(memory: OpenMemory, old: str, new: str) -> str:
+    """Return the steps that undo it."""
+    _require_live(memory, old, new)
+    before = undo.snapshot(memory, [old, new])
+    operations.REPLACE.run(memory, old=old, new=new)
+    return undo.steps_since(memory, before)
+
+
+def _require_live(memory: OpenMemory, *ids: str) -> None:
+    found = memory.notebook.get(ids)
+    for id in ids:
+        if id not in found or found[id].archived:
+            state = "archived" if id in found else "forgotten"
+            raise Conflict(f"One of the two notes was {state} meanwhile, so nothing was changed.")
 
 
 @bp.post("/undo")
 def undo_change() -> Response:
     viewer, form = authenticate_writer()
-    skipped = undo(viewer.memory, str(form.get("undo")))
+    skipped = undo.undo(viewer.memory, str(form.get("undo")))
     return notices.go_back(f"Undone, except for {counted(skipped)} that changed since." if skipped else "Undone.")
 
 
@@ -143,7 +202,7 @@ def import_file() -> Response:
     try:
         reply = import_export.import_file(viewer.memory, **fields)
     except Invalid as problem:
-        return notices.go(viewer.href("pages.move"), problem=str(problem), status=problem.status)
+        return notices.go(viewer.href("pages.move"), problem=wording.problem(problem), status=problem.status)
     report: dict[str, Any] = asdict(reply) | {"dry_run": fields["dry_run"], "unshown": 0}
     while not cookies.leave_notice({"report": report}) and report["warnings"]:  # as many as fit the cookie
         report |= {"warnings": report["warnings"][:-1], "unshown": report["unshown"] + 1}

@@ -8,7 +8,8 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from ...domain.errors import Conflict, EbbnoteError, Invalid, NotFound, Unauthorized, Unavailable, unexpected
-from . import forms, notices, sign_in
+from ..inputs import FORM
+from . import forms, notices, sign_in, wording
 from .auth import here, refuse_outsiders, sent_form, way_back
 from .rendering import render
 
@@ -49,7 +50,7 @@ def _own_form() -> dict[str, Any]:
     """The form that failed, if it came from our page and can be read. An upload is left unread."""
     with suppress(EbbnoteError):
         refuse_outsiders()
-        if request.method == "POST" and request.mimetype == "application/x-www-form-urlencoded":
+        if request.method == "POST" and request.mimetype == FORM:
             return sent_form()
     return {}
 
@@ -65,4 +66,4 @@ def _cause(error: Exception) -> tuple[int, str]:
     if isinstance(error, NotFound):
         return error.status, "That note has been forgotten, or is in another notebook."
     known = error if isinstance(error, EbbnoteError) else unexpected(error)
-    return known.status, str(known)
+    return known.status, wording.problem(known)

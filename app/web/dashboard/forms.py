@@ -14,6 +14,7 @@ from typing import Any
 from ...api import replies, schemas
 from ...domain.errors import Conflict
 from ...domain.note import Note, to_json
+from .wording import label
 
 FIELDS = ("text", "tags", "score", "category", "source", "kind", "about", "ends", "metadata")
 _NEW_NOTE = (*FIELDS, "pinned")
@@ -27,7 +28,7 @@ def shown(note: Note | replies.Note) -> dict[str, str]:
         "score": str(note.score),
         "source": re.sub("[\r\n]+", " ", note.source),
         "metadata": to_json(note.metadata) if note.metadata else "",
-        "archived": str(note.archived),
+        "replaced_by": note.replaced_by or "",
     }
     return values | {f"was_{name}": _digest(value) for name, value in values.items()}
 
@@ -40,7 +41,7 @@ def draft(form: Mapping[str, Any]) -> dict[str, str]:
     edited = [name for name in FIELDS if name in typed and _digest(typed[name]) != typed.get(f"was_{name}")]
     if not edited and "drop_original" not in typed:
         return {}
-    kept = [*edited, *(f"was_{name}" for name in edited), "drop_original", "editing", "was_archived"]
+    kept = [*edited, *(f"was_{name}" for name in edited), "drop_original", "editing", "was_replaced_by"]
     return {name: typed[name] for name in kept if name in typed}
 
 
@@ -64,13 +65,20 @@ def without_hashes(tags: str) -> str:
 def clashes(typed: Mapping[str, str], note: Note | replies.Note) -> dict[str, str]:
     """The present value of each typed field that someone else has changed to something else."""
     now = shown(note)
-    changed = [name for name in (*FIELDS, "archived") if typed.get(f"was_{name}") not in (None, now[f"was_{name}"])]
+    changed = [name for name in (*FIELDS, "replaced_by") if typed.get(f"was_{name}") not in (None, now[f"was_{name}"])]
     return {name: now[name] for name in changed if name not in typed or _digest(typed[name]) != now[f"was_{name}"]}
 
 
 def refuse_clashes(typed: Mapping[str, str], note: Note) -> None:
     if clashes(typed, note):
         raise Conflict("This note changed while you were editing it, so nothing was saved.")
+
+
+def side_effects(typed: Mapping[str, str], before: replies.Note, after: replies.Note) -> list[str]:
+    """A sentence for each field that an edit changed though it was not typed, as a new text can change the day."""
+    old, new = shown(before), shown(after)
+    changed = [name for name in FIELDS if name not in typed and old[name] != new[name]]
+    return [f"{label(name)} changed too, from {old[name] or 'none'} to {new[name] or 'none'}." for name in changed]
 
 
 def _values(typed: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:

@@ -1,73 +1,78 @@
-"""Showing where a note matched a question. The result is pieces of text, so no note ever passes through HTML."""
+"""Marking what matched a question, or what differs between two notes. No stored text ever passes through HTML."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
 from ...language.words import STOP_WORDS, fold, terms, words
 
 WIDTH = 360
-_LEAD = 80  # shown before a match that lies too far in
+_LEAD = 80  # characters that are shown before a match that lies far in
+_AROUND = 50  # characters that are shown on each side of a difference
+_MOST_STRETCHES = 7  # three differences, and the text around them
+_WORD_WITH_ITS_SPACE = re.compile(r"\s*[^\s\u3000-\u9fff]+|\s*\S")  # Chinese and Japanese have no spaces
 
 
 class Piece(NamedTuple):
     text: str
-    is_match: bool
+    is_marked: bool = False
 
 
-def excerpt(text: str, question: str = "") -> list[Piece]:
-    """At most WIDTH characters, which take in the first match."""
-    matched = _Matcher(question).places(text) if question else set()
+def excerpt(text: str, question: str = "", width: int = WIDTH) -> list[Piece]:
+    """At most `width` characters, which take in the first match."""
+    matched = set(_matches(text, question) if question else ())
     first = min(matched, default=0)
-    start = 0 if len(text) <= WIDTH or first < WIDTH - _LEAD else first - _LEAD
-    shown = range(start, min(start + WIDTH, len(text)))
+    start = 0 if len(text) <= width or first < width - _LEAD else first - _LEAD
+    shown = range(start, min(start + width, len(text)))
     pieces = [Piece("".join(text[i] for i in run), is_match) for is_match, run in groupby(shown, matched.__contains__)]
-    if start > 0:
-        pieces.insert(0, Piece("…", False))
-    if shown.stop < len(text):
-        pieces.append(Piece("…", False))
-    return pieces
+    return [Piece("…")] * (start > 0) + pieces + [Piece("…")] * (shown.stop < len(text))
 
 
-class _Matcher:
-    def __init__(self, question: str) -> None:
-        self._terms = set(terms(question))
-        asked = words(question)
-        self._fragment = asked[0] if len(asked) == 1 and asked[0] not in STOP_WORDS else None
-        # With no spaces to go by, pairs of letters are the words. A letter counts alone only where it was asked alone.
-        runs = [fold(question[run.start : run.stop]) for kind, run in _runs(question) if kind == "unspaced"]
-        self._pairs = {run[i : i + 2] for run in runs for i in range(max(1, len(run) - 1))}
-
-    def places(self, text: str) -> set[int]:
-        found: set[int] = set()
-        for kind, run in _runs(text):
-            if kind == "word":
-                found.update(self._in_word(text, run))
-            elif kind == "unspaced":
-                spans = (range(i, min(i + size, run.stop)) for i in run for size in (1, 2))
-                found.update(i for span in spans if fold(text[span.start : span.stop]) in self._pairs for i in span)
-            if found and len(text) > WIDTH and run.stop > min(found) + WIDTH:
-                break
-        return found
-
-    def _in_word(self, text: str, run: range) -> range:
-        suffix = next((sign for sign in ("++", "#") if text.startswith(sign, run.stop)), "")  # C++ and C#
-        word = text[run.start : run.stop] + suffix
-        is_match = not self._terms.isdisjoint(terms(word)) or (self._fragment and self._fragment in fold(word))
-        return range(run.start, run.start + len(word)) if is_match else range(0)
+def difference(text: str, other: str) -> list[Piece]:
+    """The text with the words marked that the other lacks. A long one is cut down to its first differences."""
+    if len(text) <= WIDTH and len(other) <= WIDTH:
+        return [Piece(text)]
+    ours, theirs = _WORD_WITH_ITS_SPACE.findall(text), _WORD_WITH_ITS_SPACE.findall(other)
+    stretches = SequenceMatcher(None, ours, theirs).get_opcodes()
+    pieces = []
+    for kind, start, stop, _, _ in stretches[:_MOST_STRETCHES]:
+        stretch = "".join(ours[start:stop])
+        if len(stretch) > 3 * _AROUND:
+            stretch = f"{stretch[:_AROUND]} … {stretch[-_AROUND:]}"
+        pieces.append(Piece(stretch, is_marked=kind != "equal" and bool(stretch)))
+    return pieces + [Piece("…")] * (len(stretches) > _MOST_STRETCHES)
 
 
-def _runs(text: str) -> Iterator[tuple[str, range]]:
-    start = 0
-    for kind, letters in groupby(text, _kind):
-        stop = start + sum(1 for _ in letters)
-        yield kind, range(start, stop)
+def _matches(text: str, question: str) -> Iterator[int]:
+    """The places of the characters that match, from the start of the text."""
+    asked_terms, asked = set(terms(question)), words(question)
+    fragment = asked[0] if len(asked) == 1 and asked[0] not in STOP_WORDS else None  # a lone word may be part of one
+    # In a script with no spaces, pairs of letters are the words. A letter counts alone only if it was asked alone.
+    unspaced = [fold(question[start:stop]) for kind, start, stop in _runs(question) if kind == "unspaced"]
+    pairs = {run[i : i + 2] for run in unspaced for i in range(max(1, len(run) - 1))}
+    for kind, start, stop in _runs(text):
+        if kind == "word":
+            suffix = next((sign for sign in ("++", "#") if text.startswith(sign, stop)), "")  # C++ and C#
+            word = text[start:stop] + suffix
+            if not asked_terms.isdisjoint(terms(word)) or (fragment and fragment in fold(word)):
+                yield from range(start, start + len(word))
+        elif kind == "unspaced":
+            spans = (range(i, min(i + size, stop)) for i in range(start, stop) for size in (1, 2))
+            yield from (i for span in spans if fold(text[span.start : span.stop]) in pairs for i in span)
+
+
+def _runs(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each run of characters of one kind, with its start and stop."""
+    start, kinds = 0, {letter: _kind(letter) for letter in set(text)}
+    for kind, letters in groupby(text, kinds.__getitem__):
+        stop = start + len(list(letters))
+        yield kind, start, stop
         start = stop
 
 
-@lru_cache(maxsize=4096)
 def _kind(letter: str) -> str:
     if unicodedata.category(letter)[0] not in "LMN":
         return "gap"

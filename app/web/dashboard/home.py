@@ -15,7 +15,7 @@ from ...domain.curve import SHORT_LIVED
 from ...domain.errors import Invalid
 from ...service import overview
 from .. import limits
-from . import cookies, forms, notices
+from . import cookies, forms, notices, wording
 from .auth import Viewer, authenticate, sent_form
 from .pages import PAGE
 from .rendering import render
@@ -41,7 +41,7 @@ def page() -> Response:
     try:
         found = _found(viewer, given, pulse)
     except Invalid as error:
-        found = {"notes": [], "counts": Counter(), "problem": str(error)}
+        found = {"notes": [], "counts": Counter(), "problem": wording.problem(error)}
     is_empty = pulse is not None and not found["notes"] and not any(memory.notebook.count())
     return render(
         "home",

@@ -17,7 +17,7 @@ from ...language.secrets import without_secrets
 from ...service import overview
 from ...service.notes import named
 from .. import access, import_export, limits
-from . import cookies, forms
+from . import cookies, forms, wording
 from .auth import Viewer, authenticate, sent_form, way_back
 from .curve import curve
 from .rendering import render
@@ -98,7 +98,7 @@ def briefing() -> Response:
             recalled = [note.id for note in told["answer"].notes]
             told["others"] = operations.ASK.call(memory, scope | {"q": prompt, "exclude": recalled}).notes
     except Invalid as error:
-        notice |= {"problem": str(error), "status": error.status}
+        notice |= {"problem": wording.problem(error), "status": error.status}
     warnings = overview.pending_warnings(memory)
     return render("briefing", notice=notice, warnings=warnings, prompt=prompt, project=project, text=text, **told)
 

@@ -30,11 +30,7 @@ def render(template: str, status: int = 200, **values: Any) -> Response:
     }
     page = _templates().get_template(f"{template}.html").render(always | values)
     # A refused form is shown again as it came, and it may have been refused for not being valid Unicode.
-    response = Response(page.encode(errors="replace"), notice.get("status", status))
-    if request.method == "POST":
-        # With no-store, Back to a page that answered a form shows the browser's own error.
-        response.headers["Cache-Control"] = "private, no-cache"
-    return response
+    return Response(page.encode(errors="replace"), notice.get("status", status))
 
 
 @cache
@@ -47,8 +43,8 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(url_for=url_for, excerpt=highlight.excerpt, FIELDS=forms.FIELDS)
-    templates.globals.update(CATEGORIES=CATEGORIES, KINDS=KINDS, STATUSES=STATUSES)
-    templates.filters.update(counted=counted, moment=wording.moment, day=wording.day)
+    templates.globals.update(url_for=url_for, excerpt=highlight.excerpt, difference=highlight.difference)
+    templates.globals.update(FIELDS=forms.FIELDS, CATEGORIES=CATEGORIES, KINDS=KINDS, STATUSES=STATUSES)
+    templates.filters.update(counted=counted, moment=wording.moment, day=wording.day, label=wording.label)
     templates.filters.update(number="{:,}".format, iso=write_time, shell=shlex.quote)
     return templates

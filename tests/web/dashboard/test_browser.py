@@ -1,13 +1,15 @@
 """The dashboard and /docs in real Chromium, against a real gunicorn."""
 
+import os
 import re
+import secrets
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.support import Server
 from tests.web.chromium import CHROMIUM, needs_chromium
@@ -53,9 +55,13 @@ def open_page(browser, server, notebook):
     """A signed-in page in this test's notebook. A console error or a request to anywhere else fails the test."""
     troubles = []
 
-    def open_page(**options):
+    def open_page(expected_error=None, **options):
+        def note_trouble(message):
+            if message.type in ("error", "warning") and not (expected_error and expected_error in message.text):
+                troubles.append(message.text)
+
         page = contexts.enter_context(browser.new_context(**options)).new_page()
-        page.on("console", lambda message: message.type in ("error", "warning") and troubles.append(message.text))
+        page.on("console", note_trouble)
         page.on("pageerror", lambda error: troubles.append(error.message))
         page.on("request", lambda sent: sent.url.startswith((server.url, "data:")) or troubles.append(sent.url))
         page.goto(f"{server.url}/?notebook={notebook}")
@@ -104,7 +110,6 @@ def test_a_notes_life(open_page, call, has_script):
     assert call("GET", "/notes")["total"] == 2
     click(page, "Forget")
     click(page, "Forget for good")
-    assert ".md may still hold this text" in page.get_by_role("status").inner_text()
     assert [note["text"] for note in call("GET", "/notes?archived=any")["notes"]] == ["Maya likes green tea"]
     page.go_back()
     expect(page.get_by_role("heading")).to_have_text("Already forgotten")
@@ -298,6 +303,85 @@ def test_a_download_can_be_uploaded_to_another_notebook(open_page, call, tmp_pat
     assert call("GET", "/notebooks")["notebooks"].count({"name": "copy+1@home", "notes": 1})
     click(page, "Notes", "link")
     assert page.locator(".note .text").all_inner_texts() == ["Tea is at four"]
+
+
+def test_a_file_that_changed_after_its_dry_run_is_named_as_the_cause(open_page, call, tmp_path):
+    (file := tmp_path / "notes.md").write_text("- Tea is at four\n")
+    page = open_page(expected_error="ERR_UPLOAD_FILE_CHANGED")
+    click(page, "Import & export", "link")
+    page.get_by_label("Import a file").set_input_files(file)
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.locator("#report")).to_contain_text("Would import 1 note")
+    file.write_text("- Tea is at five now\n")
+    os.utime(file, (0, time.time() + 5))
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.locator("#report")).to_contain_text("The file was changed or moved")
+    assert call("GET", "/notes")["total"] == 0
+
+
+@pytest.mark.parametrize("has_script", [True, False], ids=["script", "no script"])
+def test_a_page_that_follows_a_button_ignores_the_rest_of_a_double_click(open_page, call, has_script):
+    call("POST", "/import", notes=[{"text": f"N{n}"} for n in range(3)])
+    page = open_page(java_script_enabled=has_script)
+    # Animations stand still, so the second click is in time however slow this machine is.
+    page.context.new_cdp_session(page).send("Animation.setPlaybackRate", {"playbackRate": 0})
+    click(page.locator(".note").first, "Archive")
+    box = page.locator(".note").first.get_by_role("button", name="Archive").bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    page.reload()
+    assert call("GET", "/notes")["total"] == 2
+
+
+def test_a_save_does_not_clash_with_the_users_own_buttons(open_page, call):
+    call("POST", "/remember", text="Staging listens on port 6543", tags=["infra"], score=0.9, created="2025-01-01")
+    note = call("POST", "/remember", text="Staging now listens on port 7000")["note"]
+    page = open_page()
+    click(page.locator(".notes"), note["text"], "link")
+    page.keyboard.press("e")
+    page.get_by_label("Tags").fill("staging")
+    for button in ("Pin", "Review", "Replace", "Archive", "Save"):
+        click(page, button)
+    assert call("GET", f"/notes/{note['id']}")["note"]["tags"] == ["staging"]
+
+
+def test_signing_out_erases_the_drafts_of_every_tab(open_page):
+    first = open_page()
+    address, shown, away = first.url, first.context.new_page(), first.context.new_page()
+    for tab in (first, shown, away):
+        tab.goto(address)
+        tab.get_by_label("Add a note").fill("Half a secret")
+    away.goto("about:blank")
+    click(first, "Sign out")
+    expect(shown.get_by_label("Add a note")).to_have_count(0)
+    first.get_by_label("Token").fill(TOKEN)
+    press(first, "Enter")
+    for tab in (first, shown, away):
+        tab.goto(address)
+        expect(tab.get_by_label("Add a note")).to_have_value("")
+
+
+@pytest.mark.parametrize("draft", ["Half a secret", secrets.token_hex(5000)], ids=["short", "too long for a cookie"])
+def test_back_shows_no_draft_after_signing_out_with_no_script(open_page, call, draft):
+    call("POST", "/remember", text="Tea is at four")
+    page = open_page(java_script_enabled=False, expected_error="ERR_CACHE_MISS")
+    page.get_by_label("Add a note").fill(draft)
+    click(page.locator(".note"), "Pin")
+    expect(page.locator("textarea")).to_have_value(draft)
+    click(page, "Sign out")
+    for _ in range(2):
+        with suppress(Error):  # the browser has no copy of a page that answered a form
+            page.go_back()
+        expect(page.locator("textarea")).to_have_count(0)
+
+
+def test_a_notebook_on_utc_is_offered_the_browsers_zone(open_page, call):
+    assert not open_page(timezone_id="UTC").locator("#zone-offer").is_visible()
+    page = open_page(timezone_id="Asia/Tokyo")
+    page.get_by_role("button", name="Keep UTC").click()
+    page.reload()
+    assert not page.locator("#zone-offer").is_visible()
+    click(open_page(timezone_id="Europe/Lisbon"), "Use Europe/Lisbon")
+    assert call("GET", "/settings")["tz"] == "Europe/Lisbon"
 
 
 def test_no_page_is_wider_than_a_small_phone(open_page, call, server, notebook):

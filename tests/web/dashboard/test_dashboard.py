@@ -11,7 +11,7 @@ import pytest
 from app.api import UNASKED_RECALL
 from app.distill import Distilled
 from app.embedding.model import Model
-from app.web.dashboard.highlight import WIDTH, excerpt
+from app.web.dashboard.highlight import WIDTH, difference, excerpt
 from tests.support import file_store_only, stored
 
 MARKUP = '</textarea>"><script>alert(1)</script>{{7*7}}'
@@ -113,13 +113,23 @@ def test_a_search_marks_its_matches_and_keeps_the_filters(api):
     ],
 )
 def test_marks(text, question, expected):
-    assert "".join(f"[{p.text}]" if p.is_match else p.text for p in excerpt(text, question)) == expected
+    assert "".join(f"[{p.text}]" if p.is_marked else p.text for p in excerpt(text, question)) == expected
 
 
 def test_a_long_note_is_cut_around_its_match():
     pieces = excerpt("sand " * 2000 + "harbour " + "sand " * 1000, "harbours")
-    assert [piece.text for piece in pieces if piece.is_match] == ["harbour"]
+    assert [piece.text for piece in pieces if piece.is_marked] == ["harbour"]
     assert sum(len(piece.text) for piece in pieces) == WIDTH + 2
+
+
+@pytest.mark.parametrize("filler", ["The deploy goes through many steps. ", "word ", "部署需要很多步骤。"])
+@pytest.mark.parametrize("place", [0, 40, 400])
+def test_the_difference_between_two_long_notes_is_shown_wherever_it_lies(filler, place):
+    old, new = (filler * place + f" port {port} " + filler * (400 - place) for port in (6543, 7000))
+    for text, other, port in ((old, new, "6543"), (new, old, "7000")):
+        pieces = difference(text, other)
+        assert port in "".join(piece.text for piece in pieces if piece.is_marked)
+        assert sum(len(piece.text) for piece in pieces) < 2 * WIDTH
 
 
 def test_paging_shows_each_note_once_and_stays_in_its_notebook(api):
@@ -155,6 +165,39 @@ def test_a_note_that_was_archived_meanwhile_replaces_nothing(api):
     api.post(f"/archive/{new['id']}")
     assert send(api, f"notes/{new['id']}/replace", ids=old["id"]).status_code == 409
     assert api.listed() == [old["text"]]
+
+
+@file_store_only
+@pytest.mark.parametrize("verb", ["review", "keep", "pin", "archive"])
+def test_a_button_on_an_old_page_leaves_a_note_that_was_archived_since(api, verb):
+    gone, live = api.remember("Tea"), api.remember("Coffee")
+    gone = api.post(f"/archive/{gone['id']}").json["note"]
+    assert "Nothing was changed. Skipped 1 note, already archived." in send(api, verb, id=gone["id"], back="/").text
+    assert "1 note. Skipped 1 note, already archived." in send(api, verb, ids=[gone["id"], live["id"]]).text
+    assert stored(api, gone) == gone
+
+
+@file_store_only
+def test_an_error_names_a_field_by_its_label(api):
+    for page, expected in [
+        (send(api, "remember", text="Tea", score="7"), "Importance: "),
+        (send(api, "remember", text="Tea", about="2026-07-02", ends="2026-07-01"), "Last day: .*“Day”"),
+        (send(api, f"notes/{api.remember('Tea')['id']}/edit", about="soon"), "Day: "),
+        (send(api, "settings", tz="Mars/Base", back="/dashboard/settings"), "Time zone: "),
+        (api.get("/?status=wet"), "Band: "),
+    ]:
+        assert re.search(f">{expected}", page.text), expected
+
+
+@file_store_only
+def test_an_edit_says_what_changed_with_the_text(api):
+    note = api.remember("Dentist on 20 June at nine")
+    address, path = f"/dashboard/notes/{note['id']}", f"notes/{note['id']}/edit"
+    page = send(api, path, **edit_form(api.get(address)), text="Dentist on 25 June at nine")
+    assert "Day changed too, from 2026-06-20 to 2026-06-25." in page.text
+    page = send(api, path, **edit_form(page), text="I am allergic to peanuts")
+    assert all(f"{label} changed too" in page.text for label in ("Day", "Kind"))
+    assert "changed too" not in send(api, path, **edit_form(page), score="0.9").text
 
 
 @file_store_only
@@ -217,7 +260,7 @@ def test_the_queue_puts_the_most_important_first_and_is_worked_in_bulk(api):
     assert shown(api.get(queue)) == ["Note 0.9", "Note 0.7", "Note 0.5", "Note 0.2"]
     assert "No note was selected" in send(api, "review", back=queue).text
     page = send(api, "review", ids=[*ids[:2], "nosuchid"], back=queue)
-    assert "Reviewed 2 notes. 1 note had been forgotten already." in page.text
+    assert "Reviewed 2 notes. Skipped 1 note, already forgotten." in page.text
     assert shown(page) == ["Note 0.7", "Note 0.5"]
     assert "nothing to review" in send(api, "archive", ids=ids[2:], back=queue).text
 
@@ -410,6 +453,14 @@ def test_an_upload_keeps_its_name_and_its_report_is_on_a_page_of_its_own(api):
     (note,) = api.get("/notes").json["notes"]
     assert (page.request.method, note["created"][:10], note["source"]) == ("GET", "2026-03-05", "2026-03-05.md")
     assert "Nothing new in this file" in upload(api, b"- Swim at seven\n", "2026-03-05.md").text
+
+
+@file_store_only
+def test_a_damaged_notebook_hides_no_other(api, open_api, tmp_path):
+    api.remember("Tea", notebook="work")
+    (tmp_path / "memory.json").write_text('{"format": 1, "notes": [{"te')
+    page = open_api().get("/dashboard/notebooks")
+    assert re.findall(r">(\w+) <small>(.*?)<", page.text) == [("default", "Cannot be read"), ("work", "1 note")]
 
 
 @file_store_only

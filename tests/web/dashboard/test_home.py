@@ -5,6 +5,8 @@ import html
 import re
 from datetime import timedelta
 
+import pytest
+
 from tests.support import file_store_only, stored
 from tests.web.dashboard.test_dashboard import link, press, send, shown
 
@@ -36,6 +38,19 @@ def test_each_way_of_settling_a_doubt_can_be_undone(api):
         assert (shown(page), section(page, "Has this changed?")) == ([note["text"] for note in live], None)
         page = press(api, page, "Undo")
         assert api.get("/export").text == before
+
+
+@file_store_only
+@pytest.mark.parametrize("label", ["Newer replaces older", "Both hold", "Only the older holds"])
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_doubt_whose_note_was_archived_meanwhile_is_not_settled(api, label, side):
+    notes = [api.remember("Staging listens on port 6543", created="2026-01-01")]
+    notes.append(api.remember("Staging now listens on port 7000"))
+    page = api.get("/")
+    api.post(f"/archive/{notes[side]['id']}")
+    before = api.get("/export").text
+    assert "was archived meanwhile, so nothing was changed" in press(api, page, label).text
+    assert api.get("/export").text == before
 
 
 def test_a_doubt_is_dated_by_when_each_side_was_last_said(api):
@@ -72,13 +87,13 @@ def test_spent_notes_are_archived_and_brought_back_however_many(api):
     api.post("/import", json={"format": 2, "notes": [{"id": id, "text": f"Rain {id[:6]}"} | done for id in ids]})
     lasting = api.remember("I am vegan", kind="lasting", created="2020-01-01")
     api.post(f"/archive/{ids[0]}")
+    send(api, "settings", curve="classic")
     assert send(api, "tidy").status_code == 409
 
     page = press(api, api.get("/"), "Use the adaptive curve")
     assert lasting["text"] not in shown(api.get(f"{link(page, '119 notes')}&sort=weakest"))
     page = press(api, page, "Archive them")
     assert api.listed() == ["I am vegan"]
-    assert "no-store" not in page.headers["Cache-Control"]
     api.delete(f"/forget/{ids[1]}")
     assert "except for 1 note" in press(api, page, "Undo").text
     assert (api.get("/notes").json["total"], stored(api, {"id": ids[0]})["archived"]) == (119, True)

@@ -36,7 +36,7 @@ const valueProperty = (control) => (control.type === "checkbox" ? "checked" : "v
 // An edited field is kept with the digest of what it was, by which the server tells that someone else changed it.
 function keep(form, names) {
   const draft = readDraft(form);
-  for (const name of [...names, ...names.map((name) => `was_${name}`), "was_archived"]) {
+  for (const name of [...names, ...names.map((name) => `was_${name}`)]) {
     const control = form.elements.namedItem(name);
     if (control) draft[name] = control[valueProperty(control)];
   }
@@ -47,12 +47,33 @@ function keep(form, names) {
   sessionStorage.setItem(draftKey(form), JSON.stringify(draft));
 }
 
-// With no ids, all of them.
 function eraseDrafts(ids) {
   for (const key of Object.keys(sessionStorage)) {
-    if (!ids || ids.split(" ").some((id) => key.endsWith(` ${id}`))) sessionStorage.removeItem(key);
+    if (ids.split(" ").some((id) => key.endsWith(` ${id}`))) sessionStorage.removeItem(key);
   }
 }
+
+// A replacement hands on these fields, and its undoing takes them back. The user did that, so it is no clash.
+function acceptHandedOnFields() {
+  for (const form of all("form[data-draft]")) {
+    const { was_tags, was_score, was_category, ...rest } = readDraft(form);
+    sessionStorage.setItem(draftKey(form), JSON.stringify(rest));
+  }
+}
+
+// Signing out changes a mark that all tabs share. Each erases its own drafts, at once or when it next loads a page.
+function eraseDraftsIfSignedOut() {
+  const mark = localStorage.signedOut ?? "";
+  if ((sessionStorage.signedOut ?? mark) !== mark) sessionStorage.clear();
+  sessionStorage.signedOut = mark;
+}
+
+eraseDraftsIfSignedOut();
+addEventListener("storage", ({ key }) => {
+  if (key !== "signedOut") return;
+  eraseDraftsIfSignedOut();
+  document.querySelector("main").replaceChildren("You signed out in another tab.");
+});
 
 // A draft ends once it is saved, unless the typing went on while it was sent. data-saved may name the kind of draft.
 const sent = JSON.parse(sessionStorage.sending ?? "{}");
@@ -76,8 +97,26 @@ for (const form of all("form[data-draft]")) {
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-erases]")) eraseDrafts(target.dataset.erases);
-  if (target.id === "own-zone") target.form.elements.tz.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if (target.matches("[formaction*='/settle'], [formaction*='/reinstate'], [name=undo]")) acceptHandedOnFields();
+  if (target.id === "sign-out") {
+    localStorage.signedOut = Math.random();
+    eraseDraftsIfSignedOut();
+  }
 });
+
+// The browser's time zone. It is offered to a notebook that is on UTC, until the user says to keep that.
+
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const zoneOffer = document.getElementById("zone-offer");
+const isOnUtcAllYear = [0, 6].every((month) => new Date(new Date().getFullYear(), month).getTimezoneOffset() === 0);
+if (zoneOffer && !isOnUtcAllYear && !localStorage.keepsUtc) {
+  const [use, keepUtc] = all("button", zoneOffer);
+  zoneOffer.hidden = false;
+  use.value = ownZone;
+  use.textContent = `Use ${ownZone}`;
+  keepUtc.addEventListener("click", () => (zoneOffer.hidden = localStorage.keepsUtc = true));
+}
+document.getElementById("own-zone")?.addEventListener("click", ({ target }) => (target.form.elements.tz.value = ownZone));
 
 // Keys
 
@@ -228,7 +267,12 @@ document.getElementById("import")?.addEventListener("submit", async (event) => {
     problem.textContent = (cause ?? `The server answered ${reply.status} ${reply.statusText}.`) + cure;
     report.replaceChildren(page.querySelector("#report > *") ?? problem);
   } catch {
-    problem.textContent = "The connection was lost. It is safe to try again: no note is imported twice.";
+    // A browser refuses to send a file that changed after it was chosen, and reports that as a network failure.
+    const isReadable = await form.elements.file.files[0].slice(0, 1).text().then(() => true, () => false);
+    if (!isReadable) form.elements.file.value = "";
+    problem.textContent = isReadable
+      ? "The connection was lost. It is safe to try again: nothing is imported twice."
+      : "The file was changed or moved after you chose it, so nothing was imported. Choose it again.";
     report.replaceChildren(problem);
   }
   setBusy(false);
