@@ -40,7 +40,9 @@ def test_nothing_crosses_between_notebooks_with_similar_names(api):
         assert [note["text"] for note in api.get("/heartbeat", headers=header).json["fading"]] == own
         assert api.get("/stats", headers=header).json["notes"] == 1
     assert texts(api.get("/notes")) == ["Tea with default"]
-    assert api.get("/notebooks").json == {"notebooks": [{"name": name, "notes": 1} for name in sorted(names)]}
+    assert api.get("/notebooks").json == {
+        "notebooks": [{"name": name, "notes": 1, "conversations": 0} for name in sorted(names)]
+    }
 
 
 @file_store_only
@@ -75,7 +77,7 @@ def test_deleting_a_notebook_takes_all_of_it_and_no_other(open_api):
     assert other.ask("tea", notebook="user") == ["Tea at five"]
     assert api.delete("/notebooks/user").json == {"deleted": 2}
     assert other.ask("tea", notebook="user", archived="any") == []
-    assert other.get("/notebooks").json == {"notebooks": [{"name": "user1", "notes": 1}]}
+    assert other.get("/notebooks").json == {"notebooks": [{"name": "user1", "notes": 1, "conversations": 0}]}
     other.remember("Tea at eight", notebook="user")
     assert api.ask("tea", notebook="user") == ["Tea at eight"]
 

@@ -1,6 +1,7 @@
 """Sign-in for hosted chat clients: each step and each refusal, then the official client with a real browser."""
 
 import asyncio
+import hashlib
 import html
 import re
 import shutil
@@ -12,6 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import httpx2
 import pytest
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
+from itsdangerous import URLSafeSerializer
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
@@ -83,6 +85,13 @@ class App:
         params = {"name": "remember", "arguments": {"text": "Tea at five"}}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
         return self.api.post("/mcp", json=message, headers=bearer(tokens["access_token"], **headers))
+
+    def sees_conversations(self, tokens):
+        params = {"name": "ask", "arguments": {"q": "why did the uploads fail?"}}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        response = self.api.post("/mcp", json=message, headers=bearer(tokens["access_token"]))
+        assert not response.json["result"]["isError"]
+        return "The uploads fail" in response.text
 
     def may_write(self, tokens):
         return not self.remember(tokens).json["result"]["isError"]
@@ -171,6 +180,31 @@ def test_consent_grants_no_more_than_the_token_may_do(app):
     assert "guess" not in response.text
     denied = returned(app.consent(deny="1"))
     assert (denied["error"], denied["state"], "code" in denied) == ("access_denied", "a b&c", False)
+
+
+def test_a_grant_sees_conversations_only_if_that_was_offered_and_chosen(app):
+    messages = [{"role": "user", "content": "The uploads fail"}, {"role": "assistant", "content": "The disk was full."}]
+    app.api.post("/conversations", json={"source": "a", "messages": messages}, headers=bearer("ann-key"))
+    chosen = app.sign_in(token="ann-key", conversations="on")
+    assert app.sees_conversations(chosen)
+    assert app.sees_conversations(app.refresh(chosen).json)
+    assert app.sees_conversations(app.sign_in(token="ann-key", conversations="on", read_only="on"))
+    not_chosen, not_the_tokens = app.sign_in(token="ann-key"), app.sign_in(token="ann-reader", conversations="on")
+    for tokens in (not_chosen, not_the_tokens, as_released(app.sign_in(token="ann-key", conversations="on"))):
+        assert not app.sees_conversations(tokens)
+        assert not app.sees_conversations(app.refresh(tokens, scope="notes conversations").json)
+
+
+def as_released(tokens):
+    """Ann's, without the claim that release 0.2 did not know."""
+    signed = {}
+    for kind in ("access", "refresh"):
+        options = {"digest_method": hashlib.sha256, "key_derivation": "hmac"}
+        signer = URLSafeSerializer("ann-key", f"ebbnote {kind} {PUBLIC}", signer_kwargs=options)
+        claims = signer.loads(tokens[f"{kind}_token"])
+        del claims["conversations"]
+        signed[f"{kind}_token"] = signer.dumps(claims)
+    return signed
 
 
 def test_choices_outlast_a_form_that_is_out_of_date(app):
