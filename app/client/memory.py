@@ -2,20 +2,20 @@
 
 import json
 import os
-import weakref
 from collections.abc import Mapping, Sequence
 from datetime import date, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, overload
 
 from .. import operations
 from ..api import replies, schemas
-from ..bootstrap import run_background
 from ..domain.curve import NotebookSettings
 from ..domain.errors import BadSetting, Invalid, TooLarge
 from ..operations import Operation
 from ..user import place
-from .callers import Local, open_caller
+from .callers import open_caller
+from .forking import LibraryCaller
 
 R = TypeVar("R")
 
@@ -38,10 +38,7 @@ class Memory:
         found = place.for_command() if path is None and url is None else _place_at(path, url)
         if token:
             found = place.Place(found.env | {"EBBNOTE_TOKEN": token}, found.notebook)
-        self._caller = open_caller(found, notebook)
-        self._close = weakref.finalize(self, self._caller.close)
-        if isinstance(self._caller, Local):
-            run_background(self._caller.memory.service, self._caller.memory.name)
+        self._caller = LibraryCaller(partial(open_caller, found, notebook))
 
     def __enter__(self) -> Self:
         return self
@@ -50,7 +47,7 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        self._close()
+        self._caller.close()
 
     def remember(self, text: str, **fields: Any) -> replies.Remembered:
         return self._call(operations.REMEMBER, text=text, **fields)
@@ -147,15 +144,15 @@ class Memory:
         return self._call(operations.DELETE_NOTEBOOK, name=schemas.notebook_name(name))
 
     def export(self, format: Literal["json", "markdown"] = "json") -> str:
-        return b"".join(self._caller.export(operations.EXPORT.checked({"format": format})["format"])).decode()
+        return b"".join(self._caller.get().export(operations.EXPORT.checked({"format": format})["format"])).decode()
 
     def import_(self, data: str | bytes | Path, *, name: str = "", dry_run: bool = False) -> replies.Imported:
         """`data` is a file's content, or the Path of a file or a folder."""
         if isinstance(data, str | bytes):
             content = data.encode(errors="replace") if isinstance(data, str) else data
-            return self._caller.import_data(content, name, dry_run)
+            return self._caller.get().import_data(content, name, dry_run)
         try:
-            return self._caller.import_files([data], dry_run, lambda done, total: None)
+            return self._caller.get().import_files([data], dry_run, lambda done, total: None)
         except OSError as error:
             raise Invalid(f"Cannot read {error.filename or data}: {error.strerror}.") from None
 
@@ -174,7 +171,7 @@ class Memory:
             raise Invalid(f"An argument cannot be written as JSON: {error}") from None
         if len(body.encode(errors="replace")) > schemas.MAX_BODY:
             raise TooLarge(f"The arguments are over the limit of {schemas.MAX_BODY // 1024} KiB. Send them in parts.")
-        return self._caller.call(operation, json.loads(body))
+        return self._caller.get().call(operation, json.loads(body))
 
 
 def _place_at(path: str | os.PathLike[str] | None, url: str | None) -> place.Place:
