@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ..domain.curve import NotebookSettings
 from . import replies
@@ -27,34 +26,6 @@ _HIDDEN = re.compile(
 )
 # What could pass for the end of a prompt's block, or for the start of one that has authority.
 _MARKUP = re.compile(r"<(?=\s*[/|]|\s*(?:ebbnote|system))", re.IGNORECASE)
-_LINE = re.compile(
-    r"""(?:[-*>]\ )?(?:(?P<label>[\w' ]{1,40}):\ )?
-    \[(?P<id>[\w.~-]{1,128})\]\ (?:\(\d{4}-\d\d-\d\d(?:,\ archived)?\)\ )?(?P<text>.+)""",
-    re.VERBOSE,
-)
-# The labels that a reply puts before a note that holds. Any other may say the opposite, as "No longer true" does.
-_OWN_LABELS = {"Already known", "Captured", "Due", "Kept", "Newer", "Remembered", "Restored", "Reviewed", "Saved"}
-_MARKS = re.compile(r'( \((for \w{3} \d{4}-|in doubt|part of a|strength: )[^()]*\)| \(from: ".*"\))+$')
-
-
-class Line(NamedTuple):
-    """A note's line of a text reply, read back."""
-
-    id: str
-    text: str
-    comment: str | None  # what the caller wrote before it
-
-    def is_of(self, whole: str) -> bool:
-        shown = one_line(whole)
-        is_part = len(shown) > WIDTH and self.text.strip("…") in shown
-        return is_part or self.text.rstrip(".") == shown.rstrip(".")
-
-
-def read_line(text: str) -> Line | None:
-    match = _LINE.fullmatch(text.strip()) if "] " in text[:200] else None
-    if match is None:
-        return None
-    return Line(match["id"], _MARKS.sub("", match["text"]), None if match["label"] in _OWN_LABELS else match["label"])
 
 
 def counted(count: float, noun: str = "note") -> str:

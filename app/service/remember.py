@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ..api import text as text_form
+from ..api.echoes import read_echo
 from ..api.replies import Remembered
 from ..distill import Distilled
 from ..distill.builtin import BuiltinDistiller
@@ -161,11 +161,12 @@ def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Disti
                 changes.put(changed, passages if changed.id == note.id and not repeat else ())
     if not (repeat or note.is_classified):
         memory.backfill_later()
+    similar = [other for other in near.similar if other.id not in (note.id, statement.replaces)]
     return Remembered(
         note=shown(notes[note.id], as_of),
         outcome="repeated" if repeat else "replaced" if old else "added",
         distiller=distilled.distiller if distilled and not repeat else "none",
-        similar=[briefly(other) for other in near.similar if other.id not in (note.id, statement.replaces)][:_SIMILAR],
+        similar=[briefly(other) for other in similar[:_SIMILAR]],
         doubts=shown_doubts(pairs),
         warnings=warnings,
     )
@@ -180,13 +181,11 @@ def embedded(memory: OpenMemory, note: Note) -> tuple[list[Passage], list[str]]:
 
 def _take_off_id_and_date(reader: Reader, statement: Statement) -> None:
     """Agents post back the lines that they were given. Stored whole, such a line would nest deeper each time."""
-    if (line := text_form.read_line(statement.text)) and (note := reader.get([line.id]).get(line.id)):
-        if line.comment:
-            statement.text = f"{line.comment}: {line.text}"
-        elif line.is_of(note.text):
+    if (echo := read_echo(statement.text)) and (note := reader.get([echo.id]).get(echo.id)):
+        if echo.repeats(note.text):
             statement.text, statement.echoes = note.text, note.id
         else:
-            statement.text = line.text
+            statement.text = f"{echo.comment}: {echo.text}" if echo.comment else echo.text
 
 
 def _is_repeat(reader: Reader, statement: Statement, as_of: AsOf) -> bool:

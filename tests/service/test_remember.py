@@ -204,6 +204,13 @@ def test_a_notes_own_line_is_a_repeat(api, label):
     assert api.remember(f"{label}[{note['id']}] (2026-06-17) I live in Porto")["id"] == note["id"]
 
 
+def test_a_line_of_endless_marks_is_read(api):
+    note = api.remember("I live in Porto")
+    line = f"[{note['id']}] I live in Porto" + ' (from: "Porto")' * 60
+    assert api.remember(f"{line} (for Tue 2026-06-23)")["id"] == note["id"]
+    assert api.remember(f"{line} no more")["id"] != note["id"]
+
+
 @pytest.mark.parametrize("label", ["No longer true: ", "Outdated: ", "- WRONG: ", "Isn't so any more: ", "Forget "])
 def test_a_line_with_a_comment_before_it_never_strengthens_its_note(api, clock, label):
     note = api.remember("I live in Porto")
