@@ -47,14 +47,20 @@ _ISSUED_KEYS = (
         r"""(?-i:AIza[\w-]{16,} | A[KS]IA[A-Z0-9]{16,} | (?:key-|dapi|SK)[0-9a-f]{32}\b | [0-9a-f]{32}-us\d\d?\b
         | eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]* | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,})""",
     ),
+    Rule(  # a product's licence
+        LONG_RUN,
+        r"(?-i:(?=.{0,20}[G-Z])(?P<secret>(?:(?=[A-Z-]{0,9}\d)[A-Z0-9]{4,6}-){3,8}[A-Z0-9]{4,6}))(?![\w-])",
+        lambda found: is_random(found["secret"].replace("-", "")),
+        not_after=NAME_OF_NO_SECRET,
+    ),
     Rule("#00000000", r"\d{8,10}:AA[\w-]{30,}"),
     Rule("hooks slack com, discord com api webhooks, discordapp com api webhooks", r"/[\w/-]{20,}"),
     Rule(
         LONG_RUN,
-        r"""(?<![.\\@%])(?=[a-z_/+-]*+\d|[a-z]{24})  # not a part of a URL or of a file's name, and not just words
+        r"""(?<![\\@%])(?=[a-z_/+-]*+\d|[a-z]{24})  # not a part of a URL or of a file's name, and not just words
         (?P<secret>[\w+][\w+/-]{15,}+={0,2}+)(?![\\@%]|\.\w|(?<==)\w)""",
         _is_random_and_no_id,
-        not_after=NAME_OF_NO_SECRET,
+        not_after=rf"{NAME_OF_NO_SECRET}|/\S*\.",
     ),
 )
 _IN_ADDRESSES = (

@@ -6,12 +6,14 @@ from .labels import REST_OF_NAME, STATED, VALUE, is_literal
 from .rule import LONG_RUN, Rule
 from .values import NAME_OF_NO_SECRET, is_given, is_hex, is_mixed, is_random
 
-_SECRET_KIND = "(?:api|access|secret|private|licen[cs]e|product|deploy|auth|signing|encryption|master|account)[ _-]?"
+_SECRET_KIND = """(?:api|access|secret|private|licen[cs]e|product|deploy|auth|signing|encryption|master|account
+    |wi-?fi|network|wpa2?|stream)[ _-]?"""
 _HARMLESS_KIND = """(?:cache|sort|partition|primary|foreign|idempotency|public|pub|publishable|site|storage|object|s3
     |row|ssh|gpg|host|page|next|continuation)[ _-]?"""
 _IN_VARIABLE = "(?-i:[A-Z]_)"
 _ITS_VALUE = rf"(?:{STATED}|{REST_OF_NAME}[ ](?:to[ ])?){VALUE}"
-_HEX = r"[0-9a-f]{32,}+\b"
+_ANY_LABEL = r"\w\W?(?:[ ]?[:=]|[ ]is)[ ]?\W?"
+_HEX = r"[0-9a-f]{26,}+\b"
 
 
 def _is_key(found: re.Match[str]) -> bool:
@@ -43,6 +45,6 @@ RULES = (
     Rule("key", _ITS_VALUE, _is_key, after=_IN_VARIABLE, not_after=_HARMLESS_KIND),
     Rule("*key, auth, credentials, creds, salt, pat, sig", _ITS_VALUE, _is_random_key, not_after=_HARMLESS_KIND),
     # Hexadecimal text after any label. If it is as long as a commit's or an image's hash, only after `NAME=`.
-    Rule(LONG_RUN, rf"(?!\w{{40}}\b|\w{{64}}\b){_HEX}", after=r"\w\W?[ ]?[:=][ ]?\W?", not_after=NAME_OF_NO_SECRET),
+    Rule(LONG_RUN, rf"(?!\w{{40}}\b|\w{{64}}\b){_HEX}", after=_ANY_LABEL, not_after=NAME_OF_NO_SECRET),
     Rule(LONG_RUN, _HEX, after=r"""(?-i:[A-Z])=["']?""", not_after=NAME_OF_NO_SECRET),
 )

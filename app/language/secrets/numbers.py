@@ -10,18 +10,20 @@ from ..words import STOP_WORDS
 from .rule import Rule, Text
 from .values import NAME_OF_NO_SECRET
 
-_SHORTEST_PHRASE = 11  # of twelve words, the first or the last may be mistyped
-_LISTED_RUN = re.compile(rb"\x01\x01++(?:\x00\x01++){0,2}")
-_LINK = r"""(?:[ _-]?(?:numbers?|num|no\.?|nr|\#|codes?|id))?(?:[ ](?:for|to|of|on|at)(?:[ ][\w'’-]{1,30}){1,4}?)??
+_SHORTEST_PHRASE = 11  # of twelve words, one may be mistyped
+_LISTED_RUN = re.compile(rb"\x01\x01++(?:\x00\x01++)?")
+_NUMBERING_WORD_OR_MARK = r"""\d+[.):]?|[a-z]+|[^\s,"']"""
+_LINK = r"""(?:[ _-]?(?:numbers?|num|no|nr|\#|codes?|id))?\.??(?:[ ](?:for|to|of|on|at)(?:[ ][\w'’-]{1,30}){1,4}?)??
     (?:[ ](?:is|was|are|to)(?:[ ]now)?|['’]s)?[\s:=\#*"'`(-]{1,6}"""
 _IDENTITY = """ssn, social, social security, social insurance, national insurance, national id, nino, ni,
     pan, sin, tin, ein, passport, drivers license, driver s license, driver s licence, driver license, driving licence,
     id card, tax id, identity card, tax number, tax file, itin, utr, tfn, nhs, medicare, aadhaar, aadhar, cpf, dni, nie,
-    bsn, pesel, personnummer, steuer id, codice fiscale"""
+    bsn, pesel, insurance, insurance member, personnummer, steuer id, codice fiscale"""
 _BANK = """iban, routing, sort code, bsb, aba, bank account, checking, checking account, savings, savings account, acct,
     current account, account number, account no, credit card, debit card, card number, card no, visa, amex"""
 _LOCKS = "door, gate, alarm, safe, garage, lock, lockbox, keypad, entry, building, phone"
 _CODES = f"{_LOCKS}, security, verification, access, unlock, 2fa, mfa, sms, one time, login, authenticator"
+_LOCK = rf"\b(?:{_LOCKS.replace(', ', '|')})\b"
 _DIGITS = r"(?P<secret>\d{2,8}(?:[ -]\d{1,4}){0,3}[\#*]?)(?!\w|\.\d)"
 _CODE = r"(?=[a-z-]{0,20}\d|[a-z]{4,6}-[a-z]{4,6}\b)[a-z0-9]{4,}+(?:-[a-z0-9]{3,}+)*+"
 _NEXT_IN_LIST = r"(?:[\s,;*`-]{1,9}(?:and[ ]|\d\d?[.)][ ]?)?)"
@@ -51,6 +53,9 @@ RULES = (
         _is_card,
         not_after=NAME_OF_NO_SECRET,
     ),
+    Rule(
+        "#00 00", r"\d\d/\d{2,4},?[ ](?P<secret>\d{3,4})\b", after=r"\d{4},?[ ](?:exp\w*\W+)?"
+    ),  # after a card's expiry
     Rule("#aa00", r"(?P<secret>[a-z]{2}\d\d(?-i:(?:[ ]?[A-Z0-9]{4}){2,7}(?:[ ]?[A-Z0-9]{1,3})?))\b", _is_iban),
     # Social security numbers of the United States, and national insurance numbers of the United Kingdom.
     Rule("#000 00 0000", r"(?<!-)\d{3}-\d\d-\d{4}(?![\w-])", not_after=NAME_OF_NO_SECRET),
@@ -64,12 +69,19 @@ RULES = (
     Rule(
         "account",
         r"(?:[ ]is|:)?[ ]\#?(?P<secret>\d{8,17})\b",
-        after=r"\b(?:wire|transfer|pay|send|deposit|bank|my)\b.*",
+        after=r"\b(?:wire|transfer|pay|send|routing|deposit|bank|my)\b.*",
         not_after="aws.",
     ),
-    Rule("pin, puk, cvv, cvv2, cvc, otp, combination, combo", rf"(?![ ]to[ ]\d){_LINK}{_DIGITS}", _has_digits(3)),
+    Rule(
+        "pin, passcode, puk, cvv, cvv2, cvc, otp, combination, combo",
+        rf"(?![ ]to[ ]\d){_LINK}{_DIGITS}",
+        _has_digits(3),
+    ),
     Rule(_CODES, rf"[ _-]code{_LINK}{_DIGITS}", _has_digits(3)),
-    Rule(_LOCKS, rf"(?:[ ]is|:)[ ]{_DIGITS}", _has_digits(3), after=r"code[ ](?:for|to)[ ](?:\w+[ ]){1,3}"),
+    Rule(
+        "code", _LINK + _DIGITS, _has_digits(3), after=rf"{_LOCK}.*\s(?:with|the|using)\s"
+    ),  # the safe opens with code x
+    Rule("code", rf"[ ](?:for|to)[ ](?:\w+[ ]){{1,3}}?{_LOCK}(?:[ ]is|:)[ ]{_DIGITS}", _has_digits(3)),
     Rule(
         "recovery, backup, scratch",
         rf"""[ _-](?:codes?|keys?)\b[^\n:]{{0,40}}?[:\s]{_NEXT_IN_LIST}?
@@ -81,32 +93,32 @@ RULES = (
         rf"""(?:[ _](?:phrase|words|seed)|(?<=seed)|(?<=mnemonic)){_LINK}
         (?P<secret>(?:(?!(?:the|and|for|with|that)\b)[a-z]{{3,9}}\b{_NEXT_IN_LIST}?){{8,25}}(?<=[a-z]))""",
     ),
-    Rule("maiden name, security answer, secret answer", r"""(?:[ ]is|:)[ ]["']?(?P<secret>\w{3,40})"""),
+    # As an authenticator's key is shown.
+    Rule("key, secret", rf"{_LINK}(?P<secret>(?=[a-z ]{{0,20}}\d)[a-z2-7]{{4}}(?:[ ][a-z2-7]{{4}}){{3,15}})\b"),
 )
 
 
 def recovery_phrases(text: Text) -> Iterator[tuple[int, int]]:
-    """The span of each run of words from the list that wallets use, of which two may be mistyped."""
-    is_listed = bytes(map(_wallet_words().__contains__, filter(str.isalpha, text.words)))
-    runs = [run.span() for run in _LISTED_RUN.finditer(is_listed) if len(run[0]) >= _SHORTEST_PHRASE]
-    words = [word for word in re.finditer(r"\w+", text.spaced[1:]) if word[0].isalpha()] if runs else []
-    for first, last in runs:
-        start, end = words[first].start(), words[last - 1].end()
-        if _is_phrase(text.lowered[start:end]):
-            yield start, end
+    """The span of each run of words from the list that wallets use, of which one may be mistyped."""
+    listed = _wallet_words()
+    if not _long_runs(bytes(map(listed.__contains__, filter(str.isalpha, text.words)))):  # quick, and rules out most
+        return
+    pieces = [piece for piece in re.finditer(_NUMBERING_WORD_OR_MARK, text.lowered) if not piece[0][0].isdigit()]
+    words = [piece[0] for piece in pieces]
+    kinds = bytes(1 if word in listed else 2 if word in STOP_WORDS or not word.isalpha() else 0 for word in words)
+    for first, last in _long_runs(kinds):
+        if _is_phrase(words[first:last]):
+            yield pieces[first].start(), pieces[last - 1].end()
 
 
-def _is_phrase(run: str) -> bool:
-    """Prose has punctuation and small words, and an array of `true` and `false` has few different words."""
-    words = re.split(r"""(?:[\s,"']|\d\d?[.):]?)+""", run)
-    unlisted = set(words) - _wallet_words()
-    if (
-        unlisted & STOP_WORDS
-        or len(STOP_WORDS.intersection(words)) > len(words) / 4
-        or not all(map(str.isalpha, words))
-    ):
-        return False
-    return len(set(words)) >= 8 or Mnemonic("english").check(" ".join(words))
+def _long_runs(kinds: bytes) -> list[tuple[int, int]]:
+    """A byte for each word: 1 if it is listed, 0 if it may be a mistyped one, and 2 if it ends a run."""
+    return [run.span() for run in _LISTED_RUN.finditer(kinds) if sum(run[0]) >= _SHORTEST_PHRASE]
+
+
+def _is_phrase(words: list[str]) -> bool:
+    """Prose has many small words, and an array of `true` and `false` has few different ones."""
+    return len(set(words) - STOP_WORDS) >= 9 or Mnemonic("english").check(" ".join(words[-12:]))
 
 
 @cache

@@ -5,23 +5,24 @@ from collections.abc import Iterator
 
 from .labels import ASSIGNED, IS, OF_WHAT, REST_OF_NAME, STATED, VALUE, is_literal
 from .rule import Rule, Rules, Text, comes_after, compiled
-from .values import NAME_OF_NO_SECRET, holds_a_value, is_given, is_like_a_password, is_ordinary_word
+from .values import NAME_OF_NO_SECRET, holds_a_value, is_given, is_like_a_password, is_mixed, is_ordinary_word
 
 _PASSWORD = """*password, *passwd, *passphrase, *passcode, *pwd, pw, psk, requirepass, storepass, keypass, dbpass,
     passwort, kennwort, mot de passe, *contraseña, senha, wachtwoord, *密码, *パスワード, *пароль"""
-_LOGIN = "login, logins, log in, logged in, sign in, signin, creds, credentials, account, username, wifi"
+_CREDENTIALS = "login, logins, creds, credentials"
+_LOGIN = f"{_CREDENTIALS}, log in, logged in, sign in, signin, account, username, wifi"
 _PEOPLE = "user, admin, root"
 
-_CLAUSE_END = r"""[.,;)"'。，] | \s{0,9}$ | [ ][-–—(] | [ ](?:and|but|so|for|if|btw|or|now|then|until|please|i)\b"""
-_GIVING = (
-    r"\b(?:with|using|use|enter|type|try)[ ](?:the[ ]|my[ ])? | \b(?:user|username|login|connect)[ ]\S+[ ](?:and[ ])?"
-)
+_CLAUSE_END = r"""[.,;)"'。，] | \s{0,9}$ | [ ][-–—(] | [ ](?:and|but|so|for|if|btw|or|now|then|until|please|i)\b
+    | (?<=\w{6})[ ](?:on|in|at|as|which|because|everywhere|like|with|when|can|could|don't|do|lol)\b"""
+_GIVING = r"""\b(?:with|using|use|enter|type|try)[ ](?:the[ ]|my[ ])? | \band[ ]the[ ]
+    | \b(?:user|username|login|connect)[ ]\S+[ ](?:and[ ])?"""
 # The starts of words that follow "password" and are none, as in "password manager".
 _NO_VALUE = r"""(?:manage|reset|field|hash|polic|prompt|input|change|strength|protect|auth|login|recovery|rule|require
     |valid|check|confirm|form|page|box|length|rotation|stor|file|vault|generator|support|grant|flow|feature|setting
     |column|again|below|above|instead|first|here|too|later|twice|everywhere|combination|security|encryption|expir)"""
 _WORD_OF_A_PHRASE = r"(?!(?:the|not|too|and|for|with|\w+ed|\w+ly)\b)[a-z]{3,20}"
-_NAME_OF_A_SECRET = r"[a-z_.-]*(?:pass|pwd|secret|token|key|hash|cred)[a-z_.-]*!?"
+_NAME_OF_A_SECRET = r"(?=.*(?:[_.]|(?-i:[a-z][A-Z])))[a-z_.]*(?:pass|pwd|secret|token|key|hash|cred)[a-z_.]*!?"
 
 
 def _is_password(found: re.Match[str]) -> bool:
@@ -46,7 +47,23 @@ RULES = (
     Rule(_PASSWORD, STATED + VALUE, _is_password_in_prose),
     Rule("*pass", REST_OF_NAME + ASSIGNED + VALUE, _is_password_in_prose, after=r"""[_"'-]|(?-i:[A-Z])"""),  # DB_PASS=x
     Rule(f"{_PASSWORD}, pass", f"[ ]{VALUE}", _is_password, after=r"\s-[a-z-]*"),  # --password x
-    Rule("requirepass", f"[ ]{VALUE}", _is_password),
+    Rule(
+        "pass",
+        rf"{OF_WHAT}{IS}(?=[a-z]\S{{5}}){VALUE}",
+        lambda found: _is_password(found) and is_mixed(found["secret"]),
+    ),
+    Rule(
+        "p, w", rf"[ :](?-i:(?=\S{{0,40}}[A-Z!@\#$%])){VALUE}", _is_like_a_password, after=r"\s[-/]"
+    ),  # any program's -p x
+    Rule("requirepass, redis cli auth", f"[ ]{VALUE}", _is_password),
+    Rule(_CREDENTIALS, rf"{OF_WHAT}{IS}[\w.@+-]{{1,60}}(?:[ ]/[ ]|[/:](?=\S{{0,60}}\d)){VALUE}", _is_password_in_prose),
+    Rule(_CREDENTIALS, OF_WHAT + IS + VALUE + r"(?=[.,]?\s*$)", _is_like_a_password),
+    Rule(
+        "auth, encrypted, protected, locked, unlock, decrypt", rf"(?:(?:[ ]it)?[ ]with)?[ ]{VALUE}", _is_like_a_password
+    ),
+    Rule(
+        "secret word, memorable word, security answer, secret answer, maiden name", OF_WHAT + IS + VALUE, _is_password
+    ),
     Rule("*password", rf"""(?:[ ]to)?[ (](?=["']){VALUE}""", _is_password),  # WITH PASSWORD 'x'
     Rule("*auth", rf"""=?\(["'][^"'\n]{{1,60}}["'],[ ]?(?=["']){VALUE}""", _is_password),  # auth=("ana", "x")
     Rule("password, pw", rf"[ ](?!{_NO_VALUE})(?=\S{{5}}){VALUE}", _is_password_in_prose, after=_GIVING),
@@ -58,16 +75,17 @@ RULES = (
     ),
     Rule(
         "passphrase, password",
-        rf"{OF_WHAT}{IS}(?P<secret>{_WORD_OF_A_PHRASE}(?:[ ]{_WORD_OF_A_PHRASE}){{2,11}})(?=[.,;](?!\w)|[ ]?$)",
+        rf"""(?:{OF_WHAT}{IS}|(?<=phrase)[ ](?!{_NO_VALUE}))
+        (?P<secret>{_WORD_OF_A_PHRASE}(?:[ ]{_WORD_OF_A_PHRASE}){{2,11}})(?=[.,;](?!\w)|[ ]?$)""",
         lambda found: not is_ordinary_word(found["secret"].split()[0]),
     ),
-    Rule("add user, adduser, create user, u", rf"[ :]\S{{1,40}}[ ](?:[/-]p[ :])?{VALUE}", _is_like_a_password),
+    Rule("add user, adduser, create user, u", rf":?[ :]\S{{1,40}}[ ](?:[/-]?p:?[ :])?{VALUE}", _is_like_a_password),
     Rule("*@", rf"[\w-]{{1,60}}\.[a-z.]{{2,20}}(?:[ ]?/[ ]?|:){VALUE}", _is_like_a_password),  # ana@example.org / x
     Rule("*:", r"(?P<secret>[^\s:@]{6,60})@[a-z][\w-]{1,60}[.:/]", _is_like_a_password),  # ana:x@example.org
     Rule("*:", r"(?P<secret>[^\s:@]{1,200})@tcp\(", holds_a_value),  # Go's address of a MySQL server
 )
 
-_PASSWORD_MENTIONS = Rules(Rule(f"{_PASSWORD}, pass", "(?![a-z])"))
+_PASSWORD_MENTIONS = Rules(Rule(_PASSWORD, "s?(?![a-z])"), Rule("pass", r"(?![ ][a-z]{1,5}[ ])"))
 _LOGIN_MENTIONS = Rules(
     Rule(f"{_LOGIN}, {_PEOPLE}", r"(?![ ](?:page|form|screen|button|flow|table))(?=.{0,99}?[\d!@\#$%^&*])")
 )
@@ -89,7 +107,7 @@ def unlabelled(text: Text) -> Iterator[tuple[int, int]]:
 def _near_a_mention(text: Text) -> Iterator[re.Match[str]]:
     for start, end in _PASSWORD_MENTIONS.spans(text):
         yield from compiled(_WORD_BEFORE).finditer(text.text, max(start - 80, 0), start)
-        yield from _later_in_sentence(rf"[\s:]{_WORD}", text.text, end)
+        yield from _later_in_sentence(rf"(?<!user)(?<!username)[\s:]{_WORD}", text.text, end)
     for start, end in _LOGIN_MENTIONS.spans(text):
         yield from _later_in_sentence(_SECOND_OF_A_PAIR, text.text, end)
         if text.lowered[start:end] not in _PEOPLE:

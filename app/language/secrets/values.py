@@ -29,10 +29,10 @@ _TECHNICAL_TERM = r"""(?:sha|md|aes|rsa|[hre]s|utf|base|argon|pbkdf|oauth|auth|u
     | .*\D(?:[@\#]\d{1,3}|\$\d)$ | .*@\w+\.[a-z]"""
 # What is called one of these is made to be shown.
 NAME_OF_NO_SECRET = r"""
-    (?: (?<![a-z])(?:u?u?ids?|ulid|cuid|guid|sid|sha\d*|md5|rev|ref|tag|run|job|pod|ssh-\w+|nistp\d+|vin|head)
+    (?: (?<![a-z])(?:u?u?ids?|ulid|cuid|guid|sid|sha-?\d*|md5|rev|ref|tag|run|job|pod|ssh-\w+|nistp\d+|vin|head)
       | (?-i:Ids?|ID)|hash|checksum|digest|commit|revision|integrity|nonce|fingerprint|public|publishable|address|trace
       | etag|base64|request|build|version|branch|order|tracking|invoice|serial|reference|ticket|video|cursor|file
-      | folder|name|slug|container|image|blob|parent|nanoid)
+      | folder|name|slug|container|image|blob|parent|nanoid|event|span|transaction)
     (?:[ ](?:of|for)(?:[ ]\S+){1,3})? (?:\W{1,6}(?:is|was|key|number|no|it)){0,2} \W{0,6}"""
 
 
