@@ -43,10 +43,10 @@ def _warm(memory: OpenMemory) -> None:
 def _store(settings: Settings, model: str | None, clock: Clock) -> Store:
     settings.check_store()
     if settings.database_url is None:
-        return FileStore(settings.path, settings.archive, model, clock, settings.stability)
+        return FileStore(settings.path, settings.archive, model, clock, settings.stability, settings.new_curve)
     from .store.postgres import PostgresStore
 
-    return PostgresStore(settings.database_url, model)
+    return PostgresStore(settings.database_url, model, settings.new_curve)
 
 
 def _distiller(settings: Settings) -> Distiller:

@@ -110,6 +110,12 @@ def api(open_api):
 
 
 @pytest.fixture
+def classic(api):
+    """Put the default notebook on the classic curve, where any note fades within two days."""
+    api.patch("/settings", json={"curve": "classic"})
+
+
+@pytest.fixture
 def start_server(tmp_path, model):
     """Start a real gunicorn in this test's folder. Keyword arguments in capitals are settings."""
     started = []

@@ -24,7 +24,7 @@ SHORT_LIVED: frozenset[Kind] = frozenset(["plan", "passing"])
 
 
 class NotebookSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    curve: Curve = "classic"
+    curve: Curve = "adaptive"
     tz: str = "UTC"
     conversation_days: Annotated[int, Meta(ge=1, le=MAX_CONVERSATION_DAYS)] | None = None  # None keeps them for ever
 

@@ -9,7 +9,7 @@ from ..domain.curve import AsOf, NotebookSettings
 from ..domain.times import Clock, moment_of
 from ..domain.warnings import CodedWarning
 from ..embedding.model import Model
-from ..store import Notebook, Store
+from ..store import Notebook, Reader, Store
 from ..store.conversations import Conversations
 from .backfill import Backfill
 
@@ -53,12 +53,16 @@ class OpenMemory:
     def settings(self) -> Settings:
         return self.service.settings
 
+    def notebook_settings(self, reader: Reader | None = None) -> NotebookSettings:
+        """For a notebook that does not exist yet, those that it will begin with."""
+        return (reader or self.notebook).settings() or NotebookSettings(self.settings.new_curve)
+
     def now(self) -> datetime:
         return self.service.clock()
 
     def as_of(self, now: date | None = None, tz: tzinfo | None = None, stored: NotebookSettings | None = None) -> AsOf:
         """The present and the notebook's own zone, unless the caller names others. `stored` spares a read."""
-        present = AsOf.of(stored or self.notebook.settings(), self.now(), tz)
+        present = AsOf.of(stored or self.notebook_settings(), self.now(), tz)
         return AsOf(moment_of(now, present.zone), present.curve, present.zone) if now else present
 
     def warn_if_missing(self) -> list[str]:

@@ -26,7 +26,7 @@ def classified(
     """While the model is down, the result is provisional, and the backfill does it again."""
     embedder = model.get() if passages and model.is_default else None
     vector = passages[0].vector if embedder and embedder.knows(note.text[:200]) else None
-    found = infer(note.text, vector, as_of.day_of(note.created))
+    found = infer(note.text, vector, as_of.day_of(note.last_stated))
     changes: dict[str, Any] = {"core": round(found.core, 3) if passages or not model.name else None}
     if "kind" in note.inferred:
         is_dated = note.about and "about" not in note.inferred
@@ -40,7 +40,7 @@ def classified(
 def with_days(note: Note, as_of: AsOf) -> Note:
     if "about" not in note.inferred:
         return note
-    today = as_of.day_of(note.created)
+    today = as_of.day_of(note.last_stated)
     days = (plan_days(wording, today) for wording in note.wordings) if note.kind == "plan" else ()
     about, ends = next(filter(None, days), (None, None))
     return replace(note, about=about, ends=None if ends == about else ends)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from ..api.replies import KeptConversation
 from ..api.text import counted
 from ..capture import USER_ROLES
-from ..domain.curve import NotebookSettings
 from ..domain.exchange import (
     ConversationPart,
     Message,
@@ -116,7 +115,7 @@ def make_notebook(memory: OpenMemory) -> None:
     """So that a notebook which has only conversations is listed, and has settings."""
     if memory.notebook.settings() is None:
         with memory.notebook.transaction() as changes:
-            changes.put_settings(changes.settings() or NotebookSettings())
+            changes.put_settings(memory.notebook_settings(changes))
 
 
 def _keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:

@@ -11,7 +11,7 @@ from .conversations import current, require_access
 
 
 def get_settings(memory: OpenMemory) -> NotebookSettings:
-    return memory.notebook.settings() or NotebookSettings()
+    return memory.notebook_settings()
 
 
 def change_settings(memory: OpenMemory, **given: Any) -> NotebookSettings:
@@ -20,7 +20,7 @@ def change_settings(memory: OpenMemory, **given: Any) -> NotebookSettings:
     if "tz" in given:
         given["tz"] = str(given["tz"])
     with memory.notebook.transaction() as changes:
-        new = replace(changes.settings() or NotebookSettings(), **given)
+        new = replace(memory.notebook_settings(changes), **given)
         if given:
             changes.put_settings(new)
     if given.get("conversation_days"):

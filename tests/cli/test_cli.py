@@ -141,7 +141,8 @@ def test_a_database_that_cannot_be_used_is_one_line_too(ebbnote, tmp_path, monke
     assert caplog.messages == []
 
 
-def test_the_heartbeat_interrupts_only_for_fading_notes(ebbnote, add, clock):
+def test_the_heartbeat_interrupts_only_for_fading_notes(ebbnote, add, clock, monkeypatch):
+    monkeypatch.setenv("EBBINGHAUS_DB", "skill.json")  # a notebook that the skill's variable names is classic
     ebbnote("status")
     assert ebbnote("heartbeat").output == "HEARTBEAT_OK\n"
     ids = [add(f"Fact {number}") for number in range(7)]
@@ -191,9 +192,9 @@ def test_a_table_fits_the_terminal_and_a_pipe_gets_whole_texts(ebbnote, add):
 
 def test_a_table_shows_the_stability_on_the_curve_in_force(ebbnote, add):
     add("I am allergic to peanuts", "--kind", "lasting")
-    assert " 1.0d " in ebbnote("status").stdout
-    ebbnote("settings", "--curve", "adaptive")
     assert " 180.0d " in ebbnote("status").stdout
+    ebbnote("settings", "--curve", "classic")
+    assert " 1.0d " in ebbnote("status").stdout
 
 
 def test_status_lists_every_note(ebbnote):

@@ -66,7 +66,7 @@ def test_it_gives_three_notes_by_default_best_first_and_changes_nothing(api):
     assert api.get("/export").data == before
 
 
-def test_a_note_that_faded_long_ago_still_leads_however_many_heartbeats_there_were(api, clock):
+def test_a_note_that_faded_long_ago_still_leads_however_many_heartbeats_there_were(api, classic, clock):
     old = api.remember("The boiler code is 4471")
     clock.advance(days=30)
     api.remember("The boiler was serviced by a plumber")

@@ -8,11 +8,6 @@ import pytest
 from tests.support import refused, stored
 
 
-@pytest.fixture
-def classic(api):
-    api.patch("/settings", json={"curve": "classic"})
-
-
 def test_strength_follows_the_curve_through_the_three_bands(api, classic, clock):
     note, start = api.remember("Tea at five"), clock.now.replace(microsecond=0)
     # The bands part at ln(1 / 0.7) and ln(1 / 0.3) days: 30,816.7 and 104,023.3 seconds.
@@ -21,6 +16,21 @@ def test_strength_follows_the_curve_through_the_three_bands(api, classic, clock)
         clock.advance(seconds=seconds)
         seen = stored(api, note)
         assert (seen["strength"], seen["status"]) == (pytest.approx(math.exp(-seconds / 86_400), abs=1e-4), status)
+
+
+def test_a_new_notebook_keeps_lasting_facts_quiet_and_out_of_tidys_way(api, clock):
+    assert api.get("/settings").json["curve"] == "adaptive"
+    api.remember("I am allergic to penicillin")
+    api.remember("My sister is called Marta")
+    flight = api.remember("Flight to Oslo on 2 August at 7:15")
+    clock.advance(days=44)
+    assert api.get("/heartbeat?format=text").text == "HEARTBEAT_OK"
+    clock.advance(days=1)
+    assert api.get("/heartbeat?format=text").text.splitlines() == [
+        "1 plan is due today or tomorrow.",
+        f"Due: [{flight['id']}] (2026-06-17) Flight to Oslo on 2 August at 7:15 (for Sun 2026-08-02)",
+    ]
+    assert api.post("/tidy", json={"apply": True}).json["count"] == 0
 
 
 def test_strength_is_never_above_one(api, clock):

@@ -37,7 +37,7 @@ def test_the_default_is_the_fifty_weakest(api):
     assert api.get("/notes?limit=51").json["next"] is None
 
 
-def test_weakest_goes_by_strength_and_newest_by_creation(api, clock):
+def test_weakest_goes_by_strength_and_newest_by_creation(api, classic, clock):
     reviewed = api.remember("Old but reviewed", created="2020-01-01")
     api.remember("Fading", created="2026-06-10")
     api.remember("Decaying", created="2026-06-17")

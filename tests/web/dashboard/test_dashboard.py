@@ -71,7 +71,7 @@ def test_an_empty_notebook_shows_the_first_command_and_is_not_created(api, store
     assert api.get("/notebooks").json == {"notebooks": []}
 
 
-def test_notes_are_listed_newest_first_counted_and_filtered(api, clock):
+def test_notes_are_listed_newest_first_counted_and_filtered(api, classic, clock):
     api.remember("Old", tags=["a,b", "x"], category="tech", created="2026-01-01")
     api.remember("Middle", tags=["x"], created=(clock.now - timedelta(hours=20)).isoformat())
     api.remember("New", tags=[])
@@ -236,7 +236,7 @@ def test_tags_may_be_typed_as_they_are_shown_and_one_with_a_hash_of_its_own_is_k
 
 
 @file_store_only
-def test_a_notes_page_names_the_day_it_will_fade(api):
+def test_a_notes_page_names_the_day_it_will_fade(api, classic):
     address = f"/dashboard/notes/{(note := api.remember('Tea'))['id']}"
     page = api.get(address).text
     assert "Will fade in 29 hours" in page
@@ -253,7 +253,7 @@ def test_any_curve_can_be_drawn(open_api, day, stability):
     assert 0 == min(numbers := [float(n) for n in re.split("[ ,]", points)]) < max(numbers) == 100
 
 
-def test_the_queue_puts_the_most_important_first_and_is_worked_in_bulk(api):
+def test_the_queue_puts_the_most_important_first_and_is_worked_in_bulk(api, classic):
     ids = [api.remember(f"Note {score}", score=score, created="2026-01-01")["id"] for score in (0.2, 0.9, 0.5, 0.7)]
     api.remember("Fresh", score=1)
     queue = "/dashboard/review"
@@ -303,7 +303,7 @@ class Rewording:
 
 
 @file_store_only
-def test_notes_stay_text_on_every_page(open_api):
+def test_notes_stay_text_on_every_page(open_api, classic):
     api = open_api(distiller=Rewording())
     fields = {"tags": [MARKUP], "source": MARKUP, "created": "2026-01-01"}
     old = api.remember(f"First {MARKUP}", **fields)
@@ -358,7 +358,7 @@ def test_a_damaged_notebook_is_explained_on_a_page(api, tmp_path):
     assert "memory.json" in page.text
 
 
-def test_a_search_within_a_band_looks_past_the_notes_of_other_bands(api):
+def test_a_search_within_a_band_looks_past_the_notes_of_other_bands(api, classic):
     api.remember("Long ago, among much else, we had to deploy the old staging cluster by hand", created="2026-01-01")
     api.post("/import", json={"notes": [{"text": f"deploy staging {number}"} for number in range(200)]})
     assert "Long ago" in api.get("/?q=deploy+staging&status=fading").text

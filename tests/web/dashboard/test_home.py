@@ -81,7 +81,7 @@ def test_a_capture_is_shown_with_its_source_until_the_user_keeps_it(api, clock):
     assert len(shown(api.get("/?tag=captured"))) == 2
 
 
-def test_spent_notes_are_archived_and_brought_back_however_many(api):
+def test_spent_notes_are_archived_and_brought_back_however_many(api, classic):
     ids = [hashlib.sha256(bytes(n)).hexdigest() for n in range(120)]  # too much for a cookie
     done = {"kind": "passing", "created": "2026-01-01", "core": 0, "inferred": []}
     api.post("/import", json={"format": 2, "notes": [{"id": id, "text": f"Rain {id[:6]}"} | done for id in ids]})
@@ -99,7 +99,7 @@ def test_spent_notes_are_archived_and_brought_back_however_many(api):
     assert (api.get("/notes").json["total"], stored(api, {"id": ids[0]})["archived"]) == (119, True)
 
 
-def test_the_new_filters_narrow_the_list_and_the_counts(api, clock):
+def test_the_new_filters_narrow_the_list_and_the_counts(api, classic, clock):
     old = (clock.now - timedelta(days=9)).isoformat()
     api.remember("Tea", tags=["drink", "hot"], pinned=True, source="chat", metadata={"a": 1}, kind="lasting")
     api.remember("Juice", tags=["drink", "project:bar"], kind="passing", created=old)
