@@ -1,4 +1,4 @@
-"""Real people's conversations: how often a later question finds its exchange, beside FTS5 alone and one vector alone."""
+"""Real conversations: how often a later question finds its exchange, beside FTS5 alone and one vector alone."""
 
 import argparse
 import json
