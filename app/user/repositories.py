@@ -25,7 +25,7 @@ class Repository(NamedTuple):
     @property
     def remote(self) -> str | None:
         """Its host and path, the same for every form of the URL, and with no credentials."""
-        urls = dict(_REMOTE.findall(_text(self.git_folder / "config")))
+        urls: dict[str, str] = dict(_REMOTE.findall(_text(self.git_folder / "config")))
         url = urls.get("origin", next(iter(urls.values()), "")).strip()
         if not url:
             return None
