@@ -48,9 +48,9 @@ def test_the_skills_commands_run_in_order(tmp_path):
     script = "".join(block for block in blocks(SKILL, "sh") if block.startswith("ebbnote"))
     output = run(["sh", "-ec", re.sub(r"\bID\b", id, script)], env)
     assert "\nHEARTBEAT_OK\n" in output
+    assert "Maya's rule: never run `make deploy` when $REGION is unset" in output
     assert [note["text"].strip() for note in json.loads(run([EBBNOTE, "export"], env))["notes"]] == [
         "Staging Postgres listens on port 6543",
-        "Maya's rule: never run `make deploy` when $REGION is unset",
         "Staging Postgres listens on port 7000",
     ]
 
