@@ -12,7 +12,7 @@ import sys
 
 from app.bootstrap import build_service
 from app.config import read_settings
-from app.service import forget, remember, review
+from app.service import forget, keeping, mentions, remember, review
 from app.store.file import compactor
 
 
@@ -43,6 +43,17 @@ def main(name, count, call=None, number=None):
         print("added", remember.remember(memory, text=f"Note {n} of {name}").note.id, flush=True)
         review.review(memory, ["shared"])
         print("reviewed", flush=True)
+        if n % 5 == 0:
+            # Every writer sends the first exchange, and it must be kept once.
+            said = [("user", f"Step {n}"), ("assistant", "Done"), ("user", f"{name} at {n}"), ("assistant", "Yes")]
+            keeping.keep(memory, messages=[(*message, None) for message in said], source="shared")
+            print("kept", f"{name} at {n}", flush=True)
+        if n % 10 == 2:
+            word = f"wombat{name}{n}x"
+            keeping.keep(memory, messages=[("user", f"I met {word}", None)], source=name)
+            remember.remember(memory, text=f"{word} sleeps")
+            mentions.forget_mentions(memory, word, apply=True)
+            print("forgot", word, flush=True)
         if n % 10 == 5:
             id = remember.remember(memory, text=f"Secret {n} of {name}").note.id
             forget.forget(memory, [id])

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.conversations.conftest import Chat
 from tests.support import ROOT, file_store_only, files_holding
 
 
@@ -21,7 +22,7 @@ def race(api, store_env):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         commands = [[sys.executable, "-m", "tests.store.file.busy_writer", *map(str, given)] for given in arguments]
         writers = [subprocess.Popen(command, cwd=ROOT, env=env, **pipes) for command in commands]
-        said = {"added": [], "reviewed": [], "forgot": []}
+        said = {"added": [], "reviewed": [], "forgot": [], "kept": []}
         try:
             assert [writer.stdout.readline() for writer in writers] == ["ready\n"] * len(writers)
             for writer in writers:
@@ -43,6 +44,9 @@ def test_parallel_writers_lose_no_note_and_no_review(api, race, store_kind, tmp_
     notes = {note["id"]: note for note in api.get("/export").json["notes"]}
     assert (codes, len(said["added"]), notes["shared"]["review_count"]) == ([0] * 4, 200, 200)
     assert set(notes) == {"shared", *said["added"]}
+    prompts = [prompt for prompt, _ in Chat(api.app).said("shared")]
+    assert sorted(prompts) == sorted([*said["kept"], *(f"Step {n}" for n in range(0, 50, 5))])
+    assert api.get("/stats").json["conversations"] == 1
     if store_kind == "file":
         api.service.close()  # the export classified the imported note
         assert json.loads((tmp_path / "memory.json").read_bytes())["notes"] == list(notes.values())
@@ -59,6 +63,7 @@ def test_writers_killed_in_mid_write_and_mid_compaction_lose_nothing_acknowledge
     for reader in (open_api(), api):
         notes = {note["id"]: note for note in reader.get("/export").json["notes"]}
         assert set(said["added"]) <= set(notes)
+        assert set(said["kept"]) <= {prompt for prompt, _ in Chat(reader.app).said("shared")}
         # Each may have died after a commit, and before it could say so.
         assert len(notes) - 1 - len(said["added"]) + notes["shared"]["review_count"] - len(said["reviewed"]) <= 4
         assert notes["shared"]["review_count"] >= len(said["reviewed"])
