@@ -56,7 +56,9 @@ class Embedder:
 
     def passages(self, note: Note) -> list[Passage]:
         # One text a call: batches were slower, and their padding quadrupled the peak memory.
-        return [self.passage(part) for part in note_parts(note)]
+        parts = note_parts(note)
+        made = {part: self.passage(part) for part in set(parts)}
+        return [made[part] for part in parts]
 
     def read(self, question: Sequence[str]) -> Reading:
         """`question` is its words. Words are tokenized alike apart and together, and apart they can be weighted."""

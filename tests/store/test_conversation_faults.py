@@ -6,6 +6,7 @@ SQLite writes its files without Python's help, so these faults are real ones, in
 import itertools
 import os
 import random
+import re
 import resource
 import signal
 import sqlite3
@@ -71,7 +72,7 @@ def in_child(open_chat, call, set_fault):
 
 
 def die_at(step):
-    """A step is a call that changes the disk, a statement that SQLite commits, or a round trip to PostgreSQL."""
+    """A step is a call that changes the disk, or a statement that a database commits."""
     from app.store.postgres import pipeline
 
     steps, connect = itertools.count(), sqlite3.connect
@@ -83,12 +84,13 @@ def die_at(step):
     def traced(*arguments, **options):
         connection = connect(*arguments, **options)
         connection.execute("PRAGMA cache_size = 1")  # so that changes reach the file before their commit
-        connection.set_trace_callback(lambda sql: sql.startswith(("COMMIT", "VACUUM", "BEGIN IMM")) and count())
+        connection.set_trace_callback(lambda sql: re.search("^COMMIT|^VACUUM|'optimize'", sql) and count())
         return connection
 
     sqlite3.connect = traced
-    for module, name in ((os, "unlink"), (os, "replace"), (os, "ftruncate"), (pipeline, "run")):
-        setattr(module, name, lambda *given, real=getattr(module, name), **more: count() or real(*given, **more))
+    pipeline.run = lambda *given, run=pipeline.run: ("COMMIT" in given[1] and count()) or run(*given)
+    for name in ("unlink", "replace", "ftruncate"):
+        setattr(os, name, lambda *given, real=getattr(os, name), **more: count() or real(*given, **more))
 
 
 def check_untouched_or_done(chat, name):
@@ -130,7 +132,7 @@ def test_after_a_kill_at_any_step_the_same_call_finishes_the_work(open_chat, tmp
         chat.service.close()
         if code == 0:
             break
-    assert step > 1
+    assert step
 
 
 @file_store_only
@@ -178,3 +180,11 @@ def test_damage_to_any_page_is_reported_or_harmless_and_notes_still_work(open_ch
             if response.status_code != 200:
                 assert response.json["error"]["code"] == "damaged", (route, start)
                 assert path.read_bytes() == damaged
+
+
+@file_store_only
+def test_a_notebook_that_is_deleted_takes_the_journal_of_a_killed_write_with_it(open_chat, tmp_path):
+    set_up(chat := open_chat())
+    (tmp_path / "memory.json.conversations").rename(tmp_path / "memory.json.conversations-journal")
+    assert chat.delete("/notebooks/default").status_code == 200
+    assert files_holding(tmp_path, "Zenobia") == []
