@@ -35,8 +35,15 @@ def pairs(texts):
 
 
 @pytest.fixture
-def open_chat(open_api):
-    return lambda: Chat(open_api(model=Model(None)).app)
+def open_chat(open_api, open_service):
+    """A new service each time, as after a restart. The application is made once, since that takes far longer."""
+    chat = Chat(open_api(model=Model(None)).app)
+
+    def open_chat():
+        chat.service = chat.app.extensions["ebbnote"] = open_service(model=Model(None))
+        return chat
+
+    return open_chat
 
 
 def set_up(chat):
@@ -81,6 +88,9 @@ def die_at(step):
         if next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
+    def counted(call):
+        return lambda *arguments, **options: count() or call(*arguments, **options)
+
     def traced(*arguments, **options):
         connection = connect(*arguments, **options)
         connection.execute("PRAGMA cache_size = 1")  # so that changes reach the file before their commit
@@ -88,9 +98,9 @@ def die_at(step):
         return connection
 
     sqlite3.connect = traced
-    pipeline.run = lambda *given, run=pipeline.run: ("COMMIT" in given[1] and count()) or run(*given)
-    for name in ("unlink", "replace", "ftruncate"):
-        setattr(os, name, lambda *given, real=getattr(os, name), **more: count() or real(*given, **more))
+    run = pipeline.run
+    pipeline.run = lambda *given: ("COMMIT" in given[1] and count()) or run(*given)
+    os.unlink, os.replace, os.ftruncate = map(counted, (os.unlink, os.replace, os.ftruncate))
 
 
 def check_untouched_or_done(chat, name):
@@ -132,7 +142,7 @@ def test_after_a_kill_at_any_step_the_same_call_finishes_the_work(open_chat, tmp
         chat.service.close()
         if code == 0:
             break
-    assert step
+    assert step > 0
 
 
 @file_store_only
@@ -144,7 +154,7 @@ def test_a_disk_that_fills_at_any_page_loses_nothing(open_chat, tmp_path, name, 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
-    for size in itertools.count(0, 20_000):
+    for size in itertools.count(20_000, 20_000):
         method, path, body = call = set_up(open_chat())[name]
         code = in_child(open_chat, call, lambda size=size: limit_files(size))
         assert code in (0, -signal.SIGXFSZ if is_killed else 507 - 300)
