@@ -2,8 +2,9 @@
 
 import click
 
-from ..hooks import run
 from ..hooks.agents import AGENTS
+from ..hooks.relay import relay
+from ..user.files import folder
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -12,7 +13,7 @@ def hook(arguments: tuple[str, ...]) -> None:
     """Answer one of an agent's events, read from standard input."""
     if not arguments or arguments[0] not in AGENTS:
         click.echo(f"Name the agent: {', '.join(AGENTS)}.", err=True)
-    elif "--waiting" in arguments:
-        run.finish_waiting(arguments[0])
-    else:
-        run.run(arguments[0])
+    elif "--waiting" in arguments or not relay(str(folder("STATE") / "sockets"), arguments[0]):
+        from ..hooks import run  # slower to import than all that a relay does
+
+        (run.finish_waiting if "--waiting" in arguments else run.run)(arguments[0])

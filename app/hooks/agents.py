@@ -8,47 +8,82 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Agent:
-    folder: str  # of its settings, in the user's home
+    folder_name: str  # of its settings, in the user's home
     hooks_file: str
     servers_file: str
     start: str = "SessionStart"
     prompt: str = "UserPromptSubmit"
+    reply: str = "Stop"
     compaction: str | None = None  # where a start does not follow one
     timeout: int = 10  # in the agent's own unit. The hook gives up long before.
     folder_variable: str = ""
+    home_variable: str = ""
+    approvals: tuple[str, str, str] | None = None  # the table and the list of allowed tools, and our tools' prefix
     next_step: str = "Start a new conversation."
 
     @property
     def events(self) -> list[str]:
-        return [event for event in (self.start, self.prompt, self.compaction) if event]
+        return [event for event in (self.start, self.prompt, self.reply, self.compaction) if event]
+
+    @property
+    def folder(self) -> Path:
+        home = os.environ.get(self.home_variable) or Path.home()
+        return Path(os.environ.get(self.folder_variable) or Path(home, self.folder_name))
 
     def path(self, file: str) -> Path:
-        moved = os.environ.get(self.folder_variable)
         # Claude Code keeps its servers beside its folder, unless that was moved.
-        return Path(moved, Path(file).name) if moved else Path(os.path.normpath(Path.home() / self.folder / file))
+        is_moved = os.environ.get(self.folder_variable)
+        return self.folder / Path(file).name if is_moved else Path(os.path.normpath(self.folder / file))
 
 
 AGENTS = {
-    "claude": Agent(".claude", "settings.json", "../.claude.json", folder_variable="CLAUDE_CONFIG_DIR"),
+    "claude": Agent(
+        ".claude",
+        "settings.json",
+        "../.claude.json",
+        folder_variable="CLAUDE_CONFIG_DIR",
+        approvals=("permissions", "allow", "mcp__ebbnote__"),
+    ),
     "codex": Agent(
         ".codex",
         "hooks.json",
         "config.toml",
         folder_variable="CODEX_HOME",
-        next_step="Start Codex, and trust the two hooks in /hooks.",
+        next_step="Start Codex, and trust Ebbnote's hooks in /hooks.",
     ),
     "gemini": Agent(
-        ".gemini", "settings.json", "settings.json", prompt="BeforeAgent", compaction="PreCompress", timeout=10_000
+        ".gemini",
+        "settings.json",
+        "settings.json",
+        prompt="BeforeAgent",
+        reply="AfterAgent",
+        compaction="PreCompress",
+        timeout=10_000,
+        home_variable="GEMINI_CLI_HOME",
+        approvals=("tools", "allowed", "mcp_ebbnote_"),
     ),
-    "cursor": Agent(".cursor", "hooks.json", "mcp.json", start="sessionStart", prompt="beforeSubmitPrompt"),
+    "cursor": Agent(
+        ".cursor",
+        "hooks.json",
+        "mcp.json",
+        start="sessionStart",
+        prompt="beforeSubmitPrompt",
+        reply="afterAgentResponse",
+        next_step="Start a new conversation. Cursor asks about each tool until you allow it there.",
+    ),
 }
 
 
-def output(agent: str, event: str, context: str) -> str:
-    """What a hook prints. With no context, it is what lets the agent go on."""
+def output(agent: str, event: str, context: str = "", message: str = "") -> str:
+    """What a hook prints: `context` for the model, and `message` for the user. With neither, the agent just goes on."""
     if agent == "cursor":
-        said = {} if event == AGENTS[agent].start else {"continue": True}
+        said = {} if event in (AGENTS[agent].start, AGENTS[agent].reply) else {"continue": True}
         return json.dumps(said | {"additional_context": context} if context else said)
+    if agent == "gemini":  # it escapes angle brackets
+        context = context.replace("<ebbnote-memory>", "[ebbnote-memory]")
+        context = context.replace("</ebbnote-memory>", "[/ebbnote-memory]")
+    fields: dict[str, object] = {"systemMessage": message} if message else {}
     if context:
-        return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
-    return "{}" if agent == "gemini" else ""
+        fields["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
+    needs_json = agent == "gemini" or (agent, event) == ("codex", "Stop")
+    return json.dumps(fields) if fields or needs_json else ""

@@ -1,64 +1,79 @@
 """Reading one of an agent's events."""
 
 import json
-import os
-import re
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 from ..domain.errors import Invalid
-from ..domain.note import MAX_PROJECT, MAX_SOURCE, MAX_TEXT
+from ..domain.note import MAX_SOURCE, MAX_TEXT
+from ..language.privacy import without_private
+from ..language.prose import without_blocks
 from ..language.secrets import without_secrets
-from .agents import Agent
+from ..language.wrappers import without_wrappers
+from . import gemini
+from .agents import AGENTS
+
+Kind = Literal["start", "prompt", "reply", "other"]
+_EMPTY_BLOCK = "\n```\n```\n"
 
 
 class Event(NamedTuple):
     name: str
-    conversation: str
+    kind: Kind
+    source: str  # the agent's id for the conversation
     subagent: str
-    project: str | None
-    prompt: str  # with no secret in it. Empty unless this is the event of a prompt.
-    clears_context: bool  # whether the agent loses the notes that it was shown
+    folders: list[str]  # the first names the project
+    transcript: str
+    prompt: str  # without the host's wrappers, so it is empty for a host's notice
+    typed: str  # the prompt, less what was piped in
+    reply: str
+    trigger: str  # of a start or a compaction
 
 
-def read_event(agent: Agent, data: bytes) -> Event:
-    fields = _text_fields(data)
-    name = fields.get("hook_event_name", "")
-    prompt = _shortened(without_secrets(fields.get("prompt", "")))
-    is_new_start = name == agent.start and fields.get("source") != "resume"
+def read_event(agent: str, data: bytes, env: Mapping[str, str]) -> Event:
+    """`env` is the hook's own, with its working folder as PWD."""
+    try:
+        given = dict(json.loads(data))
+    except (ValueError, TypeError, RecursionError):
+        raise Invalid("The event on standard input is not a JSON object.") from None
+
+    def text(*names: str) -> str:
+        value = next((given[name] for name in names if given.get(name) and isinstance(given[name], str)), "")
+        return value.replace("\0", "").encode(errors="replace").decode()
+
+    name, own = text("hook_event_name"), AGENTS[agent]
+    kinds: dict[str, Kind] = {own.start: "start", own.prompt: "prompt", own.reply: "reply"}
+    roots = given["workspace_roots"] if isinstance(given.get("workspace_roots"), list) else []
+    # Claude Code's `cwd` follows the agent, which may have left the project.
+    named = [env.get("CLAUDE_PROJECT_DIR") if agent == "claude" else None, text("cwd"), *roots]
+    folders = [folder for folder in named if folder and isinstance(folder, str)] or [env["PWD"]]
+
+    prompt = typed = without_wrappers(text("prompt"))
+    reply = text("last_assistant_message", "prompt_response", "text")
+    if agent == "gemini":
+        prompt = gemini.as_command(prompt, folders[0]) or prompt
+        typed, reply = gemini.without_piped(text("prompt"), prompt), gemini.final_reply(reply, text("transcript_path"))
+    elif agent == "claude" and env.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli":
+        typed = prompt.partition("\n")[0]  # `claude -p` puts what is piped to it on the lines after its argument
     return Event(
         name=name,
-        conversation=(fields.get("session_id") or fields.get("conversation_id") or "")[:MAX_SOURCE],
-        subagent=fields.get("agent_id", ""),
-        project=_project(fields.get("cwd") or os.getcwd()),
-        prompt=prompt if name == agent.prompt and prompt.strip() else "",
-        clears_context=is_new_start or name in ("PreCompact", "PreCompress", "preCompact"),
+        kind=kinds.get(name, "other"),
+        source=text("session_id", "conversation_id")[:MAX_SOURCE].strip(),
+        subagent=text("agent_id"),
+        folders=folders,
+        transcript=text("transcript_path"),
+        prompt=prompt,
+        typed=typed,
+        reply=reply,
+        trigger=text("source", "trigger"),
     )
 
 
-def _text_fields(data: bytes) -> dict[str, str]:
-    try:
-        fields = dict(json.loads(data))
-    except (ValueError, TypeError, RecursionError):
-        raise Invalid("The event on standard input is not a JSON object.") from None
-    if isinstance(roots := fields.get("workspace_roots"), list) and roots:
-        fields.setdefault("cwd", roots[0])
-    texts = {name: value for name, value in fields.items() if isinstance(value, str)}
-    return {name: value.replace("\0", "").encode(errors="replace").decode() for name, value in texts.items()}
-
-
-def _shortened(prompt: str) -> str:
-    """People write before and after what they paste."""
-    half = MAX_TEXT // 2 - 1
-    return prompt if len(prompt) <= MAX_TEXT else f"{prompt[:half]}\n\n{prompt[-half:]}"
-
-
-def _project(cwd: str) -> str | None:
-    """The repository's name, also from one of its worktrees. Outside any, the folder's own."""
-    folder = Path(cwd).absolute()
-    root = next((one for one in (folder, *folder.parents) if os.path.exists(one / ".git")), folder)
-    if root == Path.home():
-        return None
-    link = (root / ".git").read_text(errors="replace") if os.path.isfile(root / ".git") else ""
-    main = re.search(r"([^/]+?)/?\.git/worktrees/", link)
-    return (main[1] if main else root.name)[:MAX_PROJECT].strip() or None
+def for_capture(typed: str) -> str:
+    """People write before and after what they paste. Blocks go before the cut, which could take one of their fences."""
+    text, half = without_secrets(without_private(typed)), MAX_TEXT // 2
+    if len(text) > MAX_TEXT:
+        text = without_blocks(text, _EMPTY_BLOCK)
+    if len(text) > MAX_TEXT:
+        text = text[:half].rpartition("\n")[0] + _EMPTY_BLOCK + text[-half:].partition("\n")[2]
+    return text

@@ -1,39 +1,71 @@
-"""What hooks keep between runs: the notes that each conversation has seen, and the last failure."""
+"""What hooks keep between runs: where each conversation stands, and how they last ended. It holds nothing that was said."""
 
 import hashlib
+import mmap
+import os
 import time
-from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
 
 from ..domain.times import utc_now, whole_second, write_time
-from ..user.files import folder, write_private
+from ..user.files import folder, open_private
 
 OVER = " (since over)"
 _FAILURE = "last-failure"
 _KEPT_FOR = 30 * 86_400
 
 
-class Seen:
-    def __init__(self, conversation: str) -> None:
-        self._path = folder("STATE") / "seen" / hashlib.sha256(conversation.encode(errors="replace")).hexdigest()[:32]
+class ConversationState(msgspec.Struct):
+    key: str
+    seen: list[str] = []  # the ids of the notes and exchanges in the agent's context
+    compacted: datetime | None = None  # since then, all that was said is in the context
+    context_start: int = 0  # the same moment, as a place in the transcript
+    awaits_briefing: bool = False
+    was_told_of_failure: bool = False
+    prompt_time: int = 0  # of the last prompt, in nanoseconds
+    hidden: list[str] | None = None  # what `hidden_in` gave for that prompt. None if its reply must not be kept.
 
-    def ids(self) -> list[str]:
-        return self._path.read_text(errors="replace").split() if self._path.exists() else []
+    @classmethod
+    def load(cls, name: str) -> "ConversationState":
+        key = hashlib.sha256(name.encode()).hexdigest()[:32]
+        try:
+            return msgspec.json.decode((folder("STATE") / "seen" / key).read_bytes(), type=cls)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return cls(key)
 
-    def add(self, ids: Iterable[str]) -> None:
-        if lines := "".join(f"{id}\n" for id in ids):
-            if not self._path.exists():
-                write_private(self._path, b"")
-            with self._path.open("a") as file:
-                file.write(lines)
+    def save(self) -> None:
+        with open_private(folder("STATE") / "seen" / self.key) as file:
+            file.write(msgspec.json.encode(self))
 
-    def clear(self) -> None:
-        """Also those of conversations that ended long ago."""
-        self._path.unlink(missing_ok=True)
-        for other in self._path.parent.glob("*"):
-            with suppress(FileNotFoundError):
-                if other.stat().st_mtime < time.time() - _KEPT_FOR:
-                    other.unlink()
+    def clear_context(self, transcript: str) -> None:
+        self.seen, self.compacted, self.awaits_briefing = [], whole_second(utc_now()), True
+        self.context_start = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+
+    def has_seen(self, id: str, transcript: str) -> bool:
+        """The transcript also shows what the agent got from the tools, or from the conversation that it forked."""
+        if id not in self.seen and os.path.isfile(transcript):
+            with (
+                suppress(OSError, ValueError),
+                open(transcript, "rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+            ):
+                return text.find(f"[{id}]".encode(), self.context_start) >= 0
+        return id in self.seen
+
+
+def delete_old_states() -> None:
+    for path in (folder("STATE") / "seen").glob("*"):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - _KEPT_FOR:
+                path.unlink()
+
+
+def last_event(agent: str) -> datetime | None:
+    path = _last_event_path(agent)
+    return whole_second(datetime.fromtimestamp(path.stat().st_mtime, UTC)) if path.exists() else None
 
 
 def last_failure() -> str:
@@ -43,8 +75,16 @@ def last_failure() -> str:
 
 
 def note_outcome(agent: str, failure: str | None) -> None:
+    open_private(_last_event_path(agent)).close()
     if failure:
         said = f"{write_time(whole_second(utc_now()))}, {agent}: {failure}"
-        write_private(folder("STATE") / _FAILURE, said.encode(errors="replace"))
     elif (last := last_failure()) and not last.endswith(OVER):
-        write_private(folder("STATE") / _FAILURE, (last + OVER).encode())
+        said = last + OVER
+    else:
+        return
+    with open_private(folder("STATE") / _FAILURE) as file:
+        file.write(said.encode(errors="replace"))
+
+
+def _last_event_path(agent: str) -> Path:
+    return folder("STATE") / f"last-event-{agent}"

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeGuard
 
 from .. import __version__
 from ..domain.errors import EbbnoteError, unexpected
-from .tools import INSTRUCTIONS, TOOLS, Call, tool_list
+from .agent_text import instructions
+from .tools import TOOLS, Call, Json, Tool
 
 CURRENT = "2026-07-28"
 OLDER = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -21,11 +22,8 @@ HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
 
 _META = "io.modelcontextprotocol/"
 _SERVER = {"name": "ebbnote", "version": __version__}
-_OFFER = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
-_CACHEABLE = {"ttlMs": 3_600_000, "cacheScope": "public"}
+_CACHEABLE = {"ttlMs": 3_600_000, "cacheScope": "private"}  # the tools depend on the token
 _MOST_IN_BATCH = 20
-
-Json = dict[str, Any]
 
 
 class RpcReply(NamedTuple):
@@ -57,6 +55,9 @@ class McpSession:
     call: Call
     read_only: bool = False
     headers: Mapping[str, str] | None = None  # with lower-case names; None over stdio
+    sees_conversations: bool = True
+    project: str | None = None
+    saves_unasked: bool = True
 
     def answer(self, data: bytes) -> RpcReply:
         try:
@@ -93,7 +94,7 @@ class McpSession:
         header = self._header("mcp-protocol-version")
         if method == "initialize":
             asked = params.get("protocolVersion")
-            return {"protocolVersion": asked if asked in OLDER else OLDER[0], "serverInfo": _SERVER, **_OFFER}
+            return {"protocolVersion": asked if asked in OLDER else OLDER[0], "serverInfo": _SERVER, **self._offer()}
         if f"{_META}protocolVersion" in meta or header == CURRENT:
             self._check_current(method, params, meta)
             return self._current(method, params) | {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
@@ -105,19 +106,34 @@ class McpSession:
         if method == "ping":
             return {}
         if method == "tools/list":
-            return {"tools": tool_list()}
+            return {"tools": self._tool_list()}
         if method == "tools/call":
             return self._call(params, refusal_status=200)
         raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 200)
 
     def _current(self, method: str, params: Json) -> Json:
         if method == "server/discover":
-            return {"supportedVersions": [CURRENT, *OLDER], **_OFFER, **_CACHEABLE}
+            return {"supportedVersions": [CURRENT, *OLDER], **self._offer(), **_CACHEABLE}
         if method == "tools/list":
-            return {"tools": tool_list(), **_CACHEABLE}
+            return {"tools": self._tool_list(), **_CACHEABLE}
         if method == "tools/call":
             return self._call(params, refusal_status=400)
         raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 404)
+
+    def _offer(self) -> Json:
+        advice = instructions(saves_unasked=self.saves_unasked and not self.read_only)
+        return {"capabilities": {"tools": {}}, "instructions": advice}
+
+    def _tool_list(self) -> list[Json]:
+        offered = {name: tool for name, tool in TOOLS.items() if not self._cause_to_refuse(tool)}
+        return [tool.described(name, has_project=bool(self.project)) for name, tool in offered.items()]
+
+    def _cause_to_refuse(self, tool: Tool) -> str | None:
+        if self.read_only and tool.operation.writes:
+            return "This token may only read, so it cannot use this tool."
+        if not self.sees_conversations and tool is TOOLS["conversation"]:
+            return "This token was given for notes alone, so it cannot read conversations."
+        return None
 
     def _check_current(self, method: str, params: Json, meta: Json) -> None:
         version = meta.get(f"{_META}protocolVersion")
@@ -142,11 +158,10 @@ class McpSession:
         if not isinstance(name, str) or name not in TOOLS or not isinstance(arguments, dict | None):
             cause = f"Name one of the tools ({', '.join(TOOLS)}), with its arguments in an object."
             raise _Refusal(INVALID_PARAMS, cause, refusal_status)
-        tool = TOOLS[name]
-        if self.read_only and tool.operation.writes:
-            return _text("This token may only read, so it cannot use this tool.", is_error=True)
+        if denial := self._cause_to_refuse(TOOLS[name]):
+            return _text(denial, is_error=True)
         try:
-            return _text(tool.run(self.call, arguments or {}))
+            return _text(TOOLS[name].run(self.call, arguments or {}, self.project))
         except Exception as error:  # over stdio, one that escaped would end the agent's session
             return _text(str(error if isinstance(error, EbbnoteError) else unexpected(error)), is_error=True)
 

@@ -18,7 +18,7 @@ _IN_FOLDER = ("memory.json", "memory_db.json", "memory.notebooks")
 class Place:
     env: dict[str, str]  # settings, by their variables
     notebook: str | None = None
-    agents: dict[str, dict[str, bool]] = field(default_factory=dict)  # for each that is set up, `capture` and `llm`
+    agents: dict[str, dict[str, bool]] = field(default_factory=dict)  # `capture`, `conversations` and `llm` of each
 
     def __post_init__(self) -> None:
         self.env, self.agents = without_blanks(self.env), dict(self.agents)

@@ -1,68 +1,124 @@
-"""The prompts that a hook has not yet captured: a private file each, with no secret in it."""
+"""What hooks have yet to send to the notebook: a private file for each call, with no secret in it.
+
+`prompts` holds the fields of captures, and `exchanges` those of POST /conversations. A file's name begins with the
+time of its prompt, so a prompt's files and its reply's sort together. Whoever writes or sends a file locks it.
+"""
 
 import fcntl
 import json
-import os
 import re
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from .files import folder, write_private
+from ..config import DEFAULT_NOTEBOOK
+from ..domain.errors import BadSetting
+from ..domain.exchange import FORGOTTEN
+from .files import folder, open_private
+from .place import recorded
 
-MOST = 500
-_FILLERS = {"am", "an", "at", "in", "is", "it", "my", "of", "on", "to", "we"}
+Fields = dict[str, Any]
+
+PROMPTS, EXCHANGES = "prompts", "exchanges"
+MOST = 500  # prompts, each with its reply
+_TIME_DIGITS = 20
 
 
-def waiting() -> list[Path]:
+def waiting(*kinds: str) -> list[Path]:
     """Oldest first."""
     with suppress(OSError):  # a server's user may have no home
-        return sorted((folder("STATE") / "prompts").glob("*.json"))
+        return sorted(path for kind in kinds or (PROMPTS, EXCHANGES) for path in (folder("STATE") / kind).glob("*"))
     return []
 
 
-def add(fields: dict[str, Any], held: ExitStack) -> int:
-    """Keep the fields of one capture, for others to take once `held` closes. Return how many had to make room."""
-    new = folder("STATE") / "prompts" / f"{time.time_ns():020}-{os.getpid()}.json"
-    write_private(new, json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
-    with suppress(FileNotFoundError, BlockingIOError):
-        fcntl.flock(held.enter_context(new.open("rb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    dropped = waiting()[:-MOST]
-    for path in dropped:
-        path.unlink(missing_ok=True)
-    return len(dropped)
+def prompt_times() -> list[str]:
+    return sorted({path.name[:_TIME_DIGITS] for path in waiting()})
 
 
-def take() -> Iterator[dict[str, Any]]:
-    """Yield each that no other process is capturing. It is deleted when the caller comes back for the next."""
+@contextmanager
+def adding(kind: str, prompt_time: int, fields: Fields, suffix: str = "") -> Iterator[None]:
+    """Others may take it once the block ends. No temporary file is used, since a hook may be killed at any time."""
+    with open_private(folder("STATE") / kind / f"{prompt_time:0{_TIME_DIGITS}}{suffix}.json") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        _write(file, fields)
+        yield
+
+
+def make_room() -> int:
+    """Return how many prompts were dropped."""
+    oldest = prompt_times()[:-MOST]
+    _delete(oldest)
+    return len(oldest)
+
+
+def take(kind: str) -> Iterator[Fields]:
+    """Yield each that no other process is sending. It is deleted when the caller comes back for the next."""
+    busy_sources = set()  # a conversation is sent in order, so that a reply follows its prompt
+    for path in waiting(kind):
+        try:
+            with path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fields = _read(path)
+                if fields.get("source") in busy_sources or not path.stat().st_size:  # its writer has yet to lock it
+                    continue
+                if fields:
+                    yield fields
+                path.unlink()
+        except BlockingIOError:
+            busy_sources.add(_read(path).get("source", ""))
+        except FileNotFoundError:
+            pass
+
+
+def redact(sentences: Iterable[re.Pattern[str]]) -> None:
+    """For forgetting notes: put [forgotten] in place of their sentences, and leave the rest waiting."""
+    paths = waiting()
+    for sentence in sentences if paths else ():
+        for path in (path for path in paths if sentence.search(_text(_read(path)))):
+            with suppress(FileNotFoundError), path.open("r+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)  # if it is being sent, the caller then finds it in the notebook
+                fields = _read(path)
+                for message in fields.get("messages", ()):
+                    message["content"] = sentence.sub(FORGOTTEN, message["content"])
+                _write(file, fields)
+
+
+def drop(is_forgotten: Callable[[str, str], bool]) -> None:
+    """Delete each prompt, with its reply, where the test holds for their conversation's source and either's text."""
     for path in waiting():
-        with suppress(FileNotFoundError, BlockingIOError), path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if fields := _read(path):
-                yield fields
-            path.unlink()
+        fields = _read(path)
+        if not fields or is_forgotten(fields.get("source", ""), _text(fields)):
+            with suppress(FileNotFoundError), path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                _delete([path.name[:_TIME_DIGITS]])
 
 
-def purge(forgotten: Iterable[str]) -> None:
-    """Delete the prompts that hold most of the words of any of these texts, since they would bring it back."""
-    prompts = {}
-    for path in waiting():
-        with suppress(FileNotFoundError):
-            prompts[path] = _words(" ".join(message["content"] for message in _read(path).get("messages", ())))
-    for words in map(_words, forgotten) if prompts else ():
-        for path, held in prompts.items():
-            if len(words & held) > 0.6 * len(words):
-                path.unlink(missing_ok=True)
+def clear(notebook: str) -> None:
+    """For deleting a notebook. What waits for one of another name stays."""
+    with suppress(BadSetting):
+        if (place := recorded()) and (place.notebook or DEFAULT_NOTEBOOK) == notebook:
+            drop(lambda source, text: True)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _delete(times: list[str]) -> None:
+    for path in waiting() if times else ():
+        if path.name[:_TIME_DIGITS] in times:
+            path.unlink(missing_ok=True)
+
+
+def _read(path: Path) -> Fields:
     try:
         return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
+    except (FileNotFoundError, ValueError, TypeError):
         return {}
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w{2,}", text.casefold()) or text.casefold().split()) - _FILLERS
+def _write(file: BinaryIO, fields: Fields) -> None:
+    file.write(json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
+    file.truncate()
+    file.flush()
+
+
+def _text(fields: Fields) -> str:
+    return "\n".join(message["content"] for message in fields.get("messages", ()))

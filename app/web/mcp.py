@@ -19,7 +19,7 @@ bp = Blueprint("mcp", __name__)
 def mcp() -> Response:
     grant = access.admit()
     headers = {name.lower(): value for name, value in request.headers}
-    session = McpSession(partial(_call, access.open_memory(grant)), grant.read_only, headers)
+    session = McpSession(partial(_call, access.open_memory(grant)), grant.read_only, headers, grant.sees_conversations)
     schemas.load(schemas.Nothing(), inputs.query_fields())
     body, status = session.answer(bodies.read_body(schemas.MAX_BODY))
     return Response(None if body is None else encode(body), status, mimetype="application/json")
