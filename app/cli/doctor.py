@@ -2,13 +2,20 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import operations
+from ..api.schemas import MAX_LIMIT
 from ..api.text import counted, one_line
-from ..domain.errors import BadSetting, Damaged, EbbnoteError
-from ..hooks.state import OVER, last_failure
+from ..client.callers import open_caller
+from ..domain.errors import BadSetting, Damaged, EbbnoteError, Forbidden
+from ..domain.times import utc_now, write_time
+from ..hooks.agents import AGENTS
+from ..hooks.install import hook_problems
+from ..hooks.state import OVER, last_event, last_failure
 from ..service import OpenMemory
 from ..store.file.rescue import rescue_notebook
 from ..user import place, prompt_queue
@@ -59,19 +66,55 @@ def _server(run: Run) -> Check:
         stats = run.call(operations.STATS)
     except EbbnoteError as error:
         return Check("server", False, str(error))
-    return Check("server", True, f"It runs Ebbnote {stats.version}, and the notebook holds {counted(stats.notes)}.")
+    held = f"It runs Ebbnote {stats.version}, and the notebook holds {counted(stats.notes)}."
+    return Check("server", not stats.warnings, " ".join([held, *stats.warnings]))
 
 
 def _hooks() -> Iterator[Check]:
-    record, failure, waiting = place.recorded(), last_failure(), len(prompt_queue.waiting())
-    if not (record or failure):
-        return
-    said = [f"Set up for {', '.join(record.agents)}."] if record else []
-    if waiting:
-        said.append(f"{counted(waiting, 'prompt')} not yet captured.")
-    if failure:
-        said.append(f"Their last failure was at {failure}")
-    yield Check("hooks", not failure or failure.endswith(OVER), " ".join(said))
+    record, failure, waiting = place.recorded(), last_failure(), len(prompt_queue.prompt_times())
+    if record:
+        yield from (_agent(name, choices) for name, choices in record.agents.items())
+        yield _kept_lately(record)
+    said = [f"{counted(waiting, 'prompt')} not yet captured."] if waiting else []
+    if said := said + ([f"Their last failure was at {failure}"] if failure else []):
+        yield Check("hooks", not failure or failure.endswith(OVER), " ".join(said))
+
+
+def _agent(name: str, choices: dict[str, bool]) -> Check:
+    try:
+        problems = hook_problems(name)
+    except (EbbnoteError, OSError) as error:
+        problems = [str(error)]
+    last = last_event(name)
+    said = [*problems] or [f"They are on for {name}."]
+    said.append(f"The last event was at {write_time(last)}." if last else f"None has run. {AGENTS[name].next_step}")
+    if choices.get("capture") and "conversations" not in choices:
+        said.append(f"No conversation is kept until you run `ebbnote setup {name}` again.")
+    return Check("hooks", not problems, " ".join(said))
+
+
+def _kept_lately(record: place.Place) -> Check:
+    """In the agents' notebook, which need not be the one that this command's variables name."""
+    lately = {"since": write_time(utc_now() - timedelta(days=7)), "limit": MAX_LIMIT}
+    try:
+        with closing(open_caller(record)) as caller:
+            notes, conversations = caller.call(operations.LIST_NOTES, lately).total, []
+            with suppress(Forbidden):  # the token may be for notes alone
+                conversations = caller.call(operations.LIST_CONVERSATIONS, lately).conversations
+    except EbbnoteError as error:
+        return Check("hooks", False, f"Their notebook cannot be read. {error}")
+    exchanges = counted(sum(one.exchanges for one in conversations), "exchange")
+    kept = f"{counted(notes)} and {counted(len(conversations), 'conversation')} with {exchanges}"
+    return Check("hooks", True, f"In the last 7 days their notebook got {kept}.")
+
+
+def _conversations(memory: OpenMemory) -> Iterator[Check]:
+    """It reads them all, since damage may be anywhere in their file."""
+    try:
+        if count := sum(1 for _ in memory.conversations.scan()):
+            yield Check("store", True, f"Its conversations hold {counted(count, 'exchange')}.")
+    except EbbnoteError as error:
+        yield Check("store", False, str(error))
 
 
 def _store(memory: OpenMemory, path: Path | None) -> Iterator[Check]:
@@ -90,6 +133,7 @@ def _store(memory: OpenMemory, path: Path | None) -> Iterator[Check]:
     else:
         held = f"{counted(count.live)}, and {count.archived:,} archived"
         yield Check("store", True, f"{path or 'PostgreSQL'} holds {held}.")
+    yield from _conversations(memory)
 
 
 def _unwritable_folder(path: Path) -> Path | None:

@@ -22,18 +22,19 @@ from .context import Run, command
 def mcp(run: Run, recorded: bool) -> None:
     """Speak MCP on standard input and output."""
     if not recorded:
-        stdio.run(McpSession(run.caller.call), run.local)
+        stdio.run(McpSession(stdio.unloading_when_idle(run.caller)), run.local)
         return
     given = os.environ.get("CLAUDE_PROJECT_DIR", "")
     folder = given if os.path.isdir(given) else os.getcwd()
     try:
         run.place = place.enter_recorded()
         saves_unasked = run.place.any_agent("capture") and not (is_excluded(folder) or are_hooks_off(os.environ))
-        session = McpSession(run.caller.call, project=project_of(folder), saves_unasked=saves_unasked)
+        call = stdio.unloading_when_idle(run.caller)
+        session = McpSession(call, project=project_of(folder), saves_unasked=saves_unasked)
     except (BadSetting, OSError) as error:  # Codex does not start at all if a server that it requires has ended
         stdio.run(McpSession(partial(_refuse, BadSetting(str(error)))))
         return
-    with listening(run.place, run.caller):
+    with listening(run.place, call):
         stdio.run(session, run.local)
 
 

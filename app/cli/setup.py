@@ -4,11 +4,13 @@ import shutil
 
 import click
 
-from ..api.text import one_line
+from ..api.text import counted, one_line
+from ..formats.history import earlier_conversations
 from ..hooks import install
 from ..hooks.agents import AGENTS
 from ..hooks.notebook import chosen, prepare
 from ..user import place
+from ..user.files import folder
 from .terminal import quiet, warn
 
 
@@ -17,21 +19,29 @@ from .terminal import quiet, warn
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take the hooks and the MCP server out again. The notebook stays.")
 @click.option("--no-capture", is_flag=True, help="Only recall. Keep nothing from the prompts.")
+@click.option("--no-conversations", is_flag=True, help="Capture notes, but keep no conversations.")
 @click.option("--llm", is_flag=True, help="Let the LLM that the environment names read the prompts.")
 @click.option("--notebook", metavar="NAME", help="Use this notebook.")
-def setup(agent: str, dry_run: bool, remove: bool, no_capture: bool, llm: bool, notebook: str | None) -> None:
+def setup(
+    agent: str, dry_run: bool, remove: bool, no_capture: bool, no_conversations: bool, llm: bool, notebook: str | None
+) -> None:
     """Install the hooks and the MCP server in an agent's settings."""
     if remove:
         _remove(agent, dry_run)
     else:
-        _add(agent, dry_run, notebook, capture=not no_capture, llm=llm)
+        _add(
+            agent,
+            dry_run,
+            notebook,
+            {"capture": not no_capture, "conversations": not (no_capture or no_conversations), "llm": llm},
+        )
 
 
-def _add(agent: str, dry_run: bool, notebook: str | None, *, capture: bool, llm: bool) -> None:
+def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, bool]) -> None:
     old = place.recorded()
     files, warnings = install.changed_files(agent, remove=False)
-    new = chosen(old, notebook, llm)
-    new.agents[agent] = {"capture": capture, "llm": llm}
+    new = chosen(old, notebook, choices["llm"])
+    new.agents[agent] = choices
     if old and (old.address, old.notebook) != (new.address, new.notebook):
         warnings.append(f"This is another notebook than before, for {', '.join(new.agents)}. No note was moved.")
     if place.is_in_folder() and not place.for_command().address:
@@ -47,9 +57,20 @@ def _add(agent: str, dry_run: bool, notebook: str | None, *, capture: bool, llm:
     if not files:
         _say(f"The settings of {agent} are up to date.")
     _say(f"The notebook is in {_shown(new)}.")
+    _say(_what_is_kept(choices))
+    if choices["conversations"] and (earlier := earlier_conversations(agent, AGENTS[agent].folder)):
+        _say(f"This machine has {counted(earlier.total, 'earlier conversation')}. To import: {earlier.command}")
     if not dry_run:
         _say(f"That is recorded in {place.record_path()}. {AGENTS[agent].next_step}")
     warn(warnings)
+
+
+def _what_is_kept(choices: dict[str, bool]) -> str:
+    if not choices["capture"]:
+        return "The hooks only recall. They keep no note and no conversation."
+    kept = "and each prompt with the agent's final reply" if choices["conversations"] else "but no conversation"
+    ways_out = 'To keep something out, say "off the record", or run `ebbnote exclude` in a repository.'
+    return f"It keeps notes, {kept}. Secrets are masked. {ways_out}"
 
 
 def _remove(agent: str, dry_run: bool) -> None:
@@ -69,7 +90,7 @@ def _remove(agent: str, dry_run: bool) -> None:
             place.record(record)
         else:
             place.record_path().unlink()
-            shutil.rmtree(files.folder("STATE"), ignore_errors=True)
+            shutil.rmtree(folder("STATE"), ignore_errors=True)
             variable = next((name for name in place.VARIABLES if name in record.env), "EBBNOTE_PATH")
             _say(f"For commands to reach it, set {variable}.")
     warn(warnings)

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager, suppress
 
-from ..client.callers import Caller
 from ..domain.errors import BadSetting
+from ..mcp.tools import Call
 from ..user import prompt_queue
 from ..user.files import folder, make_private_folder
 from ..user.place import Place, recorded
@@ -16,8 +16,8 @@ from .run import HookRun, send_waiting
 
 
 @contextmanager
-def listening(place: Place, caller: Caller) -> Iterator[None]:
-    """Call it before other threads start, since it changes the working folder for a moment."""
+def listening(place: Place, call: Call) -> Iterator[None]:
+    """Call it before the notebook is used, since it changes the working folder for a moment."""
 
     class Handler(socketserver.StreamRequestHandler):
         timeout = 5
@@ -29,10 +29,10 @@ def listening(place: Place, caller: Caller) -> Iterator[None]:
                     *header, event = self.rfile.read().split(b"\0", 2 + len(VARIABLES))
                     agent, *values = map(os.fsdecode, header)
                     env = dict(zip(("PWD", *VARIABLES), values, strict=True))
-                    self.wfile.write(HookRun(agent, env, caller).output(lambda: event))
+                    self.wfile.write(HookRun(agent, env, call).output(lambda: event))
                     self.server.shutdown_request(self.request)
                     if prompt_queue.waiting():
-                        send_waiting(agent, caller)
+                        send_waiting(agent, call)
 
     path = folder("STATE") / "sockets" / str(os.getpid())
     with ExitStack() as stack:

@@ -10,7 +10,6 @@ from .. import operations
 from ..api.schemas import notebook_name
 from ..client.callers import Local, Remote, open_caller
 from ..config import read_settings
-from ..domain.curve import NotebookSettings
 from ..domain.errors import BadSetting, EbbnoteError, Forbidden
 from ..domain.times import zone_named
 from ..user.files import folder
@@ -80,7 +79,7 @@ def _prepare_remote(remote: Remote, captures: bool) -> None:
     if captures:  # find out now whether the token may write
         remote.call(operations.CAPTURE, {"messages": []})
     is_empty = not remote.call(operations.LIST_NOTES, {"archived": "any", "limit": 1}).total
-    if is_empty and remote.call(operations.GET_SETTINGS, {}) == NotebookSettings():
+    if is_empty and remote.call(operations.GET_SETTINGS, {}).tz == "UTC":
         remote.call(operations.CHANGE_SETTINGS, _first_settings())
 
 
@@ -88,4 +87,4 @@ def _first_settings() -> dict[str, str]:
     zone = "UTC"
     with suppress(ValueError, LookupError):
         zone = str(zone_named(tzlocal.get_localzone_name()))
-    return {"curve": "adaptive", "tz": zone}
+    return {"tz": zone}

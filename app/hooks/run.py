@@ -21,7 +21,7 @@ from .sending import capture_waiting, connected, keep_waiting
 from .state import note_outcome
 
 if TYPE_CHECKING:
-    from ..client.callers import Caller
+    from ..mcp.tools import Call as OpenCall
 
 _DEADLINE = 2.4  # seconds, which leaves the interpreter its start within three
 _PATIENCE = 2.0  # for a server
@@ -30,10 +30,10 @@ _LATE = "It ran out of time."
 
 
 class HookRun:
-    """One event, in the hook's own process or, with `caller`, in the MCP server's."""
+    """One event, in the hook's own process or, with `open_call`, in the MCP server's."""
 
-    def __init__(self, agent: str, env: Mapping[str, str], caller: "Caller | None" = None) -> None:
-        self._agent, self._env, self._caller = agent, env, caller
+    def __init__(self, agent: str, env: Mapping[str, str], open_call: "OpenCall | None" = None) -> None:
+        self._agent, self._env, self._open_call = agent, env, open_call
         self._event: Event | None = None
         self._hook: Hook | None = None
         self._failure: str | None = _LATE
@@ -75,15 +75,17 @@ class HookRun:
             self._is_local = not place.server
             self._is_slow = bool(prompt_queue.waiting()) and (event.kind == "reply" or place.any_agent("llm"))
             if hook.needs_recall():
-                with connected(place, _PATIENCE, self._caller) as call:
+                with connected(place, _PATIENCE, self._open_call) as call:
                     hook.recall(call)
                     held.close()
                     hook.capture(call)
-                    if not self._caller:  # the MCP server does it once it has answered
+                    if not self._open_call:  # the MCP server does it once it has answered
                         keep_waiting(call)
-            elif event.kind == "reply" and self._is_slow and self._is_local:  # the end of a reply never waits for the network
+            elif (
+                event.kind == "reply" and self._is_slow and self._is_local
+            ):  # the end of a reply never waits for the network
                 held.close()
-                with connected(place, _PATIENCE, self._caller) as call:
+                with connected(place, _PATIENCE, self._open_call) as call:
                     keep_waiting(call)
         if dropped:
             raise TooLarge(f"More than {prompt_queue.MOST} prompts were waiting, and the oldest was dropped.")
@@ -103,10 +105,10 @@ def run(agent: str) -> NoReturn:
     os._exit(0)  # a store loses nothing when its process ends in the middle of a write
 
 
-def send_waiting(agent: str, caller: "Caller") -> None:
+def send_waiting(agent: str, open_call: "OpenCall") -> None:
     def work() -> None:
         place = enter_recorded()
-        with connected(place, WAKING if place.any_agent("llm") else _PATIENCE, caller) as call:
+        with connected(place, WAKING if place.any_agent("llm") else _PATIENCE, open_call) as call:
             try:
                 keep_waiting(call)
             finally:  # notes work without conversations
@@ -121,7 +123,7 @@ def finish_waiting(agent: str) -> None:
     from ..client.callers import Local, open_caller
 
     with closing(open_caller(enter_recorded())) as caller:
-        send_waiting(agent, caller)
+        send_waiting(agent, caller.call)
         if isinstance(caller, Local):
             caller.memory.service.backfill.finish_exchanges(caller.memory.name, lambda *_: None, _VECTOR_SECONDS)
 

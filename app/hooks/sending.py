@@ -11,7 +11,7 @@ from ..user import prompt_queue
 from ..user.place import Place
 
 if TYPE_CHECKING:
-    from ..client.callers import Caller
+    from ..mcp.tools import Call as OpenCall
 
 Call = Callable[[str, Mapping[str, Any], Any], Any]  # a route, its fields, and the type of its reply
 
@@ -19,19 +19,19 @@ _ALWAYS_REFUSED = (Invalid, TooLarge)  # such a call is dropped, or it would hol
 
 
 @contextmanager
-def connected(place: Place, patience: float, caller: "Caller | None" = None) -> Iterator[Call]:
-    """`caller` has the place open already."""
+def connected(place: Place, patience: float, open_call: "OpenCall | None" = None) -> Iterator[Call]:
+    """`open_call` is that of a process which has the notebook open already."""
     if place.server:
         yield Server(*place.server, place.notebook, patience).call
-    elif caller:
+    elif open_call:
         from ..operations import GROUPS
 
         by_route = {operation.route: operation for group in GROUPS.values() for operation in group}
-        yield lambda route, fields, _: caller.call(by_route[route], fields)
+        yield lambda route, fields, _: open_call(by_route[route], fields)
     else:
         from ..client.callers import open_caller  # with a server, a hook takes half as long without these
 
-        with closing(open_caller(place)) as caller, connected(place, patience, caller) as call:
+        with closing(open_caller(place)) as caller, connected(place, patience, caller.call) as call:
             yield call
 
 

@@ -1,6 +1,5 @@
 """One of an agent's settings files, in JSON or TOML."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import tomlkit
 
 from ..domain.errors import Invalid
 from ..user.files import write_private
+from . import json_text
 
 
 class SettingsFile:
@@ -17,7 +17,8 @@ class SettingsFile:
         self.path, self.is_toml = path, path.suffix == ".toml"
         data = path.read_bytes() if path.exists() else b""
         try:
-            document = tomlkit.parse(data.decode("utf-8-sig")) if self.is_toml else json.loads(data.strip() or "{}")
+            self._given = data.decode("utf-8-sig").strip() or ("" if self.is_toml else "{}")
+            document = tomlkit.parse(f"{self._given}\n") if self.is_toml else json_text.parse(self._given)
             if not isinstance(document, dict):
                 raise ValueError("it is not an object")
         except (ValueError, RecursionError, tomlkit.exceptions.TOMLKitError) as error:
@@ -37,7 +38,7 @@ class SettingsFile:
     def save(self) -> None:
         """A file that held nothing but our entries is removed, unless it is a link into the user's dotfiles."""
         text, real = self._text(), self.path.resolve()
-        if text in ("", "{}") and not self.path.is_symlink():
+        if "".join(text.split()) in ("", "{}") and not self.path.is_symlink():
             real.unlink()
         else:
             mode = real.stat().st_mode & 0o777 if real.exists() else 0o600
@@ -45,8 +46,8 @@ class SettingsFile:
 
     def _text(self) -> str:
         if not self.is_toml:
-            return json.dumps(self.document, indent=2, ensure_ascii=False)
-        text = tomlkit.dumps(self.document).rstrip()
+            return json_text.changed(self._given, self.document)
+        text = tomlkit.dumps(self.document).strip()
         # A table that is added among dotted keys takes in the keys after it.
         if tomlkit.parse(text).unwrap() != self.document.unwrap():
             raise self._refusal("names its servers by dotted keys. Write them as tables")

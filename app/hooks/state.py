@@ -1,4 +1,4 @@
-"""What hooks keep between runs: where each conversation stands, and how they last ended. It holds nothing that was said."""
+"""What hooks keep between runs: where each conversation stands, and how they last ended. None of it is text."""
 
 import hashlib
 import mmap

@@ -4,16 +4,19 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 from ..api.schemas import MAX_BODY
 from ..bootstrap import run_background
-from ..embedding.model import Model
+from ..client.callers import Caller, Local
+from ..operations import Operation
 from ..service import OpenMemory
 from .protocol import McpSession, encode, refusal
+from .tools import Call
 
-_IDLE_SECONDS = 180.0
-_IDLE_CPU_SECONDS = 0.005  # less than any call takes
+IDLE_SECONDS = 150.0
 
 
 def run(session: McpSession, local: OpenMemory | None = None) -> None:
@@ -23,7 +26,6 @@ def run(session: McpSession, local: OpenMemory | None = None) -> None:
         os.dup2(2, 1)
         if local:
             run_background(local.service, local.name)
-            threading.Thread(target=_unload_when_idle, args=[local.service.model], daemon=True).start()
         while line := sys.stdin.buffer.readline(MAX_BODY + 1):
             if len(line) > MAX_BODY:
                 while line and not line.endswith(b"\n"):
@@ -36,10 +38,20 @@ def run(session: McpSession, local: OpenMemory | None = None) -> None:
                 out.flush()
 
 
-def _unload_when_idle(model: Model) -> None:
-    """People leave many agents open. Processor time shows work of any kind: tools, hooks and making vectors."""
-    while True:
-        before = time.process_time()
-        time.sleep(_IDLE_SECONDS)
-        if model.is_ready and time.process_time() - before < _IDLE_CPU_SECONDS:
-            model.unload()
+def unloading_when_idle(caller: Caller) -> Call:
+    """The caller's `call`. A few minutes after the last, the model's memory is given back."""
+    was_used = threading.Event()
+
+    def call(operation: Operation[Any], fields: Mapping[str, Any]) -> Any:
+        was_used.set()
+        return caller.call(operation, fields)
+
+    def watch() -> None:
+        while isinstance(caller, Local):
+            was_used.clear()
+            time.sleep(IDLE_SECONDS)
+            if not was_used.is_set() and caller.memory.service.model.is_ready:
+                caller.memory.service.model.unload()
+
+    threading.Thread(target=watch, daemon=True).start()
+    return call

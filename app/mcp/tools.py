@@ -38,7 +38,9 @@ _DESCRIBED = {
     "about": _of("string", "A plan's day, YYYY-MM-DD."),
 }
 _ALL_PROJECTS = {"all_projects": _of("boolean", "Look beyond this project.")}
-_SCOPE = {"scope": _of("string", "`person` if it holds in every project. Default: project.", enum=["project", "person"])}
+_SCOPE = {
+    "scope": _of("string", "`person` if it holds in every project. Default: project.", enum=["project", "person"])
+}
 
 
 @dataclass(frozen=True)

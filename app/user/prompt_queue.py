@@ -7,14 +7,14 @@ time of its prompt, so a prompt's files and its reply's sort together. Whoever w
 import fcntl
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..config import DEFAULT_NOTEBOOK
 from ..domain.errors import BadSetting
-from ..domain.exchange import FORGOTTEN
+from ..domain.exchange import FORGOTTEN, Exchange, conversation_id
 from .files import folder, open_private
 from .place import recorded
 
@@ -92,6 +92,12 @@ def drop(is_forgotten: Callable[[str, str], bool]) -> None:
             with suppress(FileNotFoundError), path.open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
                 _delete([path.name[:_TIME_DIGITS]])
+
+
+def drop_conversations(ids: Collection[str], exchanges: Iterable[Exchange]) -> None:
+    """For forgetting conversations by their ids, and exchanges. A long prompt is cut in two ways, which start alike."""
+    prompts = {(exchange.source, exchange.prompt[:200]) for exchange in exchanges}
+    drop(lambda source, text: conversation_id(source) in ids or (source, text.strip()[:200]) in prompts)
 
 
 def clear(notebook: str) -> None:
