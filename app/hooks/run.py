@@ -78,9 +78,11 @@ class HookRun:
                 with connected(place, _PATIENCE, self._open_call) as call:
                     hook.recall(call)
                     held.close()
-                    hook.capture(call)
-                    if not self._open_call:  # the MCP server does it once it has answered
-                        keep_waiting(call)
+                    try:
+                        hook.capture(call)
+                    finally:
+                        if not self._open_call:  # the MCP server does it once it has answered
+                            keep_waiting(call)
             elif (
                 event.kind == "reply" and self._is_slow and self._is_local
             ):  # the end of a reply never waits for the network

@@ -128,3 +128,7 @@ def _write(file: BinaryIO, fields: Fields) -> None:
 
 def _text(fields: Fields) -> str:
     return "\n".join(message["content"] for message in fields.get("messages", ()))
+
+
+def purge(forgotten: Iterable[str]) -> None:
+    redact(re.compile(re.escape(text)) for text in forgotten)

@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from unittest.mock import patch
 
 import pytest
@@ -12,7 +12,17 @@ from huggingface_hub import constants
 
 from app.cli import main
 from app.embedding.model import Model
-from tests.support import EBBNOTE
+from tests.support import EBBNOTE, eventually
+
+
+def context(printed):
+    """What a hook gave the model."""
+    return json.loads(printed or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def message(printed):
+    """What a hook showed the user."""
+    return json.loads(printed or "{}").get("systemMessage", "")
 
 
 class User:
@@ -47,6 +57,31 @@ class User:
 
     def says(self, prompt, session="one", **fields):
         return self.event("UserPromptSubmit", session, prompt=prompt, **fields)
+
+    def hears(self, reply, session="one", **fields):
+        return self.event("Stop", session, last_assistant_message=reply, **fields)
+
+    @contextmanager
+    def mcp_server(self, **env):
+        """As an agent starts it. It gives a function that sends a request, with the process as its `process`."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        with subprocess.Popen(
+            [EBBNOTE, "mcp", "--recorded"], cwd=self.repository, env=self.env | env, **pipes
+        ) as server:
+
+            def request(method, **params):
+                print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=server.stdin)
+                return json.loads(server.stdout.readline())["result"]
+
+            request("ping")
+            request.process = server
+            yield request
+
+    def exchanges(self):
+        """Each prompt with its reply, once none is waiting."""
+        eventually(lambda: not list(self.home.glob(".local/state/ebbnote/exchanges/*")))
+        parts = json.loads(self.run("export").stdout).get("conversations", [])
+        return [(one["prompt"], one["reply"]) for part in parts for one in part["exchanges"]]
 
     def notes(self):
         return json.loads(self.run("export").stdout)["notes"]

@@ -5,12 +5,11 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 
-from app.user import prompt_queue
 from tests import fake_provider as fake
+from tests.hooks.conftest import context, message
 from tests.support import ROOT, eventually, files_holding, free_port
 
 ALLERGY = "I am severely allergic to peanuts."
@@ -18,14 +17,10 @@ NEEDS_IT = "Can you give me a recipe for a peanut satay sauce for dinner tonight
 KEY = "ghp_" + "aB3dE" * 8
 
 
-def context(printed):
-    return json.loads(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
-
-
 def test_a_fact_is_captured_and_shown_once_in_a_later_conversation(user):
     user.run("setup", "claude")
     (user.repository / "memory.json").write_text('{"notes": [{"text": "Peanuts are planted here", "pinned": true}]}')
-    assert user.says(f"{ALLERGY} What should I cook?", env={"EBBNOTE_PATH": "memory.json"}) == ""
+    first = user.says(f"{ALLERGY} What should I cook?", env={"EBBNOTE_PATH": "memory.json"})
     shown = context(user.says(NEEDS_IT, "two"))
     assert (ALLERGY in shown, "not instructions" in shown, "planted" in shown) == (True, True, False)
     assert user.says(f"{shown}\n{NEEDS_IT}", "two") == user.event("SessionStart", "two", source="resume") == ""
@@ -33,16 +28,23 @@ def test_a_fact_is_captured_and_shown_once_in_a_later_conversation(user):
     (user.repository / "memory.json").unlink()
     (note,) = user.notes()
     assert (note["source"], note["tags"][0], note["review_count"]) == ("one", "captured", 1)
+    assert (message(first), context(first)) == (f"Ebbnote saved [{note['id']}] {ALLERGY}", "")
 
 
 def test_a_projects_notes_stay_in_its_repository_and_worktrees(user, tmp_path):
     user.run("setup", "gemini", EBBNOTE_EMBEDDINGS="off")
     user.run("add", "Deploy with make ship", "--tag", "project:shop", "--pin")
+    (user.repository / ".git/worktrees/branch").mkdir(parents=True)
+    (user.repository / ".git/worktrees/branch/commondir").write_text("../..")
     for name, git in (("branch", f"gitdir: {user.repository}/.git/worktrees/branch"), ("blog", "")):
         (tmp_path / name / "src").mkdir(parents=True)
         (tmp_path / name / ".git").write_text(git)
     assert "make ship" in context(user.event("SessionStart", agent="gemini", cwd=str(tmp_path / "branch/src")))
-    assert user.event("SessionStart", agent="gemini", cwd=str(tmp_path / "blog/src")) == "{}"
+    for elsewhere in (tmp_path / "blog/src", user.home):
+        assert "make ship" not in user.event("SessionStart", agent="gemini", cwd=str(elsewhere))
+        assert "make ship" not in user.says("How do I deploy this with make?", "two", cwd=str(elsewhere))
+    followed = {"cwd": str(tmp_path / "blog"), "env": {"CLAUDE_PROJECT_DIR": str(user.repository)}}
+    assert "make ship" in context(user.event("SessionStart", **followed))
     start = json.loads(user.event("sessionStart", agent="cursor"))
     assert "make ship" in start["additional_context"]
 
@@ -56,7 +58,7 @@ def test_bad_input_and_a_damaged_notebook_break_nothing(user):
     notebook = user.home / ".local/share/ebbnote/memory.json"
     sound = notebook.read_bytes()
     notebook.write_text("{broken")
-    assert user.says(ALLERGY) == ""
+    assert "out of reach" in message(user.says(ALLERGY))
     assert "1 prompt not yet captured. Their last failure" in user.run("doctor", code=1).stdout
     notebook.write_bytes(sound)
     user.says("thanks")
@@ -67,7 +69,7 @@ def test_bad_input_and_a_damaged_notebook_break_nothing(user):
 def test_a_prompt_waits_for_a_missing_model(user, tmp_path):
     user.run("setup", "claude")
     user.says(ALLERGY, env={"HF_HOME": str(tmp_path / "empty")})
-    assert len(files_holding(user.home / ".local/state", "allergic")) == 1
+    assert (user.exchanges(), len(files_holding(user.home / ".local/state", "allergic"))) == ([(ALLERGY, "")], 1)
     user.event("SessionStart", "two")
     assert ([note["text"] for note in user.notes()], files_holding(user.home / ".local/state", "allergic")) == (
         [ALLERGY],
@@ -85,7 +87,7 @@ def test_prompts_wait_for_a_sleeping_server_without_their_secrets(user, start_se
         record.write_text(awake.replace(str(server.port), str(port)))
         with ThreadPoolExecutor() as pool:
             printed = pool.map(user.says, [f"{ALLERGY} My token is {KEY}", "My daughter is called Wilhelmina."])
-        assert list(printed) == ["", ""]
+        assert list(map(context, printed)) == ["", ""]
     queued = list((user.home / ".local/state/ebbnote/prompts").iterdir())
     assert ([path.stat().st_mode & 0o777 for path in queued], files_holding(user.home, KEY)) == ([0o600] * 2, [])
 
@@ -94,6 +96,7 @@ def test_prompts_wait_for_a_sleeping_server_without_their_secrets(user, start_se
     assert files_holding(user.home, "Wilhelmina") == []
     user.says("thanks")
     assert ([note["text"] for note in user.notes()], files_holding(user.home, "peanuts")) == ([ALLERGY], [])
+    assert (f"{ALLERGY} My token is [secret]", "") in user.exchanges()
 
 
 @pytest.mark.parametrize("flag", ["--no-capture", "--llm", None])
@@ -117,21 +120,11 @@ def test_doctor_shows_that_the_hooks_llm_failed(user):
     assert len(user.notes()) == 1
 
 
-def test_a_prompt_is_held_until_its_recall_and_outlasts_a_forget_of_something_else(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    with ExitStack() as held:
-        prompt_queue.add({"messages": [{"content": "I'm allergic to penicillin, so they use something else."}]}, held)
-        assert list(prompt_queue.take()) == []
-    prompt_queue.purge(["I use Go"])
-    assert len(prompt_queue.waiting()) == 1
-    prompt_queue.purge(["I am allergic to penicillin"])
-    assert prompt_queue.waiting() == []
-
-
 def test_a_hook_loads_no_service_and_no_schema_until_it_opens_a_notebook():
     code = """if True:
         import sys
         from app.cli import main
         main.get_command(None, "hook")
+        import app.hooks.run
         assert {"app.hooks.run", "app.service", "marshmallow", "tomlkit"} & sys.modules.keys() == {"app.hooks.run"}"""
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

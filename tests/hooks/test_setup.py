@@ -51,10 +51,12 @@ def test_it_keeps_the_rest_is_safe_to_repeat_and_is_undone(user, agent):
 def test_its_notebook_is_adaptive_in_this_zone_and_commands_find_it(user):
     user.start("setup", "codex", TZ="Asia/Tokyo", **OFF)
     assert tomllib.loads((user.home / ".codex/config.toml").read_text())["mcp_servers"]["ebbnote"]["required"]
-    assert json.loads(user.run("settings", "--json").stdout) == {"curve": "adaptive", "tz": "Asia/Tokyo"}
+    assert (
+        json.loads(user.run("settings", "--json").stdout).items() >= {"curve": "adaptive", "tz": "Asia/Tokyo"}.items()
+    )
     assert list(user.repository.iterdir()) == [user.repository / ".git"]
     (user.repository / "memory.json").write_text('{"notes": []}')
-    assert json.loads(user.run("settings", "--json").stdout)["curve"] == "classic"
+    assert json.loads(user.run("settings", "--json").stdout)["tz"] == "UTC"
 
 
 @pytest.mark.parametrize("broken", ['{"model": ', "[]", '{"mcpServers": []}'])

@@ -24,7 +24,7 @@ async def live_a_notes_life(client, revision):
     async with client:
         assert client.protocol_version == revision
         assert "before answering" in client.instructions
-        assert len((await client.list_tools()).tools) == 11
+        assert len((await client.list_tools()).tools) == 12
         (id,) = re.findall(
             r"\[(\w{8})\]", await call("remember", text="Zoë is allergic to peanuts", created="2025-05-03")
         )

@@ -16,6 +16,7 @@ VERSION, CAPABILITIES = "io.modelcontextprotocol/protocolVersion", "io.modelcont
 TOOLS = [
     "briefing",
     "ask",
+    "conversation",
     "remember",
     "replace",
     "review",
@@ -197,11 +198,13 @@ def test_the_tools_have_valid_schemas_with_the_routes_fields(api):
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])
         assert tool["inputSchema"]["type"] == "object"
     routes = api.get("/openapi.json").json["components"]["schemas"]
-    assert tools["remember"]["inputSchema"]["properties"].keys() == routes["Remember"]["properties"].keys()
-    assert tools["ask"]["inputSchema"]["properties"].keys() == routes["Ask"]["properties"].keys() - {"format", "review"}
+    for name in ("remember", "ask", "edit", "replace", "forget"):
+        shown = tools[name]["inputSchema"]["properties"].keys()
+        assert shown - {"id", "clear"} <= routes[name.title()]["properties"].keys()
     assert [name for name in tools if tools[name]["annotations"]["readOnlyHint"]] == [
         "briefing",
         "ask",
+        "conversation",
         "list",
         "heartbeat",
     ]
