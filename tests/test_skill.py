@@ -47,7 +47,7 @@ def test_the_skills_commands_run_in_order(tmp_path):
     id = re.search(r"\[(\w+)\]", run([EBBNOTE, "add", "Staging uses port 5432"], env))[1]
     script = "".join(block for block in blocks(SKILL, "sh") if block.startswith("ebbnote"))
     output = run(["sh", "-ec", re.sub(r"\bID\b", id, script)], env)
-    assert "\nHEARTBEAT_OK\n" in output
+    assert "\n1 note may no longer be true: replace or review?\n" in output
     assert "Maya's rule: never run `make deploy` when $REGION is unset" in output
     assert [note["text"].strip() for note in json.loads(run([EBBNOTE, "export"], env))["notes"]] == [
         "Staging Postgres listens on port 6543",

@@ -1,6 +1,7 @@
 """What the commands share: their options, the service, and the way a reply is shown."""
 
 import functools
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from ..operations import Operation
 from ..service import OpenMemory
 from ..store.file import FileStore
 from ..user.place import Place, for_command
+from ..user.projects import project_of
 from . import terminal
 
 R = TypeVar("R")
@@ -118,6 +120,8 @@ def command(
             given = {key: value for key, value in options.items() if value is not None and value != ()}
             for key in given.keys() & {"tag", "tags", "exclude"}:  # each use of such an option may hold several values
                 given[key] = ",".join(given[key])
+            if given.get("project") == ".":
+                given["project"] = _this_project()
             with terminal.quiet():
                 function(Run(click.get_current_context(), notebook, as_json), **given)
 
@@ -133,6 +137,12 @@ def command(
         return made
 
     return decorate
+
+
+def _this_project() -> str:
+    if project := project_of(os.getcwd()):
+        return project
+    raise click.UsageError("This folder is in no project. Give --project a name, or leave it out.")
 
 
 def _option(key: str, flag: str, field: fields.Field[Any]) -> click.Option:

@@ -190,6 +190,27 @@ def test_a_table_fits_the_terminal_and_a_pipe_gets_whole_texts(ebbnote, add):
     assert all(text in ebbnote("status").stdout for text in texts)
 
 
+def test_a_dot_is_the_project_that_one_is_in(ebbnote, reply, tmp_path, monkeypatch):
+    monkeypatch.setenv("EBBNOTE_PATH", str(tmp_path / "memory.json"))
+    for name in ("shop", "blog"):
+        subprocess.run(["git", "init", "-q", tmp_path / name], check=True)
+    monkeypatch.chdir(tmp_path / "shop")
+    ebbnote("add", "Use pnpm, not npm", "--project", ".")
+    assert reply("status", "--project", ".")["total"] == 1
+    monkeypatch.chdir(tmp_path / "blog")
+    assert reply("status", "--project", ".")["total"] == 0
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert "no project" in ebbnote("add", "Tea", "--project", ".", code=2).stderr
+
+
+def test_conversation_days_can_be_set_and_cleared(ebbnote, reply):
+    assert reply("settings", "--conversation-days", "30")["conversation_days"] == 30
+    assert "conversation_days: 30" in ebbnote("settings").stdout
+    ebbnote("settings", "--conversation-days", "0", code=1)
+    assert reply("settings", "--conversation-days", "forever")["conversation_days"] is None
+
+
 def test_a_table_shows_the_stability_on_the_curve_in_force(ebbnote, add):
     add("I am allergic to peanuts", "--kind", "lasting")
     assert " 180.0d " in ebbnote("status").stdout
