@@ -12,7 +12,6 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
-from queue import SimpleQueue
 from typing import Any
 
 from gunicorn.http.errors import LimitRequestHeaders, ParseException
@@ -25,11 +24,11 @@ _JUST_ARRIVED = 0.2  # seconds, in which a connection's request may not have bee
 _PIECE = 2**14  # what a stalled connection keeps in memory
 _MOST_HEADER_BYTES = 2**15
 _MOST_DISCARDED = 64 * 2**20
-_MANY_THREADS, _SPARE_THREADS = 64, 8
+_MANY_THREADS = 64
 _waking = threading.Lock()
 
 
-class _Reader(SocketUnreader):  # type: ignore[misc]
+class _BoundedReader(SocketUnreader):  # type: ignore[misc]
     """gunicorn bounds each header, but would keep 800 KB of them for every connection."""
 
     max_body_chunk = _PIECE
@@ -54,25 +53,14 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def init_process(self) -> None:
         self._idle_since: dict[Any, float] = {}  # the connections with no request under way, oldest first
         self._busy: set[Any] = set()  # the others
-        self._spare: list[SimpleQueue[Any]] = []  # the inboxes of threads that wait for a connection
         super().init_process()
 
     def enqueue_req(self, conn: Any) -> None:
         self._idle_since[conn] = time.monotonic()
-        if self._spare:
-            self._spare.pop().put(conn)
-            return
         try:
-            threading.Thread(target=self._work, args=[conn], daemon=True).start()
+            threading.Thread(target=self._serve, args=[conn], daemon=True).start()
         except RuntimeError:  # the system allows no more threads
             self._finish(conn)
-
-    def _work(self, conn: Any) -> None:
-        inbox: SimpleQueue[Any] = SimpleQueue()
-        self._serve(conn)
-        while len(self._spare) < _SPARE_THREADS:
-            self._spare.append(inbox)
-            self._serve(inbox.get())
 
     def _serve(self, conn: Any) -> None:
         try:
@@ -80,7 +68,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
                 for option, seconds in _SILENCE.items():  # the kernel's timeouts cost no system call at each read
                     conn.sock.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", seconds, 0))
                 conn.init()
-                conn.parser.unreader = _Reader(conn.sock)
+                conn.parser.unreader = _BoundedReader(conn.sock)
                 while self.handle(conn):
                     pass
                 # Closing with bytes unread would reset the connection, and the client might lose the reply.

@@ -115,7 +115,7 @@ class Notebook(Reader, Protocol):
         """Warnings that name the files in which text that was not theirs has these forgotten notes' words."""
 
     def warnings(self) -> list[str]:
-        """What the user should know of the notebook's state, such as notes that vanished from its file."""
+        """What earlier calls found that the user should know, such as notes that vanished from the file."""
 
 
 class Store(Protocol):

@@ -50,7 +50,8 @@ class FileStore:
                 open_files = partial(Writer, *self.paths(name), self._model, self._defaults, compact_soon)
                 self._open[name] = FileNotebook(Replica(open_files))
             self._open.move_to_end(name)
-            self._make_room()
+            if len(self._open) > 2:
+                self._make_room()
             return self._open[name]
 
     def paths(self, name: str) -> tuple[Path, Path]:

@@ -39,7 +39,6 @@ class Replica:
         self._read_unlocked = False
 
     def warnings(self) -> list[str]:
-        self._refresh()
         with disk.explained(self.files.path):
             # The disk may be well again. A write that is under way tries to save these notes itself.
             if self.files.vanished.unsaved and self._writing_thread is None:
