@@ -12,17 +12,19 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from app.domain.curve import NotebookSettings
 from app.store.file import compactor
-from tests.support import Clock
+from tests.support import Clock, files_holding
 
 NOTEBOOKS = ("default", "Default")
 WORDS = ("wombat", "quokka", "numbat", "dingo", "galah", "bilby")
 # Each pair's second is likely to put its first in doubt.
 UPDATES = [("I live in Oslo", "I live in Bergen now"), ("My rent is 900 euros", "My rent is now 950 euros")]
 FACTS = ("I am allergic to peanuts.", "My sister lives in Lisbon.")
-FIRST_SETTINGS = {"curve": NotebookSettings().curve, "tz": "UTC", "conversation_days": None}
+FIRST_SETTINGS = {"curve": "adaptive", "tz": "UTC", "conversation_days": None}
+PROJECT_OF = {"one": "shop", "two": "blog", "three": None}  # by source
 
+sources = st.sampled_from(list(PROJECT_OF))
+projects = st.sampled_from(list(PROJECT_OF.values()))
 handles = st.integers(0, 1)
 words = st.sampled_from(WORDS)
 # A place among all ids that the test has seen, so that some are forgotten, and some belong to the other notebook.
@@ -45,18 +47,25 @@ def written(moment):
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def projects_of(note):
+    return {tag.removeprefix("project:") for tag in note["tags"] if tag.startswith("project:")}
+
+
 class Machine(RuleBasedStateMachine):
-    def __init__(self, open_api, clock):
+    def __init__(self, open_api, clock, folder):
         super().__init__()
-        self.open_api, self.clock = open_api, clock
+        self.open_api, self.clock, self.folder = open_api, clock, folder
         clock.now = Clock().now
         self.apis = [open_api(), open_api()]
         self.models = {name: {} for name in NOTEBOOKS}
         self.settings = {name: dict(FIRST_SETTINGS) for name in NOTEBOOKS}
         self.captured = {}  # the id for each notebook, source and fact
         self.exported = {}  # by id: for what is inferred, which the model does not foretell
+        self.exchanges = {}  # as stored, by prompt
         self.name = NOTEBOOKS[0]
         self.ids = ["nosuchid"]
+        self.said = {name: [] for name in NOTEBOOKS}  # every exchange in order, the forgotten ones too
+        self.forgotten_captures = set()  # their keys in `captured`
 
     def teardown(self):
         for name in NOTEBOOKS:
@@ -94,6 +103,11 @@ class Machine(RuleBasedStateMachine):
                 days = min(days, (local - datetime.fromisoformat(about) - timedelta(days=1)) / timedelta(days=1))
         return 0 if note["pinned"] else max(days, 0) / (note["stability"] * gain)
 
+    def is_coming(self, note):
+        kind, about = map(self.exported[note["id"]].get, ("kind", "about"))
+        today = self.now.astimezone(ZoneInfo(self.settings[self.name]["tz"])).date()
+        return kind == "plan" and about and about >= str(today)
+
     def band(self, note):
         strength = math.exp(-self.decay(note))
         return "active" if strength >= 0.7 else "decaying" if strength >= 0.3 else "fading"
@@ -120,6 +134,14 @@ class Machine(RuleBasedStateMachine):
             self.strengthen(note, at)
         note |= {name: max(at, note[name]) for name in ("last_stated", "last_reviewed")}
 
+    def succeed(self, old, new, shown):
+        """The successor takes over the pin and the projects. What else it takes is not foretold here."""
+        if old["replaced_by"] != new["id"]:
+            assert projects_of(shown) == projects_of(old) | projects_of(new)
+            new |= {name: shown[name] for name in ("tags", "score", "category")}
+            new["pinned"] |= old["pinned"]
+        old |= {"archived": True, "replaced_by": new["id"]}
+
     def add(self, id, text, at):
         self.ids.append(id)
         note = self.notes[id] = {"id": id, "text": text, "original": None, "tags": [], "score": 0.5, "metadata": {}}
@@ -134,10 +156,12 @@ class Machine(RuleBasedStateMachine):
         fields=described,
         days_ago=st.sampled_from([0, 0, 1, 40]),
         replaces=st.none() | places,
+        project=projects,
     )
-    def remember(self, handle, word, shape, fields, days_ago, replaces):
+    def remember(self, handle, word, shape, fields, days_ago, replaces, project=None):
         at = written(self.clock.now - timedelta(days=days_ago))
         body = {"text": shape(word), "distill": False, **fields} | ({"created": at} if days_ago else {})
+        body |= {"project": project} if project else {}
         note, old = self.repeat_of(word, fields, at), None
         if replaces is not None:
             body["replaces"] = self.id_at(replaces)
@@ -146,13 +170,18 @@ class Machine(RuleBasedStateMachine):
                 self.call(handle, "POST", "/remember", 409 if old else 404, json=body)
                 return
         reply = self.call(handle, "POST", "/remember", 200 if note else 201, json=body)
+        # A note of no project shows in all of them, and a repeat must not hide it.
+        gains_project = project and (not note or projects_of(note))
         if note:
             self.state_again(note, at)
         else:
             note = self.add(reply["note"]["id"], body["text"], at)
-        note |= fields
+        note |= fields | {"tags": list(dict.fromkeys(note["tags"] + fields.get("tags", [])))}
+        if gains_project and project not in projects_of(note):
+            note["tags"].insert(0, f"project:{project}")
         if old:
-            old |= {"archived": True, "replaced_by": note["id"]}
+            self.succeed(old, note, reply["note"])
+            note["pinned"] = fields.get("pinned", note["pinned"])
         assert reply["note"] | note == reply["note"]
 
     @rule(handle=handles, told=st.lists(words, min_size=2, max_size=4))
@@ -170,6 +199,9 @@ class Machine(RuleBasedStateMachine):
         body = {"messages": [{"role": "user", "content": fact}], "source": source, "dry_run": dry_run}
         reply = self.call(handle, "POST", "/capture", json=body)
         key, at = (self.name, source, fact), written(self.now)
+        if key in self.forgotten_captures and self.captured[key] not in self.notes:
+            assert reply["notes"] == reply["repeated"] == []
+            return
         known, repeat = self.notes.get(self.captured.get(key)), self.repeat_of(fact, {}, at)
         assert [note["id"] for note in reply["repeated"]] == [note["id"] for note in (known, repeat) if note][:1]
         assert len(reply["notes"]) == (not (known or repeat))
@@ -189,9 +221,9 @@ class Machine(RuleBasedStateMachine):
         old, new = self.notes.get(old_id), self.notes.get(new_id)
         is_refused = old and new and (old is new or new["archived"] or old["replaced_by"] not in (None, new_id))
         status = 404 if not (old and new) else 409 if is_refused else 200
-        self.call(handle, "POST", "/replace", status, json={"old": old_id, "new": new_id})
+        reply = self.call(handle, "POST", "/replace", status, json={"old": old_id, "new": new_id})
         if status == 200:
-            old |= {"archived": True, "replaced_by": new_id}
+            self.succeed(old, new, reply["note"])
 
     @rule(handle=handles, both_hold=st.booleans())
     def settle_a_doubt(self, handle, both_hold):
@@ -217,7 +249,7 @@ class Machine(RuleBasedStateMachine):
             if word not in (None, note["text"]):
                 note["last_stated"] = max(note["last_stated"], written(self.now))
                 if "tags" in self.exported[id]["inferred"]:  # they came from the old text
-                    note["tags"] = [tag for tag in note["tags"] if tag == "captured"]
+                    note["tags"] = [tag for tag in note["tags"] if tag.startswith(("captured", "project:"))]
             note |= fields
 
     @rule(handle=handles, verb=st.sampled_from(["review", "archive", "forget"]), at=st.lists(places, max_size=3))
@@ -233,10 +265,59 @@ class Machine(RuleBasedStateMachine):
             elif verb == "archive":
                 self.notes[id]["archived"] = True
             else:
-                heir = self.notes.pop(id)["replaced_by"]
-                for note in self.notes.values():
-                    if note["replaced_by"] == id:
-                        note["replaced_by"] = None if heir == note["id"] else heir
+                self.forget_note(id)
+
+    def forget_note(self, id):
+        heir = self.notes.pop(id)["replaced_by"]
+        self.forgotten_captures |= {key for key, known in self.captured.items() if (key[0], known) == (self.name, id)}
+        for note in self.notes.values():
+            if note["replaced_by"] == id:
+                note["replaced_by"] = None if heir == note["id"] else heir
+
+    def kept(self, **fields):
+        return [one for one in self.said[self.name] if one["is_kept"] and one | fields == one]
+
+    def send(self, handle, source, exchanges):
+        texts = [(role, one[part]) for one in exchanges for role, part in (("user", "prompt"), ("assistant", "reply"))]
+        body = {"messages": [{"role": role, "content": text} for role, text in texts if text], "source": source}
+        body |= {"project": PROJECT_OF[source]} if PROJECT_OF[source] else {}
+        return self.call(handle, "POST", "/conversations", json=body)["added"]
+
+    @rule(handle=handles, source=sources, word=words, is_answered=st.booleans(), sends_all=st.booleans())
+    def say(self, handle, source, word, is_answered, sends_all):
+        prompt = f"Where was the {word} on day {len(self.said[self.name])} of {NOTEBOOKS.index(self.name)}?"
+        new = {"source": source, "prompt": prompt, "reply": "", "is_kept": True}
+        self.said[self.name].append(new)
+        earlier = [one for one in self.said[self.name] if one["source"] == source]
+        assert self.send(handle, source, earlier if sends_all else [new]) == 1
+        if is_answered:
+            new["reply"] = f"It was beside a {WORDS[len(earlier) % len(WORDS)]}, I think."
+            assert self.send(1 - handle, source, earlier if sends_all else [new]) == 1
+
+    @precondition(lambda self: self.kept())
+    @rule(handle=handles, place=places, is_whole=st.booleans())
+    def forget_what_was_said(self, handle, place, is_whole):
+        one = self.kept()[place % len(self.kept())]
+        stored = self.exchanges[one["prompt"]]
+        self.call(handle, "POST", "/forget", json={"ids": [stored["conversation" if is_whole else "id"]]})
+        self.forget_exchanges(self.kept(source=one["source"]) if is_whole else [one])
+
+    def forget_exchanges(self, exchanges):
+        for one in exchanges:
+            one["is_kept"] = False
+            assert files_holding(self.folder, one["prompt"]) == []
+
+    @rule(handle=handles, word=words, apply=st.booleans())
+    def forget_mentions(self, handle, word, apply):
+        reply = self.call(handle, "POST", "/forget", json={"mentioning": word.upper(), "apply": apply})
+        ids = [id for id, note in self.notes.items() if word in f"{note['text']} {note['tags']}".lower()]
+        exchanges = [one for one in self.kept() if word in one["prompt"] + one["reply"]]
+        assert [note["id"] for note in reply["notes"]] == ids
+        assert {one["prompt"] for one in reply["exchanges"]} == {one["prompt"] for one in exchanges}
+        if apply:
+            self.forget_exchanges(exchanges)
+            for id in ids:
+                self.forget_note(id)
 
     @rule(handle=handles, place=places)
     def restore(self, handle, place):
@@ -254,15 +335,19 @@ class Machine(RuleBasedStateMachine):
     def tidy(self, handle, days, apply):
         reply = self.call(handle, "POST", "/tidy", json={"days": days, "apply": apply})
         due = [n for n in self.live() if self.band(n) == "fading" and self.age(n) >= days and n["score"] <= 0.5]
-        due = [note for note in due if not self.is_adaptive() or self.exported[note["id"]]["kind"] != "lasting"]
+        due = [note for note in due if self.exported[note["id"]]["kind"] != "lasting" and not self.is_coming(note)]
         assert {note["id"] for note in reply["notes"]} == {note["id"] for note in due}
         for note in due:
             note["archived"] = apply
 
-    @rule(handle=handles, word=words)
-    def ask(self, handle, word):
-        found = self.call(handle, "GET", f"/ask?q={word}&top_k=100")["notes"]
-        live = {note["id"]: note for note in self.live()}
+    @rule(handle=handles, word=words, project=projects)
+    def ask(self, handle, word, project):
+        reply = self.call(handle, "GET", f"/ask?q={word}&top_k=100" + f"&project={project}" * bool(project))
+        shown = [one for one in self.kept() if project in (None, PROJECT_OF[one["source"]])]
+        assert {one["prompt"] for one in reply["exchanges"]} <= {one["prompt"] for one in shown}
+        assert reply["exchanges"] or not any(word in one["prompt"] for one in shown)
+        found = reply["notes"]
+        live = {note["id"]: note for note in self.live() if not project or project in (projects_of(note) or [project])}
         assert all(note | live[note["id"]] == note for note in found)
         assert {id for id, note in live.items() if word in note["text"].lower()} <= {note["id"] for note in found}
 
@@ -290,7 +375,7 @@ class Machine(RuleBasedStateMachine):
     @rule(handle=handles, comes_back=st.booleans())
     def delete_the_notebook(self, handle, comes_back):
         backup = self.call(handle, "GET", "/export")
-        assert self.call(handle, "DELETE", f"/notebooks/{self.name}") == {"deleted": len(self.notes)}
+        assert self.call(handle, "DELETE", f"/notebooks/{self.name}")["deleted"] == len(self.notes)
         if comes_back:
             imported = [self.call(handle, "POST", "/import", json=backup)["imported"] for handle in (0, 1)]
             assert imported == [len(self.notes), 0]
@@ -298,6 +383,9 @@ class Machine(RuleBasedStateMachine):
             self.apis[handle].service.backfill.finish(self.name)
         else:
             self.notes.clear()
+            self.forget_exchanges(self.kept())
+            self.said[self.name].clear()
+            self.forgotten_captures = {key for key in self.forgotten_captures if key[0] != self.name}
             self.settings[self.name] = dict(FIRST_SETTINGS)
 
     @rule()
@@ -327,7 +415,15 @@ class Machine(RuleBasedStateMachine):
         assert self.call(handle, "GET", "/settings") == self.settings[self.name]
         stats = self.call(handle, "GET", "/stats")
         live = len(self.live())
-        assert (stats["notes"], stats["archived"], stats["pending"]) == (live, len(self.notes) - live, 0)
+        assert (stats["notes"], stats["archived"]) == (live, len(self.notes) - live)
+        assert stats["pending"] <= stats["exchanges"] == len(self.kept())
+        self.exchanges = {}
+        for conversation in self.call(handle, "GET", "/conversations")["conversations"]:
+            source = conversation["source"]
+            stored = self.call(handle, "GET", f"/conversations/{conversation['id']}?limit=100")["exchanges"]
+            expected = [(one["prompt"], one["reply"], PROJECT_OF[source]) for one in self.kept(source=source)]
+            assert [(one["prompt"], one["reply"], one["project"]) for one in stored] == expected != []
+            self.exchanges |= {one["prompt"]: one for one in stored}
 
     @invariant()
     def the_first_service_agrees(self):
@@ -335,12 +431,12 @@ class Machine(RuleBasedStateMachine):
         self.compare(0)
 
 
-def test_both_stores_behave_as_the_model(open_api, clock, monkeypatch):
+def test_both_stores_behave_as_the_model(open_api, clock, tmp_path, monkeypatch):
     examples = int(os.environ.get("EBBNOTE_TEST_EXAMPLES", 0))
     monkeypatch.setattr(compactor, "DELAY", 0.05 if examples else 3600)  # a long run also races the compactor
 
     run_state_machine_as_test(
-        lambda: Machine(open_api, clock),
+        lambda: Machine(open_api, clock, tmp_path),
         settings=settings(
             max_examples=examples or 10,
             stateful_step_count=40,
