@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .note import MAX_PROJECT, MAX_SOURCE, clean_tags
 from .times import YEARS, whole_second
@@ -16,6 +17,7 @@ from .unicode import UNSTORABLE
 
 FORGOTTEN = "[forgotten]"
 MAX_TITLE = 200
+PROMPT_SHOWN = 200  # characters, in an answer
 ID_LENGTH = 11
 CONVERSATION_OR_EXCHANGE_ID = re.compile("[cx][a-z2-7]{10}")
 _LONGEST = 20_000  # characters. Only a backup that was edited holds a text of nearly this length.
@@ -106,6 +108,9 @@ class ExchangeFilter(Struct, frozen=True, kw_only=True):
     since: datetime | None = None
     until: datetime | None = None
     exclude: frozenset[str] = frozenset()  # ids of exchanges and of conversations
+
+    def within(self, since: datetime, until: datetime) -> "ExchangeFilter":
+        return replace(self, since=max(since, self.since or since), until=min(until, self.until or until))
 
     def matches(self, exchange: Exchange) -> bool:
         return (

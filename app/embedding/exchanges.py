@@ -1,7 +1,7 @@
 """An exchange's passages, and their vectors. Stored vectors go by these cuts, so they must not change."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ class ExchangePassage(NamedTuple):
 
 def passages(exchange: Exchange) -> list[ExchangePassage]:
     """None has both speakers, since a short prompt would be lost in its reply."""
-    prompt = [ExchangePassage("user", text) for text in _cut(exchange.prompt)]
+    prompt = [ExchangePassage("user", text) for text in list(_cut(exchange.prompt)) or [""]]
     return prompt + [ExchangePassage("assistant", text) for text in _cut(exchange.reply)]
 
 
@@ -38,8 +38,15 @@ def _cut(text: str) -> Iterator[str]:
 
 
 def meaning(embedder: Embedder, exchange: Exchange) -> Meaning:
-    vectors = b"".join(embedder.passage(passage.text).vector for passage in passages(exchange))
-    return Meaning(vectors, signs(directions(vectors, len(passages(exchange))).sum(axis=0)))
+    parts = passages(exchange)
+    vectors = b"".join(embedder.passage(part.text).vector for part in parts)
+    return Meaning(vectors, signs(overall(directions(vectors, len(parts)), parts)))
+
+
+def overall(rows: Floats, parts: Sequence[ExchangePassage]) -> Floats:
+    """The direction of a whole exchange, in which the prompt and the reply weigh the same."""
+    of_prompt = sum(part.said_by == "user" for part in parts)
+    return unit(unit(rows[:of_prompt].sum(axis=0)) + unit(rows[of_prompt:].sum(axis=0)))
 
 
 def directions(vectors: bytes, count: int) -> Floats:

@@ -16,25 +16,31 @@ _PAST_VERB = rf"(?:\w+[^e\W]ed|{_IRREGULAR})"
 
 # Each is looked for in a sentence that asks something.
 _PAST_QUESTIONS = [
-    rf"\b(?:did|didn'?t|have|haven'?t|had|were|weren'?t) {_WHO}\b",  # "how did we fix it?"
+    r"\b(?:did|have|had|were)(?:n'?t)? (?:we|i)\b|^\W*(?:was|were) there\b",  # "how did we fix it?"
     rf"\b{_QUESTION_WORD}\b.{{0,60}}\b(?:(?:did|was|were)(?:n'?t)?|[wc]ouldn'?t)\b",  # "why was it slow?"
     rf"\b{_WHO} (?:\w+ly |just |ever |first )?{_PAST_VERB}\b",  # "what's the helper we made?"
     r"\b(?:what|which \w+|who) (?:\w+ly )?(?:\w+[^e\W]ed|broke|made|went)\b",  # "what stopped the crash?"
-    rf"\b{_QUESTION_WORD}\b.{{0,40}}\b(?:do|don'?t|are|aren'?t) we\b",  # "why do we send them inline?"
+    rf"\b{_QUESTION_WORD}\b.{{0,40}}\b(?:do|don'?t|are|aren'?t) we\b(?! have| need| want)",  # "why do we use it?"
     rf"\b{_BEFORE}\b",
     r"\b(?:again|these days|in the end|originally|previously|earlier)\W*$",  # "which port was it again?"
 ]
+_QUESTION_START = r"what|which|why|how|who|(?:when|where) (?:did|was|were|do|does|is|are)|did|didn'?t|have we|was"
 _PAST_QUESTION = re.compile("|".join(_PAST_QUESTIONS))
-_QUESTION = re.compile(rf"\?\W*$|^\W*(?:(?:so|and|but|ok|okay|hey),? )?(?:{_QUESTION_WORD}|did|didn'?t|have we|was)\b")
+_QUESTION = re.compile(rf"\?\W*$|^\W*(?:(?:so|and|but|ok|okay|hey),? )?(?:{_QUESTION_START})\b")
 
 _REQUESTS_TO_RECALL = [
     r"\b(?:remind me (?:wh|how|of|about)|do you (?:remember|recall)|(?:remember|recall) (?:when|how|what|why|which))",
     rf"\b{_WHO} (?:already |previously )?{_PAST_VERB}\b.{{0,60}}\b{_BEFORE}\b",  # "the fix we found last week"
     rf"\b(?:like|as|from) {_BEFORE}\b|\b{_BEFORE},? {_WHO} {_PAST_VERB}\b",
-    r"\b(?:where we left off|we (?:discussed|talked about|decided|agreed|settled on|ended up))\b",
+    r"\b(?:where we left off|what we (?:discussed|talked about|decided|agreed|settled on|ended up))\b",
     r"\b(?:tell me|explain|find|check|look up) (?:again )?(?:how|why|what|where) (?:we|i) " + _PAST_VERB + r"\b",
 ]
 _REQUEST_TO_RECALL = re.compile("|".join(_REQUESTS_TO_RECALL))
+
+_ONE_QUESTION = re.compile(rf"\W*(?:{_QUESTION_WORD}|is|are|does)\b[^.!?\n]{{0,200}}\?\W*")
+_ASKS_FOR_ADVICE = re.compile(
+    r"\b(?:should|would|could|can|best|better|good|how (?:do i|to|about)|what about|this|these)\b"
+)
 
 _STILL_FAILING = re.compile(
     r"\b(?:still|same (?:error|problem|issue|thing|result)|nope|no (?:luck|change|difference|good)|try again"
@@ -54,6 +60,11 @@ def recalling_sentences(prompt: str) -> list[str]:
 
 def _recalls(sentence: str) -> bool:
     return bool(_REQUEST_TO_RECALL.search(sentence) or (_QUESTION.search(sentence) and _PAST_QUESTION.search(sentence)))
+
+
+def asks_how_things_stand(prompt: str) -> bool:
+    """As "Where does the app look for updates?" does. Earlier work may have settled that."""
+    return bool(_ONE_QUESTION.fullmatch(prompt.lower())) and not _ASKS_FOR_ADVICE.search(prompt.lower())
 
 
 def says_it_still_fails(prompt: str) -> bool:

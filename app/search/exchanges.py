@@ -7,34 +7,36 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from ..domain.exchange import Exchange, ExchangeFilter, StoredExchange
+from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter, StoredExchange
 from ..embedding.embedder import Embedder
-from ..embedding.exchanges import ExchangePassage, passages, signs
-from ..embedding.vectors import direction, unit
+from ..embedding.exchanges import ExchangePassage, directions, overall, passages, signs
+from ..embedding.vectors import direction
 from ..language.words import identifier_terms, terms, words
 from .earlier_work import error_lines, says_it_still_fails
 
-_BY_WORDS, _BY_MEANING = 12, 20  # candidates of each kind, beyond the number that is asked for
+_BY_WORDS, _BY_MEANING = 10, 20  # candidates of each kind, beyond the number that is asked for
 _MOST_TERMS = 32
 _MOST_HOLDERS = 2000  # of all the terms that look for candidates. The commoner terms only rank them.
 _USUAL_LENGTH, _SATURATION, _LENGTH_SHARE = 200, 1.2, 0.75  # BM25's average length in terms, k1 and b
-_LITERAL_WEIGHT = 0.5
-_RELEVANT, _SURELY_RELEVANT = 0.62, 0.75  # scores
-_RELEVANT_BY_WORDS, _SURELY_BY_WORDS = 0.45, 0.6  # shares of the question's weight, where there is no vector
-_SAME_PROBLEM = 0.9  # of the best score
+_TOGETHER_WEIGHT, _LITERAL_WEIGHT = 0.2, 0.5  # the cosines and BM25 each weigh 1
+_SAME_PROBLEM, _NEARLY_AS_GOOD = 0.9, 0.8  # shares of the best score
 _MOST_TRIES = 12
 _SHORTEST_ERROR = 3  # terms
+
+# The least scores. Nine in ten off-topic questions stay under the first, and nearly all answers pass it.
+RELEVANT = 0.75
+RELEVANT_UNASKED = 1.0  # for a prompt that asks about earlier work
+UNMISTAKABLE = 1.25  # for a prompt that may or may not
 
 # A file name, a flag, an identifier or a code: what must be found as it was typed.
 _LITERAL = re.compile(r"--?[a-z][\w-]+|[\w/-]*(?:\w[._/:]\w|[a-z][A-Z]|[A-Za-z]-?\d|[A-Z]{5})[\w./:-]*\w|\d{4,}")
 _QUOTED = re.compile(r"(?<!\w)[\"`“']([^\"`”\n]{4,200}?)[\"`”'](?!\w)")
-_ASKS_FOR_CAUSE_OR_CURE = re.compile(r"\b(?:how|why|fix\w*|caus\w+|solv\w+|reason|wrong)\b(?! did i\b)", re.IGNORECASE)
+_ASKS_FOR_CAUSE_OR_CURE = re.compile(
+    r"\b(?:how|why|fix\w*|caus\w+|solv\w+|stop\w+|reason|wrong|problem|issue|finally)\b(?! did i\b)", re.IGNORECASE
+)
 
 
 class ExchangeIndex(Protocol):
-    def counts(self) -> tuple[int, int]: ...
     def holder_counts(self, terms: Sequence[int]) -> dict[int, int]: ...
     def by_words(self, weights: Mapping[int, float], where: ExchangeFilter, limit: int) -> list[int]: ...
     def by_meaning(self, signs: bytes, where: ExchangeFilter, limit: int) -> list[int]: ...
@@ -45,34 +47,29 @@ class ExchangeIndex(Protocol):
 class Match(NamedTuple):
     stored: StoredExchange
     score: float
-    coverage: float  # the share of the question's weight that its words hold
-    literal: float  # the share of the question's literal parts that it holds as they were typed
-    has_meaning: bool  # whether both it and the question have vectors
-
-    def is_relevant(self, *, is_strict: bool) -> bool:
-        if self.literal == 1 and self.coverage > _RELEVANT_BY_WORDS:
-            return True
-        if self.has_meaning:
-            return self.score >= (_SURELY_RELEVANT if is_strict else _RELEVANT) or self.coverage > 0.99
-        return self.coverage >= (_SURELY_BY_WORDS if is_strict else _RELEVANT_BY_WORDS)
+    passages: list[ExchangePassage]
+    worth: list[float]  # of each passage
 
 
 class ExchangeSearch:
-    """One question, weighed against one notebook's exchanges."""
+    """One question, weighed against a notebook that has `total` exchanges."""
 
-    def __init__(self, index: ExchangeIndex, question: str, embedder: Embedder | None) -> None:
+    def __init__(self, index: ExchangeIndex, total: int, question: str, embedder: Embedder | None) -> None:
         self._index, self._question = index, question
-        asked = list(dict.fromkeys(_terms(question)))[:_MOST_TERMS]
-        self._holders, total = index.holder_counts(asked), index.counts()[1]
-        weights = {term: math.log(1 + (total + 1) / (count + 0.5)) for term, count in self._holders.items()}
-        self._weights = {term: weight / sum(weights.values()) for term, weight in weights.items()}
+        self._holders = index.holder_counts(list(dict.fromkeys(_terms(question)))[:_MOST_TERMS])
+        rarity = {term: math.log(1 + (total + 1) / (count + 0.5)) for term, count in self._holders.items()}
+        self._weights = {term: value / sum(rarity.values()) for term, value in rarity.items()}
         self._vector = direction(embedder.passage(question)) if embedder and embedder.knows(question) else None
         literals = [*_QUOTED.findall(question), *_LITERAL.findall(question), *error_lines(question)]
         self._literals = {_phrase(literal) for literal in literals[:_MOST_TERMS]} - {_phrase("")}
 
-    def best(self, where: ExchangeFilter, limit: int, *, is_strict: bool) -> list[Match]:
-        ranked = [match for match in self.ranked(where, limit) if match.is_relevant(is_strict=is_strict)]
-        return self.with_last_try(ranked, where, limit)
+    def best(self, where: ExchangeFilter, limit: int, least: float) -> list[Match]:
+        """None unless the first scores `least`."""
+        ranked = self.ranked(where, limit)
+        if not ranked or ranked[0].score < least:
+            return []
+        enough = min(least, _NEARLY_AS_GOOD * ranked[0].score)
+        return self.with_last_try([match for match in ranked if match.score >= enough], where, limit)
 
     def ranked(self, where: ExchangeFilter, limit: int) -> list[Match]:
         """Every candidate, best first. Of equals, the latest leads."""
@@ -90,61 +87,57 @@ class ExchangeSearch:
 
     def with_last_try(self, ranked: list[Match], where: ExchangeFilter, limit: int) -> list[Match]:
         """The best, with the last of several tries at the problem among them: it is usually the one that worked."""
-        if not ranked or limit < 2:
-            return ranked[:limit]
+        best = ranked[:limit]
+        if limit < 2 or not self._is_about_problem():
+            return best
         tries = [match for match in ranked if match.score >= _SAME_PROBLEM * ranked[0].score]
         last = max(tries, key=lambda match: match.stored.order)
         for stored in self._index.following(last.stored.exchange.conversation, last.stored.place + 1, _MOST_TRIES):
             if not (says_it_still_fails(stored.exchange.prompt) and where.matches(stored.exchange)):
                 break
             last = self._match(stored) if stored.exchange.reply else last
-        best = ranked[:limit]
         return best if last in best else [*best[: limit - 1], last]
 
-    def passage(self, stored: StoredExchange) -> ExchangePassage:
-        parts = passages(stored.exchange)
-        nearness = self._cosines(stored)[0].tolist() if self._has_meaning(stored) else [0.0] * len(parts)
-        worth = [
-            near + self._coverage(set(_terms(part.text))) + self._literal_share(part.text)
-            for part, near in zip(parts, nearness, strict=True)
-        ]
-        wants_reply = self._is_answered_by_reply(stored.exchange)
-        best = max(range(len(parts)), key=lambda at: (wants_reply and parts[at].said_by == "assistant", worth[at]))
-        return parts[best]
+    def passage(self, match: Match) -> ExchangePassage:
+        wants_reply = self._is_answered_by_reply(match.stored.exchange)
+        pairs = zip(match.passages, match.worth, strict=True)
+        return max(pairs, key=lambda pair: (wants_reply and pair[0].said_by == "assistant", pair[1]))[0]
+
+    def _is_about_problem(self) -> bool:
+        return bool(error_lines(self._question) or _ASKS_FOR_CAUSE_OR_CURE.search(self._question))
 
     def _is_answered_by_reply(self, exchange: Exchange) -> bool:
+        """Whether the prompt only repeats the question, asks something itself, or reports the problem."""
         asked, prompt = words(self._question), _phrase(exchange.prompt)
         repeated = sum(f" {first} {second} " in prompt for first, second in pairwise(asked))
-        is_repeat = len(asked) > 2 and repeated >= 0.7 * (len(asked) - 1)
-        is_about_problem = bool(error_lines(self._question) or _ASKS_FOR_CAUSE_OR_CURE.search(self._question))
-        is_only_request = exchange.prompt.endswith("?") or is_about_problem
-        return is_repeat or (is_only_request and len(terms(exchange.reply)) > 2)
+        if len(asked) > 2 and repeated >= 0.7 * (len(asked) - 1):
+            return True
+        if len(exchange.prompt) > PROMPT_SHOWN:
+            return self._is_about_problem() and bool(error_lines(exchange.prompt))
+        return (self._is_about_problem() or exchange.prompt.endswith("?")) and len(terms(exchange.reply)) > 1
 
     def _match(self, stored: StoredExchange) -> Match:
-        text = f"{stored.exchange.prompt}\n{stored.exchange.reply}"
-        held = _terms(text)
-        counts = Counter(term for term in held if term in self._weights)
-        damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * len(held) / _USUAL_LENGTH)
-        by_words = sum(self._weights[term] * count / (count + damping) for term, count in counts.items())
-        coverage, literal = self._coverage(counts), self._literal_share(text)
-        if has_meaning := self._has_meaning(stored):
-            of_passages, of_whole = self._cosines(stored)
-            by_meaning = float(of_passages.max()) + of_whole
+        parts = passages(stored.exchange)
+        held = [_terms(part.text) for part in parts]
+        counts = Counter(term for of_part in held for term in of_part if term in self._weights)
+        damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * sum(map(len, held)) / _USUAL_LENGTH)
+        bm25 = sum(self._weights[term] * count / (count + damping) for term, count in counts.items())
+        shares = [self._share_of(self._weights.keys() & of_part) for of_part in held]
+        literal = self._literal_share(f"{stored.exchange.prompt}\n{stored.exchange.reply}")
+        if self._vector is not None and stored.vectors:
+            rows = directions(stored.vectors, len(parts))
+            cosines = (rows @ self._vector).tolist()
+            meaning = max(cosines) + float(overall(rows, parts) @ self._vector)
         else:
-            by_meaning = coverage + by_words  # about what its vectors will give, once they are made
-        return Match(stored, by_meaning + by_words + _LITERAL_WEIGHT * literal, coverage, literal, has_meaning)
+            cosines, meaning = [0.0] * len(parts), self._share_of(counts)  # about what its vectors will give
+        score = meaning + bm25 + _TOGETHER_WEIGHT * max(shares, default=0) + _LITERAL_WEIGHT * literal
+        if counts and len(counts) == len(self._weights):  # it holds every word, whatever the model makes of them
+            score = max(score, RELEVANT + bm25)
+        exact = [self._literal_share(part.text) if literal else 0.0 for part in parts]
+        return Match(stored, score, parts, [sum(three) for three in zip(cosines, shares, exact, strict=True)])
 
-    def _has_meaning(self, stored: StoredExchange) -> bool:
-        return self._vector is not None and bool(stored.vectors)
-
-    def _cosines(self, stored: StoredExchange) -> tuple[np.ndarray, float]:
-        """Of each passage, and of their mean."""
-        assert self._vector is not None
-        rows = unit(np.frombuffer(stored.vectors, np.int8).reshape(-1, len(self._vector)).astype(np.float32))
-        return rows @ self._vector, float(unit(rows.sum(axis=0)) @ self._vector)
-
-    def _coverage(self, held: Iterable[int]) -> float:
-        return sum(self._weights.get(term, 0) for term in held)
+    def _share_of(self, held: Iterable[int]) -> float:
+        return sum(self._weights[term] for term in held)
 
     def _literal_share(self, text: str) -> float:
         phrase = _phrase(text) if self._literals else ""

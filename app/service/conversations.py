@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from msgspec.structs import replace
 
 from ..api.replies import ConversationPage, ExchangePage
+from ..domain.curve import NotebookSettings
 from ..domain.errors import DiskFull, Forbidden, Invalid, NotFound
 from ..domain.exchange import Exchange, ExchangeFilter, conversation_id
 from ..domain.filters import EVERY_NOTE, Filter, GivenFilter
@@ -26,16 +27,16 @@ def require_access(memory: OpenMemory) -> None:
         raise Forbidden("This token was given for notes, and not for conversations. The owner can give one that is.")
 
 
-def oldest_kept(memory: OpenMemory) -> datetime | None:
-    settings = memory.notebook.settings()
-    days = settings.conversation_days if settings else None
-    return None if days is None else memory.now() - timedelta(days=days)
+def oldest_kept(memory: OpenMemory, settings: NotebookSettings) -> datetime | None:
+    return memory.now() - timedelta(days=settings.conversation_days) if settings.conversation_days else None
 
 
-def current(memory: OpenMemory, delay: timedelta = _ERASING_DELAY) -> Conversations:
-    """The notebook's conversations, once those past its `conversation_days` are erased."""
+def current(
+    memory: OpenMemory, settings: NotebookSettings | None = None, delay: timedelta = _ERASING_DELAY
+) -> Conversations:
+    """The notebook's conversations, once those past its `conversation_days` are erased. `settings` spares a read."""
     conversations = memory.conversations
-    if oldest := oldest_kept(memory):
+    if oldest := oldest_kept(memory, settings or memory.notebook_settings()):
         with conversations.reading() as reader:
             is_due = reader.latest(ExchangeFilter(until=oldest - delay), 1)
         if is_due:

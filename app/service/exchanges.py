@@ -10,11 +10,12 @@ from ..api import conversations as text
 from ..api.replies import AskReply, FoundExchange
 from ..api.text import tokens
 from ..domain.errors import Unavailable
-from ..domain.exchange import ExchangeFilter, StoredExchange
+from ..domain.exchange import PROMPT_SHOWN, ExchangeFilter, StoredExchange
 from ..domain.filters import GivenFilter
 from ..embedding.exchanges import ExchangePassage, passages
-from ..search.earlier_work import error_lines, recalling_sentences
-from ..search.exchanges import ExchangeSearch, repeats_error
+from ..language.words import terms
+from ..search.earlier_work import asks_how_things_stand, error_lines, recalling_sentences
+from ..search.exchanges import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE, ExchangeSearch, repeats_error
 from ..search.periods import named_period
 from ..search.wording import Wording
 from ..store.conversations.reader import ConversationReader
@@ -24,8 +25,8 @@ from .conversations import current, exchange_filter
 
 _MOST_UNASKED = 2
 _MOST_OF_PERIOD = 100  # of a period's exchanges, so many of the latest are chosen from
-_MOST_ERRORS = 3
-_PROMPT_SHOWN = 200
+_MOST_ERRORS, _LONGEST_ERROR = 3, 300
+_TERMS_OF_A_TOPIC = 3  # a sentence with fewer, such as "What was the trick?", needs the rest of its prompt
 
 Found = list[tuple[StoredExchange, ExchangePassage]]
 
@@ -42,7 +43,7 @@ def ask(memory: OpenMemory, *, exchanges: int = 3, **fields: Any) -> AskReply:
         room -= sum(tokens(note.passage or note.text) for note in reply.notes)
     for stored, passage in found:
         one = stored.exchange
-        prompt = one.prompt if len(one.prompt) <= _PROMPT_SHOWN else f"{one.prompt[: _PROMPT_SHOWN - 1]}…"
+        prompt = one.prompt if len(one.prompt) <= PROMPT_SHOWN else f"{one.prompt[: PROMPT_SHOWN - 1]}…"
         shown = FoundExchange(
             one.id, one.conversation, one.source, one.project, one.created, prompt, passage.text, passage.said_by
         )
@@ -66,42 +67,46 @@ def _exchanges(
     tz: tzinfo | None = None,
     **_: Any,
 ) -> Found:
-    errors = error_lines(q)[-_MOST_ERRORS:]
-    if strict and not (errors or recalling_sentences(q)):
+    errors = [line[:_LONGEST_ERROR] for line in error_lines(q)[-_MOST_ERRORS:]]
+    question, least = _unasked(Wording(q).text) if strict else (Wording(q).text, RELEVANT)
+    if not (question or errors):
         return []
-    as_of = memory.as_of(now, tz)
+    with memory.conversations.reading() as reader:
+        total = reader.counts()[1]
+    if not total:
+        return []
+    settings = memory.notebook_settings()
+    as_of = memory.as_of(now, tz, settings)
     if (wanted := exchange_filter(where, as_of.zone)) is None:
         return []
     if strict:
         wanted, limit = replace(wanted, project=wanted.project or ""), min(limit, _MOST_UNASKED)
+    memory.service.backfill.request_if_due(memory.name)
     embedder = memory.service.model.get()
-    with current(memory).reading() as reader:
-        if not reader.latest(wanted, 1):
-            return []
-        memory.service.backfill.request_if_due(memory.name)
-        question = Wording(q).text
-        if strict:
-            search = ExchangeSearch(reader, " ".join(line[:300] for line in errors), embedder) if errors else None
-            met = (
-                [m for m in search.ranked(wanted, limit) if repeats_error(errors, m.stored.exchange)] if search else []
-            )
-            if search and met:
-                return [(m.stored, search.passage(m.stored)) for m in search.with_last_try(met, wanted, limit)]
-            if not recalling_sentences(question):
-                return []
 
+    with current(memory, settings).reading() as reader:
+        if strict and errors:
+            search = ExchangeSearch(reader, total, "\n".join(errors), embedder)
+            if met := [one for one in search.ranked(wanted, limit) if repeats_error(errors, one.stored.exchange)]:
+                return [(one.stored, search.passage(one)) for one in search.with_last_try(met, wanted, limit)]
         # A date in a pasted log is not what is asked for.
-        period = named_period(question, as_of.now, as_of.zone) if not errors or recalling_sentences(question) else None
-        if period and not period.is_ahead:
-            since, until = (
-                max(wanted.since or period.since, period.since),
-                min(wanted.until or period.until, period.until),
-            )
-            wanted, question = replace(wanted, since=since, until=until), question.replace(period.name, "")
-        if period and not period.has_topic:
-            return [] if period.is_ahead else _of_period(reader, wanted, limit)
-        search = ExchangeSearch(reader, question, embedder)
-        return [(match.stored, search.passage(match.stored)) for match in search.best(wanted, limit, is_strict=strict)]
+        if (not errors or recalling_sentences(question)) and (period := named_period(question, as_of.now, as_of.zone)):
+            if not period.is_ahead:
+                wanted, question = wanted.within(period.since, period.until), question.replace(period.name, "")
+            if not period.has_topic:
+                return [] if period.is_ahead else _of_period(reader, wanted, limit)
+        if not question:
+            return []
+        search = ExchangeSearch(reader, total, question, embedder)
+        return [(one.stored, search.passage(one)) for one in search.best(wanted, limit, least)]
+
+
+def _unasked(prompt: str) -> tuple[str, float]:
+    """What to look up for a prompt that did not ask the memory, if anything, and how well an exchange must match it."""
+    if recalling := " ".join(recalling_sentences(prompt)):
+        return recalling if len(terms(recalling)) >= _TERMS_OF_A_TOPIC else prompt, RELEVANT_UNASKED
+    is_question = asks_how_things_stand(prompt) and len(terms(prompt)) >= _TERMS_OF_A_TOPIC
+    return prompt if is_question else "", UNMISTAKABLE
 
 
 def _of_period(reader: ConversationReader, where: ExchangeFilter, limit: int) -> Found:

@@ -87,7 +87,8 @@ def _may_be_answered_alone(said: Sequence[Message], kept: ConversationPart) -> b
 
 def keep_many(memory: OpenMemory, transcripts: Iterable[Transcript], dry_run: bool = False) -> KeptCounts:
     """In one commit, so a long history is given a few megabytes at a time."""
-    counts, conversations, oldest = KeptCounts(), current(memory), oldest_kept(memory)
+    settings = memory.notebook_settings()
+    counts, conversations, oldest = KeptCounts(), current(memory, settings), oldest_kept(memory, settings)
     parts = [_keepable_part(transcript, counts) for transcript in transcripts]
     is_writing = not dry_run and any(part.exchanges for part in parts)
     if is_writing:
@@ -119,17 +120,18 @@ def make_notebook(memory: OpenMemory) -> None:
 
 
 def _keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:
-    exchanges, is_whole = [], True
+    exchanges, title = [], transcript.title or ""
     for prompt, reply, created in _paired(transcript.messages):
         if kept := keepable(prompt, reply):
             exchanges.append(Said(kept.prompt, kept.reply, created or transcript.created))
             counts.cut += kept.was_cut
         else:
             counts.skipped += 1
-        is_whole = is_whole and kept is not None and "</private" not in prompt
-    # A chat's title is often written by a model, from what was said in it.
-    title = without_secrets(without_private(transcript.title or "")) if is_whole else ""
-    title = "" if is_off_the_record(title) else title
+        # A chat's title is often a model's summary of it, so it is masked as a reply is, and goes with what is hidden.
+        if title and (kept is None or kept.prompt != prompt.strip()):
+            masked = keepable(prompt, title)
+            title = masked.reply if masked else ""
+    title = "" if is_off_the_record(title) else without_secrets(without_private(title))
     return storable(ConversationPart(transcript.source, exchanges, transcript.project, title))
 
 

@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta, tzinfo
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from ..api import conversations as text
 from ..api.replies import Briefing, RecentConversation
@@ -14,6 +14,7 @@ from .briefing import briefing as briefing_of_notes
 from .conversations import current, exchange_filter
 
 _WITHIN, _MOST, _MOST_TOKENS = timedelta(days=14), 3, 150
+_CLOCK_SKEW = timedelta(hours=1)  # between a hook's machine and the server
 _ENDING_SHOWN = 200
 _LAST_PLACE = 2**31 - 1
 
@@ -36,15 +37,13 @@ def briefing(
 
 
 def _recent(memory: OpenMemory, where: GivenFilter, now: date | None, tz: tzinfo | None) -> list[RecentConversation]:
-    as_of = memory.as_of(now, tz)
+    settings = memory.notebook_settings()
+    as_of = memory.as_of(now, tz, settings)
     if (wanted := exchange_filter(where, as_of.zone)) is None:
         return []
-    since = as_of.now - _WITHIN
-    wanted = replace(
-        wanted, since=max(since, wanted.since or since), until=wanted.until or (as_of.now if now else None)
-    )
+    wanted = wanted.within(as_of.now - _WITHIN, as_of.now + _CLOCK_SKEW)
     recent = []
-    with current(memory).reading() as reader:
+    with current(memory, settings).reading() as reader:
         for conversation in reader.page(wanted, _MOST)[0]:
             for last in reader.preceding(conversation.id, _LAST_PLACE, 1):
                 if last.exchange.project == wanted.project:
