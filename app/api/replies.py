@@ -226,9 +226,11 @@ class Tidied(Struct):
 
 class Imported(Warned):
     format: str
-    imported: int
+    imported: int  # notes
     skipped: int
     warnings: list[str]
+    conversations: int = 0  # that were added to
+    exchanges: int = 0
 
 
 class NotebookCount(Struct):

@@ -296,3 +296,5 @@ class Export(Request):
 class Import(Request):
     dry_run = fields.Boolean(load_default=False, metadata=_about("Report what would be imported, and store nothing."))
     name = Text(MAX_SOURCE, blank=True, metadata=_about("The file's name, which gives notes their source and date."))
+    project = Project(metadata=_about("For the notes and conversations that name no project of their own."))
+    conversations = fields.Boolean(load_default=True, metadata=_about("False takes only notes from conversations."))

@@ -97,13 +97,24 @@ class Run:
             if self.local:
                 self.local.service.backfill.finish_exchanges(self.local.name, lambda done, total: None, seconds=2)
 
-    def finish_vectors(self) -> list[str]:
+    def finish_vectors(self, *, with_exchanges: bool = False) -> list[str]:
         """Return warnings. This never fails the command, since whatever it stored is already safe."""
+        if not (memory := self.local):
+            return []
+        backfill, model = memory.service.backfill, memory.service.model
         try:
-            with terminal.progress("Indexing notes by meaning") as tell:
-                return self.local.service.backfill.finish(self.local.name, tell) if self.local else []
+            with terminal.progress("Indexing notes by meaning" if model.name else "Comparing notes") as tell:
+                warnings = backfill.finish(memory.name, tell)
+            if with_exchanges and not warnings and backfill.pending_exchanges(memory.name):
+                if not model.get(however_long=True):
+                    return [model.problem or ""]
+                with terminal.progress("Indexing exchanges by meaning (safe to stop)") as tell:
+                    backfill.finish_exchanges(memory.name, tell)
         except (EbbnoteError, KeyboardInterrupt) as error:
-            return [f"Some notes are found only by their words until the next run indexes them. {error}".strip()]
+            return [
+                f"The rest is found by its words until whatever next opens the notebook indexes it. {error}".strip()
+            ]
+        return warnings
 
 
 def command(

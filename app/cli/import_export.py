@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -9,25 +10,45 @@ import msgspec
 
 from .. import operations
 from ..api import schemas
+from ..api.replies import Imported, with_codes
 from ..api.text import counted
 from ..config import DEFAULT_NOTEBOOK
 from ..domain.errors import Conflict
 from ..store.file import FileStore, disk
 from .context import Run, command
-from .terminal import escaped, progress
+from .terminal import escaped, progress, warn
 
 
 @command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(allow_dash=True, path_type=Path))
+@click.option("--project", metavar="NAME", help="For the notes and conversations that name no project of their own.")
+@click.option("--conversations/--no-conversations", default=True, help="Keep conversations, or only notes from them.")
 @click.option("--dry-run", is_flag=True, help="Report what would be imported, and store nothing.")
-def import_files(run: Run, paths: tuple[Path, ...], dry_run: bool) -> None:
-    """Import files, folders and zips: notes, or an export of ChatGPT or Claude. - is standard input."""
-    with progress("Kilobytes read") as report:
-        reply = run.caller.import_files(paths, dry_run, report)
-    if not dry_run:
-        reply.warnings += run.finish_vectors()
-    verb, skipped = ("Would import", "skip") if dry_run else ("Imported", "skipped")
-    run.show(reply, [f"{verb} {counted(reply.imported)} and {skipped} {reply.skipped:,} ({reply.format})."])
+def import_files(run: Run, paths: tuple[Path, ...], **given: object) -> None:
+    """Import files, folders and zips: notes, chat exports and agents' transcripts. - is standard input."""
+    options = operations.IMPORT.checked(given)
+    try:
+        with progress("Reading", unit=2**20, unit_name=" MB") as tell:
+            reply = run.caller.import_files(paths, progress=tell, **options)
+    except KeyboardInterrupt:
+        warn(["Stopped. What was stored stays. Run the same command again to import the rest."])
+        raise
+    is_dry = options["dry_run"]
+    if not run.as_json:  # said now, since its words can be searched while the rest is done
+        run.show(reply, _summary(reply, is_dry=is_dry))
+    later = [] if is_dry else run.finish_vectors(with_exchanges=True)
+    if run.as_json:
+        reply.warnings += later
+        run.show(with_codes(reply), [])
+    else:
+        warn(later)
+
+
+def _summary(reply: Imported, *, is_dry: bool) -> Iterator[str]:
+    imported, skipped, kept = ("Would import", "skip", "Would keep") if is_dry else ("Imported", "skipped", "Kept")
+    yield f"{imported} {counted(reply.imported)} and {skipped} {reply.skipped:,} ({reply.format or 'nothing read'})."
+    if reply.exchanges:
+        yield f"{kept} {counted(reply.exchanges, 'exchange')} of {counted(reply.conversations, 'conversation')}."
 
 
 @command()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 import re
 import shutil
@@ -65,15 +66,22 @@ def _stability(note: Note, curve: Curve) -> str:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str, unit: int = 1, unit_name: str = "") -> Iterator[Callable[[int, int], None]]:
     """On a terminal, one line that is redrawn and then erased. In a log, a line every few seconds."""
     is_terminal = sys.stderr.isatty()
     shown, last = "", time.monotonic()
+    # The pace is measured from the first report, since the wait before that may be for the model to load.
+    first: tuple[int, float] | None = None
 
     def tell(done: int, total: int) -> None:
-        nonlocal shown, last
-        if time.monotonic() - last > (0.1 if is_terminal else _SECONDS_BETWEEN_LINES):
-            shown, last = f"{label}: {done:,} of {total:,}", time.monotonic()
+        nonlocal shown, last, first
+        now = time.monotonic()
+        first = first or (done, now)
+        if now - last > (0.1 if is_terminal else _SECONDS_BETWEEN_LINES):
+            line = f"{label}: {done // unit:,} of {math.ceil(total / unit):,}{unit_name}"
+            if done > first[0] and now - first[1] >= 1:
+                line += f", about {_duration((total - done) * (now - first[1]) / (done - first[0]))} left"
+            shown, last = line.ljust(len(shown)) if is_terminal else line, now
             click.echo(f"\r{shown}" if is_terminal else shown, err=True, nl=not is_terminal)
 
     try:
@@ -81,6 +89,10 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     finally:
         if shown and is_terminal:
             click.echo(f"\r{' ' * len(shown)}\r", err=True, nl=False)
+
+
+def _duration(seconds: float) -> str:
+    return f"{math.ceil(seconds)} s" if seconds < 100 else f"{round(seconds / 60):,} min"
 
 
 @contextmanager

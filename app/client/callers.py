@@ -1,21 +1,18 @@
 """The same calls, on a notebook of this machine and on a server."""
 
-import io
-import sys
-import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from .. import operations
 from ..api import replies, schemas
 from ..bootstrap import build_service
 from ..config import DEFAULT_NOTEBOOK, read_settings
-from ..domain.errors import NotFound, TooLarge, Unavailable
+from ..domain.errors import NotFound, Unavailable
 from ..domain.times import Clock, utc_now
 from ..operations import Operation
 from ..service import OpenMemory, import_export
@@ -23,8 +20,10 @@ from ..user import prompt_queue
 from ..user.place import Place
 from .transport import Server
 
+if TYPE_CHECKING:
+    from ..formats.folders import File
+
 R = TypeVar("R")
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,8 @@ class Local:
     def export(self, format: str, notebook: str | None = None) -> Iterator[bytes]:
         return import_export.export(self.memory.service.open(notebook or self.memory.name), format)
 
-    def import_files(self, paths: Sequence[Path], dry_run: bool, report: Progress) -> replies.Imported:
-        return import_export.import_files(self.memory, paths, dry_run=dry_run, report=report)
-
-    def import_data(self, data: bytes, name: str, dry_run: bool) -> replies.Imported:
-        return import_export.import_file(self.memory, data, name=name, dry_run=dry_run)
+    def import_files(self, sources: Sequence["Path | File"], **options: Any) -> replies.Imported:
+        return operations.with_warnings(self.memory, import_export.import_files(self.memory, sources, **options))
 
     def close(self) -> None:
         self.memory.service.close()
@@ -79,24 +75,14 @@ class Remote:
                     return
             raise Unavailable("The connection broke, so the export is not whole. Try again.")
 
-    def import_files(self, paths: Sequence[Path], dry_run: bool, report: Progress) -> replies.Imported:
-        """Several files go as one zip, so that they are still all or nothing."""
-        if len(paths) > 1 or paths[0].is_dir():
-            data, warnings = _zipped(paths)
-            reply = self.import_data(data, "files.zip", dry_run)
-            reply.warnings += warnings
-            return reply
-        if str(paths[0]) == "-":
-            return self.import_data(sys.stdin.buffer.read(schemas.MAX_IMPORT + 1), "", dry_run)
-        with paths[0].open("rb") as file:
-            return self.import_data(file.read(schemas.MAX_IMPORT + 1), paths[0].name, dry_run)
+    def import_files(
+        self, sources: Sequence["Path | File"], *, dry_run: bool, conversations: bool, **options: Any
+    ) -> replies.Imported:
+        from ..service.importer import run_import  # the formats are slow to import
+        from .uploads import ServerDestination
 
-    def import_data(self, data: bytes, name: str, dry_run: bool) -> replies.Imported:
-        if len(data) > schemas.MAX_IMPORT:
-            advice = "Import it into a notebook of this machine, export that, and import the export here."
-            raise TooLarge(f"A server takes at most {schemas.MAX_IMPORT // 2**20} MiB at once. {advice}")
-        fields = {"dry_run": dry_run, "name": name or None}
-        return self.server.call(operations.IMPORT.route, fields, replies.Imported, data)
+        destination = ServerDestination(self.server, dry_run=dry_run, keeps_conversations=conversations)
+        return run_import(destination, sources, **options)
 
     def close(self) -> None:
         """No connection outlasts its call."""
@@ -110,18 +96,3 @@ def open_caller(place: Place, notebook: str | None = None, clock: Clock = utc_no
     if server := place.server:
         return Remote(Server(*server, name))
     return Local(build_service(read_settings(place.env), clock).open(name or DEFAULT_NOTEBOOK))
-
-
-def _zipped(paths: Sequence[Path]) -> tuple[bytes, list[str]]:
-    """The files that a local import would read, and the warnings about the others."""
-    from ..formats import folders, report  # slow to import
-
-    packed, linked, others = io.BytesIO(), report.Tally(folders.LINKED), report.Tally(folders.OTHER_KINDS)
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in paths:
-            files = folders.in_folder(path, others, linked) if path.is_dir() else [folders.on_disk(path, path.name)]
-            for file in files:
-                name = f"{path.name}/{file.name}" if file.name in archive.NameToInfo else file.name
-                if file.path and packed.tell() <= schemas.MAX_IMPORT:
-                    archive.write(file.path, name)
-    return packed.getvalue(), report.warnings_of("file", linked, others)

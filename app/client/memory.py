@@ -146,15 +146,17 @@ class Memory:
     def export(self, format: Literal["json", "markdown"] = "json") -> str:
         return b"".join(self._caller.get().export(operations.EXPORT.checked({"format": format})["format"])).decode()
 
-    def import_(self, data: str | bytes | Path, *, name: str = "", dry_run: bool = False) -> replies.Imported:
+    def import_(self, data: str | bytes | Path, **fields: Any) -> replies.Imported:
         """`data` is a file's content, or the Path of a file or a folder."""
-        if isinstance(data, str | bytes):
-            content = data.encode(errors="replace") if isinstance(data, str) else data
-            return self._caller.get().import_data(content, name, dry_run)
+        from ..formats.folders import in_memory  # slow to import
+
+        options = operations.IMPORT.checked(fields)
+        name, content = options.pop("name", ""), data.encode(errors="replace") if isinstance(data, str) else data
         try:
-            return self._caller.get().import_files([data], dry_run, lambda done, total: None)
+            source = in_memory(content, name) if isinstance(content, bytes) else content
+            return self._caller.get().import_files([source], **options)
         except OSError as error:
-            raise Invalid(f"Cannot read {error.filename or data}: {error.strerror}.") from None
+            raise Invalid(f"Cannot read {error.filename or data!s}: {error.strerror}.") from None
 
     def _one_or_many(self, one: Operation[Any], many: Operation[Any], id: str | None, fields: dict[str, Any]) -> Any:
         return self._call(many, **fields) if id is None else self._call(one, id=id, **fields)

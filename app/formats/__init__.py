@@ -1,64 +1,77 @@
-"""Files that people bring, read as notes. Nothing here touches a store."""
+"""Files that people bring, read as notes and conversations. Nothing here touches a store."""
 
 import re
 from datetime import datetime
+from pathlib import Path
 
 from ..domain.errors import Invalid
-from . import chats, markdown_import, mcp, mem0, notebooks, own_markdown, salvage, tables
-from .batch import Batch, Collector
-from .encoding import to_utf8
+from . import chats, markdown_import, mcp, mem0, notebooks, own_markdown, salvage, tables, transcripts, uploads
+from .batch import Batch, Collector, Reading
 from .json_records import Document
-from .limits import NO_LIMITS, Limits
 from .notebooks import NewerFormat
+from .text import Text
 
 __all__ = ["Batch", "NewerFormat", "NotNotes", "read_damaged", "read_file", "read_notebook"]
 
 # Markdown may open with a bracket too: [a link](...), [ ] a task, [[a page]], [1] a footnote.
 _JSON_START = re.compile(
-    rb"""\s*+(?: \{ | "[^"\n]*+"\s*+: | \[[\s\[]*+ (?: [{"] | \Z | (?:[\s\]\d.-]|null|true|false)++ (?:,|\Z) ) )""",
+    r"""\s*+(?: \{ | "[^"\n]*+"\s*+: | \[[\s\[]*+ (?: [{"] | \Z | (?:[\s\]\d.-]|null|true|false)++ (?:,|\Z) ) )""",
     re.VERBOSE,
 )
-_JSON_LINE = re.compile(rb'^[ \t\[]*+\{\s*+"\w++"\s*+:', re.MULTILINE)
-_JSON_END = re.compile(rb"[\]}]\s*\Z")
-_FENCE_START = re.compile(rb"\s*+(```)(?:[ct]sv[ \t]*+\n|(?:json\w*+)?[ \t]*+\n(?=\s*+[\[{]))", re.IGNORECASE)
-_FENCE_END = re.compile(rb"\n[ \t]*+```\s*+\Z")
-_WEB_PAGE = re.compile(rb"\s*+(?:<!doctype|<html|<\?xml|%PDF-)", re.IGNORECASE)
-KNOWN = "Markdown, text, CSV, lists of notes or messages in JSON, and the exports of Ebbnote, ChatGPT, Claude and mem0"
+_JSON_LINE = re.compile(r'^[ \t\[]*+\{\s*+"\w++"\s*+:', re.MULTILINE)
+_FENCE_START = re.compile(r"\s*+```(?:[ct]sv[ \t]*+\n|(?:json\w*+)?[ \t]*+\n(?=\s*+[\[{]))", re.IGNORECASE)
+_LONGEST_FENCED = 4_000_000
+_NOT_TEXT = re.compile(r"\s*+(?:<!doctype|<html|<\?xml|%PDF-)", re.IGNORECASE)
+# The fields that tell each kind of history.
+_TRANSCRIPTS = {"claude-code": {"parentuuid"}, "codex": {"payload"}, "gemini-cli": {"projecthash"}}
+_HISTORIES = _TRANSCRIPTS | {
+    "chatgpt": {"mapping"},
+    "claude": {"chatmessages", "conversationsmemory", "projectmemories", "memoryfiles", "prompttemplate"},
+}
+KNOWN = (
+    "Markdown, text, CSV, lists of notes or messages in JSON, the exports of Ebbnote, ChatGPT, Claude and mem0, "
+    "and the transcripts of Claude Code, Codex and Gemini CLI"
+)
 
 
 class NotNotes(Invalid):
     """The file is readable, but is something else. In a folder, it can be passed over."""
 
 
-def read_file(data: bytes, *, now: datetime, stability: float, name: str = "", limits: Limits = NO_LIMITS) -> Batch:
-    """Read any format, told apart by content."""
-    data = _without_fence(to_utf8(data))
-    if not data or data.isspace():
+def read_file(notes: Collector, path: Path | None = None) -> Batch:
+    """Read any format, told apart by content. `path` is where the file lies, if it is on this machine."""
+    text = notes.text = _without_fence(notes.text)
+    if text.is_all_head and not text.head.strip():
         raise NotNotes(f"The file is empty. Send {KNOWN}.")
-    notes = Collector(data, now, stability, limits, name=name)
-    if _is_json(data, name):
-        return _read_json(Document(data, limits), notes)
-    if b"\0\0" in data or _WEB_PAGE.match(data):
+    if _is_json(text, notes.name):
+        _read_json(Document(notes, is_known=_history_format), notes, path)
+        return notes.finish()
+    if _NOT_TEXT.match(text.head) or text.find("\0\0"):
         raise NotNotes(f"This is not a file of notes. Ebbnote reads {KNOWN}.")
-    if own_markdown.is_export(data):
-        return own_markdown.read(data, notes)
-    if header := tables.find_header(data, name):
-        return tables.read(data, header, notes)
-    markdown_import.read(data, notes)
-    return notes.finish("markdown")
+    text.check_encoding()
+    if own_markdown.is_export(text):
+        own_markdown.read(notes)
+    elif header := tables.find_header(text.head, notes.name):
+        tables.read(header, notes)
+    else:
+        notes.batch.format = "markdown"
+        markdown_import.read(text, notes)
+    return notes.finish()
 
 
 def read_notebook(data: bytes, *, now: datetime, stability: float) -> Batch:
     """Read a notebook file in place. There is a warning exactly when something in it was changed or left out."""
-    data = to_utf8(data)
-    document = Document(data)
+    notes = Collector(Text.of(data), Reading(now, stability, in_place=True))
+    notes.text.check_encoding()
+    document = Document(notes)
     notebooks.check_version(document)
     if document.lists.keys().isdisjoint(notebooks.LISTS):
         raise Invalid(
             'Line 1: this is JSON, but not a notebook, which has a list named "notes". '
             "To bring in another tool's file, use `ebbnote import` with a notebook of its own."
         )
-    return notebooks.read(document, Collector(data, now, stability, in_place=True))
+    notebooks.read(document, notes)
+    return notes.finish()
 
 
 def read_damaged(data: bytes, *, now: datetime, stability: float) -> Batch:
@@ -69,44 +82,63 @@ def read_damaged(data: bytes, *, now: datetime, stability: float) -> Batch:
         raise
     except Invalid:
         # A crash can leave zeros at the start, which would pass for UTF-32.
-        data = to_utf8(re.sub(rb"\A\0{4,}", b"", data), errors="replace")
-    return salvage.read(data, Collector(data, now, stability, in_place=True))
+        notes = Collector(Text.of(re.sub(rb"\A\0{4,}", b"", data)), Reading(now, stability, in_place=True))
+    salvage.read(notes)
+    return notes.finish()
 
 
-def _without_fence(data: bytes) -> bytes:
+def _without_fence(text: Text) -> Text:
     """JSON or CSV that was copied from a chat comes inside a code fence. Its lines keep their numbers."""
-    start = _FENCE_START.match(data)
-    end = start and _FENCE_END.match(data, data.rfind(b"\n", 0, data.rfind(b"```")))
-    if start and end and data.find(b"\n```", start.end(), end.start()) < 0:
-        return b"\n" * data.count(b"\n", 0, start.end()) + data[start.end() : end.start()]
-    return data
+    if start := _FENCE_START.match(text.head):
+        text.seek(0)
+        inside, fence, after = text.read(_LONGEST_FENCED)[start.end() :].partition("\n```")
+        if fence and not after.strip():
+            text.check_encoding()
+            return Text.of("\n" * start[0].count("\n") + inside)
+    return text
 
 
-def _is_json(data: bytes, name: str) -> bool:
+def _is_json(text: Text, name: str) -> bool:
     """Broken JSON counts too, even with a comment or a log line above it: as Markdown it would import as nonsense."""
-    if _JSON_START.match(data):
+    head = text.head[:4096]
+    if _JSON_START.match(text.head) or (name.lower().endswith((".json", ".jsonl")) and '":' in head):
         return True
-    head = data[:4096]
-    if name.lower().endswith((".json", ".jsonl")) and b'":' in head:
-        return True
-    is_prose = b"```" in head or b"~~~" in head or head.lstrip().startswith((b"#", b"- ", b"---"))
-    return not is_prose and bool(_JSON_LINE.search(head) and _JSON_END.search(data[-256:]))
+    is_prose = "```" in head or "~~~" in head or head.lstrip().startswith(("#", "- ", "---"))
+    may_end_as_json = not text.is_all_head or text.head.rstrip().endswith(("]", "}"))
+    return not is_prose and may_end_as_json and bool(_JSON_LINE.search(head))
 
 
-def _read_json(document: Document, notes: Collector) -> Batch:
+def _history_format(names: set[str]) -> str | None:
+    is_note = not names.isdisjoint(notebooks.SIGNS)
+    return next((format for format, signs in _HISTORIES.items() if signs & names and not is_note), None)
+
+
+def _read_json(document: Document, notes: Collector, path: Path | None) -> None:
     notebooks.check_version(document)
-    may_be_chats = document.lists.keys() <= {"", "conversations"}
-    if may_be_chats and (format := chats.format_of(set().union(*document.sample("conversations")))):
-        notes.batch.said = list(chats.read(document.records(notes, "conversations"), format, notes))
-        return notes.finish(format)
-    # The name of a list tells the format. In a bare list, the fields of the records do.
-    for lists, read in ((notebooks.LISTS, notebooks.read), (mem0.LISTS, mem0.read), (mcp.LISTS, mcp.read)):
-        if not document.lists.keys().isdisjoint(lists):
-            return read(document, notes)
+    sample = [set(document.members)] if "messages" in document.lists else document.sample("conversations")
+    may_be_history = document.lists.keys() <= {"", "conversations", "messages"}
+    format = next(filter(None, map(_history_format, sample)), None)
+    format = format or ("messages" if chats.is_message(set().union(*sample)) else None)
+    if format not in _TRANSCRIPTS:  # an agent that is killed may leave half a character
+        notes.text.check_encoding()
+    if "upload" in document.members and notes.limits.apply:
+        uploads.read(document, notes)
+        return
+    if not (format and may_be_history):
+        _read_notes(document, notes)
+        return
+    notes.batch.format, notes.batch.name, notes.batch.is_history = format, "", True
+    if format in _TRANSCRIPTS:
+        transcripts.read(document, notes, path)
+    else:
+        chats.read(document, notes)
+
+
+def _read_notes(document: Document, notes: Collector) -> None:
+    """The name of a list tells the format. In a bare list, the fields of the records do."""
+    readers = [reader for reader in (notebooks, mem0, mcp) if not document.lists.keys().isdisjoint(reader.LISTS)]
     for fields in document.sample():
-        for signs, read in ((mcp.SIGNS, mcp.read), (mem0.SIGNS, mem0.read), (notebooks.SIGNS, notebooks.read)):
-            if not fields.isdisjoint(signs):
-                return read(document, notes)
-    if not document.count:
-        return mem0.read(document, notes)  # the only tool that writes a bare list
-    raise NotNotes(f"Line 1: this is JSON, but it holds no list of notes. Ebbnote reads {KNOWN}.")
+        readers += (reader for reader in (mcp, mem0, notebooks) if not fields.isdisjoint(reader.SIGNS))
+    if not readers and document.count:
+        raise NotNotes(f"Line 1: this is JSON, but it holds no list of notes. Ebbnote reads {KNOWN}.")
+    (readers[0] if readers else mem0).read(document, notes)  # mem0 is the only tool that writes an empty bare list

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -34,6 +35,7 @@ from .fields import Fields, as_text, keyword, stripped
 from .report import quoted
 
 _SCORE_WORDS = {"critical": 1.0, "high": 0.8, "medium": 0.5, "normal": 0.5, "low": 0.2}
+_GROUPED = re.compile(r"([1-9]\d{0,2}([,. '’_])(?:\d{2,3}\2)*\d{3})((?!\2)[.,]\d+)?")  # 1,000 or 1.234,5
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _TIMES = ("created", "last_stated", "last_reviewed")
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Note)}
@@ -75,20 +77,21 @@ def add_note(
     if len(text) > MAX_TEXT and not notes.keeps_long:
         notes.skip(TOO_LONG, text)
         return None
-    times = _times(notes, fields)
+    times, id_of_day = _times(notes, fields), None
     if times and (day := _day_ahead(notes, times["created"])):
         # It keeps the id that it will have when the day has passed, so that a later import knows it.
-        notes.batch.derived.add(id_of_day := id_from_content(text, times["created"]))
+        id_of_day = id_from_content(text, times["created"])
         fields = {**fields, "id": fields.get("id") or id_of_day, "about": fields.get("about") or day.isoformat()}
         times = {}
     given = _given(notes, fields)
-    values: dict[str, Any] = {"id": "", "text": text, "score": default_score, "stability": notes.stability, **given}
+    values: dict[str, Any] = {"id": "", "text": text, "score": default_score, **given}
+    values.setdefault("stability", notes.reading.stability)
     values.setdefault("kind", "plan" if "about" in given else "lasting")
     values.setdefault("inferred", tuple(name for name in ("kind", "about") if name not in given))
-    values |= times or dict.fromkeys(_TIMES, whole_second(notes.now))
-    if not times:
-        values["stated_ms"] = notes.now.microsecond // 1000
+    values |= times or _undated(notes)
     id = notes.add(Note(**values), is_dated=bool(times), dates_id=dates_id)
+    if id and id == id_of_day:
+        notes.batch.derived.add(id)
     if id and is_raw:
         notes.batch.raw[id] = "score" not in given
     return id
@@ -104,6 +107,12 @@ def _times(notes: Collector, fields: Fields) -> dict[str, datetime]:
     return times
 
 
+def _undated(notes: Collector) -> dict[str, object]:
+    now, stated = notes.reading.now, notes.undated_at or notes.reading.now
+    times = dict.fromkeys(("created", "last_stated"), whole_second(stated))
+    return {**times, "last_reviewed": whole_second(now), "stated_ms": stated.microsecond // 1000}
+
+
 def time_field(notes: Collector, name: str, value: object) -> datetime | None:
     if _is_blank(value):
         return None
@@ -112,7 +121,7 @@ def time_field(notes: Collector, name: str, value: object) -> datetime | None:
     except Ambiguous:
         cause = f"the date {quoted(value)} could have the day or the month first"
         # An import can be run again. A notebook must stay open, and its copy keeps the date.
-        if not notes.in_place:
+        if not notes.reading.in_place:
             raise Invalid(f"{notes.place.capitalize()}: {cause}. Write it as YYYY-MM-DD.") from None
         notes.warn("ambiguous date", f"{cause}, and was left out.")
     except ValueError:
@@ -123,11 +132,11 @@ def time_field(notes: Collector, name: str, value: object) -> datetime | None:
 
 def _day_ahead(notes: Collector, created: datetime) -> date | None:
     """A date in the future is the day of a plan. But a clock, or a daily file's zone, may be some hours ahead."""
-    if notes.batch.is_export or notes.in_place:
+    if notes.is_own:
         return None
     local = created.astimezone(notes.zone)
-    is_exact = local.time() == local.time().min and local.date() != notes.batch.day
-    return local.date() if created > notes.now + timedelta(days=0 if is_exact else 1) else None
+    is_exact = local.time() == local.time().min and local.date() != notes.day
+    return local.date() if created > notes.reading.now + timedelta(days=0 if is_exact else 1) else None
 
 
 def _given(notes: Collector, fields: Fields) -> dict[str, Any]:
@@ -224,7 +233,7 @@ def tag_list(notes: Collector, value: object) -> list[str]:
 
 def kept_tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
     """Cleaned, and within the limits. Ebbnote's own files keep even a secret, since they must open whole."""
-    if not (notes.in_place or notes.batch.is_export) and any(map(has_secret, given)):
+    if not notes.is_own and any(map(has_secret, given)):
         notes.warn("secret tag", "a tag that looks like a secret was left out.")
         given = [tag for tag in given if not has_secret(tag)]
     if notes.keeps_long or not given:
@@ -241,13 +250,13 @@ def kept_tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
 def _number(notes: Collector, name: str, value: object) -> float:
     """The nearest valid value."""
     least, most = RANGES[name]
-    text = keyword(str(value)).replace(",", ".")
+    text = _plain_number(notes, name, keyword(value)) if isinstance(value, str) else str(value)[:100]
     try:
         given = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         given = math.nan
     if name == "stability" and (math.isnan(given) or given < least):
-        number = notes.stability
+        number = notes.reading.stability
     elif math.isnan(given):
         number = _SCORE_WORDS.get(text, DEFAULT_SCORE) if name == "score" else 0
     else:
@@ -258,6 +267,18 @@ def _number(notes: Collector, name: str, value: object) -> float:
         wanted = "a number from 0 to 1" if name == "score" else "a number in range"
         notes.warn(f"{name} {number}", f"the {name} {quoted(value)} is not {wanted}, so it became {number:.10g}.")
     return number
+
+
+def _plain_number(notes: Collector, name: str, text: str) -> str:
+    """Without its thousands separators, and with a point before its decimals."""
+    if name == "score" or not (grouped := _GROUPED.fullmatch(text)):
+        return text.replace(",", ".")
+    whole, mark, decimals = grouped.groups("")
+    if name == "stability" and mark in ",." and whole.count(mark) == 1 and not decimals:
+        if mark == ",":
+            notes.warn("comma", f"the comma in the {name} {quoted(text)} could mark thousands. It was read as a point.")
+        return text.replace(",", ".")
+    return whole.replace(mark, "") + decimals.replace(",", ".")
 
 
 def _is_blank(value: object) -> bool:

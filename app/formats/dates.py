@@ -7,6 +7,7 @@ from datetime import date
 
 from ..domain.times import read_time_or_day
 from ..language.dates import MONTHS
+from .text import Text
 
 DayFirst = Callable[[], bool | None]
 
@@ -29,17 +30,30 @@ _TIME = re.compile(
     r"(?:t|,? (?:at )?)(\d\d?):(\d\d)(:\d\d)?(?:[.,]\d+)? ?([ap]m)? ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?",
     re.IGNORECASE | re.ASCII,
 )
-_DAY_FIRST = re.compile(rb'[" ,;\t\n](?:1[3-9]|2\d|3[01])[-/](?:0?\d|1[0-2])[-/]\d{4}')
-_MONTH_FIRST = re.compile(rb'[" ,;\t\n](?:0?\d|1[0-2])[-/](?:1[3-9]|2\d|3[01])[-/]\d{4}')
+_DAY_FIRST = r"(?<![\d/-])(?:1[3-9]|2\d|3[01])[-/](?:0?\d|1[0-2])[-/]\d{4}"
+_MONTH_FIRST = r"(?<![\d/-])(?:0?\d|1[0-2])[-/](?:1[3-9]|2\d|3[01])[-/]\d{4}"
+
+_WRITTEN = r"(?:(?:added|created|learned|logged|noted|observed|recorded|saved|stated|updated|written|as of)(?: on)?:? )"
+_DATED = r"(?P<date>[^\n\[\]()*]{8,40}?)"
+_STAMPS = [
+    re.compile(stamp, re.IGNORECASE)
+    for stamp in (
+        rf"\A(?:\d+\. )?\**[\[(*]{_WRITTEN}?{_DATED}:?[\])*]\**(?:\s*[.:–—|-])?(?:\s+|\Z)",  # [2025-06-12]. Text
+        rf"\A{_WRITTEN}?{_DATED}(?::|\s[–—|-])(?:\s+|\Z)",  # 2025-06-12: Text
+        rf"\s[*_]?[\[(]{_WRITTEN}?{_DATED}[\])][*_]?\.?\Z",  # Text (added 2025-06-12)
+        rf"\s[–—-] {_WRITTEN}{_DATED}\.?\Z",  # Text - added 2025-06-12
+        rf"\A{_DATED}\Z",
+    )
+]
 
 
 class Ambiguous(ValueError):
     """A date such as 03/05/2025, with nothing to tell the day from the month."""
 
 
-def day_comes_first(data: bytes) -> bool | None:
+def day_comes_first(text: Text) -> bool | None:
     """What a file's other dates, such as 25/03/2025, say about its ambiguous ones."""
-    day_first, month_first = bool(_DAY_FIRST.search(data)), bool(_MONTH_FIRST.search(data))
+    day_first, month_first = bool(text.find(_DAY_FIRST)), bool(text.find(_MONTH_FIRST))
     return None if day_first == month_first else day_first
 
 
@@ -66,6 +80,16 @@ def find_date(text: str, day_first: DayFirst) -> tuple[date, int, int] | None:
             with suppress(ValueError):
                 return read_time_or_day(iso), match.start(), match.end()
     return None
+
+
+def split_stamp(text: str, day_first: DayFirst) -> tuple[date | None, str]:
+    """The date with which a fact was stamped when it was written, and the fact without it."""
+    for stamp in _STAMPS if _YEAR.search(text) else ():
+        match = stamp.search(text)
+        with suppress(ValueError):
+            if match and find_date(match["date"], day_first):
+                return read_date(match["date"], day_first), text[: match.start()] + text[match.end() :]
+    return None, text
 
 
 def _iso_date(match: re.Match[str], day_first: DayFirst) -> str:

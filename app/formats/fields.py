@@ -48,6 +48,10 @@ class Record:
             plain = field_name(name)
             self._names[plain if plain not in self._names else f"{name} (again)"] = name
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._names)
+
     def take(self, *names: str) -> object:
         """The value of the first of these fields that is there and is not null."""
         for name in names:

@@ -2,189 +2,192 @@
 
 import os
 import re
+import shutil
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from datetime import datetime, timedelta
-from itertools import islice
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
-
-from msgspec.structs import replace
 
 from ..api.text import counted
 from ..domain.errors import Invalid, TooLarge
-from . import KNOWN, NotNotes, chats, folders, json_stream, read_file, zips
-from .batch import Batch, Collector
-from .encoding import to_utf8
-from .folders import File
-from .limits import FILE_SIZE, ZIP_EXPANDED, Limits
-from .report import Tally, warnings_of
+from ..domain.times import moment_of
+from ..user.exclusions import is_excluded
+from . import KNOWN, NotNotes, folders, history, read_file, zips
+from .batch import Batch, Collector, Reading
+from .dates import Ambiguous, find_date
+from .folders import OTHER_KINDS, File
+from .limits import ZIP_EXPANDED
+from .text import Text
 
-_HEAD = 2**18
-# An object, up to one of its own fields.
-_OBJECT = rb'\{(?:"(?:[^"\\]|\\.)*+"|\{[^{}]*+\}|[^"{}])*?'
-_STREAMED: dict[str, re.Pattern[bytes]] = {
-    "chatgpt": re.compile(rb'\s*+\[\s*+%s"mapping"\s*+:\s*+\{' % _OBJECT),
-    "claude": re.compile(rb'\s*+\[\s*+%s"chat_messages"\s*+:' % _OBJECT),
-    "claude-code": re.compile(rb'\s*+(?:\{.*+\n\s*+){0,100}?%s"parentUuid"\s*+:' % _OBJECT),
-}
-_CHAT_LOG = re.compile(rb"\s*# Session: .*\n\s*- \*\*Session (?:Key|ID)")  # OpenClaw keeps these among its memories
+_PROSE = (".md", ".markdown", ".txt")
+_CHAT_LOG = re.compile(r"\s*# Session: .*\n\s*- \*\*Session (?:Key|ID)")  # OpenClaw keeps these among its memories
 
 
 class Files(ExitStack):
     """A context manager, which closes the zips."""
 
-    def __init__(
-        self, now: datetime, stability: float, max_notes: int | None, report: Callable[[int, int], None]
-    ) -> None:
+    def __init__(self, reading: Reading) -> None:
         super().__init__()
-        self._now, self._stability, self._limits, self._report = now, stability, Limits(max_notes), report
+        self._reading, self._tallies = reading, reading.tallies
         self._waiting: deque[File] = deque()
         self._seen: set[str] = set()
-        self._to_stream: list[tuple[File, str]] = []
-        self._followed = Tally("Also read {} that an index links to")
-        self._unreached = Tally("Did not read {} that an index links to, missing or outside its folder")
-        self._linked, self._passed_over = Tally(folders.LINKED), Tally(folders.OTHER_KINDS)
-        self.count = 0  # of the files with notes
-        self._done = self._total = 0  # bytes
+        self._first_days: dict[str, date] = {}  # of the daily files in and under each folder
+        self._failures: list[Invalid] = []
+        self._stream: IO[bytes] | None = None
+        self._done = self._total = 0
 
-    def read(self, sources: Iterable[Path | File]) -> list[Batch]:
-        """All but the long histories of the command, which `stream` gives. One broken file fails them all."""
+    @property
+    def progress(self) -> tuple[int, int]:
+        """The bytes that have been read, and of how many."""
+        return self._done + (self._stream.tell() if self._stream else 0), self._total
+
+    def read(
+        self, sources: Iterable[Path | File], was_read: Callable[[File], bool] = lambda file: False
+    ) -> Iterator[tuple[File, Batch]]:
+        """Each file, with its last batch. A broken one fails them all, except among histories, which are many."""
+        self._find(sources)
+        count = len(self._waiting)
+        self._waiting = deque(file for file in self._waiting if not was_read(file))
+        self._total = sum(file.size for file in self._waiting)
+        has_notes = has_history = len(self._waiting) < count
+        while self._waiting:
+            file, batch = self._waiting.popleft(), None
+            with self._naming(file.label):
+                batch = self._read(file)
+            self._stream, self._done = None, self._done + file.size
+            if batch:
+                has_notes, has_history = True, has_history or batch.is_history
+                yield file, batch
+        if self._failures and not has_history:
+            raise self._failures[0]
+        for failure in self._failures:
+            self._tallies.skip("Left out {file} that could not be read", str(failure).rstrip("."))
+        if not (has_notes or has_history or self._tallies.skipped):
+            raise NotNotes(f"There is no file of notes there. Ebbnote reads {KNOWN}.")
+
+    def _find(self, sources: Iterable[Path | File]) -> None:
+        named = []
         for source in sources:
             if isinstance(source, File):
-                self._add([source])
+                named.append(source)
+            elif str(source) == "-":
+                named.append(folders.from_stream(self._copy(sys.stdin.buffer), "", "-"))
             elif source.is_dir():
-                self._add(folders.in_folder(source, self._passed_over, self._linked))
-            else:
-                self._add([folders.on_disk(source, source.name, was_named=True)])
-        batches: list[Batch] = []
-        while self._waiting:
-            with _naming(file := self._waiting.popleft()):
-                batches += self._read(file)
-        self.count = len({batch.label for batch in batches} - {""}) + len(self._to_stream)
-        if not batches and not self._to_stream:
-            raise NotNotes(f"There is no file of notes there. Ebbnote reads {KNOWN}.")
-        _date_undated(batches, self._now)
-        if not self._to_stream:
-            self.close()  # a request's body is let go before its notes are stored
-        return batches
-
-    def stream(self) -> Iterator[Batch]:
-        for file, format in self._to_stream:
-            with _naming(file), file.open() as stream:
-                yield from self._streamed(file, stream, format)
-
-    def warnings(self) -> list[str]:
-        return warnings_of("file", self._followed, self._unreached, self._linked, self._passed_over)
+                self._add(folders.in_folder(source, self._tallies, self._fail_folder))
+            elif source.is_file():
+                named.append(folders.on_disk(source, source.name, was_named=True))
+            else:  # a pipe can be read only once
+                named.append(folders.from_stream(self._copy(self.enter_context(source.open("rb"))), "", str(source)))
+        self._add(folders.without_other_parts(named, self._tallies))
+        # Claude's memories name its projects only by their ids, so the projects are read first.
+        self._waiting = deque(sorted(self._waiting, key=lambda file: "memories" in file.name))
 
     def _add(self, files: Iterable[File]) -> None:
-        for file in files:
-            real = os.path.realpath(file.path) if file.path else ""
-            if not real or real not in self._seen:
-                self._seen.add(real)
-                self._waiting.append(file)
-                self._total += file.size
+        for file in (file for file in files if not file.version or file.version not in self._seen):
+            self._seen.add(file.version)
+            with self._naming(file.label):
+                if self._is_zip(file):
+                    self._unzip(file)
+                else:
+                    self._waiting.append(file)
+                    self._note_day(file)
 
-    def _read(self, file: File) -> list[Batch]:
+    def _is_zip(self, file: File) -> bool:
+        if not (file.was_named or file.name.lower().endswith(".zip")):
+            return False
         with file.open() as stream:
-            head = stream.read(_HEAD)
             stream.seek(0)
-            if head.startswith(zips.STARTS):
-                self._unzip(file, stream)
-                return []
-            head = to_utf8(head, errors="ignore")
-            if format := next((name for name, start in _STREAMED.items() if start.match(head)), None):
-                if not self._can_wait(file):
-                    return list(self._streamed(file, stream, format))
-                self._to_stream.append((file, format))
-                return []
-            self._limits.check(FILE_SIZE, file.size)
-            data = stream.read()
-        # Each form of a large file is let go as soon as the next exists.
-        data = to_utf8(data)
-        self._advance(file.size)
-        try:
-            batch = read_file(data, now=self._now, stability=self._stability, name=file.name, limits=self._limits)
-        except NotNotes:
-            if file.was_named:
-                raise
-            batch = None
-        if not batch or (not file.was_named and (batch.is_any_table or _CHAT_LOG.match(head))):
-            self._passed_over.add(file.label)
-            return []
-        batch.label = file.label
-        self._follow_links(file, batch)
-        return [batch]
+            return stream.read(4) in zips.STARTS
 
-    def _unzip(self, file: File, stream: IO[bytes]) -> None:
-        kept_open = self.enter_context(file.open() if self._can_wait(file) else zips.held(file, stream, self._limits))
-        members = list(folders.with_notes(zips.members(file, kept_open), self._passed_over))
-        self._limits.use(ZIP_EXPANDED, sum(member.size for member in members))
-        self._total -= file.size
+    def _unzip(self, file: File) -> None:
+        stream = self.enter_context(file.open())
+        found = zips.members(file, self._copy(stream) if file.depth else stream, self._reading.limits)
+        members = list(folders.with_notes(found, self._tallies))
+        self._reading.limits.use(ZIP_EXPANDED, sum(member.size for member in members))
         self._add(members)
 
-    def _streamed(self, file: File, stream: IO[bytes], format: str) -> Iterator[Batch]:
-        """Batches of messages, and a last one with the saved memories and the warnings."""
-        notes = Collector(b"", self._now, self._stability, self._limits, name=file.name)
-        records = json_stream.records(stream, notes, self._advance, is_list=format != "claude-code")
-        said = chats.read(records, format, notes)
-        while some := list(islice(said, 100)):
-            yield Batch(format=format, said=some)
-        notes.batch.name, notes.batch.label = "", file.label
-        yield notes.finish(format)
+    def _copy(self, stream: IO[bytes]) -> IO[bytes]:
+        """One that can be read from any place."""
+        copy = self.enter_context(TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(stream, copy)
+        return copy
 
-    def _follow_links(self, index: File, batch: Batch) -> None:
-        if index.path is None:
-            if batch.links and index.was_named:
-                batch.warnings.append(
-                    f"This is an index: it links to {counted(len(batch.links), 'Markdown file')} whose content is "
-                    "not in it. Import those too, or give their folder to `ebbnote import`."
-                )
-            return
-        for link in batch.links:
-            path = index.path.parent / link.replace("\0", "")
-            if (target := os.path.realpath(path)) in self._seen:
-                continue
-            # An index may come from anyone, so it does not get to choose files outside its own folder.
-            if Path(target).is_relative_to(index.path.parent.resolve()) and os.path.isfile(target):
-                self._followed.add(str(path))
-                self._add([folders.on_disk(path, link)])
-            else:
-                self._unreached.add(str(path))
+    def _note_day(self, file: File) -> None:
+        path = Path(file.label)
+        with suppress(Ambiguous):
+            if path.suffix in _PROSE and (found := find_date(path.name, lambda: None)):
+                for folder in map(str, path.parents):
+                    self._first_days[folder] = min(found[0], self._first_days.get(folder, date.max))
 
-    def _can_wait(self, file: File) -> bool:
-        """Whether it can be opened again later. A request's files are all read first, so that a refusal is quick."""
-        return not self._limits.apply and bool(file.path or file.depth)
+    def _before_daily_files(self, file: File) -> datetime | None:
+        """An undated file counts as older than the daily files in and under its folder, so their corrections lead."""
+        now, first = self._reading.now, self._first_days.get(str(Path(file.label).parent))
+        if not first or first > now.date() or not file.name.endswith(_PROSE):
+            return None
+        return moment_of(first, now.tzinfo or UTC) - timedelta(seconds=1)
 
-    def _advance(self, size: int) -> None:
-        self._done += size
-        self._report(self._done >> 10, self._total >> 10)
-
-
-@contextmanager
-def _naming(file: File) -> Iterator[None]:
-    start = f"{file.label}: " if file.label else ""
-    try:
-        yield
-    except (Invalid, TooLarge) as error:
-        raise type(error)(f"{start}{error}") from error
-    except zips.DAMAGE as error:
-        raise Invalid(f"{start}The zip is damaged or cut short. Download it again.") from error
-
-
-def _date_undated(batches: list[Batch], now: datetime) -> None:
-    """An undated file counts as older than the daily files in and under its folder, so that their corrections lead."""
-    dailies = [
-        (batch.label, min(note.created for note in batch.notes)) for batch in batches if batch.day and batch.notes
-    ]
-    for batch in (batch for batch in batches if batch.format == "markdown" and batch.undated and not batch.day):
-        folder = batch.label[: batch.label.rfind("/") + 1]
-        if first := min((start for label, start in dailies if label.startswith(folder)), default=None):
-            before = first - timedelta(seconds=1)
-            batch.notes = [
-                replace(note, created=before, last_stated=before, stated_ms=0) if note.id in batch.undated else note
-                for note in batch.notes
-            ]
-            day = before.astimezone(now.tzinfo).date()
+    def _read(self, file: File) -> Batch | None:
+        folder = history.claude_memory_folder(file.path) if file.path and file.path.suffix == ".md" else ""
+        if folder and is_excluded(folder):
+            self._tallies.skip("Left out {file} of Claude Code's memory of an excluded folder", file.label)
+            return None
+        with file.open() as self._stream:
+            notes = Collector(Text(self._stream), self._reading, file.name)
+            notes.batch.project = (folder and self._reading.project_of(folder)) or self._reading.project
+            notes.undated_at = earlier = self._before_daily_files(file)
+            try:
+                batch = read_file(notes, file.path)
+            except NotNotes:
+                if file.was_named:
+                    raise
+                notes.may_be_other_data = True
+        if not file.was_named and (notes.may_be_other_data or _CHAT_LOG.match(notes.text.head)):
+            self._tallies.add(OTHER_KINDS, file.label)
+            return None
+        if earlier and batch.undated and not notes.day:
+            day = earlier.astimezone(notes.zone).date()
             batch.warnings.append(f"Notes with no date were dated {day}, before the first daily file.")
+        if file.path:
+            self._follow(file.path, notes.links)
+        elif notes.links and file.was_named:
+            batch.warnings.append(
+                f"This is an index: it links to {counted(len(notes.links), 'Markdown file')} whose content is "
+                "not in it. Import those too, or give their folder to `ebbnote import`."
+            )
+        return batch
+
+    def _follow(self, index: Path, links: list[str]) -> None:
+        for link in links:
+            path = index.parent / link.replace("\0", "")
+            # An index may come from anyone, so it does not get to choose files outside its own folder.
+            if not (Path(os.path.realpath(path)).is_relative_to(index.parent.resolve()) and os.path.isfile(path)):
+                self._tallies.add(
+                    "Did not read {file} that an index links to, missing or outside its folder", str(path)
+                )
+            elif (file := folders.on_disk(path, link)).version not in self._seen:
+                self._tallies.add("Also read {file} that an index links to", str(path))
+                self._add([file])
+                self._total += file.size
+
+    def _fail_folder(self, error: OSError) -> None:
+        with self._naming(error.filename):
+            raise error
+
+    @contextmanager
+    def _naming(self, label: str) -> Iterator[None]:
+        """Keep a file's failure for the end, with the file's name."""
+        start = f"{label}: " if label else ""
+        try:
+            yield
+        except TooLarge as error:
+            raise TooLarge(f"{start}{error}") from error
+        except Invalid as error:
+            self._failures.append(type(error)(f"{start}{error}"))
+        except zips.DAMAGE:
+            self._failures.append(Invalid(f"{start}The zip is damaged or cut short. Download it again."))
+        except OSError as error:
+            self._failures.append(Invalid(f"Cannot read {label or 'the file'}: {error.strerror}."))

@@ -3,94 +3,131 @@
 import io
 import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..domain.unicode import UNSTORABLE
-from .report import Tally
+from .report import Tallies
 
-LINKED = "Passed over {}, since a linked folder is read only if you name it"
-OTHER_KINDS = "Passed over {} of other kinds"
+OTHER_KINDS = "Passed over {file} of other kinds"
+_LINKED = "Passed over {file}, since a linked folder is read only if you name it"
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".txt", ".csv", ".tsv", ".zip")
-_IGNORED = re.compile(r"\..*|node_modules|__MACOSX|tool-results")
-# Folders that hold much beside memory: the usual files, by any two of which each is known, and those to read in it.
-_LAYOUTS = (
-    (  # an OpenClaw workspace
-        re.compile(r"(?:AGENTS|SOUL|IDENTITY|TOOLS|HEARTBEAT|BOOT|BOOTSTRAP|USER)\.md"),
-        re.compile(r"(?:MEMORY|USER|memory/(?!dreaming/).*)\.md", re.IGNORECASE),
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".mdc", ".markdown", ".txt", ".csv", ".tsv", ".zip")
+_IGNORED = re.compile(r"\..*|node_modules|__MACOSX|tool-results|subagents")
+_UUID = r"[0-9a-f]{8}-[0-9a-f-]{27}"
+# Claude's export comes as a manifest and numbered zips. Only these hold what was said or remembered.
+_EXPORT_PART = re.compile(r"(?:conversations|memories|projects)-\d+\.zip")
+_BESIDE_EXPORT_PARTS = re.compile(r"[a-z_]+-\d{3}\.zip|.*manifest.*\.json")
+
+
+class _Layout(NamedTuple):
+    """A folder that holds much beside memory."""
+
+    usual: str  # the files by which it is known
+    needed: int  # how many of them
+    to_read: str
+
+
+_LAYOUTS = {
+    "OpenClaw's workspace": _Layout(
+        r"(?:AGENTS|SOUL|IDENTITY|TOOLS|HEARTBEAT|BOOT|BOOTSTRAP|USER)\.md",
+        2,
+        r"(?i)(?:MEMORY|USER|memory/(?!dreaming/).*)\.md",
     ),
-    (  # an export of ChatGPT or Claude, with its feedback, accounts and uploads
-        re.compile(r"(?:conversations(?:-0+)?|users?|export_manifest|message_feedback)\.json|chat\.html"),
-        re.compile(r"(?:conversations|memories|projects).*\.(?:json|zip)"),
+    "an export of ChatGPT or Claude": _Layout(
+        r"(?:conversations(?:-0+)?|users?|export_manifest|message_feedback)\.json|chat\.html",
+        2,
+        r"(?:conversations|memories|projects).*\.(?:json|zip)",
     ),
-)
+    "Claude Code's folder": _Layout(rf"projects/-[^/]*/{_UUID}\.jsonl", 1, r"projects/.*|CLAUDE\.md|rules/.*"),
+    "a project in it": _Layout(rf"{_UUID}\.jsonl", 1, rf"(?!{_UUID}/).*"),
+    "Codex's folder": _Layout(r"sessions/[\d/]+rollout-[^/]*", 1, r"(?:archived_)?sessions/.*|AGENTS\.md"),
+    "Gemini CLI's folder": _Layout(r"tmp/[^/]+/chats/session-[^/]*", 1, r"tmp/[^/]+/chats/.*|GEMINI\.md"),
+    "its projects": _Layout(r"[\w.-]+/(?:chats/session-[^/]*|\.project_root)", 1, r"[^/]+|[^/]+/chats/.*"),
+    "one of them": _Layout(r"chats/session-[^/]*|\.project_root", 1, r"chats/session-[^/]*"),
+}
 
 
 class File(NamedTuple):
     name: str  # from the folder or zip that was named; it becomes the source of the notes
     label: str  # in messages
     size: int
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
     was_named: bool = False
     path: Path | None = None
     depth: int = 0  # the number of zips around it
+    version: str = ""  # for a file on disk: it changes whenever the file does
 
 
 def in_memory(data: bytes, name: str) -> File:
-    """Its bytes are let go when it is closed, so it can be opened only once."""
-    stream = io.BytesIO(data)
-    return File(UNSTORABLE.sub("?", name), "", len(data), lambda: stream, was_named=True)
+    return from_stream(io.BytesIO(data), name)
+
+
+def from_stream(stream: IO[bytes], name: str, label: str = "") -> File:
+    return File(UNSTORABLE.sub("?", name), label, stream.seek(0, os.SEEK_END), lambda: nullcontext(stream), True)
 
 
 def on_disk(path: Path, name: str, *, was_named: bool = False) -> File:
-    name = UNSTORABLE.sub("?", name)
-    if str(path) != "-" and path.is_file():
-        return File(name, str(path), path.stat().st_size, lambda: path.open("rb"), was_named, path)
-    data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()  # a pipe can be read only once
-    return File("", str(path), len(data), partial(io.BytesIO, data), was_named, path)
+    status = path.stat()
+    version = f"{os.path.realpath(path)} {status.st_size} {status.st_mtime_ns}"
+    return File(
+        UNSTORABLE.sub("?", name), str(path), status.st_size, lambda: path.open("rb"), was_named, path, 0, version
+    )
 
 
-def in_folder(root: Path, passed_over: Tally, linked: Tally) -> list[File]:
+def in_folder(root: Path, tallies: Tallies, on_error: Callable[[OSError], None]) -> list[File]:
     files = []
-    for folder, folders, names in os.walk(root, onerror=_raise):
+    for folder, folders, names in os.walk(root, onerror=on_error):
         for name in sorted(folders):
             path = Path(folder, name)
             # A link may lead anywhere, so it is named and not followed.
             if _IGNORED.fullmatch(name) or path.is_symlink():
                 folders.remove(name)
-                (linked if path.is_symlink() else passed_over).add(str(path))
+                tallies.add(_LINKED if path.is_symlink() else OTHER_KINDS, str(path))
         folders.sort()
         for path in (Path(folder, name) for name in sorted(names)):
-            if path.is_file():
+            if os.path.isfile(path):
                 files.append(on_disk(path, path.relative_to(root).as_posix()))
             else:
-                passed_over.add(str(path))
-    return list(with_notes(files, passed_over))
+                tallies.add(OTHER_KINDS, str(path))
+    return list(with_notes(files, tallies))
 
 
-def with_notes(files: Sequence[File], passed_over: Tally) -> Iterator[File]:
+def with_notes(files: Sequence[File], tallies: Tallies) -> Iterator[File]:
+    """Those of a folder's or a zip's files that may hold notes or conversations."""
     signs = Counter(
-        (folder, to_read)
-        for folder, _, name in (file.name.rpartition("/") for file in files)
-        for usual, to_read in _LAYOUTS
-        if usual.fullmatch(name)
+        (folder, layout)
+        for file in files
+        for folder, rest in _splits(file.name)
+        for layout in _LAYOUTS.values()
+        if re.fullmatch(layout.usual, rest)
     )
-    known = {f"{folder}/".lstrip("/"): to_read for (folder, to_read), count in signs.items() if count > 1}
-    for file in files:
+    to_read = {folder: layout.to_read for (folder, layout), count in signs.items() if count >= layout.needed}
+    for file in without_other_parts(files, tallies):
         is_other = any(
-            file.name.startswith(folder) and not to_read.fullmatch(file.name, len(folder))
-            for folder, to_read in known.items()
+            folder in to_read and not re.fullmatch(to_read[folder], rest) for folder, rest in _splits(file.name)
         )
         if is_other or not file.name.lower().endswith(_SUFFIXES) or any(map(_IGNORED.fullmatch, file.name.split("/"))):
-            passed_over.add(file.label)
+            tallies.add(OTHER_KINDS, file.label)
         else:
             yield file
 
 
-def _raise(error: OSError) -> None:
-    raise error
+def without_other_parts(files: Sequence[File], tallies: Tallies) -> Iterator[File]:
+    """Leave out the rest of a Claude export, such as `frames-000.zip`, even where `*.zip` named it."""
+    names = [file.name.rpartition("/")[2] for file in files]
+    is_export = any(map(_EXPORT_PART.fullmatch, names))
+    for file, name in zip(files, names, strict=True):
+        if is_export and _BESIDE_EXPORT_PARTS.fullmatch(name) and not _EXPORT_PART.fullmatch(name):
+            tallies.add(OTHER_KINDS, file.label)
+        else:
+            yield file
+
+
+def _splits(name: str) -> list[tuple[str, str]]:
+    """Each of the first folders that a file lies in, with the file's name from there."""
+    parts = name.split("/", 12)
+    return [("/".join(parts[:depth]), "/".join(parts[depth:])) for depth in range(len(parts))]

@@ -12,11 +12,13 @@ _TAG_MARKS = re.compile(r"""[\[\]#"']""")
 _SETTING = re.compile(r"(\s*+)([^\W\d][^:]*+):(.*)")
 
 
-def read(lines: list[str], notes: Collector) -> tuple[str, str, Fields]:
-    """The file's title, its description, and the fields that all its notes share."""
-    title = description = tags = ""
+def read(lines: list[str], notes: Collector) -> tuple[str, str, str, Fields]:
+    """The file's title, its description, the files that its rules are for, and the fields that all its notes share."""
+    title = description = scope = tags = ""
     shared: Fields = {}
-    for name, value in _settings(lines).items():
+    settings = _settings(lines)
+    applies_always = settings.pop("alwaysapply", "").lower() == "true"
+    for name, value in settings.items():
         if name in ("date", "created", "createdat"):
             shared["created"] = value
         elif name in ("modified", "updated", "updatedat"):
@@ -29,11 +31,14 @@ def read(lines: list[str], notes: Collector) -> tuple[str, str, Fields]:
             shared["category"] = value
         elif name in ("tags", "category", "type"):
             tags += f",{_TAG_MARKS.sub('', value)}"
+        elif name in ("globs", "paths", "applyto"):
+            patterns = _TAG_MARKS.sub("", value).strip()
+            scope = "" if applies_always or patterns in ("", "*", "**", "**/*") else f"In `{patterns}`"
         elif value:
             notes.leave_out(name)
     # Once, here: a long list would cost its length again for every note in the file.
     shared["tags"] = list(kept_tags(notes, tag_list(notes, tags)))
-    return title, description, shared
+    return title, description, scope, shared
 
 
 def _settings(lines: list[str]) -> dict[str, str]:

@@ -1,8 +1,15 @@
-"""Where each agent keeps the transcripts of its conversations on this machine."""
+"""Where each agent keeps its transcripts on this machine, and which folder each was held in."""
 
+import hashlib
+import json
+import os
+import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from ..user.exclusions import excluded
 
 # Under the agent's own folder: each folder to import, and the transcripts in it. Those of subagents lie deeper.
 _TRANSCRIPTS = {
@@ -10,6 +17,8 @@ _TRANSCRIPTS = {
     "codex": {"sessions": "**/rollout-*.jsonl", "archived_sessions": "**/rollout-*.jsonl"},
     "gemini": {"tmp": "*/chats/session-*.json*"},
 }
+_CLAUDE_MEMORY = re.compile(r"/projects/(-[^/]*)/memory/")
+_NOT_IN_SLUG = re.compile("[^A-Za-z0-9]")
 
 
 class EarlierConversations(NamedTuple):
@@ -25,3 +34,30 @@ def earlier_conversations(agent: str, agent_folder: Path) -> EarlierConversation
     }
     folders = [str(folder) for folder, count in counts.items() if count]
     return EarlierConversations(sum(counts.values()), shlex.join(["ebbnote", "import", *folders])) if folders else None
+
+
+def gemini_folder(project_hash: str, transcript: Path | None) -> str:
+    """A transcript of Gemini CLI has only a hash of its folder. The folder itself is named in a file near it."""
+    folders = [*excluded(), os.getcwd()]
+    for above in transcript.resolve().parents[:4] if transcript else ():
+        with suppress(OSError, ValueError):
+            return (above / ".project_root").read_text("utf-8").strip()
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            folders += map(str, json.loads((above / "projects.json").read_bytes())["projects"])
+    return next((one for one in folders if hashlib.sha256(os.fsencode(one)).hexdigest() == project_hash), "")
+
+
+def claude_memory_folder(path: Path) -> str:
+    """The folder that this file is about, if Claude Code wrote it as its own memory of a project."""
+    slug = _CLAUDE_MEMORY.search(path.resolve().as_posix())
+    return str(_folder_of_slug(Path("/"), slug[1])) if slug else ""
+
+
+def _folder_of_slug(parent: Path, slug: str) -> Path:
+    """Claude Code writes a dash for each slash, dot or space of a path, so only the disk can tell which was which."""
+    names = []
+    with suppress(OSError):
+        names = sorted(os.listdir(parent), key=len, reverse=True)
+    starts = [name for name in names if f"{slug}-".startswith(f"-{_NOT_IN_SLUG.sub('-', name)}-")]
+    found = [_folder_of_slug(parent / name, slug[len(name) + 1 :]) for name in starts]
+    return max(found, key=os.path.exists, default=parent / slug[1:])

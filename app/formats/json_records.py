@@ -1,85 +1,110 @@
-"""A JSON file as lists of records, which are counted first and then parsed one at a time."""
+"""A JSON file as lists of records. It is read twice: once to learn its shape, and once for the records."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from ..domain.errors import Invalid
 from .batch import Collector
 from .fields import field_name
-from .json_scanner import Scanner, Span, parse
-from .limits import NO_LIMITS, Limits
+from .json_reader import JsonReader
 from .report import quoted
 
-_LISTS = frozenset({"notes", "items", "results", "memories", "entities", "relations", "conversations"})
-_MAX_MEMBERS = 1000
+_LISTS = {"notes", "items", "results", "memories", "entities", "relations", "conversations", "forgotten", "transcripts"}
+_READ_MEMBERS = {"format", "settings", "upload", "count", "next", "sessionid", "projecthash", "summary", "kind"}
+_MAX_MEMBERS, _SAMPLE = 1000, 100
+
+
+class Member(NamedTuple):
+    line: int
+    value: Any
 
 
 class Document:
-    """An object that holds lists of records, a bare list, or JSON lines. The last two have one list, named ""."""
+    """An object that holds lists of records, a bare list, or JSON lines. The last two have one list, named "".
 
-    def __init__(self, data: bytes, limits: Limits = NO_LIMITS) -> None:
-        self.lists: dict[str, list[Span]] = {}
-        self.members: dict[str, Span] = {}
+    Broken JSON is refused here, before any record is used. But the first reading stops as soon as `is_known` holds for
+    the field names of a bare list, so that a long history is read only once.
+    """
+
+    def __init__(self, notes: Collector, is_known: Callable[[set[str]], object] = lambda names: False) -> None:
+        self._notes = notes
+        self.lists: dict[str, int] = {}  # the line of each
+        self.members: dict[str, Member] = {}
+        self.is_lines = False
         self.count = 0  # of the records
-        self._data, self._limits = data, limits
-        scanner = Scanner(data, limits)
-        if scanner.peek() == b"[":
-            self.lists[""] = [self._record(scanner) for _ in scanner.items(b"]")]
-        elif scanner.peek() == b"{":
-            for _ in scanner.items(b"}"):
-                self._read_member(scanner)
-        else:
-            raise scanner.broken("expected { or [")
+        self._sample: dict[str, list[set[str]]] = {}
+        self._survey(is_known)
         if not self.lists and "format" not in self.members:  # the object was the first of several records
-            scanner, self.lists, self.members = Scanner(data, limits), {"": []}, {}
-            while scanner.peek() == b"{":
-                self.lists[""].append(self._record(scanner))
-        if scanner.peek():
-            raise scanner.broken("something follows the end of the document")
+            self.is_lines = True
+            self._survey(is_known)
 
-    def member(self, name: str) -> object:
-        return self._load(self.members[name]) if name in self.members else None
+    def member(self, name: str) -> Any:
+        return self.members[name].value if name in self.members else None
 
-    def records(self, notes: Collector, *names: str) -> Iterator[object]:
-        """Each record of these lists, or of the bare one. The collector is told its place."""
-        for number, span in enumerate(self._spans(names), 1):
-            notes.place = f"line {span.line} (record {number})"
-            yield self._load(span)
+    def sample(self, *names: str) -> list[set[str]]:
+        """The field names of the first records of these lists, or of the bare one. They tell the format."""
+        return [fields for name in ("", *names) for fields in self._sample.get(name, ())]
 
-    def sample(self, *names: str) -> Iterator[set[str]]:
-        """The field names of the first records, which tell the format."""
-        for record in map(self._load, islice(self._spans(names), 100)):
-            if isinstance(record, dict):
-                yield set(map(field_name, record))
+    def records(self, *names: str, reader: JsonReader | None = None) -> Iterator[tuple[str, Any]]:
+        """Each record of these lists, or of the bare one, with its list's name. The collector is told its place."""
+        found = self._walk(reader or JsonReader(self._notes.text, self._notes.limits))
+        for number, (name, line, record) in enumerate((each for each in found if each[0] in ("", *names)), 1):
+            self._notes.place = f"line {line} (record {number})"
+            yield name, record
 
-    def leave_out_others(self, notes: Collector, *known: str) -> None:
-        listed = ((name, span) for name, spans in self.lists.items() for span in spans)
-        for name, span in chain(self.members.items(), listed):
-            if name not in ("", *known):
-                notes.place = f"line {span.line}"
-                notes.leave_out(name)
+    def leave_out_others(self, *known: str) -> None:
+        for name, line in ({name: member.line for name, member in self.members.items()} | self.lists).items():
+            if name not in ("", *known) and (name in self.members or name in self._sample):
+                self._notes.place = f"line {line}"
+                self._notes.leave_out(name)
 
-    def _spans(self, names: tuple[str, ...]) -> Iterator[Span]:
-        return chain.from_iterable(self.lists.get(name, ()) for name in ("", *names))
+    def _survey(self, is_known: Callable[[set[str]], object]) -> None:
+        limits = self._notes.limits
+        for name, _, record in self._walk(JsonReader(self._notes.text, limits, is_chat=True)):
+            self.count += 1
+            limits.check(limits.records, self.count)
+            if len(sample := self._sample.setdefault(name, [])) < _SAMPLE and isinstance(record, dict):
+                sample.append(set(map(field_name, list(record)[:_MAX_MEMBERS])))
+                if not name and is_known(sample[-1]):
+                    return
 
-    def _load(self, span: Span) -> object:
-        return parse(self._data[span.start : span.end])
-
-    def _read_member(self, scanner: Scanner) -> None:
-        if scanner.peek() != b'"':
-            raise scanner.broken("expected a name in double quotes")
-        name = field_name(str(self._load(scanner.value())))
-        scanner.expect(b":", "a colon")
-        if name in self.lists or (name in self.members and name in {*_LISTS, "format"}):
-            raise Invalid(f"Line {scanner.line}: {quoted(name)} appears twice. Join the two, or remove one.")
-        if name in _LISTS and scanner.peek() == b"[":
-            self.lists[name] = [self._record(scanner) for _ in scanner.items(b"]")]
-        elif len(self.members) < _MAX_MEMBERS:
-            self.members[f"{name} ({len(self.members)})" if name in self.members else name] = scanner.value()
+    def _walk(self, reader: JsonReader) -> Iterator[tuple[str, int, Any]]:
+        self.lists, self.members = {}, {}
+        if self.is_lines:
+            self.lists[""] = 1
+            while reader.peek() == "{":
+                yield "", reader.line, reader.value()
+        elif reader.peek() == "[":
+            yield from self._list(reader, "")
+        elif reader.peek() == "{":
+            for _ in reader.items("}"):
+                yield from self._member(reader)
+            if not self.lists and "format" not in self.members:
+                return
         else:
-            raise Invalid(f"Line {scanner.line}: too many fields for a file of notes. Put the notes in a list.")
+            raise reader.broken("expected { or [")
+        if reader.peek():
+            raise reader.broken("something follows the end of the document")
 
-    def _record(self, scanner: Scanner) -> Span:
-        self.count += 1
-        self._limits.check(self._limits.records, self.count)
-        return scanner.value()
+    def _list(self, reader: JsonReader, name: str) -> Iterator[tuple[str, int, Any]]:
+        self.lists[name] = reader.line
+        for _ in reader.items("]"):
+            reader.peek()
+            yield name, reader.line, reader.value()
+
+    def _member(self, reader: JsonReader) -> Iterator[tuple[str, int, Any]]:
+        if reader.peek() != '"':
+            raise reader.broken("expected a name in double quotes")
+        name = field_name(reader.value()[:100])
+        reader.expect(":", "a colon")
+        if name in self.lists or (name in self.members and name in {*_LISTS, "format"}):
+            raise Invalid(f"Line {reader.line}: {quoted(name)} appears twice. Join the two, or remove one.")
+        is_gemini_list = name == "messages" and "projecthash" in self.members
+        if reader.peek() == "[" and (name in _LISTS or is_gemini_list):
+            yield from self._list(reader, name)
+        elif len(self.members) < _MAX_MEMBERS:
+            line, value = reader.line, reader.value()
+            name = f"{name} ({len(self.members)})" if name in self.members else name
+            self.members[name] = Member(line, value if name in _READ_MEMBERS else None)
+        else:
+            raise Invalid(f"Line {reader.line}: too many fields for a file of notes. Put the notes in a list.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..domain.errors import TooLarge
 
 MIB = 2**20
+MOST_RECORDS = 20_000  # in one request, and in one commit
 
 
 class Limit(NamedTuple):
@@ -13,20 +14,16 @@ class Limit(NamedTuple):
     cause: str
 
 
-ZIP_SIZE = Limit(16 * MIB, "The zip is larger than 16 MiB.")
 ZIP_ENTRIES = Limit(2000, "The zip holds more than 2,000 files.")
 ZIP_EXPANDED = Limit(64 * MIB, "The zip expands to more than 64 MiB.")
-FILE_SIZE = Limit(16 * MIB, "The file expands to more than 16 MiB.")  # unless it is streamed
-# Parsed, either amount takes about 20 MB at worst for a record, and 30 for a conversation.
-RECORD_SIZE = Limit(2 * MIB - 1, "Line {}: this record is too large for one request.")
-RECORD_VALUES = Limit(100_000, RECORD_SIZE.cause)
-CONVERSATION_SIZE = Limit(4 * MIB, "Record {:,} is too large for one request.")
-CONVERSATION_VALUES = Limit(150_000, CONVERSATION_SIZE.cause)
+# Parsed, either amount takes about 30 MB at worst.
+RECORD_SIZE = Limit(4 * MIB, "Line {}: this record is too large for one request.")
+RECORD_VALUES = Limit(150_000, RECORD_SIZE.cause)
 # What the notes may take as strings, as stored and as indexed. That is room for the largest body with an emoji in each
 # note, which makes its string four times as large. But a small file can also make large notes, by opening each with
 # one long name.
 MEMORY = Limit(108 * MIB, "These notes need more memory than one request may take.")
-MESSAGES = Limit(1_000_000, "The user's messages are over 1,000,000 characters, the limit for one request.")
+PROMPTS = Limit(4_000_000, "The user's messages are over 4,000,000 characters, the limit for one request.")
 _LINES_A_NOTE = 25
 
 

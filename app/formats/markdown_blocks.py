@@ -7,12 +7,16 @@ from itertools import chain, islice, repeat
 from typing import Literal
 
 from ..domain.note import MAX_TEXT
+from .text import Text
 
-Kind = Literal["front matter", "heading", "bullet", "paragraph", "code", "row", "record", "comment", "too long"]
+Kind = (
+    Literal["front matter", "heading", "bullet", "paragraph", "code", "row", "record", "comment", "include", "too long"]
+    | Literal["closing", "end"]
+)  # the words after a list, moved before it, and that list's end
 
 # A block is ended early at this size, which leaves room for the headings that go before it.
 _MAX_BLOCK = MAX_TEXT - 2000
-_MAX_LINE_BYTES = 4 * MAX_TEXT + 100
+LONGEST_LINE = MAX_TEXT + 100
 _COLOUR = re.compile(r"\x1b\[[\d;]*+m")
 _HEADING = re.compile(r"(#{1,6})(?:\s++(.*))?")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s++(.*))?")
@@ -20,9 +24,11 @@ _FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+).*")
 _RULE = re.compile(r"([-*_=])(?: *+\1){2,}+")
 _QUOTE = re.compile(r"(?: {0,3}> ?)++")
 _TABLE_RULE = re.compile(r"\|?+(?: *+:?-++:? *+(?:\||$))++")
+_ROW_HEADING = re.compile(r"\*\*.+\*\*|__.+__|.+:|[A-Z][A-Z' ]+")  # alone in its row, it heads those below
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _CODE_OR_COMMENT = re.compile(r"`[^`]*+`?|<!(?=--).*?(-->|\Z)")
-_FRONT_MATTER = re.compile(rb"\s*+---[ \t]*+\n(?=[\w-]++:)(?:(?!---)[^\n]*+\n){1,200}+---[ \t]*+(?:\n|\Z)")
+_INCLUDE = re.compile(r"(?:[-*+] +)?@((?:\\ |[^\s@])++)")  # as CLAUDE.md and GEMINI.md name another file
+_FRONT_MATTER = re.compile(r"\s*+---[ \t]*+\n(?=[\w-]++:)(?:(?!---)[^\n]*+\n){1,200}+---[ \t]*+(?:\n|\Z)")
 
 
 @dataclass
@@ -32,7 +38,6 @@ class Block:
     depth: int = 0  # a heading's level, or how far anything else is indented
     lines: list[str] = field(default_factory=list)
     size: int = 0
-    former: str = ""  # its text as format 1's importer cut it, if that differs
 
     def add(self, line: str) -> "Block":
         self.lines.append(line)
@@ -44,12 +49,12 @@ class Block:
         return "\n".join(self.lines)
 
 
-def blocks(data: bytes, lines: Iterable[tuple[int, bytes]]) -> Iterator[Block]:
-    front_matter = _FRONT_MATTER.match(data, 0, MAX_TEXT)
-    front_lines = front_matter[0].removesuffix(b"\n").count(b"\n") + 1 if front_matter else 0
+def blocks(text: Text, lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
+    front_matter = _FRONT_MATTER.match(text.head, 0, MAX_TEXT)
+    front_lines = front_matter[0].removesuffix("\n").count("\n") + 1 if front_matter else 0
     if front_matter:
-        yield Block("front matter", 1, lines=front_matter[0].decode().strip().split("\n")[1:-1])
-    cutter = _Cutter(last_comment_end=data.count(b"\n", 0, max(data.rfind(b"-->"), 0)) + 1)
+        yield Block("front matter", 1, lines=front_matter[0].strip().split("\n")[1:-1])
+    cutter = _Cutter(last_comment_end=max(text.find(r"(?s)\A.*-->"), default=0))
     for number, line in islice(lines, front_lines, None):
         cutter.feed(number, line)
         yield from cutter.done
@@ -66,16 +71,17 @@ class _Cutter:
         self._fence = ""
         self._in_comment = False
         self._columns: list[str] = []
+        self._first_cell = ""  # of the nearest row that has one
 
-    def feed(self, number: int, raw: bytes) -> None:
-        if len(raw) > _MAX_LINE_BYTES:
+    def feed(self, number: int, line: str) -> None:
+        if len(line) == LONGEST_LINE:
             self.close()
-            self.done.append(Block("too long", number).add(raw[:200].decode(errors="ignore")))
-            self._in_comment = self._in_comment and b"-->" not in raw
+            self.done.append(Block("too long", number).add(line[:200]))
+            self._in_comment = False  # its end may be in the part that was not read
         elif self._fence:
-            self._code(number, raw.decode().rstrip())
+            self._code(number, line.rstrip())
         else:
-            self._prose(number, raw.decode().rstrip())
+            self._prose(number, line.rstrip())
 
     def close(self) -> None:
         if self._open:
@@ -126,11 +132,14 @@ class _Cutter:
                 above.kind, above.depth = "heading", 1 if text[0] == "=" else 2
             self.close()
         elif above and "|" in text and "|" in above.lines[-1] and _TABLE_RULE.fullmatch(text):
-            self._columns = _cells(above.lines.pop())
+            self._columns, self._first_cell = _cells(above.lines.pop()), ""
             self._open = above if above.lines else None
             self.close()
         elif self._columns:
             self._row(number, depth, text)
+        elif include := _INCLUDE.fullmatch(text):
+            self._start("include", number, depth, include[1].replace("\\ ", " "))
+            self.close()
         elif bullet := _BULLET.fullmatch(text):
             self._start("bullet", number, depth, bullet[1] or "")
         elif self._open and self._open.kind == "bullet" and depth <= self._open.depth and not text[0].islower():
@@ -139,7 +148,14 @@ class _Cutter:
             self._continue("paragraph", number, depth, text)
 
     def _row(self, number: int, depth: int, text: str) -> None:
-        cells = zip(chain(self._columns, repeat("")), _cells(text), strict=False)
+        first, *others = _cells(text)
+        if len(self._columns) > 1 and _ROW_HEADING.fullmatch(first) and not any(others):
+            self.done.append(Block("paragraph", number, depth).add(first.strip("*_:") + ":"))
+            self._first_cell = ""
+            return
+        # A table has no merged cells, so people leave the first one empty to say "as above".
+        self._first_cell = first or (self._first_cell if any(others) else "")
+        cells = zip(chain(self._columns, repeat("")), [self._first_cell, *others], strict=False)
         pairs = (f"{name}: {cell}" if name else cell for name, cell in cells if cell)
         self.done.append(Block("row", number, depth).add("; ".join(pairs)))
 

@@ -24,7 +24,7 @@ _STRUCTURE_TAG = re.compile(r"<(?=/?(?:h[1-6]|li|br)\b)", re.IGNORECASE)
 def markdown(notes: Iterable[Note], settings: NotebookSettings | None = None) -> Iterator[bytes]:
     """Each note's text as a quotation, and its other fields in a comment, so that importing it loses nothing."""
     head = f"{TITLE}\n"
-    if settings and settings != NotebookSettings():
+    if settings:
         head += f"\n{SETTINGS_OPEN}{msgspec.json.encode(settings).decode()}{FIELDS_CLOSE}\n"
     sections = map(str.encode, chain([head], map(_section, notes)))
     return map(b"".join, batched(sections, len, most_items=1000, most_size=65_536))

@@ -6,6 +6,7 @@ from itertools import chain, pairwise
 
 from ..domain.note import MAX_TEXT
 from .markdown_blocks import Block
+from .markdown_labels import points_down
 
 # "**Why:** it is fast", "**Why**: it is fast" or "Why: it is fast".
 FIELD = re.compile(r"[*_]{0,2}(?P<name>\w[\w' -]{0,30}?)[*_]{0,2}[:：][*_]{0,2}(?:\s++|\Z)(?P<value>.*)", re.DOTALL)
@@ -24,13 +25,13 @@ def split_lines(blocks: Iterable[Block]) -> Iterator[Block]:
         if not breaks or 2 * sum(breaks) + bool(_SENTENCE_END.search(block.lines[-1])) > len(breaks):
             yield block
             continue
-        whole, facts = block.text, list[Block]()
+        facts: list[Block] = []
         for number, (line, is_wrapped) in enumerate(zip(block.lines, [False, *breaks], strict=True), block.line):
             if is_wrapped and len(facts[-1].lines[-1]) > 60 and line[0].islower():
                 facts[-1].add(line)
             else:
-                is_label = line.endswith(":")
-                facts.append(Block("paragraph" if is_label else "bullet", number, block.depth, former=whole).add(line))
+                is_label = line.endswith(":") or points_down(line)
+                facts.append(Block("paragraph" if is_label else "bullet", number, block.depth).add(line))
         yield from facts
 
 
@@ -76,7 +77,7 @@ def _field_lines(block: Block) -> list[Block]:
     """A record that is written as one paragraph, as a bullet for each field."""
     fields = [FIELD.fullmatch(line) for line in block.lines] if block.kind == "paragraph" else []
     if 1 < len(fields) < _MAX_FIELDS and all(fields) and any(f and f["name"].lower() in _RECORD_NAMES for f in fields):
-        return [Block("bullet", block.line, block.depth, former=block.text).add(line) for line in block.lines]
+        return [Block("bullet", block.line, block.depth).add(line) for line in block.lines]
     return [block]
 
 
@@ -87,4 +88,4 @@ def _joined(run: list[Block]) -> list[Block]:
         for block, following in pairwise([*run, run[0]])
         if following.depth > block.depth or not (field := FIELD.fullmatch(block.text)) or field["value"]
     ]
-    return [Block("record", run[0].line, run[0].depth, kept, former=run[0].former or run[0].text)]
+    return [Block("record", run[0].line, run[0].depth, kept)]

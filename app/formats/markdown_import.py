@@ -5,27 +5,27 @@ A note has to stand alone, so it starts with the headings and bullets above it: 
 
 import re
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date
+from datetime import date
+from itertools import chain, pairwise
 from pathlib import PurePath
 from urllib.parse import unquote
 
-from ..domain.note import MAX_TEXT
-from ..domain.times import moment_of
-from ..domain.unicode import UNSTORABLE
 from ..language.dates import WEEKDAYS
 from . import front_matter
-from .batch import Collector, id_from_content
+from . import markdown_labels as labels
+from .batch import Collector
 from .coerce import TOO_LONG, add_note
-from .dates import Ambiguous, find_date
+from .dates import Ambiguous, find_date, split_stamp
 from .fields import Fields
-from .markdown_blocks import Block, blocks
+from .markdown_blocks import LONGEST_LINE, Block, blocks
 from .markdown_export import ARCHIVED
 from .markdown_facts import FIELD, join_records, split_lines
 from .report import quoted
+from .text import Text
 
-_MAX_LABEL = 100
-_MAX_DEPTH = 12
+_MAX_TITLE = 100
 _MAX_LINKS = 2000
 # A heading made of these words alone names the file, not a subject. Unless it is only a time: "Monday", "Daily".
 _WEEKDAY = "|".join(WEEKDAYS)
@@ -38,7 +38,7 @@ _FILE_TITLE = re.compile(
     r"[ -]memor(?:y|ies)(?: (?:index|file|bank|notes))?\W*$|^\W*(?:(?:project|agent) (?:notes|context)|memory bank)$",
     re.IGNORECASE,
 )
-_MARKUP = re.compile(rb"^(?:#+ |[-*+] |---)", re.MULTILINE)
+_MARKUP = r"(?m)^(?:#+ |[-*+] |---)"
 _INDEX_ENTRY = re.compile(
     r"\[([^\]\n]*+)\]\((?!\w+:)<?([^)#>\n]{1,300}?\.md)>?(?:#[^)\n]*+)?\)[\s:–—-]*+", re.IGNORECASE
 )
@@ -50,6 +50,7 @@ _OUTDATED = re.compile(r"\bstatus\s*:\s*(?:superseded|archived|outdated|deprecat
 _TEMPLATE = re.compile(
     r"(?:\*\*[^*]++\*\* )?[_*]\(.*\)[_*]|[_*]Learn about the .*|The more you know, the .*", re.DOTALL
 )
+_BOLD = re.compile(r"(?<!/)\*\*(?!/)")  # and not the ** of a path's pattern
 _PUNCTUATION = " \t:,–—-()[]|*_"
 
 
@@ -59,20 +60,20 @@ class _Item:
 
     block: Block
     label: str
-    former_label: str  # as format 1's importer read it
     day: date | None = None
     is_archived: bool = False
     is_used: bool = False  # whether some note already holds its words
+    first_child: Block | None = None
 
 
-def read(data: bytes, notes: Collector, **shared: object) -> None:
-    """Add the notes in `data`, each with the `shared` fields."""
+def read(text: Text, notes: Collector, **shared: object) -> None:
+    """Add the notes in `text`, each with the `shared` fields."""
     reader = _Reader(notes, shared)
-    found = blocks(data, notes.lines(data))
-    if notes.name.lower().endswith(".txt") or not _MARKUP.search(data):
+    found = blocks(text, notes.lines(text, LONGEST_LINE))
+    if notes.name.lower().endswith(".txt") or not text.find(_MARKUP):
         found = split_lines(found)
-    for block in join_records(found):
-        reader.take(block)
+    for block, following in pairwise(chain(labels.closing_words_first(join_records(found)), [Block("end", 0)])):
+        reader.take(block, following)
     reader.leave(heading_level=0)
 
 
@@ -85,10 +86,10 @@ class _Reader:
         self._archived: tuple[int, Fields] | None = None
         self._title = ""
         notes.place = "the file's name"
-        self._date = notes.batch.day = self._dated(PurePath(notes.name).name)[0]
+        self._date = notes.day = self._dated(PurePath(notes.name).name)[0]
         self._shared: Fields = {"source": notes.name, **shared}
 
-    def take(self, block: Block) -> None:
+    def take(self, block: Block, following: Block) -> None:
         self._notes.place = f"line {block.line}"
         if block.kind == "comment" and _OBSERVED.search(block.text):
             self._marks.append(block)
@@ -102,14 +103,19 @@ class _Reader:
             self._heading(block)
         elif block.kind == "too long":
             self._notes.skip(TOO_LONG, block.text)
+        elif block.kind == "include":
+            self._link(block.text, is_all=True)
+        elif block.kind == "end":
+            while self._close_parent().kind != "closing":
+                pass
         elif block.text.strip():
-            self._content(block)
+            self._content(block, following)
 
     def leave(self, heading_level: int) -> None:
         """End the open bullets, and the headings of this level and deeper."""
         self._end_archived()
         while self._parents:
-            self._add(self._parents.pop())
+            self._close_parent()
         while self._headings and self._headings[-1].block.depth >= heading_level:
             heading = self._headings.pop()
             if len(heading.label.split()) > 2 or (heading.label and heading.day and not heading.is_used):
@@ -118,43 +124,68 @@ class _Reader:
                 self._notes.place = f"line {heading.block.line}"
                 self._notes.skip("it is a heading with nothing under it", heading.label)
 
+    def _close_parent(self) -> Block:
+        self._add(parent := self._parents.pop())
+        return parent.block
+
     def _heading(self, block: Block) -> None:
+        # "Never do these:" directly above a lower heading stands over it, and over the headings beside it.
+        lead_in = self._parents[-1] if self._parents and not self._parents[-1].first_child else None
+        is_lower = not self._headings or block.depth > self._headings[-1].block.depth
+        if lead_in and is_lower and lead_in.block.kind == "paragraph" and labels.governs(lead_in.label):
+            lead_in.block.depth = block.depth - 1
+            self._headings.append(self._parents.pop())
         self.leave(block.depth)
+        above = self._headings[-1] if self._headings else None
+        if above and above.block.kind == "paragraph" and labels.opposes(block.text, above.label):
+            self._add(self._headings.pop())
         if block.text.startswith(ARCHIVED):
             text = block.text.removeprefix(ARCHIVED).strip().replace("&lt;", "<")
             self._archived = block.line, {"text": text, "archived": True}
             return
         self._notes.place = f"line {block.line}"
         day, label = self._dated(block.text)
-        former = "" if _FILING.fullmatch(label) or label.lower() == self._title.lower() else label
-        if block.depth == 1 and len(label) <= _MAX_LABEL and _FILE_TITLE.search(label):
+        is_timetable = _NAMES_A_TIME.search(label) and not day and not self._date
+        is_filing = _FILING.fullmatch(label) or label.lower() == self._title.lower()
+        if (is_filing and not is_timetable) or (block.depth == 1 and _is_file_title(label)):
             label = ""
-        elif not _NAMES_A_TIME.search(label) or day or self._date:
-            label = former
-        self._push(self._headings, self._marked(_Item(block, label, former, day)))
+        self._push(self._headings, self._marked(_Item(block, label, day)))
 
-    def _content(self, block: Block) -> None:
+    def _content(self, block: Block, following: Block) -> None:
         self._end_archived()
         while self._parents and not _holds(self._parents[-1], block):
-            self._add(self._parents.pop())
+            self._close_parent()
+        for parent in self._parents[-1:]:
+            parent.first_child = parent.first_child or block
         self._notes.place = f"line {block.line}"
-        text, day = self._record(block) if block.kind == "record" else (block.text, self._opening_date(block.text))
+        text, day = self._record(block) if block.kind == "record" else self._unstamped(block)
         if block.kind == "bullet" and (entry := _INDEX_ENTRY.match(text)):
-            if len(links := self._notes.batch.links) < _MAX_LINKS and unquote(entry[2]) not in links:
-                links.append(unquote(entry[2]))
+            self._link(unquote(entry[2]), is_all=entry.end() == len(text))
             if entry.end() == len(text):
-                self._notes.skip("it is only a link to another file", entry[2])
-                for above in self._headings:
-                    above.is_used = True
                 return
             text = f"{entry[1]}: {text[entry.end() :]}"
-        item = self._marked(_Item(block, text, block.former or text, day))
-        if len(self._parents) < _MAX_DEPTH and (block.kind == "bullet" or _is_lead_in(block)):
+        item = self._marked(_Item(block, text, day))
+        if block.kind in ("bullet", "record", "closing") or labels.is_label(block):
             self._push(self._parents, item)
-        elif text:
+        elif labels.introduces(block, following):
+            if labels.is_sentence(text) and not labels.points_down(text):  # it says something by itself too
+                self._add(item)
+            self._push(self._parents, item)
+        else:
             self._add(item)
-            if block.kind == "paragraph" and self._parents and self._parents[-1].block.kind == "paragraph":
-                self._parents.pop()  # a label ends with its paragraph
+            above = self._parents[-1] if self._parents and block.kind == "paragraph" else None
+            # A label ends with its paragraph, unless that only explains a list that is still to come.
+            if above and above.block.kind == "paragraph" and not labels.governs(above.label):
+                self._parents.pop()
+
+    def _link(self, target: str, *, is_all: bool) -> None:
+        links = self._notes.links
+        if len(links) < _MAX_LINKS and target not in links and target.lower().endswith((".md", ".mdc")):
+            links.append(target)
+        if is_all:
+            self._notes.skip("it is only a link to another file", target)
+            for above in self._headings:
+                above.is_used = True
 
     def _record(self, block: Block) -> tuple[str, date | None]:
         """A record's text and date. The date is also that of whatever else is under the same heading."""
@@ -175,10 +206,10 @@ class _Reader:
         return item
 
     def _push(self, stack: list[_Item], item: _Item) -> None:
-        # Too long to repeat before every note under it: it is a note itself, and they get its first words.
-        if len(item.label) > _MAX_LABEL:
+        # Too long to repeat before every note under it: it is a note itself, and they get the sentences that matter.
+        if len(item.label) > labels.LONGEST_LABEL and (short := labels.shortened(item.label)) != item.label:
             self._add(item)
-            item.label = item.former_label = item.label[: _MAX_LABEL - 20].rsplit(" ", 1)[0] + "…"
+            item.label = short
         stack.append(item)
 
     def _add(self, item: _Item) -> None:
@@ -186,18 +217,17 @@ class _Reader:
             return
         self._notes.place = f"line {item.block.line}"
         field = FIELD.fullmatch(item.label) if item.block.kind != "heading" else None
-        if (field and not field["value"]) or _TEMPLATE.fullmatch(item.label):
-            self._notes.skip("it is a label or a template with nothing filled in", item.label)
+        if not item.label or (field and not field["value"]) or _TEMPLATE.fullmatch(item.label):
+            self._notes.skip("it is a label or a template with nothing filled in", item.label or item.block.text)
             return
         above = [*self._headings, *self._parents]
-        dates = [*(part.day for part in (item, *reversed(above)) if part.day), self._date]
+        day = next((part.day for part in (item, *reversed(above)) if part.day), self._date)
         fields = {**self._shared, "text": _labelled([part.label for part in above], item.label, item.block)}
-        if dates[0]:
-            fields |= {"created": dates[0].isoformat(), "last_stated": None}
+        if day:
+            fields |= {"created": day.isoformat(), "last_stated": None}
         fields["archived"] = any(part.is_archived for part in (item, *above))
         # A file's time of change moves at each save. In the ids, it would bring back the notes that were archived.
-        if id := add_note(self._notes, fields, dates_id=bool(fields.get("created"))):
-            self._notes.batch.former_ids[id] = tuple(_former_ids(item, above, dates) - {id})
+        add_note(self._notes, fields, dates_id=bool(fields.get("created")))
         for part in (item, *above):
             part.is_used = True
 
@@ -210,19 +240,24 @@ class _Reader:
                 heading.is_used = True
 
     def _front_matter(self, block: Block) -> None:
-        title, description, shared = front_matter.read(block.lines, self._notes)
+        title, description, scope, shared = front_matter.read(block.lines, self._notes)
         self._shared |= shared
         self._date = None if "created" in shared else self._date
         self._title = "" if _FILING.fullmatch(self._dated(title)[1]) else title
         # Above all other headings, at level 0.
-        self._headings.append(_Item(block, "" if _FILE_TITLE.search(title) else self._title, self._title))
+        self._headings += [
+            _Item(block, scope, is_used=True),
+            _Item(block, "" if _is_file_title(title) else self._title),
+        ]
         if description:
-            self._add(_Item(block, description, description))
+            self._add(item := _Item(block, description))
+            if labels.heads_prohibitions(description):
+                self._headings.append(item)
 
     def _dated(self, text: str) -> tuple[date | None, str]:
         """The date in a heading, and the heading without it where the date only files what is under it."""
         try:
-            found = find_date(text[: 2 * _MAX_LABEL], self._notes.day_first)
+            found = find_date(text[: 2 * _MAX_TITLE], self._notes.day_first)
         except Ambiguous:
             cause = f"the date in {quoted(text)} could have the day or the month first"
             self._notes.warn("ambiguous date", f"{cause}, so it dates no note. Write it as YYYY-MM-DD.")
@@ -233,46 +268,50 @@ class _Reader:
         before, after = text[:start].strip(_PUNCTUATION), text[end:].strip(_PUNCTUATION)
         return day, text if before and after else before or after
 
-    def _opening_date(self, text: str) -> date | None:
-        """A log's entry: "2025-05-03: moved the database"."""
+    def _unstamped(self, block: Block) -> tuple[str, date | None]:
+        """The text without the date on which it was written, and that date."""
+        if block.kind not in ("bullet", "paragraph"):
+            return block.text, None
+        day, text = split_stamp(block.text, self._notes.day_first)
         head = text[:40].lstrip("*_[(")
-        try:
-            found = find_date(head, self._notes.day_first) if head[:1].isdigit() else None
-        except Ambiguous:
-            return None
-        return found[0] if found and found[1] == 0 else None
+        with suppress(Ambiguous):
+            # A date that opens a sentence, as in "2025-05-03 was the launch", dates it and stays in it.
+            found = find_date(head, self._notes.day_first) if not day and head[:1].isdigit() else None
+            day = found[0] if found and found[1] == 0 else day
+        return text, day
 
 
-def _former_ids(item: _Item, above: list[_Item], dates: list[date | None]) -> set[str]:
-    """As format 1's importer may have had them. It put no label before a paragraph, and took its lines as one."""
-    is_alone = item.block.kind == "paragraph" or (item.block.former and item.block.kind != "record")
-    labels = [part.former_label for part in above if not (is_alone and part.block.kind == "paragraph")]
-    text = UNSTORABLE.sub("", _labelled(labels, item.former_label, item.block))
-    return {id_from_content(text, day and moment_of(day, UTC)) for day in (*dates, None)}
-
-
-def _is_lead_in(block: Block) -> bool:
-    text = block.lines[-1]
-    is_bold_line = len(block.lines) == 1 and text.startswith("**") and text.endswith("**")
-    return block.kind == "paragraph" and (text.rstrip("*_").endswith((":", "：")) or is_bold_line)
+def _is_file_title(label: str) -> bool:
+    return len(label) <= _MAX_TITLE and bool(_FILE_TITLE.search(label)) and not labels.prohibits(label)
 
 
 def _holds(parent: _Item, block: Block) -> bool:
-    if parent.block.kind != "paragraph":
-        return block.depth > parent.block.depth
+    """Whether the block belongs under this bullet or lead-in."""
+    above, first = parent.block, parent.first_child
+    if above.kind == "closing":
+        return True
+    if above.kind != "paragraph":
+        # "- Never do these:", over items that were not indented.
+        heads_its_list = labels.ends_with_colon(parent.label) and labels.governs(parent.label)
+        is_next = block.kind == "bullet" and block.depth == (first or above).depth == above.depth
+        return block.depth > above.depth or (heads_its_list and is_next and not labels.ends_with_colon(block.text))
     if block.kind != "paragraph":
-        return block.depth >= parent.block.depth
+        return block.depth >= above.depth
+    if labels.is_label(block):  # "Never do these:", then "In production:" and "In staging:"
+        has_labels = not first or (labels.is_label(first) and not labels.opposes(block.text, parent.label))
+        return labels.governs(parent.label) and has_labels
     # A sentence in bold is no label.
-    is_label = parent.label.rstrip("*_").endswith((":", "：")) or len(parent.label.split()) <= 3
-    return is_label and not parent.is_used and not _is_lead_in(block)
+    is_label = (
+        labels.ends_with_colon(parent.label) or labels.points_down(parent.label) or len(parent.label.split()) <= 3
+    )
+    return is_label and not first
 
 
 def _record_text(fields: list[str]) -> str:
     return "; ".join(field.replace("**", "") for field in fields).replace(":; ", ": ")
 
 
-def _labelled(labels: list[str], text: str, block: Block) -> str:
-    plain = (" ".join(label.replace("**", "").split()).rstrip(":：") for label in labels)
+def _labelled(above: list[str], text: str, block: Block) -> str:
+    plain = (" ".join(_BOLD.sub("", label).split()).rstrip(":：.") for label in above)
     start = " > ".join(filter(None, plain))
-    labelled = start + (":\n" if block.kind == "code" else ": ") + text
-    return labelled if start and len(labelled) <= MAX_TEXT else text
+    return start + (":\n" if block.kind == "code" else ": ") + text if start else text

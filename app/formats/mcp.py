@@ -1,7 +1,7 @@
 """The knowledge graph of the MCP reference memory server: its file, or the reply of its `read_graph`."""
 
 from ..domain.note import CATEGORIES, MAX_TAG, MAX_TEXT
-from .batch import Batch, Collector
+from .batch import Collector
 from .coerce import TOO_LONG, add_note
 from .fields import Record, stripped
 from .json_records import Document
@@ -11,8 +11,9 @@ LISTS = ("entities", "relations")
 SIGNS = ("entitytype", "observations", "relationtype")
 
 
-def read(document: Document, notes: Collector) -> Batch:
-    for value in document.records(notes, *LISTS):
+def read(document: Document, notes: Collector) -> None:
+    notes.batch.format = "mcp"
+    for _, value in document.records(*LISTS):
         record = Record(value if isinstance(value, dict) else {})
         if name := stripped(record.take("name")):
             _entity(notes, name, record)
@@ -23,8 +24,7 @@ def read(document: Document, notes: Collector) -> Batch:
             notes.skip("it is neither an entity with a name nor a relation with two ends", value)
             continue
         notes.leave_out(*record.rest("type"))  # the other fields tell the type, and `read_graph` gives none
-    document.leave_out_others(notes, *LISTS)
-    return notes.finish("mcp")
+    document.leave_out_others(*LISTS)
 
 
 def _entity(notes: Collector, name: str, record: Record) -> None:

@@ -1,7 +1,7 @@
 """What mem0's `get_all` returns."""
 
 from ..domain.note import CATEGORIES, repeat_key
-from .batch import Batch, Collector
+from .batch import Collector
 from .coerce import add_note, tag_list
 from .fields import Fields, Record, as_text, stripped
 from .json_records import Document
@@ -13,12 +13,11 @@ SIGNS = ("memory",)
 _DEFAULT_PAGE = 20
 
 
-def read(document: Document, notes: Collector) -> Batch:
+def read(document: Document, notes: Collector) -> None:
+    notes.batch.format = "mem0"
     users: dict[str, None] = {}
     first_user: dict[int, str] = {}
-    rows = 0
-    for value in document.records(notes, *LISTS):
-        rows += 1
+    for _, value in document.records(*LISTS):
         if not isinstance(value, dict):
             notes.skip("it is not an object", value)
             continue
@@ -32,15 +31,14 @@ def read(document: Document, notes: Collector) -> Batch:
             if text.strip() and first_user.setdefault(hash(repeat_key(text[:500])), user) != user:
                 fields["text"] = f"{user}: {text}"
         add_note(notes, fields)
-    document.leave_out_others(notes, *LISTS, "count", "next", "previous")
+    document.leave_out_others(*LISTS, "count", "next", "previous")
     if len(users) > 1:
         names = ", ".join(map(quoted, list(users)[:5])) + (" and others" if len(users) > 5 else "")
         notes.announce(
             f"The file holds the memories of {len(users):,} users ({names}), which share one notebook, tagged "
             "user:NAME. To keep them apart, export each user_id by itself and import it into its own notebook."
         )
-    _check_whole(document, notes, rows)
-    return notes.finish("mem0")
+    _check_whole(document, notes)
 
 
 def _fields(notes: Collector, record: Record, user: str) -> Fields:
@@ -76,8 +74,8 @@ def _name(value: object) -> str:
     return stripped(value)[:200]
 
 
-def _check_whole(document: Document, notes: Collector, rows: int) -> None:
-    count, next_page = document.member("count"), document.member("next")
+def _check_whole(document: Document, notes: Collector) -> None:
+    rows, count, next_page = document.count, document.member("count"), document.member("next")
     if isinstance(count, int) and count > rows:
         notes.announce(
             f"This is one page, {rows:,} of {quoted(count)} memories. Export and import the other pages too."

@@ -7,16 +7,23 @@ import msgspec
 
 from ..domain.curve import NotebookSettings
 from ..domain.errors import Invalid
+from ..domain.exchange import ConversationPart, Forgetting, storable
 from ..domain.lines import FORMAT
-from ..domain.note import DEFAULT_SCORE, Note
-from .batch import Batch, Collector
+from ..domain.note import DEFAULT_SCORE, MAX_TEXT, Note
+from ..domain.times import read_time
+from ..domain.unicode import UNSTORABLE
+from .batch import Collector
 from .coerce import add_note
+from .dates import split_stamp
 from .fields import Fields, Record, field_name, stripped
 from .json_records import Document
 from .report import quoted
 
 LISTS = ("notes", "items")
 SIGNS = ("text", "content", "note", "fact")
+
+CLASSIC = NotebookSettings(curve="classic")  # what the skill's file means, and one of ours that names no curve
+BACKUP_LISTS = ("forgotten", "conversations")
 
 _TUTORIAL_SCORE = 1.0
 _TUTORIAL_FIELDS = {"text", "tags", "score", "created"}
@@ -28,6 +35,7 @@ _OTHER_NAMES = {
     "score": ("importance",),
 }
 NAMES = {name: (field_name(name), *_OTHER_NAMES.get(name, ())) for name in Note.__struct_fields__}
+_FIELD_NAMED = {spelling: name for name, spellings in NAMES.items() for spelling in spellings}
 
 
 class NewerFormat(Invalid):
@@ -60,29 +68,48 @@ def refuse_newer(place: str, version: object) -> None:
         )
 
 
-def read(document: Document, notes: Collector) -> Batch:
-    format = _format(document, in_place=notes.in_place)
+def read(document: Document, notes: Collector, *known: str) -> None:
+    """`known` names the members and lists that the caller reads."""
+    format = notes.batch.format = _format(document, in_place=notes.reading.in_place)
     notes.batch.is_export = format == "ebbnote"
-    for record in document.records(notes, *LISTS):
-        add_record(notes, record, _TUTORIAL_SCORE if format == "tutorial" else DEFAULT_SCORE, is_raw=format == "json")
-    document.leave_out_others(notes, *LISTS, "format", "settings", "nextid")
     if "settings" in document.members:
         notes.place = f"line {document.members['settings'].line}"
         read_settings(notes, document.member("settings"))
-    return notes.finish(format)
+    elif format == "ebbinghaus" or "format" in document.members:
+        notes.batch.settings = CLASSIC
+    lists = (*LISTS, *BACKUP_LISTS) if notes.batch.is_export else LISTS
+    score = _TUTORIAL_SCORE if format == "tutorial" else DEFAULT_SCORE
+    for name, record in document.records(*lists):
+        if name in BACKUP_LISTS:
+            _add_backup_record(notes, name, record)
+        else:
+            add_record(notes, record, score, is_raw=format == "json")
+    document.leave_out_others(*lists, *known, "format", "settings", "nextid")
+
+
+def _add_backup_record(notes: Collector, list_name: str, record: object) -> None:
+    try:
+        if list_name == "forgotten":
+            forgetting = msgspec.convert(record, Forgetting)
+            notes.add_forgetting(Forgetting(UNSTORABLE.sub("", forgetting.key[:64]), read_time(str(forgetting.at))))
+        else:
+            notes.add_part(storable(msgspec.convert(record, ConversationPart)))
+    except (msgspec.ValidationError, ValueError):
+        notes.skip(f"it is not as Ebbnote writes a record of {quoted(list_name)}")
 
 
 def read_settings(notes: Collector, value: object) -> None:
-    settings: Fields = {}
+    settings: Fields = {"curve": CLASSIC.curve}
     for name, given in value.items() if isinstance(value, dict) else [("settings", value)]:
-        setting = {field_name(name): str(given).strip().lower() if field_name(name) == "curve" else given}
+        field = next((own for own in NotebookSettings.__struct_fields__ if field_name(own) == field_name(name)), name)
+        setting = {field: str(given).strip().lower() if field == "curve" else given}
         try:
-            msgspec.convert(setting, NotebookSettings)
+            msgspec.convert(setting, NotebookSettings, strict=False)
             settings |= setting
         except msgspec.ValidationError:
             if given is not None:
                 notes.warn(f"setting {name[:60]}", f"{quoted(name)} cannot be {quoted(given)}, so it was left out.")
-    notes.batch.settings = msgspec.convert(settings, NotebookSettings)
+    notes.batch.settings, notes.batch.names_settings = msgspec.convert(settings, NotebookSettings, strict=False), True
 
 
 def add_record(notes: Collector, value: object, default_score: float = DEFAULT_SCORE, *, is_raw: bool = False) -> None:
@@ -90,9 +117,13 @@ def add_record(notes: Collector, value: object, default_score: float = DEFAULT_S
         notes.skip('it is not an object such as {"text": "..."}', value)
         return
     record = Record(value)
-    fields: Fields = {name: record.take(*names) for name, names in NAMES.items()}
+    given = dict.fromkeys(_FIELD_NAMED[name] for name in record.names if name in _FIELD_NAMED)
+    fields: Fields = {name: record.take(*NAMES[name]) for name in given}
     if is_raw:
-        fields["source"] = fields["source"] or notes.name
+        fields["source"] = fields.get("source") or notes.name
+        day, text = split_stamp(stripped(fields.get("text"))[: MAX_TEXT + 1], notes.day_first)
+        if day and text and not fields.get("created"):
+            fields |= {"text": text, "created": day.isoformat()}
     add_note(notes, fields, default_score=default_score, is_raw=is_raw)
     notes.leave_out(*record.rest("statedon", "doubtedby", "strength", "status"))  # these are derived
 

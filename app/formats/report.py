@@ -1,6 +1,7 @@
 """How an import names what it skipped or changed: briefly, however much of it there is."""
 
 import json
+import re
 from dataclasses import dataclass, field
 
 from ..api.text import counted
@@ -12,22 +13,38 @@ _MAX_EXAMPLES = 5
 class Tally:
     """How often something happened, with the first few examples."""
 
-    sentence: str = ""
+    sentence: str
     count: int = 0
     examples: list[str] = field(default_factory=list)
 
-    def add(self, example: str) -> None:
-        self.count += 1
-        if len(self.examples) < _MAX_EXAMPLES:
+    def add(self, example: str, count: int = 1) -> None:
+        self.count += count
+        if example and len(self.examples) < _MAX_EXAMPLES:
             self.examples.append(example)
 
     def __str__(self) -> str:
         return ", ".join(self.examples) + (" and others" if self.count > len(self.examples) else "")
 
+    def warning(self) -> str:
+        """The sentence, with the count before the noun in its braces: "Skipped {note}"."""
+        sentence = re.sub(r"\{(.*)\}", lambda noun: counted(self.count, noun[1]), self.sentence)
+        return f"{sentence}: {self}." if self.examples else f"{sentence}."
 
-def warnings_of(noun: str, *tallies: Tally) -> list[str]:
-    """The sentence of each that happened, with its count in the {}."""
-    return [f"{tally.sentence.format(counted(tally.count, noun))}: {tally}." for tally in tallies if tally.count]
+
+class Tallies(dict[str, Tally]):
+    """A tally for each sentence, over a whole import."""
+
+    skipped = 0
+
+    def add(self, sentence: str, example: str = "", count: int = 1) -> None:
+        self.setdefault(sentence, Tally(sentence)).add(example, count)
+
+    def skip(self, sentence: str, example: str = "", count: int = 1) -> None:
+        self.add(sentence, example, count)
+        self.skipped += count
+
+    def warnings(self) -> list[str]:
+        return [tally.warning() for tally in self.values() if tally.count]
 
 
 def quoted(value: object) -> str:
@@ -35,4 +52,4 @@ def quoted(value: object) -> str:
     text = json.dumps(value[:61] if isinstance(value, str) else value, ensure_ascii=False, default=str)
     if len(text) > 60:
         text = text[:58] + ('…"' if isinstance(value, str) else "…")
-    return "".join(character if character.isprintable() else "\ufffd" for character in text)
+    return text if text.isprintable() else "".join(each if each.isprintable() else "\ufffd" for each in text)

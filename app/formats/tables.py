@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..domain.errors import Invalid
 from . import chats
-from .batch import Batch, Collector
+from .batch import Collector
 from .fields import Fields, field_name, keeping_repeats
 from .notebooks import NAMES, add_record
 from .report import quoted
@@ -16,7 +16,7 @@ from .report import quoted
 _KNOWN = {name for names in NAMES.values() for name in names} | {"role"}
 _COLUMN_NAME = re.compile(r"(?:[^\W\d][\w./#()-]*+(?: [\w./#()-]++){0,2})?")
 _TITLE_LINES = 10
-_MAX_LINE_BYTES = 2**20
+_LONGEST_LINE = 2**20
 
 
 class Header(NamedTuple):
@@ -29,10 +29,10 @@ class Header(NamedTuple):
         return not set(NAMES["text"]).isdisjoint(map(field_name, self.names))
 
 
-def find_header(data: bytes, name: str) -> Header | None:
+def find_header(head: str, name: str) -> Header | None:
     """The header, which may have a title above it. In a file of any other name, prose must not pass for one."""
     is_table = name.lower().endswith((".csv", ".tsv"))
-    lines = data[:20_000].decode(errors="ignore").split("\n")
+    lines = head[:20_000].split("\n")
     if not is_table and (name.lower().endswith((".md", ".markdown")) or lines[0].startswith(("# ", "- ", "```"))):
         return None
     found: list[Header] = []
@@ -49,25 +49,26 @@ def find_header(data: bytes, name: str) -> Header | None:
     return max(found, key=lambda each: (each.has_text, -each.line, len(each.names), each.delimiter), default=None)
 
 
-def read(data: bytes, header: Header, notes: Collector) -> Batch:
-    records, names = _records(data, header, notes), set(map(field_name, header.names))
-    if "role" in names and chats.format_of(names):
-        notes.batch.said = list(chats.read(records, "messages", notes))
-        return notes.finish("messages")
+def read(header: Header, notes: Collector) -> None:
+    records, names = _records(header, notes), set(map(field_name, header.names))
+    if "role" in names and chats.is_message(names):
+        notes.batch.format, notes.batch.name, notes.batch.is_history = "messages", "", True
+        chats.read_records(records, notes)
+        return
+    notes.batch.format = "csv"
     for record in records:
         add_record(notes, record, is_raw=True)
-    return notes.finish("csv")
 
 
-def _records(data: bytes, header: Header, notes: Collector) -> Iterator[Fields]:
+def _records(header: Header, notes: Collector) -> Iterator[Fields]:
     """A table with no column of text gives each row's cells, with their columns' names, as its text."""
     if not header.has_text:
-        notes.batch.is_any_table = True
+        notes.may_be_other_data = True
         notes.announce(
             f"No column is named text, so each note lists a row's cells. Line {header.line} was taken as the header: "
             f"{quoted(', '.join(header.names))}."
         )
-    for cells in _rows(data, header, notes):
+    for cells in _rows(header, notes):
         if any(cells[len(header.names) :]):
             raise Invalid(
                 f"{notes.place.capitalize()}: the row has more cells than the header. "
@@ -80,8 +81,8 @@ def _records(data: bytes, header: Header, notes: Collector) -> Iterator[Fields]:
         yield record if header.has_text else {"text": "; ".join(f"{name}: {cell}" for name, cell in record.items())}
 
 
-def _rows(data: bytes, header: Header, notes: Collector) -> Iterator[list[str]]:
-    lines = (_decoded(number, line) for number, line in notes.lines(data))
+def _rows(header: Header, notes: Collector) -> Iterator[list[str]]:
+    lines = (_checked(number, line) for number, line in notes.lines(notes.text, _LONGEST_LINE))
     for number, title in enumerate(islice(lines, header.line - 1), 1):
         if title.strip(header.delimiter + " \n") and not title.startswith("sep="):
             notes.place = f"line {number}"
@@ -97,7 +98,7 @@ def _rows(data: bytes, header: Header, notes: Collector) -> Iterator[list[str]]:
         raise Invalid(f"{notes.place.capitalize()}: the row is broken ({error}). Check its double quotes.") from None
 
 
-def _decoded(number: int, line: bytes) -> str:
-    if len(line) > _MAX_LINE_BYTES:
+def _checked(number: int, line: str) -> str:
+    if len(line) == _LONGEST_LINE:
         raise Invalid(f"Line {number}: the row is too long for a note. Remove it.")
-    return line.decode().rstrip(" \n") + "\n"
+    return line.rstrip(" \n") + "\n"

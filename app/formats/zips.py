@@ -1,6 +1,5 @@
-"""The files in a zip. Nothing is unpacked to disk."""
+"""The files in a zip. Only a zip within a zip is unpacked, to a nameless file."""
 
-import io
 import zipfile
 import zlib
 from functools import partial
@@ -8,7 +7,7 @@ from typing import IO
 
 from ..domain.errors import Invalid
 from .folders import File
-from .limits import MEMORY, ZIP_ENTRIES, ZIP_SIZE, Limits
+from .limits import MIB, ZIP_ENTRIES, Limits
 
 STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OverflowError)
@@ -17,18 +16,12 @@ _MAX_DEPTH = 3
 _COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def held(file: File, stream: IO[bytes], limits: Limits) -> IO[bytes]:
-    """A copy in memory, to be kept while its notes are read."""
-    limits.check(ZIP_SIZE, file.size)
-    data = stream.read()
-    limits.use(ZIP_ENTRIES, data.count(b"PK\x01\x02"))  # counted before zipfile makes an object of each
-    limits.use(MEMORY, 2 * len(data))
-    return io.BytesIO(data)
-
-
-def members(file: File, stream: IO[bytes]) -> list[File]:
+def members(file: File, stream: IO[bytes], limits: Limits) -> list[File]:
     if file.depth == _MAX_DEPTH:
         raise Invalid(f"Zips are nested more than {_MAX_DEPTH} deep. Unpack the outer ones.")
+    stream.seek(0)
+    while limits.apply and (piece := stream.read(MIB)):
+        limits.use(ZIP_ENTRIES, piece.count(b"PK\x01\x02"))  # counted before zipfile makes an object of each
     archive, files = zipfile.ZipFile(stream), []
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         if member.compress_type not in _COMPRESSIONS or member.flag_bits & 1:
@@ -37,6 +30,7 @@ def members(file: File, stream: IO[bytes]) -> list[File]:
             raise zipfile.BadZipFile
         name = member.filename.replace("\\", "/").removeprefix("./")
         if name and not name.endswith("/"):
-            label = f"{file.label}/{name}".lstrip("/")
-            files.append(File(name, label, member.file_size, partial(archive.open, member), depth=file.depth + 1))
+            label, version = f"{file.label}/{name}".lstrip("/"), file.version and f"{file.version} {name}"
+            opener = partial(archive.open, member)
+            files.append(File(name, label, member.file_size, opener, depth=file.depth + 1, version=version))
     return files

@@ -70,12 +70,14 @@ def _added_to(repeat: Note, note: Note) -> dict[str, Any]:
     return fields | ({"tags": (*repeat.tags, *added)[:MAX_TAGS]} if added else {})
 
 
-def draft_notes(memory: OpenMemory, text: str, *, at: datetime, source: str) -> tuple[list[Note], bool]:
+def draft_notes(
+    memory: OpenMemory, text: str, *, at: datetime, source: str, project: str | None = None
+) -> tuple[list[Note], bool]:
     """For an import: a message's notes, with no LLM and not yet stored, and whether some of it could not be read."""
     from ..capture.extract import extract
 
     found = extract([Message("user", text)], memory.service.model.get(however_long=True))
-    return [note for _, note in _drafted(memory, found.facts, at, source, None, AsOf(at))], bool(found.warnings)
+    return [note for _, note in _drafted(memory, found.facts, at, source, project, AsOf(at))], bool(found.warnings)
 
 
 def _drafted(

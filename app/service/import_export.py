@@ -1,9 +1,9 @@
 """Importing and exporting. The formats take a while to load, so each use case imports its own."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..api.replies import Imported
 from ..domain import lines
@@ -15,12 +15,10 @@ if TYPE_CHECKING:
     from ..formats.folders import File
 
 
-def import_file(
-    memory: OpenMemory, data: bytes, *, name: str = "", dry_run: bool = False, max_notes: int | None = None
-) -> Imported:
+def import_file(memory: OpenMemory, data: bytes, *, name: str = "", **options: Any) -> Imported:
     from ..formats.folders import in_memory
 
-    return import_files(memory, [in_memory(data, name)], dry_run=dry_run, max_notes=max_notes)
+    return import_files(memory, [in_memory(data, name)], **options)
 
 
 def import_files(
@@ -28,13 +26,14 @@ def import_files(
     sources: Iterable["Path | File"],
     *,
     dry_run: bool = False,
-    max_notes: int | None = None,
-    report: Callable[[int, int], None] = lambda done, total: None,
+    conversations: bool = True,
+    **options: Any,
 ) -> Imported:
-    """One commit, unless a long history needs several. `report` is told the kilobytes read, and their total."""
-    from .importer import Importer
+    from .import_commit import NotebookDestination
+    from .importer import run_import
 
-    return Importer(memory, dry_run=dry_run).run(sources, max_notes, report)
+    destination = NotebookDestination(memory, dry_run=dry_run, keeps_conversations=conversations)
+    return run_import(destination, sources, **options)
 
 
 def export(memory: OpenMemory, format: str = "json", conversations: bool = True) -> Iterator[bytes]:

@@ -1,19 +1,19 @@
 """Which of a file's notes are new to a notebook, and under which ids they go in."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property, reduce
-from itertools import product
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..domain.batches import batched
 from ..domain.filters import Filter
-from ..domain.note import Doubt, Note, also_said_as, derived_id, repeat_key, repeat_keys, stated
+from ..domain.note import Doubt, Note, also_said_as, derived_id, in_project, repeat_key, repeat_keys, stated
 from ..formats.batch import Batch
-from ..formats.report import Tally, quoted
+from ..formats.report import Tallies, quoted
 from ..language.dates import plan_days
 from ..store import Reader
 
@@ -22,28 +22,22 @@ _NOTES_A_READ, _REPEATS_A_READ = 5000, 200
 _CHARACTERS_A_READ = 500_000
 _LONGEST_PLAN = 200  # characters. Reading the days of longer notes would slow a large import.
 
-
-class Tallies:
-    """What became of the notes that were not simply added, over all the commits of one import."""
-
-    def __init__(self) -> None:
-        self.present = Tally("Skipped {} already in the notebook")
-        self.changed = Tally("Skipped {} whose id and date the notebook has with another text, which it keeps")
-        self.former = Tally(
-            "Skipped {} that an earlier import holds in another wording. To have them read anew, forget those"
-        )
-        self.repeats = Tally("Skipped {} repeating the text of another")
-        self.renamed = Tally("Gave {} a new id in place of one that was taken")
-        self.stale = Tally(
-            "A file has changed, or reads differently now, or only has the name of another: "
-            "it no longer holds {} imported under that name. Archive any that are outdated"
-        )
-        self.skips = (self.present, self.changed, self.former, self.repeats)
+_PRESENT = "Skipped {note} already in the notebook"
+_CHANGED = "Skipped {note} whose id and date the notebook has with another text, which it keeps"
+_REPEAT = "Skipped {note} repeating the text of another"
+_RENAMED = "Gave {note} a new id in place of one that was taken"
+_STALE = (
+    "A file has changed, or reads differently now, or only has the name of another: "
+    "it no longer holds {note} imported under that name. Archive any that are outdated"
+)
 
 
 class _Repeat(NamedTuple):
+    """What a note gains from being said again."""
+
     mark: str
     at: datetime | None
+    projects: list[str]
 
 
 class Merger:
@@ -59,18 +53,19 @@ class Merger:
         self._repeats: dict[str, list[_Repeat]] = {}  # by the id of the notebook's note
 
     def new_notes(self, batches: Iterable[Batch]) -> deque[Note]:
-        sources: set[str] = set()  # the files whose names are the source of their notes
+        projects: dict[str, set[str]] = defaultdict(set)  # of the files whose names are their notes' source
         current: set[str] = set()  # the notebook's ids for what the files still say
+        before = len(self._added)
         for batch in batches:
             new_ids = self._take(batch)
             current.update(new_ids[note.id] for note in batch.notes if not note.archived)
             if batch.name and not batch.is_export:
-                sources.add(batch.name)
-        if sources:
-            for note in self._existing.scan(Filter(source=min(sources) if len(sources) == 1 else None)):
-                if note.source in sources and note.id not in current:
-                    self._tallies.stale.add(f"[{note.id}] {quoted(note.text)}")
-        return deque(self._added.values())
+                projects[batch.name].add(batch.project or "")
+        where = Filter(source=min(projects) if len(projects) == 1 else None)
+        for note in self._existing.scan(where) if projects else ():
+            if note.id not in current and not projects.get(note.source, set()).isdisjoint(note.projects or [""]):
+                self._tallies.add(_STALE, f"[{note.id}] {quoted(note.text)}")
+        return deque(islice(self._added.values(), before, None))
 
     def repeated_notes(self) -> Iterator[Note]:
         """The notebook's notes that the files said again, and those that they now put in doubt."""
@@ -98,29 +93,28 @@ class Merger:
                     self._known_by_id(note, batch, held)
                     or self._known_as_repeat(note, batch)
                     or self._known_by_text(note, batch)
-                    or self._known_by_former_id(note, batch, held)
                     or self._add(note, batch, held)
                 )
-                if batch.is_export or note.archived:
+                if note.archived:
                     continue
-                if (holder := held.get(id)) and (holder.archived or repeat_key(note.text) not in repeat_keys(holder)):
+                holder = None if batch.is_export else held.get(id)
+                if holder and (holder.archived or repeat_key(note.text) not in repeat_keys(holder)):
                     self._outdated.add(note, id)
                     self._last_stated[id] = holder.last_stated
                 elif id not in self._last_stated:
                     self._live.add(note, id)
-        for note in list(self._added.values())[before:]:
+                if note.projects and not batch.is_export:
+                    self._say_again(id, _Repeat(id, None, note.projects))
+        for note in list(islice(reversed(self._added.values()), len(self._added) - before)):
             if note.replaced_by or note.doubt:
                 self._added[note.id] = _relinked(note, new_ids)
-            # Only now, so that an export's notes are never taken for repeats of each other.
-            if batch.is_export and not note.archived:
-                self._live.add(note, note.id)
         return new_ids
 
     def _look_up(self, notes: Sequence[Note], batch: Batch) -> dict[str, Note]:
         """Learn the live notes with these texts, and give those under any id that one of these may have had."""
         for live in self._existing.repeats({repeat_key(note.text) for note in notes}):
             self._live.add(live, live.id)
-        held = self._existing.get({id for note in notes for id in (note.id, *batch.former_ids.get(note.id, ()))})
+        held = self._existing.get({note.id for note in notes})
         spares = [_spare_id(note, batch) for note in notes if note.id in held or note.id in self._added]
         held |= self._existing.get(spares) if spares else {}
         if not batch.is_export:
@@ -135,17 +129,17 @@ class Merger:
         if holder is None:
             return None
         if (spare := _spare_id(note, batch)) in held or spare in self._added:
-            self._tallies.present.add(quoted(note.text))
+            self._tallies.skip(_PRESENT, quoted(note.text))
             return spare
         is_dated = note.id not in batch.undated
         is_same = note.id in batch.derived or (is_dated and holder.created == note.created)
         # A date with no time moves by some hours when the notebook's zone is changed.
         is_same_day = not is_dated or abs(holder.created - note.created) < timedelta(hours=15)
         if repeat_key(note.text) in repeat_keys(holder) and (is_same or is_same_day):
-            self._tallies.present.add(quoted(note.text))
+            self._tallies.skip(_PRESENT, quoted(note.text))
         # Between two files it is no edit: each memory_db.json counts from 1, and dates its notes by the day.
         elif is_same and note.id in held:
-            self._tallies.changed.add(quoted(note.text))
+            self._tallies.skip(_CHANGED, quoted(note.text))
         else:
             return None
         return note.id
@@ -154,36 +148,34 @@ class Merger:
         if not self._marked:  # the usual case, which is spared a hash of each text
             return None
         if id := self._marked.get(_mark(note, batch)):
-            self._tallies.repeats.add(quoted(note.text))
+            self._tallies.skip(_REPEAT, quoted(note.text))
         return id
 
     def _known_by_text(self, note: Note, batch: Batch) -> str | None:
+        # An export keeps a replaced fact beside the same words said anew.
+        if note.id in batch.twins or (batch.is_export and note.archived):
+            return None
         is_dated = note.id not in batch.undated
         if id := self._live.find(note, is_dated=is_dated):
-            repeat = _Repeat(_mark(note, batch), note.last_stated if is_dated else None)
-            if id in self._added and not note.archived:
-                self._added[id] = _said_again(self._added[id], repeat)
-            elif not (batch.is_export or note.archived):
-                self._repeats.setdefault(id, []).append(repeat)
+            if not (batch.is_export or note.archived):
+                self._say_again(id, _Repeat(_mark(note, batch), note.last_stated if is_dated else None, []))
         elif id := self._outdated.find(note, is_dated=is_dated):
             id = None if is_dated and note.created > self._last_stated[id] else id  # said later, it is news
-        # The Markdown archive has no ids, so its notes are known by their words alone.
-        elif note.archived and not batch.is_export:
+        elif note.archived:  # the Markdown archive has no ids, so its notes are known by their words alone
             id = self._archived.find(note, is_dated=False)
         if id:
-            self._tallies.repeats.add(quoted(note.text))
+            self._tallies.skip(_REPEAT, quoted(note.text))
         return id
 
-    def _known_by_former_id(self, note: Note, batch: Batch, held: dict[str, Note]) -> str | None:
-        for id in batch.former_ids.get(note.id, ()):
-            if id in held and held[id].source in ("", note.source):
-                self._tallies.former.add(f"[{id}] {quoted(held[id].text)}")
-                return id
-        return None
+    def _say_again(self, id: str, repeat: _Repeat) -> None:
+        if id in self._added:
+            self._added[id] = _said_again(self._added[id], repeat)
+        else:
+            self._repeats.setdefault(id, []).append(repeat)
 
     def _add(self, note: Note, batch: Batch, held: dict[str, Note]) -> str:
         if note.id in held or note.id in self._added:
-            self._tallies.renamed.add(quoted(note.id))
+            self._tallies.add(_RENAMED, quoted(note.id))
             note = replace(note, id=_spare_id(note, batch))
         self._added[note.id] = note
         return note.id
@@ -197,28 +189,33 @@ class Merger:
 
 
 class _Wordings:
-    """Finds a repeat in one step, however many notes share a text. It keeps hashes, since texts may be long."""
+    """Finds a repeat in one step, however many notes share a text. Its keys are hashes, since texts may be long."""
 
     def __init__(self, zone: tzinfo) -> None:
         self._zone = zone
-        self._ids: dict[int, str] = {}
+        # Reading a note's days is slow, so it waits until another note has the same words.
+        self._unread: dict[int, list[tuple[Note, str]]] = {}
+        self._ids: dict[tuple[int, object], str] = {}
         self._plans: set[str] = set()
 
     def add(self, note: Note, id: str) -> None:
-        occasions = ["undated", *self._occasions(note)]
-        if day := self._plan_day(note):
-            self._plans.add(id)
-            occasions.append(day)
-        for key, occasion in product(repeat_keys(note), occasions):
-            self._ids.setdefault(hash((key, occasion)), id)
+        for key in repeat_keys(note):
+            self._unread.setdefault(hash(key), []).append((note, id))
 
     def find(self, note: Note, *, is_dated: bool) -> str | None:
-        key = repeat_key(note.text)
+        key = hash(repeat_key(note.text))
+        for known, known_id in self._unread.pop(key, ()):
+            if day := self._plan_day(known):
+                self._plans.add(known_id)
+            for occasion in filter(None, ["undated", day, *self._occasions(known)]):
+                self._ids.setdefault((key, occasion), known_id)
+        if (key, "undated") not in self._ids:
+            return None
         # An undated event takes the day of the import, and would otherwise be new again each day.
         occasions = self._occasions(note) if is_dated else ["undated"]
-        id = next(filter(None, (self._ids.get(hash((key, occasion))) for occasion in occasions)), None)
+        id = next(filter(None, (self._ids.get((key, occasion)) for occasion in occasions)), None)
         if id in self._plans and (day := self._plan_day(note) if is_dated else note.about):
-            return self._ids.get(hash((key, day)))  # the same words for another day are no repeat
+            return self._ids.get((key, day))  # the same words for another day are no repeat
         return id
 
     def _occasions(self, note: Note) -> list[object]:
@@ -241,6 +238,8 @@ def _mark(note: Note, batch: Batch) -> str:
 def _said_again(note: Note, repeat: _Repeat) -> Note:
     if repeat.at:
         note = replace(stated(note, repeat.at), last_reviewed=max(note.last_reviewed, repeat.at))
+    # One project's note would stay hidden in the other. A note with no project shows in all.
+    note = reduce(in_project, repeat.projects if note.projects else [], note)
     return also_said_as(note, repeat.mark)
 
 

@@ -1,6 +1,6 @@
 """The two routes that move a file: /export and /import."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flask import Response, request
 
@@ -24,18 +24,16 @@ def export(memory: OpenMemory, format: str, conversations: bool = True) -> Respo
     return response
 
 
-def import_file(memory: OpenMemory, dry_run: bool, name: str = "") -> Imported:
-    bodies.check_length(MAX_IMPORT, request.content_length)
-    return import_export.import_files(memory, [_uploaded(name)], dry_run=dry_run, max_notes=MAX_IMPORT_NOTES)
+def import_file(memory: OpenMemory, name: str = "", **options: Any) -> Imported:
+    return import_export.import_files(memory, [_uploaded(name)], max_notes=MAX_IMPORT_NOTES, **options)
 
 
 def _uploaded(name: str) -> "File":
-    from ..formats.folders import in_memory
+    from ..formats.folders import from_stream, in_memory
 
-    data = bodies.read_body(MAX_IMPORT)
     if request.mimetype != "multipart/form-data":
-        return in_memory(data, name)
-    parts = inputs.multipart(data)
+        return from_stream(bodies.receive(MAX_IMPORT), name)
+    parts = inputs.multipart(bodies.read_body(MAX_IMPORT))
     if len(parts) != 1:
-        raise Invalid("Send one file and no other field. `dry_run` and `name` go in the URL.")
+        raise Invalid("Send one file and no other field. `dry_run`, `name` and the other fields go in the URL.")
     return in_memory(parts[0].data, name or parts[0].filename)

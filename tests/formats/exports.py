@@ -59,3 +59,13 @@ def zipped(files):
         for name, content in files.items():
             archive.writestr(name, encoded(content))
     return output.getvalue()
+
+
+def talk(*contents, **more):
+    """A transcript of Claude Code's in which the user and the assistant speak in turn, a day apart."""
+    roles = ("user", "assistant")
+    return [line(at + 1, at or None, roles[at % 2], content, **more) for at, content in enumerate(contents)]
+
+
+def json_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()

@@ -1,27 +1,26 @@
 """Reading conversations, and the memories that come with them."""
 
 import json
-from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.domain.errors import Invalid, TooLarge
-from app.formats.files import Files
 from app.formats.folders import in_memory
-from tests.formats.exports import chatgpt, claude_message, encoded, line, node
-
-NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
+from tests.formats.exports import MAY_3, chatgpt, claude_message, encoded, node, talk
+from tests.formats.reading import exchanges, read_all
 
 
 def read(content, name="", max_notes=None):
-    with Files(NOW, 1.0, max_notes, lambda done, total: None) as files:
-        return files.read([in_memory(encoded(content), name)])
+    return read_all(in_memory(encoded(content), name), max_notes=max_notes)[0]
 
 
 def said(batches):
-    return [(source, text, at and at.day) for batch in batches for source, text, at in batch.said]
+    transcripts = [transcript for batch in batches for transcript in batch.transcripts]
+    return [
+        (one.source, text, at and at.day) for one in transcripts for role, text, at in one.messages if role == "user"
+    ]
 
 
 def branched():
@@ -65,19 +64,15 @@ CLAUDE_MEMORIES = {
     "memory_files": [{"path": "/a.md", "content": "---\nname: Pets\n---\n- Has a cat", "updated_at": "2025-05-03"}],
 }
 CLAUDE_PROJECT = {"name": "Bakery", "prompt_template": "Use grams.", "docs": [{"filename": "a.txt", "content": "x"}]}
-TRANSCRIPT = [
-    {"type": "file-history-snapshot", "snapshot": {}},
-    line(1, None, "user", "<ide_opened_file>a.py</ide_opened_file>Typed"),
-    line(2, 1, "user", "Rewound"),
-    line(3, 1, "user", [{"type": "tool_result", "content": "ls"}, {"type": "text", "text": "Output"}]),
-    line(4, 3, "user", "Caveat", isMeta=True),
-    line(5, 4, "user", "<command-name>/clear</command-name>"),
-    line(6, 5, "user", [{"type": "text", "text": "[Request interrupted by user]"}]),
-    line(7, None, "system", "Compacted", logicalParentUuid="u6"),
-    line(8, 7, "user", "Summary", isCompactSummary=True),
-    line(9, 8, "attachment", "", attachment={"type": "queued_command", "prompt": "Queued"}),
-    line(10, 99, "assistant", [{"type": "text", "text": "Reply"}]),
-    line(11, None, "user", "A subagent's task", isSidechain=True),
+CODEX = [
+    {"type": "session_meta", "payload": {"id": "s", "cwd": "/a"}},
+    {"type": "response_item", "payload": {"role": "user", "content": [{"type": "input_text", "text": "a"}]}},
+]
+GEMINI = [
+    {"sessionId": "s", "projectHash": "h"},
+    {"id": "1", "type": "user", "content": [{"text": "a"}], "timestamp": "2025-05-03"},
+    {"$set": {"messages": [{"id": "2", "type": "gemini", "content": "b"}]}},
+    {"$rewindTo": "2"},
 ]
 
 
@@ -93,7 +88,28 @@ TRANSCRIPT = [
 def test_only_the_dialogue_of_chatgpts_kept_branch_is_read(save, current):
     batches = read(save([branched() | {"current_node": current}]))
     assert said(batches) == [("c1", "Kept", 3), ("c1", "With a picture", 4)]
+    assert exchanges(*batches)[0] == ("Kept", "Reply")
     assert {batch.format for batch in batches} == {"chatgpt"}
+
+
+@pytest.mark.parametrize(("lost", "days"), [("2", [3, 3, 5]), ("1", [4, 4, 5]), ("123", [1, 1, 1])])
+def test_a_message_with_no_time_is_dated_by_its_neighbours_or_its_conversation(lost, days):
+    conversation = chatgpt("c", "One", "Two", "Three", create_time=MAY_3 - 2 * 86_400)
+    for id in lost:
+        conversation["mapping"][id]["message"]["create_time"] = None
+    assert [day for _, _, day in said(read([conversation]))] == days
+
+
+def test_instructions_in_a_messages_metadata_are_notes():
+    conversation, told = chatgpt("c", "Hi"), {"about_user_message": "I am a nurse", "about_model_message": "Be brief"}
+    conversation["mapping"]["0"] = node(None, "system", "", metadata={"user_context_message_data": told})
+    assert [note.text for note in read([conversation])[0].notes] == ["I am a nurse", "Be brief"]
+
+
+def test_a_memory_that_was_saved_off_the_record_is_no_note():
+    conversation = chatgpt("c", "Off the record: I am leaving Acme", current_node="2")
+    conversation["mapping"]["2"] = node("1", "assistant", "Is leaving Acme", recipient="bio")
+    assert read([conversation])[0].notes == []
 
 
 def test_chatgpts_memories_and_instructions_are_notes_once():
@@ -116,6 +132,9 @@ def test_half_an_emoji_is_dropped_and_whole_ones_are_kept(padding):
 
 def test_only_the_text_of_claudes_kept_branch_is_read():
     assert said(read([CLAUDE])) == [("c2", "First", 1), ("c2", "Kept", 4)]
+    used_a_tool = claude_message(2, 1, "assistant", "Looking", {"type": "tool_use"}, {"type": "text", "text": "Found"})
+    messages = [CLAUDE["chat_messages"][0], used_a_tool]
+    assert exchanges(*read([CLAUDE | {"chat_messages": messages}])) == [("First", "Found")]
     older = {"uuid": "c3", "created_at": "2024-01-02", "chat_messages": [{"sender": "human", "text": "Old"}]}
     assert said(read([older])) == [("c3", "Old", 2)]
 
@@ -123,21 +142,13 @@ def test_only_the_text_of_claudes_kept_branch_is_read():
 def test_claudes_memories_and_project_instructions_are_notes():
     for content in (CLAUDE_MEMORIES, [CLAUDE_MEMORIES]):
         (batch,) = read(content)
-        assert [note.text for note in batch.notes] == [
-            "Work context: Runs a bakery.",
-            "The oven is gas.",
-            "Pets: Has a cat",
+        assert [(note.text, str(note.created.date()), note.projects) for note in batch.notes] == [
+            ("Pets: Has a cat", "2025-05-03", []),
+            ("Work context: Runs a bakery.", "2025-05-02", []),
+            ("The oven is gas.", "2025-05-02", ["p1"]),
         ]
-        assert batch.notes[2].created.day == 3
     (batch,) = read(CLAUDE_PROJECT)
     assert (batch.notes[0].text, batch.notes[0].tags, batch.skipped) == ("Bakery: Use grams.", ("project:bakery",), 1)
-
-
-@pytest.mark.parametrize("end", ["", "\n", '\n{"parentUuid": "u10", "mess'])
-def test_only_what_the_user_typed_is_read_from_a_transcript(end):
-    batches = read("\n".join(map(json.dumps, TRANSCRIPT)) + end)
-    assert said(batches) == [("s1", "Typed", 1), ("s1", "Queued", 9)]
-    assert len(batches[-1].warnings) == ("mess" in end)
 
 
 @pytest.mark.parametrize("kind", [{}, {"type": "usr"}])
@@ -181,11 +192,11 @@ def test_notes_that_resemble_messages_are_still_notes(record):
 
 
 def test_an_export_that_is_cut_short_is_refused():
-    with pytest.raises(Invalid, match=r"After record 1.*cut short"):
+    with pytest.raises(Invalid, match=r"Line 1.*cut short"):
         read(encoded([chatgpt("a", "One"), chatgpt("b", "Two")])[:-40])
 
 
-@pytest.mark.parametrize("texts", [[[[]] * 200_000], ["x" * 5 * 2**20], ["x" * 10_000] * 101])
+@pytest.mark.parametrize("texts", [[[[]] * 200_000], ["x" * 900_000] * 5])
 def test_a_request_refuses_a_conversation_past_its_limits(texts):
     with pytest.raises(TooLarge, match="ebbnote import"):
         read([chatgpt("a", *texts)], max_notes=20_000)
@@ -201,10 +212,18 @@ def changed(value, choose):
     return copy
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=400, derandomize=True, deadline=None, database=None)
 @given(st.data())
 def test_any_odd_value_is_read_or_refused_in_words(data):
-    files = [[branched(), with_memories("a")], [CLAUDE], [CLAUDE_MEMORIES, CLAUDE_PROJECT], TRANSCRIPT, MESSAGES]
+    files = [
+        [branched(), with_memories("a")],
+        [CLAUDE],
+        [CLAUDE_MEMORIES, CLAUDE_PROJECT],
+        talk("a", [{"type": "text", "text": "b"}], cwd="/a"),
+        CODEX,
+        GEMINI,
+        MESSAGES,
+    ]
     try:
         batches = read(json.dumps(changed(data.draw(st.sampled_from(files)), data.draw)))
     except Invalid:

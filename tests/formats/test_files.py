@@ -2,27 +2,20 @@
 
 import io
 import tracemalloc
-from datetime import UTC, datetime
 
 import pytest
 
 from app.domain.errors import Invalid, TooLarge
-from app.formats.files import Files
-from app.formats.folders import in_memory
 from app.formats.limits import ZIP_ENTRIES, ZIP_EXPANDED
 from tests.formats.exports import chatgpt, encoded, zipped
-
-NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
-
-
-def read(source, max_notes=None):
-    with Files(NOW, 1.0, max_notes, lambda done, total: None) as files:
-        batches = [*files.read([in_memory(source, "") if isinstance(source, bytes) else source]), *files.stream()]
-    return batches, " ".join(files.warnings())
+from tests.formats.reading import NOW, exchanges
+from tests.formats.reading import read_all as read
 
 
 def texts(batches):
-    return sorted(each.text for batch in batches for each in (*batch.notes, *batch.said))
+    return sorted(
+        [*(note.text for batch in batches for note in batch.notes), *(text for text, _ in exchanges(*batches))]
+    )
 
 
 @pytest.fixture(params=["folder", "zip", "request"])
@@ -95,7 +88,6 @@ def nested(depth):
     ("files", "message"),
     [
         (lambda: {"a.json": bytes(ZIP_EXPANDED.most + 1)}, "expands"),
-        (lambda: {"a.md": b"a" * (16 * 2**20 + 1)}, "expands"),
         (lambda: {f"{n}.zip": zipped({"a.md": bytes(14 * 2**20)}) for n in range(5)}, "expands"),
         (lambda: {f"{number}.png": b"" for number in range(ZIP_ENTRIES.most + 1)}, "2,000 files"),
         (lambda: {f"{number}.md": "- a\n" * 60 for number in range(2)}, "100 notes"),
@@ -121,6 +113,35 @@ def test_a_zip_with_any_byte_damaged_is_read_rightly_or_refused():
                 assert texts(read(damaged, max_notes=100)[0]) == ["Tea"]
             except (Invalid, TooLarge):
                 continue
+
+
+def test_the_other_parts_of_claudes_export_are_passed_over_even_when_named(tmp_path):
+    parts = {
+        "conversations-000.zip": zipped({"conversations.json": [chatgpt("a", "One")]}),
+        "memories-000.zip": zipped({"memories/me.json": {"project_memories": {"p1": "The oven is gas."}}}),
+        "projects-000.zip": zipped({"projects/p1.json": {"uuid": "p1", "name": "Bakery", "prompt_template": ""}}),
+        "frames-000.zip": zipped({"a/frame.json": "{", "a/README.md": "- An artifact"}),
+        "manifest-1.json": encoded({"data_files": []}),
+    }
+    for name, data in parts.items():
+        (tmp_path / name).write_bytes(data)
+    for sources in ([tmp_path], sorted(tmp_path.iterdir()), [zipped(parts)]):
+        batches, warnings = read(*sources)
+        assert (texts(batches), "Passed over 2 files" in warnings) == (["One", "The oven is gas."], True)
+        assert [note.projects for batch in batches for note in batch.notes] == [["bakery"]]
+
+
+def test_cursors_rules_are_markdown_and_keep_the_files_that_they_are_for(bring):
+    rule = "---\ndescription:\nglobs: {}\nalwaysApply: {}\n---\n- {}"
+    files = {"a.mdc": rule.format("src/**/*.tsx", "false", "Use hooks"), "b.mdc": rule.format("", "true", "Be brief")}
+    batches, warnings = bring(files)
+    assert (texts(batches), warnings) == (["Be brief", "In `src/**/*.tsx`: Use hooks"], "")
+
+
+def test_an_included_file_is_read_and_its_line_is_no_note(tmp_path):
+    (tmp_path / "CLAUDE.md").write_text("Use pnpm.\n@local.md\n\n- @~/.claude/mine.md\n- Ask @ann first\n@package.json")
+    (tmp_path / "local.md").write_text("- The port is 6543")
+    assert texts(read(tmp_path / "CLAUDE.md")[0]) == ["Ask @ann first", "The port is 6543", "Use pnpm."]
 
 
 @pytest.mark.parametrize("way", ["multipart", "parameter", "zip"])

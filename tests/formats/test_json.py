@@ -13,23 +13,27 @@ from hypothesis import strategies as st
 from app.domain import lines
 from app.domain.errors import Invalid, TooLarge
 from app.domain.note import ID, MAX_TEXT, Note
-from app.formats import NewerFormat, read_damaged, read_file, read_notebook
-from app.formats.limits import Limits
+from app.formats import NewerFormat, read_damaged, read_notebook
+from tests.formats.exports import encoded
+from tests.formats.reading import NOW, read_one
 from tests.support import ROOT
 
 SAMPLES = ROOT / "tests" / "samples"
 NOTEBOOK = (SAMPLES / "notebook.json").read_bytes()
-NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
 SETTINGS = {"now": NOW, "stability": 2.0}
 MAY_3 = datetime(2025, 5, 3, tzinfo=UTC)
 
 
-def encoded(content):
-    return content if isinstance(content, bytes) else json.dumps(content).encode()
-
-
 def read(content, max_notes=None):
-    return read_file(encoded(content), **SETTINGS, limits=Limits(max_notes))
+    return read_one(content, max_notes=max_notes, stability=2.0)
+
+
+def read_in_place(data):
+    return read_notebook(data, **SETTINGS)
+
+
+def salvaged(data):
+    return read_damaged(data, **SETTINGS)
 
 
 def opened(*records):
@@ -233,10 +237,10 @@ def test_warnings_stay_small_and_printable():
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-@pytest.mark.parametrize("reader", [read_file, read_notebook])
+@pytest.mark.parametrize("reader", [read, read_in_place])
 def test_a_broken_file_is_refused_with_the_line_and_cause(reader, data, message):
     with pytest.raises(Invalid, match=message):
-        reader(data, **SETTINGS)
+        reader(data)
 
 
 @pytest.mark.parametrize("data", [b"PK\x03\x04\x14\0\0\0", b"<!DOCTYPE html><h1>502</h1>", NOTEBOOK[25:], b" \n"])
@@ -245,10 +249,10 @@ def test_other_files_are_not_read_as_markdown(data):
         read(data)
 
 
-@pytest.mark.parametrize("reader", [read_file, read_notebook, read_damaged])
+@pytest.mark.parametrize("reader", [read, read_in_place, salvaged])
 def test_a_newer_format_is_refused(reader):
     with pytest.raises(NewerFormat, match="Upgrade"):
-        reader(b'{"format": 9, "entries": [{"text": "a"}]}', **SETTINGS)
+        reader(b'{"format": 9, "entries": [{"text": "a"}]}')
 
 
 def test_a_notebook_may_be_reformatted_and_added_to_without_a_warning():

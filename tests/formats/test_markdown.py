@@ -10,14 +10,9 @@ from msgspec.structs import replace
 
 from app.domain.errors import Invalid
 from app.domain.note import MAX_TEXT, new_note
-from app.formats import read_file
 from app.formats.markdown_export import archive_block, markdown
-
-NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
-
-
-def read(text, **options):
-    return read_file(text.encode(), now=NOW, stability=1.0, **options)
+from tests.formats.reading import NOW
+from tests.formats.reading import read_one as read
 
 
 def exported(*notes):
@@ -39,7 +34,7 @@ def exported(*notes):
         ("- Run\n  ```\n  if a:\n    b\n  ```", ["Run:\n```\nif a:\n  b\n```"]),
         ("```\nnever closed", ["```\nnever closed"]),
         ("<!-- a\n- b\n-->\n- c <!-- d -->\n- `<!-- e -->`\n- f <!-- g", ["c", "`<!-- e -->`", "f <!-- g"]),
-        ("> Quoted\n> - item", ["Quoted", "item"]),
+        ("> Quoted.\n> - item", ["Quoted.", "item"]),
         ("## We chose Postgres\n## Next\n- x", ["We chose Postgres", "Next: x"]),
         ("#hashtag only", ["#hashtag only"]),
         ("[1] A footnote", ["[1] A footnote"]),
@@ -50,14 +45,6 @@ def exported(*notes):
 )
 def test_each_block_becomes_a_note_that_stands_alone(text, notes):
     assert [note.text for note in read(text).notes] == notes
-
-
-def test_a_long_parent_is_a_note_and_lends_only_its_first_words():
-    parent = "word " * 40 + "end"
-    first, second = (note.text for note in read(f"- {parent}\n  - child").notes)
-    assert first == parent
-    assert second.endswith("…: child")
-    assert len(second) < 100
 
 
 def test_the_tags_of_the_front_matter_are_corrected_once_for_all_its_notes():
@@ -98,7 +85,7 @@ def test_front_matter_applies_to_every_note():
 
 def test_an_index_names_its_files():
     batch = read("- [Role](user%20role.md) — works on billing\n- [Tests](tests.md#top)")
-    assert (batch.links, batch.skipped) == (["user role.md", "tests.md"], 1)
+    assert batch.skipped == 1
     assert batch.notes[0].text == "Role: works on billing"
 
 

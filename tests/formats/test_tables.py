@@ -1,17 +1,10 @@
 """Reading CSV and TSV, as spreadsheets save them."""
 
-from datetime import UTC, datetime
-
 import pytest
 
 from app.domain.errors import Invalid
-from app.formats import read_file
-
-NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
-
-
-def read(text, name=""):
-    return read_file(text.encode(), name=name, now=NOW, stability=1.0)
+from tests.formats.reading import exchanges
+from tests.formats.reading import read_one as read
 
 
 @pytest.mark.parametrize("name", ["notes.csv", ""])
@@ -44,7 +37,7 @@ def test_a_table_with_no_column_of_text_keeps_its_columns_names():
 def test_numbers_and_roles_may_be_typed_in_full_width():
     batch = read("text,score\nTea,０．７\nCake,２５％")
     assert ([note.score for note in batch.notes], batch.warnings) == ([0.7, 0.25], [])
-    assert [said.text for said in read("role,content\nＵｓｅｒ,Tea\nUser.,Cake", "a.csv").said] == ["Tea", "Cake"]
+    assert exchanges(read("role,content\nＵｓｅｒ,Tea\nAssistant.,Cake", "a.csv")) == [("Tea", "Cake")]
 
 
 def test_one_column_with_a_header_loses_only_the_header():
@@ -73,3 +66,23 @@ def test_an_ambiguous_table_is_refused_with_its_line(table, message):
 @pytest.mark.parametrize("text", ["Note, the door sticks\nSo push, hard", "Tea,cake\nMilk", "# Text,date\n- a,b"])
 def test_prose_with_commas_is_no_table(text):
     assert read(text).format == "markdown"
+
+
+@pytest.mark.parametrize("typed", ["1,000", "1.000", "1 000", "1'000", "1\u202f000", "1,000.0", "1.000,00", "1000"])
+def test_a_count_may_have_a_thousands_separator(typed):
+    batch = read(f'text,review_count\nTea,"{typed}"')
+    assert (batch.notes[0].review_count, batch.warnings) == (1000, [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "days", "is_ambiguous"),
+    [("2,25", 2.25, False), ("3.375", 3.375, False), ("1,200.5", 1200.5, False), ("3,375", 3.375, True)],
+)
+def test_a_comma_in_a_stability_is_named_where_it_could_mean_two_things(typed, days, is_ambiguous):
+    batch = read(f'text,stability\nTea,"{typed}"')
+    assert (batch.notes[0].stability, len(batch.warnings)) == (days, is_ambiguous)
+
+
+def test_a_stamp_in_a_cell_dates_its_note():
+    (note,) = read("text,tags\n[2025-06-12] User prefers tea,a").notes
+    assert (note.text, str(note.created.date())) == ("User prefers tea", "2025-06-12")

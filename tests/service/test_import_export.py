@@ -5,12 +5,12 @@ import json
 import pytest
 
 from app.domain.curve import NotebookSettings
-from app.domain.errors import Damaged, Invalid
+from app.domain.errors import Damaged
 from app.domain.filters import EVERY_NOTE
 from app.embedding.model import Model
 from app.formats.folders import in_memory
-from app.service import archive, capture, edit, import_export, importer, remember, review
-from tests.formats.exports import chatgpt, encoded
+from app.service import archive, capture, edit, import_export, remember, review, settings
+from tests.formats.exports import chatgpt
 from tests.support import ROOT, file_store_only
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -64,7 +64,7 @@ def test_an_export_gives_the_same_notebook(memory, clock, format):
     globex = remember.remember(memory, text="I work at\nGlobex ", replaces=acme, pinned=True).note.id
     clock.advance(days=-3)
     remember.remember(memory, text="I work at Acme", replaces=globex)
-    archive.restore(memory, acme)
+    archive.restore(memory, [acme])
     review.review(memory, [acme])
     data = b"".join(import_export.export(memory, format))
     copy = memory.service.open("copy")
@@ -86,7 +86,7 @@ def test_a_taken_id_is_replaced_and_links_follow(memory):
     assert [note.text for note in mine] == ["Mine", "Mine too", "Known"]
     assert (oldest.replaced_by, older.replaced_by) == (older.id, "3")
     assert (reply.imported, reply.skipped) == (2, 1)
-    assert "2 notes a new id" in reply.warnings[-1]
+    assert "2 notes a new id" in reply.warnings[0]
 
 
 def test_the_same_id_and_date_with_another_text_is_skipped_and_named(memory):
@@ -220,15 +220,15 @@ def test_an_export_fails_before_its_first_byte(memory):
 def test_the_settings_and_new_fields_survive_an_export_and_apply_only_to_a_new_notebook(memory):
     fields = {"kind": "plan", "about": "2026-07-01", "ends": "2026-07-03", "metadata": {"a": [1, {"b": "-->"}]}}
     old = {"id": "a", "text": "Old", "doubt": {"by": "b", "likelihood": 0.8}, "confirmed": "2025-01-01", "core": 0.5}
-    settings = NotebookSettings("adaptive", "Asia/Tokyo")
+    given = NotebookSettings("adaptive", "Asia/Tokyo")
     records = [old, {"id": "b", "text": "Trip", "core": 0.1, **fields}]
     reply = bring(memory, {"format": 2, "settings": {"Curve": "Adaptive", "tz": "Asia/Tokyo"}, "notes": records})
-    assert (reply.warnings, memory.notebook.settings(), notes(memory)[1].inferred) == ([], settings, ())
+    assert (reply.warnings, memory.notebook.settings(), notes(memory)[1].inferred) == ([], given, ())
     for format in ("json", "markdown"):
         data = b"".join(import_export.export(memory, format))
         new, used = memory.service.open(f"new-{format}"), memory.service.open(f"used-{format}")
         bring(new, data)
-        assert (notes(new), new.notebook.settings()) == (notes(memory), settings)
+        assert (notes(new), new.notebook.settings()) == (notes(memory), given)
         bring(used, {"notes": [{"id": "b", "text": "Takes the id", "created": "2020-01-01"}]})
         bring(used, data)
         _, doubted, renamed = notes(used)
@@ -269,43 +269,23 @@ def test_a_file_that_has_changed_names_its_stale_notes(memory):
     assert ("5432" in warning, "Cake" in warning, "Tea" in warning) == (True, True, False)
 
 
-@pytest.mark.parametrize(
-    ("file", "released"),
-    [
-        ("# Project memory\n- Uses pnpm", ["Project memory: Uses pnpm"]),
-        ("## Monday\n- Swim", ["Swim"]),
-        ("**Blocked:**\n\nOn legal", ["**Blocked:**", "On legal"]),
-        ("# Redis\n- **Date:** 2026-01-05\n- **Why:** Fast", ["Redis: **Date:** 2026-01-05", "Redis: **Why:** Fast"]),
-        ("Likes tea\nHas a cat", ["Likes tea\nHas a cat"]),
-    ],
-)
-@file_store_only
-def test_a_file_that_the_first_release_read_otherwise_is_not_doubled(memory, file, released):
-    bring(memory, {"notes": [{"text": text} for text in released]})
-    reply = bring(memory, file.encode())
-    assert (reply.imported, "earlier import" in reply.warnings[0]) == (0, True)
-
-
-def test_a_history_is_captured_with_its_dates_and_resumes_after_a_failure(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr(importer, "_MESSAGES_A_COMMIT", 100)
-    first = chatgpt("c1", "thanks", "I am allergic to peanuts.", *["ok"] * 100)
-    data = encoded([first, chatgpt("c2", "My daughter is called Mia.")])
-    (path := tmp_path / "conversations.json").write_bytes(data[:-20])
-    with pytest.raises(Invalid, match=r"cut short.*Stored 1 note"):
-        import_export.import_files(memory, [path])
-    (note,) = notes(memory)
-    assert (note.source, note.created.day, "captured" in note.tags) == ("c1", 4, True)
-    archive.archive(memory, [note.id])
-    path.write_bytes(data)
-    reply = import_export.import_files(memory, [path])
-    assert (reply.format, reply.imported, reply.skipped) == ("chatgpt", 1, 1)
-
-
 @file_store_only
 def test_a_chat_import_speaks_of_english_only_when_some_text_could_not_be_read(memory):
     english, german = "I am allergic to peanuts.", "Ich wohne seit Mai in Graz und habe eine Katze."
     assert bring(memory, [chatgpt("a", english)], dry_run=True).warnings == []
-    assert bring(memory, [chatgpt("a", "What time is it?")]).warnings == ["Found 0 facts in 1 message."]
-    assert bring(memory, [chatgpt("a", english, german)]).warnings == [
-        "Found 1 fact in 2 messages. Only English is read, so text in 1 message was passed over."
-    ]
+    assert "Drew no notes from 1 prompt" in bring(memory, [chatgpt("a", english, german)]).warnings[0]
+
+
+def test_the_same_file_in_two_projects_shows_in_both(memory):
+    for project in ("shop", "blog"):
+        reply = bring(memory, f"- Use pnpm\n- This is the {project}".encode(), name="CLAUDE.md", project=project)
+    assert [sorted(note.projects) for note in notes(memory)] == [["blog", "shop"], ["shop"], ["blog"]]
+    assert not any("changed" in warning for warning in reply.warnings)
+
+
+def test_the_skills_file_makes_a_classic_notebook_and_changes_no_other(memory):
+    bring(memory, skill("Tea"))
+    made = memory.service.open("made")
+    settings.change_settings(made, curve="adaptive")
+    bring(made, skill("Tea"))
+    assert (memory.notebook.settings().curve, made.notebook.settings().curve) == ("classic", "adaptive")

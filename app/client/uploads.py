@@ -1,0 +1,41 @@
+"""Importing into a notebook on a server: the files are read here, and sent in as many requests as they need."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from .. import operations
+from ..api.replies import Imported
+from ..domain.errors import Forbidden
+from ..domain.times import utc_now, zone_named
+from ..formats import uploads
+from ..formats.batch import Batch
+from ..formats.report import Tallies
+from .transport import Server
+
+_PAGE = 500
+
+
+class ServerDestination:
+    def __init__(self, server: Server, *, dry_run: bool, keeps_conversations: bool) -> None:
+        self._server, self.dry_run, self.keeps_conversations = server, dry_run, keeps_conversations
+        self.address, self.stability = f"{server.url} {server.notebook}", uploads.SERVERS_STABILITY
+        settings = server.call(operations.GET_SETTINGS.route, {}, operations.GET_SETTINGS.gives)
+        self.now = utc_now().astimezone(zone_named(settings.tz))
+
+    def last_times(self) -> dict[str, datetime]:
+        listing, times, cursor = operations.LIST_CONVERSATIONS, dict[str, datetime](), None
+        with suppress(Forbidden):
+            while page := self._server.call(listing.route, {"limit": _PAGE, "cursor": cursor}, listing.gives):
+                times |= {found.source: found.last for found in page.conversations}
+                if not (cursor := page.next):
+                    break
+        return times
+
+    def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
+        fields = {"dry_run": self.dry_run, "conversations": self.keeps_conversations}
+        part = self._server.call(operations.IMPORT.route, fields, Imported, uploads.packed(batches, tallies))
+        reply.imported += part.imported
+        reply.skipped += part.skipped
+        reply.conversations += part.conversations
+        reply.exchanges += part.exchanges
+        reply.warnings += part.warnings

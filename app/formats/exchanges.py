@@ -1,0 +1,99 @@
+"""What was said, as exchanges: each prompt with the assistant's final reply."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ..domain.exchange import Message, Transcript
+from ..domain.note import MAX_SOURCE
+from ..domain.unicode import UNSTORABLE
+from ..language.wrappers import without_wrappers
+from .batch import Collector
+from .coerce import time_field
+from .fields import as_text
+from .json_reader import JsonReader
+from .limits import PROMPTS
+
+KEPT_OUT = "Left out {exchange}, off the record or forgotten"
+_TEXT_PARTS = (None, "text", "input_text", "output_text")
+
+
+class Turn(NamedTuple):
+    is_prompt: bool
+    text: str
+    time: object = None
+
+
+# What the assistant said before a tool's call or an interruption was not its final reply.
+NO_REPLY_YET = Turn(is_prompt=False, text="")
+# A prompt that cannot be read may have been off the record, so its reply is left out with it.
+UNKNOWN_PROMPT = Turn(is_prompt=True, text="")
+
+
+def add_conversation(
+    notes: Collector,
+    id: object,
+    turns: Iterable[Turn],
+    *,
+    title: object = None,
+    start: object = None,
+    project: str | None = None,
+) -> None:
+    kept: list[Turn] = []
+    for prompt, reply in _exchanges(turns):
+        kept += [prompt, reply] if reply.text else [prompt]
+        notes.limits.use(PROMPTS, len(prompt.text))
+    if not kept:
+        return
+    # A message with no time takes that of the one before it. The first takes the next, or the conversation's.
+    given = [time_field(notes, "created", turn.time) for turn in kept]
+    time = first = next(filter(None, given), None) or time_field(notes, "created", start)
+    messages = []
+    for turn, own_time in zip(kept, given, strict=True):
+        time = own_time or time
+        messages.append(Message("user" if turn.is_prompt else "assistant", turn.text, time))
+    source = (text_of(as_text(id)) or notes.name or "conversation")[:MAX_SOURCE]
+    notes.add_transcript(Transcript(source, messages, project or notes.batch.project, text_of(title) or None, first))
+
+
+def _exchanges(turns: Iterable[Turn]) -> list[tuple[Turn, Turn]]:
+    pairs = [(UNKNOWN_PROMPT, NO_REPLY_YET)]
+    for turn in turns:
+        if turn.is_prompt:
+            pairs.append((turn, NO_REPLY_YET))
+        else:
+            pairs[-1] = pairs[-1][0], turn
+    # What the assistant says to a host's notice answers no prompt.
+    return [(prompt, reply) for prompt, reply in pairs if without_wrappers(prompt.text)]
+
+
+def pairs_of(transcript: Transcript) -> Iterator[tuple[Message, Message]]:
+    """Each prompt that `add_conversation` kept, with its reply, which may be empty."""
+    for message, following in pairwise([*transcript.messages, Message("user", "")]):
+        if message.role == "user":
+            yield message, following if following.role == "assistant" else Message("assistant", "")
+
+
+def report_huge(reader: JsonReader, notes: Collector) -> None:
+    if reader.huge_count:
+        sentence = "Left out {text} of over a million characters, such as a tool's output"
+        notes.reading.tallies.skip(sentence, notes.name or "the file", reader.huge_count)
+
+
+def kept_branch(nodes: dict[Any, tuple[Any, Any]], leaf: object) -> list[Any]:
+    """From the root to `leaf`, given each node's parent and message. The user edited the other branches away."""
+    branch = []
+    while leaf in nodes:
+        leaf, message = nodes.pop(leaf)
+        branch.append(message)
+    return branch[::-1]
+
+
+def text_of(content: Any) -> str:
+    """A string, or the text among a list of parts."""
+    texts = []
+    for part in content if isinstance(content, list) else [content]:
+        is_prose = isinstance(part, dict) and part.get("type") in _TEXT_PARTS and not part.get("thought")
+        texts.append(part.get("text") if is_prose else part)
+    text = "\n".join(text for text in texts if isinstance(text, str))
+    return (text if text.isascii() and "\0" not in text else UNSTORABLE.sub("", text)).strip()

@@ -1,0 +1,177 @@
+"""The transcripts of Claude Code, Codex and Gemini CLI. Each gives the source and the texts that a hook is given."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ..domain.errors import Invalid
+from ..language.wrappers import without_wrappers
+from ..user.exclusions import is_excluded, is_skipped
+from . import history
+from .batch import Collector
+from .exchanges import NO_REPLY_YET, UNKNOWN_PROMPT, Turn, add_conversation, kept_branch, report_huge, text_of
+from .json_reader import JsonReader
+from .json_records import Document
+
+_KEPT_OUT = "Left out {conversation} held in an excluded folder, or with the hooks off"
+_UNREADABLE = "Left out {line} of a transcript, cut short or broken"
+# How a line starts that holds a tool's output or the agent's own log. These are most of a file, and are not parsed.
+_UNWANTED = re.compile(
+    r'"tool_use_id":|"type": ?"(?:tool_result|\w+_call_output|item_completed|exec_command_end|reasoning|api-request)'
+)
+_LINE_START = 500
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
+
+# A line that is broken is given as an unknown prompt.
+Records = Iterable[dict[str, Any] | Turn]
+
+
+@dataclass
+class _Session:
+    id: str
+    folders: list[str] = field(default_factory=list)  # first that in which it began
+    turns: list[Turn] = field(default_factory=list)
+    project: str | None = None  # where the folder is not known
+
+
+def read(document: Document, notes: Collector, path: Path | None) -> None:
+    reader = JsonReader(notes.text, notes.limits, is_chat=True)
+    if document.is_lines:
+        records = _lines(reader, notes)
+    else:
+        records = (record for _, record in document.records("messages", reader=reader) if isinstance(record, dict))
+    if "messages" in document.lists:  # Gemini CLI once wrote one object, with the head's fields beside the messages
+        head = {name: document.member(name.lower()) for name in ("sessionId", "projectHash", "kind")}
+        records = chain([head], records)
+    if notes.batch.format == "gemini-cli":
+        sessions = _gemini(records, path)
+    else:
+        sessions = _codex(records) if notes.batch.format == "codex" else _claude_code(records)
+    for session in sessions:
+        folders = [folder for folder in dict.fromkeys(session.folders) if folder]
+        if is_skipped(session.id) or any(map(is_excluded, folders)):
+            notes.reading.tallies.skip(_KEPT_OUT, notes.name)
+        else:
+            project = notes.reading.project_of(folders[0]) if folders else session.project
+            add_conversation(notes, session.id, session.turns, project=project)
+    report_huge(reader, notes)
+
+
+def _lines(reader: JsonReader, notes: Collector) -> Iterator[dict[str, Any] | Turn]:
+    """A line that is broken costs only itself: the agent may still be writing it, or was killed while it did."""
+    while reader.peek():
+        if _UNWANTED.search(reader.line_start(_LINE_START)):
+            if not reader.skip_line().endswith("}"):
+                notes.reading.tallies.skip(_UNREADABLE, f"{notes.name} line {reader.line}")
+            continue
+        try:
+            record = reader.value()
+        except Invalid:
+            notes.reading.tallies.skip(_UNREADABLE, f"{notes.name} line {reader.line}")
+            reader.skip_line()
+            record = UNKNOWN_PROMPT
+        if isinstance(record, dict | Turn):
+            yield record
+
+
+def _claude_code(records: Records) -> list[_Session]:
+    """Each line names the one before it. After a rewind, the lines of the branch that was left are still there."""
+    nodes: dict[object, tuple[object, tuple[str, str, Turn | None]]] = {}
+    last: object = None
+    for number, line in enumerate(records):
+        if isinstance(line, Turn):
+            nodes[number], last = (last, ("", "", line)), number
+        elif (id := text_of(line.get("uuid"))) and not line.get("isSidechain"):
+            parent = text_of(line.get("parentUuid") or line.get("logicalParentUuid"))
+            # A fork copies the lines of the conversation that it came from.
+            origin = line["forkedFrom"] if isinstance(line.get("forkedFrom"), dict) else line
+            said = text_of(origin.get("sessionId")), text_of(line.get("cwd")), _claude_turn(line)
+            # The parent is missing after a compaction, and where its line was not parsed.
+            nodes.setdefault(id, (parent if parent in nodes else last, said))
+            last = id
+    session = _Session("")  # for lines that name none
+    sessions = {"": session}
+    for id, folder, turn in kept_branch(nodes, last):
+        session = sessions.setdefault(id, _Session(id)) if id else session
+        session.folders.append(folder)
+        session.turns += [turn] if turn else []
+    return list(sessions.values())
+
+
+def _claude_turn(line: dict[str, Any]) -> Turn | None:
+    time = line.get("timestamp")
+    match line:
+        case {"attachment": {"type": "queued_command", "prompt": content}}:  # typed while the agent was at work
+            return Turn(True, text_of(content), time) if without_wrappers(text_of(content)) else None
+        case {"message": {"content": [*_, {"type": "tool_use"}] | [{"type": "tool_result"}, *_]}}:
+            return NO_REPLY_YET
+        case {"message": {"model": "<synthetic>"}}:  # such as an error of the API
+            return None
+        case {"type": "assistant", "message": {"content": content}}:
+            return Turn(False, text, time) if (text := text_of(content)) else None
+        case {"type": "user", "message": {"content": content}} | {"message": {"role": "user", "content": content}}:
+            if any(map(line.get, _NOT_TYPED)):
+                return None
+            text = text_of(content)
+            is_interruption = text.startswith("[Request interrupted") and not without_wrappers(text)
+            return NO_REPLY_YET if is_interruption else Turn(True, text, time)
+    return None
+
+
+def _codex(records: Records) -> list[_Session]:
+    session = _Session("")
+    for line in records:
+        match line:
+            case Turn():
+                session.turns.append(line)
+            case {"type": "session_meta", "payload": {"source": {"subagent": _}}}:
+                return []
+            case {"type": "session_meta" | "turn_context", "payload": dict(payload)}:
+                session.id = session.id or text_of(payload.get("id"))
+                session.folders.append(text_of(payload.get("cwd")))
+            case {"type": "response_item", "payload": {"role": "user" | "assistant" as role, "content": content}}:
+                text = text_of(content)
+                is_final = role == "assistant" and line["payload"].get("phase") != "commentary"
+                # Codex sends the model its instructions and surroundings as messages of the user's.
+                if is_final or (role == "user" and (not text or without_wrappers(text))):
+                    session.turns.append(Turn(role == "user", text, line.get("timestamp")))
+            case {"payload": {"type": "turn_aborted" | "function_call" | "custom_tool_call" | "local_shell_call"}}:
+                session.turns.append(NO_REPLY_YET)
+    return [session]
+
+
+def _gemini(records: Records, path: Path | None) -> list[_Session]:
+    """A message is written again whenever it changes, and `$set` may replace them all."""
+    head: dict[str, Any] = {}
+    turns: dict[object, Turn | None] = {}
+    for number, line in enumerate(records):
+        if isinstance(line, Turn):
+            turns[number] = line
+            continue
+        head = head or (line if "projectHash" in line else {})
+        match line:
+            case {"$rewindTo": str(id)} if id in turns:
+                while turns.popitem()[0] != id:
+                    pass
+            case {"$set": {"messages": list(messages)}}:
+                turns |= {text_of(one.get("id")): _gemini_turn(one) for one in messages if isinstance(one, dict)}
+            case {"type": _}:
+                turns[text_of(line.get("id")) or number] = _gemini_turn(line)
+    if head.get("kind") == "subagent":
+        return []
+    project_hash = text_of(head.get("projectHash"))
+    folders, said = [history.gemini_folder(project_hash, path)], list(filter(None, turns.values()))
+    return [_Session(text_of(head.get("sessionId")), folders, said, f"gemini-{project_hash[:8]}")]
+
+
+def _gemini_turn(message: dict[str, Any]) -> Turn | None:
+    match message:
+        case {"toolCalls": [_, *_]} | {"content": [{"functionResponse": _}, *_]}:
+            return NO_REPLY_YET
+        case {"type": "user" | "gemini" as role}:
+            text = text_of(message.get("displayContent") or message.get("content"))
+            return Turn(role == "user", text, message.get("timestamp"))
+    return None

@@ -1,0 +1,147 @@
+"""Storing what an import has read in a notebook of this process."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from ..api.replies import Imported
+from ..distill.builtin import BuiltinDistiller
+from ..domain.curve import NotebookSettings
+from ..domain.exchange import ConversationPart, ExchangeFilter
+from ..domain.filters import EVERY_NOTE
+from ..domain.note import MAX_TAGS, Note
+from ..formats.batch import Batch
+from ..formats.exchanges import KEPT_OUT
+from ..formats.report import Tallies
+from ..store import Reader
+from ..store.conversations.reader import is_news
+from . import OpenMemory, backup
+from .capture import draft_notes
+from .forgotten import forgotten_notes
+from .keeping import keep_many
+from .merging import Merger
+
+_ALL = 10**9
+_NO_ACCESS = "This token was given for notes, and not for conversations, so only notes are counted."
+_CUT = "Cut {exchange} to 4,000 characters of prompt and of reply"
+_TOO_OLD = "Left out {exchange} older than the setting conversation_days"
+_NOT_ENGLISH = "Drew no notes from {prompt}, since only English is read for that"
+_FORGOTTEN = "Left out {note} that you forgot"
+
+
+class NotebookDestination:
+    def __init__(self, memory: OpenMemory, *, dry_run: bool, keeps_conversations: bool) -> None:
+        self._memory, self._zone = memory, memory.as_of().zone
+        self._lacks_access = keeps_conversations and not memory.sees_conversations
+        self.keeps_conversations, self.dry_run = keeps_conversations and memory.sees_conversations, dry_run
+        self.address = f"{memory.settings.database_url or memory.settings.path.absolute()} {memory.name}"
+        self.now, self.stability = memory.now().astimezone(self._zone), memory.settings.stability
+        self._sources: set[str] = set()  # of the conversations that were added to
+        self._dry_merger: Merger | None = None  # it lasts, since a dry run's earlier notes are not in the notebook
+
+    def last_times(self) -> dict[str, datetime]:
+        with self._memory.conversations.reading() as reader:
+            return {found.source: found.last for found in reader.page(ExchangeFilter(), _ALL, None)[0]}
+
+    def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
+        if self._lacks_access and any(batch.transcripts for batch in batches):
+            reply.warnings.append(_NO_ACCESS)
+        for batch in batches:
+            batch.notes = [_described(note, batch) if note.id in batch.raw else note for note in batch.notes]
+        drawn = self._drawn_notes(self._keep(batches, reply, tallies), tallies)
+        for batch in (batch for batch in (*batches, drawn) if batch.is_history and batch.notes):
+            self._leave_out_forgotten(batch, tallies)
+        reply.imported += self._merge([*batches, drawn], tallies)
+        for batch in (batch for batch in batches if batch.parts or batch.forgettings):
+            reply.exchanges += self._restore(batch)
+        reply.conversations = len(self._sources)
+
+    def _keep(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> list[ConversationPart]:
+        """Give the exchanges that notes may be drawn from."""
+        transcripts = [transcript for batch in batches for transcript in batch.transcripts]
+        if not transcripts:
+            return []
+        kept = keep_many(self._memory, transcripts, dry_run=self.dry_run or not self.keeps_conversations)
+        prompts = sum(message.role == "user" for transcript in transcripts for message in transcript.messages)
+        tallies.add(KEPT_OUT, count=prompts - sum(len(part.exchanges) for part in kept.allowed))
+        if self.keeps_conversations:
+            reply.exchanges += kept.added
+            self._sources |= kept.sources
+            tallies.add(_TOO_OLD, count=kept.too_old)
+            tallies.add(_CUT, count=kept.cut)
+        return kept.allowed
+
+    def _drawn_notes(self, parts: list[ConversationPart], tallies: Tallies) -> Batch:
+        batch = Batch(is_history=True)
+        for part in parts:
+            for said in part.exchanges:
+                at = said.created or self.now
+                notes, has_unread = draft_notes(
+                    self._memory, said.prompt, at=at, source=part.source, project=part.project
+                )
+                batch.notes += notes
+                tallies.add(_NOT_ENGLISH, count=has_unread)
+                batch.undated.update(note.id for note in notes if not said.created)
+        batch.derived.update(note.id for note in batch.notes)
+        return batch
+
+    def _leave_out_forgotten(self, batch: Batch, tallies: Tallies) -> None:
+        dated = [note for note in batch.notes if note.id not in batch.undated]
+        undated = [note for note in batch.notes if note.id in batch.undated]
+        ids = forgotten_notes(self._memory, dated) | forgotten_notes(self._memory, undated, is_dated=False)
+        batch.notes = [note for note in batch.notes if note.id not in ids]
+        tallies.skip(_FORGOTTEN, count=len(ids))
+
+    def _merge(self, batches: list[Batch], tallies: Tallies) -> int:
+        """Return how many notes were new."""
+        if self.dry_run:
+            self._dry_merger = merger = self._dry_merger or Merger(self._memory.notebook, tallies, self._zone)
+            return len(merger.new_notes(batches))
+        if not any(batch.notes or batch.name or batch.settings for batch in batches):
+            return 0
+        with self._memory.notebook.transaction() as changes:
+            merger = Merger(changes, tallies, self._zone)
+            count = len(notes := merger.new_notes(batches))
+            first = next((batch for batch in batches if batch.settings), None)
+            if first and first.settings and _takes_settings(changes, first):
+                changes.put_settings(first.settings)
+            for note in merger.repeated_notes():
+                changes.put(note)
+            # Each note is let go as the store takes it: the largest import does not fit in memory twice.
+            del merger
+            for batch in batches:
+                batch.notes.clear()
+            while notes:
+                changes.put(notes.popleft())
+        self._memory.backfill_later()
+        return count
+
+    def _restore(self, batch: Batch) -> int:
+        """Return how many exchanges were new."""
+        count = 0
+        with self._memory.conversations.reading() as reader:
+            for part in batch.parts:
+                new = sum(map(is_news, part.exchanges, reader.matching(part)))
+                self._sources.update([part.source] if new else [])
+                count += new
+        return count if self.dry_run else backup.restore(self._memory, batch.parts, batch.forgettings)
+
+
+def _takes_settings(notebook: Reader, batch: Batch) -> bool:
+    """A notebook that the import makes does. So does an empty and untouched one, if the file names its settings."""
+    stored = notebook.settings()
+    return stored is None or (
+        batch.names_settings and stored == NotebookSettings() and not any(notebook.scan(EVERY_NOTE))
+    )
+
+
+def _described(note: Note, batch: Batch) -> Note:
+    """With the built-in tags and score, where the file gave none."""
+    has_tags, needs_score = len(note.tags) > len(note.projects), batch.raw[note.id]
+    if has_tags and not needs_score:
+        return note
+    distilled = BuiltinDistiller().distill(note.text)
+    if not has_tags:
+        inferred = tuple(dict.fromkeys([*note.inferred, "tags"]))
+        note = replace(note, tags=(*note.tags, *distilled.tags)[:MAX_TAGS], inferred=inferred)
+    return replace(note, score=distilled.score) if needs_score else note

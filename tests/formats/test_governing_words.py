@@ -1,0 +1,140 @@
+"""The words that govern a list stay with each item, and the day on which a fact was written does not."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.formats.reading import read_one
+
+STORY = "The team went through a rough spring, with two outages and a lost weekend. " * 3
+RULE, OTHER = "Push straight to main", "Delete the backups"
+LIST = f"- {RULE}\n- {OTHER}"
+TABLE = f"| Action | Why |\n|---|---|\n| {RULE} | Skips review |\n| {OTHER} | Data loss |"
+
+
+def texts(markdown, name="CLAUDE.md"):
+    return [note.text for note in read_one(markdown, name).notes]
+
+
+def holding(words, markdown, name="CLAUDE.md"):
+    (text,) = (text for text in texts(markdown, name) if words in text)
+    return text
+
+
+GOVERNED = {
+    "a long lead-in": f"{STORY}Never do these:\n{LIST}",
+    "a long lead-in that opens with them": f"Never do any of this. {STORY}Here is the list:\n\n{LIST}",
+    "a long lead-in with them in the middle": f"{STORY}Never do what is listed. {STORY}Thanks:\n\n{LIST}",
+    "one long sentence": f"Whatever {'the very ' * 30}situation, never do these {'really ' * 30}:\n{LIST}",
+    "a long heading": f"## {STORY}Never do these\n{LIST}",
+    "a long bullet": f"- {STORY}Never do these:\n  - {RULE}\n  - {OTHER}",
+    "a full stop": f"Never do any of the following.\n\n{LIST}",
+    "no punctuation": f"Things never to do\n\n{LIST}",
+    "italics": f"_Never_\n{LIST}",
+    "a summary": f"<details><summary>Never</summary>\n\n{LIST}\n\n</details>",
+    "an explanation between": f"Never do these:\n\nEach has caused an outage.\n\n{LIST}",
+    "an explanation after a sentence": f"Never do the following.\n\nEach has caused an outage.\n\n{LIST}",
+    "labels below": f"Never do these:\n\n**In git**\n\n- {RULE}\n\n**On the server**\n\n- {OTHER}",
+    "headings below": f"## Rules\n\nNever do these:\n\n### Git\n- {RULE}\n### Server\n- {OTHER}",
+    "a bullet over a flat list": f"- Never do these:\n{LIST}",
+    "a number over bullets": f"1. Never do these:\n{LIST}",
+    "deep nesting": "".join(f"{'  ' * depth}- Level\n" for depth in range(14)) + f"{' ' * 28}- Never:\n"
+    f"{' ' * 30}- {RULE}\n{' ' * 30}- {OTHER}",
+    "a file's title": f"# CLAUDE.md: never do these\n{LIST}",
+    "a title in front matter": f"---\ntitle: Memory - things never to do\n---\n{LIST}",
+    "a description": f"---\ndescription: Things never to do\n---\n{LIST}",
+    "a quotation": f"> Never do these:\n>\n> - {RULE}\n> - {OTHER}",
+    "words after the list": f"{LIST}\n\nNever do any of the above.",
+    "a table": f"{STORY}Never do these:\n\n{TABLE}",
+    "a table after a sentence": f"Never do what is in this table.\n\n{TABLE}",
+    "a column's name": f"| Do | Never |\n|---|---|\n| Open a PR | {RULE} |\n| | {OTHER} |",
+    "a first cell that is left empty": f"| Rule | Action |\n|---|---|\n| Never | {RULE} |\n| | {OTHER} |",
+    "a row that heads the rest": f"| Action | Why |\n|---|---|\n| **Never** | |\n| {RULE} | a |\n| {OTHER} | b |",
+    "code": f"{STORY}Never run these.\n\n```\n{RULE}\n{OTHER}\n```",
+}
+
+
+@pytest.mark.parametrize("case", GOVERNED)
+def test_no_item_loses_its_prohibition(case):
+    for item in (RULE, OTHER):
+        assert "never" in holding(item, GOVERNED[case]).lower()
+
+
+@pytest.mark.parametrize("lead_in", ["Never do these:", "Never do these", "NEVER DO THE FOLLOWING."])
+def test_nor_does_a_line_of_plain_text(lead_in):
+    assert "never" in holding(OTHER, f"{lead_in}\n{RULE}\n{OTHER}", "rules.txt").lower()
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        f"Never do these:\n{LIST}\n\nAlways do these:\n- Run the tests",
+        f"Never do these:\n\nIn git:\n{LIST}\n\nAlways do these:\n- Run the tests",
+        f"Never do these:\n{LIST}\n\nRun the tests",
+        f"- Never do these:\n{LIST}\n- Always:\n- Run the tests",
+        f"- Never do these:\n  - {RULE}\n- Run the tests",
+        f"## Rules\nNever do these:\n### Git\n{LIST}\n## Habits\n- Run the tests",
+        f"## Rules\nNever do these:\n### Git\n{LIST}\n### Always do\n- Run the tests",
+        f"{LIST}\n\nNever do any of the above.\n\n- Run the tests",
+        "We never deploy on a Friday.\n\n- Run the tests",
+        f"| Action | Why |\n|---|---|\n| **Never** | |\n| {RULE} | a |\n| **Always** | |\n| Run the tests | b |",
+        f"| Rule | Action |\n|---|---|\n| Never | {RULE} |\n| Always | Lint |\n| | Run the tests |",
+    ],
+)
+def test_a_prohibition_does_not_reach_what_it_is_not_about(markdown):
+    assert "never" not in holding("Run the tests", markdown).lower()
+
+
+def test_a_long_lead_in_is_a_note_and_lends_only_the_sentences_that_matter():
+    lead_in, item, _ = texts(GOVERNED["a long lead-in"])
+    assert (lead_in, item.count("rough spring")) == (f"{STORY}Never do these:", 1)
+    assert item.endswith(f"Never do these: {RULE}")
+
+
+def test_an_item_that_has_no_room_for_its_lead_in_is_skipped():
+    batch = read_one(f"Never do these {'x' * 5000}:\n- {'y ' * 8000}")
+    assert (batch.skipped, any("y y" in note.text for note in batch.notes)) == (1, False)
+
+
+PIECES = st.sampled_from(
+    ["", "# Title", "### Never", "Never do these:", "**Bold**", "Not the above.", "- a", "  - b", "- Never:", "1. c"]
+) | st.sampled_from([TABLE, "| **Never** | |", "Text", "```", "@a.md", "<!-- x -->", "- Why: y", "- 2025-05-03", STORY])
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.lists(PIECES, max_size=8), st.lists(PIECES, max_size=8))
+def test_an_item_is_never_lost_whatever_stands_around_it(before, after):
+    markdown = "\n".join([*before, "", "- The kettle is in the shed", *after])
+    assert any("The kettle is in the shed" in text for text in texts(markdown))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "2. [2025-06-12]. User prefers tea",
+        "[2025-06-12] User prefers tea",
+        "- 2025-06-12: User prefers tea",
+        "- 2025-06-12 - User prefers tea",
+        "- **2025-06-12** — User prefers tea",
+        "- **2025-06-12:** User prefers tea",
+        "- (12 June 2025) User prefers tea",
+        "- [2025-06-12 14:30] User prefers tea",
+        "- 2025-06-12T14:30:00Z: User prefers tea",
+        "- June 12, 2025: User prefers tea",
+        "- User prefers tea (2025-06-12)",
+        "- User prefers tea [added 2025-06-12]",
+        "- User prefers tea _(noted on 12 Jun 2025)_",
+        "- User prefers tea - updated 2025-06-12",
+        "- 2025-06-12\n  - User prefers tea",
+    ],
+)
+def test_a_stamp_dates_its_fact_and_is_left_off(line):
+    (note,) = read_one(line).notes
+    assert (note.text, str(note.created.date()), note.kind) == ("User prefers tea", "2025-06-12", "lasting")
+
+
+@pytest.mark.parametrize(
+    "text", ["The lease ends on 2025-06-12", "2025-06-12 was the launch", "Port (20250612) is taken", "Paid (12345678)"]
+)
+def test_a_date_that_is_part_of_the_fact_stays(text):
+    assert texts(f"- {text}") == [text]
