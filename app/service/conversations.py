@@ -41,7 +41,7 @@ def current(
             is_due = reader.latest(ExchangeFilter(until=oldest - delay), 1)
         if is_due:
             with suppress(DiskFull):  # a read still works, and the next one tries again
-                with conversations.writing() as writer:
+                with conversations.writing(is_erasing=True) as writer:
                     for _ in writer.erase_all(ExchangeFilter(until=oldest)):
                         pass
                 conversations.tables.purge()

@@ -1,6 +1,7 @@
 """Erasing notes, exchanges and conversations."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ from ..user import prompt_queue
 from . import OpenMemory
 from .conversations import current, not_found, require_access
 from .doubts import without_doubts_by
-from .forgotten import exchange_keys, note_keys, title_key
+from .forgotten import are_forgotten, exchange_keys, id_key, note_keys, title_key
 from .redaction import count_alike, is_quoted, redact
 
 _IDS_SHOWN = 20
@@ -27,21 +28,32 @@ def forget(memory: OpenMemory, ids: Sequence[str]) -> Forgotten:
     ids, notes = list(dict.fromkeys(ids)), memory.notebook.get(ids)
     others = [id for id in ids if id not in notes]
     known = _ids_in_conversations(memory, others) if others and memory.sees_conversations else set()
-    if missing := [id for id in others if id not in known]:
+    missing = [id for id in others if id not in known]
+    # A call that was cut short has erased its exchanges, and not yet its notes.
+    if missing and not (notes and are_forgotten(memory, missing)):
+        _finish_earlier_forget(memory)
         listed = ", ".join(ascii(id[:64]) for id in missing[:5])
         raise NotFound(
             f"No note, exchange or conversation in this notebook has the id {listed}. "
             "Check the id, and the notebook's name."
         )
-    return Forgotten(ids, erase(memory, list(notes.values()), others))
+    return Forgotten(ids, erase(memory, list(notes.values()), [id for id in others if id in known]))
 
 
 def forget_conversation(memory: OpenMemory, id: str) -> Forgotten:
     require_access(memory)
     with current(memory).reading() as reader:
-        if reader.conversation(id) is None:
-            raise not_found(id)
+        is_known = reader.conversation(id) is not None
+    if not is_known:
+        _finish_earlier_forget(memory)
+        raise not_found(id)
     return Forgotten([id], erase(memory, [], [id]))
+
+
+def _finish_earlier_forget(memory: OpenMemory) -> None:
+    """A 404 for a second forget must mean that the first one is complete, even if it was killed before its purge."""
+    with suppress(Damaged):
+        memory.conversations.tables.purge()
 
 
 def _ids_in_conversations(memory: OpenMemory, ids: Sequence[str]) -> set[str]:
@@ -78,7 +90,7 @@ def _erase_from_conversations(
     with conversations.reading() as reader:
         is_erasing = bool(ids or titled) or is_quoted(reader, notes)
     if is_erasing or keys:
-        with conversations.writing() as writer:
+        with conversations.writing(is_erasing=is_erasing) as writer:
             titles, gone = writer.titles(), list[Exchange]()
             for start in range(0, len(ids), AT_ONCE):
                 if stored := writer.get(ids[start : start + AT_ONCE]):
@@ -90,14 +102,15 @@ def _erase_from_conversations(
                 writer.retitle(source, None)
             keys += [key for exchange in gone for key in exchange_keys(exchange)] + redact(writer, notes)
             keys += [title_key(*titled) for titled in titles.items() - writer.titles().items()]
+            keys += map(id_key, ids if notes else ())
             writer.record(Forgetting(key, whole_second(memory.now())) for key in keys)
             sources = {exchange.source for exchange in gone}
     if is_erasing:
         memory.backfill_later()
-        try:
-            conversations.tables.purge()
-        except (DiskFull, Unavailable) as error:
-            warnings.append(f"Traces may stay in the conversations file until something is next erased. {error}")
+    try:
+        conversations.tables.purge()
+    except (DiskFull, Unavailable) as error:
+        warnings.append(f"Traces may stay in the conversations file until the next forget. {error}")
     with conversations.reading() as reader:
         if alike := count_alike(reader, notes) if memory.sees_conversations else 0:
             cure = "To erase those too, forget by `mentioning` a word or a name (`ebbnote forget --mentioning TEXT`)."

@@ -25,7 +25,7 @@ def note_keys(note: Note) -> list[str]:
     """None for a note that no conversation has said, since only a caller who means to can store that again."""
     if CAPTURED not in note.tags and not note.repeated_as:
         return []
-    return [*map(_id_key, (note.id, *note.repeated_as)), *_text_keys(note)]
+    return [*map(id_key, (note.id, *note.repeated_as)), *_text_keys(note)]
 
 
 def without_forgotten(reader: ConversationReader, part: ConversationPart) -> ConversationPart:
@@ -61,14 +61,18 @@ def forgotten_notes(memory: OpenMemory, drafts: Sequence[Note], *, is_dated: boo
 
     `is_dated` is whether their `created` is when they were said, and not merely the present.
     """
-    times = _times(memory, [key for note in drafts for key in (_id_key(note.id), *_text_keys(note))])
+    times = _times(memory, [key for note in drafts for key in (id_key(note.id), *_text_keys(note))])
 
     def is_forgotten(note: Note) -> bool:
-        if at := times.get(_id_key(note.id)):  # the same words from the same source
+        if at := times.get(id_key(note.id)):  # the same words from the same source
             return not is_dated or note.created <= at
         return is_dated and any(note.created < times[key] for key in _text_keys(note) if key in times)
 
     return {note.id for note in drafts if is_forgotten(note)} if times else set()
+
+
+def are_forgotten(memory: OpenMemory, ids: Sequence[str]) -> bool:
+    return len(_times(memory, map(id_key, ids))) == len(ids)
 
 
 def _times(memory: OpenMemory, keys: Iterable[str]) -> dict[str, datetime]:
@@ -87,7 +91,7 @@ def _prompt_key(source: str, prompt: str) -> str:
     return fingerprint("prompt", source, prompt)
 
 
-def _id_key(id: str) -> str:
+def id_key(id: str) -> str:
     return fingerprint("note", id)
 
 

@@ -23,9 +23,9 @@ class Conversations:
             yield ConversationReader(sql, self._model)
 
     @contextmanager
-    def writing(self) -> Iterator[ConversationWriter]:
+    def writing(self, *, is_erasing: bool = False) -> Iterator[ConversationWriter]:
         """Commit durably when the block ends, all or nothing."""
-        with self.tables.writing() as sql:
+        with self.tables.writing(is_erasing=is_erasing) as sql:
             yield ConversationWriter(sql, self._model)
 
     def scan(self) -> Iterator[StoredExchange]:

@@ -43,11 +43,11 @@ class Sql(Protocol):
 class ConversationTables(Protocol):
     def reading(self) -> AbstractContextManager[Sql]: ...
 
-    def writing(self) -> AbstractContextManager[Sql]:
+    def writing(self, *, is_erasing: bool = False) -> AbstractContextManager[Sql]:
         """Exclude other writers, and commit durably when the block ends."""
 
     def purge(self) -> None:
-        """Clear the traces that deleted rows have left in files."""
+        """Clear the traces that erasing transactions have left in files. With none to clear, it only reads."""
 
     def size(self) -> int:
         """In bytes."""

@@ -41,7 +41,7 @@ class SqliteTables:
             yield SqliteSql(connection if self._has_tables(connection) else None)
 
     @contextmanager
-    def writing(self) -> Iterator["SqliteSql"]:
+    def writing(self, *, is_erasing: bool = False) -> Iterator["SqliteSql"]:
         with _creating, disk.explained(self.path):
             if not self.path.exists():
                 disk.make_folder(self.path.parent)
@@ -56,13 +56,20 @@ class SqliteTables:
                     connection.execute(statement)
             sql = SqliteSql(connection)
             yield sql
+            if is_erasing:
+                connection.execute("INSERT INTO ebbnote_unpurged DEFAULT VALUES")
             connection.execute("COMMIT")
 
     def purge(self) -> None:
         """FTS5 keeps deleted terms until its index is merged, and a page keeps copies of rows that moved out of it."""
-        with self._connected() as connection:
-            connection.execute("INSERT INTO ebbnote_words (ebbnote_words) VALUES ('optimize')")
-            connection.execute("VACUUM")
+        with self.reading() as sql:
+            is_due = sql.rows("SELECT 1 FROM ebbnote_unpurged")
+        if is_due:
+            with self._connected() as connection:
+                ((last,),) = connection.execute("SELECT max(erasure) FROM ebbnote_unpurged")
+                connection.execute("INSERT INTO ebbnote_words (ebbnote_words) VALUES ('optimize')")
+                connection.execute("VACUUM")
+                connection.execute("DELETE FROM ebbnote_unpurged WHERE erasure <= ?", [last])
 
     def size(self) -> int:
         with disk.explained(self.path):
@@ -70,8 +77,8 @@ class SqliteTables:
 
     def delete(self) -> None:
         with disk.explained(self.path):
-            if self.path.exists():
-                disk.remove([self.path, Path(f"{self.path}-journal")], self.path.parent)
+            if files := [path for path in (self.path, Path(f"{self.path}-journal")) if path.exists()]:
+                disk.remove(files, self.path.parent)
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:

@@ -20,7 +20,7 @@ class PostgresTables:
             yield PostgresSql(session, self._name, self._database.pgvector)
 
     @contextmanager
-    def writing(self) -> Iterator["PostgresSql"]:
+    def writing(self, *, is_erasing: bool = False) -> Iterator["PostgresSql"]:
         # The lock has a name that no notebook can have, so that a long import holds up no note.
         with self._database.writing(f"{self._name} conversations") as session:
             yield PostgresSql(session, self._name, self._database.pgvector)

@@ -43,6 +43,9 @@ CREATE TABLE ebbnote_exchange_texts (
 -- Its words are the numbers that stand for terms, so that both stores find the same exchanges.
 CREATE VIRTUAL TABLE ebbnote_words USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
 
+-- A row for each erasure whose traces may still be in the file. It outlasts a crash or a full disk.
+CREATE TABLE ebbnote_unpurged (erasure INTEGER PRIMARY KEY AUTOINCREMENT);
+
 CREATE TABLE ebbnote_forgotten (
     notebook INTEGER NOT NULL DEFAULT 0,
     key TEXT PRIMARY KEY,
