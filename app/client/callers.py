@@ -12,10 +12,12 @@ from .. import operations
 from ..api import replies, schemas
 from ..bootstrap import build_service
 from ..config import DEFAULT_NOTEBOOK, read_settings
-from ..domain.errors import NotFound, Unavailable
+from ..domain.errors import Forbidden, NotFound, Unavailable
 from ..domain.times import Clock, utc_now
 from ..operations import Operation
 from ..service import OpenMemory, import_export
+from ..service.mentions import Mention
+from ..service.redaction import redact_waiting
 from ..user import prompt_queue
 from ..user.place import Place
 from .transport import Server
@@ -55,15 +57,27 @@ class Remote:
             if checked[variable] in (".", "..") or "/" in checked[variable]:
                 raise NotFound(f"Nothing has the {variable} {checked[variable]!a}.")
             route = route.replace(f"<{variable}>", quote(checked[variable]))
-        forgotten = []
-        # The server cannot purge the prompts that wait on this machine.
-        if operation in (operations.FORGET, operations.FORGET_MANY) and prompt_queue.waiting():
-            for id in [checked["id"]] if "id" in checked else checked.get("ids", ()):
-                with suppress(NotFound):  # it may be an exchange's
-                    forgotten.append(self.call(operations.GET_NOTE, {"id": id}).note)
+        if operation in (operations.FORGET, operations.FORGET_MANY, operations.FORGET_CONVERSATION):
+            self._forget_waiting(checked)
         reply = self.server.call(route, fields, operation.gives)
-        prompt_queue.purge(note.original or note.text for note in forgotten)
+        if operation is operations.DELETE_NOTEBOOK:
+            prompt_queue.clear(checked["name"])
         return reply
+
+    def _forget_waiting(self, fields: Mapping[str, Any]) -> None:
+        """The server cannot reach what hooks have left waiting on this machine."""
+        if fields.get("apply") and "mentioning" in fields:
+            mention = Mention(fields["mentioning"])
+            prompt_queue.drop(lambda source, text: mention.is_in(text))
+        ids = [fields["id"]] if "id" in fields else fields.get("ids", [])
+        for id in ids if prompt_queue.waiting() else ():
+            with suppress(NotFound):
+                note = self.call(operations.GET_NOTE, {"id": id}).note
+                redact_waiting(filter(None, [note.text, note.original]))
+                continue
+            with suppress(NotFound, Forbidden):
+                exchanges = self.call(operations.GET_CONVERSATION, {"id": id, "limit": 1}).exchanges
+                prompt_queue.drop_conversations([id], exchanges)
 
     def export(self, format: str, notebook: str | None = None) -> Iterator[bytes]:
         server = replace(self.server, notebook=notebook or self.server.notebook)

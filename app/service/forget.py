@@ -18,7 +18,7 @@ from . import OpenMemory
 from .conversations import current, not_found, require_access
 from .doubts import without_doubts_by
 from .forgotten import are_forgotten, exchange_keys, id_key, note_keys, title_key
-from .redaction import count_alike, is_quoted, redact
+from .redaction import count_alike, is_quoted, redact, redact_waiting
 
 _IDS_SHOWN = 20
 
@@ -67,13 +67,13 @@ def erase(memory: OpenMemory, notes: Sequence[Note], ids: Sequence[str], titled:
 
     The notes go last, so that a call which was cut short can be made again with the same ids.
     """
+    redact_waiting(wording for note in notes for wording in note.wordings)  # first, since a hook may be sending one
     try:
         sources, warnings = _erase_from_conversations(memory, notes, ids, titled)
     except Damaged as error:
         if ids:
             raise
         sources, warnings = set(), [f"Conversations may still hold this text. {error}"]
-    prompt_queue.purge(note.original or note.text for note in notes)
     if notes:
         warnings = [*_erase_notes(memory, notes), *memory.notebook.leftovers(notes), *warnings]
     if captured := [note for source in sources for note in _captured_from(memory, source)]:
@@ -105,6 +105,7 @@ def _erase_from_conversations(
             keys += map(id_key, ids if notes else ())
             writer.record(Forgetting(key, whole_second(memory.now())) for key in keys)
             sources = {exchange.source for exchange in gone}
+        prompt_queue.drop_conversations(ids, gone)
     if is_erasing:
         memory.backfill_later()
     try:

@@ -8,6 +8,7 @@ from ..domain.exchange import Exchange
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import Note
 from ..language.words import fold, words
+from ..user import prompt_queue
 from . import OpenMemory
 from .conversations import current
 from .forget import erase, forget
@@ -37,6 +38,8 @@ def forget_ids_or_mentions(
 
 def forget_mentions(memory: OpenMemory, mentioning: str, *, apply: bool = False) -> Forgotten:
     mention = Mention(mentioning)
+    if apply:  # first, since a hook may be sending one
+        prompt_queue.drop(lambda source, text: mention.is_in(text))
     notes = [note for note in memory.notebook.scan(EVERY_NOTE) if mention.is_in(*_texts(note))]
     ids, exchanges, titled, warnings = list[str](), list[Exchange](), list[str](), list[str]()
     try:

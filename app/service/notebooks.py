@@ -6,6 +6,7 @@ from .. import __version__
 from ..api.replies import Deleted, LlmUsage, NotebookCount, Notebooks, Stats
 from ..api.schemas import notebook_name
 from ..domain.errors import Damaged
+from ..user import prompt_queue
 from . import OpenMemory
 from .conversations import current
 
@@ -50,5 +51,6 @@ def list_notebooks(memory: OpenMemory) -> Notebooks:
 
 def delete_notebook(memory: OpenMemory, name: str) -> Deleted:
     store = memory.service.store
-    store.conversations(notebook_name(name)).tables.delete()
+    prompt_queue.clear(notebook_name(name))
+    store.conversations(name).tables.delete()
     return Deleted(store.delete(name))

@@ -1,7 +1,7 @@
 """Finding a forgotten note's words in conversations, and putting [forgotten] in their place."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..domain.exchange import FORGOTTEN, ExchangeFilter, StoredExchange
 from ..domain.note import Note
@@ -9,6 +9,7 @@ from ..language.keepable import MOST_CHARACTERS
 from ..language.words import terms, words
 from ..store.conversations.reader import ConversationReader
 from ..store.conversations.writer import ConversationWriter
+from ..user import prompt_queue
 from .forgotten import exchange_keys
 
 _MOST_TERMS = 16  # of a note, by which exchanges are looked up
@@ -56,9 +57,17 @@ def _holding(reader: ConversationReader, wording: str, pattern: re.Pattern[str])
     return [one for one in found if pattern.search(one.exchange.prompt) or pattern.search(one.exchange.reply)]
 
 
+def redact_waiting(wordings: Iterable[str]) -> None:
+    prompt_queue.redact(pattern for _, pattern in _patterns_of(wordings))
+
+
 def _patterns(notes: Sequence[Note]) -> Iterator[tuple[str, re.Pattern[str]]]:
+    return _patterns_of(wording for note in notes for wording in note.wordings)
+
+
+def _patterns_of(wordings: Iterable[str]) -> Iterator[tuple[str, re.Pattern[str]]]:
     """Each wording, and what matches its words in any case and with any punctuation between them."""
-    for wording in (wording for note in notes for wording in note.wordings if len(wording) <= MOST_CHARACTERS):
+    for wording in (wording for wording in wordings if len(wording) <= MOST_CHARACTERS):
         sentence = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", wording)))
         if len(words(wording)) >= _SHORTEST_INSIDE_SENTENCE:
             yield wording, re.compile(rf"(?<!{_SPACED_LETTER}){sentence}(?!{_SPACED_LETTER})", re.IGNORECASE)
