@@ -103,12 +103,17 @@ def _ask(memory: OpenMemory, **fields: Any) -> replies.AskReply:
     return ask(memory, **fields)
 
 
-def for_one(many: Callable[..., replies.ManyNotes]) -> Callable[..., replies.OneNote]:
+def _for_one(
+    many: Operation[replies.ManyNotes], verb: str, takes: type[schemas.Request] = schemas.Nothing
+) -> Operation[replies.OneNote]:
+    """The same operation for a single note, whose id is in the path."""
+
     def run(memory: OpenMemory, id: str, **fields: Any) -> replies.OneNote:
-        reply = many(memory, [id], **fields)
+        reply = many.run(memory, [id], **fields)
         return replies.OneNote(reply.notes[0], reply.warnings)
 
-    return run
+    name, lines = many.name.removesuffix("_many"), partial(text.changed, verb)
+    return Operation(name, f"{many.route}/<id>", many.summary, run, replies.OneNote, takes, lines, writes=True)
 
 
 REMEMBER = Operation(
@@ -149,16 +154,6 @@ BRIEFING = Operation(
     takes=schemas.Brief,
     gives=replies.Briefing,
     lines=conversation_text.briefing,
-)
-REVIEW = Operation(
-    "review",
-    "POST /review/<id>",
-    "Bring a note back to full strength, and slow its fading.",
-    for_one(review.review),
-    takes=schemas.Review,
-    gives=replies.OneNote,
-    lines=partial(text.changed, "Reviewed"),
-    writes=True,
 )
 FORGET = Operation(
     "forget",
@@ -213,28 +208,10 @@ REPLACE = Operation(
     lines=text.replaced,
     writes=True,
 )
-ARCHIVE = Operation(
-    "archive",
-    "POST /archive/<id>",
-    "Put a note out of sight, and keep it.",
-    for_one(archive.archive),
-    gives=replies.OneNote,
-    lines=partial(text.changed, "Archived"),
-    writes=True,
-)
-RESTORE = Operation(
-    "restore",
-    "POST /restore/<id>",
-    "Bring back an archived or replaced note.",
-    for_one(archive.restore),
-    gives=replies.OneNote,
-    lines=partial(text.changed, "Restored"),
-    writes=True,
-)
 REVIEW_MANY = Operation(
     "review_many",
     "POST /review",
-    "Review several notes, all or none.",
+    "Bring notes back to full strength, and slow their fading.",
     review.review,
     takes=schemas.ReviewMany,
     gives=replies.ManyNotes,
@@ -243,7 +220,7 @@ REVIEW_MANY = Operation(
 ARCHIVE_MANY = Operation(
     "archive_many",
     "POST /archive",
-    "Archive several notes, all or none.",
+    "Put notes out of sight, and keep them.",
     archive.archive,
     takes=schemas.Ids,
     gives=replies.ManyNotes,
@@ -252,12 +229,15 @@ ARCHIVE_MANY = Operation(
 RESTORE_MANY = Operation(
     "restore_many",
     "POST /restore",
-    "Bring back several notes, all or none.",
+    "Bring back archived or replaced notes.",
     archive.restore,
     takes=schemas.Ids,
     gives=replies.ManyNotes,
     writes=True,
 )
+REVIEW = _for_one(REVIEW_MANY, "Reviewed", schemas.Review)
+ARCHIVE = _for_one(ARCHIVE_MANY, "Archived")
+RESTORE = _for_one(RESTORE_MANY, "Restored")
 FORGET_MANY = Operation(
     "forget_many",
     "POST /forget",
@@ -361,22 +341,11 @@ DELETE_NOTEBOOK = Operation(
     owner_only=True,
 )
 
+_FOR_MANY: list[Operation[Any]] = [REVIEW_MANY, ARCHIVE_MANY, RESTORE_MANY, FORGET_MANY]
 # Each group is a blueprint, and a section of the API reference.
 GROUPS: dict[str, list[Operation[Any]]] = {
     "memory": [REMEMBER, ASK, ASK_BY_POST, CAPTURE, BRIEFING, REVIEW, FORGET, HEARTBEAT, STATS],
-    "notes": [
-        LIST_NOTES,
-        GET_NOTE,
-        EDIT,
-        REPLACE,
-        ARCHIVE,
-        RESTORE,
-        REVIEW_MANY,
-        ARCHIVE_MANY,
-        RESTORE_MANY,
-        FORGET_MANY,
-        TIDY,
-    ],
+    "notes": [LIST_NOTES, GET_NOTE, EDIT, REPLACE, ARCHIVE, RESTORE, *_FOR_MANY, TIDY],
     "conversations": [KEEP_CONVERSATION, LIST_CONVERSATIONS, GET_CONVERSATION, FORGET_CONVERSATION],
     "notebooks": [GET_SETTINGS, CHANGE_SETTINGS, EXPORT, IMPORT, LIST_NOTEBOOKS, DELETE_NOTEBOOK],
 }

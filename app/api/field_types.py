@@ -2,24 +2,15 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Any
 
 from marshmallow import ValidationError, fields, validate
 
+from ..domain import note
 from ..domain.curve import DAY
-from ..domain.note import (
-    MAX_METADATA,
-    MAX_PROJECT,
-    MAX_TAG,
-    MAX_TAGS,
-    RANGES,
-    checked_metadata,
-    clean_tags,
-    split_tags,
-)
 from ..domain.times import YEARS, read_time_or_day, zone_named
 from ..domain.unicode import UNSTORABLE
 from ..language.secrets import MASK, has_secret
@@ -49,22 +40,15 @@ class Id(Text):
     """Ids are strings, but those that came from the memory-ebbinghaus skill look like numbers, and get sent as such."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(128, **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
-        return super()._deserialize(str(value) if type(value) is int else value, attr, data, **kwargs)
+        super().__init__(128, pre_load=lambda value: str(value) if type(value) is int else value, **options)
 
 
 class Choice(fields.String):
     """One of a few words, in any letter case."""
 
     def __init__(self, *choices: str, **options: Any) -> None:
-        super().__init__(validate=validate.OneOf(choices), **options)
+        super().__init__(pre_load=lambda word: str(word).strip().lower(), validate=validate.OneOf(choices), **options)
         self.choices = choices
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
-        word = str(value) if isinstance(value, bool) else super()._deserialize(value, attr, data, **kwargs)
-        return word.strip().lower()
 
 
 class Whole(fields.Integer):
@@ -81,53 +65,36 @@ class DaysOrForever(Whole):
     """Null, or the word "forever" where there is no null, as in a form or on a command line."""
 
     def __init__(self, most: int, **options: Any) -> None:
-        super().__init__(1, most, allow_none=True, **options)
+        super().__init__(1, most, allow_none=True, pre_load=self._null_for_forever, **options)
 
-    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        is_forever = isinstance(value, str) and value.replace(" ", "").lower() in ("forever", "null")
-        return super().deserialize(None if is_forever else value, *args, **kwargs)
-
-
-class Seconds(Whole):
-    def __init__(self, most: int, **options: Any) -> None:
-        super().__init__(0, most, **options)
-
-    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        seconds = super().deserialize(value, *args, **kwargs)
-        return timedelta(seconds=seconds) if isinstance(seconds, int) else seconds
+    def _null_for_forever(self, value: Any) -> Any:
+        return None if str(value).replace(" ", "").lower() in ("forever", "null") else value
 
 
 class Score(fields.Float):
     def __init__(self, **options: Any) -> None:
-        super().__init__(validate=validate.Range(*RANGES["score"], error="Must be from 0 to 1."), **options)
+        super().__init__(validate=validate.Range(*note.RANGES["score"], error="Must be from 0 to 1."), **options)
 
 
 class Tags(fields.List[str]):
-    """A list, "a, b", or a JSON list inside a string."""
+    """A list, "a, b", or a JSON list inside a string. A masked secret is dropped by the use case, with a warning."""
 
-    def __init__(self, **options: Any) -> None:
-        too_many = validate.Length(max=MAX_TAGS, error="More than the limit of {max} tags.")
-        super().__init__(Text(MAX_TAG, blank=True), validate=too_many, **options)
+    def __init__(self, *, masks_secrets: bool = False, **options: Any) -> None:
+        too_many = validate.Length(max=note.MAX_TAGS, error="More than the limit of {max} tags.")
+        super().__init__(Text(note.MAX_TAG, blank=True), validate=too_many, **options)
+        self._masks_secrets = masks_secrets
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         if isinstance(value, str):
             try:
-                value = split_tags(value)
+                value = note.split_tags(value)
             except (ValueError, RecursionError):
                 raise ValidationError('Starts like a JSON list but is not one. Send ["a", "b"] or a, b.') from None
         if not isinstance(value, list | tuple) or not all(isinstance(tag, str) for tag in value):
             raise ValidationError('Must be a list of strings, or a string such as "a, b".')
-        return tuple(super()._deserialize(self._cleaned(value)[: MAX_TAGS + 1], attr, data, **kwargs))
-
-    def _cleaned(self, tags: Sequence[str]) -> tuple[str, ...]:
-        return clean_tags(tags)
-
-
-class NoteTags(Tags):
-    """A secret becomes MASK, which the use case drops with a warning. In lower case, some could not be told."""
-
-    def _cleaned(self, tags: Sequence[str]) -> tuple[str, ...]:
-        return clean_tags(MASK if has_secret(tag) else tag for tag in tags)
+        # Secrets are looked for before the tags become lower case, which would hide some.
+        tags = note.clean_tags(MASK if self._masks_secrets and has_secret(tag) else tag for tag in value)
+        return tuple(super()._deserialize(tags[: note.MAX_TAGS + 1], attr, data, **kwargs))
 
 
 class Time(fields.String):
@@ -168,14 +135,16 @@ class Object(fields.Dict):
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         try:
-            return checked_metadata(json.loads(value) if isinstance(value, str) else value)
+            return note.checked_metadata(json.loads(value) if isinstance(value, str) else value)
         except (ValueError, RecursionError):
-            raise ValidationError(f"Must be a JSON object of at most {MAX_METADATA:,} bytes, with no NUL.") from None
+            raise ValidationError(
+                f"Must be a JSON object of at most {note.MAX_METADATA:,} bytes, with no NUL."
+            ) from None
 
 
 class Pairs(fields.List[str]):
     def __init__(self, **options: Any) -> None:
-        super().__init__(Text(MAX_METADATA), validate=validate.Length(max=MAX_TAGS), **options)
+        super().__init__(Text(note.MAX_METADATA), validate=validate.Length(max=note.MAX_TAGS), **options)
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         pairs = super()._deserialize([value] if isinstance(value, str) else value, attr, data, **kwargs)
@@ -201,10 +170,7 @@ class Project(Text):
     """As it is in a tag."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(MAX_PROJECT, **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
-        return clean_tags([super()._deserialize(value, attr, data, **kwargs)])[0]
+        super().__init__(note.MAX_PROJECT, post_load=lambda name: note.clean_tags([name])[0], **options)
 
 
 class Messages(fields.List[Any]):

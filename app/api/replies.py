@@ -13,7 +13,6 @@ from ..domain.warnings import CodedWarning
 
 R = TypeVar("R")
 Time = Annotated[datetime, Meta(tz=True)]
-TextForm = Literal["plain", "marked", "passages"]
 DistillerName = Literal["builtin", "llm", "none"]
 
 
@@ -123,7 +122,6 @@ class AskReply(Warned):
     notes: list[FoundNote]
     omitted: Annotated[int, Meta(description="How many notes `budget` cut.")]
     warnings: list[str]
-    text_form: Annotated[TextForm, Meta(description="How `format=text` shows these notes.")] = "passages"
     exchanges: list[FoundExchange] = []
 
 

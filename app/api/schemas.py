@@ -1,6 +1,7 @@
 """What callers may send. HTTP, the command and MCP all check their input here, and nothing here knows Flask."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate, validates_schema
@@ -10,12 +11,7 @@ from ..domain.curve import CURVES, DAY, MAX_CONVERSATION_DAYS, STATUSES
 from ..domain.errors import Invalid
 from ..domain.exchange import MAX_TITLE
 from ..domain.filters import Filter, GivenFilter
-from ..domain.note import (
-    CATEGORIES,
-    KINDS,
-    MAX_SOURCE,
-    MAX_TEXT,
-)
+from ..domain.note import CATEGORIES, KINDS, MAX_SOURCE, MAX_TEXT
 from ..domain.unicode import UNSTORABLE
 from .field_types import (
     Choice,
@@ -24,12 +20,10 @@ from .field_types import (
     Id,
     IdList,
     Messages,
-    NoteTags,
     Object,
     Pairs,
     Project,
     Score,
-    Seconds,
     Tags,
     Text,
     Time,
@@ -98,7 +92,7 @@ class Nothing(Request):
 
 
 class Described(Request):
-    tags = NoteTags(metadata=_about("Key words; lower-cased.", ["postgres", "staging"]))
+    tags = Tags(masks_secrets=True, metadata=_about("Key words; lower-cased.", ["postgres", "staging"]))
     score = Score(metadata=_about("Importance, 0 to 1.", 0.7))
     category = Choice(*CATEGORIES)
     source = Text(MAX_SOURCE, blank=True, metadata=_about("The conversation or document that it came from."))
@@ -198,7 +192,12 @@ class Ids(Request):
 
 
 class Review(Request):
-    once_in = Seconds(DAY, metadata=_about("Seconds. A review this soon after the last one is not counted."))
+    once_in = Whole(
+        0,
+        DAY,
+        post_load=lambda seconds: timedelta(seconds=seconds),
+        metadata=_about("A review within this many seconds of the last one is not counted."),
+    )
 
 
 class ReviewMany(Ids, Review):

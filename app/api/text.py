@@ -9,8 +9,7 @@ from . import replies
 from .replies import CloseNote, FoundNote, Note
 
 WIDTH = 200  # of a note that is only being pointed to
-NO_MODEL = "The embedding model"  # how the warning that it is not loaded begins
-NO_LLM = "Captured without the LLM"  # and likewise for a call that failed
+NO_LLM = "Captured without the LLM"
 _BRIEFING_WIDTH = 500
 
 # Control characters, and the marks that make a terminal reorder text.
@@ -61,7 +60,7 @@ def briefing_line(note: Note) -> str:
     return note_line(note, _BRIEFING_WIDTH) + marks(note)
 
 
-def found_line(note: FoundNote, form: replies.TextForm = "passages") -> str:
+def found_line(note: FoundNote) -> str:
     if note.passage and note.passage in note.text:
         return f"{note_line(note, text=note.passage)} (part of a longer note){marks(note)}"
     passage = f' (from: "{one_line(note.passage)}")' if note.passage else ""
