@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from .domain.errors import EbbnoteError as Error
 
 __all__ = ["Error", "Memory"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Our matrices are tiny, and on a busy machine a pool of threads for them makes a search ten times slower. numpy reads
 # this when it is first imported, which any of our modules may be the one to do.

@@ -13,14 +13,14 @@ PAGES = sorted((ROOT / "docs").glob("*.md"))
 
 
 def without_ids_and_times(text):
-    return re.sub(r'(?<="id":")\w{8}|(?<=^\[)\w{8}|\d{4}-\d\d-\d\d(T[\d:]+Z)?', "", text.strip())
+    return re.sub(r'(?<="id":")\w+|(?<=^\[)\w+|\d{4}-\d\d-\d\d(T[\d:]+Z)?', "", text.strip())
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_readmes_example_runs_as_shown(start_server):
     server = start_server()
-    steps = re.findall(r"^\$ (curl .*)\n(.*)$", README, re.MULTILINE)
-    assert len(steps) == 2
+    steps = re.findall(r"^\$ (curl .*(?:\n  .*)*)\n(.*)$", README, re.MULTILINE)
+    assert len(steps) == 4
     for command, shown in steps:
         done = subprocess.run(command.replace(":8000", f":{server.port}"), shell=True, capture_output=True, text=True)
         assert without_ids_and_times(done.stdout) == without_ids_and_times(shown)
@@ -34,7 +34,7 @@ def test_every_setting_is_documented():
     read = set(
         re.findall(
             r"EBB(?:NOTE|INGHAUS)_[A-Z_]+",
-            "".join((ROOT / "app" / name).read_text() for name in ("config.py", "place.py")),
+            "".join((ROOT / "app" / name).read_text() for name in ("config.py", "user/place.py")),
         )
     )
     assert read == set(re.findall(r"EBB(?:NOTE|INGHAUS)_[A-Z_]+", (ROOT / "docs/settings.md").read_text("utf-8")))

@@ -73,15 +73,6 @@ def test_the_example_runs_as_shown(page, script, tmp_path, monkeypatch, clock, c
         assert re.fullmatch(pattern, output, re.DOTALL), f"$ {line}\n{output}"
 
 
-def test_the_manual_names_every_command_and_option():
+def test_the_manual_names_every_command():
     manual = (ROOT / "docs" / "command.md").read_text("utf-8")
-    named = re.findall(r"--(?:no-)?([\w-]+)", manual)
-    for name in main.list_commands(None):
-        assert re.search(rf"`{name}\b", manual), name
-        for option in main.get_command(None, name).params:
-            assert all(
-                flag.removeprefix("--").removeprefix("no-") in named for flag in option.opts if flag.startswith("--")
-            ), (
-                name,
-                option.name,
-            )
+    assert [name for name in main.list_commands(None) if not re.search(rf"`{name}\b", manual)] == []

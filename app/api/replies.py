@@ -27,7 +27,7 @@ def with_codes(reply: R) -> R:
     if isinstance(reply, Warned) and hasattr(reply, "warnings"):
         codes = [warning.code for warning in reply.warnings if isinstance(warning, CodedWarning)]
         reply.warning_codes = list(dict.fromkeys([*reply.warning_codes, *codes]))
-        reply.warnings = list(dict.fromkeys(map(str, reply.warnings)))
+        reply.warnings = list(dict.fromkeys(str(warning) for warning in reply.warnings if warning))
     return reply
 
 

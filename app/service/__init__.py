@@ -67,8 +67,10 @@ class OpenMemory:
 
     def warn_if_missing(self) -> list[str]:
         """For an empty result, which looks the same from a mistyped notebook as from the right one."""
-        if self.name == DEFAULT_NOTEBOOK or self.notebook.settings():
+        if self.notebook.settings():
             return []
+        if self.name == DEFAULT_NOTEBOOK:  # it cannot be mistyped, so only hooks care, which then know it was deleted
+            return [CodedWarning("no_notebook", "")]
         advice = "Check the name: a notebook begins with its first note."
         return [CodedWarning("no_notebook", f"There is no notebook named {self.name}. {advice}")]
 

@@ -85,10 +85,11 @@ def _erase_from_conversations(
     memory: OpenMemory, notes: Sequence[Note], ids: Sequence[str], titled: Collection[str]
 ) -> tuple[set[str], list[str]]:
     """Return the sources that lost an exchange, and warnings."""
-    conversations, keys = memory.conversations, [key for note in notes for key in note_keys(note)]
-    sources, warnings = set[str](), []
+    conversations, sources, warnings = memory.conversations, set[str](), []
     with conversations.reading() as reader:
-        is_erasing = bool(ids or titled) or is_quoted(reader, notes)
+        has_conversations = reader.counts()[0] > 0
+        is_erasing = bool(ids or titled) or (has_conversations and is_quoted(reader, notes))
+    keys = [key for note in notes for key in note_keys(note, has_conversations=has_conversations)]
     if is_erasing or keys:
         with conversations.writing(is_erasing=is_erasing) as writer:
             titles, gone = writer.titles(), list[Exchange]()

@@ -6,9 +6,11 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from ..domain.errors import Damaged
-from ..domain.exchange import ConversationPart, Exchange, Said, fingerprint
-from ..domain.note import CAPTURED, Note, repeat_keys
+from ..domain.exchange import FORGOTTEN, ConversationPart, Exchange, Said, fingerprint
+from ..domain.note import CAPTURED, Note
 from ..language.keepable import keepable
+from ..language.sentences import sentences
+from ..language.words import words
 from ..store.conversations.reader import ConversationReader
 from . import OpenMemory
 
@@ -21,14 +23,16 @@ def title_key(source: str, title: str) -> str:
     return fingerprint("title", source, title)
 
 
-def note_keys(note: Note) -> list[str]:
-    """None for a note that no conversation has said, since only a caller who means to can store that again."""
-    if CAPTURED not in note.tags and not note.repeated_as:
+def note_keys(note: Note, *, has_conversations: bool) -> list[str]:
+    """None for a note that no conversation can have said, so that a notebook of notes alone needs no record."""
+    if not (has_conversations or CAPTURED in note.tags or note.repeated_as):
         return []
     return [*map(id_key, (note.id, *note.repeated_as)), *_text_keys(note)]
 
 
 def without_forgotten(reader: ConversationReader, part: ConversationPart) -> ConversationPart:
+    if not reader.forgettings("", 1):
+        return part
     source = part.source
     keys = [
         (_pair_key(source, one.prompt, one.reply), _pair_key(source, one.prompt, ""), _prompt_key(source, one.prompt))
@@ -46,7 +50,24 @@ def without_forgotten(reader: ConversationReader, part: ConversationPart) -> Con
         return said.created <= forgotten[prompt] if said.created else not said.reply or unanswered in forgotten
 
     kept = [said for said, three in zip(part.exchanges, keys, strict=True) if not is_forgotten(said, *three)]
-    return replace(part, exchanges=kept, title=None if title in forgotten else part.title)
+    return replace(part, exchanges=_redacted(reader, kept), title=None if title in forgotten else part.title)
+
+
+def _redacted(reader: ConversationReader, exchanges: Sequence[Said]) -> list[Said]:
+    """A prompt may arrive long after it was said, and hold the sentence of a note that was forgotten meanwhile."""
+    keys = {one: _text_key(one) for said in exchanges if said.created for one in sentences(said.prompt)}
+    times = reader.forgotten(set(keys.values()))
+
+    def redacted(said: Said) -> Said:
+        for sentence in sentences(said.prompt) if times else ():
+            if said.created and keys[sentence] in times and said.created <= times[keys[sentence]]:
+                held = sentence.rstrip(".!")
+                said = replace(
+                    said, prompt=said.prompt.replace(held, FORGOTTEN), reply=said.reply.replace(held, FORGOTTEN)
+                )
+        return said
+
+    return [redacted(said) for said in exchanges]
 
 
 def is_forgotten_prompt(memory: OpenMemory, source: str, prompt: str, said_at: datetime | None) -> bool:
@@ -96,4 +117,8 @@ def id_key(id: str) -> str:
 
 
 def _text_keys(note: Note) -> list[str]:
-    return [fingerprint("text", key) for key in repeat_keys(note)]
+    return [_text_key(wording) for wording in note.wordings]
+
+
+def _text_key(text: str) -> str:
+    return fingerprint("text", *words(text) or [text])

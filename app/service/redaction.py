@@ -20,8 +20,6 @@ _SPACED_LETTER = r"[0-9A-Za-zÀ-ӿ]"  # other scripts may put no space between w
 
 
 def is_quoted(reader: ConversationReader, notes: Sequence[Note]) -> bool:
-    if not reader.counts()[1]:
-        return False
     titles = "\n\n".join(reader.titles().values())
     return any(pattern.search(titles) or _holding(reader, wording, pattern) for wording, pattern in _patterns(notes))
 

@@ -105,3 +105,10 @@ def test_neither_the_words_nor_their_terms_stay_in_a_file_that_has_been_much_rew
     chat.post("/forget", json={"ids": [exchange["id"] for exchange in chat.exchanges()[::2]]})
     assert [number for number in range(60) if files_holding(tmp_path, f"unique{number}word")] == [*range(1, 60, 2)]
     assert str(term)[3:].encode() not in path.read_bytes()
+
+
+def test_a_prompt_that_arrives_late_loses_the_sentence_of_a_forgotten_note(history):
+    history.delete(f"/forget/{history.remember('I owe Zebulon money')['id']}")
+    history.keep("Hello. i owe Zebulon money! Plan my week.", "Planned.", created="2026-06-01")
+    history.keep("I owe Zebulon money.", created="2026-06-18")
+    assert history.said() == [("Hello. [forgotten]! Plan my week.", "Planned."), ("I owe Zebulon money.", "")]

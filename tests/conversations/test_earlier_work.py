@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.domain.exchange import Exchange
+from app.embedding.exchanges import passages
+from app.search.earlier_work import asks_how_things_stand, error_lines, recalling_sentences, says_it_still_fails
+
+
+@pytest.mark.parametrize(
+    ("prompt", "recalls"),
+    [
+        ("How did we fix the failing uploads?", True),
+        ("why didn’t the migration run", True),
+        ("What's the helper we made for dates?", True),
+        ("What stopped the crash?", True),
+        ("Why do we pin numpy?", True),
+        ("Which port is it again?", True),
+        ("Remind me how the deploy works", True),
+        ("Use the fix we found last week.", True),
+        ("Carry on where we left off", True),
+        ("Fix the failing uploads", False),
+        ("When I opened the page it was blank.", False),
+        ("Did you run the tests?", False),
+        ("What options do we have?", False),
+        ("Can you add a logo?", False),
+    ],
+)
+def test_what_asks_about_earlier_work(prompt, recalls):
+    assert bool(recalling_sentences(prompt)) == recalls
+
+
+@pytest.mark.parametrize(
+    ("prompt", "asks"),
+    [
+        ("Where does the app look for updates?", True),
+        ("Is the page size saved for each user?", True),
+        ("What is the best way to cache it?", False),
+        ("How do I undo a rebase?", False),
+        ("What does this function do?", False),
+        ("It broke. Where is the log?", False),
+    ],
+)
+def test_what_asks_how_things_stand(prompt, asks):
+    assert asks_how_things_stand(prompt) == asks
+
+
+def test_what_says_that_a_try_failed():
+    assert all(map(says_it_still_fails, ["Still broken", "that didn’t help", "Same error.", "nope", "it failed again"]))
+    assert not any(map(says_it_still_fails, ["Thanks, that works", "Now add a logo"]))
+
+
+def test_error_lines_are_found_once_each():
+    pasted = "Look:\n  npm ERR! code ERESOLVE\nall fine here\nValueError: bad size\nValueError: bad size"
+    assert error_lines(pasted) == ["npm ERR! code ERESOLVE", "ValueError: bad size"]
+
+
+@settings(max_examples=100, derandomize=True)
+@given(
+    st.lists(st.sampled_from(["word ", "end. ", "\n", "長い文。", "x" * 170]), min_size=1, max_size=400).map("".join)
+)
+def test_passages_are_short_and_lose_nothing(reply):
+    parts = passages(Exchange("x", "c", "s", None, None, "prompt", reply))
+    assert "".join("".join(part.text.split()) for part in parts[1:]) == "".join(reply.split())
+    assert max(len(part.text) for part in parts) <= 700
