@@ -4,6 +4,7 @@ import itertools
 import json
 import logging
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,11 @@ def path_for_copy(notebook: Path, kind: str, data: bytes) -> Path:
     return next(path for path in paths if not path.exists() or path.read_bytes() == data)
 
 
-def back_up_original(notebook: Path) -> None:
+def back_up_original(notebook: Path, *, has_conversations: bool) -> None:
     data = notebook.read_bytes()
+    if has_conversations:  # they are left out, since forgetting one would not reach this copy
+        with suppress(ValueError):
+            data = _written(json.loads(data, strict=False) | {"conversations": []})
     copy = path_for_copy(notebook, "original", data)
     disk.replace(copy, [data], like=notebook)
     log.warning("Converting %s. The original is kept as %s.", notebook, copy.name)
@@ -56,5 +60,8 @@ def erase(copy: Path, notes: Collection[Note]) -> None:
     except (ValueError, AttributeError, RecursionError):
         return  # the user has made something else of it, and `leftovers` warns if it holds the words
     if any(isinstance(value, list) and len(kept[name]) < len(value) for name, value in document.items()):
-        written = json.dumps(kept, ensure_ascii=False, indent=1).encode(errors="backslashreplace")
-        disk.replace(copy, [written], like=copy)
+        disk.replace(copy, [_written(kept)], like=copy)
+
+
+def _written(document: object) -> bytes:
+    return json.dumps(document, ensure_ascii=False, indent=1).encode(errors="backslashreplace")

@@ -9,6 +9,7 @@ from pathlib import Path
 from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Unavailable
 from ...domain.lines import TAIL, document
+from ..conversations import Conversations
 from . import backups, disk, loader
 from .contents import Contents
 
@@ -26,6 +27,7 @@ class JsonFile:
         self._link, self.path, self._defaults = link, _target(link), defaults
         self.signature: disk.Signature | None = None  # of the version in memory; None if there is no file
         self.needs_rewrite = self._needs_copy = False
+        self.backup: loader.Backup | None = None
         self._written: disk.Signature | None = None  # of our last rewrite, before its rename
         self._damage: tuple[disk.Signature | None, str] | None = None
 
@@ -63,12 +65,17 @@ class JsonFile:
         signature, loaded = self._read_with_retries(known)
         yield loaded.contents
         self.signature, self.needs_rewrite, self._needs_copy = signature, loaded.needs_rewrite, loaded.needs_copy
+        self.backup = loaded.backup
 
     @contextmanager
     def replacing(self, lines: Iterable[bytes], settings: NotebookSettings) -> Iterator[None]:
         """Write a new file, run the block, and then rename the new file over the old one."""
         if self._needs_copy:
-            backups.back_up_original(self.path)
+            backups.back_up_original(self.path, has_conversations=bool(self.backup))
+        if self.backup:
+            from .conversations import SqliteTables  # it imports this module
+
+            Conversations(SqliteTables(self.path), None).restore(*self.backup, self._defaults.clock())
         with disk.replacing(self.path, document(lines, settings), like=self.path) as self._written:
             yield
             if self.has_changed():
@@ -77,7 +84,7 @@ class JsonFile:
     def accept_rewrite(self) -> None:
         """Call it once memory holds what `replacing` wrote."""
         found = disk.signature(self.path)
-        self.needs_rewrite = self._needs_copy = False
+        self.needs_rewrite, self._needs_copy, self.backup = False, False, None
         self.signature = found if self._is_ours(found) else _UNREAD
 
     def _is_ours(self, found: disk.Signature | None) -> bool:

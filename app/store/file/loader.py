@@ -9,6 +9,7 @@ import msgspec
 from ...domain import lines
 from ...domain.curve import Curve, NotebookSettings
 from ...domain.errors import Damaged, Invalid
+from ...domain.exchange import ConversationPart, Forgetting
 from ...domain.times import Clock, utc_now
 from . import disk
 from .contents import Contents, pack, pack_line, unpack
@@ -16,6 +17,8 @@ from .contents import Contents, pack, pack_line, unpack
 log = logging.getLogger(__name__)
 
 _MOST_EDITED = 1000  # lines. With more, reading the whole file at once is quicker.
+
+Backup = tuple[list[ConversationPart], list[Forgetting]]
 
 
 class Defaults(NamedTuple):
@@ -32,6 +35,8 @@ class Loaded(NamedTuple):
     needs_rewrite: bool = False
     needs_copy: bool = False  # the rewrite would lose something
     was_corrected: bool = False
+    # An export that is opened as a notebook file holds these too. They move to the conversations file.
+    backup: Backup | None = None
 
 
 def line_start(id: str) -> bytes:
@@ -100,9 +105,9 @@ def _as_edited(path: Path, data: bytes, defaults: Defaults) -> Loaded:
     except Invalid as error:
         advice = "Correct it, restore a backup, or run `ebbnote doctor` to save its readable notes."
         raise Damaged(f"{path} cannot be read and was left as it is. {error} {advice}") from error
-    # The tutorial has no curve. The skill has the classic one, as has a file of ours that names none.
-    contents = Contents(batch.settings or NotebookSettings(defaults.curve if batch.format == "tutorial" else "classic"))
+    contents = Contents(batch.settings or NotebookSettings("classic" if batch.format == "ebbnote" else defaults.curve))
     for note in batch.notes:
         contents.put(note, pack(note))
     is_foreign = batch.format != "ebbnote" and bool(batch.notes)
-    return Loaded(contents, True, needs_copy=is_foreign or bool(batch.warnings), was_corrected=bool(batch.warnings))
+    backup = (batch.parts, batch.forgettings) if batch.parts or batch.forgettings else None
+    return Loaded(contents, True, is_foreign or bool(batch.warnings), bool(batch.warnings), backup)

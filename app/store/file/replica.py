@@ -188,7 +188,7 @@ class Replica:
         with suppress(OSError, Unavailable):
             journal.drop_torn_tail()
             # A file with no notes may be one that another program has only begun to write.
-            if file.needs_rewrite and state.contents.rows:
+            if file.needs_rewrite and (state.contents.rows or file.backup):
                 files.compact()
         # Whoever wrote those commits may die before it compacts them.
         if journal.end > read_up_to:

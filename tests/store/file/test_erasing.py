@@ -7,6 +7,7 @@ import pytest
 
 from app.store.file import disk
 from app.store.file.rescue import rescue_notebook
+from tests.conversations.conftest import Chat
 from tests.store.test_store import NOW, forget, note, put
 from tests.support import file_store_only, files_holding, refused
 
@@ -103,3 +104,24 @@ def test_it_leaves_rescued_copies_and_what_crashed_rewrites_left(api, path, arch
     disk.beside(archive, "tmp").write_text("The wombat sleeps")
     assert api.delete(route.format(id)).status_code == 200
     assert (files_holding(tmp_path, "wombat"), archive.read_text()) == ([], "Mine\n")
+
+
+@pytest.mark.parametrize("notes", ["none", "sound", "corrected"])
+def test_an_export_opened_as_the_notebook_gives_up_its_conversations(open_api, path, tmp_path, notes):
+    first = Chat(open_api().app)
+    for text in ("The wombat sleeps", "The quokka grazes", "The numbat digs"):
+        first.keep(text, "Good for it")
+    if notes != "none":
+        first.remember("Tea at five", score=0.5)
+    wombat, quokka, numbat = first.exchanges()
+    first.post("/forget", json={"ids": [numbat["id"]]})
+    export = first.get("/export").text
+    first.delete("/notebooks/default")
+    path.write_text(export.replace('"score": 0.5', '"score": 7') if notes == "corrected" else export)
+
+    chat = Chat(open_api().app)
+    assert chat.exchanges() == [wombat, quokka]
+    assert chat.keep("The numbat digs", "Good for it")["added"] == 0
+    chat.post("/forget", json={"ids": [wombat["id"]]})
+    assert (files_holding(tmp_path, "wombat"), Chat(open_api().app).exchanges()) == ([], [quokka])
+    assert disk.beside(path, "original").exists() == (notes == "corrected")
