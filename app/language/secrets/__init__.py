@@ -12,6 +12,7 @@ _RULES = Rules(*formats.RULES, *keys.RULES, *passwords.RULES, *numbers.RULES)
 _MOST_PASSES = 4
 _SHORTEST_TEXT = 7  # pin=123
 _LONGEST_VALUE_READ = 200
+_WORD = re.compile(r"(?:[^\s\"'`,;:=().?]|[.?](?=\w))+")
 _REST_OF_VALUE = re.compile(r"[^\s\"'`]*")
 
 
@@ -42,6 +43,8 @@ def _spans(text: str) -> list[tuple[int, int]]:
     """In order, with those that overlap joined."""
     read = Text(text)
     found = [*_RULES.spans(read), *passwords.unlabelled(read), *numbers.recovery_phrases(read)]
+    if values := {text[start:end] for start, end in found}:  # a value that is said again has no label there
+        found += (word.span() for word in _WORD.finditer(text) if word[0] in values)
     spans: list[tuple[int, int]] = []
     for start, end in sorted(found):
         if spans and end <= spans[-1][1]:
