@@ -1,4 +1,7 @@
-"""What a hook adds to each prompt, beside `ebbnote ask`: whole processes, from start to exit."""
+"""What the hooks add to a prompt's wait in the real Claude Code, which talks to a mock of its model on loopback.
+
+The wait runs from sending a prompt until the model is asked. That of a Claude Code with no hooks is taken off.
+"""
 
 import argparse
 import json
@@ -7,48 +10,76 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import constants
 
-from . import corpus
-from .server import EBBNOTE, Server
+from tests.hooks.real_agents import claude, mock_model
 
-NOTES = 10_000
-PROMPTS = 15
+from . import corpus
+from .server import EBBNOTE
+
+_STREAMING = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+_WARM_UP = 2
+
+
+@contextmanager
+def agent(home: Path, program: Path | None, url: str) -> Iterator[subprocess.Popen[str]]:
+    env = {"HOME": str(home), "HF_HOME": constants.HF_HOME, "PATH": os.environ["PATH"]}
+    (folder := home / "shop").mkdir(parents=True)
+    if program:
+        notebook = {"EBBNOTE_PATH": f"{home}/memory.json"}
+        subprocess.run([program, "setup", "claude"], env=env | notebook, cwd=folder, capture_output=True, check=True)
+    command, variables = claude(url)
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([*command, *_STREAMING], env=env | variables, cwd=folder, **pipes) as process:
+        yield process
+
+
+def exchange(process: subprocess.Popen[str], mock: Any, prompt: str, reply: str) -> tuple[float, float]:
+    """The seconds until the model is asked, and from then until the turn has ended."""
+    asked = []
+    mock.script[:] = [lambda: asked.append(time.perf_counter()) or reply]
+    start = time.perf_counter()
+    print(json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}), file=process.stdin)
+    next(line for line in process.stdout if json.loads(line)["type"] == "result")
+    return asked[0] - start, time.perf_counter() - asked[0]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--release", type=Path, default=EBBNOTE, help="the `ebbnote` command whose `ask` is the peer")
+    parser.add_argument("--release", type=Path, help="the `ebbnote` command of the release to compare with")
+    parser.add_argument("--notes", type=int, default=10_000)
+    parser.add_argument("--prompts", type=int, default=30)
     options = parser.parse_args()
-    times: dict[str, list[float]] = {"ebbnote ask": [], "hook": [], "hook, with a server": []}
-    with tempfile.TemporaryDirectory() as scratch:
-        asked, local, served = (
-            corpus.copy_of(options.data, NOTES, Path(scratch, str(number)), program)
-            for number, program in enumerate((options.release, EBBNOTE, EBBNOTE))
-        )
-
-        def run(home: Path, *command: str | Path, event: str = "", **settings: str) -> float:
-            env = {"HOME": str(home), "HF_HOME": constants.HF_HOME, "PATH": os.environ["PATH"]} | settings
-            start = time.perf_counter()
-            subprocess.run(command, input=event.encode(), env=env, capture_output=True, check=True)
-            return time.perf_counter() - start
-
-        with Server(served) as server:
-            run(local, EBBNOTE, "setup", "claude", EBBNOTE_PATH=f"{local}/memory.json")
-            run(served, EBBNOTE, "setup", "claude", EBBNOTE_SERVER=f"http://127.0.0.1:{server.port}")
-            for number, question in enumerate(corpus.questions(options.data, PROMPTS)):
-                prompt = f"I am allergic to food additive E{100 + number}. {question}" if number % 3 == 0 else question
-                event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": prompt})
-                ask = options.release, "ask", prompt
-                times["ebbnote ask"].append(run(asked, *ask, EBBNOTE_PATH=f"{asked}/memory.json"))
-                times["hook"].append(run(local, EBBNOTE, "hook", "claude", event=event))
-                times["hook, with a server"].append(run(served, EBBNOTE, "hook", "claude", event=event))
+    person = json.loads(max((options.data / "real").glob("*.json"), key=os.path.getsize).read_text())
+    said = [one for conversation in person["conversations"] for one in conversation["exchanges"]]
+    programs = {"no hooks": None, "now": EBBNOTE} | ({"release": options.release} if options.release else {})
+    times: dict[str, list[tuple[float, float]]] = {name: [] for name in programs}
+    with tempfile.TemporaryDirectory() as scratch, mock_model() as mock, ExitStack() as stack:
+        agents = {}
+        for name, program in programs.items():
+            home = Path(scratch, name)
+            home = corpus.copy_of(options.data, options.notes, home, program) if program else home
+            agents[name] = stack.enter_context(agent(home, program, mock.url))
+        for one in said[: options.prompts + _WARM_UP]:
+            for name, process in agents.items():
+                times[name].append(exchange(process, mock, one["prompt"], one["reply"] or "Done."))
+                time.sleep(0.3)  # the user reads, and the reply gets its vector
         assert not list(Path(scratch).rglob("last-failure")), "a hook failed, and so may have done less"
-    for name, seconds in times.items():
-        print(f"{name}: median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
+
+    bare = times.pop("no hooks")[_WARM_UP:]
+    added = {}
+    for name, own in times.items():
+        pairs = list(zip(own[_WARM_UP:], bare, strict=True))
+        added[name], at_end = (statistics.median(one[part] - other[part] for one, other in pairs) for part in (0, 1))
+        print(f"{name}: the median prompt waits {added[name] * 1000:.0f} ms, and a reply's end {at_end * 1000:.0f} ms")
+    if options.release:
+        print(f"A prompt's wait against the release: {added['now'] / added['release']:.3f}")
 
 
 if __name__ == "__main__":

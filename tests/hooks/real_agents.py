@@ -57,7 +57,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             return
         self.server.requests.append(body)
         # A request with no tools is the agent's own, such as for a title.
-        step = self.server.script.pop(0) if self.server.script and "ebbnote" in body else "Done."
+        step = self.server.script.pop(0) if self.server.script and json.loads(body).get("tools") else "Done."
         step = step() if callable(step) else step
         events = {"messages": _anthropic_events, "responses": _openai_events}.get(
             self.path.partition("?")[0].rpartition("/")[2], _google_events
