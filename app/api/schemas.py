@@ -184,6 +184,7 @@ class ListNotes(Filtered):
 class Heartbeat(Reckoned):
     limit = Whole(0, MAX_LIMIT, load_default=5, metadata=_about("The most entries in each list."))
     min_score = Score(metadata=_about("Ignore notes scored under this."))
+    project = Project(metadata=_about("Ignore the notes that are tagged for another project."))
     format = Choice("json", "text", load_default="json")
 
 

@@ -57,11 +57,11 @@ def capture(run: Run, file: str, **given: Any) -> None:
     data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     try:
         said = data.decode(json.detect_encoding(data))
-        is_json = re.match(r'\s*(\{\s*"|\[\s*[\]{])', said)
+        is_json = file.lower().endswith(".json") or re.match(r'\s*(\{\s*"|\[\s*[\]{])', said)
         read = json.loads(said) if is_json else [{"role": "user", "content": said}]
     except (ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read ({error}). For a whole export, use `ebbnote import`.") from None
-    if isinstance(read, list):
+    if not isinstance(read, dict):
         fields = {"messages": read}
     elif "role" in read:
         fields = {"messages": [read]}

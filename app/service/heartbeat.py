@@ -29,15 +29,17 @@ def heartbeat(
     *,
     limit: int = 5,
     min_score: float | None = None,
+    project: str | None = None,
     now: date | None = None,
     tz: tzinfo | None = None,
 ) -> replies.Pulse:
     """On the classic curve the status goes by strength alone, as the memory-ebbinghaus skill's does."""
     unread = memory.catch_up()
-    notebook, as_of, where = memory.notebook, memory.as_of(now, tz), Filter(min_score=min_score)
+    notebook, as_of, where = memory.notebook, memory.as_of(now, tz), Filter(min_score=min_score, project=project)
     due = notebook.page(where.plans(as_of.today, as_of.today + DUE_WITHIN), "soonest", as_of, limit)
     in_doubt = notebook.page(replace(where, min_doubt=0), "doubt", as_of, limit)
-    newer = notebook.get([note.doubted_by or "" for note in in_doubt.notes]) if in_doubt.notes else {}
+    doubters = notebook.get([note.doubted_by or "" for note in in_doubt.notes]) if in_doubt.notes else {}
+    newer = {id: note for id, note in doubters.items() if Filter(project=project).matches(note)}
     watched = notebook.bands(where.of_kinds("lasting") if as_of.is_adaptive else where, as_of, limit)
 
     alerts, logs = list[str](), list[str]()

@@ -204,6 +204,11 @@ def test_a_dot_is_the_project_that_one_is_in(ebbnote, reply, tmp_path, monkeypat
     assert "no project" in ebbnote("add", "Tea", "--project", ".", code=2).stderr
 
 
+def test_a_json_file_that_is_not_json_is_not_captured_as_prose(ebbnote):
+    Path("chat.json").write_text('// my chat\n[{"role": "user", "content": "I am vegan."}]')
+    assert "line 1" in ebbnote("capture", "chat.json", code=1).stderr
+
+
 def test_conversation_days_can_be_set_and_cleared(ebbnote, reply):
     assert reply("settings", "--conversation-days", "30")["conversation_days"] == 30
     assert "conversation_days: 30" in ebbnote("settings").stdout

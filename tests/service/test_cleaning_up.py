@@ -4,8 +4,6 @@ import pytest
 
 from tests.support import files_holding, refused, texts
 
-NO_WARNINGS = {"warnings": [], "warning_codes": []}
-
 
 def test_an_archived_note_is_out_of_sight_until_it_is_restored(api):
     note = api.remember("The wombat sleeps")
@@ -32,7 +30,7 @@ def test_a_forgotten_note_is_gone_from_two_warm_workers_and_from_every_file(open
     note = one.remember("The wombat password is xyzzy", tags=["xyzzy"])
     other.post(f"/review/{note['id']}")
     assert one.ask("wombat") == other.ask("wombat") == [note["text"]]
-    assert one.delete(f"/forget/{note['id']}").json == {"forgotten": [note["id"]], **NO_WARNINGS}
+    assert one.delete(f"/forget/{note['id']}").json == {"forgotten": [note["id"]], "warnings": []}
     assert files_holding(tmp_path, "xyzzy") == files_holding(tmp_path, note["id"]) == []
     for api in (one, other):
         assert api.ask("wombat", archived="any") == []
@@ -52,7 +50,7 @@ def test_forgetting_names_the_notes_that_it_had_replaced_and_leaves_them(api):
 def test_a_note_and_its_history_can_be_forgotten_together(api):
     old = api.remember("I work at Acme")
     ids = [api.remember("I work at Globex", replaces=old["id"])["id"], old["id"]]
-    assert api.post("/forget", json={"ids": ids}).json == {"forgotten": ids, **NO_WARNINGS}
+    assert api.post("/forget", json={"ids": ids}).json == {"forgotten": ids, "warnings": []}
     assert api.listed(archived="any") == []
 
 

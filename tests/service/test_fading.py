@@ -135,6 +135,13 @@ def test_the_heartbeat_names_a_due_plan_and_shows_no_secret(api, clock, curve):
     assert not any(secret in api.get("/heartbeat").text for secret in ("Tr0ub4dor3", "Xk29fjq7z"))
 
 
+def test_the_heartbeat_of_one_project_names_no_note_of_another(api):
+    for project in ("shop", "blog", None):
+        api.remember(f"A rule of {project}", project=project, kind="lasting", created="2020-01-01")
+    fading = api.get("/heartbeat?project=shop").json["fading"]
+    assert {note["text"] for note in fading} == {"A rule of shop", "A rule of None"}
+
+
 @pytest.mark.parametrize("typed", ["europe/london", " EUROPE/LONDON", "Europe/London"])
 def test_a_zone_may_be_typed_in_any_case(api, typed):
     assert api.patch("/settings", json={"tz": typed}).json["tz"] == api.get("/settings").json["tz"] == "Europe/London"

@@ -136,6 +136,10 @@ def test_stats_count_live_archived_and_pending_notes(api, store_kind):
         "embeddings": "Xenova/all-MiniLM-L6-v2",
         "llm": {"calls": 0, "failures": 0, "tokens": 0},
         "version": __version__,
+        "conversations": 0,
+        "exchanges": 0,
+        "warnings": [],
+        "warning_codes": [],
     }
     api.service.backfill.finish("default")
     assert api.get("/stats").json["pending"] == 0

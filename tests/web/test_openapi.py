@@ -1,4 +1,4 @@
-"""The description is true of the real routes, and never loses anything that it once promised.
+"""The description is true of the real routes.
 
 For a longer search, set EBBNOTE_TEST_EXAMPLES (for each operation) and EBBNOTE_TEST_SEED.
 """
@@ -22,6 +22,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from app.web.description import describe
+from tests.support import bearer
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 DESCRIPTION = json.loads(json.dumps(describe()))
@@ -67,7 +68,7 @@ def locked(open_api):
 
 
 def check(api, case):
-    response = case.call(app=api.app, headers={"Authorization": "Bearer secret"})
+    response = case.call(app=api.app, headers=bearer("secret"))
     case.validate_response(response, checks=CHECKS)
     return response
 
@@ -104,6 +105,10 @@ def test_the_example_works_and_no_reply_is_off_the_spec(locked, spec, ids, metho
     content = DESCRIPTION["paths"][path][method.lower()].get("requestBody", {}).get("content", {})
     example = next(({"body": body["example"], "media_type": kind} for kind, body in content.items()), {})
     where = {"id": ids[2]} if "{id}" in path else {"name": "other"} if "{name}" in path else None
+    if path == "/conversations/{id}":
+        said = {"source": "chat", "messages": [{"role": "user", "content": "Why do uploads fail?"}]}
+        ids = [locked.post("/conversations", json=said, headers=bearer("secret")).json["conversation"]["id"]]
+        where = {"id": ids[0]}
     query = {"q": "Which port does staging use?"} if (method, path) == ("GET", "/ask") else None
     assert check(locked, operation.Case(path_parameters=where, query=query, **example)).status_code < 300
 
