@@ -41,20 +41,16 @@ def put_archived(changes: Transaction, notes: Iterable[Note]) -> set[str]:
 def replace_note(memory: OpenMemory, *, old: str, new: str) -> Replaced:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=[old, new]) as changes:
-        changed = replaced(changes, *pair_to_replace(changes, old, new))
+        notes = {note.id: note for note in named(changes, [old, new])}
+        if old == new:
+            raise Conflict(f"Note {new} cannot replace itself.")
+        if notes[new].archived:
+            raise Conflict(f"Note {new} is archived, so it replaces nothing. Restore it first.")
+        check_replaceable(notes[old], notes[new])
+        changed = replaced(changes, notes[old], notes[new])
         for note in changed.values():
             changes.put(note)
     return Replaced(shown(changed[new], as_of), shown(changed[old], as_of))
-
-
-def pair_to_replace(reader: Reader, old: str, new: str) -> tuple[Note, Note]:
-    notes = {note.id: note for note in named(reader, [old, new])}
-    if old == new:
-        raise Conflict(f"Note {new} cannot replace itself.")
-    if notes[new].archived:
-        raise Conflict(f"Note {new} is archived, so it replaces nothing. Restore it first.")
-    check_replaceable(notes[old], notes[new])
-    return notes[old], notes[new]
 
 
 def check_replaceable(old: Note, new: Note | None) -> None:
@@ -99,11 +95,11 @@ def restore(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
         for note in back:
             changes.put(note)
     if back:
-        compare_restored(memory, back, as_of)
+        _compare_restored(memory, back, as_of)
     return ManyNotes(all_shown(named(memory.notebook, ids), as_of))
 
 
-def compare_restored(memory: OpenMemory, notes: Sequence[Note], as_of: AsOf) -> None:
+def _compare_restored(memory: OpenMemory, notes: Sequence[Note], as_of: AsOf) -> None:
     """Archiving closed their doubts, and settled none. A failure here leaves them restored."""
     from .pending import classify_and_compare  # loads numpy
 

@@ -13,10 +13,9 @@ quick = settings(max_examples=200, derandomize=True, database=None, deadline=Non
 
 
 @quick
-@given(st.datetimes(datetime(1980, 1, 1), datetime(2200, 1, 1), timezones=st.just(UTC)))
-def test_every_spelling_of_a_moment_is_that_moment(moment):
-    moment = moment.replace(microsecond=0)
-    seconds = int(moment.timestamp())
+@given(st.integers(3 * 10**8, 7 * 10**9))
+def test_every_spelling_of_a_moment_is_that_moment(seconds):
+    moment = datetime.fromtimestamp(seconds, UTC)
     for written in (moment.isoformat(), moment.isoformat().replace("+", " "), seconds, str(seconds), seconds * 1000):
         assert read_time(written) == moment
 
