@@ -16,9 +16,10 @@ from pathlib import Path
 
 from app.bootstrap import build_service
 from app.config import DEFAULT_NOTEBOOK, read_settings
-from app.domain.exchange import ConversationPart, Exchange, Meaning, Said
+from app.domain.batches import batched
+from app.domain.exchange import ConversationPart, Said
 from app.domain.times import utc_now, whole_second
-from app.embedding.exchanges import directions, overall, passages, signs
+from app.embedding.exchanges import meaning
 from app.language.keepable import keepable
 
 from . import corpus
@@ -33,21 +34,19 @@ def fill(settings: dict[str, str], said: list[Said], count: int, vectors: dict[s
     conversations, embedder = service.store.conversations(DEFAULT_NOTEBOOK), service.model.get(however_long=True)
     assert embedder, service.model.problem
 
-    def meaning(exchange: Exchange) -> Meaning:
-        parts = passages(exchange)
-        vectors.update({part.text: embedder.passage(part.text).vector for part in parts if part.text not in vectors})
-        joined = b"".join(vectors[part.text] for part in parts)
-        return Meaning(joined, signs(overall(directions(joined, len(parts)), parts)))
+    def embed(text: str) -> bytes:
+        return vectors.get(text) or vectors.setdefault(text, embedder.passage(text).vector)
 
-    for number in range(count // EXCHANGES_A_CONVERSATION):
-        at = now - timedelta(days=730) * (1 - number * EXCHANGES_A_CONVERSATION / count)
-        pairs = [
-            Said(chance.choice(said).prompt, chance.choice(said).reply, at) for _ in range(EXCHANGES_A_CONVERSATION)
-        ]
-        size += sum(len((pair.prompt + pair.reply).encode()) for pair in pairs)
+    with conversations.writing() as writer:
+        for number in range(count // EXCHANGES_A_CONVERSATION):
+            at = now - timedelta(days=730) * (1 - number * EXCHANGES_A_CONVERSATION / count)
+            drawn = zip(*(chance.choices(said, k=EXCHANGES_A_CONVERSATION) for _ in range(2)), strict=True)
+            pairs = [Said(first.prompt, second.reply, at) for first, second in drawn]
+            size += sum(len((pair.prompt + pair.reply).encode()) for pair in pairs)
+            writer.keep(ConversationPart(f"chat-{number}", pairs, f"project-{number % PROJECTS}"), now)
+    for batch in batched(conversations.scan(), lambda one: 0, 500, 1):
         with conversations.writing() as writer:
-            ids, _ = writer.keep(ConversationPart(f"chat-{number}", pairs, f"project-{number % PROJECTS}"), now)
-            writer.put_meanings([(one.exchange, meaning(one.exchange)) for one in writer.get(ids)])
+            writer.put_meanings([(one.exchange, meaning(one.exchange, embed)) for one in batch])
     stored = conversations.tables.size()
     service.close()
     return size, stored

@@ -19,6 +19,7 @@ FORGOTTEN = "[forgotten]"
 MAX_TITLE = 200
 PROMPT_SHOWN = 200  # characters, in an answer
 ID_LENGTH = 11
+SIGN_BYTES = 48
 CONVERSATION_OR_EXCHANGE_ID = re.compile("[cx][a-z2-7]{10}")
 _LONGEST = 20_000  # characters. Only a backup that was edited holds a text of nearly this length.
 
@@ -68,14 +69,15 @@ class Exchange(Struct, frozen=True):
 
 
 class Meaning(NamedTuple):
-    vectors: bytes  # an int8 a dimension, for each passage in turn
-    signs: bytes  # of their mean, a bit a dimension
+    vectors: bytes  # an int8 a dimension, for the whole exchange and then for each passage
+    signs: bytes  # of the first of those, a bit a dimension
 
 
 class StoredExchange(NamedTuple):
     exchange: Exchange
     position: int  # its key in the tables, which rises with the order of writing
     place: int  # rises through its conversation
+    terms: bytes  # see `language.exchanges.packed_terms`
     vectors: bytes  # empty until the store's model has made them
 
     @property

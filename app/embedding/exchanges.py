@@ -1,60 +1,25 @@
-"""An exchange's passages, and their vectors. Stored vectors go by these cuts, so they must not change."""
+"""An exchange's vectors, as they are stored."""
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from ..domain.exchange import Exchange, Meaning
-from .embedder import Embedder
+from ..domain.exchange import SIGN_BYTES, Exchange, Meaning
+from ..language.exchanges import passages
 from .vectors import Floats, unit
 
-_PASSAGE = 600  # characters
-_LEEWAY = 100  # how much sooner a passage may end, so as to end with a line, a sentence or a word
 
-
-class ExchangePassage(NamedTuple):
-    said_by: Literal["user", "assistant"]
-    text: str
-
-
-def passages(exchange: Exchange) -> list[ExchangePassage]:
-    """None has both speakers, since a short prompt would be lost in its reply."""
-    prompt = [ExchangePassage("user", text) for text in list(_cut(exchange.prompt)) or [""]]
-    return prompt + [ExchangePassage("assistant", text) for text in _cut(exchange.reply)]
-
-
-def _cut(text: str) -> Iterator[str]:
-    """Into parts of about equal length."""
-    while len(text) > _PASSAGE + _LEEWAY:
-        end = len(text) // math.ceil(len(text) / _PASSAGE)
-        breaks = (text.rfind(mark, end - _LEEWAY, end) + 1 for mark in ("\n", ". ", "。", " "))
-        end = next(filter(None, breaks), end)
-        yield text[:end].strip()
-        text = text[end:]
-    if text:
-        yield text.strip()
-
-
-def meaning(embedder: Embedder, exchange: Exchange) -> Meaning:
+def meaning(exchange: Exchange, embed: Callable[[str], bytes]) -> Meaning:
+    """The whole exchange's vector gives the prompt and the reply the same weight."""
     parts = passages(exchange)
-    vectors = b"".join(embedder.passage(part.text).vector for part in parts)
-    return Meaning(vectors, signs(overall(directions(vectors, len(parts)), parts)))
-
-
-def overall(rows: Floats, parts: Sequence[ExchangePassage]) -> Floats:
-    """The direction of a whole exchange, in which the prompt and the reply weigh the same."""
+    vectors = b"".join(embed(part.text) for part in parts)
+    rows = unit(np.frombuffer(vectors, np.int8).reshape(len(parts), -1).astype(np.float32))
     of_prompt = sum(part.said_by == "user" for part in parts)
-    return unit(unit(rows[:of_prompt].sum(axis=0)) + unit(rows[of_prompt:].sum(axis=0)))
-
-
-def directions(vectors: bytes, count: int) -> Floats:
-    """A row of length 1 for each passage."""
-    return unit(np.frombuffer(vectors, np.int8).reshape(count, -1).astype(np.float32))
+    whole = unit(rows[:of_prompt].sum(axis=0)) + unit(rows[of_prompt:].sum(axis=0))
+    scaled = np.round(whole * 127 / max(float(np.abs(whole).max()), 1e-9)).astype(np.int8)
+    return Meaning(scaled.tobytes() + vectors, signs(whole))
 
 
 def signs(vector: Floats) -> bytes:
-    """A bit a dimension, padded to whole 64-bit words."""
-    packed = np.packbits(vector > 0).tobytes()
-    return packed + bytes(-len(packed) % 8)
+    """A bit a dimension, cut or padded to one width for every model."""
+    return np.packbits(vector > 0).tobytes()[:SIGN_BYTES].ljust(SIGN_BYTES, b"\0")

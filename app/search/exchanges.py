@@ -2,16 +2,18 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter, StoredExchange
 from ..embedding.embedder import Embedder
-from ..embedding.exchanges import ExchangePassage, directions, overall, passages, signs
-from ..embedding.vectors import direction
-from ..language.words import identifier_terms, terms, words
+from ..embedding.exchanges import signs
+from ..embedding.vectors import cosines, direction
+from ..language.exchanges import PASSAGE_START, ExchangePassage, passages, searched_terms
+from ..language.words import terms, words
 from .earlier_work import error_lines, says_it_still_fails
 
 _BY_WORDS, _BY_MEANING = 10, 20  # candidates of each kind, beyond the number that is asked for
@@ -47,7 +49,6 @@ class ExchangeIndex(Protocol):
 class Match(NamedTuple):
     stored: StoredExchange
     score: float
-    passages: list[ExchangePassage]
     worth: list[float]  # of each passage
 
 
@@ -56,9 +57,10 @@ class ExchangeSearch:
 
     def __init__(self, index: ExchangeIndex, total: int, question: str, embedder: Embedder | None) -> None:
         self._index, self._question = index, question
-        self._holders = index.holder_counts(list(dict.fromkeys(_terms(question)))[:_MOST_TERMS])
+        self._holders = index.holder_counts(list(dict.fromkeys(searched_terms(question)))[:_MOST_TERMS])
         rarity = {term: math.log(1 + (total + 1) / (count + 0.5)) for term, count in self._holders.items()}
         self._weights = {term: value / sum(rarity.values()) for term, value in rarity.items()}
+        self._asked, self._shares = np.array([*self._weights], np.int32), np.array([*self._weights.values()])
         self._vector = direction(embedder.passage(question)) if embedder and embedder.knows(question) else None
         literals = [*_QUOTED.findall(question), *_LITERAL.findall(question), *error_lines(question)]
         self._literals = {_phrase(literal) for literal in literals[:_MOST_TERMS]} - {_phrase("")}
@@ -100,8 +102,9 @@ class ExchangeSearch:
 
     def passage(self, match: Match) -> ExchangePassage:
         wants_reply = self._is_answered_by_reply(match.stored.exchange)
-        pairs = zip(match.passages, match.worth, strict=True)
-        return max(pairs, key=lambda pair: (wants_reply and pair[0].said_by == "assistant", pair[1]))[0]
+        parts = passages(match.stored.exchange)
+        worth = {part: value + self._literal_share(part.text) for part, value in zip(parts, match.worth, strict=True)}
+        return max(parts, key=lambda part: (wants_reply and part.said_by == "assistant", worth[part]))
 
     def _is_about_problem(self) -> bool:
         return bool(error_lines(self._question) or _ASKS_FOR_CAUSE_OR_CURE.search(self._question))
@@ -117,27 +120,24 @@ class ExchangeSearch:
         return (self._is_about_problem() or exchange.prompt.endswith("?")) and len(terms(exchange.reply)) > 1
 
     def _match(self, stored: StoredExchange) -> Match:
-        parts = passages(stored.exchange)
-        held = [_terms(part.text) for part in parts]
-        counts = Counter(term for of_part in held for term in of_part if term in self._weights)
-        damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * sum(map(len, held)) / _USUAL_LENGTH)
-        bm25 = sum(self._weights[term] * count / (count + damping) for term, count in counts.items())
-        shares = [self._share_of(self._weights.keys() & of_part) for of_part in held]
-        literal = self._literal_share(f"{stored.exchange.prompt}\n{stored.exchange.reply}")
+        held = np.frombuffer(stored.terms, np.int32)
+        # How often each passage holds each of the question's terms.
+        counts = np.add.reduceat(held[:, None] == self._asked, np.flatnonzero(held == PASSAGE_START), dtype=np.int32)
+        totals, worth = counts.sum(axis=0), (counts > 0) @ self._shares
+        damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * len(held) / _USUAL_LENGTH)
+        bm25, share = float(totals / (totals + damping) @ self._shares), float((totals > 0) @ self._shares)
+        score = bm25 + _TOGETHER_WEIGHT * float(worth.max())
         if self._vector is not None and stored.vectors:
-            rows = directions(stored.vectors, len(parts))
-            cosines = (rows @ self._vector).tolist()
-            meaning = max(cosines) + float(overall(rows, parts) @ self._vector)
+            nearness = cosines([stored.vectors], self._vector)
+            score += float(nearness[0] + nearness[1:].max())
+            worth += nearness[1:]
         else:
-            cosines, meaning = [0.0] * len(parts), self._share_of(counts)  # about what its vectors will give
-        score = meaning + bm25 + _TOGETHER_WEIGHT * max(shares, default=0) + _LITERAL_WEIGHT * literal
-        if counts and len(counts) == len(self._weights):  # it holds every word, whatever the model makes of them
+            score += share  # about what its vectors will give
+        if self._literals and share:
+            score += _LITERAL_WEIGHT * self._literal_share(f"{stored.exchange.prompt}\n{stored.exchange.reply}")
+        if math.isclose(share, 1):  # it holds every word, whatever the model makes of them
             score = max(score, RELEVANT + bm25)
-        exact = [self._literal_share(part.text) if literal else 0.0 for part in parts]
-        return Match(stored, score, parts, [sum(three) for three in zip(cosines, shares, exact, strict=True)])
-
-    def _share_of(self, held: Iterable[int]) -> float:
-        return sum(self._weights[term] for term in held)
+        return Match(stored, score, worth.tolist())
 
     def _literal_share(self, text: str) -> float:
         phrase = _phrase(text) if self._literals else ""
@@ -156,7 +156,3 @@ def _without_numbers(text: str) -> str:
 
 def _phrase(text: str) -> str:
     return f" {' '.join(words(text))} "
-
-
-def _terms(text: str) -> list[int]:
-    return terms(text) + identifier_terms(text)

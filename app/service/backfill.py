@@ -70,7 +70,7 @@ class Backfill:
 
         embedded, deadline = [], time.monotonic() + _BATCH_SECONDS
         for one in pending:
-            embedded.append((one.exchange, meaning(embedder, one.exchange)))
+            embedded.append((one.exchange, meaning(one.exchange, lambda text: embedder.passage(text).vector)))
             if time.monotonic() > deadline or self._closed.is_set():
                 break
         with conversations.writing() as writer:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.domain.exchange import Exchange
-from app.embedding.exchanges import passages
+from app.language.exchanges import passages
 from app.search.earlier_work import asks_how_things_stand, error_lines, recalling_sentences, says_it_still_fails
 
 

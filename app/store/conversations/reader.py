@@ -90,7 +90,7 @@ class ConversationReader:
         return [position for (position,) in self._sql.rows(statement, limit=limit, **values)]
 
     def holder_counts(self, terms: Sequence[int]) -> dict[int, int]:
-        counts = ", ".join(f"(SELECT count(*) FROM ({self._sql.holders(term)}) h)" for term in terms)
+        counts = ", ".join(f"({self._sql.holder_count(term)})" for term in terms)
         found = self._sql.rows(f"SELECT {counts}") if terms else []
         return dict(zip(terms, found[0] if found else [0] * len(terms), strict=True))
 
@@ -164,7 +164,7 @@ class ConversationReader:
 
     def _exchanges(self, test: str, **values: object) -> list[StoredExchange]:
         rows = self._sql.rows(
-            f"""SELECT e.id, c.id, c.source, e.project, e.created, t.prompt, t.reply, e.position, e.place,
+            f"""SELECT e.id, c.id, c.source, e.project, e.created, t.prompt, t.reply, e.position, e.place, t.terms,
                 CASE e.model WHEN {self._model} THEN t.vectors END
             FROM {EXCHANGES} CROSS JOIN {TEXTS} CROSS JOIN ebbnote_conversations c
             WHERE e.notebook = :notebook AND {OWN_TEXT} AND c.notebook = e.notebook AND c.id = e.conversation AND {test}
@@ -176,9 +176,10 @@ class ConversationReader:
                 Exchange(id, conversation, source, project or None, _time(created), prompt, reply),
                 position,
                 place,
+                terms,
                 vectors or b"",
             )
-            for id, conversation, source, project, created, prompt, reply, position, place, vectors in rows
+            for id, conversation, source, project, created, prompt, reply, position, place, terms, vectors in rows
         ]
 
 

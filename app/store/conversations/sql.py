@@ -31,7 +31,13 @@ class Sql(Protocol):
     def index(self, terms: Mapping[int, set[int]]) -> None:
         """Make the exchanges at these positions findable by these terms."""
 
-    def unindex(self, terms: Mapping[int, set[int]]) -> None: ...
+    def unindex(self, terms: Mapping[int, set[int]]) -> None:
+        """Also drop their signs."""
+
+    def put_signs(self, position: int, signs: bytes) -> None: ...
+
+    def holder_count(self, term: int) -> str:
+        """A query for how many exchanges hold this term."""
 
     def holders(self, term: int) -> str:
         """A query for the `position` of each exchange that holds this term."""

@@ -19,11 +19,9 @@ from ...domain.exchange import (
     conversation_id,
     fingerprint,
 )
-from ...language.words import identifier_terms, terms
+from ...language.exchanges import distinct_terms, packed_terms
 from .reader import ConversationReader, is_news, prompt_key
 from .sql import AT_ONCE, EXCHANGES
-
-_NO_VECTORS = "model = 0, signs = NULL"
 
 
 class ConversationWriter(ConversationReader):
@@ -61,14 +59,17 @@ class ConversationWriter(ConversationReader):
     def rewrite(self, old: StoredExchange, prompt: str, reply: str) -> None:
         """It then waits for new vectors."""
         its_row = f"WHERE notebook = :notebook AND position = {old.position}"
-        self._sql.unindex({old.position: _terms(old.exchange)})
+        terms = packed_terms(Said(prompt, reply))
+        self._sql.unindex({old.position: distinct_terms(old.terms)})
         self._sql.change(
-            f"UPDATE ebbnote_exchange_texts SET prompt = :prompt, reply = :reply, vectors = NULL {its_row}",
+            f"UPDATE ebbnote_exchange_texts SET prompt = :prompt, reply = :reply, terms = :terms, "
+            f"vectors = NULL {its_row}",
             prompt=prompt,
             reply=reply,
+            terms=terms,
         )
-        self._sql.change(f"UPDATE ebbnote_exchanges SET prompt_key = {prompt_key(prompt)}, {_NO_VECTORS} {its_row}")
-        self._sql.index({old.position: _terms(Said(prompt, reply))})
+        self._sql.change(f"UPDATE ebbnote_exchanges SET prompt_key = {prompt_key(prompt)}, model = 0 {its_row}")
+        self._sql.index({old.position: distinct_terms(terms)})
 
     def put_meanings(self, embedded: Sequence[tuple[Exchange, Meaning]]) -> None:
         """Except for exchanges that were changed or erased in the meantime."""
@@ -77,13 +78,12 @@ class ConversationWriter(ConversationReader):
             if exchange in positions:
                 its_row = f"WHERE notebook = :notebook AND position = {positions[exchange]}"
                 self._sql.change(f"UPDATE ebbnote_exchange_texts SET vectors = :vectors {its_row}", vectors=vectors)
-                self._sql.change(
-                    f"UPDATE ebbnote_exchanges SET model = {self._model}, signs = :signs {its_row}", signs=signs
-                )
+                self._sql.change(f"UPDATE ebbnote_exchanges SET model = {self._model} {its_row}")
+                self._sql.put_signs(positions[exchange], signs)
 
     def erase(self, gone: Sequence[StoredExchange]) -> None:
         """At most AT_ONCE. A conversation goes with its last exchange."""
-        self._sql.unindex({one.position: _terms(one.exchange) for one in gone})
+        self._sql.unindex({one.position: distinct_terms(one.terms) for one in gone})
         for table in ("ebbnote_exchanges", "ebbnote_exchange_texts"):
             statement = f"DELETE FROM {table} WHERE notebook = :notebook AND position IN (:gone)"
             self._sql.change(statement, gone=[one.position for one in gone])
@@ -147,11 +147,14 @@ class ConversationWriter(ConversationReader):
             }
             for number, said in enumerate(run)
         ]
-        numbered = list(enumerate(run, position))
+        terms = {at: packed_terms(said) for at, said in enumerate(run, position)}
+        texts = [
+            {"position": at, "prompt": said.prompt, "reply": said.reply, "terms": terms[at]}
+            for at, said in enumerate(run, position)
+        ]
         self._sql.insert("ebbnote_exchanges", rows)
-        texts = [{"position": at, "prompt": said.prompt, "reply": said.reply} for at, said in numbered]
         self._sql.insert("ebbnote_exchange_texts", texts)
-        self._sql.index({at: _terms(said) for at, said in numbered})
+        self._sql.index({at: distinct_terms(packed) for at, packed in terms.items()})
 
     def _recount(self, ids: Collection[str]) -> None:
         these = "c.notebook = :notebook AND c.id IN (:ids)"
@@ -170,8 +173,3 @@ def _new_id(said: Said, taken: set[str]) -> str:
         taken.add(said.id)
         return said.id
     return f"x{fingerprint(secrets.token_hex())}"[:ID_LENGTH]
-
-
-def _terms(exchange: Exchange | Said) -> set[int]:
-    text = f"{exchange.prompt}\n{exchange.reply}"
-    return {*terms(text), *identifier_terms(text)}

@@ -8,12 +8,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ...domain.errors import Damaged, DiskFull, EbbnoteError, Unavailable
+from ...domain.exchange import SIGN_BYTES
 from ..conversations.sql import EXCHANGES, Row, bound
 from . import disk
 from .replica import TIMEOUT
 
 _APPLICATION_ID = 0x4562626E  # "Ebbn"
 _VERSION = 1
+_BLOCK = 512  # positions whose signs share a row, since a row for each takes ten times as long to read
+_NEAREST_TRIED = 10  # times the number that is wanted
 _SCHEMA = Path(__file__).with_name("migrations") / "001_conversations.sql"
 # Closing any descriptor of a file drops the process's locks on it, so no thread may connect while one makes the file.
 _creating = threading.Lock()
@@ -147,22 +150,40 @@ class SqliteSql:
     def unindex(self, terms: Mapping[int, set[int]]) -> None:
         rows = [{"ebbnote_words": "delete", "rowid": at, "terms": _spaced(held)} for at, held in terms.items()]
         self.insert("ebbnote_words", rows)
+        for position in terms:
+            self.put_signs(position, bytes(SIGN_BYTES))
+
+    def put_signs(self, position: int, signs: bytes) -> None:
+        assert self._connection
+        block, place = divmod(position, _BLOCK)
+        self.change(f"INSERT OR IGNORE INTO ebbnote_signs VALUES ({block}, zeroblob({_BLOCK * SIGN_BYTES}))")
+        with self._connection.blobopen("ebbnote_signs", "signs", block) as blob:
+            blob[place * SIGN_BYTES : (place + 1) * SIGN_BYTES] = signs
 
     def holders(self, term: int) -> str:
         return f"SELECT rowid AS position FROM ebbnote_words('{term}')"
 
+    def holder_count(self, term: int) -> str:
+        return f"SELECT coalesce(sum(doc), 0) FROM ebbnote_word_counts WHERE term = '{term}'"
+
     def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
         import numpy as np  # most commands can do without it
 
-        # One long value is read several times as fast as a row for each exchange.
-        joined = "group_concat(position), CAST(group_concat(signs, '') AS BLOB)"
-        found = self.rows(f"SELECT {joined} FROM {EXCHANGES} NOT INDEXED WHERE {condition}", **values)
-        if not found or not found[0][0]:
+        blocks = self.rows("SELECT block, signs FROM ebbnote_signs")
+        if not blocks:
             return []
-        positions = np.fromstring(found[0][0], np.int64, sep=",")
-        differing = np.frombuffer(found[0][1], np.uint64).reshape(len(positions), -1) ^ np.frombuffer(signs, np.uint64)
-        distances = np.bitwise_count(differing).sum(axis=1, dtype=np.uint16)
-        return [int(position) for position in positions[np.argsort(distances, kind="stable")[:limit]]]
+        positions = (np.array([block for block, _ in blocks])[:, None] * _BLOCK + np.arange(_BLOCK)).ravel()
+        stored = np.frombuffer(b"".join(block for _, block in blocks), np.uint64).reshape(len(positions), -1)
+        distances = np.zeros(len(positions), np.uint16)
+        for column, word in zip(stored.T, np.frombuffer(signs, np.uint64), strict=True):
+            distances += np.bitwise_count(column ^ word)
+        by_distance = positions[np.argsort(distances, kind="stable")]
+        # Under a wide filter, enough of the nearest pass. Under a narrow one, few exchanges pass at all.
+        select, near = f"SELECT position FROM {EXCHANGES}", by_distance[: _NEAREST_TRIED * limit].tolist()
+        passing = self.rows(f"{select} NOT INDEXED WHERE position IN (:near) AND {condition}", near=near, **values)
+        if len(passing) < limit:
+            passing = self.rows(f"{select} WHERE {condition}", **values)
+        return [int(position) for position in by_distance[np.isin(by_distance, passing)][:limit]]
 
 
 def _spaced(terms: set[int]) -> str:

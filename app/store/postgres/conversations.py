@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ..conversations.sql import EXCHANGES, Row, bound
 from .database import Database
-from .session import Session
+from .session import Session, bytea
 
 _TABLES = ("conversations", "exchanges", "exchange_texts", "exchange_terms", "forgotten")
 
@@ -52,7 +52,8 @@ class PostgresSql:
         self._session.later(self._bound(statement, values))
 
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
-        self._session.insert(table, ({**row, "notebook": self._name} for row in rows))
+        written = ({name: bytea(one) if isinstance(one, bytes) else one for name, one in row.items()} for row in rows)
+        self._session.insert(table, (row | {"notebook": self._name} for row in written))
 
     def index(self, terms: Mapping[int, set[int]]) -> None:
         self.insert("ebbnote_exchange_terms", [{"position": at, "terms": held} for at, held in terms.items()])
@@ -60,6 +61,15 @@ class PostgresSql:
     def unindex(self, terms: Mapping[int, set[int]]) -> None:
         statement = "DELETE FROM ebbnote_exchange_terms WHERE notebook = :notebook AND position IN (:positions)"
         self.change(statement, positions=list(terms))
+        statement = "UPDATE ebbnote_exchanges SET signs = NULL WHERE notebook = :notebook AND position IN (:positions)"
+        self.change(statement, positions=list(terms))
+
+    def put_signs(self, position: int, signs: bytes) -> None:
+        its_row = f"notebook = :notebook AND position = {position}"
+        self.change(f"UPDATE ebbnote_exchanges SET signs = x'{signs.hex()}' WHERE {its_row}")
+
+    def holder_count(self, term: int) -> str:
+        return f"SELECT count(*) FROM ({self.holders(term)}) h"
 
     def holders(self, term: int) -> str:
         # OFFSET keeps the planner from reading every row of the notebook, which it takes for a small one.
@@ -67,11 +77,9 @@ class PostgresSql:
         return f"SELECT position FROM ({holding}) t WHERE notebook = :notebook"
 
     def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
-        distance = f"{self._pgvector}.hamming_distance(signs, :signs)"
+        distance = f"{self._pgvector}.hamming_distance(signs, x'{signs.hex()}')"
         statement = f"SELECT position FROM {EXCHANGES} WHERE {condition} ORDER BY {distance}, position LIMIT {limit}"
-        return [position for (position,) in self.rows(statement, signs=signs, **values)]
+        return [position for (position,) in self.rows(statement, **values)]
 
     def _bound(self, statement: str, values: dict[str, object]) -> str:
-        if isinstance(signs := values.get("signs"), bytes):
-            statement, values["signs"] = statement.replace(":signs", ":signs::varbit"), f"x{signs.hex()}"
         return bound(statement, values | {"notebook": self._name}, self._session.bind)

@@ -1,4 +1,4 @@
--- A released migration never changes. The tables are those of PostgreSQL's 003_conversations.sql, which describes the
+-- A released migration never changes. Most tables are those of PostgreSQL's 003_conversations.sql, which describes the
 -- columns. A file holds one notebook, so `notebook` is always 0: it is here so that both stores take one statement.
 
 CREATE TABLE ebbnote_conversations (
@@ -19,7 +19,6 @@ CREATE TABLE ebbnote_exchanges (
     position INTEGER PRIMARY KEY,
     notebook INTEGER NOT NULL DEFAULT 0,
     model INTEGER NOT NULL,
-    signs BLOB,
     project TEXT NOT NULL,
     created INTEGER NOT NULL,
     id TEXT NOT NULL UNIQUE,
@@ -30,18 +29,23 @@ CREATE TABLE ebbnote_exchanges (
 CREATE INDEX ebbnote_exchanges_place ON ebbnote_exchanges (conversation, place);
 CREATE INDEX ebbnote_exchanges_prompt_key ON ebbnote_exchanges (conversation, prompt_key);
 CREATE INDEX ebbnote_exchanges_created ON ebbnote_exchanges (created);
-CREATE INDEX ebbnote_exchanges_model ON ebbnote_exchanges (model);
+CREATE INDEX ebbnote_exchanges_model ON ebbnote_exchanges (model, project, created);
+
+-- A row holds the signs of 512 positions in turn. They are zero where there are none.
+CREATE TABLE ebbnote_signs (block INTEGER PRIMARY KEY, signs BLOB NOT NULL);
 
 CREATE TABLE ebbnote_exchange_texts (
     position INTEGER PRIMARY KEY,
     notebook INTEGER NOT NULL DEFAULT 0,
     prompt TEXT NOT NULL,
     reply TEXT NOT NULL,
+    terms BLOB NOT NULL,
     vectors BLOB
 );
 
 -- Its words are the numbers that stand for terms, so that both stores find the same exchanges.
 CREATE VIRTUAL TABLE ebbnote_words USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
+CREATE VIRTUAL TABLE ebbnote_word_counts USING fts5vocab (ebbnote_words, row);
 
 -- A row for each erasure whose traces may still be in the file. It outlasts a crash or a full disk.
 CREATE TABLE ebbnote_unpurged (erasure INTEGER PRIMARY KEY AUTOINCREMENT);

@@ -25,7 +25,7 @@ CREATE TABLE ebbnote_exchanges (
     id text COLLATE "C" NOT NULL,
     conversation text COLLATE "C" NOT NULL,
     project text COLLATE "C" NOT NULL,
-    signs bit varying,  -- of the mean of its vectors
+    signs bit(384),  -- of its vector
     PRIMARY KEY (notebook, position)
 );
 CREATE UNIQUE INDEX ebbnote_exchanges_id ON ebbnote_exchanges (id, notebook);
@@ -38,7 +38,8 @@ CREATE TABLE ebbnote_exchange_texts (
     notebook text COLLATE "C" NOT NULL,
     prompt text NOT NULL,
     reply text NOT NULL,
-    vectors bytea,  -- an int8 a dimension, for each passage in turn
+    terms bytea NOT NULL,  -- derived: an int32 for each term, with a 0 before each passage
+    vectors bytea,  -- an int8 a dimension, for the whole exchange and then for each passage
     PRIMARY KEY (notebook, position)
 );
 
