@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from ..language.secrets import has_secret
 from ..store import Reader, Transaction
 from . import OpenMemory
 from .doubts import without_doubts_by
-from .notes import all_shown, named, shown
+from .notes import named, shown
 
 _MOST_COMPARED = 10
 
@@ -91,20 +92,21 @@ def _inheriting(new: Note, old: Note) -> Note:
 def restore(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=ids) as changes:
-        back = [restored(note, as_of.now) for note in named(changes, ids) if note.archived or note.replaced_by]
+        away = named(changes, ids).filter(lambda note: note.archived or bool(note.replaced_by))
+        back = away.map(lambda note: restored(note, as_of.now))
         for note in back:
             changes.put(note)
     if back:
-        _compare_restored(memory, back, as_of)
-    return ManyNotes(all_shown(named(memory.notebook, ids), as_of))
+        _compare_restored(memory, islice(back, _MOST_COMPARED), as_of)
+    return ManyNotes(named(memory.notebook, ids).map(lambda note: shown(note, as_of)))
 
 
-def _compare_restored(memory: OpenMemory, notes: Sequence[Note], as_of: AsOf) -> None:
+def _compare_restored(memory: OpenMemory, notes: Iterable[Note], as_of: AsOf) -> None:
     """Archiving closed their doubts, and settled none. A failure here leaves them restored."""
     from .pending import classify_and_compare  # loads numpy
 
     model = memory.service.model
     embedder = model.get()
-    embedded = [(note, embedder.passages(note) if embedder else []) for note in notes[:_MOST_COMPARED]]
+    embedded = [(note, embedder.passages(note) if embedder else []) for note in notes]
     with suppress(EbbnoteError):
         classify_and_compare(memory.notebook, model, embedded, as_of)
