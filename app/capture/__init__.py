@@ -20,3 +20,4 @@ class Extracted(NamedTuple):
     facts: list[Fact]
     distiller: Literal["llm", "builtin"]
     warnings: list[str]
+    unsure: list[str]  # the user's sentences that may be worth keeping, and gave no fact

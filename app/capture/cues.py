@@ -3,8 +3,10 @@
 import re
 from itertools import pairwise
 
+from .signs import signs, tidied
+
 # A class lets a word that the examples lack count like its fellows.
-_CLASSES = {
+WORD_CLASSES = {
     "DAY": "monday tuesday wednesday thursday friday saturday sunday tomorrow",
     "DAYS": "mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends mornings evenings",
     "MONTH": "january february march april june july august september october november december jan feb oct nov dec",
@@ -22,15 +24,9 @@ _CLASSES = {
     "SCREEN": """button buttons page pages screen modal header footer sidebar navbar menu dropdown icon image tab field
         form popup card background click clicking clicked scroll input panel layout dialog component function file""",
 }
-_CLASS_OF = {word: name for name, members in _CLASSES.items() for word in members.split()}
+_CLASS_OF = {word: name for name, members in WORD_CLASSES.items() for word in members.split()}
 _WORD = re.compile(r"[^\W_]+(?:[_./][^\W_]+)*")
-_BARE = re.compile(r"(?i)\b(i(?=m\b|ve\b)|(?:do|does|did|is|ca|wo|was|are)n(?=t\b)|that(?=s\b))")  # "im", "dont"
 _FIRST_PERSON = {"i", "my", "me", "we", "our", "us"}
-
-
-def tidied(statement: str) -> str:
-    """How carefully a statement was typed must not decide whether it is kept."""
-    return _BARE.sub(r"\1'", statement.replace("’", "'")).rstrip(".!… ")
 
 
 def cues(statement: str) -> dict[str, float]:
@@ -39,7 +35,7 @@ def cues(statement: str) -> dict[str, float]:
     shapes = ["^", *(_shape(word, is_first=place == 0) for place, word in enumerate(words)), "$"]
     names = [*map(str.lower, words), *shapes, *map(" ".join, pairwise(shapes)), " ".join(shapes[:3])]
     whole = [f"LENGTH {min(len(words).bit_length(), 6)}", "IMPERSONAL" if _FIRST_PERSON.isdisjoint(names) else "OWN"]
-    return dict.fromkeys(names + whole, 1.0)
+    return dict.fromkeys([*names, *whole, *(f"<{sign}>" for sign in signs(statement))], 1.0)
 
 
 def _shape(word: str, *, is_first: bool) -> str:

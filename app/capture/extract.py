@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..api.text import NO_LLM
 from ..distill import Distiller
 from ..distill.builtin import BuiltinDistiller
 from ..distill.checks import checked_note
 from ..distill.failure import Failure, Unusable
 from ..distill.prompt import MAX_INPUT_BYTES, STRING, Prompt, messages, strict_object
 from ..distill.reply import read_draft
+from ..domain.warnings import CodedWarning
 from ..language.words import words
 from . import USER_ROLES, Extracted, Fact, Message
-from .builtin import capture, judge
-from .prose import sentences
+from .builtin import capture, last_of_each
+from .judging import is_about_work
 from .statements import statements
+from .typed import typed_sentences
 
 if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
@@ -40,21 +41,22 @@ def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Dis
     """Never fails: without a usable reply from the distiller's LLM, it falls back and warns."""
     if distiller is None or isinstance(distiller, BuiltinDistiller):
         return capture(chat, embedder)
-    from ..distill.llm import LlmDistiller  # urllib3 is slow to import
+    from ..distill.llm import LlmDistiller  # the HTTP client is slow to import
 
     shown, typed, rest = _excerpt(chat)
     if not isinstance(distiller, LlmDistiller) or not any(map(statements, typed)):
-        return capture(chat, embedder)
+        return capture(chat, embedder, with_unsure=False)
     prompt = Prompt(messages(_INSTRUCTIONS, _EXAMPLES, shown), strict_object(facts={"type": "array", "items": _FACT}))
     try:
         found = distiller.ask(prompt, lambda reply: _read(reply, typed, embedder))
     except Failure as failure:
         result = capture(chat, embedder)
-        return result._replace(warnings=[f"{NO_LLM}: {distiller.explain(failure)}", *result.warnings])
-    later, _, warnings = capture(rest, embedder)
+        warning = CodedWarning("no_llm", f"Captured without the LLM: {distiller.explain(failure)}")
+        return result._replace(warnings=[warning, *result.warnings])
+    later, _, warnings, _ = capture(rest, embedder, with_unsure=False)
     if rest:
         warnings.insert(0, f"The last {len(rest)} of the messages did not fit the LLM, and were captured without it.")
-    return Extracted(list(dict.fromkeys(found + later)), "llm", warnings)
+    return Extracted(last_of_each(found + later), "llm", warnings, [])
 
 
 def _excerpt(chat: Sequence[Message]) -> tuple[str, list[str], Sequence[Message]]:
@@ -62,7 +64,7 @@ def _excerpt(chat: Sequence[Message]) -> tuple[str, list[str], Sequence[Message]
     shown, typed = "", list[str]()
     for place, (role, content) in enumerate(chat):
         is_user = role.lower() in USER_ROLES
-        if (is_user or role.lower() == "assistant") and (said := sentences(content)):
+        if (is_user or role.lower() == "assistant") and (said := typed_sentences(content)):
             line = f"User: {' '.join(said)}\n" if is_user else f"Assistant: {said[-1][-300:]}\n"
             if len((shown + line).encode(errors="replace")) > MAX_INPUT_BYTES:
                 return shown.strip(), typed, chat[place:]
@@ -85,7 +87,7 @@ def _read(reply: str, typed: list[str], embedder: "Embedder | None") -> list[Fac
         source = " ".join([*typed[max(places[0] - 1, 0) : places[0]], original])  # the one before may name a pronoun
         text = checked_note(draft.get("text"), source)
         # A fact that is wrongly about the work is hidden in other projects, and small models say so of everything.
-        is_work = draft.get("work") is True and judge(original, embedder)[0].is_about_work
+        is_work = draft.get("work") is True and is_about_work(original, embedder)
         is_reworded = words(text) != words(original) and len(words(text)) > 2  # "4 March" does not stand alone
         found.append(Fact(text, original, is_work) if is_reworded else Fact(original, None, is_work))
     return found

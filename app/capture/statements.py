@@ -2,39 +2,48 @@
 
 import re
 
-_VERB = r"""(?:(?:add|build|change|check|convert|create|debug|delete|draft|draw|explain|find|fix|generate|give|help
+from .signs import signs
+
+_FLAGS = re.VERBOSE | re.IGNORECASE
+_FILLER = r"""(?:(?:oh|ok|okay|so|and|also|but|now|then|well|hey|hi|btw|by\ the\ way|anyway|fyi|please|pls|heads\ up
+    |just\ so\ you\ know|for\ (?:context|the\ record|(?:future\ )?reference)
+    |(?:no|nope|yes|yep|again)(?=,))\b[,:!]?\ )*+"""
+_PAUSE = r"[,;:]\ |\ [-–—]\ |—"
+
+_TASK_VERB = r"""(?:(?:add|build|change|check|convert|create|debug|delete|draft|draw|explain|find|fix|generate|give|help
     |implement|list|look|make|move|plan|recommend|refactor|remove|rename|replace|retry|rewrite|run|send|show|suggest
-    |swap|tell|turn|update|write)(?![\w-])(?!\ (?:is|are)\b)
+    |swap|tell|turn|update|write|analy[sz]e|continue|extend|organi[sz]e|proceed|verify)(?![\w-])(?!\ (?:is|are)\b)
     # These also open facts, as nouns: "Commit messages are in English".
     | (?:book|bump|commit|connect|deploy|get|install|merge|open|push|revert|schedule|test|upgrade)
       (?=\ (?:the|an?|it|this|that|them|these|those|to|and|rid)\b))"""
-# These start a question even with no comma before them.
-_ASKING = r"""(?:can|could|would|will)\ (?:you|u)\b | any\ (?:ideas?|tips|advice|suggestions|recommendations)\b
+# After a comma these often finish a rule ("I'm dyslexic, so use ..."), so they make an order only at the start.
+_RULE_VERB = r"(?:use|keep|put|include|read|leave|set|try|go|start|take|ensure|let'?s|(?P<denial>don'?t|do\ not))\ "
+_PLAIN_QUESTION = r"""(?:can|could|would|will)\ (?:you|u)\b | any\ (?:ideas?|tips|advice|suggestions|recommendations)\b
     | (?:how|what|where|which)\ (?:do|can|could|should|would|shall)\ (?:i|we|you)\b"""
 _QUESTION = rf"""(?:what|how|why)s?\b | (?:which|where|when|who)(?:'s|\ (?:is|are|do|does|did|should|can|would)\b)
     | (?:is|are|am|was|does|did|can|could|should|would|shall|will|have|do(?!\ it))
-      \ (?:i|we|you|u|it|there|this|that|they|the|my)\b | {_ASKING}"""
-_FILLER = r"""(?:(?:oh|ok|okay|so|and|also|but|now|then|well|hey|hi|btw|by\ the\ way|anyway|fyi|please|pls|heads\ up
-    |just\ so\ you\ know|for\ (?:context|the\ record|(?:future\ )?reference))\b[,:!]?\ )*+"""
-_PAUSE = r"[,;:]\ |\ [-–—]\ |—"
-_FLAGS = re.VERBOSE | re.IGNORECASE
-
-_CUT = re.compile(
-    rf"""(?<!going\ forward)(?<!now\ on)(?<!future)(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
-      (?={_FILLER}(?:{_VERB}|{_QUESTION}|which\ [^,]*\?|remember\ that\ \w
-        |i(?:\ need|\ want|'d\ like|(?:'m|\ was)\ (?:looking|wondering|trying|not\ sure))\b))
-    | \ and\ (?=need\ (?:an?|some)\ ) | (?:\ and|\ but)?\ (?={_ASKING}|
-    (?:please|pls)\ {_VERB}) | (?:{_PAUSE}|\ )(?=btw\ |by\ the\ way,?\ )""",
-    _FLAGS,
+      \ (?:i|we|you|u|it|there|this|that|they|the|my)\b | {_PLAIN_QUESTION}"""
+_OPENING_QUESTION = r"(?:is|are|does|did|would|should|could|shall)\ "
+_WISH = r"i(?:\ need|\ want|'d\ like|(?:'m|\ was)\ (?:looking|wondering|trying|not\ sure))\b"
+_REQUEST = re.compile(
+    rf"{_FILLER}(?:just\ )?(?:(?P<order>{_TASK_VERB}|{_RULE_VERB})|{_QUESTION}|{_OPENING_QUESTION})", _FLAGS
 )
-# After a comma these verbs often finish a rule ("I'm dyslexic, so use ..."), so they count only at the start.
-_ORDER = rf"{_VERB}|(?:use|keep|put|include|read|leave|set|try|go|start|take|ensure|let'?s|don'?t|do\ not)\ "
-_REQUEST = re.compile(rf"{_FILLER}(?:(?P<order>{_ORDER})|{_QUESTION})", _FLAGS)
-_STANDING = re.compile(
-    r"""\b(?:always|n?ever|whenever|from\ now\ on|going\ forward|future|in\ general|in\ mind|when\ you
-    | anywhere | without\ asking | in\ (?!th[eio])(?:[a-z]+\ )?[a-z]{3,}s
-    | forget\ (?:that|i|my|we|our) | (?:this|our|my|all|every|any)\ (?:repo|project|codebase|answer|repl[yi])\w*)\b""",
-    _FLAGS,
+
+# Where a sentence turns from one thing to another.
+_PAUSE_BEFORE_REQUEST = rf"""(?<!going\ forward)(?<!now\ on)(?<!future)(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
+    (?={_FILLER}(?:{_TASK_VERB}|{_QUESTION}|{_WISH}|which\ [^,]*\?|remember\ that\ \w))"""
+_RUN_ON_REQUEST = (
+    rf"\ and\ (?=need\ (?:an?|some)\ ) | (?:\ and|\ but)?\ (?={_PLAIN_QUESTION}|(?:please|pls)\ {_TASK_VERB})"
+)
+_BEFORE_ASIDE = rf"(?:{_PAUSE}|\ )(?=btw\ |by\ the\ way,?\ )"
+_TURN = re.compile(f"{_PAUSE_BEFORE_REQUEST}|{_RUN_ON_REQUEST}|{_BEFORE_ASIDE}", _FLAGS)
+
+# An order with one of these may hold beyond this task.
+_SIGNS_OF_A_RULE = {"lasting", "reminder", "choice"}
+_IN_GENERAL = re.compile(
+    r"(?i)\b(?:(?:always|n?ever|anywhere|when you)\b|(?:all|every|my) (?:answer|repl)\w+)"
+    r"|\bin (?:this|our) (?:repo|project|code)"
+    r"|\bin (?!th[eio])(?:[a-z]+ )?[a-z]{3,}s\b"  # "in commit messages"
 )
 _REASON = re.compile(
     rf"""(?:{_PAUSE}|\(|\ (?:because|since|as|cos|given|considering|in\ mind|remember)(?:\ that)?\ ){_FILLER}
@@ -42,10 +51,6 @@ _REASON = re.compile(
     _FLAGS,
 )
 _REFERS_BACK = re.compile(r"\b(?:it|them)\W*$|\b(?:by|with|from) (?:that|it|them)\b")
-# Two people's facts, which may change apart: "Ann is vegan and Bo is coeliac".
-_TWO_SUBJECTS = re.compile(
-    r"(.{1,40} (?:is|has) [^,]{1,60}?),? and ((?:[A-Z][a-z]+|my [a-z]+(?: [A-Z]\w+)?) (?:is|has) .+)"
-)
 _OPENING = re.compile(
     rf"""{_FILLER}
     (?:(?:remember|remind\ me|note|don'?t\ forget|(?:keep|bear)\ in\ mind)
@@ -59,25 +64,53 @@ _HYPOTHETICAL = re.compile(
     | you(?:'re|\ are)\ an?\b""",
     _FLAGS,
 )
+# Their facts may change apart: "Ann is vegan and Bo is coeliac".
+_TWO_PEOPLE = re.compile(
+    r"(.{1,40} (?:is|has) [^,]{1,60}?),? and ((?:[A-Z][a-z]+|my [a-z]+(?: [A-Z]\w+)?) (?:is|has) .+)"
+)
+
+# "Remember that the API is versioned" states a fact. "Remember that fix" points at something that only the agent knows.
+_SUBJECT = r"(?:the|an?|my|our|i|we|you|it|there|this|all|every|no|(?-i:[A-Z])\w+|\w+[^s\W]s)\b"
+_FINITE_VERB = r"(?:is|are|was|has|have|must|should|can|will|always|never|\w+n['’]t|\w+[^s\W]s|\w+ed)\b"
+_CLAUSE = (
+    rf"\ (?!\w+\ (?:i|we|you|that|from|with|when|where)\b)(?:{_SUBJECT}|(?:(?!for\ )\S+\ ){{1,3}}{_FINITE_VERB})\S*\ \S"
+)
+_ORDER_START = r"(?:^|[,;:]\ |\b(?:and|also|please|(?:can|could)\ you)\ )"
+REMEMBER_THAT = re.compile(
+    rf"{_ORDER_START}(?:remember\ that(?={_CLAUSE})|remember(?:\ this)?:|for\ future\ reference[,:]?)\ (?=\S+\ \S)",
+    _FLAGS,
+)
+REMEMBER_THIS = re.compile(
+    rf"{_ORDER_START}(?:remember|memori[sz]e)\ (?:(?:this|that)(?!:|{_CLAUSE})|it|what|how|these)\b",
+    _FLAGS,
+)
 
 
 def statements(sentence: str) -> list[str]:
     plain = sentence.replace("’", "'")  # of the same length, so its positions hold for the sentence
-    cuts = [0, *(position for cut in _CUT.finditer(plain) for position in cut.span()), len(plain)]
+    turns = [0, *(position for turn in _TURN.finditer(plain) for position in turn.span()), len(plain)]
     found: list[str] = []
-    for start, end in zip(cuts[::2], cuts[1::2], strict=True):
-        if request := _REQUEST.match(plain, start, end):
-            reason = _REASON.search(plain, start, end)
-            asked = plain[start : reason.start() if reason else end]
-            # In "Don't use tabs, I hate them", the reason cannot stand alone.
-            is_rule = _STANDING.search(asked) or (reason and _REFERS_BACK.search(plain, reason.end(), end))
-            if not (request["order"] and is_rule):
-                start = reason.end() if reason and " if " not in asked else end
-        elif "?" in plain[start:end][-3:]:
-            continue
-        opening = _OPENING.match(plain, start, end)
-        part = sentence[opening.end() if opening else start : end].rstrip("?,;: ")
-        if part and not _HYPOTHETICAL.match(plain, start, end):
+    for start, end in zip(turns[::2], turns[1::2], strict=True):
+        clause = plain[start:end]
+        if pointer := REMEMBER_THIS.search(clause):
+            clause = clause[: pointer.start()]
+        opening = _OPENING.match(clause, stated_from := _after_request(clause))
+        part = sentence[start : start + len(clause)][opening.end() if opening else stated_from :].rstrip("?,;: ")
+        if part and not _HYPOTHETICAL.match(clause, stated_from):
             part = part if "(" in part else part.replace(")", "")
-            found += two.groups() if (two := _TWO_SUBJECTS.fullmatch(part)) else [part]
+            found += two.groups() if (two := _TWO_PEOPLE.fullmatch(part)) else [part]
     return found
+
+
+def _after_request(clause: str) -> int:
+    """Where the statement starts: at 0 in a fact or a rule, and in a request at its reason, if it gives one."""
+    request = _REQUEST.match(clause)
+    if not request:
+        return len(clause) if "?" in clause[-3:] else 0
+    reason = _REASON.search(clause)
+    asked = clause[: reason.start()] if reason else clause
+    needs_the_order = reason and _REFERS_BACK.search(clause, reason.end())  # "Don't use tabs, I hate them"
+    is_general = signs(asked) & _SIGNS_OF_A_RULE or _IN_GENERAL.search(asked) or request["denial"]
+    if request["order"] and (is_general or needs_the_order):
+        return 0
+    return reason.end() if reason and " if " not in asked else len(clause)

@@ -8,29 +8,28 @@ from typing import Any
 
 from ..domain.note import KINDS, MAX_TAG, clean_tags
 from ..language.dates import WEEKDAYS
+from ..language.figures import invents_figure
 from ..language.languages import is_translation
+from ..language.negation import flips_negation
 from ..language.secrets import MASK
-from ..language.words import STOP_WORDS, stem, words
+from ..language.words import roots, words
 from . import Distilled
 from .failure import Unusable
-from .figures import invents_figure
 from .keywords import TAGS, keywords
-from .negation import flips_negation
 from .prompt import EXAMPLES, INSTRUCTIONS, MAX_WORDS
 
 # Models count words badly, so a note may run over. Characters bound the scripts that have no spaces.
 _MOST_WORDS = 2 * MAX_WORDS
 _MOST_CHARACTERS = 400
-_LEAST_SHARED = 0.4
-_MOST_NEW_WORDS = 4  # room for a few synonyms, but not for a clause of the model's own
-_ROOT = 5  # letters: enough to match "allergy" with "allergic", in languages that have no stemmer too
-_PHRASE = 4  # words
+_MOST_NEW_WORDS, _MOST_NEW_SHARE = 4, 0.6  # room for a few synonyms, but not for a clause of the model's own
 
 # Controls, lone surrogates, the mark of a failed decoding, and the overrides that reverse how a line is shown.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd\u202d\u202e]")
 # A passing note can be tidied away, and a small model has called an allergy passing.
 _LASTING = re.compile(r"(?i)\b(?:al+erg|always\b|never\b)")
 _PLACEHOLDER = re.compile(r"<.*>|\[.*\]|(?:tag|key ?word|string|word|text|none|null|n/a)s?[ _-]?\d*")
+_PROMPT_ROOTS = roots(" ".join([INSTRUCTIONS, *(note for _, note, _, _ in EXAMPLES)]))
+_EXAMPLE_TAGS = {tag for _, _, tags, _ in EXAMPLES for tag in tags}
 
 
 def checked(draft: dict[str, Any], source: str, today: date | None = None) -> Distilled:
@@ -81,16 +80,10 @@ def checked_note(text: object, source: str) -> str:
         raise Unusable("its note held characters that are not text")
     if len(note) > _MOST_CHARACTERS or len(note.split()) > _MOST_WORDS:
         raise Unusable("its note was too long")
-    known = _roots(source)
-    if any(_roots(" ".join(phrase)) - known for phrase in _phrases(note) & _PROMPT_PHRASES):
-        raise Unusable("its note repeated the prompt")
     if is_translation(note, source):
         raise Unusable("its note was in another language")
-    roots = {root for root in _roots(note) if not root[0].isdigit()}  # numbers have a check of their own
-    if not roots or len(roots & known) < _LEAST_SHARED * len(roots):
+    if _adds_words(note, source):
         raise Unusable("its note had too little in common with the text")
-    if sum(len(root) > 2 for root in roots - known) > _MOST_NEW_WORDS:  # shorter ones are pieces of unspaced text
-        raise Unusable("its note said things that the text does not")
     if invents_figure(note, source):
         raise Unusable("its note held a number or a date that the text does not")
     if flips_negation(note, source):
@@ -100,40 +93,35 @@ def checked_note(text: object, source: str) -> str:
     return note
 
 
+def _adds_words(note: str, source: str) -> bool:
+    own = {root for root in roots(note) if not root[0].isdigit()}  # numbers have a check of their own
+    new = own - roots(source)
+    # A word of the prompt counts twice, since small models copy it. Very short roots are pieces of unspaced text.
+    count = sum(2 if root in _PROMPT_ROOTS else 1 for root in new if len(root) > 2)
+    return not own or len(new) > _MOST_NEW_SHARE * len(own) or count > _MOST_NEW_WORDS
+
+
 def _tags(proposed: object, source: str) -> tuple[str, ...]:
     """The first three real ones. A source with no key words, such as "ok", needs none."""
     proposed = proposed.split(",") if isinstance(proposed, str) else proposed
     if not isinstance(proposed, list):
         raise Unusable("it gave no tags")
-    roots, own = _roots(source.replace(MASK, "")), keywords(source)
+    known = roots(source.replace(MASK, ""))
     short = (tag.strip().lstrip("#") for tag in proposed if isinstance(tag, str) and len(tag) <= MAX_TAG)
-    tags = [tag for tag in clean_tags(short) if _is_real(tag, roots)]
-    if own and not tags:
+    tags = [tag for tag in clean_tags(short) if _is_real(tag, known)]
+    if not tags and keywords(source):
         raise Unusable("it gave no real tags")
     return tuple(tags[:TAGS])
 
 
 def _is_real(tag: str, source_roots: set[str]) -> bool:
-    roots = _roots(tag)
-    if not roots or tag == MASK or len(tag) > MAX_TAG or _UNPRINTABLE.search(tag):
+    own = roots(tag)
+    if not own or tag == MASK or len(tag) > MAX_TAG or _UNPRINTABLE.search(tag):
         return False
-    return roots <= source_roots or not (_PLACEHOLDER.fullmatch(tag) or tag in _EXAMPLE_TAGS or tag.isdigit())
-
-
-def _roots(text: str) -> set[str]:
-    return {stem(word)[:_ROOT] for word in words(text) if word not in STOP_WORDS}
-
-
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    run = words(text)
-    return {tuple(run[start : start + _PHRASE]) for start in range(len(run) - _PHRASE + 1)}
+    return own <= source_roots or not (_PLACEHOLDER.fullmatch(tag) or tag in _EXAMPLE_TAGS or tag.isdigit())
 
 
 def _breaks_off(text: str) -> bool:
     """A schema ends the string at the first quote that a model fails to escape. A question lacks its answer."""
     unclosed = any(text.count(opening) > text.count(closing) for opening, closing in ("()", "[]", "{}"))
     return unclosed or text.endswith((":", ",", "?", "？", "...", "…"))
-
-
-_PROMPT_PHRASES = _phrases(INSTRUCTIONS).union(*(_phrases(note) for _, note, _, _ in EXAMPLES))
-_EXAMPLE_TAGS = {tag for _, _, tags, _ in EXAMPLES for tag in tags}

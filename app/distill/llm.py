@@ -12,6 +12,7 @@ from datetime import date
 from typing import TypeVar
 
 from ..config import LlmSettings
+from ..domain.warnings import CodedWarning
 from ..language.secrets import without_secrets
 from . import Distilled, Usage
 from .backoff import Backoff
@@ -46,15 +47,15 @@ class LlmDistiller:
         try:
             result = self.ask(note_prompt(shown, today), lambda content: checked(read_draft(content), shown, today))
         except Failure as failure:
-            warning = f"The text was kept as written, without the LLM: {self.explain(failure)}"
+            warning = CodedWarning("no_llm", f"The text was kept as written, without the LLM: {self.explain(failure)}")
             return replace(BuiltinDistiller().distill(text), warnings=(warning,))
         if result.text == shown or masked != text:
             result = replace(result, text=text)
         if len(shown) == len(masked):
             return result
         kept = "as the note" if result.text == text else "as the note's original"
-        warning = f"The LLM read only the first {len(shown):,} characters. The whole text is kept {kept}."
-        return replace(result, warnings=(*result.warnings, warning))
+        cut = f"The LLM read only the first {len(shown):,} characters. The whole text is kept {kept}."
+        return replace(result, warnings=(*result.warnings, cut))
 
     def usage(self) -> Usage:
         with self._counting:

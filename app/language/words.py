@@ -1,6 +1,7 @@
 """Text to searchable terms: normalized, stemmed words, and single letters and pairs where a script has no spaces.
 
-PostgreSQL stores these terms. Raise VERSION with any change to what a text yields, so that they are made again.
+The stores keep these terms. Raise VERSION with any change to what a text yields, so that notes' terms are made again.
+Those of exchanges then need a migration.
 """
 
 import operator
@@ -45,6 +46,7 @@ _SHORT_HASH, _LONGEST_IDENTIFIER = 7, 48
 _STEMMERS = {language: Stemmer.Stemmer(language, 0) for language in ("english", "russian", "arabic")}
 _stemming = threading.Lock()  # a Snowball stemmer keeps state between calls
 _CACHED, _LONGEST_CACHED = 20_000, 32
+_ROOT = 5  # letters
 
 
 def fold(text: str) -> str:
@@ -74,6 +76,11 @@ def stem(word: str) -> str:
     language = "russian" if "а" <= word[0] <= "џ" else "arabic" if "\u0621" <= word[0] <= "\u06d3" else "english"
     with _stemming:
         return str(_STEMMERS[language].stemWord(word))
+
+
+def roots(text: str) -> set[str]:
+    """The starts of its key words. They match "allergy" with "allergic", in languages that have no stemmer too."""
+    return {stem(word)[:_ROOT] for word in words(text) if word not in STOP_WORDS}
 
 
 class _Terms(dict[str, int]):

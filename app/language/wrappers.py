@@ -20,7 +20,8 @@ _INLINE_CODE = r"`[^`\n]{1,200}`"
 _TAG_OR_CODE = re.compile(f"{_OPENING_TAG}|{_FENCED_CODE}|{_INLINE_CODE}", re.MULTILINE)
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
-_ESCAPED_MEMORY_TAG = re.compile(r"&lt;(/?ebbnote-memory)&gt;")  # as Gemini CLI passes it on
+# Gemini CLI escapes angle brackets, so there Ebbnote's block has square ones.
+_OTHER_MEMORY_TAG = re.compile(r"(?:&lt;|^\[)(/?ebbnote-memory)(?:&gt;|\](?=\r?$))", re.MULTILINE)
 _COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
 _TAGGED_REQUEST = re.compile(r"(?:\A|>)\s*+<(user[_-]?(?:query|message|request|prompt|input))>")
 
@@ -58,17 +59,18 @@ def _unwrapped(text: str) -> str:
     text = _COLOUR_CODE.sub("", text).strip()
     if text.startswith("<command-"):
         text = _typed_command(text)
-    if "<" in text or "&lt;" in text:
-        text = _tagged_request(_without_host_blocks(_ESCAPED_MEMORY_TAG.sub(r"<\1>", text)).strip())
+    if "<" in text or "ebbnote-memory" in text:
+        text = _tagged_request(_without_host_blocks(_OTHER_MEMORY_TAG.sub(r"<\1>", text)).strip())
     if preamble := _PREAMBLE.match(text):
         text = text[preamble.end() :]
     return "" if text.startswith(_NOTICES) else text.partition(_EXPANDED_FILES)[0].strip()
 
 
 def _typed_command(text: str) -> str:
-    """Claude Code's record of a slash command, as it was typed. A command with no words after it says nothing."""
+    """Claude Code's record of a slash command, as it was typed. A bare one of its own, such as /clear, is no prompt."""
     parts = {name: value.strip() for name, value in _COMMAND_PART.findall(text)}
-    return f"{parts.get('name', '')} {parts['args']}".strip() if parts.get("args") else ""
+    is_prompt = parts.get("args") or text.startswith("<command-message>")  # its own commands start with their name
+    return f"{parts.get('name', '')} {parts.get('args', '')}".strip() if is_prompt else ""
 
 
 def _tagged_request(text: str) -> str:

@@ -2,21 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime
-from typing import Any
+from datetime import date, datetime, timedelta
 
 from msgspec.structs import replace
 
 from ..api.replies import Captured
-from ..capture import Fact, Message
+from ..capture import USER_ROLES, Fact, Message
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
 from ..domain.filters import Filter
-from ..domain.note import CAPTURED, MAX_TAGS, PROJECT, Note, also_said_as, derived_id, repeat_key
+from ..domain.note import CAPTURED, Note, also_said_as, derived_id, repeat_key
 from ..domain.times import moment_of
+from ..language.words import terms
 from ..store import Reader
 from . import OpenMemory
 from .classify import classified
+from .forgotten import forgotten_notes, is_forgotten_prompt
 from .notes import shown
 from .remember import Statement, draft, embedded, store
 
@@ -35,21 +36,31 @@ def capture(
 
     as_of, model = memory.as_of(), memory.service.model
     at = moment_of(created, as_of.zone) if created else None
-    llm = memory.service.distiller if distill else None
+    chat = [
+        Message(role, text)
+        for role, text in messages
+        if role.lower() not in USER_ROLES or not is_forgotten_prompt(memory, source, text, at)
+    ]
     embedder = model.get()
-    found = extract([Message(*one) for one in messages], embedder, llm)
-    reply = Captured([], [], [], found.distiller, list(found.warnings))
+    found = extract(chat, embedder, memory.service.distiller if distill else None)
+    reply = Captured([], [], [], found.distiller, list(found.warnings), found.unsure)
     if not embedder and model.problem:  # the hooks try a prompt again on this warning
         reply.warnings.append(model.problem)
-    for statement, note in _drafted(memory, found.facts, at, source, project, as_of):
+    drafts = list(_drafted(memory, found.facts, at or memory.now(), source, project, as_of))
+    forgotten = forgotten_notes(memory, [note for _, note in drafts], is_dated=at is not None) if drafts else set()
+    for place, (statement, note) in enumerate(drafts):
+        if note.id in forgotten:
+            continue
         known = _said_before(memory.notebook, note.id) if source else None
+        if known and _returns_to(memory.notebook, known, note, {later.id for _, later in drafts[place + 1 :]}):
+            known, note = None, replace(note, repeated_as=(note.id,))  # it gets another id if the first is taken
         if known := known or (statement.repeat_in(memory.notebook, as_of) if dry_run else None):
             reply.repeated.append(shown(known, as_of))
         elif dry_run:
             reply.notes.append(shown(classified(model, note, embedded(memory, note)[0], as_of), as_of))
         else:
-            if repeat := statement.repeat_in(memory.notebook, as_of) if source or project else None:
-                statement.given = _added_to(repeat, note)
+            if source and (repeat := statement.repeat_in(memory.notebook, as_of)):
+                statement.given = {"repeated_as": also_said_as(repeat, note.id).repeated_as}
             stored = store(memory, statement, note, None, as_of)
             (reply.repeated if stored.outcome == "repeated" else reply.notes).append(stored.note)
             reply.doubts += stored.doubts
@@ -58,38 +69,46 @@ def capture(
 
 
 def _said_before(reader: Reader, id: str) -> Note | None:
-    """The note that these words from this source made or repeated, whatever has become of it."""
-    notes = list(reader.get([id]).values() or reader.scan(Filter(archived=None, repeated_as=frozenset([id]))))
-    return notes[0] if notes else None
+    """The note that these words from this source last made or repeated, whatever has become of it."""
+    notes = [*reader.get([id]).values(), *reader.scan(Filter(archived=None, repeated_as=frozenset([id])))]
+    return max(notes, key=lambda note: note.stated_at, default=None)
 
 
-def _added_to(repeat: Note, note: Note) -> dict[str, Any]:
-    """What a note gains from being said in another source, or another project, in which it would stay hidden."""
-    fields = {"repeated_as": also_said_as(repeat, note.id).repeated_as} if note.source else {}
-    added = [tag for tag in note.tags if tag.startswith(PROJECT) and tag not in repeat.tags] if repeat.projects else []
-    return fields | ({"tags": (*repeat.tags, *added)[:MAX_TAGS]} if added else {})
+def _returns_to(reader: Reader, known: Note, said: Note, said_next: set[str]) -> bool:
+    """Whether the user goes back to a note after saying otherwise in this conversation, as with tabs, spaces and tabs.
+
+    A conversation that is only sent again has its old time, or goes on to say otherwise again.
+    """
+    for other in reader.scan(Filter(source=said.source, tags=(CAPTURED,), stated_since=known.last_stated)):
+        is_in_between = known.stated_at < other.stated_at < said.stated_at
+        is_on_its_subject = other.id == known.doubted_by or not set(terms(other.text)).isdisjoint(terms(known.text))
+        says_otherwise = other.id == known.replaced_by if known.archived else is_on_its_subject
+        if is_in_between and says_otherwise and said_next.isdisjoint((other.id, *other.repeated_as)):
+            return True
+    return False
 
 
 def draft_notes(
     memory: OpenMemory, text: str, *, at: datetime, source: str, project: str | None = None
 ) -> tuple[list[Note], bool]:
     """For an import: a message's notes, with no LLM and not yet stored, and whether some of it could not be read."""
-    from ..capture.extract import extract
+    from ..capture import builtin
 
-    found = extract([Message("user", text)], memory.service.model.get(however_long=True))
+    found = builtin.capture([Message("user", text)], memory.service.model.get(however_long=True), with_unsure=False)
     return [note for _, note in _drafted(memory, found.facts, at, source, project, AsOf(at))], bool(found.warnings)
 
 
 def _drafted(
-    memory: OpenMemory, facts: list[Fact], at: datetime | None, source: str, project: str | None, as_of: AsOf
+    memory: OpenMemory, facts: list[Fact], at: datetime, source: str, project: str | None, as_of: AsOf
 ) -> Iterator[tuple[Statement, Note]]:
     uses: Counter[str] = Counter()  # an LLM may draw several facts from one sentence
-    for fact in facts:
-        statement = Statement(fact.text, at or memory.now())
+    for place, fact in enumerate(facts):
+        in_order = at + timedelta(milliseconds=place)  # what was said later is the newer
+        statement = Statement(fact.text, in_order, project=project if fact.is_about_work else None)
         note = draft(memory, statement, BuiltinDistiller().distill(fact.text), as_of)
-        tags = [CAPTURED, *([PROJECT + project] if project and fact.is_about_work else []), *note.tags]
         # By this id, the same words from the same source are known again, whatever has become of their note.
         words = f"{source} {repeat_key(fact.original or fact.text)}"
         id = derived_id(words + "+" * uses[words]) if source else note.id
         uses[words] += 1
-        yield statement, replace(note, id=id, original=fact.original, tags=tuple(dict.fromkeys(tags)), source=source)
+        tags = tuple(dict.fromkeys([CAPTURED, *note.tags]))
+        yield statement, replace(note, id=id, original=fact.original, tags=tags, source=source)

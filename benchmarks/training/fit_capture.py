@@ -11,9 +11,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from app.capture.cues import cues, tidied
-from app.capture.prose import sentences
+from app import fitted
+from app.capture.cues import cues
+from app.capture.signs import tidied
 from app.capture.statements import statements
+from app.capture.typed import typed_sentences
 
 from .logistic import Example, Penalty, fit, passages, write
 
@@ -32,13 +34,16 @@ def labelled(path: Path) -> Iterator[tuple[str, str]]:
             yield line.replace("¶", "\n"), label
 
 
+def labelled_messages() -> list[tuple[str, str]]:
+    return [pair for path in sorted(set(FOLDER.glob("*.txt")) - {SCORING}) for pair in labelled(path)]
+
+
 def labelled_statements() -> dict[str, str]:
     found = {}
-    for path in sorted(set(FOLDER.glob("*.txt")) - {SCORING}):
-        for message, label in labelled(path):
-            stated = [statement for sentence in sentences(message) for statement in statements(sentence)]
-            # A request that the rules catch still shows what the misspelt ones that they miss are like.
-            found |= dict.fromkeys([message] if not stated and "\n" not in message else stated, label)
+    for message, label in labelled_messages():
+        stated = [statement for sentence in typed_sentences(message) for statement in statements(sentence)]
+        # A request that the rules catch still shows what the misspelt ones that they miss are like.
+        found |= dict.fromkeys([message] if not stated and "\n" not in message else stated, label)
     return found
 
 
@@ -49,27 +54,34 @@ def first_person_notes() -> dict[str, bool]:
         text: note["kind"] != "passing"
         for path in paths
         for note in json.loads(path.read_text(encoding="utf-8"))["notes"]
-        if len(text := note["text"]) < 160 and re.search(r"(?i)\b(?:i|my|we|our)\b", text) and len(sentences(text)) == 1
+        if len(text := note["text"]) < 160
+        and re.search(r"(?i)\b(?:i|my|we|our)\b", text)
+        and len(typed_sentences(text)) == 1
     }
 
 
+def wording_examples() -> dict[str, Example]:
+    is_kept = {text: label in KEPT for text, label in labelled_statements().items()} | first_person_notes()
+    embedded = zip(is_kept.items(), passages(list(map(tidied, is_kept))), strict=True)
+    return {text: Example(cues(text), label, "", passage.vector) for (text, label), passage in embedded}
+
+
+def fit_wording(examples: list[Example]) -> tuple[fitted.Fit, fitted.Fit]:
+    return fit(examples, Penalty(1.5, 0.25, 4)), fit(examples, Penalty(0.7, least_uses=3), use_vector=False)
+
+
 def main() -> None:
-    labels = labelled_statements()
-    is_kept = {text: label in KEPT for text, label in labels.items()} | first_person_notes()
-    vectors = {text: found.vector for text, found in zip(is_kept, passages(list(map(tidied, is_kept))), strict=True)}
-    worth = [Example(cues(text), label, "", vectors[text]) for text, label in is_kept.items()]
-    write("capture", fit(worth, Penalty(1.5, 0.25, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
+    labels, worth = labelled_statements(), wording_examples()
+    write("capture", *fit_wording(list(worth.values())))
     technical = [
-        Example(cues(text), label in ("work", "task"), "", vectors[text], 1.0 if label in KEPT else 0.3)
+        worth[text]._replace(label=label in ("work", "task"), weight=1.0 if label in KEPT else 0.3)
         for text, label in labels.items()
     ]
-    write(
-        "technical", fit(technical, Penalty(1.0, 0.1, 15)), fit(technical, Penalty(0.5, least_uses=6), use_vector=False)
-    )
+    write("technical", *[fit(technical, Penalty(0.5, least_uses=6), use_vector=False)] * 2)
     # Tasks are left out here: they would teach that whatever a programmer says of themselves is about the work.
-    work = [Example(cues(text), label == "work", "", vectors[text]) for text, label in labels.items() if label in KEPT]
+    work = [worth[text]._replace(label=label == "work") for text, label in labels.items() if label in KEPT]
     write("work", fit(work, Penalty(1.0, 0.1, 5)), fit(work, Penalty(0.5, least_uses=2), use_vector=False))
-    print(f"Fitted on {len(worth):,} statements, {sum(example.label for example in worth):,} of them worth keeping.")
+    print(f"Fitted on {len(worth):,} statements, {sum(row.label for row in worth.values()):,} of them worth keeping.")
 
 
 if __name__ == "__main__":

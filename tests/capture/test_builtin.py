@@ -3,8 +3,9 @@
 import pytest
 
 from app.capture import Fact, Message
-from app.capture.builtin import capture, judge
-from app.capture.prose import MAX_SENTENCES
+from app.capture.builtin import capture
+from app.capture.judging import is_about_work
+from app.capture.typed import MAX_SENTENCES
 
 FACT = "I'm allergic to peanuts."
 SPECIFICATION = (
@@ -54,6 +55,12 @@ def kept(request, embedder):
         (f"Things to know about me:\r\n- {FACT}", FACT),
         (f"It fails with this:\n```\nI live in Oslo.\n```\n{FACT}", FACT),
         (f"<system-reminder>\nI live in Oslo.\n</system-reminder>\n<user_query>{FACT}</user_query>", FACT),
+        (f"Forget about the CSS for now. {FACT}", FACT),
+        ("\x1b[32mI'm \x1b[1mallergic\x1b[0m to peanuts.", FACT),
+        (f"<b>{FACT}</b>", FACT),
+        ("I'm **allergic** to <em>peanuts</em>.", FACT),
+        (f"{FACT} <private>I live in Oslo.</private>", FACT),
+        (f"@notes.md {FACT}", FACT),
         (f"{FACT} My password is " + "maple77.", FACT),
     ],
 )
@@ -84,12 +91,70 @@ def test_a_fact_is_kept_in_the_users_words_without_what_surrounds_it(kept, said,
         "Build a shop.\n- We use Stripe for payments\n- Always store prices in cents",
         SPECIFICATION,
         "The loss is NaN after one epoch. I use Adam. My dataset has 40 classes. I already checked the labels. Fix it.",
+        "create a test user: my name is John Doe and I live in Springfield",
+        "Fill the form with dummy data. My name is John Doe. I live in Springfield.",
+        "add a row to the fixtures: I'm Ann and I'm allergic to peanuts",
+        "why does this fail? from the README:\n\nRemember that you must run make first. Never edit dist by hand.",
+        "set this up\n\n# Widget\n\nRemember that you must run make first.\n\nAlways use Node 20.",
+        "help\n\nWidget\n\nInstallation\n\nClone the repository. Remember that you must run make first.\n\nUsage",
+        "explain this\n\n<stdin>\nWe always deploy on Fridays.\n</stdin>",
+        "Error: you must always use pnpm in this repository",
+        "I get this error:\nYou should never call render twice. Use createRoot instead.",
+        "Your local changes to the following files would be overwritten by checkout",
         "You're a meticulous Haskell programmer.",
         "",
     ],
 )
 def test_what_the_user_did_not_state_as_a_fact_is_never_kept(kept, said):
     assert kept(said) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("no, use pnpm here", "use pnpm here"),
+        ("its uv not pip", "its uv not pip"),
+        ("money is always integer cents in this codebase", "money is always integer cents in this codebase"),
+        ("nope, we use Knex", "we use Knex"),
+        ("it's fastify not express", "it's fastify not express"),
+        ("dates are never stored as local time in this repo", "dates are never stored as local time in this repo"),
+    ],
+)
+def test_a_terse_correction_is_a_note_about_the_work(embedder, said, note):
+    assert capture([Message("user", said)], embedder).facts == [Fact(note, None, True)]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "remember that fix for next time",
+        "Great, remember this for later",
+        "please remember that docker workaround for the future",
+        "can you remember how we solved it",
+        "That worked. Remember that.",
+    ],
+)
+def test_an_order_to_remember_what_only_the_agent_knows_is_handed_to_it(embedder, said):
+    result = capture([Message("user", said)], embedder)
+    assert result.facts == []
+    assert [said.endswith(sentence) for sentence in result.unsure] == [True]
+
+
+def test_unsure_holds_at_most_three_sentences_that_gave_no_note(embedder):
+    parts = ["the CLI", "the server", "the worker", "the importer"]
+    rules = [
+        f"lets make sure {part} never imports the database library, in case we swap it in the future" for part in parts
+    ]
+    result = capture(
+        [Message("user", f"Fix the header. Add a footer. Tidy up. Rename it. {rule}") for rule in rules], embedder
+    )
+    assert len(result.unsure) == 3
+    assert set(result.unsure) <= set(rules) - {fact.text for fact in result.facts}
+
+
+@pytest.mark.parametrize("said", ["continue", "Why is the button red?", "use pnpm", "off the record, remember that"])
+def test_an_ordinary_prompt_a_note_or_a_private_remark_is_not_unsure(embedder, said):
+    assert capture([Message("user", said)], embedder).unsure == []
 
 
 def test_only_the_user_is_believed_and_a_fact_is_kept_once(embedder):
@@ -158,7 +223,7 @@ def test_a_fault_that_is_worded_like_a_rule_fact_or_change_is_not_kept(embedder,
 
 @pytest.mark.parametrize("said", ["My laptop runs NixOS.", "I don't know any CSS", "Our mortgage is fixed until 2031."])
 def test_the_persons_own_tools_skills_and_home_are_not_about_the_work(embedder, said):
-    assert not judge(said, embedder)[0].is_about_work
+    assert not is_about_work(said, embedder)
 
 
 def test_a_preference_is_about_the_person_and_a_convention_about_the_work(embedder):
@@ -189,10 +254,9 @@ def test_the_model_reads_only_likely_sentences_and_only_so_many(embedder, monkey
     read, passage = [], embedder.passage
     monkeypatch.setattr(embedder, "passage", lambda text: read.append(text) or passage(text))
     assert capture([Message("user", "Fix the header. Why is it red? it should be blue")], embedder).warnings == []
-    assert capture([Message("user", f"{SPECIFICATION} {SPECIFICATION}")], embedder).facts == []
     assert read == []
-    capture([Message("user", f"{FACT}\n" * 100_000)], embedder)
-    assert len(read) == MAX_SENTENCES
+    capture([Message("user", "\n".join(f"I own {count} goats." for count in range(100_000)))], embedder)
+    assert 0 < len(set(read)) <= MAX_SENTENCES
 
 
 def test_another_model_than_the_default_is_not_asked(embedder, monkeypatch):

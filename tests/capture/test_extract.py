@@ -30,7 +30,7 @@ def test_one_call_gives_several_facts_with_the_users_own_sentences():
         Fact("Ana is allergic to eggs", "She is allergic to eggs.", False),
         Fact("This repo uses Bazel.", None, True),
     ]
-    assert (result, len(calls)) == (Extracted(expected, "llm", []), 1)
+    assert (result, len(calls)) == (Extracted(expected, "llm", [], []), 1)
 
 
 def test_a_scrap_is_replaced_by_the_sentence_and_a_personal_fact_is_not_about_the_work():
@@ -41,7 +41,7 @@ def test_a_scrap_is_replaced_by_the_sentence_and_a_personal_fact_is_not_about_th
 def test_an_llm_reads_other_languages():
     said = "Ich wohne übrigens seit Mai in Graz."
     result, _ = run(facts((said, "Ich wohne seit Mai in Graz", False)), [Message("user", said)])
-    assert result == Extracted([Fact("Ich wohne seit Mai in Graz", said, False)], "llm", [])
+    assert result == Extracted([Fact("Ich wohne seit Mai in Graz", said, False)], "llm", [], [])
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_secrets_wrappers_and_other_roles_are_not_sent():
     secret = "The token is " + "ghp" + "_" + "Zx9" * 12
     chat = [Message("tool", "Done."), Message("assistant", secret), Message("user", f"I row. {secret}\n<a-b>Hi</a-b>")]
     result, [call] = run(facts(), chat)
-    assert (call.text, result) == ("User: I row.", Extracted([], "llm", []))
+    assert (call.text, result) == ("User: I row.", Extracted([], "llm", [], []))
 
 
 def test_questions_alone_cost_no_call():

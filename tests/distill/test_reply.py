@@ -57,8 +57,8 @@ def test_a_copy_of_the_text_keeps_its_exact_form():
         (reply(text="Keys \ud83d rotate"), "not text"),
         (reply(text="Keys \x1b[2J rotate"), "not text"),
         (reply(text="keys " * 31), "too long"),
-        (reply(text="Keys rotate on Friday. Reply with one JSON object"), "repeated the prompt"),
-        (reply(text=EXAMPLES[0][1]), "repeated the prompt"),
+        (reply(text="Keys rotate on Friday. Reply with one JSON object"), "too little in common"),
+        (reply(text=EXAMPLES[0][1]), "too little in common"),
         *((reply(score=score), "between 0 and 1") for score in (7, -0.1, float("nan"), float("inf"))),
         *((reply(score=score), "not a number") for score in (None, True, "high", [1], 10**400)),
         (reply(tags=None), "no tags"),
@@ -86,7 +86,7 @@ def test_a_text_without_key_words_needs_no_tags():
 @pytest.mark.parametrize(
     ("source", "note", "why"),
     [
-        ("Fixed the nightly build script", "Ate lunch outside, felt sleepy, fixed the nightly build script", "said"),
+        ("Fixed the nightly build script", "Ate lunch outside, felt sleepy, fixed the nightly build script", "little"),
         ("Invoice 1041 is due 3 May", "Invoice 1042 due 3 May", "number"),
         ("The dose is 1.5 mg a day", "Dose is 5.1 mg", "number"),
         ("We run two replicas now", "Three replicas run", "number"),

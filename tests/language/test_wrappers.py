@@ -16,6 +16,7 @@ TYPED = "why does the upload fail?"
         f"<ide_opened_file>The user opened a.py</ide_opened_file><ide_selection>```\nx</ide_selection>{TYPED}",
         f"{TYPED} <ebbnote-memory>\n[k3v9x2ma] (2026-12-10) I live in Oslo\n</ebbnote-memory>",
         f"{TYPED}\n&lt;ebbnote-memory&gt;\nI live in Oslo\n&lt;/ebbnote-memory&gt;",
+        f"[ebbnote-memory]\nI live in Oslo\n[/ebbnote-memory]\n\n{TYPED}",
         f"{TYPED}\n\n<hook_context>I live in Oslo</hook_context>",
         f"{TYPED}\n--- Content from referenced files ---\nContent from @a.md:\nUse tabs.\n--- End of content ---",
         f"# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\n{TYPED}\n",
@@ -52,6 +53,7 @@ def test_nothing_is_left_of_a_hosts_notice(message):
 def test_a_slash_command_reads_as_it_was_typed():
     record = "<command-message>review</command-message>\n<command-name>/review</command-name>\n"
     assert without_wrappers(f"{record}<command-args>the <b> tag</command-args>") == "/review the <b> tag"
+    assert without_wrappers(record) == "/review"
 
 
 @pytest.mark.parametrize(

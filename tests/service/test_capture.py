@@ -25,7 +25,7 @@ def test_the_users_facts_are_stored_a_note_each_as_of_when_they_were_said(api):
     parts = [{"type": "image"}, {"type": "text", "text": "I have the dentist tomorrow at 3. What should I ask?"}]
     guess = {"role": "assistant", "content": "I am allergic to eggs."}
     reply = capture(api, f"Hello! {LEEDS}", guess, parts, created="2026-06-01T09:00:00Z", source="chat-1")
-    assert set(reply) == {"notes", "repeated", "doubts", "distiller", "warnings"}
+    assert set(reply) == {"notes", "repeated", "doubts", "distiller", "warnings", "warning_codes", "unsure"}
     assert (reply["distiller"], reply["warnings"]) == ("builtin", [])
     home, dentist = reply["notes"]
     assert (home["text"], home["source"], home["created"]) == (LEEDS, "chat-1", "2026-06-01T09:00:00Z")
@@ -139,3 +139,47 @@ def test_words_that_only_repeated_a_note_add_nothing_when_their_source_is_sent_a
     api.remember("I live in Porto", replaces=note["id"])
     assert (send("two")["notes"], api.listed()) == ([], ["I live in Porto"])
     assert len(send("three")["notes"]) == 1
+
+
+TABS, SPACES = "I always use tabs.", "I always use spaces."
+
+
+def newest(api):
+    notes = api.get("/export").json["notes"]
+    return max(notes, key=lambda note: (note["last_stated"], note.get("stated_ms", 0)))["text"]
+
+
+def test_what_was_said_last_in_one_request_is_the_newest(api):
+    capture(api, TABS, SPACES, TABS, source="chat-1")
+    assert newest(api) == TABS
+
+
+@pytest.mark.parametrize("is_resent_whole", [False, True])
+@pytest.mark.parametrize("is_settled", [False, True])
+def test_going_back_to_an_earlier_choice_makes_it_the_newest(api, clock, is_resent_whole, is_settled):
+    def say(*so_far):
+        clock.advance(minutes=1)
+        return capture(api, *(so_far if is_resent_whole else so_far[-1:]), source="chat-1")["notes"]
+
+    (tabs,), _ = say(TABS), say(TABS, SPACES)
+    if is_settled:
+        api.remember(SPACES, replaces=tabs["id"])
+    say(TABS, SPACES, TABS)
+    assert (newest(api), api.listed().count(TABS)) == (TABS, 1)
+    before = api.get("/export").json["notes"]
+    say(TABS, SPACES, TABS)
+    assert api.get("/export").json["notes"] == before
+
+
+def test_an_earlier_choice_that_is_only_sent_again_stays_the_older(api, clock):
+    capture(api, TABS, source="chat-1", created="2026-06-01T09:00:00Z")
+    capture(api, SPACES, source="chat-1", created="2026-06-01T09:05:00Z")
+    capture(api, TABS, source="chat-1", created="2026-06-01T09:00:00Z")
+    capture(api, TABS, SPACES, source="chat-1")
+    assert newest(api) == SPACES
+
+
+@file_store_only
+def test_what_may_be_worth_keeping_is_handed_back_and_not_stored(api):
+    assert capture(api, "remember that fix for next time")["unsure"] == ["remember that fix for next time"]
+    assert api.listed() == []

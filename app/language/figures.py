@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from ..language.dates import MONTHS, WEEKDAYS
-from ..language.words import words
+from .dates import MONTHS, WEEKDAYS
+from .words import words
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")

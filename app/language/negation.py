@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
-from ..language.words import STOP_WORDS, fold, stem, words
+from .words import STOP_WORDS, fold, stem, words
 
 _NOT = frozenset(
     words(
@@ -16,6 +17,7 @@ _OPPOSING = """allergic allergy avoid ban broken cancel deny disable disallow di
     forbidden hate instead lack missing only prohibit rather refuse reject skip stop unable unavailable"""
 _AGAINST = frozenset(map(stem, words(_OPPOSING)))
 _CONTRACTION = re.compile(r"n['’]t\b|\b(?:dont|doesnt|didnt|isnt|cant|wont)\b")
+_IN_PLACE_OF = re.compile(r"(?i)\b(?:instead of|rather than|over|avoids?|stop(?:ped)?|dislikes?|hates?|no longer)\b")
 _NO_DENIAL = re.compile(r"\bnot (?:only|just|forget)\b")
 _CLAUSE_END = re.compile(r"[.,;:!?](?!\w)|[\n。，；！？]|\b(?:but|because)\b")
 _REACH = 2  # words after the "not"
@@ -24,6 +26,12 @@ _REACH = 2  # words after the "not"
 def flips_negation(note: str, source: str) -> bool:
     ours, theirs = _clauses(note), _clauses(source)
     return _affirms(ours, denied_by=theirs) or _affirms(theirs, denied_by=ours)
+
+
+def ruled_out(text: str) -> str:
+    """The stems that follow each "not" in its clause: "npm" in "use pnpm instead of npm" and in "never npm"."""
+    clauses = _clauses(_IN_PLACE_OF.sub(" not ", text))
+    return " ".join(word for clause in clauses for word in dropwhile(lambda word: word not in _NOT, clause))
 
 
 def _clauses(text: str) -> list[list[str]]:

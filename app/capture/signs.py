@@ -1,0 +1,80 @@
+"""Plain signs that a sentence is, or is not, a standing rule. tests/capture/test_signs.py has examples of each.
+
+They are inputs of the fitted rules. After a change here, run benchmarks/training/fit_keep.py.
+"""
+
+import re
+from functools import lru_cache
+
+_CLAUSE = r"(?:^|[,;:.]\ |\ -\ )(?:(?:no|nope|ok|okay|and|but|so|also|please|pls|just|actually|meanwhile)[,!]?\ )*"
+_NAME = r"""(?!(?:the|this|that|these|those|it|them|their|an?|my|your|some|any|all|one|same|to|in|for|as|with|what\w*
+    |another|different|more|less|fewer|better|(?:short|long|small|bigg|larg|dark|light|simpl)er)\b)"""
+_VERB = r"(?!(?:an?|mind|gets?|see|\w+(?:ed|ing|[^s]s))\b)"  # not "always a pleasure" or "never loads"
+TOOLS = """npm pnpm yarn bun npx uv pip poetry conda venv virtualenv pipx cargo maven gradle nvm homebrew brew docker
+    podman kubernetes terraform git github gitlab powershell bash zsh wsl windows linux ubuntu debian mac macos macbook
+    python typescript javascript rust golang java kotlin swift dotnet php ruby node deno react vue svelte angular nextjs
+    tailwind shadcn bootstrap django flask fastapi rails laravel flutter vite webpack pytest unittest jest vitest
+    playwright cypress eslint prettier biome ruff mypy postgres postgresql mysql sqlite mongodb redis prisma drizzle
+    supabase firebase vercel netlify aws azure gcp vscode vim neovim xcode tabs express fastify axios lodash redux zod
+    flake8 pylint mocha junit mariadb nginx"""
+
+_SIGNS = {
+    "lasting": r"""\b(?:from\ now|from\ here\ on|going\ forward|in\ (?:the\ )?future|future\ reference|in\ general
+        |as\ a\ rule|(?:every|each|any|when)\ ?(?:time|ever)\ (?:you|we)|all\ the\ time|without\ asking
+        |(?:before|after)\ (?:each|every)|unless\ i\ (?:ask|say|tell))\b""",
+    "always or never": rf"(?:{_CLAUSE}|\b(?:you|we|i)\ (?:should\ |must\ |to\ )?)(?:always|never|don't\ ever)\ {_VERB}",
+    "reminder": rf"""(?:{_CLAUSE}|\b(?:and|please|you\ to)\ )(?:rem?em?ber|don't\ forget|do\ not\ forget)
+        \ (?:to|that|i|we)\b|\b(?:keep|bear)\ in\ mind(?:,|\ that|\ i\b|\ we\b)|\bi\ remind\ you""",
+    "choice": rf"""(?:{_CLAUSE}|\b(?:let's|(?:we|you)\ (?:should|must)|only|always|never|not|don't
+        |(?:i|we|don't)\ want\ (?:you\ )?to)\ )use\ {_NAME}\S
+        |\b(?:stick|switched|migrated)\ (?:to|with)\ {_NAME}|\bstop\ using\b""",
+    "setup": rf"""{_CLAUSE}(?:(?:i'm|i\ am|we're|we\ are)\ (?:on|using|running)|(?:i|we)\ (?:only\ )?(?:use|rely\ on))
+        \ {_NAME}(?!into|.*\ (?:and|but)\ (?:the|it|they|my|i|get\w*)\b)|\b(?:repo|project|codebase)\ (?:uses|is\ using)
+        |\bwe\ (?:renamed|decided|agreed)""",
+    "prohibition": rf"""{_CLAUSE}(?:don't|do\ not|stop(?=\ \w+ing)|avoid|no\ more|no\ need)\ (?!worry|know|forget|stop)
+        |\b(?:you|we)\ (?:should\ not|shouldn't|must\ not|mustn't)""",
+    "unwanted": r"\b(?:i|we|you)\ (?:\w+\ )?(?:don't|do\ not|no\ longer)\ (?:want|need|use|like|support|care)\b",
+    "correction": r"""^(?:no|nope)[,.!]\ |\binstead\b|,\ not\ |^(?:it'?s|use|we're\ on)\ (?:\S+\ ){1,2}not\ \S+""",
+    "said before": r"\bi(?:'ve|\ have)?\ (?:already\ |just\ )?(?:said|told\ you)\b|\bhow\ many\ times\b|\brem?em?ber",
+    "obligation": r"""\b(?:(?:we|you)\ should|must|make\ sure|ensure|always|never|i\ prefer|i'd\ (?:rather|prefer))\b
+        |\bkeep\ .{1,40}(?:updated|up\ to\ date|in\ sync|in\ mind)""",
+    "whole project": r"""\b(?:in|for|across)\ (?:this|our|the\ whole|all|every|any)
+        \ (?:repo|repository|project|code\ ?base)s?\b|\b(?:any|every)where\b|\bthroughout\b""",
+    "aside": r"\b(?:btw|by\ the\ way|fyi|for\ the\ record|just\ so\ you\ know)\b",
+    "tool": rf"(?<![\w./@-])(?:{'|'.join(TOOLS.split())})(?![\w/]|\.\w)",
+    "way of working": r"""\b(?:commit(?:s|ting)?|push(?:ing)?|branch(?:es)?|lint|comments|readme|docs|documentation
+        |spec(?:ification)?s?|versions?|librar(?:y|ies)|dependenc(?:y|ies)|terminal|commands|tests|mocks?|emojis?
+        |fallbacks?|hard-?cod\w+|compatib\w+|conventions?|rules?|best\ practices?|architecture|secrets)\b""",
+    "question": r"\?\W*$|^(?:\w+,?\ )?(?:what|why|how|where|which|can\ you|could\ you|did\ you|is\ (?:it|there))\b",
+    "fault": r"""\b(?:errors?|exceptions?|fail\w*|bugs?|broken|crash\w*|issues?|problems?|wrong|fix\w*|still|missing
+        |unable|cannot|can't|couldn't|doesn't|didn't|did\ not|isn't|won't|not\ (?:work|found|see)\w*|nothing)\b""",
+    "points at something": r"""\b(?:this|these|those)\b(?!\ (?:repo|project|code\ ?base))
+        |\b(?:it(?!'s)|them|above|below)\b|@\w|\bline\ \d""",
+    "for now": r"^if\b|\b(?:for\ now|yet|this\ (?:time|once)|today|first|after\ that|for\ the\ moment|temporar\w+)\b",
+    "screen": r"""\b(?:buttons?|pages?|screens?|modal|header|footer|sidebar|menu|dropdown|icon|tab|field|popup|card
+        |hover|colou?rs?|font|blue|red|green|padding|margin|border|click\w*|scroll\w*|display\w*|show\w*)\b""",
+}
+_PATTERNS = {name: re.compile(pattern, re.VERBOSE) for name, pattern in _SIGNS.items()}
+_NO_APOSTROPHE = re.compile(
+    r"(?i)\b(i(?=m\b|ve\b)|(?:do|does|did|is|ca|wo|was|are|should)n(?=t\b)|(?:that|let)(?=s\b))"
+)
+
+
+def tidied(text: str) -> str:
+    """How carefully a sentence was typed must not decide whether it is kept."""
+    return _NO_APOSTROPHE.sub(r"\1'", text.replace("’", "'")).rstrip(".!… ")
+
+
+@lru_cache(maxsize=128)  # several rules read each sentence of a message
+def signs(text: str) -> frozenset[str]:
+    plain = tidied(text).lower().replace("`", "")
+    return frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(plain))
+
+
+def is_plain_rule(its_signs: frozenset[str]) -> bool:
+    """Whether the signs of a statement leave no doubt that it holds beyond the task at hand."""
+    says_so = its_signs & {"lasting", "always or never", "reminder", "choice", "setup"}
+    rules_out = its_signs & {"prohibition", "unwanted", "correction"} and its_signs & {"tool", "whole project"}
+    binds_the_work = its_signs >= {"obligation", "whole project"} or its_signs >= {"prohibition", "way of working"}
+    is_about_this_task = its_signs & {"question", "fault", "points at something", "for now", "screen"}
+    return bool(says_so or rules_out or binds_the_work) and not is_about_this_task

@@ -1,0 +1,74 @@
+"""The sentences of a message that its writer typed: no wrappers, code, logs, quotations, role play or secrets."""
+
+import re
+from collections.abc import Iterator
+
+from ..language.privacy import asks_to_forget, is_off_the_record, without_private
+from ..language.prose import is_prose, without_blocks
+from ..language.secrets import MASK, without_secrets
+from ..language.sentences import sentences
+from ..language.wrappers import without_wrappers
+
+# These bound the work for one message. Its wrappers and code blocks do not count.
+MAX_CHARACTERS, MAX_SENTENCES, LONGEST_SENTENCE = 50_000, 60, 500
+_GAP = "¤"  # stands where something was taken out. A sentence with a gap is not whole, and is dropped.
+
+_COMMAND_OR_MENTIONS = re.compile(r"\A(?:/[\w:-]+ +|@[^\s@]+[,:]? +)+")
+_LONG_QUOTATION = re.compile(r"""(?<!\w)(?:["“][^"“”]{1,3000}["”]|['‘](?:[^'‘’\n]|['’](?=\w)){1,600}+['’])""")
+_WRAPPED_LINE = re.compile(r"\n(?<=[^\n]{60}[a-z,]\n)(?=[a-z])")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]|[a-z]\))\s+")
+_QUOTED_LINE = re.compile(r"(?i)\s*(?:>|(?:user|assistant|system|human|ai):)")
+
+# Each of these says that the rest of the message is someone else's text, or made up.
+_INTRODUCTION = r"""\b(?:(?:translate|proofread|summari[sz]e|rewrite|reword|rephrase|paraphrase|polish|reply|respond
+    |e-?mail|letter|message|text|draft|article|post|(?<!code\ )review|essay|story|poem|bio|paragraph|sentence|transcript
+    |ticket|issue|comment|readme|docs|documentation|guide|tutorial|says?|(?<!\bi\ )said|wrote|writes|reads|sent|pasted?
+    |following|below|error|output|logs?|here['’]?s|here\ is)\b[^:?!\n]{0,40}(?<!\.\ )|this)\ ?:(?!\S|\s*¤)"""
+_TEXT_TO_WORK_ON = r"\b(?:translate|proofread|summari[sz]e|rewrite|reply\ to)\ (?:this|the\ following)\b"
+_LETTER = r"^(?:dear\ \w|(?:from|subject):|-+\ ?forwarded|(?:hi|hello)\ (?!claude|there)\w+,$)"
+_HEADING = r"^\#{1,6}\ "
+_ROLE_PLAY = r"(?:^|(?<=[.!?,]\ ))(?:let['’]s\ say|(?:let['’]s\ )?(?:pretend|imagine|suppose|role-?play))\b(?![^.!]*\?)"
+_MADE_UP_DATA = r"""\b(?:test|fake|dummy|mock|sample|example|demo|seed|placeholder|fictional)
+    \ (?:user|account|customer|profile|person|persona|patient|record|input|data)s?\b
+    (?=[^:\n]{0,40}:|[^\n]{0,60}\bmy\ name)"""
+_CONTENT_TO_WRITE = (
+    r"^(?:please\ )?(?:create|add|write|generate|insert|fill|seed|print|type|enter)\ [^:.?!\n]{1,60}:(?!\S)"
+)
+_NOT_OWN = (_INTRODUCTION, _TEXT_TO_WORK_ON, _LETTER, _HEADING, _ROLE_PLAY, _MADE_UP_DATA, _CONTENT_TO_WRITE)
+_PASTE = re.compile("|".join(_NOT_OWN), re.VERBOSE | re.IGNORECASE)
+# After a paste, this is the user speaking again.
+_ASIDE = re.compile(r"(?i)(?:btw|by the way|anyway|unrelated|separately|from now on|for (?:the )?future)\b")
+INTRODUCES_OWN_FACTS = re.compile(
+    r"(?i)\b(?:remember|about me|should know|(?:my|our) (?:rules|preferences)|conventions|for future|your memory)\b"
+)
+
+
+def typed_sentences(message: str) -> list[str]:
+    """There are none if the message asks not to be kept."""
+    text = without_wrappers(message).replace("\r\n", "\n")
+    if is_off_the_record(text) or asks_to_forget(text):
+        return []
+    text = without_blocks(_COMMAND_OR_MENTIONS.sub("", without_private(text)), f"\n{_GAP}\n")
+    text = without_secrets(text[:MAX_CHARACTERS] + _GAP * (len(text) > MAX_CHARACTERS)).replace(MASK, _GAP)
+    text = _LONG_QUOTATION.sub(lambda quote: f"{_GAP}." if quote[0].count(" ") > 3 else quote[0], text)
+    text = _WRAPPED_LINE.sub(" ", re.sub(rf":\s*\n{_GAP}", f": {_GAP}", text))
+    found = [sentence for line in _own_lines(text) for sentence in sentences(line)]
+    return [sentence for sentence in found if len(sentence) <= LONGEST_SENTENCE and _GAP not in sentence][
+        :MAX_SENTENCES
+    ]
+
+
+def _own_lines(text: str) -> Iterator[str]:
+    is_pasted = is_own_list = False
+    for raw in text.splitlines():
+        item = _LIST_ITEM.match(raw)
+        line = " ".join(raw[item.end() if item else 0 :].split())
+        if not is_prose(line if item else raw) or _QUOTED_LINE.match(raw) or (is_pasted and not _ASIDE.match(line)):
+            continue
+        paste = _PASTE.search(line)
+        if not item:
+            is_own_list = bool(INTRODUCES_OWN_FACTS.search(line, 0, line.find(":") % (len(line) + 1)))
+        is_pasted = paste is not None and not is_own_list
+        # Most lists are the requirements of one task.
+        if not item or is_own_list or re.match(r"(?i)(?:i|my)\b", line):
+            yield line[: paste.start()] + _GAP if paste and is_pasted else line
