@@ -10,6 +10,7 @@ from ..distill.failure import Failure, Unusable
 from ..distill.prompt import MAX_INPUT_BYTES, STRING, Prompt, messages, strict_object
 from ..distill.reply import read_draft
 from ..domain.warnings import CodedWarning
+from ..language.keepable import keepable
 from ..language.words import words
 from . import USER_ROLES, Extracted, Fact, Message
 from .builtin import capture, last_of_each
@@ -61,14 +62,18 @@ def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Dis
 
 def _excerpt(chat: Sequence[Message]) -> tuple[str, list[str], Sequence[Message]]:
     """As many messages as the LLM can be shown, the user's sentences in them, and the messages left over."""
-    shown, typed = "", list[str]()
+    shown, typed, prompt = "", list[str](), "Hello"  # stands in for a prompt if the assistant speaks first
     for place, (role, content) in enumerate(chat):
-        is_user = role.lower() in USER_ROLES
-        if (is_user or role.lower() == "assistant") and (said := typed_sentences(content)):
-            line = f"User: {' '.join(said)}\n" if is_user else f"Assistant: {said[-1][-300:]}\n"
-            if len((shown + line).encode(errors="replace")) > MAX_INPUT_BYTES:
-                return shown.strip(), typed, chat[place:]
-            shown, typed = shown + line, typed + said * is_user
+        said, line = [], ""
+        if role.lower() in USER_ROLES:
+            prompt, said = content, typed_sentences(content)
+            line = f"User: {' '.join(said)}\n" if said else ""
+        # A reply may repeat what its prompt kept private.
+        elif role.lower() == "assistant" and (kept := keepable(prompt, content)):
+            line = "".join(f"Assistant: {last[-300:]}\n" for last in typed_sentences(kept.reply)[-1:])
+        if len((shown + line).encode(errors="replace")) > MAX_INPUT_BYTES:
+            return shown.strip(), typed, chat[place:]
+        shown, typed = shown + line, typed + said
     return shown.strip(), typed, []
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import timedelta
 
 from ..domain.note import CAPTURED, Note
 from ..language.negation import ruled_out
@@ -31,9 +32,16 @@ def twin_among(note: Note, similar: Iterable[Note]) -> Note | None:
     for other in similar:
         captured, kept = (note, other) if CAPTURED in note.tags else (other, note)
         is_comparable = CAPTURED in captured.tags and note.about == other.about and other.kind != "passing"
-        if is_comparable and says_the_same(captured.text, kept.text):
+        if is_comparable and _can_merge(note, other) and says_the_same(captured.text, kept.text):
             return other
     return None
+
+
+def _can_merge(note: Note, other: Note) -> bool:
+    """A project's note may take the place of one for all projects only if both are from the same day's talk."""
+    if note.projects and not other.projects and CAPTURED not in note.tags:
+        return abs(note.created - other.created) < timedelta(days=1)
+    return not (note.projects and other.projects) or not set(note.projects).isdisjoint(other.projects)
 
 
 def says_the_same(captured: str, other: str) -> bool:

@@ -72,6 +72,14 @@ def test_secrets_wrappers_and_other_roles_are_not_sent():
     assert (call.text, result) == ("User: I row.", Extracted([], "llm", [], []))
 
 
+@pytest.mark.parametrize(
+    "prompt", ["Off the record, I am leaving for Norvik.", "I am leaving <private>for Norvik</private>"]
+)
+def test_a_reply_that_repeats_something_private_is_not_sent(prompt):
+    _, [call] = run(facts(), [Message("user", prompt), Message("assistant", "Good luck at Norvik."), CHAT[2]])
+    assert "Norvik" not in call.text
+
+
 def test_questions_alone_cost_no_call():
     assert not run(facts(), [Message("user", "Why is it red? Fix the header.")])[1]
 
