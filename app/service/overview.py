@@ -1,6 +1,7 @@
 """Reads for a person who is looking through a notebook. Each is bounded."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
 
@@ -8,9 +9,10 @@ from msgspec.structs import replace
 
 from ..api import replies
 from ..api.text import counted
+from ..domain.errors import NotFound, Unavailable
 from ..domain.filters import Filter
-from ..domain.note import CAPTURED
-from . import OpenMemory
+from ..domain.note import CAPTURED, Note
+from . import OpenMemory, conversations
 from .doubts import Pair, open_pairs
 from .notes import all_shown
 from .remember import embedded
@@ -33,6 +35,34 @@ def doubted_notes(memory: OpenMemory, doubts: Sequence[replies.DoubtedPair]) -> 
     """The whole notes, since a doubt's own reply lacks the times that decide which side is newer."""
     notes = memory.notebook.get([side.id for doubt in doubts for side in (doubt.old, doubt.new)]) if doubts else {}
     return open_pairs((notes[doubt.old.id] for doubt in doubts if doubt.old.id in notes), notes)
+
+
+def projects(memory: OpenMemory) -> set[str]:
+    """Those that have a note or a conversation."""
+    names = set(memory.notebook.projects())
+    with suppress(Unavailable):
+        names.update(conversations.projects(memory))
+    return names
+
+
+def kinds_of(memory: OpenMemory, ids: Sequence[str]) -> dict[str, str]:
+    """For each id that exists, whether it is that of a note, an exchange or a conversation."""
+    kinds = dict.fromkeys(memory.notebook.get(ids), "note")
+    for id in set(ids) - kinds.keys() if memory.sees_conversations else ():
+        with suppress(NotFound):
+            page = conversations.get_conversation(memory, id, limit=1)
+            kinds[id] = "conversation" if page.conversation.id == id else "exchange"
+    return kinds
+
+
+def where_said(memory: OpenMemory, note: Note | replies.Note) -> str | None:
+    """The id of the exchange that a note came from. A note that was made from one names it in its metadata."""
+    with suppress(Unavailable):  # notes can be read while the conversations cannot
+        if isinstance(named := note.metadata.get("exchange"), str) and kinds_of(memory, [named]):
+            return named
+        exchange = conversations.where_said(memory, note)
+        return exchange.id if exchange else None
+    return None
 
 
 def band_counts(memory: OpenMemory, where: Filter) -> dict[str, int]:

@@ -10,7 +10,7 @@ from apispec.ext.marshmallow import MarshmallowPlugin
 from marshmallow import Schema
 
 from .. import __version__, operations
-from ..api import replies, schemas
+from ..api import replies
 from ..config import NOTEBOOK_NAME
 from ..domain.curve import NotebookSettings
 from ..domain.note import Note
@@ -122,7 +122,7 @@ def _responses(operation: Operation[Any]) -> Json:
     is_remember = operation is operations.REMEMBER
     successes = {"200": "A repeat.", "201": "A new note."} if is_remember else {"200": "Done."}
     replaces = is_remember or operation is operations.REPLACE
-    names_note = replaces or operation.variable or operation.takes is schemas.Ids
+    names_note = replaces or operation.variable or "ids" in operation.arguments.fields
     applies = {404: names_note, 409: replaces, 413: operation.method != "GET", 507: operation.writes}
     failures = {str(status): f"Error{status}" for status in _FAILURES if applies.get(status, True)}
     return {status: {"description": said, "content": content} for status, said in successes.items()} | failures

@@ -1,6 +1,6 @@
 """The forms that change notes. Each ends in a redirect, so that Back and reload do nothing twice."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -16,10 +16,11 @@ from ...domain.curve import SHORT_LIVED
 from ...domain.errors import Conflict, Invalid
 from ...domain.filters import Filter
 from ...service import OpenMemory, undo
-from .. import access, import_export, limits
+from .. import access, import_export
 from . import cookies, forms, notices, wording
 from .auth import authenticate, authenticate_writer, require_form_key, way_back
-from .pages import MOST_ADDRESS, confirm_page, note_page
+from .pages import note_page
+from .rendering import render
 
 bp = Blueprint("actions", __name__, url_prefix="/dashboard")
 
@@ -47,7 +48,8 @@ def remember() -> Response:
     viewer, form = authenticate_writer()
     reply = operations.REMEMBER.run(viewer.memory, **forms.new_note(forms.draft(form)))
     message = "Already known, so that note was refreshed." if reply.outcome == "repeated" else "Remembered."
-    return notices.go(viewer.href("home.page"), message, reply.warnings, new=reply.note.id, saved=True)
+    address = viewer.href("pages.note", id=reply.note.id) if "opens" in form else viewer.href("home.page")
+    return notices.go(address, message, reply.warnings, new=reply.note.id, saved=True)
 
 
 @bp.post("/notes/<id>/edit")
@@ -69,7 +71,7 @@ def edit(id: str) -> Response:
 def change(verb: str) -> Response:
     """The page may be old, so a note that no longer has this button is left alone, and reported."""
     viewer, form = authenticate_writer()
-    asked, is_restoring = set(_ids(form)), verb == "restore"
+    asked, is_restoring = set(forms.selection(form)), verb == "restore"
     found = viewer.memory.notebook.get(asked)
     ids = [id for id, note in found.items() if note.archived == is_restoring]
     skipped = {"live" if is_restoring else "archived": len(found) - len(ids), "forgotten": len(asked) - len(found)}
@@ -105,7 +107,7 @@ def _change(memory: OpenMemory, verb: str, ids: list[str], remark: str = "") -> 
 def both_hold(id: str) -> Response:
     """The note in the address is the newer side of a doubt. Reviewing the older side settles it."""
     viewer, form = authenticate_writer()
-    old = _ids(form)[0]
+    old = forms.selection(form)[0]
     _require_live(viewer.memory, old, id)
     return _change(viewer.memory, "review", [old], " Both hold.")
 
@@ -114,14 +116,16 @@ def both_hold(id: str) -> Response:
 def settle(id: str) -> Response:
     """Of two stored notes, this one holds. Undoing that leaves both live, and opens their doubt again."""
     viewer, form = authenticate_writer()
-    return notices.go_back("Replaced. The other note is archived.", undo=_replace(viewer.memory, _ids(form)[0], id))
+    return notices.go_back(
+        "Replaced. The other note is archived.", undo=_replace(viewer.memory, forms.selection(form)[0], id)
+    )
 
 
 @bp.post("/notes/<id>/replace")
 def replace(id: str) -> Response:
     """A note that was just typed replaces a similar one. Undoing that puts the old one back in its place."""
     viewer, form = authenticate_writer()
-    old = _ids(form)[0]
+    old = forms.selection(form)[0]
     steps = _replace(viewer.memory, old, id)
     return notices.go_back("Replaced. The old note is archived.", replaced=old, new=id, undo=steps)
 
@@ -163,24 +167,6 @@ def undo_change() -> Response:
     return notices.go_back(f"Undone, except for {counted(skipped)} that changed since." if skipped else "Undone.")
 
 
-@bp.post("/forget")
-def forget() -> Response:
-    viewer, form = authenticate_writer()
-    ids, back, draft = _ids(form), way_back(form.get("back")), forms.draft(form)
-    if "sure" not in form:
-        address = viewer.href("pages.confirm", ids=",".join(ids), back=back)
-        if len(address) < MOST_ADDRESS:
-            return notices.go(address, draft=draft)
-        return confirm_page(viewer, ids, back, draft)
-    if form["sure"] != "true":
-        return notices.go_back()
-    reply = operations.FORGET_MANY.run(viewer.memory, list(viewer.memory.notebook.get(ids)))
-    if back.partition("?")[0] in (viewer.href("pages.note", id=id, notebook=None) for id in ids):
-        back, draft = viewer.href("home.page"), {}  # the note's own page is gone with it
-    message = f"Forgot {counted(len(reply.forgotten))}.{_gone(len(set(ids)) - len(reply.forgotten))}"
-    return notices.go(back, message, reply.warnings, draft=draft)
-
-
 @bp.post("/settings")
 def settings() -> Response:
     viewer, form = authenticate_writer()
@@ -189,6 +175,20 @@ def settings() -> Response:
     draft = {name: value for name, value in forms.draft(form).items() if name not in given}
     message = f"Saved. Notes fade on the {now.curve} curve, and days are reckoned in {now.tz}."
     return notices.go(way_back(form.get("back")), message, draft=draft, saved="tz" in given)
+
+
+@bp.post("/settings/conversations")
+def keep_conversations_for() -> Response:
+    """A limit that would erase something at once is confirmed first."""
+    viewer, form = authenticate_writer()
+    given = str(form.get("conversation_days", "")).strip() or None
+    days = operations.CHANGE_SETTINGS.checked({"conversation_days": given})["conversation_days"]
+    if days and "sure" not in form:
+        until = viewer.as_of.now - timedelta(days=days)
+        if count := operations.LIST_CONVERSATIONS.run(viewer.memory, until=until, limit=1).total:
+            return render("shorten", days=days, until=until, count=count, back=viewer.href("pages.settings"))
+    operations.CHANGE_SETTINGS.run(viewer.memory, conversation_days=days)
+    return notices.go_back(f"Saved. Conversations are kept for {counted(days, 'day') if days else 'ever'}.")
 
 
 @bp.post("/import")
@@ -207,16 +207,3 @@ def import_file() -> Response:
     while not cookies.leave_notice({"report": report}) and report["warnings"]:  # as many as fit the cookie
         report |= {"warnings": report["warnings"][:-1], "unshown": report["unshown"] + 1}
     return notices.go(viewer.href("pages.move"))
-
-
-def _ids(form: Mapping[str, Any]) -> list[str]:
-    """A note's own button sends `id`, and leaves the selection alone."""
-    if not (given := form.get("id") or form.get("ids")):
-        raise Invalid("No note was selected. Tick at least one.")
-    fields = schemas.load(schemas.Ids(), {"ids": given})
-    limits.queue(fields, is_read=False)
-    return list(fields["ids"])
-
-
-def _gone(count: int) -> str:
-    return f" {counted(count)} had been forgotten already." if count else ""

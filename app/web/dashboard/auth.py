@@ -44,18 +44,19 @@ class Viewer:
         return url_for(f"dashboard.{endpoint}", **{key: value for key, value in values.items() if value})
 
 
-def authenticate() -> Viewer:
+def authenticate(*, to_write: bool = False) -> Viewer:
     refuse_outsiders()
     grant = known_grant() if access.service().settings.grants else access.LOCAL_OWNER
     if grant is None:
         raise Unauthorized("You are signed out, so nothing was changed.")
     viewer = g.viewer = Viewer(grant, access.open_memory(grant))
+    if to_write:
+        access.require_writer(grant)
     return viewer
 
 
 def authenticate_writer() -> tuple[Viewer, dict[str, Any]]:
-    viewer = authenticate()
-    access.require_writer(viewer.grant)
+    viewer = authenticate(to_write=True)
     require_form_key(sent_form().get("csrf"))
     return viewer, sent_form()
 

@@ -64,6 +64,6 @@ def _cause(error: Exception) -> tuple[int, str]:
         status = error.code or 500
         return status, messages.get(status, str(error.description))
     if isinstance(error, NotFound):
-        return error.status, "That note has been forgotten, or is in another notebook."
+        return error.status, "That has been forgotten, or is in another notebook."
     known = error if isinstance(error, EbbnoteError) else unexpected(error)
     return known.status, wording.problem(known)

@@ -12,12 +12,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...api import replies, schemas
-from ...domain.errors import Conflict
+from ...domain.errors import Conflict, Invalid
 from ...domain.note import Note, to_json
+from .. import limits
 from .wording import label
 
 FIELDS = ("text", "tags", "score", "category", "source", "kind", "about", "ends", "metadata")
-_NEW_NOTE = (*FIELDS, "pinned")
+_NEW_NOTE = (*FIELDS, "pinned", "project", "created")
 _WHEN_BLANK: dict[str, Any] = {"about": None, "ends": None, "metadata": {}}
 
 
@@ -43,6 +44,15 @@ def draft(form: Mapping[str, Any]) -> dict[str, str]:
         return {}
     kept = [*edited, *(f"was_{name}" for name in edited), "drop_original", "editing", "was_replaced_by"]
     return {name: typed[name] for name in kept if name in typed}
+
+
+def selection(form: Mapping[str, Any]) -> list[str]:
+    """The ids to act on. A note's own button sends `id`, and leaves the ticked notes alone."""
+    if not (given := form.get("id") or form.get("ids")):
+        raise Invalid("No note was selected. Tick at least one.")
+    fields = schemas.load(schemas.Ids(), {"ids": given})
+    limits.queue(fields, is_read=False)
+    return list(fields["ids"])
 
 
 def new_note(typed: Mapping[str, str]) -> dict[str, Any]:

@@ -23,7 +23,17 @@ class Piece(NamedTuple):
 
 def excerpt(text: str, question: str = "", width: int = WIDTH) -> list[Piece]:
     """At most `width` characters, which take in the first match."""
-    matched = set(_matches(text, question) if question else ())
+    return _around_first(text, set(_matches(text, question) if question else ()), width)
+
+
+def mention(text: str, phrase: str) -> list[Piece]:
+    """An excerpt in which only the phrase's own words are marked, as forgetting matches them."""
+    wanted = set(words(phrase))
+    runs = (range(start, stop) for _, start, stop in _runs(text) if wanted.intersection(words(text[start:stop])))
+    return _around_first(text, {place for run in runs for place in run}, WIDTH)
+
+
+def _around_first(text: str, matched: set[int], width: int) -> list[Piece]:
     first = min(matched, default=0)
     start = 0 if len(text) <= width or first < width - _LEAD else first - _LEAD
     shown = range(start, min(start + width, len(text)))

@@ -12,7 +12,7 @@ from werkzeug import Response
 from ... import operations
 from ...api import replies, schemas
 from ...domain.curve import SHORT_LIVED
-from ...domain.errors import Invalid
+from ...domain.errors import Invalid, Unavailable
 from ...service import overview
 from .. import limits
 from . import cookies, forms, notices, wording
@@ -25,7 +25,7 @@ bp = Blueprint("home", __name__)
 # A search ranks every note that is at all close, so its tail is mostly noise.
 BEST = 10
 _MOST_LISTED = 20  # plans, and doubts
-_DOUBTS_SHOWN = 3
+_DOUBTS_SHOWN = _RECENT_SHOWN = 3
 # Other parameters are ignored, since sites add their own to links.
 _FILTERS = ("q", "status", "kind", "category", "tag", "pinned", "source", "project", "meta", "archived", "sort")
 _PAGING = ("cursor", "top_k")
@@ -42,12 +42,19 @@ def page() -> Response:
         found = _found(viewer, given, pulse)
     except Invalid as error:
         found = {"notes": [], "counts": Counter(), "problem": wording.problem(error)}
-    is_empty = pulse is not None and not found["notes"] and not any(memory.notebook.count())
+    warnings, recent = memory.notebook.warnings(), replies.ConversationPage([], 0, None)
+    try:
+        if pulse and memory.sees_conversations:
+            recent = operations.LIST_CONVERSATIONS.run(memory, limit=_RECENT_SHOWN)
+    except Unavailable as error:
+        warnings = [*warnings, str(error)]
+    is_empty = pulse is not None and not (found["notes"] or recent.total or any(memory.notebook.count()))
     return render(
         "home",
         400 if "problem" in found else 200,
         notice=notice,
-        warnings=memory.notebook.warnings(),
+        warnings=warnings,
+        recent=recent,
         chosen=chosen,
         found=found,
         pulse=pulse,
@@ -55,6 +62,7 @@ def page() -> Response:
         doubts=overview.doubted_notes(memory, pulse.doubts[:_DOUBTS_SHOWN]) if pulse else [],
         most_listed=_MOST_LISTED,
         captured=overview.captured_lately(memory) if pulse else [],
+        where_said=partial(overview.where_said, memory),
         similar=overview.similar_to(memory, notice["new"]) if "new" in notice else [],
         is_empty=is_empty,
     )
@@ -88,14 +96,16 @@ def _found(viewer: Viewer, chosen: dict[str, Any], pulse: replies.Pulse | None) 
 
     asked = schemas.load(schemas.Ask(), {"top_k": BEST} | question)
     ask = partial(operations.ASK.run, viewer.memory, q=asked["q"], top_k=asked["top_k"])
-    found = ask(where=given)
+    found = ask(where=given, exchanges=0 if "status" in fields else asked["top_k"])
     counts = Counter(note.status for note in found.notes)
     if band := fields.get("status"):  # the best of one band may lie far below the best of all
-        found = ask(where=narrowed._replace(where=replace(narrowed.where, band=(band, viewer.as_of))))
+        found = ask(where=narrowed._replace(where=replace(narrowed.where, band=(band, viewer.as_of))), exchanges=0)
         counts[band] = len(found.notes)
-    more = schemas.MAX_TOP_K if len(found.notes) == asked["top_k"] < schemas.MAX_TOP_K else None
+    more = (
+        schemas.MAX_TOP_K if max(len(found.notes), len(found.exchanges)) == asked["top_k"] < schemas.MAX_TOP_K else None
+    )
     warnings = found.warnings or overview.pending_warnings(viewer.memory)
-    return {"notes": found.notes, "warnings": warnings, "counts": counts, "more": more}
+    return asdict(found) | {"warnings": warnings, "counts": counts, "more": more}
 
 
 def _by_day(plans: list[replies.Note], today: date) -> dict[date, list[replies.Note]]:

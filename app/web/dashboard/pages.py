@@ -1,24 +1,24 @@
 """The pages other than home. None of them changes a note."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 from zoneinfo import available_timezones
 
-from flask import Blueprint, abort, redirect, request
+from flask import Blueprint, redirect, request
 from msgspec.structs import asdict
 from werkzeug import Response
 
 from ... import operations
-from ...api import UNASKED_RECALL, schemas, text
+from ...api import UNASKED_RECALL, schemas
 from ...config import DEFAULT_NOTEBOOK
-from ...domain.errors import Invalid
+from ...domain.note import PROJECT
 from ...domain.unicode import UNSTORABLE
-from ...language.secrets import without_secrets
-from ...service import overview
+from ...language.keepable import keepable
+from ...mcp.agent_text import NO_PROJECT
+from ...service import conversations, overview
 from ...service.notes import named
 from .. import access, import_export, limits
-from . import cookies, forms, wording
-from .auth import Viewer, authenticate, sent_form, way_back
+from . import cookies, forms
+from .auth import Viewer, authenticate, sent_form
 from .curve import curve
 from .rendering import render
 
@@ -46,6 +46,7 @@ def note_page(viewer: Viewer, id: str, notice: dict[str, Any]) -> Response:
         stored=stored,
         newer=memory.notebook.get([stored.doubt.by]).get(stored.doubt.by) if stored.doubt else None,
         similar=overview.similar_to(memory, id),
+        said=overview.where_said(memory, stored),
         curve=curve(stored, viewer.as_of),
         draft=draft,
         clashes=clashes,
@@ -64,50 +65,41 @@ def queue() -> Response:
     return render("queue", notice=cookies.take_notice(), pulse=pulse, more=more)
 
 
-@bp.get("/forget")
-def confirm() -> Response:
-    viewer = authenticate()
-    ids = schemas.load(schemas.Ids(), {"ids": request.args.get("ids") or abort(404)})["ids"]
-    return confirm_page(viewer, ids, way_back(request.args.get("back")), cookies.take_notice().get("draft", {}))
-
-
-def confirm_page(viewer: Viewer, ids: Sequence[str], back: str, draft: Mapping[str, str]) -> Response:
-    access.require_writer(viewer.grant)
-    found = viewer.memory.notebook.get(ids)
-    return render("forget", notes=[found[id] for id in dict.fromkeys(ids) if id in found], back=back, draft=draft)
-
-
 @bp.route("/briefing", methods=["GET", "POST"])
 def briefing() -> Response:
-    """A prompt is posted, since it may hold a secret or be too long for an address. If it fits one, it gets one."""
+    """A prompt is posted, since it may hold a secret or be long. What a hook would keep of it may go in an address."""
     viewer, notice = authenticate(), cookies.take_notice()
     given = sent_form() if request.method == "POST" else request.args
-    prompt, project = (UNSTORABLE.sub("", str(given.get(name, ""))).strip() for name in ("prompt", "project"))
-    prompt = without_secrets(prompt)
+    typed, project = (UNSTORABLE.sub("", str(given.get(name, ""))).strip() for name in ("prompt", "project"))
+    prompt = kept.prompt if (kept := keepable(typed)) else ""
     address = viewer.href("pages.briefing", prompt=prompt, project=project)
-    if request.method == "POST" and len(address) < MOST_ADDRESS:
+    if request.method == "POST" and prompt and len(address) < MOST_ADDRESS:
         return redirect(address, 303)
     limits.queue({}, is_read=True)
-    memory, scope = viewer.memory, {"project": project or None}
-    told: dict[str, Any] = {"brief": None, "answer": None}
-    try:
-        told["brief"] = operations.BRIEFING.call(memory, scope)
-        if prompt:
-            notice["saved"] = " prompt /"  # so the page that it was typed on lets go of its draft
-            told["answer"] = operations.ASK.call(memory, scope | UNASKED_RECALL | {"q": prompt})
-            recalled = [note.id for note in told["answer"].notes]
-            told["others"] = operations.ASK.call(memory, scope | {"q": prompt, "exclude": recalled}).notes
-    except Invalid as error:
-        notice |= {"problem": wording.problem(error), "status": error.status}
-    warnings = overview.pending_warnings(memory)
-    return render("briefing", notice=notice, warnings=warnings, prompt=prompt, project=project, text=text, **told)
+    memory, told = viewer.memory, dict[str, Any](answer=None, own=None)
+    brief = operations.BRIEFING.call(memory, {"project": project or NO_PROJECT})
+    if project:
+        told["own"] = operations.LIST_NOTES.call(memory, {"tag": [PROJECT + project], "sort": "score", "limit": 10})
+    if typed:
+        notice["saved"] = " prompt /"  # so the page that it was typed on lets go of its draft
+        notice["message"] = "" if prompt else "A hook keeps nothing of that prompt, and recalls nothing for it."
+    if prompt:
+        asked: dict[str, Any] = {"q": prompt, "project": project or None, "exclude": [note.id for note in brief.notes]}
+        answer = told["answer"] = operations.ASK.call(memory, asked | UNASKED_RECALL)
+        # Outside any project, a hook drops the notes of all projects.
+        answer.notes = [note for note in answer.notes if project or not any(t.startswith(PROJECT) for t in note.tags)]
+        asked["exclude"] += [note.id for note in answer.notes] + [exchange.id for exchange in answer.exchanges]
+        told["others"] = operations.ASK.call(memory, asked)
+    told |= {"brief": brief, "projects": overview.projects(memory), "warnings": overview.pending_warnings(memory)}
+    return render("briefing", notice=notice, prompt=prompt, project=project, **told)
 
 
 @bp.get("/settings")
 def settings() -> Response:
     viewer, notice = authenticate(), cookies.take_notice()
     form = asdict(operations.GET_SETTINGS.run(viewer.memory)) | notice.get("draft", {})
-    return render("settings", notice=notice, form=form, zones=sorted(available_timezones()))
+    stats, size = operations.STATS.run(viewer.memory), conversations.size_on_disk(viewer.memory)
+    return render("settings", notice=notice, form=form, zones=sorted(available_timezones()), stats=stats, size=size)
 
 
 @bp.get("/notebooks")

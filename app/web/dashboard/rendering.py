@@ -8,10 +8,11 @@ from typing import Any
 from flask import Response, g, request, url_for
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ...api.text import counted
+from ...api.text import counted, tokens
 from ...domain.curve import STATUSES
 from ...domain.note import CATEGORIES, KINDS
 from ...domain.times import write_time
+from ...mcp.agent_text import prompt_context, start_context
 from .. import access
 from . import auth, cookies, forms, highlight, wording
 
@@ -43,8 +44,11 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(url_for=url_for, excerpt=highlight.excerpt, difference=highlight.difference)
-    templates.globals.update(FIELDS=forms.FIELDS, CATEGORIES=CATEGORIES, KINDS=KINDS, STATUSES=STATUSES)
+    templates.globals.update(excerpt=highlight.excerpt, difference=highlight.difference, mention=highlight.mention)
+    templates.globals.update(
+        url_for=url_for, FIELDS=forms.FIELDS, CATEGORIES=CATEGORIES, KINDS=KINDS, STATUSES=STATUSES
+    )
+    templates.globals.update(start_context=start_context, prompt_context=prompt_context, tokens=tokens)
     templates.filters.update(counted=counted, moment=wording.moment, day=wording.day, label=wording.label)
     templates.filters.update(number="{:,}".format, iso=write_time, shell=shlex.quote)
     return templates

@@ -13,6 +13,7 @@ TOKENS = {"EBBNOTE_TOKEN": "owner-secret", "EBBNOTE_TOKENS": "ann:writer,ann:rea
 OWNER = {"Authorization": "Bearer owner-secret"}
 PAGES = [
     "/",
+    *(f"/dashboard/{page}" for page in ("conversations", "mentions")),
     *(f"/dashboard/{page}" for page in ("review", "briefing", "settings", "move", "notebooks", "export", "notes/n1")),
 ]
 LINK = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate", "Sec-Fetch-Dest": "document"}
@@ -20,7 +21,8 @@ LINK = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate", "Sec-Fetch
 
 def forms(api):
     """Every form that the dashboard serves, so that a new one cannot be left unguarded."""
-    rules = [rule for rule in api.app.url_map.iter_rules() if rule.endpoint.startswith("dashboard.actions.")]
+    rules = [rule for rule in api.app.url_map.iter_rules() if "POST" in rule.methods]
+    rules = [rule for rule in rules if rule.endpoint.startswith(("dashboard.actions.", "dashboard.forgetting."))]
     assert len(rules) >= 9
     return [rule.rule.replace("<id>", "n1") for rule in rules]
 
@@ -126,7 +128,7 @@ def test_a_scoped_token_sees_only_its_notebook(locked):
     assert {locked.get(f"{address}?notebook=default").status_code for address in PAGES} == {403}
     assert locked.get("/dashboard/notebooks").status_code == 403
     assert post_each_form(locked, form_key(locked), headers={"X-Notebook": "default"}) == {403}
-    assert "Forgot 0 notes" in send(locked, "forget", ids="n1", sure="true").text
+    assert "Forgot nothing" in send(locked, "forget", ids="n1", sure="true").text
     assert "Tea" not in send(locked, "forget", ids="n1").text
     assert is_unchanged()
 

@@ -247,7 +247,7 @@ def test_back_shows_no_tick_filter_or_prompt_that_belongs_to_another_page(open_p
         click(page, "Try it")
     page.go_back()
     expect(page.get_by_label("Try a prompt")).to_have_value("What is for dinner?")
-    page.get_by_label("Try a prompt").fill(too_long_for_an_address := " ".join(["dinner"] * 600))
+    page.get_by_label("Try a prompt").fill(too_long_for_an_address := " ".join(["dinner"] * 550))
     click(page, "Try it")
     page.reload()
     expect(page.get_by_label("Try a prompt")).to_have_value(too_long_for_an_address)
@@ -382,6 +382,70 @@ def test_a_notebook_on_utc_is_offered_the_browsers_zone(open_page, call):
     assert not page.locator("#zone-offer").is_visible()
     click(open_page(timezone_id="Europe/Lisbon"), "Use Europe/Lisbon")
     assert call("GET", "/settings")["tz"] == "Europe/Lisbon"
+
+
+PHONE = {"viewport": {"width": 320, "height": 568}, "color_scheme": "dark"}
+
+
+def keep(server, source, *texts, **fields):
+    messages = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(texts)]
+    assert (
+        server.request("POST", "/conversations", json={"source": source, "messages": messages} | fields).status == 200
+    )
+
+
+def test_a_conversation_is_found_noted_and_forgotten_by_keyboard_on_a_phone(browser, start_server, store_env):
+    server = start_server(**store_env)
+    filler = [f"Step {number}\n" * 20 for number in range(50)]
+    keep(server, "one", *filler, "Uploads fail", "W" * 500 + "\n" * 40 + "I raised the nginx limit.", project="p" * 50)
+    keep(server, "two", "Plan a trip with Maya", "Lisbon is warm.")
+    with browser.new_context(**PHONE) as context:
+        page = context.new_page()
+
+        def fits():
+            return page.evaluate("document.documentElement.scrollWidth") == 320
+
+        page.goto(f"{server.url}/dashboard/conversations")
+        assert fits()
+        page.keyboard.type("/nginx limit")
+        press(page, "Enter")
+        expect(page.locator("#exchanges .text").first).to_be_in_viewport()
+        page.keyboard.press("j")
+        press(page, "o")
+        expect(page.locator("mark", has_text="nginx").last).to_be_in_viewport()
+        expect(page.locator(".opened")).to_be_focused()
+        assert fits()
+
+        press(page, "n")
+        assert fits()
+        page.get_by_label("Make a note").fill("The upload limit is 50 MB")
+        press(page, "Control+Enter")
+        press(page, "w")
+        expect(page.locator(".opened")).to_be_focused()
+        press(page, "f")
+        assert fits()
+        press(page, "y")
+        expect(page.get_by_role("status")).to_contain_text("Forgot 1 exchange")
+        expect(page.get_by_role("status")).to_be_in_viewport()
+        press(page, "F")
+        press(page, "y")
+        assert page.locator(".conversation .text").all_inner_texts() == ["Plan a trip with Maya"]
+
+        click(page, "Forget everything that mentions…", "link")
+        page.get_by_label("Forget everything").fill("maya")
+        press(page, "Enter")
+        assert fits()
+        press(page, "y")
+    stats = server.request("GET", "/stats").json()
+    assert (stats["notes"], stats["exchanges"]) == (1, 0)
+
+
+@pytest.mark.parametrize("query", ["q=tea", "q=tea&kind=lasting&source=chat", "tag=drink"])
+def test_on_a_phone_the_results_start_in_view(open_page, call, query):
+    call("POST", "/remember", text="I like green tea", tags=["drink"], source="chat", kind="lasting")
+    page = open_page(**PHONE)
+    page.goto(f"{page.url}&{query}")
+    expect(page.locator(".note .text")).to_be_in_viewport(ratio=1)
 
 
 def test_no_page_is_wider_than_a_small_phone(open_page, call, server, notebook):

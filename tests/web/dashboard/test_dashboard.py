@@ -8,8 +8,8 @@ from datetime import timedelta
 
 import pytest
 
-from app.api import UNASKED_RECALL
 from app.distill import Distilled
+from app.distill.builtin import BuiltinDistiller
 from app.embedding.model import Model
 from app.web.dashboard.highlight import WIDTH, difference, excerpt
 from tests.support import file_store_only, stored
@@ -297,7 +297,7 @@ def test_an_import_shows_its_warnings_and_has_the_apis_limits(api, monkeypatch):
     assert (page.status_code, page.mimetype, api.listed()) == (413, "text/html", ["Tea"])
 
 
-class Rewording:
+class Rewording(BuiltinDistiller):
     def distill(self, text, today=None):
         return Distilled(f"Short {MARKUP}", (), 0.5, "llm")
 
@@ -431,19 +431,13 @@ def test_kind_day_and_metadata_are_edited_and_the_plot_follows_the_curve(api):
 
 
 @file_store_only
-def test_the_briefing_page_shows_what_an_agent_gets_and_changes_nothing(api):
-    api.remember("I am allergic to peanuts", pinned=True)
+def test_trying_a_prompt_changes_nothing_and_puts_nothing_private_in_an_address(api):
     api.remember("Staging listens on port 6543")
     before, prompt = api.get("/export").text, "Which port does staging listen on?"
-    ask = api.get("/ask", query_string={"q": prompt, "format": "text"} | UNASKED_RECALL)
-    lines = [*api.get("/briefing?format=text").text.splitlines(), *ask.text.splitlines()]
-    page = send(api, "briefing", prompt=prompt)
-    listed = re.findall(r"<li>(<a href[^>]*>\[.*?)</li>", page.text)
-    assert [re.sub("<[^>]*>", "", line) for line in listed] == lines
-    assert "port 6543" in ask.text
     assert "ghp_" not in send(api, "briefing", prompt=f"Use ghp_{'a1B2' * 9}").request.url
-    assert "Recalled with this prompt" in send(api, "briefing", prompt=f"{prompt} " * 200).text
-    assert send(api, "briefing", prompt="word " * 5000).status_code == 400
+    page = send(api, "briefing", prompt=f"Off the record: {prompt}")
+    assert ("staging" in page.request.url, "recalls nothing" in page.text) == (False, True)
+    assert "Recalled with this prompt" in send(api, "briefing", prompt=f"{prompt} " * 900).text
     assert api.get("/export").text == before
 
 

@@ -206,6 +206,13 @@ addEventListener("pageshow", () => {
   show(row);
 });
 
+// A conversation that opens at an exchange makes it the current row. The address has scrolled to the passage that
+// matched, which on a phone may be taller than the screen.
+addEventListener("load", () => {
+  document.querySelector(".opened")?.focus({ preventScroll: true });
+  document.querySelector("mark.answer mark")?.scrollIntoView({ block: "nearest" });
+});
+
 // Selecting and filtering
 
 function showSelection() {
