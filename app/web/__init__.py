@@ -15,7 +15,7 @@ from . import dashboard, errors, health, limits, mcp, openapi, prefix, rate_limi
 def create_app(service: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["ebbnote"] = service
-    app.url_map.merge_slashes = False  # its redirect is a page of HTML
+    app.url_map.merge_slashes = False  # or a path with two slashes would get an HTML redirect, and not a JSON error
     for blueprint in (*routes.blueprints(), health.bp, mcp.bp, openapi.bp, dashboard.bp):
         app.register_blueprint(blueprint)
     if service.settings.public_url and service.settings.grants:
@@ -32,7 +32,7 @@ def create_app(service: Service) -> Flask:
 
 
 def create_server_app() -> Flask:
-    """The application as a server runs it: set up from the environment, and getting ready unasked."""
+    """The application as a server runs it: set up from the environment, with its background work started."""
     logging.basicConfig(format="[%(asctime)s] [%(process)d] [%(levelname)s] %(message)s")
     service = build_service(read_settings(os.environ))
     run_background(service)

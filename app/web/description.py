@@ -13,6 +13,7 @@ from .. import __version__, operations
 from ..api import replies
 from ..config import NOTEBOOK_NAME
 from ..domain.curve import NotebookSettings
+from ..domain.exchange import ConversationPart, Forgetting
 from ..domain.note import Note
 from ..operations import Operation
 
@@ -26,7 +27,7 @@ _FAILURES = {
     400: "Bad input. Nothing was stored.",
     401: "The token is missing or unknown.",
     403: "The token, the caller's address or the calling web page is not allowed.",
-    404: "There is no such note.",
+    404: "There is no such note, exchange or conversation.",
     409: "The note cannot be replaced.",
     413: "The body is too large.",
     429: "Over the rate limit; see Retry-After.",
@@ -41,9 +42,14 @@ _FILE = {"schema": {"type": "string", "format": "binary"}, "example": '{"notes":
 _ExportedNote: Any = msgspec.defstruct(
     "ExportedNote", [(f.name, replies.Time if f.type is datetime else f.type) for f in msgspec.structs.fields(Note)]
 )
-_Exported = msgspec.defstruct(
-    "Exported", [("format", int), ("settings", NotebookSettings), ("notes", list[_ExportedNote])]
-)
+
+
+class Exported(msgspec.Struct):
+    format: int
+    settings: NotebookSettings
+    notes: list[_ExportedNote]
+    forgotten: list[Forgetting] = []
+    conversations: list[ConversationPart] = []
 
 
 @cache
@@ -92,7 +98,7 @@ def _typed(field: Json) -> Json:
 
 
 def _reply_type(operation: Operation[Any]) -> Any:
-    return _Exported if operation is operations.EXPORT else operation.gives
+    return Exported if operation is operations.EXPORT else operation.gives
 
 
 def _operation(operation: Operation[Any]) -> Json:

@@ -1,73 +1,66 @@
 """Bounding the work, and so the memory, of the requests under way.
 
-A request takes its place only once its body has arrived, and gives it up before its reply is sent, so a slow client
-keeps nobody waiting. Small writes need no place: they queue for their notebook's lock, which has its own time limit.
+Each kind of request has a queue, with a few slots. A request takes a slot only once its body has arrived, and gives
+it up before its reply is sent, so a slow client keeps nobody waiting. Small writes need no slot: they wait for their
+notebook's lock, which has its own time limit.
 """
 
 from collections.abc import Mapping
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from threading import Semaphore
 from time import monotonic
 from typing import Any
 
 from flask import Flask, Response, current_app, request
 
 from .. import heap
-from ..api.schemas import MAX_BODY
+from ..api.schemas import MAX_BODY, MAX_IMPORT
 from ..domain.errors import Unavailable
-from . import bodies, import_export
+from . import bodies
 from .spooling import PIECE, send, spool
 
 PATIENCE = 20.0  # seconds
-_PLACES = {"reads": 32, "long asks": 1, "large": 1, "exports": 4}
+_SLOTS = {"reads": 32, "long asks": 1, "large": 1, "exports": 4}
 _FEW_NOTES = 50  # more make a request large, since any note may be of the greatest length
 _SHORT_QUESTION, _FEW_ANSWERS = 1000, 10  # beyond these, an ask needs megabytes to work in
 _BUSY = "The server is busy with other requests, so nothing was done. Try again."
-_PLACE = "ebbnote.place"
+_SLOT = "ebbnote.slot"
 
 
-class _Queue:
+class _RequestQueue:
     def __init__(self, name: str) -> None:
-        self.name, self.stuck_at = name, 0.0
-        self.free: SimpleQueue[None] = SimpleQueue()
-        for _ in range(_PLACES[name]):
-            self.free.put(None)
+        self.name, self.free = name, Semaphore(_SLOTS[name])
+        self.stuck_at = 0.0  # when one of its requests last gave up waiting for the store
 
 
-class _Place:
-    def __init__(self, queue: _Queue) -> None:
+class _Slot:
+    def __init__(self, queue: _RequestQueue) -> None:
         arrived = monotonic()
-        try:
-            queue.free.get(timeout=PATIENCE)
-        except Empty:
-            raise Unavailable(_BUSY) from None
-        self.queue, self._taken = queue, monotonic()
+        if not queue.free.acquire(timeout=PATIENCE):
+            raise Unavailable(_BUSY)
+        self.queue, self.taken_at = queue, monotonic()
         # Behind a request that waited in vain for the store, this one would wait as long a second time.
         if queue.stuck_at > arrived:
             self.close()
             raise Unavailable(_BUSY)
 
-    def note_failure(self) -> None:
-        if monotonic() - self._taken > PATIENCE / 4:
-            self.queue.stuck_at = monotonic()
-
     def close(self) -> None:
         if self.queue.name == "large":
             heap.release()
-        self.queue.free.put(None)
+        self.queue.free.release()
 
 
 def install(app: Flask) -> None:
-    app.extensions["ebbnote.queues"] = {name: _Queue(name) for name in _PLACES}
+    app.extensions["ebbnote.queues"] = {name: _RequestQueue(name) for name in _SLOTS}
     app.after_request(_detach)
     app.teardown_request(_clean_up)
 
 
 def admit() -> None:
-    """For a caller who is known, before any work on a notebook."""
+    """Receive the body, and take the slot that the route calls for. Only for a caller who is known."""
     last, is_get = request.path.rpartition("/")[2], request.method in ("GET", "HEAD")
     if not is_get or request.content_length:
-        bodies.receive(import_export.MAX_IMPORT if last == "import" else MAX_BODY)
+        bodies.receive(MAX_IMPORT if last == "import" else MAX_BODY)
     if last in ("import", "tidy"):
         _take("large")
     elif is_get:
@@ -75,11 +68,11 @@ def admit() -> None:
 
 
 def queue(fields: Mapping[str, Any], *, is_read: bool) -> None:
-    """Once the fields tell how many notes are at stake. They need not have been checked."""
-    top_k = _size(fields.get("top_k"))
-    if max(top_k, _size(fields.get("limit")), _size(fields.get("ids"))) > _FEW_NOTES:
+    """Take the slot that the size of the request calls for. The fields need not have been checked."""
+    answers = max(_size(fields.get("top_k")), _size(fields.get("exchanges")))
+    if fields.get("mentioning") or max(answers, _size(fields.get("limit")), _size(fields.get("ids"))) > _FEW_NOTES:
         _take("large")
-    elif top_k > _FEW_ANSWERS or len(str(fields.get("q"))) > _SHORT_QUESTION:
+    elif answers > _FEW_ANSWERS or len(str(fields.get("q"))) > _SHORT_QUESTION:
         _take("long asks")
     elif is_read:
         _take("reads")
@@ -93,30 +86,30 @@ def _size(value: Any) -> float:
 
 
 def is_large() -> bool:
-    place = request.environ.get(_PLACE)
-    return bool(place and place.queue.name == "large")
+    slot = request.environ.get(_SLOT)
+    return bool(slot and slot.queue.name == "large")
 
 
 def _take(name: str) -> None:
     environ = request.environ
-    if place := environ.get(_PLACE):
-        if place.queue.name in (name, "large", "exports"):
+    if slot := environ.get(_SLOT):
+        if slot.queue.name in (name, "large", "exports"):
             return
-        environ.pop(_PLACE).close()
-    environ[_PLACE] = _Place(current_app.extensions["ebbnote.queues"][name])
+        environ.pop(_SLOT).close()
+    environ[_SLOT] = _Slot(current_app.extensions["ebbnote.queues"][name])
 
 
 def _detach(response: Response) -> Response:
-    """So that a long reply holds neither memory nor a place while it is read."""
-    place = request.environ.get(_PLACE)
-    if place and response.status_code == Unavailable.status:
-        place.note_failure()
+    """Move a long reply to a file, so that it holds neither memory nor a slot while the client reads it."""
+    slot = request.environ.get(_SLOT)
+    if slot and response.status_code == Unavailable.status and monotonic() - slot.taken_at > PATIENCE / 4:
+        slot.queue.stuck_at = monotonic()
     if response.is_sequence:
         if sum(map(len, response.response)) > PIECE:
             spool(response)
-    elif place and place.queue.name == "exports":
-        # An export is made as it is read, so it needs no room on the disk. It keeps its place until it ends.
-        send(response, response.iter_encoded(), request.environ.pop(_PLACE).close)
+    elif slot and slot.queue.name == "exports":
+        # An export is made as it is read, so it needs no room on the disk. It keeps its slot until it ends.
+        send(response, response.iter_encoded(), request.environ.pop(_SLOT).close)
     elif is_large():
         spool(response)
     return response
@@ -124,7 +117,7 @@ def _detach(response: Response) -> Response:
 
 def _clean_up(_error: BaseException | None) -> None:
     environ = request.environ
-    for name in (_PLACE, bodies.BODY):
+    for name in (_SLOT, bodies.BODY):
         if held := environ.pop(name, None):
-            with suppress(OSError):  # what a full disk did not take fails a second time
+            with suppress(OSError):  # on a full disk, closing repeats the write that failed
                 held.close()

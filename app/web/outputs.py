@@ -6,14 +6,14 @@ from typing import Any
 import msgspec
 from flask import Response
 
-encode = msgspec.json.Encoder(enc_hook=list).encode  # for notes that are a `Lazy`
+encode = msgspec.json.Encoder(enc_hook=list).encode  # the hook decodes a `Lazy` list of notes
 
 
-class _Pieces:
-    """A reply's JSON, a note at a time. It can be read twice."""
+class _JsonPieces:
+    """A reply's JSON, a note at a time. It can be read twice, since writing it to a file may fail half way."""
 
     def __init__(self, reply: Any) -> None:
-        shown = msgspec.to_builtins(reply, enc_hook=len)  # a field that is empty may be left out
+        shown = msgspec.to_builtins(reply, enc_hook=len)  # only to learn which fields the JSON has
         self._fields = {name: getattr(reply, name) for name in shown}
 
     def __iter__(self) -> Iterator[bytes]:
@@ -29,7 +29,7 @@ class _Pieces:
 
 
 def as_json(reply: Any, status: int = 200, *, in_pieces: bool = False) -> Response:
-    return Response(_Pieces(reply) if in_pieces else encode(reply) + b"\n", status, content_type="application/json")
+    return Response(_JsonPieces(reply) if in_pieces else encode(reply) + b"\n", status, content_type="application/json")
 
 
 def as_text(text: str) -> Response:

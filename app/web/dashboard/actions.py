@@ -19,7 +19,7 @@ from ...service import OpenMemory, undo
 from .. import access, import_export
 from . import cookies, forms, notices, wording
 from .auth import authenticate, authenticate_writer, require_form_key, way_back
-from .pages import note_page
+from .pages import move_page, note_page
 from .rendering import render
 
 bp = Blueprint("actions", __name__, url_prefix="/dashboard")
@@ -112,22 +112,18 @@ def both_hold(id: str) -> Response:
     return _change(viewer.memory, "review", [old], " Both hold.")
 
 
-@bp.post("/notes/<id>/settle")
-def settle(id: str) -> Response:
-    """Of two stored notes, this one holds. Undoing that leaves both live, and opens their doubt again."""
-    viewer, form = authenticate_writer()
-    return notices.go_back(
-        "Replaced. The other note is archived.", undo=_replace(viewer.memory, forms.selection(form)[0], id)
-    )
-
-
-@bp.post("/notes/<id>/replace")
-def replace(id: str) -> Response:
-    """A note that was just typed replaces a similar one. Undoing that puts the old one back in its place."""
+@bp.post("/notes/<id>/settle", endpoint="settle", defaults={"is_new": False})
+@bp.post("/notes/<id>/replace", defaults={"is_new": True})
+def replace(id: str, is_new: bool) -> Response:
+    """This note replaces another. If it was typed just now, Undo also archives it, and otherwise both stay live."""
     viewer, form = authenticate_writer()
     old = forms.selection(form)[0]
-    steps = _replace(viewer.memory, old, id)
-    return notices.go_back("Replaced. The old note is archived.", replaced=old, new=id, undo=steps)
+    _require_live(viewer.memory, old, id)
+    before = undo.snapshot(viewer.memory, [old, id])
+    operations.REPLACE.run(viewer.memory, old=old, new=id)
+    offers: dict[str, Any] = {"replaced": old, "new": id} if is_new else {}
+    steps = undo.steps_since(viewer.memory, before)
+    return notices.go_back("Replaced. The other note is archived.", undo=steps, **offers)
 
 
 @bp.post("/notes/<id>/reinstate")
@@ -142,14 +138,6 @@ def reinstate(id: str) -> Response:
     operations.REPLACE.run(memory, old=successor, new=id)
     message = "The old note is back, and the one that replaced it is archived."
     return notices.go_back(message, undo=undo.steps_since(memory, before))
-
-
-def _replace(memory: OpenMemory, old: str, new: str) -> str:
-    """Return the steps that undo it."""
-    _require_live(memory, old, new)
-    before = undo.snapshot(memory, [old, new])
-    operations.REPLACE.run(memory, old=old, new=new)
-    return undo.steps_since(memory, before)
 
 
 def _require_live(memory: OpenMemory, *ids: str) -> None:
@@ -196,14 +184,11 @@ def import_file() -> Response:
     """Its fields are in the URL, so that a form that is not ours is refused before its file is read."""
     viewer = authenticate()
     require_form_key(request.args.get("csrf"))
-    fields = schemas.load(schemas.Import(), {"dry_run": request.args.get("dry_run")})
+    fields = schemas.load(schemas.Import(), {name: request.args.get(name) for name in ("dry_run", "conversations")})
     if not fields["dry_run"]:
         access.require_writer(viewer.grant)
     try:
-        reply = import_export.import_file(viewer.memory, **fields)
+        notice: dict[str, Any] = {"report": asdict(import_export.import_file(viewer.memory, **fields)) | fields}
     except Invalid as problem:
-        return notices.go(viewer.href("pages.move"), problem=wording.problem(problem), status=problem.status)
-    report: dict[str, Any] = asdict(reply) | {"dry_run": fields["dry_run"], "unshown": 0}
-    while not cookies.leave_notice({"report": report}) and report["warnings"]:  # as many as fit the cookie
-        report |= {"warnings": report["warnings"][:-1], "unshown": report["unshown"] + 1}
-    return notices.go(viewer.href("pages.move"))
+        notice = {"problem": wording.problem(problem), "status": problem.status}
+    return notices.go(viewer.href("pages.move")) if cookies.leave_notice(notice) else move_page(viewer, notice)

@@ -67,7 +67,7 @@ def known_grant() -> Grant | None:
 
 def refuse_outsiders() -> None:
     access.refuse_strangers()
-    # Another site may send the user here, but gets no sight of what opens.
+    # A link on another site is allowed, since that site cannot read the page that opens.
     is_link = request.method in ("GET", "HEAD") and request.headers.get("Sec-Fetch-Dest", "document") == "document"
     if not (is_link and request.headers.get("Sec-Fetch-Mode", "navigate") == "navigate") or request.origin:
         access.refuse_foreign_pages()

@@ -34,7 +34,7 @@ def signed_in() -> Grant | None:
 
 
 def new_session(grant: Grant | None = None) -> str:
-    """Always a new one, so that a session planted before the sign-in is worth nothing after it."""
+    """Signing in or out always makes a new session, so that one which someone else planted gains nothing."""
     claim = f"{int((access.service().clock() + LIFE).timestamp())}.{secrets.token_urlsafe(16)}"
     issued = g.new_session = f"{claim}.{_sign(grant.token, claim)}" if grant else claim
     _write("session", issued, LIFE)
@@ -42,7 +42,7 @@ def new_session(grant: Grant | None = None) -> str:
 
 
 def form_key(purpose: str = "form") -> str:
-    """Against CSRF. Only a page that we sent to this browser can know it, whether or not the server has a token."""
+    """The CSRF token. Only a page that we sent to this browser can know it, whether or not the server has a token."""
     return _sign(_session(), purpose)
 
 
@@ -51,7 +51,7 @@ def is_form_key(given: object, purpose: str = "form") -> bool:
 
 
 def leave_notice(notice: dict[str, Any]) -> bool:
-    """Return whether it fits a cookie."""
+    """Leave it for the next page, and return True, unless it is too long for a cookie."""
     sealed = URLSafeSerializer(_session(), serializer=json).dumps(notice)
     if fits := len(sealed) <= _MOST_NOTICE:
         _write("notice", sealed, _NOTICE_LIFE)
@@ -69,7 +69,7 @@ def take_notice() -> dict[str, Any]:
 
 
 def is_https() -> bool:
-    """A host's proxy usually ends the TLS. Whoever lies about that only locks themselves out."""
+    """A proxy usually ends the TLS, so its header is believed. A false one only makes the caller's own cookie fail."""
     is_public = (access.service().settings.public_url or "").startswith(f"https://{request.host}")
     return is_public or request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
 

@@ -11,16 +11,16 @@ from ...domain.times import whole_second
 # The time axis counts stabilities, in which every note's curve is the same.
 _FADES_AT = -math.log(DECAYING_FROM)
 _FLAT_FROM = 5.0  # strength is under 1% from here on, and to draw it all would squeeze the curve into a corner
-_MOST_HELD = 3.0  # of a plan's time at full strength, likewise
-_AHEAD = 2.2
+_MOST_HELD = 3.0  # the most that is drawn of a plan's time at full strength
+_AHEAD = 2.2  # how far the drawing goes past today
 _STEPS = 48
 _LAST_DAY = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
 class Curve:
-    line: str  # SVG points, like the next
-    if_reviewed: str
+    line: str  # SVG points
+    if_reviewed: str  # SVG points
     now: tuple[float, float]
     fading: tuple[float, float]
     fades: datetime

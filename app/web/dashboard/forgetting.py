@@ -7,7 +7,6 @@ from flask import Blueprint, abort, request
 from werkzeug import Response
 
 from ... import operations
-from ...api import schemas
 from ...api.text import counted
 from ...domain.errors import Invalid
 from ...domain.filters import Filter
@@ -73,7 +72,7 @@ def forget_mentions() -> Response:
     """The phrase is only ever posted, so that it stays out of the browser's history and of a proxy's log."""
     viewer, form = authenticate_writer()
     phrase, back = str(form.get("mentioning", "")), viewer.href("forgetting.mentions")
-    limits.queue({"limit": schemas.MAX_LIMIT}, is_read=False)
+    limits.queue({"mentioning": phrase}, is_read=False)
     try:
         found = operations.FORGET_MANY.call(viewer.memory, {"mentioning": phrase})
     except Invalid as error:

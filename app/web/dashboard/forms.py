@@ -56,7 +56,7 @@ def selection(form: Mapping[str, Any]) -> list[str]:
 
 
 def new_note(typed: Mapping[str, str]) -> dict[str, Any]:
-    """A field left blank is for Ebbnote to fill."""
+    """The fields for /remember. A draft holds no blank field, so Ebbnote infers those."""
     return schemas.load(schemas.Remember(), _values(typed, _NEW_NOTE))
 
 

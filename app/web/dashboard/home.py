@@ -98,7 +98,7 @@ def _found(viewer: Viewer, chosen: dict[str, Any], pulse: replies.Pulse | None) 
     ask = partial(operations.ASK.run, viewer.memory, q=asked["q"], top_k=asked["top_k"])
     found = ask(where=given, exchanges=0 if "status" in fields else asked["top_k"])
     counts = Counter(note.status for note in found.notes)
-    if band := fields.get("status"):  # the best of one band may lie far below the best of all
+    if band := fields.get("status"):  # asked again, since a band's best notes may not be among the best of all
         found = ask(where=narrowed._replace(where=replace(narrowed.where, band=(band, viewer.as_of))), exchanges=0)
         counts[band] = len(found.notes)
     more = (

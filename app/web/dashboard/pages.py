@@ -106,15 +106,18 @@ def settings() -> Response:
 def notebooks() -> Response:
     viewer = authenticate()
     access.require_owner(viewer.grant)
-    counts = {one.name: one.notes for one in operations.LIST_NOTEBOOKS.run(viewer.memory).notebooks}
-    return render("notebooks", notebooks={DEFAULT_NOTEBOOK: 0, viewer.memory.name: 0} | counts)
+    listed = {one.name: one for one in operations.LIST_NOTEBOOKS.run(viewer.memory).notebooks}
+    return render("notebooks", notebooks=dict.fromkeys([DEFAULT_NOTEBOOK, viewer.memory.name]) | listed)
 
 
 @bp.get("/move")
 def move() -> Response:
-    viewer, notice = authenticate(), cookies.take_notice()
+    return move_page(authenticate(), cookies.take_notice())
+
+
+def move_page(viewer: Viewer, notice: dict[str, Any]) -> Response:
     most = {"most_bytes": import_export.MAX_IMPORT, "most_notes": import_export.MAX_IMPORT_NOTES}
-    return render("move", notice=notice, live=viewer.memory.notebook.count().live, **most)
+    return render("move", notice=notice, back=viewer.href("pages.move"), **most)
 
 
 @bp.get("/export")

@@ -9,7 +9,7 @@ import pytest
 from tests.conversations.conftest import HISTORY, Chat
 from tests.hooks.conftest import User, context
 from tests.support import bearer, file_store_only, files_holding
-from tests.web.dashboard.test_dashboard import MARKUP, field, link, send, shown
+from tests.web.dashboard.test_dashboard import MARKUP, field, link, send, shown, upload
 
 
 @pytest.fixture
@@ -147,6 +147,15 @@ def test_a_project_is_chosen_and_shows_its_own_notes(chat):
     assert re.findall(r'<option value="(\w+)"', page.text) == ["blog", "shop", "tools"]
     assert "integer cents" in page.text.partition("This project’s notes")[2]
     assert "Markdown" not in page.text
+
+
+@file_store_only
+def test_an_import_counts_its_conversations_and_can_leave_them_out(chat):
+    chat.keep(*HISTORY["cache"])
+    backup = chat.get("/dashboard/export").data
+    assert "Nothing new" in upload(chat, backup, notebook="copy", conversations="false").text
+    assert "0 notes, and 1 exchange of 1 conversation." in upload(chat, backup, notebook="copy").text
+    assert "0 notes, 1 conversation" in chat.get("/dashboard/notebooks").text
 
 
 def test_settings_show_the_size_and_ask_before_a_limit_erases(chat, clock):
