@@ -28,6 +28,7 @@ class Statistics(Struct, frozen=True):
     archived: int = 0
     settings: NotebookSettings = NotebookSettings()
     has_backlog: bool = True  # False if the store knows that no note waits for its vectors or its kind
+    has_conversations: bool = True  # False if the store knows of none, which spares an ask a look for them
 
 
 class Best(Struct, frozen=True, kw_only=True):

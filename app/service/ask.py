@@ -31,7 +31,8 @@ def ask(
     review: bool = False,
     now: date | None = None,
     tz: tzinfo | None = None,
-) -> AskReply:
+) -> tuple[AskReply, bool]:
+    """Also whether the notebook may have conversations."""
     model, notebook = memory.service.model, memory.notebook
     embedder = model.get()
     wording = Wording(q, embedder)
@@ -63,7 +64,8 @@ def ask(
     if review and kept:
         first = next(hit.candidate.note for hit in hits if hit.candidate.note.id == kept[0].id)
         kept[0] = replace(kept[0], **shown_fields(review_for_use(memory, first), as_of))
-    return AskReply(without_secrets(q) if strict else q, kept, len(notes) - len(kept), warnings)
+    reply = AskReply(without_secrets(q) if strict else q, kept, len(notes) - len(kept), warnings)
+    return reply, statistics.has_conversations
 
 
 def _within_budget(notes: list[FoundNote], budget: int, passages: bool) -> list[FoundNote]:

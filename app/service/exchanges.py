@@ -17,7 +17,7 @@ from ..language.words import terms
 from ..search.earlier_work import asks_how_things_stand, error_lines, recalling_sentences
 from ..search.exchanges import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE, ExchangeSearch, repeats_error
 from ..search.periods import named_period
-from ..search.wording import Wording
+from ..search.prompts import own_sentences
 from ..store.conversations.reader import ConversationReader
 from . import OpenMemory
 from .ask import ask as ask_notes
@@ -32,9 +32,11 @@ Found = list[tuple[StoredExchange, ExchangePassage]]
 
 
 def ask(memory: OpenMemory, *, exchanges: int = 3, **fields: Any) -> AskReply:
-    reply = ask_notes(memory, **fields)
+    reply, has_conversations = ask_notes(memory, **fields)
+    if not (exchanges and has_conversations and memory.sees_conversations):
+        return reply
     try:
-        found = _exchanges(memory, exchanges, **fields) if exchanges and memory.sees_conversations else []
+        found = _exchanges(memory, exchanges, **fields)
     except Unavailable as error:
         reply.warnings.append(f"Conversations were not searched. {error}")
         return reply
@@ -68,7 +70,8 @@ def _exchanges(
     **_: Any,
 ) -> Found:
     errors = [line[:_LONGEST_ERROR] for line in error_lines(q)[-_MOST_ERRORS:]]
-    question, least = _unasked(Wording(q).text) if strict else (Wording(q).text, RELEVANT)
+    question = " ".join(own_sentences(q))
+    question, least = _unasked(question) if strict else (question, RELEVANT)
     if not (question or errors):
         return []
     with memory.conversations.reading() as reader:
