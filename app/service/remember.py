@@ -15,10 +15,12 @@ from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
 from ..domain.errors import Conflict
 from ..domain.note import (
+    CAPTURED,
     DEFAULT_SCORE,
     MAX_TAGS,
     PROJECT,
     Note,
+    also_said_as,
     in_project,
     new_id,
     new_note,
@@ -133,17 +135,22 @@ def draft(memory: OpenMemory, statement: Statement, distilled: Distilled, as_of:
 
 def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Distilled | None, as_of: AsOf) -> Remembered:
     """Commit the drafted note, or a repeat, with the doubts that it raises. The slow work is done with no lock held."""
+    from ..capture.twins import twin_among
     from .similar import near_notes
 
     model = memory.service.model
     passages, warnings = embedded(memory, note)
     note = classified(model, note, passages, as_of, distilled)
     near = near_notes(model, memory.notebook, note, passages, {})
-    wanted = [note.id, *filter(None, [statement.replaces]), *(other.id for other, _ in near.doubts)]
+    twin = None if statement.replaces or statement.echoes else twin_among(note, near.similar)
+    wanted = [note.id, *filter(None, [statement.replaces, twin and twin.id]), *(other.id for other, _ in near.doubts)]
     with memory.notebook.transaction(ids=wanted, keys=[repeat_key(statement.text)]) as changes:
         stored = changes.get(wanted)
         repeat = statement.repeat_in(changes, as_of)
         old = statement.outdated_in(changes, repeat)
+        if twin and not repeat and (live := stored.get(twin.id)) and not live.archived and live.text == twin.text:
+            # Captured words only repeat their twin. Words that a caller chose are better, and replace it.
+            repeat, old = (also_said_as(live, note.id), None) if CAPTURED in note.tags else (None, live)
         if repeat:
             stored[repeat.id] = repeat
             note, warnings = _told_again(repeat, statement, as_of)
@@ -161,7 +168,7 @@ def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Disti
                 changes.put(changed, passages if changed.id == note.id and not repeat else ())
     if not (repeat or note.is_classified):
         memory.backfill_later()
-    similar = [other for other in near.similar if other.id not in (note.id, statement.replaces)]
+    similar = [other for other in near.similar if other.id not in (note.id, old and old.id)]
     return Remembered(
         note=shown(notes[note.id], as_of),
         outcome="repeated" if repeat else "replaced" if old else "added",
