@@ -128,6 +128,7 @@ def save_old_buffer(store):
     notebook.count()
     with disk.explained(path := notebook.replica.files.path):
         disk.replace(path, lines.document([lines.to_line(A)]), like=path)
+    notebook.count()
     if "cannot be saved" in notebook.warnings()[0]:
         with notebook.replica.writing() as files:  # this try reports its error
             files.vanished.update(files.state.contents)
