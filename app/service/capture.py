@@ -32,6 +32,7 @@ def capture(
     dry_run: bool = False,
     distill: bool = True,
 ) -> Captured:
+    """Store what the user said in a conversation that will matter later."""
     from ..capture.extract import extract
 
     as_of, model = memory.as_of(), memory.service.model

@@ -183,3 +183,32 @@ def test_an_earlier_choice_that_is_only_sent_again_stays_the_older(api, clock):
 def test_what_may_be_worth_keeping_is_handed_back_and_not_stored(api):
     assert capture(api, "remember that fix for next time")["unsure"] == ["remember that fix for next time"]
     assert api.listed() == []
+
+
+TWINS = [
+    ("no, use pnpm here", "This project uses pnpm as its package manager, not npm."),
+    ("its uv not pip", "Use uv instead of pip in this repository."),
+    ("money is always integer cents in this codebase", "Money is stored as integer cents, never as floats."),
+    ("I'm allergic to peanuts", "The user has a peanut allergy."),
+]
+
+
+@pytest.mark.parametrize("agent_is_first", [False, True])
+def test_an_agents_note_and_a_captured_one_in_other_words_leave_only_the_agents(api, clock, agent_is_first):
+    for said, written in TWINS:
+        if not agent_is_first:
+            assert capture(api, said, source="chat-1", project="shop")["notes"]
+        clock.advance(minutes=1)
+        api.remember(written, project="shop")
+        clock.advance(minutes=1)
+        reply = capture(api, said, source="chat-1", project="shop")
+        assert (reply["notes"], len(reply["repeated"]), reply["doubts"]) == ([], 1, [])
+    assert sorted(api.listed()) == sorted(written for _, written in TWINS)
+
+
+@file_store_only
+def test_another_projects_note_or_another_value_replaces_no_captured_note(api):
+    capture(api, "no, use pnpm here", LEEDS, project="shop")
+    api.remember("This project uses pnpm.", project="blog")
+    api.remember("The user's sister lives in Leeds.")
+    assert len(api.listed()) == 4
