@@ -28,8 +28,7 @@ def import_files(run: Run, paths: tuple[Path, ...], **given: object) -> None:
     """Import files, folders and zips: notes, chat exports and agents' transcripts. - is standard input."""
     options = operations.IMPORT.checked(given)
     try:
-        with progress("Reading", unit=2**20, unit_name=" MB") as tell:
-            reply = run.caller.import_files(paths, progress=tell, **options)
+        reply = run.caller.import_files(paths, progress=progress, **options)
     except KeyboardInterrupt:
         warn(["Stopped. What was stored stays. Run the same command again to import the rest."])
         raise

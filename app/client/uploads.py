@@ -16,6 +16,8 @@ _PAGE = 500
 
 
 class ServerDestination:
+    undrawn_size = 0
+
     def __init__(self, server: Server, *, dry_run: bool, keeps_conversations: bool) -> None:
         self._server, self.dry_run, self.keeps_conversations = server, dry_run, keeps_conversations
         self.address, self.stability = f"{server.url} {server.notebook}", uploads.SERVERS_STABILITY
@@ -39,3 +41,6 @@ class ServerDestination:
         reply.conversations += part.conversations
         reply.exchanges += part.exchanges
         reply.warnings += part.warnings
+
+    def draw_notes(self, reply: Imported, tallies: Tallies, tell: object) -> None:
+        """The server draws them in each request."""

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ..domain.errors import Invalid
 from . import chats, markdown_import, mcp, mem0, notebooks, own_markdown, salvage, tables, transcripts, uploads
-from .batch import Batch, Collector, Reading
+from .batch import Batch, Collector, ImportContext
 from .json_records import Document
 from .notebooks import NewerFormat
-from .text import Text
+from .text import FileText
 
 __all__ = ["Batch", "NewerFormat", "NotNotes", "read_damaged", "read_file", "read_notebook"]
 
@@ -23,11 +23,13 @@ _FENCE_START = re.compile(r"\s*+```(?:[ct]sv[ \t]*+\n|(?:json\w*+)?[ \t]*+\n(?=\
 _LONGEST_FENCED = 4_000_000
 _NOT_TEXT = re.compile(r"\s*+(?:<!doctype|<html|<\?xml|%PDF-)", re.IGNORECASE)
 # The fields that tell each kind of history.
-_TRANSCRIPTS = {"claude-code": {"parentuuid"}, "codex": {"payload"}, "gemini-cli": {"projecthash"}}
-_HISTORIES = _TRANSCRIPTS | {
+_HISTORIES = {
+    "codex": {"payload"},
+    "gemini-cli": {"projecthash"},
     "chatgpt": {"mapping"},
     "claude": {"chatmessages", "conversationsmemory", "projectmemories", "memoryfiles", "prompttemplate"},
 }
+_TRANSCRIPTS = ("claude-code", "codex", "gemini-cli")
 KNOWN = (
     "Markdown, text, CSV, lists of notes or messages in JSON, the exports of Ebbnote, ChatGPT, Claude and mem0, "
     "and the transcripts of Claude Code, Codex and Gemini CLI"
@@ -61,7 +63,7 @@ def read_file(notes: Collector, path: Path | None = None) -> Batch:
 
 def read_notebook(data: bytes, *, now: datetime, stability: float) -> Batch:
     """Read a notebook file in place. There is a warning exactly when something in it was changed or left out."""
-    notes = Collector(Text.of(data), Reading(now, stability, in_place=True))
+    notes = Collector(FileText.of(data), ImportContext(now, stability, in_place=True))
     notes.text.check_encoding()
     document = Document(notes)
     notebooks.check_version(document)
@@ -82,23 +84,23 @@ def read_damaged(data: bytes, *, now: datetime, stability: float) -> Batch:
         raise
     except Invalid:
         # A crash can leave zeros at the start, which would pass for UTF-32.
-        notes = Collector(Text.of(re.sub(rb"\A\0{4,}", b"", data)), Reading(now, stability, in_place=True))
+        notes = Collector(FileText.of(re.sub(rb"\A\0{4,}", b"", data)), ImportContext(now, stability, in_place=True))
     salvage.read(notes)
     return notes.finish()
 
 
-def _without_fence(text: Text) -> Text:
+def _without_fence(text: FileText) -> FileText:
     """JSON or CSV that was copied from a chat comes inside a code fence. Its lines keep their numbers."""
     if start := _FENCE_START.match(text.head):
         text.seek(0)
         inside, fence, after = text.read(_LONGEST_FENCED)[start.end() :].partition("\n```")
         if fence and not after.strip():
             text.check_encoding()
-            return Text.of("\n" * start[0].count("\n") + inside)
+            return FileText.of("\n" * start[0].count("\n") + inside)
     return text
 
 
-def _is_json(text: Text, name: str) -> bool:
+def _is_json(text: FileText, name: str) -> bool:
     """Broken JSON counts too, even with a comment or a log line above it: as Markdown it would import as nonsense."""
     head = text.head[:4096]
     if _JSON_START.match(text.head) or (name.lower().endswith((".json", ".jsonl")) and '":' in head):
@@ -109,6 +111,9 @@ def _is_json(text: Text, name: str) -> bool:
 
 
 def _history_format(names: set[str]) -> str | None:
+    # Claude Code's own notices, and its queue of prompts, have a `content` as a note does.
+    if "parentuuid" in names or {"operation", "sessionid"} <= names:
+        return "claude-code"
     is_note = not names.isdisjoint(notebooks.SIGNS)
     return next((format for format, signs in _HISTORIES.items() if signs & names and not is_note), None)
 
@@ -131,7 +136,7 @@ def _read_json(document: Document, notes: Collector, path: Path | None) -> None:
     if format in _TRANSCRIPTS:
         transcripts.read(document, notes, path)
     else:
-        chats.read(document, notes)
+        chats.read(document.chats(), notes)
 
 
 def _read_notes(document: Document, notes: Collector) -> None:

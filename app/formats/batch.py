@@ -16,11 +16,13 @@ from ..user import projects
 from .dates import day_comes_first
 from .limits import MEMORY, MIB, MOST_RECORDS, NO_LIMITS, Limits
 from .report import Tallies, Tally, quoted
-from .text import Text
+from .text import FileText
 
+_HUGE = "Left out {text} of over a million characters, such as a tool's output"
 _MAX_KINDS = 20
 _MOST_SIZE = 32 * MIB
-_SIZE_OF_A_CHARACTER = 10  # in a conversation, which is masked, split and indexed
+# A conversation is masked, split and indexed. At this weight, a commit holds up other writers for half a second.
+_SIZE_OF_A_CHARACTER = 32
 
 
 @dataclass
@@ -54,7 +56,7 @@ def fits_one_commit(count: int, size: int) -> bool:
 
 
 @dataclass
-class Reading:
+class ImportContext:
     """What all the files of an import share."""
 
     now: datetime  # in the notebook's zone
@@ -71,10 +73,10 @@ class Reading:
 class Collector:
     """Gathers one file's notes, conversations and warnings, and gives each note an id."""
 
-    def __init__(self, text: Text, reading: Reading, name: str = "") -> None:
-        self.text, self.reading, self.limits, self.name = text, reading, reading.limits, name
-        self.batch = Batch(name, project=reading.project)
-        self.zone = reading.now.tzinfo or UTC  # for dates with no time
+    def __init__(self, text: FileText, context: ImportContext, name: str = "") -> None:
+        self.text, self.context, self.limits, self.name = text, context, context.limits, name
+        self.batch = Batch(name, project=context.project)
+        self.zone = context.now.tzinfo or UTC  # for dates with no time
         self.place = ""  # where the reader is
         self.day: date | None = None  # in the file's name
         self.undated_at: datetime | None = None  # the date of the notes that have none, if not now
@@ -91,14 +93,14 @@ class Collector:
     @property
     def is_own(self) -> bool:
         """Whether the file is a notebook or an export, whose notes must stay as they are."""
-        return self.reading.in_place or self.batch.is_export
+        return self.context.in_place or self.batch.is_export
 
     @property
     def keeps_long(self) -> bool:
         """A notebook may hold notes past the limits, and neither opening it nor restoring it may lose them."""
         return self.is_own and not self.limits.apply
 
-    def lines(self, text: Text, longest: int) -> Iterator[tuple[int, str]]:
+    def lines(self, text: FileText, longest: int) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(text.lines(longest), 1):
             self.limits.check(self.limits.lines, number)
             yield number, line
@@ -126,12 +128,15 @@ class Collector:
         self.warn(cause, f"{named}, since {cause}.", always=True)
         self.limits.use(self.limits.records)
 
+    def count_huge(self, count: int) -> None:
+        self.context.tallies.skip(_HUGE, self.name, count)
+
     def add(self, note: Note, *, is_dated: bool, dates_id: bool = True) -> str | None:
         """Add a note, and give its id. An empty id asks for a new one."""
         if self.batch.project and not note.projects:
             note = in_project(note, self.batch.project)
         if note.id in self._ids:
-            if not self.reading.in_place and self._ids[note.id] == note:
+            if not self.context.in_place and self._ids[note.id] == note:
                 self.skip("the file holds it twice", note.text)
                 return None
             self.warn("id twice", f"the id {quoted(note.id)} is used twice, so this note got a new one.")
@@ -141,7 +146,7 @@ class Collector:
             note = replace(note, id=self._new_id(note, is_dated=is_dated and dates_id))
             self.batch.derived.add(note.id)
         self._ids[note.id] = note
-        if self.batch.is_export and not self.reading.in_place and not note.archived:
+        if self.batch.is_export and not self.context.in_place and not note.archived:
             if hash(repeat_key(note.text)) in self._live_texts:
                 self.batch.twins.add(note.id)
             self._live_texts.update(map(hash, repeat_keys(note)))
@@ -179,12 +184,12 @@ class Collector:
         self.limits.use(MEMORY, 4 * size if is_conversation else size)
         size *= _SIZE_OF_A_CHARACTER if is_conversation else 1
         full = self.batch
-        if self.reading.on_full and not fits_one_commit(full.count + count, full.size + size):
+        if self.context.on_full and not fits_one_commit(full.count + count, full.size + size):
             full.name, self._ids = "", {}
             self.batch = Batch(
                 format=full.format, project=full.project, is_export=full.is_export, is_history=full.is_history
             )
-            self.reading.on_full(full)
+            self.context.on_full(full)
         self.batch.count += count
         self.batch.size += size
 

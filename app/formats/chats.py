@@ -16,11 +16,9 @@ from . import markdown_import
 from .batch import Collector, id_from_content
 from .coerce import add_note, time_field
 from .dates import split_stamp
-from .exchanges import Turn, add_conversation, kept_branch, report_huge, text_of
+from .exchanges import Turn, add_conversation, kept_branch, text_of
 from .fields import Record, as_text, keyword
-from .json_reader import JsonReader
-from .json_records import Document
-from .text import Text
+from .text import FileText
 
 _USER, _ASSISTANT = ("user", "human"), ("assistant", "ai", "model", "bot", "gpt")
 _OTHER_ROLES = ("system", "developer", "tool", "function")
@@ -36,13 +34,7 @@ def is_message(names: set[str]) -> bool:
     return "messages" in names and "text" not in names
 
 
-def read(document: Document, notes: Collector) -> None:
-    reader = JsonReader(notes.text, notes.limits, is_chat=True)
-    read_records((record for _, record in document.records("conversations", reader=reader)), notes)
-    report_huge(reader, notes)
-
-
-def read_records(records: Iterable[Any], notes: Collector) -> None:
+def read(records: Iterable[Any], notes: Collector) -> None:
     """Saved memories and custom instructions become notes."""
     saved: set[str] = set()
     loose: dict[str | None, list[Turn]] = {}  # the messages that are a record each, by their conversation
@@ -113,7 +105,7 @@ def _chatgpt_turn(message: Any) -> Turn | None:
     is_shown = message.get("recipient") in (None, "all") and not metadata.get("is_visually_hidden_from_conversation")
     if not is_shown or content.get("content_type") not in ("text", "multimodal_text"):
         return None
-    role, text = message["author"]["role"], text_of(content["parts"])
+    role, text = keyword(message["author"]["role"]), text_of(content["parts"])
     is_said = role == "user" or (role == "assistant" and text)
     return Turn(role == "user", text, message.get("create_time")) if is_said else None
 
@@ -153,7 +145,9 @@ def _claude_conversation(record: Any, notes: Collector) -> None:
         nodes = {message["uuid"]: (message.get("parent_message_uuid"), message) for message in kept}
         newest = max(reversed(kept), key=lambda message: message.get("created_at") or "")["uuid"]
         kept = kept_branch(nodes, record.get("current_leaf_message_uuid") or newest)
-    turns = [Turn(message["sender"] == "human", _claude_text(message), message.get("created_at")) for message in kept]
+    turns = [
+        Turn(keyword(message["sender"]) in _USER, _claude_text(message), message.get("created_at")) for message in kept
+    ]
     add_conversation(notes, record.get("uuid"), turns, title=record.get("name"), start=record.get("created_at"))
 
 
@@ -169,7 +163,7 @@ def _claude_text(message: Any) -> str:
 
 def _claude_memories(record: Any, notes: Collector) -> None:
     """The account's memories, or a project."""
-    names, files = notes.reading.claude_projects, record.get("memory_files") or ()
+    names, files = notes.context.claude_projects, record.get("memory_files") or ()
     for file in files:
         tags = [name for id, name in names.items() if id in (file.get("path") or "")]
         _add_markdown(notes, file["content"], source=file.get("path"), tags=tags, last_stated=file.get("updated_at"))
@@ -189,4 +183,4 @@ def _claude_memories(record: Any, notes: Collector) -> None:
 
 def _add_markdown(notes: Collector, markdown: object, **shared: object) -> None:
     if text := text_of(markdown):
-        markdown_import.read(Text.of(without_secrets(text)), notes, **shared)
+        markdown_import.read(FileText.of(without_secrets(text)), notes, **shared)

@@ -85,7 +85,7 @@ def add_note(
         times = {}
     given = _given(notes, fields)
     values: dict[str, Any] = {"id": "", "text": text, "score": default_score, **given}
-    values.setdefault("stability", notes.reading.stability)
+    values.setdefault("stability", notes.context.stability)
     values.setdefault("kind", "plan" if "about" in given else "lasting")
     values.setdefault("inferred", tuple(name for name in ("kind", "about") if name not in given))
     values |= times or _undated(notes)
@@ -108,7 +108,7 @@ def _times(notes: Collector, fields: Fields) -> dict[str, datetime]:
 
 
 def _undated(notes: Collector) -> dict[str, object]:
-    now, stated = notes.reading.now, notes.undated_at or notes.reading.now
+    now, stated = notes.context.now, notes.undated_at or notes.context.now
     times = dict.fromkeys(("created", "last_stated"), whole_second(stated))
     return {**times, "last_reviewed": whole_second(now), "stated_ms": stated.microsecond // 1000}
 
@@ -121,7 +121,7 @@ def time_field(notes: Collector, name: str, value: object) -> datetime | None:
     except Ambiguous:
         cause = f"the date {quoted(value)} could have the day or the month first"
         # An import can be run again. A notebook must stay open, and its copy keeps the date.
-        if not notes.reading.in_place:
+        if not notes.context.in_place:
             raise Invalid(f"{notes.place.capitalize()}: {cause}. Write it as YYYY-MM-DD.") from None
         notes.warn("ambiguous date", f"{cause}, and was left out.")
     except ValueError:
@@ -136,7 +136,7 @@ def _day_ahead(notes: Collector, created: datetime) -> date | None:
         return None
     local = created.astimezone(notes.zone)
     is_exact = local.time() == local.time().min and local.date() != notes.day
-    return local.date() if created > notes.reading.now + timedelta(days=0 if is_exact else 1) else None
+    return local.date() if created > notes.context.now + timedelta(days=0 if is_exact else 1) else None
 
 
 def _given(notes: Collector, fields: Fields) -> dict[str, Any]:
@@ -256,7 +256,7 @@ def _number(notes: Collector, name: str, value: object) -> float:
     except ValueError:
         given = math.nan
     if name == "stability" and (math.isnan(given) or given < least):
-        number = notes.reading.stability
+        number = notes.context.stability
     elif math.isnan(given):
         number = _SCORE_WORDS.get(text, DEFAULT_SCORE) if name == "score" else 0
     else:

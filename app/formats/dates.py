@@ -7,7 +7,7 @@ from datetime import date
 
 from ..domain.times import read_time_or_day
 from ..language.dates import MONTHS
-from .text import Text
+from .text import FileText
 
 DayFirst = Callable[[], bool | None]
 
@@ -51,7 +51,7 @@ class Ambiguous(ValueError):
     """A date such as 03/05/2025, with nothing to tell the day from the month."""
 
 
-def day_comes_first(text: Text) -> bool | None:
+def day_comes_first(text: FileText) -> bool | None:
     """What a file's other dates, such as 25/03/2025, say about its ambiguous ones."""
     day_first, month_first = bool(text.find(_DAY_FIRST)), bool(text.find(_MONTH_FIRST))
     return None if day_first == month_first else day_first

@@ -11,10 +11,10 @@ from ..language.wrappers import without_wrappers
 from .batch import Collector
 from .coerce import time_field
 from .fields import as_text
-from .json_reader import JsonReader
 from .limits import PROMPTS
 
 KEPT_OUT = "Left out {exchange}, off the record or forgotten"
+_BACKGROUND_NOTICE = "<task-notification>"
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
 
 
@@ -59,12 +59,19 @@ def add_conversation(
 def _exchanges(turns: Iterable[Turn]) -> list[tuple[Turn, Turn]]:
     pairs = [(UNKNOWN_PROMPT, NO_REPLY_YET)]
     for turn in turns:
-        if turn.is_prompt:
+        prompt, reply = pairs[-1]
+        if not turn.is_prompt:
+            pairs[-1] = prompt, turn
+        elif not turn.text.startswith(_BACKGROUND_NOTICE):
             pairs.append((turn, NO_REPLY_YET))
-        else:
-            pairs[-1] = pairs[-1][0], turn
-    # What the assistant says to a host's notice answers no prompt.
-    return [(prompt, reply) for prompt, reply in pairs if without_wrappers(prompt.text)]
+        elif reply.text:  # the assistant now answers the same prompt again, and a hook keeps both replies
+            pairs.append((prompt, NO_REPLY_YET))
+    # What the assistant says to any other notice of its host answers no prompt.
+    return [
+        (prompt, reply)
+        for (earlier, _), (prompt, reply) in pairwise(pairs)
+        if (reply.text or prompt is not earlier) and without_wrappers(prompt.text)
+    ]
 
 
 def pairs_of(transcript: Transcript) -> Iterator[tuple[Message, Message]]:
@@ -72,12 +79,6 @@ def pairs_of(transcript: Transcript) -> Iterator[tuple[Message, Message]]:
     for message, following in pairwise([*transcript.messages, Message("user", "")]):
         if message.role == "user":
             yield message, following if following.role == "assistant" else Message("assistant", "")
-
-
-def report_huge(reader: JsonReader, notes: Collector) -> None:
-    if reader.huge_count:
-        sentence = "Left out {text} of over a million characters, such as a tool's output"
-        notes.reading.tallies.skip(sentence, notes.name or "the file", reader.huge_count)
 
 
 def kept_branch(nodes: dict[Any, tuple[Any, Any]], leaf: object) -> list[Any]:
@@ -89,11 +90,15 @@ def kept_branch(nodes: dict[Any, tuple[Any, Any]], leaf: object) -> list[Any]:
     return branch[::-1]
 
 
-def text_of(content: Any) -> str:
+def text_of(content: object) -> str:
     """A string, or the text among a list of parts."""
-    texts = []
-    for part in content if isinstance(content, list) else [content]:
-        is_prose = isinstance(part, dict) and part.get("type") in _TEXT_PARTS and not part.get("thought")
-        texts.append(part.get("text") if is_prose else part)
-    text = "\n".join(text for text in texts if isinstance(text, str))
-    return (text if text.isascii() and "\0" not in text else UNSTORABLE.sub("", text)).strip()
+    if isinstance(content, list):
+        texts = (part.get("text") if _is_prose(part) else part for part in content)
+        content = "\n".join(text for text in texts if isinstance(text, str))
+    if not isinstance(content, str):
+        return ""
+    return (content if content.isascii() and "\0" not in content else UNSTORABLE.sub("", content)).strip()
+
+
+def _is_prose(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("type") in _TEXT_PARTS and not part.get("thought")

@@ -17,11 +17,11 @@ from ..domain.errors import Invalid, TooLarge
 from ..domain.times import moment_of
 from ..user.exclusions import is_excluded
 from . import KNOWN, NotNotes, folders, history, read_file, zips
-from .batch import Batch, Collector, Reading
+from .batch import Batch, Collector, ImportContext
 from .dates import Ambiguous, find_date
 from .folders import OTHER_KINDS, File
 from .limits import ZIP_EXPANDED
-from .text import Text
+from .text import FileText
 
 _PROSE = (".md", ".markdown", ".txt")
 _CHAT_LOG = re.compile(r"\s*# Session: .*\n\s*- \*\*Session (?:Key|ID)")  # OpenClaw keeps these among its memories
@@ -30,9 +30,9 @@ _CHAT_LOG = re.compile(r"\s*# Session: .*\n\s*- \*\*Session (?:Key|ID)")  # Open
 class Files(ExitStack):
     """A context manager, which closes the zips."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, context: ImportContext) -> None:
         super().__init__()
-        self._reading, self._tallies = reading, reading.tallies
+        self._context, self._tallies = context, context.tallies
         self._waiting: deque[File] = deque()
         self._seen: set[str] = set()
         self._first_days: dict[str, date] = {}  # of the daily files in and under each folder
@@ -105,9 +105,9 @@ class Files(ExitStack):
 
     def _unzip(self, file: File) -> None:
         stream = self.enter_context(file.open())
-        found = zips.members(file, self._copy(stream) if file.depth else stream, self._reading.limits)
+        found = zips.members(file, self._copy(stream) if file.depth else stream, self._context.limits)
         members = list(folders.with_notes(found, self._tallies))
-        self._reading.limits.use(ZIP_EXPANDED, sum(member.size for member in members))
+        self._context.limits.use(ZIP_EXPANDED, sum(member.size for member in members))
         self._add(members)
 
     def _copy(self, stream: IO[bytes]) -> IO[bytes]:
@@ -125,7 +125,7 @@ class Files(ExitStack):
 
     def _before_daily_files(self, file: File) -> datetime | None:
         """An undated file counts as older than the daily files in and under its folder, so their corrections lead."""
-        now, first = self._reading.now, self._first_days.get(str(Path(file.label).parent))
+        now, first = self._context.now, self._first_days.get(str(Path(file.label).parent))
         if not first or first > now.date() or not file.name.endswith(_PROSE):
             return None
         return moment_of(first, now.tzinfo or UTC) - timedelta(seconds=1)
@@ -136,8 +136,8 @@ class Files(ExitStack):
             self._tallies.skip("Left out {file} of Claude Code's memory of an excluded folder", file.label)
             return None
         with file.open() as self._stream:
-            notes = Collector(Text(self._stream), self._reading, file.name)
-            notes.batch.project = (folder and self._reading.project_of(folder)) or self._reading.project
+            notes = Collector(FileText(self._stream), self._context, file.name)
+            notes.batch.project = (folder and self._context.project_of(folder)) or self._context.project
             notes.undated_at = earlier = self._before_daily_files(file)
             try:
                 batch = read_file(notes, file.path)

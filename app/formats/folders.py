@@ -17,6 +17,7 @@ _LINKED = "Passed over {file}, since a linked folder is read only if you name it
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".mdc", ".markdown", ".txt", ".csv", ".tsv", ".zip")
 _IGNORED = re.compile(r"\..*|node_modules|__MACOSX|tool-results|subagents")
+_BUFFER = 2**17  # a transcript's lines are long
 _UUID = r"[0-9a-f]{8}-[0-9a-f-]{27}"
 # Claude's export comes as a manifest and numbered zips. Only these hold what was said or remembered.
 _EXPORT_PART = re.compile(r"(?:conversations|memories|projects)-\d+\.zip")
@@ -74,7 +75,14 @@ def on_disk(path: Path, name: str, *, was_named: bool = False) -> File:
     status = path.stat()
     version = f"{os.path.realpath(path)} {status.st_size} {status.st_mtime_ns}"
     return File(
-        UNSTORABLE.sub("?", name), str(path), status.st_size, lambda: path.open("rb"), was_named, path, 0, version
+        UNSTORABLE.sub("?", name),
+        str(path),
+        status.st_size,
+        lambda: path.open("rb", buffering=_BUFFER),
+        was_named,
+        path,
+        0,
+        version,
     )
 
 

@@ -6,17 +6,15 @@ write.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..domain.errors import Invalid
 from .fields import keeping_repeats
 from .limits import NO_LIMITS, RECORD_SIZE, RECORD_VALUES, Limits
-from .text import Text
 
 HUGE = 1_000_000  # characters. In a conversation, a longer text is a tool's output or a picture.
-_PIECE = 2**17
-_NOT_SPACE = re.compile(r"[^ \t\n\ufeff]")
+_NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
 _STRING_BODY = re.compile(r'(?:[^"\\\n]++|\\.)*+')
 _UP_TO_OPEN_STRING = re.compile(rf'(?:[^"]++|"{_STRING_BODY.pattern}")*+"')
 _FOR_NOTES, _FOR_CHATS = json.JSONDecoder(object_pairs_hook=keeping_repeats), json.JSONDecoder()
@@ -25,12 +23,11 @@ _FOR_NOTES, _FOR_CHATS = json.JSONDecoder(object_pairs_hook=keeping_repeats), js
 class JsonReader:
     """With `is_chat`, a huge string is read as an empty one, and a name that appears twice is not reported."""
 
-    def __init__(self, text: Text, limits: Limits = NO_LIMITS, *, is_chat: bool = False) -> None:
-        self._text, self._limits, self._is_chat = text, limits, is_chat
+    def __init__(self, pieces: Iterable[str], limits: Limits = NO_LIMITS, *, is_chat: bool = False) -> None:
+        self._pieces, self._limits, self._is_chat = iter(pieces), limits, is_chat
         self._buffer, self._at = "", 0
         self.line = 1
-        self.huge_count = 0  # of the strings and lines that were passed over
-        text.seek(0)
+        self.huge_count = 0  # of the strings that were passed over
 
     def peek(self) -> str:
         """Move to the next character that is not a space, and give it. It is empty at the end."""
@@ -48,25 +45,6 @@ class JsonReader:
     def skip(self, length: int) -> None:
         self.line += self._buffer.count("\n", self._at, self._at + length)
         self._at += length
-
-    def line_start(self, length: int) -> str:
-        if len(self._buffer) < self._at + length:
-            self._read_more()
-        return self._buffer[self._at : self._at + length].partition("\n")[0]
-
-    def skip_line(self) -> str:
-        """Move to the end of this line, and give its last characters."""
-        length = 0
-        while (end := self._buffer.find("\n", self._at)) < 0:
-            end = len(self._buffer)
-            passed = max(end - self._at - 10, 0)
-            length, self._at = length + passed, self._at + passed
-            if not self._read_more():
-                break
-        last = self._buffer[max(self._at, end - 10) : end]
-        self.huge_count += length + end - self._at > HUGE
-        self._at = end
-        return last.rstrip()
 
     def expect(self, characters: str, what: str) -> str:
         character = self.peek()
@@ -133,18 +111,22 @@ class JsonReader:
         return self._read_more()
 
     def _drop_string(self, start: int) -> None:
-        rest, more = self._buffer[start:], True
-        while more and len(rest := _STRING_BODY.sub("", rest, count=1)) < 2:
-            rest += (piece := self._text.read(_PIECE))
-            more = bool(piece)
+        rest = _STRING_BODY.sub("", self._buffer[start:], count=1)
+        while rest in ("", "\\") and (piece := next(self._pieces, None)) is not None:
+            rest = _STRING_BODY.sub("", rest + piece, count=1)
         self._buffer = self._buffer[:start] + rest
         self.huge_count += 1
 
     def _read_more(self) -> bool:
         # Doubling keeps the time linear. A request's records are small, and must not pass their limit by much.
-        size = _PIECE if self._limits.apply else max(_PIECE, len(self._buffer) - self._at)
-        if more := self._text.read(size):
-            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        wanted = 1 if self._limits.apply else len(self._buffer) - self._at
+        more = []
+        for piece in self._pieces:
+            more.append(piece)
+            if (wanted := wanted - len(piece)) <= 0:
+                break
+        if more:
+            self._buffer, self._at = "".join([self._buffer[self._at :], *more]), 0
         return bool(more)
 
 

@@ -47,10 +47,17 @@ class Document:
 
     def records(self, *names: str, reader: JsonReader | None = None) -> Iterator[tuple[str, Any]]:
         """Each record of these lists, or of the bare one, with its list's name. The collector is told its place."""
-        found = self._walk(reader or JsonReader(self._notes.text, self._notes.limits))
+        found = self._walk(reader or JsonReader(self._notes.text.pieces(), self._notes.limits))
         for number, (name, line, record) in enumerate((each for each in found if each[0] in ("", *names)), 1):
             self._notes.place = f"line {line} (record {number})"
             yield name, record
+
+    def chats(self) -> Iterator[Any]:
+        """Each conversation or message, without its huge texts."""
+        reader = JsonReader(self._notes.text.pieces(), self._notes.limits, is_chat=True)
+        for _, record in self.records("conversations", "messages", reader=reader):
+            yield record
+        self._notes.count_huge(reader.huge_count)
 
     def leave_out_others(self, *known: str) -> None:
         for name, line in ({name: member.line for name, member in self.members.items()} | self.lists).items():
@@ -60,7 +67,7 @@ class Document:
 
     def _survey(self, is_known: Callable[[set[str]], object]) -> None:
         limits = self._notes.limits
-        for name, _, record in self._walk(JsonReader(self._notes.text, limits, is_chat=True)):
+        for name, _, record in self._walk(JsonReader(self._notes.text.pieces(), limits, is_chat=True)):
             self.count += 1
             limits.check(limits.records, self.count)
             if len(sample := self._sample.setdefault(name, [])) < _SAMPLE and isinstance(record, dict):

@@ -7,7 +7,7 @@ from itertools import chain, islice, repeat
 from typing import Literal
 
 from ..domain.note import MAX_TEXT
-from .text import Text
+from .text import FileText
 
 Kind = (
     Literal["front matter", "heading", "bullet", "paragraph", "code", "row", "record", "comment", "include", "too long"]
@@ -49,7 +49,7 @@ class Block:
         return "\n".join(self.lines)
 
 
-def blocks(text: Text, lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
+def blocks(text: FileText, lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
     front_matter = _FRONT_MATTER.match(text.head, 0, MAX_TEXT)
     front_lines = front_matter[0].removesuffix("\n").count("\n") + 1 if front_matter else 0
     if front_matter:

@@ -23,7 +23,7 @@ from .markdown_blocks import LONGEST_LINE, Block, blocks
 from .markdown_export import ARCHIVED
 from .markdown_facts import FIELD, join_records, split_lines
 from .report import quoted
-from .text import Text
+from .text import FileText
 
 _MAX_TITLE = 100
 _MAX_LINKS = 2000
@@ -66,7 +66,7 @@ class _Item:
     first_child: Block | None = None
 
 
-def read(text: Text, notes: Collector, **shared: object) -> None:
+def read(text: FileText, notes: Collector, **shared: object) -> None:
     """Add the notes in `text`, each with the `shared` fields."""
     reader = _Reader(notes, shared)
     found = blocks(text, notes.lines(text, LONGEST_LINE))

@@ -70,7 +70,7 @@ def refuse_newer(place: str, version: object) -> None:
 
 def read(document: Document, notes: Collector, *known: str) -> None:
     """`known` names the members and lists that the caller reads."""
-    format = notes.batch.format = _format(document, in_place=notes.reading.in_place)
+    format = notes.batch.format = _format(document, in_place=notes.context.in_place)
     notes.batch.is_export = format == "ebbnote"
     if "settings" in document.members:
         notes.place = f"line {document.members['settings'].line}"

@@ -11,7 +11,7 @@ from .coerce import TOO_LONG
 from .fields import keeping_repeats
 from .markdown_export import FIELDS_CLOSE, FIELDS_OPEN, SETTINGS_OPEN, TITLE, quotation_of, unquoted
 from .notebooks import CLASSIC, add_record, read_settings
-from .text import Text
+from .text import FileText
 
 # What the export shows for people to read, and the comment says again.
 _SHOWN = re.compile(rf"## \d{{4}}-\d\d-\d\d · |- (?:Tags|Source|Original): |{TITLE}\s*\Z")
@@ -19,7 +19,7 @@ _SHOWN = re.compile(rf"## \d{{4}}-\d\d-\d\d · |- (?:Tags|Source|Original): |{TI
 _LONGEST = 16 * MAX_TEXT
 
 
-def is_export(text: Text) -> bool:
+def is_export(text: FileText) -> bool:
     return TITLE in text.head[:200] and (len(text.head) < len(TITLE) + 8 or bool(text.find(f"(?m)^{FIELDS_OPEN}")))
 
 

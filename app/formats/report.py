@@ -19,7 +19,7 @@ class Tally:
 
     def add(self, example: str, count: int = 1) -> None:
         self.count += count
-        if example and len(self.examples) < _MAX_EXAMPLES:
+        if count and example and len(self.examples) < _MAX_EXAMPLES:
             self.examples.append(example)
 
     def __str__(self) -> str:

@@ -24,7 +24,7 @@ def read(notes: Collector) -> None:
     notes.batch.format, notes.batch.is_export = "ebbnote", True
     notes.batch.settings = read_head(head[: head.find("\n") + 1].encode(errors="ignore"))
     has_end = notes.text.find(_END)
-    reader, id = JsonReader(notes.text), None
+    reader, id = JsonReader(notes.text.pieces()), None
     while start := reader.move_to(_START):
         notes.place = f"line {reader.line}"
         if start == "{" and _is_whole_note(reader):

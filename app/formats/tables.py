@@ -53,7 +53,7 @@ def read(header: Header, notes: Collector) -> None:
     records, names = _records(header, notes), set(map(field_name, header.names))
     if "role" in names and chats.is_message(names):
         notes.batch.format, notes.batch.name, notes.batch.is_history = "messages", "", True
-        chats.read_records(records, notes)
+        chats.read(records, notes)
         return
     notes.batch.format = "csv"
     for record in records:

@@ -15,7 +15,7 @@ _UNDECODABLE = "\udfff"
 codecs.register_error("ebbnote", lambda error: (_UNDECODABLE, getattr(error, "end", 0)))
 
 
-class Text(io.TextIOWrapper):
+class FileText(io.TextIOWrapper):
     def __init__(self, stream: IO[bytes]) -> None:
         stream.seek(0)
         super().__init__(stream, json.detect_encoding(stream.read(4)), errors="ebbnote")
@@ -24,7 +24,7 @@ class Text(io.TextIOWrapper):
         self.is_all_head = len(self.head) < _HEAD
 
     @classmethod
-    def of(cls, data: str | bytes) -> "Text":
+    def of(cls, data: str | bytes) -> "FileText":
         return cls(io.BytesIO(data.encode(errors="ignore") if isinstance(data, str) else data))
 
     def close(self) -> None:
@@ -37,13 +37,18 @@ class Text(io.TextIOWrapper):
     def find(self, pattern: str) -> list[int]:
         """The line of the first match in each piece of the file. Reading then goes on from where it was."""
         position, line, found = self.tell(), 1, []
-        self.seek(0)
-        while piece := self.read(_PIECE) + self.readline(_PIECE):
+        for piece in self.pieces():
             if match := re.search(pattern, piece):
                 found.append(line + piece.count("\n", 0, match.end()))
             line += piece.count("\n")
         self.seek(position)
         return found
+
+    def pieces(self) -> Iterator[str]:
+        """From the start. Each ends with a line, unless that is very long."""
+        self.seek(0)
+        while piece := self.read(_PIECE) + self.readline(_PIECE):
+            yield piece
 
     def lines(self, longest: int) -> Iterator[str]:
         """Each line from the start, cut to `longest` characters."""

@@ -1,31 +1,38 @@
 """The transcripts of Claude Code, Codex and Gemini CLI. Each gives the source and the texts that a hook is given."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..domain.errors import Invalid
 from ..language.wrappers import without_wrappers
 from ..user.exclusions import is_excluded, is_skipped
 from . import history
 from .batch import Collector
-from .exchanges import NO_REPLY_YET, UNKNOWN_PROMPT, Turn, add_conversation, kept_branch, report_huge, text_of
-from .json_reader import JsonReader
+from .exchanges import NO_REPLY_YET, UNKNOWN_PROMPT, Turn, add_conversation, kept_branch, text_of
+from .json_reader import HUGE, JsonReader
 from .json_records import Document
 
 _KEPT_OUT = "Left out {conversation} held in an excluded folder, or with the hooks off"
 _UNREADABLE = "Left out {line} of a transcript, cut short or broken"
-# How a line starts that holds a tool's output or the agent's own log. These are most of a file, and are not parsed.
+# Most of a file is not parsed. The start of a line tells whether it is a tool's call, its output, or the agent's log.
+_LINE_START = 700
 _UNWANTED = re.compile(
-    r'"tool_use_id":|"type": ?"(?:tool_result|\w+_call_output|item_completed|exec_command_end|reasoning|api-request)'
+    rb"""\"(?: type":\ ?"(?P<call> tool_use | function_call | custom_tool_call )"
+        | type":\ ?"(?: tool_result | \w+_call_output | item_completed | exec_command_end | reasoning | progress
+            | api-request )
+        | tool_use_id": | isSidechain":\ ?true )""",
+    re.VERBOSE,
 )
-_LINE_START = 500
+# The first line of a transcript that an editor has indented, or saved as UTF-16 or with bare carriage returns.
+_SAVED_AGAIN = re.compile(rb"\W*\{\s*\n|.*(?:\0|\r\{)")
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 
-# A line that is broken is given as an unknown prompt.
+# A line that was not parsed is given as the turn that it stands for.
 Records = Iterable[dict[str, Any] | Turn]
 
 
@@ -38,14 +45,11 @@ class _Session:
 
 
 def read(document: Document, notes: Collector, path: Path | None) -> None:
-    reader = JsonReader(notes.text, notes.limits, is_chat=True)
-    if document.is_lines:
-        records = _lines(reader, notes)
-    else:
-        records = (record for _, record in document.records("messages", reader=reader) if isinstance(record, dict))
+    records = _lines(notes) if document.is_lines and _is_as_written(notes.text.buffer) else document.chats()
     if "messages" in document.lists:  # Gemini CLI once wrote one object, with the head's fields beside the messages
         head = {name: document.member(name.lower()) for name in ("sessionId", "projectHash", "kind")}
         records = chain([head], records)
+    records = (record for record in records if isinstance(record, dict | Turn))
     if notes.batch.format == "gemini-cli":
         sessions = _gemini(records, path)
     else:
@@ -53,28 +57,57 @@ def read(document: Document, notes: Collector, path: Path | None) -> None:
     for session in sessions:
         folders = [folder for folder in dict.fromkeys(session.folders) if folder]
         if is_skipped(session.id) or any(map(is_excluded, folders)):
-            notes.reading.tallies.skip(_KEPT_OUT, notes.name)
+            notes.context.tallies.skip(_KEPT_OUT, notes.name)
         else:
-            project = notes.reading.project_of(folders[0]) if folders else session.project
+            project = notes.context.project_of(folders[0]) if folders else session.project
             add_conversation(notes, session.id, session.turns, project=project)
-    report_huge(reader, notes)
 
 
-def _lines(reader: JsonReader, notes: Collector) -> Iterator[dict[str, Any] | Turn]:
+def _is_as_written(stream: IO[bytes]) -> bool:
+    stream.seek(0)
+    return not _SAVED_AGAIN.match(stream.readline(HUGE))
+
+
+def _lines(notes: Collector) -> Iterator[Any]:
     """A line that is broken costs only itself: the agent may still be writing it, or was killed while it did."""
-    while reader.peek():
-        if _UNWANTED.search(reader.line_start(_LINE_START)):
-            if not reader.skip_line().endswith("}"):
-                notes.reading.tallies.skip(_UNREADABLE, f"{notes.name} line {reader.line}")
-            continue
-        try:
-            record = reader.value()
-        except Invalid:
-            notes.reading.tallies.skip(_UNREADABLE, f"{notes.name} line {reader.line}")
-            reader.skip_line()
-            record = UNKNOWN_PROMPT
-        if isinstance(record, dict | Turn):
-            yield record
+    stream, number = notes.text.buffer, 0
+    stream.seek(0)
+    while start := stream.readline(HUGE):
+        number += 1
+        pieces = [start] if start.endswith(b"\n") else _whole_line(start, stream)
+        if unwanted := _UNWANTED.search(start, 0, _LINE_START):
+            is_broken = not _pass_over(pieces, notes)
+            if unwanted["call"]:
+                yield NO_REPLY_YET
+        else:
+            reader = JsonReader(codecs.iterdecode(pieces, "utf-8", "ignore"), notes.limits, is_chat=True)
+            try:
+                while reader.peek():
+                    yield reader.value()
+                is_broken = False
+            except Invalid:
+                _pass_over(pieces, notes)
+                is_broken = True
+                yield UNKNOWN_PROMPT
+            notes.count_huge(reader.huge_count)
+        if is_broken:
+            notes.context.tallies.skip(_UNREADABLE, f"{notes.name} line {number}".strip())
+
+
+def _whole_line(piece: bytes, stream: IO[bytes]) -> Iterator[bytes]:
+    yield piece
+    while not piece.endswith(b"\n") and (piece := stream.readline(HUGE)):
+        yield piece
+
+
+def _pass_over(pieces: Iterable[bytes], notes: Collector) -> bool:
+    """Go to the end of a line. Return whether it ends as a record does."""
+    size, end = 0, b""
+    for piece in pieces:
+        size, end = size + len(piece), end[-9:] + piece[-9:]
+    if size > HUGE:
+        notes.count_huge(1)
+    return end.rstrip().endswith(b"}")
 
 
 def _claude_code(records: Records) -> list[_Session]:

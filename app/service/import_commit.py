@@ -1,13 +1,15 @@
 """Storing what an import has read in a notebook of this process."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from ..api.replies import Imported
 from ..distill.builtin import BuiltinDistiller
+from ..domain.batches import batched
 from ..domain.curve import NotebookSettings
-from ..domain.exchange import ConversationPart, ExchangeFilter
+from ..domain.exchange import ConversationPart, ExchangeFilter, Transcript
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import MAX_TAGS, Note
 from ..formats.batch import Batch
@@ -17,11 +19,12 @@ from ..store import Reader
 from ..store.conversations.reader import is_news
 from . import OpenMemory, backup
 from .capture import draft_notes
-from .forgotten import forgotten_notes
+from .forgotten import forgotten_notes, without_forgotten
 from .keeping import keep_many
 from .merging import Merger
 
 _ALL = 10**9
+_PARTS_A_COMMIT, _CHARACTERS_A_COMMIT = 2000, 1_000_000  # of prompts that notes are drawn from
 _NO_ACCESS = "This token was given for notes, and not for conversations, so only notes are counted."
 _CUT = "Cut {exchange} to 4,000 characters of prompt and of reply"
 _TOO_OLD = "Left out {exchange} older than the setting conversation_days"
@@ -37,6 +40,8 @@ class NotebookDestination:
         self.address = f"{memory.settings.database_url or memory.settings.path.absolute()} {memory.name}"
         self.now, self.stability = memory.now().astimezone(self._zone), memory.settings.stability
         self._sources: set[str] = set()  # of the conversations that were added to
+        self._undrawn: list[ConversationPart] = []  # the prompts from which notes are still to be drawn
+        self.undrawn_size = 0
         self._dry_merger: Merger | None = None  # it lasts, since a dry run's earlier notes are not in the notebook
 
     def last_times(self) -> dict[str, datetime]:
@@ -44,23 +49,33 @@ class NotebookDestination:
             return {found.source: found.last for found in reader.page(ExchangeFilter(), _ALL, None)[0]}
 
     def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
-        if self._lacks_access and any(batch.transcripts for batch in batches):
-            reply.warnings.append(_NO_ACCESS)
+        self._keep([transcript for batch in batches for transcript in batch.transcripts], reply, tallies)
         for batch in batches:
             batch.notes = [_described(note, batch) if note.id in batch.raw else note for note in batch.notes]
-        drawn = self._drawn_notes(self._keep(batches, reply, tallies), tallies)
-        for batch in (batch for batch in (*batches, drawn) if batch.is_history and batch.notes):
-            self._leave_out_forgotten(batch, tallies)
-        reply.imported += self._merge([*batches, drawn], tallies)
-        for batch in (batch for batch in batches if batch.parts or batch.forgettings):
-            reply.exchanges += self._restore(batch)
+            if batch.is_history and batch.notes:
+                self._leave_out_forgotten(batch, tallies)
+        reply.imported += self._merge(batches, tallies)
+        for batch in batches:
+            if batch.parts or batch.forgettings:
+                reply.exchanges += self._restore(batch)
         reply.conversations = len(self._sources)
 
-    def _keep(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> list[ConversationPart]:
-        """Give the exchanges that notes may be drawn from."""
-        transcripts = [transcript for batch in batches for transcript in batch.transcripts]
+    def draw_notes(self, reply: Imported, tallies: Tallies, tell: Callable[[int, int], None]) -> None:
+        done, total = 0, sum(len(part.exchanges) for part in self._undrawn)
+        for parts in batched(self._undrawn, _size, _PARTS_A_COMMIT, _CHARACTERS_A_COMMIT):
+            # Some minutes may have passed since these were read.
+            with self._memory.conversations.reading() as reader:
+                allowed = [without_forgotten(reader, part) for part in parts]
+            batch = Batch(is_history=True)
+            for part in allowed:
+                self._draw(part, batch, tallies)
+                tell(done := done + len(part.exchanges), total)
+            self.commit([batch], reply, tallies)
+        self._undrawn, self.undrawn_size = [], 0
+
+    def _keep(self, transcripts: list[Transcript], reply: Imported, tallies: Tallies) -> None:
         if not transcripts:
-            return []
+            return
         kept = keep_many(self._memory, transcripts, dry_run=self.dry_run or not self.keeps_conversations)
         prompts = sum(message.role == "user" for transcript in transcripts for message in transcript.messages)
         tallies.add(KEPT_OUT, count=prompts - sum(len(part.exchanges) for part in kept.allowed))
@@ -69,21 +84,20 @@ class NotebookDestination:
             self._sources |= kept.sources
             tallies.add(_TOO_OLD, count=kept.too_old)
             tallies.add(_CUT, count=kept.cut)
-        return kept.allowed
+        elif self._lacks_access:
+            reply.warnings.append(_NO_ACCESS)
+        for part in kept.allowed:
+            self._undrawn.append(replace(part, exchanges=[replace(said, reply="") for said in part.exchanges]))
+            self.undrawn_size += _size(part)
 
-    def _drawn_notes(self, parts: list[ConversationPart], tallies: Tallies) -> Batch:
-        batch = Batch(is_history=True)
-        for part in parts:
-            for said in part.exchanges:
-                at = said.created or self.now
-                notes, has_unread = draft_notes(
-                    self._memory, said.prompt, at=at, source=part.source, project=part.project
-                )
-                batch.notes += notes
-                tallies.add(_NOT_ENGLISH, count=has_unread)
-                batch.undated.update(note.id for note in notes if not said.created)
-        batch.derived.update(note.id for note in batch.notes)
-        return batch
+    def _draw(self, part: ConversationPart, batch: Batch, tallies: Tallies) -> None:
+        for said in part.exchanges:
+            at = said.created or self.now
+            notes, has_unread = draft_notes(self._memory, said.prompt, at=at, source=part.source, project=part.project)
+            tallies.add(_NOT_ENGLISH, count=has_unread)
+            batch.notes += notes
+            batch.derived.update(note.id for note in notes)
+            batch.undated.update(note.id for note in notes if not said.created)
 
     def _leave_out_forgotten(self, batch: Batch, tallies: Tallies) -> None:
         dated = [note for note in batch.notes if note.id not in batch.undated]
@@ -125,6 +139,10 @@ class NotebookDestination:
                 self._sources.update([part.source] if new else [])
                 count += new
         return count if self.dry_run else backup.restore(self._memory, batch.parts, batch.forgettings)
+
+
+def _size(part: ConversationPart) -> int:
+    return sum(len(said.prompt) for said in part.exchanges)
 
 
 def _takes_settings(notebook: Reader, batch: Batch) -> bool:

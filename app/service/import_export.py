@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def import_file(memory: OpenMemory, data: bytes, *, name: str = "", **options: Any) -> Imported:
+    """Add the notes and conversations in a file: an export, or a file from another tool."""
     from ..formats.folders import in_memory
 
     return import_files(memory, [in_memory(data, name)], **options)
@@ -37,7 +38,10 @@ def import_files(
 
 
 def export(memory: OpenMemory, format: str = "json", conversations: bool = True) -> Iterator[bytes]:
-    """The whole notebook, in pieces. A store that cannot be read fails now, before a reply has begun."""
+    """Download the whole notebook, archived notes too.
+
+    It comes in pieces. A store that cannot be read fails now, before a reply has begun.
+    """
     from ..formats.markdown_export import markdown
 
     memory.catch_up()

@@ -1,6 +1,7 @@
 """One import: its files are read, gathered into commits for a notebook or a server, and reported."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
@@ -9,15 +10,19 @@ from ..api.replies import Imported
 from ..api.text import counted
 from ..domain.errors import Invalid
 from ..domain.exchange import Transcript
-from ..formats.batch import Batch, Reading, fits_one_commit
+from ..formats.batch import Batch, ImportContext, fits_one_commit
 from ..formats.files import Files
 from ..formats.folders import File
-from ..formats.limits import Limits
+from ..formats.limits import MIB, Limits
 from ..formats.report import Tallies
 from .import_record import ImportRecord
 
 _MAX_WARNINGS = 30
 _FILES_A_COMMIT = 1000
+_MOST_UNDRAWN = 10_000_000  # characters, which wait in memory
+
+Tell = Callable[[int, int], None]  # how much is done, of how much
+Progress = Callable[[str, int, str], AbstractContextManager[Tell]]  # for a stage with this label, unit and unit's name
 
 
 class Destination(Protocol):
@@ -28,12 +33,16 @@ class Destination(Protocol):
     stability: float
     dry_run: bool
     keeps_conversations: bool
+    undrawn_size: int  # the characters of the prompts that wait for `draw_notes`
 
     def last_times(self) -> dict[str, datetime]:
         """The time of each conversation's last exchange, by its source."""
 
     def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
         """Store what is new, and add that to the reply."""
+
+    def draw_notes(self, reply: Imported, tallies: Tallies, tell: Tell) -> None:
+        """From the prompts that were committed. It is slow, so it waits until the conversations can be searched."""
 
 
 def run_import(
@@ -42,79 +51,94 @@ def run_import(
     *,
     project: str | None = None,
     max_notes: int | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda *stage: nullcontext(lambda done, total: None),
 ) -> Imported:
-    """`progress` is told the bytes that have been read, and their total."""
-    reading = Reading(destination.now, destination.stability, Limits(max_notes), project)
-    return _Importer(destination, reading, progress).run(sources)
+    context = ImportContext(destination.now, destination.stability, Limits(max_notes), project)
+    importer = _Importer(destination, context, progress)
+    try:
+        importer.run(sources)
+    except Invalid as error:
+        importer.draw_notes()
+        reply = importer.reply
+        stored = f"Stored {counted(reply.imported)} and {counted(reply.exchanges, 'exchange')} before that."
+        was_stored = (reply.imported or reply.exchanges) and not destination.dry_run
+        raise Invalid(f"{error} {stored if was_stored else 'Nothing was imported.'}") from error
+    return importer.report()
 
 
 class _Importer:
-    def __init__(self, destination: Destination, reading: Reading, progress: Callable[[int, int], None]) -> None:
-        self._destination, self._reading, self._progress = destination, reading, progress
-        # A request is one commit, so that nothing is stored of one that is refused.
-        self._reading.on_full = None if reading.limits.apply else self._add
-        self._files = Files(self._reading)
+    def __init__(self, destination: Destination, context: ImportContext, progress: Progress) -> None:
+        self._destination, self._context, self._progress = destination, context, progress
         self._record = ImportRecord(destination.address, destination.last_times)
         self._waiting: list[Batch] = []
         self._count = self._size = 0  # of those
-        self._reply = Imported(format="", imported=0, skipped=0, warnings=[])
         self._formats: dict[str, None] = {}
+        self._file_warnings: list[tuple[str, list[str]]] = []
+        self.reply = Imported(format="", imported=0, skipped=0, warnings=[])
 
-    def run(self, sources: Iterable[Path | File]) -> Imported:
-        warnings: list[str] = []
-        bare_warnings: list[str] = []  # for a file that is alone, and needs no name
-        count = 0
-        try:
-            with self._files as files:
-                for file, batch in files.read(sources, self._was_read):
-                    self._add(batch)
-                    self._record.add(file, batch)
-                    warnings += (f"{file.label}: {warning}" for warning in batch.warnings)
-                    bare_warnings, count = batch.warnings, count + 1
+    def run(self, sources: Iterable[Path | File]) -> None:
+        with Files(self._context) as files, self._progress("Reading", MIB, " MB") as tell:
+
+            def add(batch: Batch) -> None:
+                self._add(batch)
+                tell(*files.progress)
+
+            # A request is one commit, so that nothing is stored of one that is refused.
+            self._context.on_full = None if self._context.limits.apply else add
+            for file, batch in files.read(sources, self._was_read):
+                add(batch)
+                self._record.add(file, batch)
+                self._file_warnings.append((file.label, batch.warnings))
             self._commit()
-        except Invalid as error:
-            stored = f"Stored {counted(self._reply.imported)} and {counted(self._reply.exchanges, 'exchange')} before"
-            was_stored = (self._reply.imported or self._reply.exchanges) and not self._destination.dry_run
-            raise Invalid(f"{error} {stored + ' that.' if was_stored else 'Nothing was imported.'}") from error
-        return self._finished(warnings if count > 1 else bare_warnings)
+        self._finish_files()
 
-    def _was_read(self, file: File) -> bool:
-        format = self._record.format_if_read(file) if self._destination.keeps_conversations else None
-        if format:
-            self._formats[format] = None
-            self._reading.tallies.add("Passed over {file} that an earlier import read, unchanged since")
-        return bool(format)
+    def draw_notes(self) -> None:
+        with self._progress("Drawing notes from prompts", 1, "") as tell:
+            self._destination.draw_notes(self.reply, self._context.tallies, tell)
 
-    def _add(self, batch: Batch) -> None:
-        is_full = len(self._waiting) == _FILES_A_COMMIT
-        is_full = is_full or not fits_one_commit(self._count + batch.count, self._size + batch.size)
-        if is_full and self._reading.on_full:
-            self._commit()
-        if not self._destination.keeps_conversations:  # notes are drawn from prompts alone
-            batch.transcripts, batch.parts = list(map(_without_replies, batch.transcripts)), []
-        self._formats[batch.format] = None
-        self._reply.skipped += batch.skipped
-        self._waiting.append(batch)
-        self._count, self._size = self._count + batch.count, self._size + batch.size
-        self._progress(*self._files.progress)
-
-    def _commit(self) -> None:
-        if self._waiting:
-            self._destination.commit(self._waiting, self._reply, self._reading.tallies)
-        self._waiting, self._count, self._size = [], 0, 0
-        if self._destination.keeps_conversations and not self._destination.dry_run:
-            self._record.save()
-
-    def _finished(self, warnings: list[str]) -> Imported:
-        reply, tallies = self._reply, self._reading.tallies
+    def report(self) -> Imported:
+        reply, tallies = self.reply, self._context.tallies
         reply.format, reply.skipped = ", ".join(self._formats), reply.skipped + tallies.skipped
-        warnings = list(dict.fromkeys([*warnings, *reply.warnings]))
+        is_alone = len(self._file_warnings) == 1
+        named = [one if is_alone else f"{label}: {one}" for label, own in self._file_warnings for one in own]
+        warnings = list(dict.fromkeys([*named, *reply.warnings]))
         if (rest := len(warnings) - _MAX_WARNINGS) > 0:
             more = f"{rest:,} more warnings are not shown. To see a file's own, try it alone in a dry run."
             warnings = [*warnings[:_MAX_WARNINGS], more]
         reply.warnings = warnings + tallies.warnings()
         return reply
+
+    def _was_read(self, file: File) -> bool:
+        format = self._record.format_if_read(file) if self._destination.keeps_conversations else None
+        if format:
+            self._formats[format] = None
+            self._context.tallies.add("Passed over {file} that an earlier import read, unchanged since")
+        return bool(format)
+
+    def _add(self, batch: Batch) -> None:
+        is_full = len(self._waiting) == _FILES_A_COMMIT
+        is_full = is_full or not fits_one_commit(self._count + batch.count, self._size + batch.size)
+        if is_full and self._context.on_full:
+            self._commit()
+        if not self._destination.keeps_conversations:  # notes are drawn from prompts alone
+            batch.transcripts, batch.parts = list(map(_without_replies, batch.transcripts)), []
+        self._formats[batch.format] = None
+        self.reply.skipped += batch.skipped
+        self._waiting.append(batch)
+        self._count, self._size = self._count + batch.count, self._size + batch.size
+
+    def _commit(self) -> None:
+        if self._waiting:
+            self._destination.commit(self._waiting, self.reply, self._context.tallies)
+        self._waiting, self._count, self._size = [], 0, 0
+        if not 0 < self._destination.undrawn_size < _MOST_UNDRAWN:
+            self._finish_files()
+
+    def _finish_files(self) -> None:
+        """A file counts as read only once its notes are drawn, so an import that is stopped loses none."""
+        self.draw_notes()
+        if self._destination.keeps_conversations and not self._destination.dry_run:
+            self._record.save()
 
 
 def _without_replies(transcript: Transcript) -> Transcript:

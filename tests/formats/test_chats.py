@@ -100,6 +100,10 @@ def test_a_message_with_no_time_is_dated_by_its_neighbours_or_its_conversation(l
     assert [day for _, _, day in said(read([conversation]))] == days
 
 
+def test_a_role_is_read_in_any_case():
+    assert said(read(encoded([chatgpt("c", "Hi")]).replace(b'"user"', b'"User"'))) == [("c", "Hi", 3)]
+
+
 def test_instructions_in_a_messages_metadata_are_notes():
     conversation, told = chatgpt("c", "Hi"), {"about_user_message": "I am a nurse", "about_model_message": "Be brief"}
     conversation["mapping"]["0"] = node(None, "system", "", metadata={"user_context_message_data": told})

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from app.domain.errors import Invalid
 from app.formats import json_reader
-from app.formats.text import Text
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text('a"\\\n🙂é', max_size=30),
@@ -20,9 +19,10 @@ SEEDED = settings(max_examples=200, derandomize=True, deadline=None, database=No
 
 def items(written, piece, huge=json_reader.HUGE):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_reader, "_PIECE", piece)
         patch.setattr(json_reader, "HUGE", huge)
-        reader = json_reader.JsonReader(Text.of(written), is_chat=True)
+        reader = json_reader.JsonReader(
+            (written[at : at + piece] for at in range(0, len(written), piece)), is_chat=True
+        )
         reader.peek()
         return [reader.value() for _ in reader.items("]")]
 
@@ -37,7 +37,7 @@ def test_a_list_is_read_whole_and_refused_when_cut(values, piece, is_ascii, inde
 
 
 @SEEDED
-@given(st.text('a"\\\n🙂', min_size=200, max_size=300), st.integers(1, 20), st.booleans())
+@given(st.text('a"\\\n🙂', min_size=400, max_size=500), st.integers(1, 20), st.booleans())
 def test_a_huge_string_is_dropped_and_what_follows_is_read(text, piece, is_ascii):
     written = json.dumps([{"a": text, "b": "kept"}, 1], ensure_ascii=is_ascii)
     assert items(written, piece, huge=30) == [{"a": "", "b": "kept"}, 1]

@@ -79,6 +79,9 @@ def test_a_transcript_that_is_torn_anywhere_gives_a_start_of_its_exchanges(agent
     "save",
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: "\n".join(json.dumps(json.loads(line), indent=2) for line in text.splitlines()).encode(),
         lambda text: f"[{text.strip()}]".replace("}\n{", "},{").encode(),
     ],
 )
@@ -109,7 +112,12 @@ def test_only_what_the_user_typed_and_the_final_reply_are_read():
         line(17, 99, "assistant", "Reply"),
         line(18, None, "user", "A subagent's task", isSidechain=True),
     ]
-    assert exchanges(*read_all(json_lines(lines))[0]) == [("Typed", "Final"), ("Stopped", ""), ("Queued", "Reply")]
+    assert exchanges(*read_all(json_lines(lines))[0]) == [
+        ("Typed", "Final"),
+        ("Typed", "The task is done."),
+        ("Stopped", ""),
+        ("Queued", "Reply"),
+    ]
 
 
 def test_a_fork_leaves_the_lines_that_it_copied_to_their_own_conversation():
@@ -200,3 +208,21 @@ def test_claude_codes_own_memory_of_a_project_keeps_to_that_project(tmp_path):
     assert read_all(tmp_path / "projects")[0][0].notes[0].projects == ["web-shop"]
     save_excluded({str(repository.resolve()): None})
     assert read_all(tmp_path / "projects")[0] == []
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [{"type": "queue-operation", "operation": "enqueue", "sessionId": "s", "content": "Off the record: Globex"}],
+        [{"parentUuid": None, "type": "system", "uuid": "u1", "content": "<command-name>/resume</command-name>"}],
+    ],
+)
+def test_a_transcript_in_which_nothing_was_said_gives_no_notes(lines):
+    (batch,) = read_all(json_lines(lines))[0]
+    assert (batch.format, batch.notes, batch.transcripts) == ("claude-code", [], [])
+
+
+def test_a_notice_of_background_work_adds_no_exchange_unless_it_is_answered():
+    notice = "<task-notification>Done</task-notification>"
+    lines = talk("Build it", TOOL_CALL, notice, "Built.", notice, TOOL_CALL, "Next", "Yes.")
+    assert exchanges(*read_all(json_lines(lines))[0]) == [("Build it", "Built."), ("Next", "Yes.")]

@@ -3,6 +3,7 @@
 import json
 import secrets
 import zipfile
+from contextlib import nullcontext
 from io import BytesIO
 
 import pytest
@@ -10,6 +11,8 @@ import pytest
 from app import Error, Memory
 from app.client.transport import Server as Connection
 from app.formats import batch
+from app.operations import ASK, FORGET_MANY
+from app.service.import_export import import_files
 from tests.formats.conftest import _new_user_folders  # noqa: F401
 from tests.formats.exports import chatgpt, encoded, json_lines, talk
 from tests.support import Server
@@ -146,6 +149,35 @@ def test_an_export_that_is_cut_short_keeps_what_came_before_and_can_be_run_again
         memory.import_(path)
     path.write_bytes(data)
     assert memory.import_(path).exchanges == 6
+
+
+def when_notes_are_drawn(act):
+    """A display of progress that calls `act` as that stage begins."""
+
+    def progress(label, *unit):
+        if "notes" in label:
+            act()
+        return nullcontext(lambda done, total: None)
+
+    return progress
+
+
+def test_an_import_that_is_stopped_has_kept_the_conversations_and_draws_their_notes_the_next_time(open_service, write):
+    def stop():
+        raise KeyboardInterrupt
+
+    memory, folder = open_service().open("default"), write(ALLERGY, "Noted.")
+    with pytest.raises(KeyboardInterrupt):
+        import_files(memory, [folder], progress=when_notes_are_drawn(stop))
+    assert len(ASK.call(memory, {"question": "peanuts"}).exchanges) == 1
+    reply = import_files(memory, [folder])
+    assert (reply.exchanges, reply.imported) == (0, 1)
+
+
+def test_what_is_forgotten_during_an_import_gives_no_note(open_service, write):
+    memory = open_service().open("default")
+    progress = when_notes_are_drawn(lambda: FORGET_MANY.call(memory, {"mentioning": "peanuts", "apply": True}))
+    assert import_files(memory, [write(ALLERGY, "Noted.")], progress=progress).imported == 0
 
 
 def test_a_backup_restores_whole_in_many_commits(open_memory, write, monkeypatch):
