@@ -7,6 +7,7 @@ from itertools import chain, islice, repeat
 from typing import Literal
 
 from ..domain.note import MAX_TEXT
+from .markdown_labels import heads_prohibitions
 from .text import FileText
 
 Kind = (
@@ -53,7 +54,7 @@ def blocks(text: FileText, lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
     front_matter = _FRONT_MATTER.match(text.head, 0, MAX_TEXT)
     front_lines = front_matter[0].removesuffix("\n").count("\n") + 1 if front_matter else 0
     if front_matter:
-        yield Block("front matter", 1, lines=front_matter[0].strip().split("\n")[1:-1])
+        yield Block("front matter", 1, lines=front_matter[0].replace("\xa0", " ").strip().split("\n")[1:-1])
     cutter = _Cutter(last_comment_end=max(text.find(r"(?s)\A.*-->"), default=0))
     for number, line in islice(lines, front_lines, None):
         cutter.feed(number, line)
@@ -149,7 +150,8 @@ class _Cutter:
 
     def _row(self, number: int, depth: int, text: str) -> None:
         first, *others = _cells(text)
-        if len(self._columns) > 1 and _ROW_HEADING.fullmatch(first) and not any(others):
+        is_alone = len(self._columns) > 1 and not any(others)
+        if is_alone and (_ROW_HEADING.fullmatch(first) or heads_prohibitions(first)):
             self.done.append(Block("paragraph", number, depth).add(first.strip("*_:") + ":"))
             self._first_cell = ""
             return

@@ -1,18 +1,21 @@
-"""Where one block is not one fact: lines that each hold a fact are split, and the fields of a record are joined."""
+"""Where one block is not one fact: lines are split, a record's fields are joined, and a list finds its lead-in."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from ..domain.note import MAX_TEXT
+from ..language.sentences import sentences
+from . import markdown_labels as labels
 from .markdown_blocks import Block
-from .markdown_labels import points_down
 
 # "**Why:** it is fast", "**Why**: it is fast" or "Why: it is fast".
 FIELD = re.compile(r"[*_]{0,2}(?P<name>\w[\w' -]{0,30}?)[*_]{0,2}[:：][*_]{0,2}(?:\s++|\Z)(?P<value>.*)", re.DOTALL)
 # Fields that mean nothing apart from the others. A profile's "Name" and "City" are a fact each.
 _RECORD_NAMES = frozenset({"date", "decided", "why", "reason", "rationale"})
 _MAX_FIELDS = 30
+LISTED = ("bullet", "row", "code", "record")
+_LONGEST_LIST = 200  # that the words after it are looked at for
 _SENTENCE_END = re.compile(r"""[.!?:。！？…]["'”’)*_]*\Z""")
 _LEAST_WIDTH = 35  # nobody wraps prose narrower
 
@@ -30,7 +33,7 @@ def split_lines(blocks: Iterable[Block]) -> Iterator[Block]:
             if is_wrapped and len(facts[-1].lines[-1]) > 60 and line[0].islower():
                 facts[-1].add(line)
             else:
-                is_label = line.endswith(":") or points_down(line)
+                is_label = line.endswith(":") or labels.points_down(line)
                 facts.append(Block("paragraph" if is_label else "bullet", number, block.depth).add(line))
         yield from facts
 
@@ -89,3 +92,38 @@ def _joined(run: list[Block]) -> list[Block]:
         if following.depth > block.depth or not (field := FIELD.fullmatch(block.text)) or field["value"]
     ]
     return [Block("record", run[0].line, run[0].depth, kept)]
+
+
+def is_label(block: Block) -> bool:
+    is_bold_line = len(block.lines) == 1 and block.text.startswith("**") and block.text.endswith("**")
+    return block.kind == "paragraph" and (labels.ends_with_colon(block.text) or is_bold_line)
+
+
+def introduces(paragraph: Block, block: Block) -> bool:
+    """Whether a paragraph that is no label still speaks of the list, table or code that comes next."""
+    text = paragraph.text
+    if paragraph.kind != "paragraph" or labels.is_closing_tag(text):
+        return False
+    if block.kind not in LISTED:
+        return labels.prohibits(last := sentences(text)[-1]) and labels.points_down(last)
+    is_directly_above = block.line == paragraph.line + len(paragraph.lines)
+    if not labels.is_sentence(text):
+        return is_directly_above or labels.governs(text)
+    last = sentences(text)[-1]
+    return labels.points_down(text) or labels.heads_prohibitions(last) or (is_directly_above and labels.prohibits(last))
+
+
+def closing_words_first(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Move a paragraph such as "Never do any of the above." before the list that it follows."""
+    listed: list[Block] = []
+    for block, following in pairwise(chain(blocks, [Block("end", 0)])):
+        if block.kind in LISTED and len(listed) < _LONGEST_LIST:
+            listed.append(block)
+            continue
+        is_after_list = listed and block.kind == "paragraph"
+        if is_after_list and labels.prohibits_above(block.text, is_list_below=following.kind in LISTED):
+            yield from (Block("closing", block.line, listed[0].depth, block.lines), *listed, Block("end", block.line))
+        else:
+            yield from (*listed, block)
+        listed = []
+    yield from listed

@@ -21,7 +21,7 @@ from .dates import Ambiguous, find_date, split_stamp
 from .fields import Fields
 from .markdown_blocks import LONGEST_LINE, Block, blocks
 from .markdown_export import ARCHIVED
-from .markdown_facts import FIELD, join_records, split_lines
+from .markdown_facts import FIELD, LISTED, closing_words_first, introduces, is_label, join_records, split_lines
 from .report import quoted
 from .text import FileText
 
@@ -64,6 +64,7 @@ class _Item:
     is_archived: bool = False
     is_used: bool = False  # whether some note already holds its words
     first_child: Block | None = None
+    has_list: bool = False
 
 
 def read(text: FileText, notes: Collector, **shared: object) -> None:
@@ -72,7 +73,7 @@ def read(text: FileText, notes: Collector, **shared: object) -> None:
     found = blocks(text, notes.lines(text, LONGEST_LINE))
     if notes.name.lower().endswith(".txt") or not text.find(_MARKUP):
         found = split_lines(found)
-    for block, following in pairwise(chain(labels.closing_words_first(join_records(found)), [Block("end", 0)])):
+    for block, following in pairwise(chain(closing_words_first(join_records(found)), [Block("end", 0)])):
         reader.take(block, following)
     reader.leave(heading_level=0)
 
@@ -157,6 +158,7 @@ class _Reader:
             self._close_parent()
         for parent in self._parents[-1:]:
             parent.first_child = parent.first_child or block
+            parent.has_list = parent.has_list or block.kind in LISTED
         self._notes.place = f"line {block.line}"
         text, day = self._record(block) if block.kind == "record" else self._unstamped(block)
         if block.kind == "bullet" and (entry := _INDEX_ENTRY.match(text)):
@@ -165,9 +167,9 @@ class _Reader:
                 return
             text = f"{entry[1]}: {text[entry.end() :]}"
         item = self._marked(_Item(block, text, day))
-        if block.kind in ("bullet", "record", "closing") or labels.is_label(block):
+        if block.kind in ("bullet", "record", "closing") or is_label(block):
             self._push(self._parents, item)
-        elif labels.introduces(block, following):
+        elif introduces(block, following):
             if labels.is_sentence(text) and not labels.points_down(text):  # it says something by itself too
                 self._add(item)
             self._push(self._parents, item)
@@ -291,20 +293,21 @@ def _holds(parent: _Item, block: Block) -> bool:
     if above.kind == "closing":
         return True
     if above.kind != "paragraph":
-        # "- Never do these:", over items that were not indented.
-        heads_its_list = labels.ends_with_colon(parent.label) and labels.governs(parent.label)
         is_next = block.kind == "bullet" and block.depth == (first or above).depth == above.depth
-        return block.depth > above.depth or (heads_its_list and is_next and not labels.ends_with_colon(block.text))
+        is_item = is_next and not (labels.ends_with_colon(block.text) or labels.heads_its_neighbours(block.text))
+        return block.depth > above.depth or (is_item and labels.heads_its_neighbours(parent.label))
     if block.kind != "paragraph":
         return block.depth >= above.depth
-    if labels.is_label(block):  # "Never do these:", then "In production:" and "In staging:"
-        has_labels = not first or (labels.is_label(first) and not labels.opposes(block.text, parent.label))
+    if labels.prohibits(parent.label) and labels.adds_more(block.text):
+        return True
+    if is_label(block):  # "Never do these:", then "In production:" and "In staging:"
+        has_labels = not first or (is_label(first) and not labels.opposes(block.text, parent.label))
         return labels.governs(parent.label) and has_labels
+    if first:  # where no list has come, the paragraphs are the items
+        is_item = not (parent.has_list or is_label(first) or labels.is_closing_tag(block.text))
+        return is_item and labels.heads_prohibitions(parent.label)
     # A sentence in bold is no label.
-    is_label = (
-        labels.ends_with_colon(parent.label) or labels.points_down(parent.label) or len(parent.label.split()) <= 3
-    )
-    return is_label and not first
+    return labels.ends_with_colon(parent.label) or labels.points_down(parent.label) or len(parent.label.split()) <= 3
 
 
 def _record_text(fields: list[str]) -> str:

@@ -10,6 +10,7 @@ from ..domain.errors import Invalid
 from . import chats
 from .batch import Collector
 from .fields import Fields, field_name, keeping_repeats
+from .markdown_labels import heads_prohibitions
 from .notebooks import NAMES, add_record
 from .report import quoted
 
@@ -23,6 +24,7 @@ class Header(NamedTuple):
     line: int
     delimiter: str
     names: list[str]
+    lead_in: str  # a title above it that the rows cannot do without
 
     @property
     def has_text(self) -> bool:
@@ -40,7 +42,9 @@ def find_header(head: str, name: str) -> Header | None:
         if not lines[start].strip(delimiter + " "):
             continue
         names, *rows = [*islice(filter(any, csv.reader(lines[start:], delimiter=delimiter)), 6)] or [[]]
-        header = Header(start + 1, delimiter, [name.strip() for name in names])
+        titles = (line.strip(delimiter + ' ":') for line in lines[:start])
+        lead_in = next(filter(heads_prohibitions, titles), "")
+        header = Header(start + 1, delimiter, [name.strip() for name in names], lead_in)
         names_fields = header.has_text and (is_table or len(_KNOWN.intersection(map(field_name, header.names))) > 1)
         is_even = len(names) > 1 and all(len(row) == len(names) for row in rows)
         is_plain = len(rows) > 1 and not "".join(lines[:start]).strip() and all(map(_COLUMN_NAME.fullmatch, names))
@@ -78,13 +82,18 @@ def _records(header: Header, notes: Collector) -> Iterator[Fields]:
             notes.skip("it is a row of totals")
             continue
         record = keeping_repeats((name, cell) for name, cell in zip(header.names, cells, strict=False) if cell)
-        yield record if header.has_text else {"text": "; ".join(f"{name}: {cell}" for name, cell in record.items())}
+        if not header.has_text:
+            record = {"text": "; ".join(f"{name}: {cell}" for name, cell in record.items())}
+        for name in record if header.lead_in else ():
+            if field_name(name) in NAMES["text"]:
+                record[name] = f"{header.lead_in}: {record[name]}"
+        yield record
 
 
 def _rows(header: Header, notes: Collector) -> Iterator[list[str]]:
     lines = (_checked(number, line) for number, line in notes.lines(notes.text, _LONGEST_LINE))
     for number, title in enumerate(islice(lines, header.line - 1), 1):
-        if title.strip(header.delimiter + " \n") and not title.startswith("sep="):
+        if title.strip(header.delimiter + " \n") and not title.startswith("sep=") and not heads_prohibitions(title):
             notes.place = f"line {number}"
             notes.warn("title", f"{quoted(title.strip())} is above the header, and was left out.")
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)

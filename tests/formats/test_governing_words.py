@@ -50,6 +50,16 @@ GOVERNED = {
     "a column's name": f"| Do | Never |\n|---|---|\n| Open a PR | {RULE} |\n| | {OTHER} |",
     "a first cell that is left empty": f"| Rule | Action |\n|---|---|\n| Never | {RULE} |\n| | {OTHER} |",
     "a row that heads the rest": f"| Action | Why |\n|---|---|\n| **Never** | |\n| {RULE} | a |\n| {OTHER} | b |",
+    "a sentence that names the list": f"Things you must never do.\n\n{LIST}",
+    "a bare word": f"{STORY}\n\nNever.\n\n{LIST}",
+    "paragraphs for items": f"Never do these:\n\na) {RULE}.\n\nb) {OTHER}.",
+    "a list that goes on": f"Never do these:\n- {RULE}\n\nThat broke us in May. Or these:\n- {OTHER}",
+    "code that goes on": f"Never run these:\n\n```\n{RULE}\n```\n\nor\n\n```\n{OTHER}\n```",
+    "a bullet with no colon": f"- Never do any of the following.\n{LIST}",
+    "a tag": f"<never_do>\n\n{LIST}\n\n</never_do>",
+    "a verdict after the list": f"{LIST}\n\nAll of these are things never to do.",
+    "a verdict after a table": f"{TABLE}\n\nNever do any of that.",
+    "a plain row that heads the rest": f"| A | B |\n|---|---|\n| Never do these | |\n| {RULE} | a |\n| {OTHER} | b |",
     "code": f"{STORY}Never run these.\n\n```\n{RULE}\n{OTHER}\n```",
 }
 
@@ -76,6 +86,11 @@ def test_nor_does_a_line_of_plain_text(lead_in):
         f"## Rules\nNever do these:\n### Git\n{LIST}\n## Habits\n- Run the tests",
         f"## Rules\nNever do these:\n### Git\n{LIST}\n### Always do\n- Run the tests",
         f"{LIST}\n\nNever do any of the above.\n\n- Run the tests",
+        f"- Run the tests\n\nNever do these.\n\n{LIST}",
+        f"<never>\n{LIST}\n</never>\n- Run the tests",
+        f"Never do these:\n{LIST}\n\nOr, better, do this:\n- Run the tests",
+        f"Never do these:\n\nEach has caused an outage.\n\n{LIST}\n\nRun the tests",
+        "- Never edit these files by hand\n- Run the tests",
         "We never deploy on a Friday.\n\n- Run the tests",
         f"| Action | Why |\n|---|---|\n| **Never** | |\n| {RULE} | a |\n| **Always** | |\n| Run the tests | b |",
         f"| Rule | Action |\n|---|---|\n| Never | {RULE} |\n| Always | Lint |\n| | Run the tests |",
@@ -83,6 +98,10 @@ def test_nor_does_a_line_of_plain_text(lead_in):
 )
 def test_a_prohibition_does_not_reach_what_it_is_not_about(markdown):
     assert "never" not in holding("Run the tests", markdown).lower()
+
+
+def test_the_title_of_a_spreadsheet_stays_with_its_rows_where_it_prohibits_them():
+    assert texts(f"Things never to do,\nNote,Date\n{RULE},2025-05-03", "a.csv") == [f"Things never to do: {RULE}"]
 
 
 def test_a_long_lead_in_is_a_note_and_lends_only_the_sentences_that_matter():
