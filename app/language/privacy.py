@@ -6,15 +6,18 @@ from .secrets.rule import Rule, Rules, Text
 
 _CLAUSE_START = r"""(?:^|[.,;:!?()\[*_"—–>]|\s-)\s*(?:(?:and|but|so|also|ok|okay|now|just|please|pls|btw)\s)*"""
 _CLAUSE_END = r"""(?=\s{0,3}(?:$|[.,;:!?()\]*"…—–]|-\s|[^\x00-\x7f])
-    |\s(?:but|and|please|pls|ok|okay|though|because|for\snow|i|my|we)\b)"""
+    |\s(?:but|and|please|pls|ok|okay|though|because|for\snow|so\s(?:please|do|keep)\w*|i|my|we)\b)"""
 _TALK = r"(?:conversation|chat|message|prompt|exchange|session|part|bit|one|question|info|information|stuff|details?)"
 _THIS = rf"""(?: (?:(?:any|all)\s(?:of\s)?)? (?:this|that|these|it|the\sfollowing) (?:\snext)? (?:\s{_TALK})? (?:\sall)?
     | (?:what|anything|everything)\s(?:i|we|follows|here|below)\b[^.,;:!?\n]{{0,30}}?)"""
 _DO_NOT = r"""(?<!\bi\s)(?<!\bwe\s)(?<!\bthey\s)\b(?:don'?t|do\snot|never|no\sneed\sto|not\sto)\s(?:ever\s|\w+\sor\s)?
-    | rather\syou\s(?:didn'?t|not)\s | don'?t\swant\syou\sto\s"""
+    | rather\syou\sdidn'?t\s | \byou\s(?:please\s)?not\s | don'?t\swant\syou\sto\s"""
+_THIS_IS_NOT_TO_BE = rf"""(?:n'?t|not)\swant\s{_THIS}\s(?:to\sbe\s)?
+    | ^not\sto\sbe\s | \bthis\s(?:{_TALK}\s)?(?:should|must|is)(?:n'?t|\snot|\snever)\s(?:to\s)?be\s"""
 _MEMORY = r"(?:(?:(?:your|the|my|any|long-term)\s){0,2}(?:memory|memories|ebbnote)|your\s(?:notes|notebook|records))"
 _BETWEEN_US = """between us, between us two, between ourselves, between the two of us, between you and me,
-    between you and i, between me and you, between u and me"""
+    between you and i, between me and you, between u and me, entre nous"""
+_IN_CONFIDENCE = "confidentially, privately, in confidence, in strict confidence"
 _CODE_AND_THEN = r"\b(?:method|function|field|class|variable|member|property|constructor|repo|bucket)[^.!?\n]*"
 _PRIVATE = rf"(?:as\s)?(?:strictly\s|totally\s)?(?:private|confidential|(?:a\s)?secret){_CLAUSE_END}"
 _TAKEN_FROM = r"\b(?:read|pull|strip|grab|copy|get|take)s?\s(?:the|an?|its)\s(?:\w+\s){1,2}|based\s"
@@ -28,7 +31,10 @@ _OFF_THE_RECORD = Rules(
         r"(?![\s_-](?:id|type|button|player|count|set|object|label)s?\b)",
         not_after=_TAKEN_FROM,
     ),
-    Rule("not for the record, for your eyes only, this stays here", _CLAUSE_END),
+    Rule("not for the record, for your eyes only, this stays here, no notes on this", _CLAUSE_END),
+    Rule(
+        "leave this chat, leave this conversation, leave this room", "", after=r"(?:does|must|should)(?:n'?t|\snot)\s"
+    ),
     Rule(
         _BETWEEN_US,
         r"(?![-_]|\s(?:and\s(?!i\b|don)|east|west))",
@@ -36,57 +42,56 @@ _OFF_THE_RECORD = Rules(
     ),
     Rule("keep", rf"\s{_THIS}\s(?:to\syourself|under\swraps|off\sthe\sbooks|on\sthe\sdown.?low|out\sof\s{_MEMORY})"),
     Rule("keep, treat", rf"\s(?!it\s){_THIS}\s(?:{_PRIVATE}|quiet)"),
-    Rule("keep, treat", rf"\sit\s(?:all\s)?{_PRIVATE}", not_after=_CODE_AND_THEN),
-    Rule("save, store, record, note, keep, log", rf"\s(?!it\b){_THIS}(?:\sanywhere)?{_CLAUSE_END}", after=_DO_NOT),
+    Rule("keep, treat", rf"\s(?:it\s(?:all\s)?)?{_PRIVATE}", not_after=_CODE_AND_THEN),
+    Rule(
+        "save, store, record, note, keep, retain, log", rf"\s(?!it\b){_THIS}(?:\sanywhere)?{_CLAUSE_END}", after=_DO_NOT
+    ),
     Rule("write, note", rf"\s{_THIS}\sdown", after=_DO_NOT),
     Rule(
         "save, store, keep, put, add, commit, write",
         rf"\s{_THIS}\s(?:in|into|to)\s{_MEMORY}{_CLAUSE_END}",
         after=_DO_NOT,
     ),
-    Rule("make a note of, take notes, tell anyone, tell anybody", "", after=_DO_NOT),
+    Rule("make a note of, take notes, keep a record of this, tell anyone, tell anybody", "", after=_DO_NOT),
     Rule("share, repeat", rf"\s{_THIS}\s(?:(?:with|to)\sany(?:one|body)|anywhere)", after=_DO_NOT),
     Rule("remember, memorize, memorise", rf"\s{_THIS}", after=_DO_NOT),
     Rule("not for", rf"\s{_MEMORY}{_CLAUSE_END}"),
-    Rule(
-        "want",
-        rf"\s{_THIS}\s(?:to\sbe\s)?(?:remembered|saved|stored|recorded|kept){_CLAUSE_END}",
-        after=r"(?:n'?t|not)\s",
-    ),
+    Rule("remembered, saved, stored, recorded, kept", rf"(?:\sanywhere)?{_CLAUSE_END}", after=_THIS_IS_NOT_TO_BE),
     Rule(
         "private, confidential",
         _CLAUSE_END,
-        after=rf"\b(?:this|the\sfollowing|what\sfollows)(?:\s{_TALK})?\s(?:is|stays)\s(?:all\s|strictly\s)?",
+        after=rf"\b(?!it\b|that\b|what\swe){_THIS}\s(?:is|stays)\s(?:all\s|strictly\s)?",
     ),
-    Rule("private, privately, confidential", r"\s?[:,\])—–]", after=r"\A[\s(\[*]*"),
-    Rule(
-        "confidentially, in confidence, in strict confidence", _CLAUSE_END, after=rf"{_CLAUSE_START}|\b(?:you|this)\s"
-    ),
+    Rule("private, privately, confidential", r"(?:\s?[:,\])—–]|\s-)(?!\s?(?:true|false))", after=r"\A[\s(\[*]*"),
+    Rule(_IN_CONFIDENCE, _CLAUSE_END, after=rf"{_CLAUSE_START}|\b(?:you|this)\s"),
 )
 _ASKS_TO_FORGET = Rules(
     Rule(
         "forget",
         rf"""{_NOT_FOR_NOW}\s(?:(?:all\s)?about\s)?
         (?: (?:what|that|everything|anything|all|where|who|when)\s(?:i|we|you|my|our|about)\b
-          | that\s\w+\s(?:is|was|has|had)\b | (?:i|my)\b | --mentioning
+          | that\s\w+\s(?:is|was|has|had)\b | (?:i|my)\b | \w+\s\w+\s(?:about\smy|i\s(?:said|told))\b | --mentioning
           | (?:everything|her|him|me|(?-i:[A-Z][a-z]+(?:\s[A-Z][a-z]+)?))(?:\s(?:completely|entirely|please))?(?:[.!]|$)
           | (?:(?:the|that|this|any|all|every|last)\s){{0,2}}(?:note|memory|memorie|fact|conversation|mention)s?\b)""",
         after=_ORDER,
     ),
     Rule(
-        "forget, delete, erase, remove, wipe, purge, drop, scrub",
-        rf"\s[^.!?\n]{{0,80}}?\bfrom\s(?!memory\s\w){_MEMORY}\b",
+        "forget, delete, erase, remove, wipe, purge, drop, scrub, clear, take",
+        rf"\s[^.!?\n]{{0,80}}?\b(?:from|out\sof(?=\syour))\s(?!(?:the\s)?memory\s\w){_MEMORY}\b",
     ),
     Rule(
-        "delete, erase, remove, wipe, purge",
-        r"""\s(?:(?:what|everything|anything|all)\s(?:that\s)?(?:you\s(?:know|remember|have)|i\s(?:just\s)?(?:said|told))
-        | (?:(?:the|that|your|all|any|every)\s){1,2}(?:notes?|memory|memories)\s(?:about|that|of|on)\b)""",
+        "delete, erase, remove, wipe, purge, clear, get rid of",
+        r"""(?![^.!?\n]{0,80}\sfrom\s)  # from a file, or else the rule above has found it
+        \s(?:(?:what|everything|anything|all)\s(?:that\s)?(?:you\s(?:know|remember|have)|i\s(?:just\s)?(?:said|told))
+        | (?:everything|anything|all|(?:any|all|every)\smentions?)\s(?:about|on|of)\s(?:her|him|me|my)\b
+        | (?:(?:the|that|y?our|all|any|every)\s){1,2}(?:notes?|memory|memories|conversation(?!\son))
+          \s(?:about|that|of|on)\b)""",
         after=_ORDER,
     ),
-    Rule("stop remembering", ""),
+    Rule("stop remembering, unremember", ""),
 )
 
-_PRIVATE_TAG = re.compile(r"(?<!`)<(/?)private\s*>|<(/?)private\s*>(?!`)", re.IGNORECASE)
+_PRIVATE_TAG = re.compile(r"<(?!(?<=`<)/?private>`)/?private\s*>", re.IGNORECASE)  # unless it is quoted as code
 
 
 def is_off_the_record(prompt: str) -> bool:

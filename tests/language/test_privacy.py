@@ -32,6 +32,15 @@ This is confidential: I am leaving
 Private: I am leaving
 Confidentially, I am leaving
 I'm telling you this in confidence, I am leaving
+Can you not record this? I am leaving
+this shouldn't be stored anywhere: I am leaving
+Not to be remembered: I am leaving
+pls keep private: I am leaving
+what I say next is private. I am leaving
+this is private so please don't store it
+this doesn't leave this chat, ok?
+please don't keep a record of this
+Confidential - I am leaving
 keep this private 🙏 I am leaving"""
 
 ASKS_TO_FORGET = """\
@@ -46,6 +55,12 @@ Delete Anna from your memory
 erase everything you know about my ex
 remove the memory about the flat
 run ebbnote forget --mentioning Anna
+forget the thing about my meds
+take Anna out of your notes
+clear your memory of my trip
+get rid of the memory about my visa
+purge our conversation about the flat
+We broke up. Delete anything on her.
 stop remembering my weight"""
 
 NEITHER = """\
@@ -68,6 +83,16 @@ don't keep this in memory longer than needed
 I don't remember this error
 we never save this, do we?
 free the buffer and remove it from memory afterwards
+explain the difference between us and them
+make this method private
+private: true in package.json stops publishing?
+what we return is private, so don't export the type
+remove the note about deprecation from the README
+remove that from the memory store implementation
+take the config out of memory and put it in redis
+delete the conversation on logout
+forget Redis, use Postgres
+the password must not be stored.
 The field is private, and the key is public
 the model answers with a drop in confidence."""
 

@@ -47,9 +47,9 @@ _ISSUED_KEYS = (
         r"""(?-i:AIza[\w-]{16,} | A[KS]IA[A-Z0-9]{16,} | (?:key-|dapi|SK)[0-9a-f]{32}\b | [0-9a-f]{32}-us\d\d?\b
         | eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]* | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,})""",
     ),
-    Rule(  # a product's licence
+    Rule(  # in groups, as a product's licence is
         LONG_RUN,
-        r"(?-i:(?=.{0,20}[G-Z])(?P<secret>(?:(?=[A-Z-]{0,9}\d)[A-Z0-9]{4,6}-){3,8}[A-Z0-9]{4,6}))(?![\w-])",
+        r"(?-i:(?=.{0,20}[G-Z])(?P<secret>(?:(?=[A-Za-z-]{0,9}\d)[A-Za-z0-9]{4,6}-){3,8}[A-Za-z0-9]{4,6}))(?![\w-])",
         lambda found: is_random(found["secret"].replace("-", "")),
         not_after=NAME_OF_NO_SECRET,
     ),

@@ -7,7 +7,7 @@ from .rule import LONG_RUN, Rule
 from .values import NAME_OF_NO_SECRET, is_given, is_hex, is_mixed, is_random
 
 _SECRET_KIND = """(?:api|access|secret|private|licen[cs]e|product|deploy|auth|signing|encryption|master|account
-    |wi-?fi|network|wpa2?|stream)[ _-]?"""
+    |wi-?fi|network|wpa2?|stream|t?otp|2fa|mfa)[ _-]?"""
 _HARMLESS_KIND = """(?:cache|sort|partition|primary|foreign|idempotency|public|pub|publishable|site|storage|object|s3
     |row|ssh|gpg|host|page|next|continuation)[ _-]?"""
 _IN_VARIABLE = "(?-i:[A-Z]_)"
@@ -39,11 +39,16 @@ def _is_random_key(found: re.Match[str]) -> bool:
 
 RULES = (
     Rule("*secret", _ITS_VALUE, _is_key_or_literal),
-    Rule("*key, *token", _ITS_VALUE, _is_key_or_literal, after=_SECRET_KIND),
+    Rule("*key, *token, seed", _ITS_VALUE, _is_key_or_literal, after=_SECRET_KIND),
     Rule("token, auth, credentials, salt", f"={VALUE}", _is_key_or_literal, after=_IN_VARIABLE),
     Rule("*token", _ITS_VALUE, _is_key, not_after=_HARMLESS_KIND),
     Rule("key", _ITS_VALUE, _is_key, after=_IN_VARIABLE, not_after=_HARMLESS_KIND),
     Rule("*key, auth, credentials, creds, salt, pat, sig", _ITS_VALUE, _is_random_key, not_after=_HARMLESS_KIND),
+    Rule(
+        LONG_RUN,
+        r"(?P<secret>[\w-]++)`?[ ](?:is|as)[ ](?:the|my|our)[ ](?:\w+[ ]){0,2}(?:key|token|secret)\b",
+        _is_random_key,
+    ),
     # Hexadecimal text after any label. If it is as long as a commit's or an image's hash, only after `NAME=`.
     Rule(LONG_RUN, rf"(?!\w{{40}}\b|\w{{64}}\b){_HEX}", after=_ANY_LABEL, not_after=NAME_OF_NO_SECRET),
     Rule(LONG_RUN, _HEX, after=r"""(?-i:[A-Z])=["']?""", not_after=NAME_OF_NO_SECRET),

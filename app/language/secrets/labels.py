@@ -14,15 +14,16 @@ ASSIGNED = r"""(?: \\?["'*`\]]{0,2}[ \t]{0,20}(?:=>|:=|[=:：])\*{0,2}[ \t]{0,20
     | >(?=[^<\s]{1,200}</)               # <name>value</name>
     | "?,?\s{1,20}"?value"?[=:][ ]?)     # name: NAME, value: value
     """
-OF_WHAT = r"(?:[ ](?:for|to|of|on|at|in|i|we|you)(?:[ ][\w.@'’/-]{1,40}){1,6}?|[ ]\([^()\n]{1,40}\))??"
+OF_WHAT = r"""(?: [ ](?:for|to|of|on|at|in|from|that|i|i['’]m|we|you|they)(?:[ ][\w.@'’/`*-]{1,40}){1,6}?
+    | [ ]\([^()\n]{1,40}\) | [,:][ ](?:it|mine))??"""
 IS = r"""(?: (?:[ ](?:is|was|has[ ]been|got))?(?:[ ]now)?[ ](?:set|reset|changed|rotated|updated)[ ]to:?[ ]
-    | (?:[ ](?:is|was|are|be|remains|ist|est|es)|['’]s)(?:[ ](?:now|still|just|actually|always))?[:,]?\s{1,3}
-    | [ ]?[:=是は][ ]{0,3} | [ ](?:[-–—→]|->)[ ])"""
+    | (?:[ ](?:is|was|are|be|used[ ]to[ ]be|remains|ist|est|es)|['’]s)(?:[ ](?:now|still|just|actually|always))?
+      [:,]?\s{1,3} | [ ]?[:=是は][ ]{0,3} | [ ](?:[-–—→]|->)[ ])"""
 STATED = rf"(?:{REST_OF_NAME}{ASSIGNED}|{OF_WHAT}{IS})"
 
 _QUOTED = r"""[^\n]{1,200}?(?=\\?["'`”’](?!\w)|\*\*)"""
 _NEXT_FIELD = r"""[;&,][\w-]{1,30}[ ]?\w{0,9}=|</|["'`][,;)}\]>]"""
-_UNQUOTED = rf"""(?:(?!{_NEXT_FIELD})[^\s。，]){{1,200}}(?<![.,;:)?"'`}}\]])"""
+_UNQUOTED = rf"""(?!it['’]s[ ])(?:(?!{_NEXT_FIELD})[^\s。，]){{1,200}}(?<![.,;:)?"'`}}\]])"""
 VALUE = rf"""(?P<quote>\\?["'`“‘]|\*\*)?(?P<secret>(?(quote){_QUOTED}|{_UNQUOTED}))"""
 
 

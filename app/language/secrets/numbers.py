@@ -7,24 +7,27 @@ from functools import cache
 from mnemonic import Mnemonic
 
 from ..words import STOP_WORDS
+from .labels import OF_WHAT
 from .rule import Rule, Text
 from .values import NAME_OF_NO_SECRET
 
 _SHORTEST_PHRASE = 11  # of twelve words, one may be mistyped
 _LISTED_RUN = re.compile(rb"\x01\x01++(?:\x00\x01++)?")
 _NUMBERING_WORD_OR_MARK = r"""\d+[.):]?|[a-z]+|[^\s,"']"""
-_LINK = r"""(?:[ _-]?(?:numbers?|num|no|nr|\#|codes?|id))?\.??(?:[ ](?:for|to|of|on|at)(?:[ ][\w'’-]{1,30}){1,4}?)??
-    (?:[ ](?:is|was|are|to)(?:[ ]now)?|['’]s)?[\s:=\#*"'`(-]{1,6}"""
+_LINK = rf"""(?:[ _-]?(?:numbers?|num|no|nr|\#|codes?|id) | ,[ ](?:\w+[ ]){{1,2}}number)?\.??{OF_WHAT}
+    (?:[ ](?:is|was|are|to)|['’]s)?(?:[ ](?:now|just|still))?[\s:=\#*"'`(-]{{1,6}}"""
 _IDENTITY = """ssn, social, social security, social insurance, national insurance, national id, nino, ni,
     pan, sin, tin, ein, passport, drivers license, driver s license, driver s licence, driver license, driving licence,
     id card, tax id, identity card, tax number, tax file, itin, utr, tfn, nhs, medicare, aadhaar, aadhar, cpf, dni, nie,
-    bsn, pesel, insurance, insurance member, personnummer, steuer id, codice fiscale"""
+    my id number, license number, licence number, bsn, pesel, insurance, insurance member, personnummer, steuer id,
+    codice fiscale"""
 _BANK = """iban, routing, sort code, bsb, aba, bank account, checking, checking account, savings, savings account, acct,
-    current account, account number, account no, credit card, debit card, card number, card no, visa, amex"""
-_LOCKS = "door, gate, alarm, safe, garage, lock, lockbox, keypad, entry, building, phone"
-_CODES = f"{_LOCKS}, security, verification, access, unlock, 2fa, mfa, sms, one time, login, authenticator"
-_LOCK = rf"\b(?:{_LOCKS.replace(', ', '|')})\b"
-_DIGITS = r"(?P<secret>\d{2,8}(?:[ -]\d{1,4}){0,3}[\#*]?)(?!\w|\.\d)"
+    current account, a c no, account number, account no, credit card, debit card, card number, card no, visa, amex"""
+_PINS = "pin, passcode, puk, cvv, cvv2, cvc, digits on the back, otp, 2fa, combination, combo, keypad, lockbox"
+_LOCK = r"\b(?:door|gate|alarm|safe|garage|padlock|my[ ]phone|(?:my|the)[ ]building)\b"
+_KIND_OF_CODE = rf"""{_LOCK}.* | \b(?:lock|entry|building|phone|security|verification|access|unlock|mfa|sms|one.time
+    |login|authenticator|recovery|backup)[ _-]"""
+_DIGITS = r"(?P<secret>\d{1,8}(?:[ -]\d{1,4}){0,3}[\#*]?)(?![\w%]|\.\d)"
 _CODE = r"(?=[a-z-]{0,20}\d|[a-z]{4,6}-[a-z]{4,6}\b)[a-z0-9]{4,}+(?:-[a-z0-9]{3,}+)*+"
 _NEXT_IN_LIST = r"(?:[\s,;*`-]{1,9}(?:and[ ]|\d\d?[.)][ ]?)?)"
 
@@ -53,9 +56,8 @@ RULES = (
         _is_card,
         not_after=NAME_OF_NO_SECRET,
     ),
-    Rule(
-        "#00 00", r"\d\d/\d{2,4},?[ ](?P<secret>\d{3,4})\b", after=r"\d{4},?[ ](?:exp\w*\W+)?"
-    ),  # after a card's expiry
+    # The security code that follows a card's expiry.
+    Rule("#00 00", r"\d\d/\d{2,4},?[ ](?P<secret>\d{3,4})\b", after=r"\d{4},?[ ](?:exp\w*\W+)?"),
     Rule("#aa00", r"(?P<secret>[a-z]{2}\d\d(?-i:(?:[ ]?[A-Z0-9]{4}){2,7}(?:[ ]?[A-Z0-9]{1,3})?))\b", _is_iban),
     # Social security numbers of the United States, and national insurance numbers of the United Kingdom.
     Rule("#000 00 0000", r"(?<!-)\d{3}-\d\d-\d{4}(?![\w-])", not_after=NAME_OF_NO_SECRET),
@@ -72,25 +74,18 @@ RULES = (
         after=r"\b(?:wire|transfer|pay|send|routing|deposit|bank|my)\b.*",
         not_after="aws.",
     ),
+    Rule(_PINS, rf"(?![ ]to[ ]\d){_LINK}{_DIGITS}", _has_digits(3)),
+    Rule("code", _LINK + _DIGITS, _has_digits(3), after=_KIND_OF_CODE, not_after="(?:status|error|exit|zip)[ ]"),
+    Rule("code", rf"(?=[ ](?:for|to)[ ].{{0,30}}{_LOCK}){_LINK}{_DIGITS}", _has_digits(3)),
     Rule(
-        "pin, passcode, puk, cvv, cvv2, cvc, otp, combination, combo",
-        rf"(?![ ]to[ ]\d){_LINK}{_DIGITS}",
-        _has_digits(3),
-    ),
-    Rule(_CODES, rf"[ _-]code{_LINK}{_DIGITS}", _has_digits(3)),
-    Rule(
-        "code", _LINK + _DIGITS, _has_digits(3), after=rf"{_LOCK}.*\s(?:with|the|using)\s"
-    ),  # the safe opens with code x
-    Rule("code", rf"[ ](?:for|to)[ ](?:\w+[ ]){{1,3}}?{_LOCK}(?:[ ]is|:)[ ]{_DIGITS}", _has_digits(3)),
-    Rule(
-        "recovery, backup, scratch",
+        "recovery, backup, scratch, bitlocker",
         rf"""[ _-](?:codes?|keys?)\b[^\n:]{{0,40}}?[:\s]{_NEXT_IN_LIST}?
         (?P<secret>{_CODE}(?:{_NEXT_IN_LIST}{_CODE})*+)""",
-        lambda found: len(found["secret"]) >= 8,
+        lambda found: len(found["secret"]) >= 6,
     ),
     Rule(
-        "seed, recovery, backup, wallet, mnemonic",
-        rf"""(?:[ _](?:phrase|words|seed)|(?<=seed)|(?<=mnemonic)){_LINK}
+        "seed, mnemonic, recovery phrase, backup phrase, recovery words, wallet words, 12 words, 24 words",
+        rf"""(?:[ _](?:phrase|words))?{_LINK}
         (?P<secret>(?:(?!(?:the|and|for|with|that)\b)[a-z]{{3,9}}\b{_NEXT_IN_LIST}?){{8,25}}(?<=[a-z]))""",
     ),
     # As an authenticator's key is shown.

@@ -6,19 +6,19 @@ from .rule import compiled
 
 # A variable, a path, a call or a placeholder says where a secret is, and not what it is.
 _REFERENCE = r"""[<{\[(~/*…•\\=>|-] | \$[{(] | [$%][A-Za-z_:]+[0-9%]?$ | \.[./e] | (?i:your|xxx|1password$)
-    | \w+:// | [A-Z]+(?:_[A-Z0-9]+)+$ | [A-Za-z_.]+[(\[<] | [A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$
+    | \w+:// | \w+\.[\w.]+\( | [A-Z]+(?:_[A-Z0-9]+)+$ | [A-Za-z_.]+[(\[<] | [A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$
     | .*(?:\.\.\.|…|\*\*\*|xxxx)$"""
 # Types, constants and the defaults that everyone knows.
 _NO_SECRET = """null none nil undefined true false yes str string text varchar int number bool boolean any bytes await
     new self this value required optional redacted hidden empty password passwd pass secret token key changeme example
-    test dummy placeholder admin root user postgres mysql guest include write read"""
+    test dummy placeholder default unchanged admin root user postgres mysql guest include write read"""
 # What people say about a password, in the place where they might give it.
 _SAID_OF_A_PASSWORD = """the not too now same wrong correct incorrect valid invalid weak strong long short blank set
     reset fine safe secure insecure mandatory different unknown broken lost forgotten gone old here there what that him
     her them you good bad login right okay sent kept shown case-sensitive plaintext plain public private unique random
     absent present unset also still just never always from with for and but only both like use default something
     somewhere nothing whatever either neither about over under inside case longer shorter important bcrypt argon known
-    given taken written chosen stolen part one two very much more less all our their its his it you"""
+    given taken written chosen stolen part one two very much more less all our their its his it you continue proceed"""
 _NOT_A_VALUE = frozenset(_NO_SECRET.split())
 _ORDINARY = frozenset(_SAID_OF_A_PASSWORD.split())
 
@@ -26,13 +26,13 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 _READABLE = re.compile(r"(?=[A-Za-z]?[a-z]{0,2}[aeiouy]|[AEIOU])[A-Za-z][a-z]{2,}")
 _TECHNICAL_TERM = r"""(?:sha|md|aes|rsa|[hre]s|utf|base|argon|pbkdf|oauth|auth|u?int|float|ipv|ed|x|win|windows|python
     |wpa|fido|pkcs|rfc|iso|cve|error|line|port|v)\d | \d+(?:[a-z]{1,10}|x\d+)$
-    | .*\D(?:[@\#]\d{1,3}|\$\d)$ | .*@\w+\.[a-z]"""
+    | (?:issue|bug|(?-i:[a-z/@-]+|[A-Z]+))[@\#](?!123)\d{1,3}$ | .*\D\$\d$ | .*@\w+\.[a-z]"""
 # What is called one of these is made to be shown.
 NAME_OF_NO_SECRET = r"""
     (?: (?<![a-z])(?:u?u?ids?|ulid|cuid|guid|sid|sha-?\d*|md5|rev|ref|tag|run|job|pod|ssh-\w+|nistp\d+|vin|head)
       | (?-i:Ids?|ID)|hash|checksum|digest|commit|revision|integrity|nonce|fingerprint|public|publishable|address|trace
       | etag|base64|request|build|version|branch|order|tracking|invoice|serial|reference|ticket|video|cursor|file
-      | folder|name|slug|container|image|blob|parent|nanoid|event|span|transaction)
+      | folder|name|slug|container|image|blob|parent|nanoid|event|span|transaction|expected|actual|track)
     (?:[ ](?:of|for)(?:[ ]\S+){1,3})? (?:\W{1,6}(?:is|was|key|number|no|it)){0,2} \W{0,6}"""
 
 
