@@ -22,8 +22,8 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NOTEBOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+|:=~-]{0,63}")
 
 _HEADER_SAFE = re.compile(r"[!-~]+")
-# A variable that no shell has expanded, as in an MCP client's settings: ${HOME}, or $HOME or %HOME% as a whole folder.
-_UNEXPANDED = re.compile(r"\$\{([^}]*)\}|(?<![^/])\$(\w+)(?=/)|(?<![^/])%(\w+)%")
+# A variable that no shell has expanded, as in an MCP client's settings: ${HOME}, or $HOME or %HOME% as a whole name.
+_UNEXPANDED = re.compile(r"\$\{([^}]*)\}|(?<![^/])\$(\w+)(?![^/])|(?<![^/])%(\w+)%")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?", re.ASCII)
 _RATE = re.compile(r"[1-9]\d* *(/|per) *([1-9]\d* *)?(second|minute|hour|day)s?", re.ASCII)
 # Each host that wipes its disk, by a variable that it sets.

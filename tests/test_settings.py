@@ -83,6 +83,7 @@ BAD = {
         "~no-such-user/memory.json",
         "${UNSET}/n.json",
         "%UNSET%/n.json",
+        "$UNSET",
         "x" * 300,
         f"{__file__}/memory.json",
     ],

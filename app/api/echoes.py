@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from .text import WIDTH, one_line
 
-_LINE = re.compile(
-    r"""(?:[-*>]\ )?(?:(?P<label>[\w' ]{1,40}):\ )?
-    \[(?P<id>[\w.~-]{1,128})\]\ (?:\(\d{4}-\d\d-\d\d(?:,\ archived)?\)\ )?(?P<text>.+)""",
-    re.VERBOSE,
+# What replies put before a live note. Any other words there may say the opposite, as "No longer true" does.
+_OWN_LABEL = "Added|Already known|Captured|Due|Kept|Newer|Older|Pinned|Remembered|Restored|Reviewed|Saved|Similar"
+_NOTES_LINE = re.compile(
+    rf"(?:(?:[-*>]|\d+[.)]) )?(?:(?:{_OWN_LABEL}):? |(?P<comment>[\w' ]{{1,40}}): )?"
+    r"\[(?P<id>[\w.~-]{1,128})\] (?:\(\d{4}-\d\d-\d\d(?:, archived)?\) )?(?P<text>.+)"
 )
 _MARKS_AT_THE_END = re.compile(r"(?: \((?:for \w{3} \d{4}-|in doubt|part of a|strength: )[^()]*\)){1,4}$")
-# The labels that a reply puts before a note that holds. Any other may say the opposite, as "No longer true" does.
-_OWN_LABELS = {"Already known", "Captured", "Due", "Kept", "Newer", "Remembered", "Restored", "Reviewed", "Saved"}
 
 
 class Echo(NamedTuple):
@@ -27,9 +26,9 @@ class Echo(NamedTuple):
 
 
 def read_echo(line: str) -> Echo | None:
-    if not (match := _LINE.fullmatch(line.strip())):
+    if not (match := _NOTES_LINE.fullmatch(line.strip())):
         return None
     text = _MARKS_AT_THE_END.sub("", match["text"])
     if text.endswith('")'):
         text = text.partition(' (from: "')[0]
-    return Echo(match["id"], text, None if match["label"] in _OWN_LABELS else match["label"])
+    return Echo(match["id"], text, match["comment"])

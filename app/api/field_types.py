@@ -37,10 +37,10 @@ class Text(fields.String):
 
 
 class Id(Text):
-    """Ids are strings, but those that came from the memory-ebbinghaus skill look like numbers, and get sent as such."""
+    """Ids get pasted with the brackets that they are shown in, and the memory-ebbinghaus skill's come as numbers."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(128, pre_load=lambda value: str(value) if type(value) is int else value, **options)
+        super().__init__(128, pre_load=lambda id: str(id).strip("[]") if type(id) in (int, str) else id, **options)
 
 
 class Choice(fields.String):
@@ -134,12 +134,9 @@ class Object(fields.Dict):
     """A JSON object, or one inside a string, as a form or the command sends it."""
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        try:
+        with suppress(ValueError, RecursionError):
             return note.checked_metadata(json.loads(value) if isinstance(value, str) else value)
-        except (ValueError, RecursionError):
-            raise ValidationError(
-                f"Must be a JSON object of at most {note.MAX_METADATA:,} bytes, with no NUL."
-            ) from None
+        raise ValidationError(f"Must be a JSON object of at most {note.MAX_METADATA:,} bytes, with no NUL.")
 
 
 class Pairs(fields.List[str]):
@@ -167,7 +164,7 @@ class IdList(fields.List[str]):
 
 
 class Project(Text):
-    """As it is in a tag."""
+    """A project's name, spelt as it is in a tag."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(note.MAX_PROJECT, post_load=lambda name: note.clean_tags([name])[0], **options)
@@ -180,37 +177,35 @@ class Messages(fields.List[Any]):
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         if isinstance(value, list) and len(value) > MAX_MESSAGES:
             raise ValidationError(f"More than the limit of {MAX_MESSAGES} messages. Send the conversation in parts.")
-        return [self._message(n, one or {}) for n, one in enumerate(super()._deserialize(value, attr, data, **kwargs))]
+        messages = []
+        for number, message in enumerate(super()._deserialize(value, attr, data, **kwargs), 1):
+            try:
+                messages.append(self._read(message or {}))
+            except ValueError as error:
+                raise ValidationError(f"Item {number}: {error}") from None
+        return messages
 
-    def _message(self, place: int, message: dict[str, Any]) -> tuple[str, str]:
-        """A call of a tool has no content, and a part such as an image has no text."""
-        role, content = message.get("role"), message.get("content") or []
-        parts = content if isinstance(content, list) else [content]
-        texts = [_prose(part) if isinstance(part, dict) and parts is content else part for part in parts]
+    def _read(self, message: dict[str, Any]) -> tuple[Any, ...]:
+        role, content = message.get("role"), message.get("content") or []  # a call of a tool has no content
+        texts = list(map(_prose, content)) if isinstance(content, list) else [content]
         if not isinstance(role, str) or not all(isinstance(text, str) for text in texts):
-            raise ValidationError(
-                {place: ["Needs a `role`, and a `content` that is a string or a list of text parts."]}
-            )
+            raise ValueError("Needs a `role`, and a `content` that is a string or a list of text parts.")
         return role.lower(), UNSTORABLE.sub("", "\n".join(filter(None, texts)))
 
 
 class TimedMessages(Messages):
     """Each with its `created`, or None. What an assistant says as it calls a tool is not its reply."""
 
-    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
-        timed = []
-        for place, (role, text) in enumerate(super()._deserialize(value, attr, data, **kwargs)):
-            message = value[place]
-            try:
-                created = None if message.get("created") is None else read_time_or_day(message["created"])
-            except ValueError as error:
-                raise ValidationError({place: [f"`created`: {error}"]}) from None
-            timed.append((role, "" if _calls_a_tool(message) else text, created))
-        return timed
+    def _read(self, message: dict[str, Any]) -> tuple[Any, ...]:
+        role, text = super()._read(message)
+        created = None if message.get("created") is None else read_time_or_day(message["created"])
+        return role, "" if _calls_a_tool(message) else text, created
 
 
-def _prose(part: dict[str, Any]) -> Any:
-    """Thinking and a tool's output may have a `text` too."""
+def _prose(part: Any) -> Any:
+    """An image has no `text`. Thinking and a tool's output may have one, which is left out."""
+    if not isinstance(part, dict):
+        return part
     is_prose = part.get("type") in (None, "text", "input_text", "output_text") and not part.get("thought")
     return part.get("text", "") if is_prose else ""
 

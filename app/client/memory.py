@@ -122,8 +122,12 @@ class Memory:
     def conversations(self, **fields: Any) -> replies.ConversationPage:
         return self._call(operations.LIST_CONVERSATIONS, **fields)
 
-    def conversation(self, id: str, **fields: Any) -> replies.ExchangePage:
-        return self._call(operations.GET_CONVERSATION, id=id, **fields)
+    @overload
+    def conversation(self, id: str, *, format: Literal["json"] = ..., **fields: Any) -> replies.ExchangePage: ...
+    @overload
+    def conversation(self, id: str, *, format: Literal["text"], **fields: Any) -> str: ...
+    def conversation(self, id: str, **fields: Any) -> object:
+        return self._formatted(operations.GET_CONVERSATION, id=id, **fields)
 
     def forget_conversation(self, id: str) -> replies.Forgotten:
         return self._call(operations.FORGET_CONVERSATION, id=id)

@@ -62,11 +62,14 @@ def _edited(old: Note, fields: dict[str, Any], as_of: AsOf) -> Note:
 
 def _with_day_of_new_text(note: Note, old: Note, today: date) -> Note:
     """A plan keeps its day while its text names the same date. A new date takes its place, counted from today."""
-    days = _named_days(note, today)
+    days, later = _named_days(note, today), today + timedelta(days=10)
     if days is None or note.kind != "plan":
         return note
     # On one day, "tomorrow" and "on Friday" may agree. Only the same date also agrees ten days later.
-    if all(_named_days(note, day) == _named_days(old, day) for day in (today, today + timedelta(days=10))):
+    is_same_date = all(_named_days(note, day) == _named_days(old, day) for day in (today, later))
+    # Once a plan is over, its "tomorrow" can only be meant anew.
+    is_said_anew = (old.last_day or today) < today <= days[1] and days != _named_days(note, later)
+    if is_same_date and not is_said_anew:
         return as_given(note, "about")
     first, last = days
     return replace(note, about=first, ends=None if last == first else last)

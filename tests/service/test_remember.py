@@ -198,7 +198,7 @@ def test_a_repeat_in_one_project_hides_no_note_from_the_others(api):
     assert api.listed(project="blog") == ["Never force-push"]
 
 
-@pytest.mark.parametrize("label", ["", "- ", "Due: ", "Remembered: "])
+@pytest.mark.parametrize("label", ["", "- ", "2. ", "Due: ", "Remembered: ", "Added ", "Similar: "])
 def test_a_notes_own_line_is_a_repeat(api, label):
     note = api.remember("I live in Porto")
     assert api.remember(f"{label}[{note['id']}] (2026-06-17) I live in Porto")["id"] == note["id"]
@@ -321,6 +321,8 @@ def test_a_change_of_text_is_a_new_statement_and_is_searched_at_once(api, clock)
         ("Dentist on Friday", {"about": "2026-08-03"}, 1, "Dr Silva on Friday", "2026-08-03"),
         ("Dentist", {"about": "2026-08-03"}, 30, "Dr Silva", "2026-08-03"),
         ("Dentist apointment tomorrow", {}, 1, "Dentist appointment tomorrow", "2026-06-18"),
+        ("Doctor tomorrow", {}, 30, "Dentist tomorrow", "2026-07-18"),
+        ("Doctor on 20 June", {}, 30, "Dentist on 20 June", "2026-06-20"),
     ],
 )
 def test_a_new_date_counts_from_the_edit_and_an_old_one_stays(api, clock, text, given, days_later, edited, about):
