@@ -1,38 +1,30 @@
 """Each operation, declared once. The routes, OpenAPI, MCP, the commands and the Python class read this table."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Generic, TypeVar
+from operator import itemgetter
+from typing import Any, Generic, TypeVar, cast, get_type_hints
 
 from marshmallow import Schema
 
 from .api import conversations as conversation_text
 from .api import replies, schemas, text
 from .api.field_types import Id
-from .domain.curve import NotebookSettings
 from .domain.errors import EbbnoteError
-from .service import (
-    OpenMemory,
-    archive,
-    capture,
-    conversations,
-    edit,
-    forget,
-    heartbeat,
-    import_export,
-    keeping,
-    listing,
-    mentions,
-    notebooks,
-    recent,
-    remember,
-    review,
-    settings,
-    tidy,
-)
+from .service import OpenMemory, archive, conversations, import_export, listing, notebooks, settings
+from .service.capture import capture
+from .service.edit import edit
+from .service.forget import forget, forget_conversation
+from .service.heartbeat import heartbeat
+from .service.keeping import keep
+from .service.mentions import forget_ids_or_mentions
+from .service.recent import briefing
+from .service.remember import remember
+from .service.review import review
+from .service.tidy import tidy
 
 R = TypeVar("R")
 
@@ -41,13 +33,20 @@ R = TypeVar("R")
 class Operation(Generic[R]):
     name: str
     route: str  # the method and the path
-    summary: str
     run: Callable[..., R]  # the use case. It takes an OpenMemory, the path's variable and the checked fields.
-    gives: type[R]
     takes: type[schemas.Request] = schemas.Nothing
     lines: Callable[[R], list[str]] | None = None  # the text form, less the warnings
-    writes: bool | str = False  # or a field that decides: "apply" if it is true, "not dry_run" if it is false
+    writes: bool | Callable[[Mapping[str, Any]], bool] = False  # always, never, or as the fields decide
     owner_only: bool = False
+
+    @property
+    def summary(self) -> str:
+        """The first line of the use case's docstring."""
+        return (self.run.__doc__ or "").partition("\n")[0]
+
+    @cached_property
+    def gives(self) -> type[R]:
+        return cast(type[R], get_type_hints(self.run)["return"])
 
     @property
     def method(self) -> str:
@@ -68,9 +67,7 @@ class Operation(Generic[R]):
         return self.takes.from_dict(dict(variable))()
 
     def is_writing(self, fields: Mapping[str, Any]) -> bool:
-        if isinstance(self.writes, bool):
-            return self.writes
-        return bool(fields.get(self.writes.removeprefix("not "))) != self.writes.startswith("not ")
+        return self.writes(fields) if callable(self.writes) else self.writes
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         fields = schemas.load(self.arguments, given)
@@ -98,9 +95,15 @@ def with_warnings(memory: OpenMemory, reply: R) -> R:
 
 
 def _ask(memory: OpenMemory, **fields: Any) -> replies.AskReply:
+    """Find the notes and the exchanges that answer a question, best first."""
     from .service.exchanges import ask  # loads numpy, which most commands can do without
 
     return ask(memory, **fields)
+
+
+def _forget_one(memory: OpenMemory, id: str) -> replies.Forgotten:
+    """Erase a note or an exchange for good."""
+    return forget(memory, [id])
 
 
 def _for_one(
@@ -112,233 +115,69 @@ def _for_one(
         reply = many.run(memory, [id], **fields)
         return replies.OneNote(reply.notes[0], reply.warnings)
 
-    name, lines = many.name.removesuffix("_many"), partial(text.changed, verb)
-    return Operation(name, f"{many.route}/<id>", many.summary, run, replies.OneNote, takes, lines, writes=True)
+    run.__doc__ = many.summary
+    name = many.name.removesuffix("_many")
+    return Operation(name, f"{many.route}/<id>", run, takes, partial(text.changed, verb), writes=True)
 
 
-REMEMBER = Operation(
-    "remember",
-    "POST /remember",
-    "Store a note, or strengthen the one that it repeats.",
-    remember.remember,
-    takes=schemas.Remember,
-    gives=replies.Remembered,
-    lines=text.remembered,
-    writes=True,
-)
-ASK = Operation(
-    "ask",
-    "GET /ask",
-    "Find the notes and the exchanges that answer a question, best first.",
-    _ask,
-    takes=schemas.AskByGet,
-    gives=replies.AskReply,
-    lines=conversation_text.answer,
-)
-ASK_BY_POST = replace(ASK, name="ask_by_post", route="POST /ask", takes=schemas.Ask, writes="review")
-CAPTURE = Operation(
-    "capture",
-    "POST /capture",
-    "Store what the user said in a conversation that will matter later.",
-    capture.capture,
-    takes=schemas.Capture,
-    gives=replies.Captured,
-    lines=text.captured,
-    writes="not dry_run",
-)
-BRIEFING = Operation(
-    "briefing",
-    "GET /briefing",
-    "Give what an agent should know before the first word.",
-    recent.briefing,
-    takes=schemas.Brief,
-    gives=replies.Briefing,
-    lines=conversation_text.briefing,
-)
-FORGET = Operation(
-    "forget",
-    "DELETE /forget/<id>",
-    "Erase a note or an exchange for good.",
-    lambda memory, id: forget.forget(memory, [id]),
-    gives=replies.Forgotten,
-    lines=text.forgotten,
-    writes=True,
-)
-HEARTBEAT = Operation(
-    "heartbeat",
-    "GET /heartbeat",
-    "Say which notes need attention.",
-    heartbeat.heartbeat,
-    takes=schemas.Heartbeat,
-    gives=replies.Pulse,
-    lines=text.pulse,
-)
-STATS = Operation(
-    "stats", "GET /stats", "Count the notes, and name the store and the model.", notebooks.stats, replies.Stats
-)
-LIST_NOTES = Operation(
-    "list_notes",
-    "GET /notes",
-    "List notes, a page at a time.",
-    listing.list_notes,
-    takes=schemas.ListNotes,
-    gives=replies.NotePage,
-    lines=text.page,
-)
-GET_NOTE = Operation(
-    "get_note", "GET /notes/<id>", "Get a note, and those that it replaced.", listing.get_note, replies.NoteWithHistory
-)
-EDIT = Operation(
-    "edit",
-    "PATCH /notes/<id>",
-    "Correct or pin a note.",
-    edit.edit,
-    takes=schemas.Edit,
-    gives=replies.OneNote,
-    lines=partial(text.changed, "Saved"),
-    writes=True,
-)
-REPLACE = Operation(
-    "replace",
-    "POST /replace",
-    "Archive an outdated note, in favour of one that is already stored.",
-    archive.replace_note,
-    takes=schemas.Replace,
-    gives=replies.Replaced,
-    lines=text.replaced,
-    writes=True,
-)
-REVIEW_MANY = Operation(
-    "review_many",
-    "POST /review",
-    "Bring notes back to full strength, and slow their fading.",
-    review.review,
-    takes=schemas.ReviewMany,
-    gives=replies.ManyNotes,
-    writes=True,
-)
-ARCHIVE_MANY = Operation(
-    "archive_many",
-    "POST /archive",
-    "Put notes out of sight, and keep them.",
-    archive.archive,
-    takes=schemas.Ids,
-    gives=replies.ManyNotes,
-    writes=True,
-)
-RESTORE_MANY = Operation(
-    "restore_many",
-    "POST /restore",
-    "Bring back archived or replaced notes.",
-    archive.restore,
-    takes=schemas.Ids,
-    gives=replies.ManyNotes,
-    writes=True,
+def _unless_dry_run(fields: Mapping[str, Any]) -> bool:
+    return not fields.get("dry_run")
+
+
+REMEMBER = Operation("remember", "POST /remember", remember, schemas.Remember, text.remembered, writes=True)
+ASK = Operation("ask", "GET /ask", _ask, schemas.AskByGet, conversation_text.answer)
+ASK_BY_POST = Operation("ask_by_post", "POST /ask", _ask, schemas.Ask, ASK.lines, writes=itemgetter("review"))
+CAPTURE = Operation("capture", "POST /capture", capture, schemas.Capture, text.captured, writes=_unless_dry_run)
+BRIEFING = Operation("briefing", "GET /briefing", briefing, schemas.Brief, conversation_text.briefing)
+HEARTBEAT = Operation("heartbeat", "GET /heartbeat", heartbeat, schemas.Heartbeat, text.pulse)
+STATS = Operation("stats", "GET /stats", notebooks.stats)
+
+LIST_NOTES = Operation("list_notes", "GET /notes", listing.list_notes, schemas.ListNotes, text.page)
+GET_NOTE = Operation("get_note", "GET /notes/<id>", listing.get_note)
+EDIT = Operation("edit", "PATCH /notes/<id>", edit, schemas.Edit, partial(text.changed, "Saved"), writes=True)
+REPLACE = Operation("replace", "POST /replace", archive.replace_note, schemas.Replace, text.replaced, writes=True)
+REVIEW_MANY = Operation("review_many", "POST /review", review, schemas.ReviewMany, writes=True)
+ARCHIVE_MANY = Operation("archive_many", "POST /archive", archive.archive, schemas.Ids, writes=True)
+RESTORE_MANY = Operation("restore_many", "POST /restore", archive.restore, schemas.Ids, writes=True)
+FORGET_MANY = Operation(
+    "forget_many", "POST /forget", forget_ids_or_mentions, schemas.Forget, conversation_text.forgotten, writes=True
 )
 REVIEW = _for_one(REVIEW_MANY, "Reviewed", schemas.Review)
 ARCHIVE = _for_one(ARCHIVE_MANY, "Archived")
 RESTORE = _for_one(RESTORE_MANY, "Restored")
-FORGET_MANY = Operation(
-    "forget_many",
-    "POST /forget",
-    "Erase notes and exchanges for good: by their ids, all or none, or all that mention something.",
-    mentions.forget_ids_or_mentions,
-    takes=schemas.Forget,
-    gives=replies.Forgotten,
-    lines=conversation_text.forgotten,
-    writes=True,
-)
-TIDY = Operation(
-    "tidy",
-    "POST /tidy",
-    "List the unimportant plans and passing notes that faded long ago, and with `apply` archive them.",
-    tidy.tidy,
-    takes=schemas.Tidy,
-    gives=replies.Tidied,
-    writes="apply",
-)
+FORGET = Operation("forget", "DELETE /forget/<id>", _forget_one, lines=text.forgotten, writes=True)
+TIDY = Operation("tidy", "POST /tidy", tidy, schemas.Tidy, writes=itemgetter("apply"))
+
 KEEP_CONVERSATION = Operation(
-    "keep_conversation",
-    "POST /conversations",
-    "Keep what was said in a conversation.",
-    keeping.keep,
-    takes=schemas.KeepConversation,
-    gives=replies.KeptConversation,
-    lines=conversation_text.kept,
-    writes=True,
+    "keep_conversation", "POST /conversations", keep, schemas.KeepConversation, conversation_text.kept, writes=True
 )
 LIST_CONVERSATIONS = Operation(
     "list_conversations",
     "GET /conversations",
-    "List conversations, the latest first.",
     conversations.list_conversations,
-    takes=schemas.ListConversations,
-    gives=replies.ConversationPage,
-    lines=conversation_text.conversation_page,
+    schemas.ListConversations,
+    conversation_text.conversation_page,
 )
 GET_CONVERSATION = Operation(
     "get_conversation",
     "GET /conversations/<id>",
-    "Read a conversation, a page at a time.",
     conversations.get_conversation,
-    takes=schemas.GetConversation,
-    gives=replies.ExchangePage,
-    lines=conversation_text.exchange_page,
+    schemas.GetConversation,
+    conversation_text.exchange_page,
 )
 FORGET_CONVERSATION = Operation(
-    "forget_conversation",
-    "DELETE /conversations/<id>",
-    "Erase a conversation for good.",
-    forget.forget_conversation,
-    gives=replies.Forgotten,
-    lines=text.forgotten,
-    writes=True,
+    "forget_conversation", "DELETE /conversations/<id>", forget_conversation, lines=text.forgotten, writes=True
 )
-GET_SETTINGS = Operation(
-    "get_settings", "GET /settings", "Get the notebook's settings.", settings.get_settings, NotebookSettings
-)
+
+GET_SETTINGS = Operation("get_settings", "GET /settings", settings.get_settings)
 CHANGE_SETTINGS = Operation(
-    "change_settings",
-    "PATCH /settings",
-    "Set the notebook's curve, its zone, or how long conversations are kept.",
-    settings.change_settings,
-    takes=schemas.ChangeSettings,
-    gives=NotebookSettings,
-    writes=True,
+    "change_settings", "PATCH /settings", settings.change_settings, schemas.ChangeSettings, writes=True
 )
-EXPORT: Operation[Any] = Operation(
-    "export",
-    "GET /export",
-    "Download the whole notebook, archived notes too.",
-    import_export.export,
-    takes=schemas.Export,
-    gives=Iterator,
-)
-IMPORT = Operation(
-    "import_file",
-    "POST /import",
-    "Add the notes in a file: an export, or a file from another memory tool.",
-    import_export.import_file,
-    takes=schemas.Import,
-    gives=replies.Imported,
-    writes="not dry_run",
-)
-LIST_NOTEBOOKS = Operation(
-    "list_notebooks",
-    "GET /notebooks",
-    "List the notebooks. Owner only.",
-    notebooks.list_notebooks,
-    gives=replies.Notebooks,
-    owner_only=True,
-)
+EXPORT: Operation[Any] = Operation("export", "GET /export", import_export.export, schemas.Export)
+IMPORT = Operation("import_file", "POST /import", import_export.import_file, schemas.Import, writes=_unless_dry_run)
+LIST_NOTEBOOKS = Operation("list_notebooks", "GET /notebooks", notebooks.list_notebooks, owner_only=True)
 DELETE_NOTEBOOK = Operation(
-    "delete_notebook",
-    "DELETE /notebooks/<name>",
-    "Erase a whole notebook for good. Owner only.",
-    notebooks.delete_notebook,
-    gives=replies.Deleted,
-    writes=True,
-    owner_only=True,
+    "delete_notebook", "DELETE /notebooks/<name>", notebooks.delete_notebook, writes=True, owner_only=True
 )
 
 _FOR_MANY: list[Operation[Any]] = [REVIEW_MANY, ARCHIVE_MANY, RESTORE_MANY, FORGET_MANY]

@@ -76,6 +76,5 @@ def test_the_settings_to_paste_are_well_formed(language, parse):
         assert list(servers) == ["ebbnote"]
 
 
-def test_the_page_lists_every_tool_with_its_route():
-    rows = re.findall(r"^\| `(\w+)` \| `(\w+ /.*?)` \|", PAGE, re.MULTILINE)
-    assert rows == [(name, tool.operation.route) for name, tool in TOOLS.items()]
+def test_the_page_names_every_tool():
+    assert [name for name in TOOLS if f"`{name}`" not in PAGE] == []

@@ -9,7 +9,6 @@ from . import replies
 from .replies import CloseNote, FoundNote, Note
 
 WIDTH = 200  # of a note that is only being pointed to
-NO_LLM = "Captured without the LLM"
 _BRIEFING_WIDTH = 500
 
 # Control characters, and the marks that make a terminal reorder text.

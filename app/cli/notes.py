@@ -19,12 +19,6 @@ from ..domain.note import CATEGORIES, MAX_TEXT
 from ..operations import Operation
 from .context import Run, command
 
-# Ids are printed in brackets, and get pasted with them.
-_id = click.argument("id", callback=lambda _context, _parameter, id: id.strip("[]"))
-_ids = click.argument(
-    "ids", metavar="ID...", nargs=-1, required=True, callback=lambda _context, _, ids: [id.strip("[]") for id in ids]
-)
-
 
 @command(options_of=operations.REMEMBER, tags="tag", pinned="pin")
 @click.argument("text")
@@ -42,7 +36,8 @@ def add(run: Run, text: str, category: str = "", tags: str = "", **given: Any) -
     reply = run.call(operations.REMEMBER, text=text, category=category or None, tags=tags or None, **given)
     reply.warnings = [*warnings, *reply.warnings, *run.finish_vectors()]
     verb = "Already known" if reply.outcome == "repeated" else "Added"
-    replacing = [f"It replaces {given['replaces']}, which is now archived."] if "replaces" in given else []
+    outdated = given.get("replaces", "a captured note that said the same" if reply.outcome == "replaced" else None)
+    replacing = [f"It replaces {outdated}, which is now archived."] if outdated else []
     run.show(reply, [_said(verb, reply.note), *replacing])
     for close in reply.similar:
         run.remark(f"Similar: {note_line(close, WIDTH)}")
@@ -89,13 +84,13 @@ def ask(run: Run, question: str, **given: Any) -> None:
 
 
 @command(options_of=operations.GET_CONVERSATION)
-@_id
+@click.argument("id")
 def show(run: Run, id: str, **given: Any) -> None:
     """Print a note with those that it replaced, a conversation, or an exchange with those around it."""
     try:
         reply = run.call(operations.GET_NOTE, id=id)
     except NotFound:
-        if not CONVERSATION_OR_EXCHANGE_ID.fullmatch(id):
+        if not CONVERSATION_OR_EXCHANGE_ID.fullmatch(id.strip("[]")):
             raise
         page = run.call(operations.GET_CONVERSATION, id=id, **given)
         run.show(page, exchange_page(page))
@@ -111,51 +106,51 @@ def forget(run: Run, ids: tuple[str, ...] = (), **given: Any) -> None:
     """Erase notes, exchanges and conversations for good."""
     if bool(ids) == ("mentioning" in given):
         raise click.UsageError("Give either ids or --mentioning TEXT.")
-    reply = run.call(operations.FORGET_MANY, ids=[id.strip("[]") for id in ids] or None, **given)
+    reply = run.call(operations.FORGET_MANY, ids=ids or None, **given)
     run.show(reply, forgotten(reply))
 
 
 @command()
 @click.argument("old")
 @click.argument("new")
-def replace(run: Run, old: str, new: str) -> None:
+def replace(run: Run, **given: str) -> None:
     """Archive the note OLD, which the note NEW makes outdated."""
-    reply = run.call(operations.REPLACE, old=old.strip("[]"), new=new.strip("[]"))
+    reply = run.call(operations.REPLACE, **given)
     run.show(reply, replaced(reply))
 
 
 @command(options_of=operations.EDIT, tags="tag", pinned=None, original=None)
-@_id
-def edit(run: Run, id: str, **given: Any) -> None:
+@click.argument("id")
+def edit(run: Run, **given: Any) -> None:
     """Correct a note's text or its other fields."""
-    reply = run.call(operations.EDIT, id=id, **given)
+    reply = run.call(operations.EDIT, **given)
     run.show(reply, [_said("Saved", reply.note)])
 
 
-def _for_one(name: str, help: str, verb: str, operation: Operation[replies.OneNote], **fields: bool) -> click.Command:
-    @_id
+def _pinning(name: str, help: str, verb: str, *, pinned: bool) -> click.Command:
+    @click.argument("id")
     def change(run: Run, id: str) -> None:
-        reply = run.call(operation, id=id, **fields)
+        reply = run.call(operations.EDIT, id=id, pinned=pinned)
         run.show(reply, [_said(verb, reply.note)])
 
     return command(name, help=help)(change)
 
 
-def _for_many(name: str, help: str, verb: str, operation: Operation[replies.ManyNotes]) -> click.Command:
-    @_ids
-    def change(run: Run, ids: list[str]) -> None:
+def _for_ids(name: str, verb: str, operation: Operation[replies.ManyNotes]) -> click.Command:
+    @click.argument("ids", metavar="ID...", nargs=-1, required=True)
+    def change(run: Run, ids: tuple[str, ...]) -> None:
         reply = run.call(operation, ids=ids)
         as_the_route = replies.OneNote(reply.notes[0], reply.warnings) if len(ids) == 1 else reply
         run.show(as_the_route, (_said(verb, note) for note in reply.notes))
 
-    return command(name, help=help)(change)
+    return command(name, help=operation.summary)(change)
 
 
-review = _for_many("review", "Renew notes, and slow their fading.", "Reviewed", operations.REVIEW_MANY)
-archive = _for_many("archive", "Put notes out of sight, until you `restore` them.", "Archived", operations.ARCHIVE_MANY)
-restore = _for_many("restore", "Bring back archived or replaced notes.", "Restored", operations.RESTORE_MANY)
-pin = _for_one("pin", "Keep a note from fading.", "Pinned", operations.EDIT, pinned=True)
-unpin = _for_one("unpin", "Let a pinned note fade again.", "Unpinned", operations.EDIT, pinned=False)
+review = _for_ids("review", "Reviewed", operations.REVIEW_MANY)
+archive = _for_ids("archive", "Archived", operations.ARCHIVE_MANY)
+restore = _for_ids("restore", "Restored", operations.RESTORE_MANY)
+pin = _pinning("pin", "Keep a note from fading.", "Pinned", pinned=True)
+unpin = _pinning("unpin", "Let a pinned note fade again.", "Unpinned", pinned=False)
 
 
 def _said(verb: str, note: replies.Note) -> str:

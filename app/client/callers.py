@@ -35,8 +35,8 @@ class Local:
     def call(self, operation: Operation[R], given: Mapping[str, Any]) -> R:
         return operation.call(self.memory, given)
 
-    def export(self, format: str, notebook: str | None = None) -> Iterator[bytes]:
-        return import_export.export(self.memory.service.open(notebook or self.memory.name), format)
+    def export(self, format: str, notebook: str | None = None, **fields: Any) -> Iterator[bytes]:
+        return import_export.export(self.memory.service.open(notebook or self.memory.name), format, **fields)
 
     def import_files(self, sources: Sequence["Path | File"], **options: Any) -> replies.Imported:
         return operations.with_warnings(self.memory, import_export.import_files(self.memory, sources, **options))
@@ -79,9 +79,9 @@ class Remote:
                 exchanges = self.call(operations.GET_CONVERSATION, {"id": id, "limit": 1}).exchanges
                 prompt_queue.drop_conversations([id], exchanges)
 
-    def export(self, format: str, notebook: str | None = None) -> Iterator[bytes]:
+    def export(self, format: str, notebook: str | None = None, **fields: Any) -> Iterator[bytes]:
         server = replace(self.server, notebook=notebook or self.server.notebook)
-        with server.open(operations.EXPORT.route, {"format": format}) as response:
+        with server.open(operations.EXPORT.route, {"format": format, **fields}) as response:
             with suppress(OSError, HTTPException):
                 # In whole lines, so that no piece ends inside a character.
                 yield from iter(lambda: response.read(2**16) + response.readline(), b"")

@@ -59,22 +59,22 @@ class Memory:
     def ask(self, q: str, *, format: Literal["json"] = ..., **fields: Any) -> replies.AskReply: ...
     @overload
     def ask(self, q: str, *, format: Literal["text"], **fields: Any) -> str: ...
-    def ask(self, q: str, *, format: str = "json", **fields: Any) -> replies.AskReply | str:
-        return self._formatted(operations.ASK_BY_POST, format, q=q, **fields)
+    def ask(self, q: str, **fields: Any) -> object:
+        return self._formatted(operations.ASK_BY_POST, q=q, **fields)
 
     @overload
     def briefing(self, *, format: Literal["json"] = ..., **fields: Any) -> replies.Briefing: ...
     @overload
     def briefing(self, *, format: Literal["text"], **fields: Any) -> str: ...
-    def briefing(self, *, format: str = "json", **fields: Any) -> replies.Briefing | str:
-        return self._formatted(operations.BRIEFING, format, **fields)
+    def briefing(self, **fields: Any) -> object:
+        return self._formatted(operations.BRIEFING, **fields)
 
     @overload
     def heartbeat(self, *, format: Literal["json"] = ..., **fields: Any) -> replies.Pulse: ...
     @overload
     def heartbeat(self, *, format: Literal["text"], **fields: Any) -> str: ...
-    def heartbeat(self, *, format: str = "json", **fields: Any) -> replies.Pulse | str:
-        return self._formatted(operations.HEARTBEAT, format, **fields)
+    def heartbeat(self, **fields: Any) -> object:
+        return self._formatted(operations.HEARTBEAT, **fields)
 
     def notes(self, **fields: Any) -> replies.NotePage:
         return self._call(operations.LIST_NOTES, **fields)
@@ -110,9 +110,7 @@ class Memory:
         return self._one_or_many(operations.RESTORE, operations.RESTORE_MANY, id, fields)
 
     def forget(self, id: str | None = None, **fields: Any) -> replies.Forgotten:
-        if id is None:
-            return self._call(operations.FORGET_MANY, **fields)
-        return self._call(operations.FORGET, id=id, **fields)
+        return self._one_or_many(operations.FORGET, operations.FORGET_MANY, id, fields)
 
     def keep_conversation(
         self, messages: Sequence[Mapping[str, Any]], *, source: str, **fields: Any
@@ -147,8 +145,8 @@ class Memory:
     def delete_notebook(self, name: str) -> replies.Deleted:
         return self._call(operations.DELETE_NOTEBOOK, name=schemas.notebook_name(name))
 
-    def export(self, format: Literal["json", "markdown"] = "json") -> str:
-        return b"".join(self._caller.get().export(operations.EXPORT.checked({"format": format})["format"])).decode()
+    def export(self, format: Literal["json", "markdown"] = "json", **fields: Any) -> str:
+        return b"".join(self._caller.get().export(**operations.EXPORT.checked({"format": format, **fields}))).decode()
 
     def import_(self, data: str | bytes | Path, **fields: Any) -> replies.Imported:
         """`data` is a file's content, or the Path of a file or a folder."""
@@ -162,12 +160,12 @@ class Memory:
         except OSError as error:
             raise Invalid(f"Cannot read {error.filename or data!s}: {error.strerror}.") from None
 
-    def _one_or_many(self, one: Operation[Any], many: Operation[Any], id: str | None, fields: dict[str, Any]) -> Any:
+    def _one_or_many(self, one: Operation[R], many: Operation[Any], id: str | None, fields: dict[str, Any]) -> R:
         return self._call(many, **fields) if id is None else self._call(one, id=id, **fields)
 
-    def _formatted(self, operation: Operation[R], format: str, **given: Any) -> R | str:
-        reply = self._call(operation, format=format, **given)
-        return operation.text(reply) if format == "text" else reply
+    def _formatted(self, operation: Operation[Any], **given: Any) -> object:
+        reply = self._call(operation, **given)
+        return operation.text(reply) if given.get("format") == "text" else reply
 
     def _call(self, operation: Operation[R], **given: Any) -> R:
         """By way of JSON, so that both forms are given the same values."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from datetime import date, datetime, tzinfo
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from .curve import AsOf, Status, status
 from .note import Category, Kind, Note
@@ -25,34 +25,6 @@ _TESTS: dict[Test, Callable[[Any, Any], bool]] = {
     "has any": lambda values, wanted: not wanted.isdisjoint(values),
     "none or has": lambda values, wanted: not values or wanted in values,
 }
-# For each field of a filter, the attribute of a note that it tests, and how.
-_MEANINGS: dict[str, tuple[str, Test]] = {
-    "archived": ("archived", "is"),
-    "tags": ("tags", "has all"),
-    "category": ("category", "is"),
-    "kinds": ("kind", "among"),
-    "pinned": ("pinned", "is"),
-    "source": ("source", "is"),
-    "meta": ("meta_pairs", "has all"),
-    "project": ("projects", "none or has"),
-    "exclude": ("id", "not among"),
-    "since": ("created", "at least"),
-    "until": ("created", "at most"),
-    "begins_by": ("about", "at most"),
-    "begins_from": ("about", "at least"),
-    "ends_from": ("last_day", "at least"),
-    "min_score": ("score", "at least"),
-    "max_score": ("score", "at most"),
-    "min_core": ("core", "at least"),
-    "is_classified": ("is_classified", "is"),
-    "stated_since": ("last_stated", "at least"),
-    "reviewed_until": ("last_reviewed", "at most"),
-    "replaced_by": ("replaced_by", "among"),
-    "doubted_by": ("doubted_by", "among"),
-    "repeated_as": ("repeated_as", "has any"),
-    "min_doubt": ("doubt_likelihood", "at least"),
-    "doubted_since": ("doubt_stated", "at least"),
-}
 
 
 class Condition(NamedTuple):
@@ -62,39 +34,42 @@ class Condition(NamedTuple):
 
 
 class Filter(Struct, frozen=True, kw_only=True, dict=True):
-    """Every condition that is set must hold. Bounds are inclusive. The default is every live note."""
+    """Every condition that is set must hold. Bounds are inclusive. The default is every live note.
 
-    archived: bool | None = False
-    tags: tuple[str, ...] = ()
-    category: Category | None = None
-    kinds: frozenset[Kind] | None = None
-    pinned: bool | None = None
-    source: str | None = None
-    meta: tuple[str, ...] = ()  # each as "key:value"
-    project: str | None = None
-    exclude: frozenset[str] | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    begins_by: date | None = None
-    begins_from: date | None = None
-    ends_from: date | None = None
-    min_score: float | None = None
-    max_score: float | None = None
-    min_core: float | None = None
-    is_classified: bool | None = None
-    stated_since: datetime | None = None
-    reviewed_until: datetime | None = None
-    replaced_by: frozenset[str] | None = None
-    doubted_by: frozenset[str] | None = None
-    repeated_as: frozenset[str] | None = None
-    min_doubt: float | None = None
-    doubted_since: datetime | None = None
+    A field's annotation names the attribute of a note that it tests, and the test.
+    """
+
+    archived: Annotated[bool | None, "archived", "is"] = False
+    tags: Annotated[tuple[str, ...], "tags", "has all"] = ()
+    category: Annotated[Category | None, "category", "is"] = None
+    kinds: Annotated[frozenset[Kind] | None, "kind", "among"] = None
+    pinned: Annotated[bool | None, "pinned", "is"] = None
+    source: Annotated[str | None, "source", "is"] = None
+    meta: Annotated[tuple[str, ...], "meta_pairs", "has all"] = ()  # each as "key:value"
+    project: Annotated[str | None, "projects", "none or has"] = None
+    exclude: Annotated[frozenset[str] | None, "id", "not among"] = None
+    since: Annotated[datetime | None, "created", "at least"] = None
+    until: Annotated[datetime | None, "created", "at most"] = None
+    begins_by: Annotated[date | None, "about", "at most"] = None
+    begins_from: Annotated[date | None, "about", "at least"] = None
+    ends_from: Annotated[date | None, "last_day", "at least"] = None
+    min_score: Annotated[float | None, "score", "at least"] = None
+    max_score: Annotated[float | None, "score", "at most"] = None
+    min_core: Annotated[float | None, "core", "at least"] = None
+    is_classified: Annotated[bool | None, "is_classified", "is"] = None
+    stated_since: Annotated[datetime | None, "last_stated", "at least"] = None
+    reviewed_until: Annotated[datetime | None, "last_reviewed", "at most"] = None
+    replaced_by: Annotated[frozenset[str] | None, "replaced_by", "among"] = None
+    doubted_by: Annotated[frozenset[str] | None, "doubted_by", "among"] = None
+    repeated_as: Annotated[frozenset[str] | None, "repeated_as", "has any"] = None
+    min_doubt: Annotated[float | None, "doubt_likelihood", "at least"] = None
+    doubted_since: Annotated[datetime | None, "doubt_stated", "at least"] = None
     band: tuple[Status, AsOf] | None = None  # the status that a note has then. It is not among the `conditions`.
 
     @cached_property
     def conditions(self) -> list[Condition]:
-        given = {name: getattr(self, name) for name in _MEANINGS}
-        return [Condition(*_MEANINGS[name], wanted) for name, wanted in given.items() if wanted not in (None, ())]
+        every = (Condition(attribute, test, getattr(self, name)) for name, (attribute, test) in _MEANINGS.items())
+        return [condition for condition in every if condition.wanted not in (None, ())]
 
     def matches(self, note: Note) -> bool:
         for attribute, test, wanted in self.conditions:
@@ -122,5 +97,6 @@ class GivenFilter(NamedTuple):
         return replace(self.where, since=since, until=until)
 
 
+_MEANINGS = {field.name: get_args(field.type)[1:] for field in fields(Filter) if field.name != "band"}
 EVERY_NOTE = Filter(archived=None)
 UNCLASSIFIED = Filter(archived=None, is_classified=False)

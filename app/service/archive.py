@@ -20,6 +20,7 @@ _MOST_COMPARED = 10
 
 
 def archive(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
+    """Put notes out of sight, and keep them."""
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=ids) as changes:
         notes = named(changes, ids)
@@ -40,6 +41,7 @@ def put_archived(changes: Transaction, notes: Iterable[Note]) -> set[str]:
 
 
 def replace_note(memory: OpenMemory, *, old: str, new: str) -> Replaced:
+    """Archive an outdated note, in favour of one that is already stored."""
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=[old, new]) as changes:
         notes = {note.id: note for note in named(changes, [old, new])}
@@ -90,6 +92,7 @@ def _inheriting(new: Note, old: Note) -> Note:
 
 
 def restore(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
+    """Bring back archived or replaced notes."""
     as_of = memory.as_of()
     with memory.notebook.transaction(ids=ids) as changes:
         away = named(changes, ids).filter(lambda note: note.archived or bool(note.replaced_by))

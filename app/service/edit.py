@@ -21,7 +21,10 @@ from .remember import embedded, secret_warnings
 
 
 def edit(memory: OpenMemory, id: str, check: Callable[[Note], None] = lambda note: None, **fields: Any) -> OneNote:
-    """`check` sees the stored note inside the transaction, and may raise to refuse the edit."""
+    """Correct or pin a note.
+
+    `check` sees the stored note inside the transaction, and may raise to refuse the edit.
+    """
     as_of, model = memory.as_of(), memory.service.model
     (before,) = named(memory.notebook, [id])
     expected = _edited(before, fields, as_of)

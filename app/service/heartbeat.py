@@ -33,7 +33,7 @@ def heartbeat(
     now: date | None = None,
     tz: tzinfo | None = None,
 ) -> replies.Pulse:
-    """On the classic curve the status goes by strength alone, as the memory-ebbinghaus skill's does."""
+    """Say which notes need attention."""
     unread = memory.catch_up()
     notebook, as_of, where = memory.notebook, memory.as_of(now, tz), Filter(min_score=min_score, project=project)
     due = notebook.page(where.plans(as_of.today, as_of.today + DUE_WITHIN), "soonest", as_of, limit)
@@ -44,7 +44,7 @@ def heartbeat(
 
     alerts, logs = list[str](), list[str]()
     unwatched = dict.fromkeys(STATUSES, 0)  # plans and passing notes, which are meant to fade
-    if as_of.is_adaptive:
+    if as_of.is_adaptive:  # on the classic curve only strength counts, as in the memory-ebbinghaus skill
         unwatched = {band: page.total for band, page in notebook.bands(where.of_kinds(*SHORT_LIVED), as_of, 0).items()}
         if due.total:
             alerts += _plan_alerts(notebook, where, as_of)

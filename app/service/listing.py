@@ -23,6 +23,7 @@ _SHORT_HISTORY = 4
 
 
 def get_note(memory: OpenMemory, id: str) -> replies.NoteWithHistory:
+    """Get a note, and those that it replaced."""
     memory.catch_up()
     (note,), as_of = named(memory.notebook, [id]), memory.as_of()
     history = sorted(_history(memory.notebook, id), key=lambda old: old.stated_at, reverse=True)
@@ -61,6 +62,7 @@ def list_notes(
     now: date | None = None,
     tz: tzinfo | None = None,
 ) -> replies.NotePage:
+    """List notes, a page at a time."""
     memory.catch_up()
     as_of, present = memory.as_of(now, tz), memory.now()
     # Strengths cross as time passes, so every page is ordered as of the first page's time.

@@ -12,6 +12,7 @@ from .conversations import current
 
 
 def stats(memory: OpenMemory) -> Stats:
+    """Count the notes and conversations, and name the store and the model."""
     service = memory.service
     count = memory.notebook.count()
     pending = service.backfill.count(memory.name)
@@ -40,6 +41,7 @@ def stats(memory: OpenMemory) -> Stats:
 
 
 def list_notebooks(memory: OpenMemory) -> Notebooks:
+    """List the notebooks. Owner only."""
     store = memory.service.store
     listed = {name: NotebookCount(name, count) for name, count in store.notebooks().items()}
     for name, count in store.conversation_counts().items() if memory.sees_conversations else ():
@@ -50,6 +52,7 @@ def list_notebooks(memory: OpenMemory) -> Notebooks:
 
 
 def delete_notebook(memory: OpenMemory, name: str) -> Deleted:
+    """Erase a whole notebook for good. Owner only."""
     store = memory.service.store
     prompt_queue.clear(notebook_name(name))
     store.conversations(name).tables.delete()

@@ -94,6 +94,7 @@ def remember(
     distill: bool = True,
     **given: Any,
 ) -> Remembered:
+    """Store a note, or strengthen the one that it repeats."""
     as_of = memory.as_of()
     statement = Statement(text, moment_of(created, as_of.zone) if created else as_of.now, given, replaces, project)
     _take_off_id_and_date(memory.notebook, statement)

@@ -15,7 +15,7 @@ from .notes import named, shown
 def review(
     memory: OpenMemory, ids: Sequence[str], once_in: timedelta = timedelta(0), confirm: bool = False
 ) -> ManyNotes:
-    """It also settles a note's doubt. A review less than `once_in` after the last one is not counted.
+    """Bring notes back to full strength, slow their fading, and settle their doubts.
 
     `confirm` records that the user says it holds, even where it is in no doubt.
     """

@@ -11,10 +11,12 @@ from .conversations import current, require_access
 
 
 def get_settings(memory: OpenMemory) -> NotebookSettings:
+    """Get the notebook's settings."""
     return memory.notebook_settings()
 
 
 def change_settings(memory: OpenMemory, **given: Any) -> NotebookSettings:
+    """Set the notebook's curve, its zone, or how long conversations are kept."""
     if "conversation_days" in given:
         require_access(memory)
     if "tz" in given:

@@ -22,6 +22,7 @@ def tidy(
     apply: bool = False,
     now: date | None = None,
 ) -> Tidied:
+    """List the unimportant plans and passing notes that faded long ago, and with `apply` archive them."""
     memory.catch_up()
     as_of = memory.as_of(now)
     # On the classic curve a plan fades before its day has come.

@@ -84,6 +84,18 @@ def test_whole_notebooks(memory, tmp_path):
     assert memory.delete_notebook(name).deleted == 2
 
 
+def test_a_conversation_as_text_and_an_export_without_it(memory):
+    kept = memory.keep_conversation([{"role": "user", "content": "Why is the kiln cold?"}], source="chat").conversation
+    assert "> Why is the kiln cold?" in memory.conversation(kept.id, format="text")
+    assert ("kiln" in memory.export(), "kiln" in memory.export(conversations=False)) == (True, False)
+
+
+def test_an_id_may_be_pasted_with_its_brackets(memory):
+    old, new = (memory.remember(text).note.id for text in ("Tea is at four", "Tea is at five"))
+    assert memory.note(f"[{old}]").note.id == memory.replace(f"[{old}]", f"[{new}]").replaced.id == old
+    assert memory.forget(ids=[f"[{old}]"]).forgotten == [old]
+
+
 def test_failures_have_the_routes_codes(memory, tmp_path):
     id = memory.remember("Tea is at four").note.id
     assert {code_of(memory.note, odd) for odd in ("missing", "..", "a/b", "a?b", "é")} == {"not_found"}

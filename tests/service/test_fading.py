@@ -159,7 +159,7 @@ def test_a_flood_of_fading_notes_makes_small_replies(api):
     assert set(beat.json["fading"][0]) == set(api.remember("Any other note"))
     text = api.get("/heartbeat?format=text").text
     assert len(text) < 1500
-    assert text.endswith("and 4995 more.")
+    assert "…and 4995 more." in text.splitlines()
     answer = api.get("/ask?q=server+patched+checked&top_k=100&budget=200")
     assert answer.json["notes"]
     assert len(answer.json["notes"]) + answer.json["omitted"] == len(api.ask("server patched checked", top_k=100))
