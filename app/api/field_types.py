@@ -106,12 +106,16 @@ class Time(fields.String):
 
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> Any:
         try:
-            read = read_time_or_day(value, end=self._end)
+            return _time(value, end=self._end)
         except ValueError as error:
             raise ValidationError(str(error)) from None
-        if isinstance(read, datetime) and 0 < read.timestamp() < DAY and str(value).strip().isdigit():
-            raise ValidationError("As epoch seconds, this falls on 1 January 1970. Write a date, such as 2025-05-03.")
-        return read
+
+
+def _time(value: Any, *, end: bool = False) -> date:
+    read = read_time_or_day(value, end=end)
+    if isinstance(read, datetime) and 0 < read.timestamp() < DAY and str(value).strip().isdigit():
+        raise ValueError("As epoch seconds, this falls on 1 January 1970. Write a date, such as 2025-05-03.")
+    return read
 
 
 class Day(fields.String):
@@ -198,7 +202,7 @@ class TimedMessages(Messages):
 
     def _read(self, message: dict[str, Any]) -> tuple[Any, ...]:
         role, text = super()._read(message)
-        created = None if message.get("created") is None else read_time_or_day(message["created"])
+        created = None if message.get("created") is None else _time(message["created"])
         return role, "" if _calls_a_tool(message) else text, created
 
 

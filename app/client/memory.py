@@ -110,7 +110,9 @@ class Memory:
         return self._one_or_many(operations.RESTORE, operations.RESTORE_MANY, id, fields)
 
     def forget(self, id: str | None = None, **fields: Any) -> replies.Forgotten:
-        return self._one_or_many(operations.FORGET, operations.FORGET_MANY, id, fields)
+        if id is None:
+            return self._call(operations.FORGET_MANY, **fields)
+        return self._call(operations.FORGET, id=id, **fields)
 
     def keep_conversation(
         self, messages: Sequence[Mapping[str, Any]], *, source: str, **fields: Any
@@ -160,7 +162,7 @@ class Memory:
         except OSError as error:
             raise Invalid(f"Cannot read {error.filename or data!s}: {error.strerror}.") from None
 
-    def _one_or_many(self, one: Operation[R], many: Operation[Any], id: str | None, fields: dict[str, Any]) -> R:
+    def _one_or_many(self, one: Operation[Any], many: Operation[Any], id: str | None, fields: dict[str, Any]) -> Any:
         return self._call(many, **fields) if id is None else self._call(one, id=id, **fields)
 
     def _formatted(self, operation: Operation[Any], **given: Any) -> object:

@@ -37,9 +37,9 @@ def heartbeat(
     unread = memory.catch_up()
     notebook, as_of, where = memory.notebook, memory.as_of(now, tz), Filter(min_score=min_score, project=project)
     due = notebook.page(where.plans(as_of.today, as_of.today + DUE_WITHIN), "soonest", as_of, limit)
-    in_doubt = notebook.page(replace(where, min_doubt=0), "doubt", as_of, limit)
-    doubters = notebook.get([note.doubted_by or "" for note in in_doubt.notes]) if in_doubt.notes else {}
-    newer = {id: note for id, note in doubters.items() if Filter(project=project).matches(note)}
+    doubted = _doubted(notebook, where)
+    in_doubt = notebook.page(doubted, "doubt", as_of, limit)
+    newer = notebook.get([note.doubted_by or "" for note in in_doubt.notes]) if in_doubt.notes else {}
     watched = notebook.bands(where.of_kinds("lasting") if as_of.is_adaptive else where, as_of, limit)
 
     alerts, logs = list[str](), list[str]()
@@ -49,7 +49,7 @@ def heartbeat(
         if due.total:
             alerts += _plan_alerts(notebook, where, as_of)
         if in_doubt.total:
-            alerts += _doubt_alerts(notebook, where, as_of)
+            alerts += _doubt_alerts(notebook, doubted, as_of)
             logs.append(f"{_are(in_doubt.total, 'note')} in doubt.")
     if fading := watched["fading"].total:
         alerts.append(f"{_are(fading, 'note')} fading: review or forget?")
@@ -78,6 +78,15 @@ def heartbeat(
     if as_of.is_adaptive or reply.status != "ok":  # otherwise no note's kind could change what is said
         reply.warnings += unread
     return reply
+
+
+def _doubted(notebook: Notebook, where: Filter) -> Filter:
+    """A doubt that another project's note raised is left to that project."""
+    doubted = replace(where, min_doubt=0)
+    if not where.project:
+        return doubted
+    newer = notebook.get({note.doubted_by or "" for note in notebook.scan(doubted)}).values()
+    return replace(doubted, doubted_by=frozenset(n.id for n in newer if Filter(project=where.project).matches(n)))
 
 
 def _plan_alerts(notebook: Notebook, where: Filter, as_of: AsOf) -> list[str]:

@@ -97,7 +97,10 @@ def remember(
     """Store a note, or strengthen the one that it repeats."""
     as_of = memory.as_of()
     statement = Statement(text, moment_of(created, as_of.zone) if created else as_of.now, given, replaces, project)
-    _take_off_id_and_date(memory.notebook, statement)
+    echoed = _take_off_id_and_date(memory.notebook, statement)
+    if echoed and echoed.archived and not replaces:  # as a new note, it would outrank the one that corrected it
+        warning = f"This is the line of note {echoed.id}, which is archived. If it holds again, restore it."
+        return Remembered(shown(echoed, as_of), "repeated", "none", [], [], [warning])
     distilled = Distilled(statement.text, (), DEFAULT_SCORE, "none")
     is_llm = not isinstance(memory.service.distiller, BuiltinDistiller)
     # Neither a repeat nor a mistake should cost an LLM call.
@@ -105,7 +108,7 @@ def remember(
         distilled = memory.service.distiller.distill(statement.text, as_of.day_of(statement.at))
     note = draft(memory, statement, distilled, as_of)
     reply = store(memory, statement, note, distilled, as_of)
-    reply.warnings += secret_warnings(note, given) + _project_warnings(reply, project)
+    reply.warnings += secret_warnings(note, given) + _project_warnings(reply, note)
     if statement.at > as_of.now + _CLOCKS_MAY_DIFFER_BY:
         reply.warnings.append(_FUTURE)
     return reply
@@ -116,11 +119,15 @@ def secret_warnings(note: Note, given: dict[str, Any]) -> list[str]:
     return [*warnings, _SECRET_TAG] if MASK in given.get("tags", ()) else warnings
 
 
-def _project_warnings(reply: Remembered, project: str | None) -> list[str]:
-    if project is None or PROJECT + project in reply.note.tags:
-        return []
-    advice = f"To keep it to this one, add the tag {PROJECT}{project}."
-    return [f"This repeats note {reply.note.id}, which was saved for every project. {advice}"]
+def _project_warnings(reply: Remembered, sent: Note) -> list[str]:
+    """A repeat neither hides its note from other projects nor shows it to them all."""
+    kept = [tag for tag in reply.note.tags if tag.startswith(PROJECT)]
+    start = f"This repeats note {reply.note.id}, which was saved for"
+    if sent.projects and not kept:
+        return [f"{start} every project. To keep it to this one, add the tag {PROJECT}{sent.projects[0]}."]
+    if kept and not sent.projects and reply.outcome == "repeated":
+        return [f"{start} one project. To show it in all, remove its {PROJECT} tag."]
+    return []
 
 
 def draft(memory: OpenMemory, statement: Statement, distilled: Distilled, as_of: AsOf) -> Note:
@@ -139,12 +146,13 @@ def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Disti
     from ..capture.twins import twin_among
     from .similar import near_notes
 
-    model = memory.service.model
+    model, own_projects = memory.service.model, note.projects
     passages, warnings = embedded(memory, note)
     note = classified(model, note, passages, as_of, distilled)
     near = near_notes(model, memory.notebook, note, passages, {})
     twin = None if statement.replaces or statement.echoes else twin_among(note, near.similar)
-    wanted = [note.id, *filter(None, [statement.replaces, twin and twin.id]), *(other.id for other, _ in near.doubts)]
+    replaceable = twin.id if twin else statement.replaces
+    wanted = [note.id, *filter(None, [replaceable]), *(other.id for other, _ in near.doubts)]
     with memory.notebook.transaction(ids=wanted, keys=[repeat_key(statement.text)]) as changes:
         stored = changes.get(wanted)
         repeat = statement.repeat_in(changes, as_of)
@@ -169,7 +177,8 @@ def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Disti
                 changes.put(changed, passages if changed.id == note.id and not repeat else ())
     if not (repeat or note.is_classified):
         memory.backfill_later()
-    similar = [other for other in near.similar if other.id not in (note.id, old and old.id)]
+    others = (other for other in near.similar if other.id not in (note.id, old and old.id))
+    similar = [other for other in others if not other.projects or set(other.projects) & set(own_projects)]
     return Remembered(
         note=shown(notes[note.id], as_of),
         outcome="repeated" if repeat else "replaced" if old else "added",
@@ -187,13 +196,14 @@ def embedded(memory: OpenMemory, note: Note) -> tuple[list[Passage], list[str]]:
     return [], [model.problem] if model.problem else []
 
 
-def _take_off_id_and_date(reader: Reader, statement: Statement) -> None:
-    """Agents post back the lines that they were given. Stored whole, such a line would nest deeper each time."""
+def _take_off_id_and_date(reader: Reader, statement: Statement) -> Note | None:
+    """Return the note whose line this is. Agents post such lines back, and stored whole they would nest ever deeper."""
     if (echo := read_echo(statement.text)) and (note := reader.get([echo.id]).get(echo.id)):
         if echo.repeats(note.text):
             statement.text, statement.echoes = note.text, note.id
-        else:
-            statement.text = f"{echo.comment}: {echo.text}" if echo.comment else echo.text
+            return note
+        statement.text = f"{echo.comment}: {echo.text}" if echo.comment else echo.text
+    return None
 
 
 def _is_repeat(reader: Reader, statement: Statement, as_of: AsOf) -> bool:

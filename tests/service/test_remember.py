@@ -198,6 +198,35 @@ def test_a_repeat_in_one_project_hides_no_note_from_the_others(api):
     assert api.listed(project="blog") == ["Never force-push"]
 
 
+def test_a_repeat_with_no_project_shows_a_projects_note_to_no_other(api):
+    api.remember("Use tabs", project="shop")
+    assert "one project" in tell(api, "Use tabs").json["warnings"][0]
+    assert api.listed(project="blog") == []
+
+
+@pytest.mark.parametrize("scope", [{"project": "bolt"}, {}])
+def test_similar_shows_no_note_of_another_project(api, scope):
+    api.remember("The shop deploys on port 3000", project="acme")
+    own = api.remember("The blog deploys on port 4000", **scope)
+    assert [note["id"] for note in tell(api, "The wiki deploys on port 5000", **scope).json["similar"]] == [own["id"]]
+
+
+def test_a_projects_heartbeat_leaves_out_a_doubt_that_another_project_raised(api):
+    old = api.remember("The standup is at 9:30", created="2026-06-01")
+    new = api.remember("The standup is now at 10:00")
+    api.patch(f"/notes/{new['id']}", json={"tags": ["project:shop"]})
+    assert [pair["old"]["id"] for pair in api.get("/heartbeat?project=shop").json["doubts"]] == [old["id"]]
+    assert api.get("/heartbeat?project=blog&format=text").text == "HEARTBEAT_OK"
+
+
+def test_a_replaced_notes_line_sent_back_does_not_bring_it_back(api):
+    old = api.remember("I live in Porto")
+    api.remember("I live in Braga", replaces=old["id"])
+    reply = tell(api, f"[{old['id']}] (2026-06-17) I live in Porto").json
+    assert (reply["outcome"], reply["note"]["archived"], "restore" in reply["warnings"][0]) == ("repeated", True, True)
+    assert api.listed() == ["I live in Braga"]
+
+
 @pytest.mark.parametrize("label", ["", "- ", "2. ", "Due: ", "Remembered: ", "Added ", "Similar: "])
 def test_a_notes_own_line_is_a_repeat(api, label):
     note = api.remember("I live in Porto")
