@@ -16,7 +16,7 @@ from ..domain.errors import Forbidden, NotFound, Unavailable
 from ..domain.times import Clock, utc_now
 from ..operations import Operation
 from ..service import OpenMemory, import_export
-from ..service.mentions import Mention
+from ..service.mentions import drop_waiting
 from ..service.redaction import redact_waiting
 from ..user import prompt_queue
 from ..user.place import Place
@@ -67,8 +67,7 @@ class Remote:
     def _forget_waiting(self, fields: Mapping[str, Any]) -> None:
         """The server cannot reach what hooks have left waiting on this machine."""
         if fields.get("apply") and "mentioning" in fields:
-            mention = Mention(fields["mentioning"])
-            prompt_queue.drop(lambda source, text: mention.is_in(text))
+            drop_waiting(fields["mentioning"])
         ids = [fields["id"]] if "id" in fields else fields.get("ids", [])
         for id in ids if prompt_queue.waiting() else ():
             with suppress(NotFound):

@@ -12,9 +12,9 @@ from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter, StoredExch
 from ..embedding.embedder import Embedder
 from ..embedding.exchanges import signs
 from ..embedding.vectors import cosines, direction
+from ..language.earlier_work import error_lines, says_it_still_fails
 from ..language.exchanges import PASSAGE_START, ExchangePassage, passages, searched_terms
 from ..language.words import terms, words
-from .earlier_work import error_lines, says_it_still_fails
 
 _BY_WORDS, _BY_MEANING = 10, 20  # candidates of each kind, beyond the number that is asked for
 _MOST_TERMS = 32

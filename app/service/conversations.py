@@ -73,6 +73,7 @@ def list_conversations(
     limit: int = 20,
     cursor: str | None = None,
 ) -> ConversationPage:
+    """List conversations, the latest first."""
     require_access(memory)
     zone = memory.as_of().zone
     where = ExchangeFilter(
@@ -91,7 +92,10 @@ def list_conversations(
 def get_conversation(
     memory: OpenMemory, id: str, *, around: str | None = None, limit: int = 20, cursor: str | None = None
 ) -> ExchangePage:
-    """`id` may be an exchange's, which then stands for its conversation and for `around`."""
+    """Read a conversation, a page at a time.
+
+    `id` may be an exchange's, which then stands for its conversation and for `around`.
+    """
     require_access(memory)
     with current(memory).reading() as reader:
         middle = next(iter(reader.get([around or id])), None)

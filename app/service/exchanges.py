@@ -12,9 +12,9 @@ from ..api.text import tokens
 from ..domain.errors import Unavailable
 from ..domain.exchange import PROMPT_SHOWN, ExchangeFilter, StoredExchange
 from ..domain.filters import GivenFilter
+from ..language.earlier_work import asks_how_things_stand, error_lines, recalling_sentences
 from ..language.exchanges import ExchangePassage, passages
 from ..language.words import terms
-from ..search.earlier_work import asks_how_things_stand, error_lines, recalling_sentences
 from ..search.exchanges import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE, ExchangeSearch, repeats_error
 from ..search.periods import named_period
 from ..search.prompts import own_sentences

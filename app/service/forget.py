@@ -41,6 +41,7 @@ def forget(memory: OpenMemory, ids: Sequence[str]) -> Forgotten:
 
 
 def forget_conversation(memory: OpenMemory, id: str) -> Forgotten:
+    """Erase a conversation for good."""
     require_access(memory)
     with current(memory).reading() as reader:
         is_known = reader.conversation(id) is not None

@@ -1,6 +1,8 @@
 """The record of what was forgotten, which keeps it from returning. It holds fingerprints and times, and no text."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -9,10 +11,15 @@ from ..domain.errors import Damaged
 from ..domain.exchange import FORGOTTEN, ConversationPart, Exchange, Said, fingerprint
 from ..domain.note import CAPTURED, Note
 from ..language.keepable import keepable
+from ..language.phrases import phrases
 from ..language.sentences import sentences
 from ..language.words import words
 from ..store.conversations.reader import ConversationReader
 from . import OpenMemory
+
+_PHRASE = "~"  # starts the key of a phrase that was forgotten wherever it was mentioned. It sorts after all other keys.
+_PHRASE_LENGTH = re.compile(f"{_PHRASE}([0-9]+)")
+_MOST_PHRASES = 10_000
 
 
 def exchange_keys(exchange: Exchange) -> list[str]:
@@ -21,6 +28,10 @@ def exchange_keys(exchange: Exchange) -> list[str]:
 
 def title_key(source: str, title: str) -> str:
     return fingerprint("title", source, title)
+
+
+def phrase_key(phrase: Sequence[str]) -> str:
+    return f"{_PHRASE}{len(phrase)}{_PHRASE}{fingerprint('phrase', *phrase)}"
 
 
 def note_keys(note: Note, *, has_conversations: bool) -> list[str]:
@@ -49,8 +60,26 @@ def without_forgotten(reader: ConversationReader, part: ConversationPart) -> Con
             return False
         return said.created <= forgotten[prompt] if said.created else not said.reply or unanswered in forgotten
 
-    kept = [said for said, three in zip(part.exchanges, keys, strict=True) if not is_forgotten(said, *three)]
-    return replace(part, exchanges=_redacted(reader, kept), title=None if title in forgotten else part.title)
+    times = _phrase_times(reader)
+    kept = [
+        said
+        for said, three in zip(part.exchanges, keys, strict=True)
+        if not is_forgotten(said, *three) and not _mentions(f"{said.prompt}\n{said.reply}", said.created, times)
+    ]
+    began = part.exchanges[0].created if part.exchanges else None
+    has_title = title not in forgotten and not _mentions(part.title or "", began, times)
+    return replace(part, exchanges=_redacted(reader, kept), title=part.title if has_title else None)
+
+
+def _phrase_times(reader: ConversationReader) -> dict[str, datetime]:
+    return {one.key: one.at for one in reader.forgettings(_PHRASE, _MOST_PHRASES)}
+
+
+def _mentions(text: str, said_at: datetime | None, times: Mapping[str, datetime]) -> bool:
+    """Whether it holds a phrase that was forgotten after it was said, as a waiting prompt or a transcript may."""
+    later = {key for key, at in times.items() if said_at and said_at < at}
+    lengths = {int(length[1]) for key in later if (length := _PHRASE_LENGTH.match(key))}
+    return any(phrase_key(phrase) in later for length in lengths for phrase in set(phrases(text, length)))
 
 
 def _redacted(reader: ConversationReader, exchanges: Sequence[Said]) -> list[Said]:
@@ -72,6 +101,9 @@ def _redacted(reader: ConversationReader, exchanges: Sequence[Said]) -> list[Sai
 
 def is_forgotten_prompt(memory: OpenMemory, source: str, prompt: str, said_at: datetime | None) -> bool:
     """Whether it is from an exchange that was forgotten, so that no note may be drawn from it."""
+    with suppress(Damaged), memory.conversations.reading() as reader:
+        if _mentions(prompt, said_at, _phrase_times(reader)):
+            return True
     if not source or not (kept := keepable(prompt)):
         return False
     return any(said_at is None or said_at <= at for at in _times(memory, [_prompt_key(source, kept.prompt)]).values())

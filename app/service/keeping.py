@@ -57,6 +57,7 @@ def keep(
     created: date | None = None,
     title: str | None = None,
 ) -> KeptConversation:
+    """Keep what was said in a conversation."""
     require_access(memory)
     zone, id = memory.as_of().zone, conversation_id(source)
     said = [Message(role, text, moment_of(at, zone) if at else None) for role, text, at in messages]

@@ -4,53 +4,48 @@ from collections.abc import Sequence
 
 from ..api.replies import Forgotten
 from ..domain.errors import Damaged, Invalid
-from ..domain.exchange import Exchange
+from ..domain.exchange import Exchange, Forgetting
 from ..domain.filters import EVERY_NOTE
-from ..domain.note import Note
-from ..language.words import fold, words
+from ..domain.note import CAPTURED, Note
+from ..domain.times import whole_second
+from ..language.phrases import holds_phrase
+from ..language.words import words
 from ..user import prompt_queue
 from . import OpenMemory
 from .conversations import current
 from .forget import erase, forget
+from .forgotten import phrase_key
 from .notes import all_shown
 
 _MOST_SHOWN = 500
 
 
-class Mention:
-    """A phrase, as whole words in any case, and with or without accents."""
-
-    def __init__(self, phrase: str) -> None:
-        self._words = words(phrase)
-        if not self._words:
-            raise Invalid.of_fields({"mentioning": ["Must hold a letter or a digit."]})
-
-    def is_in(self, *texts: str) -> bool:
-        wanted = f" {' '.join(self._words)} "
-        return any(self._words[0] in fold(text) and wanted in f" {' '.join(words(text))} " for text in texts)
-
-
 def forget_ids_or_mentions(
     memory: OpenMemory, *, ids: Sequence[str] | None = None, mentioning: str = "", apply: bool = False
 ) -> Forgotten:
+    """Erase notes and exchanges for good: by their ids, all or none, or all that mention something."""
     return forget_mentions(memory, mentioning, apply=apply) if ids is None else forget(memory, ids)
 
 
 def forget_mentions(memory: OpenMemory, mentioning: str, *, apply: bool = False) -> Forgotten:
-    mention = Mention(mentioning)
+    phrase, were_waiting = _phrase(mentioning), bool(prompt_queue.waiting())
     if apply:  # first, since a hook may be sending one
-        prompt_queue.drop(lambda source, text: mention.is_in(text))
-    notes = [note for note in memory.notebook.scan(EVERY_NOTE) if mention.is_in(*_texts(note))]
+        drop_waiting(mentioning)
+    notes = [note for note in memory.notebook.scan(EVERY_NOTE) if holds_phrase(phrase, *_texts(note))]
     ids, exchanges, titled, warnings = list[str](), list[Exchange](), list[str](), list[str]()
     try:
+        # A notebook that no conversation has reached gets no record, and so no new file.
+        if apply and (were_waiting or any(CAPTURED in note.tags for note in notes) or _has_conversations(memory)):
+            with memory.conversations.writing() as writer:
+                writer.record([Forgetting(phrase_key(phrase), whole_second(memory.now()))])
         if memory.sees_conversations:
             conversations = current(memory)
-            for one in conversations.scan():
-                if mention.is_in(one.exchange.prompt, one.exchange.reply):
-                    ids.append(one.exchange.id)
-                    exchanges += [one.exchange] if len(exchanges) < _MOST_SHOWN else []
+            for exchange in (one.exchange for one in conversations.scan()):
+                if holds_phrase(phrase, exchange.prompt, exchange.reply, _worded(exchange.source)):
+                    ids.append(exchange.id)
+                    exchanges += [exchange] if len(exchanges) < _MOST_SHOWN else []
             with conversations.reading() as reader:
-                titled = [source for source, title in reader.titles().items() if mention.is_in(title)]
+                titled = [source for source, title in reader.titles().items() if holds_phrase(phrase, title)]
         else:
             warnings.append("This token was given for notes alone, so conversations were not searched.")
     except Damaged as error:
@@ -64,5 +59,26 @@ def forget_mentions(memory: OpenMemory, mentioning: str, *, apply: bool = False)
     return Forgotten(gone, warnings, shown, exchanges, apply, counts)
 
 
+def drop_waiting(mentioning: str) -> None:
+    phrase = _phrase(mentioning)
+    prompt_queue.drop(lambda source, text: holds_phrase(phrase, text))
+
+
+def _phrase(mentioning: str) -> list[str]:
+    if not (phrase := words(mentioning)):
+        raise Invalid.of_fields({"mentioning": ["Must hold a letter or a digit."]})
+    return phrase
+
+
+def _has_conversations(memory: OpenMemory) -> bool:
+    with memory.conversations.reading() as reader:
+        return reader.counts()[0] > 0
+
+
 def _texts(note: Note) -> list[str]:
-    return [*note.wordings, *note.tags, *note.meta_pairs]
+    return [*note.wordings, *note.tags, *note.meta_pairs, _worded(note.source)]
+
+
+def _worded(source: str) -> str:
+    """A source such as "call with Anna" can mention someone. An id cannot, or "claude" would erase all its chats."""
+    return source if " " in source else ""

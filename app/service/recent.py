@@ -9,6 +9,7 @@ from ..api.replies import Briefing, RecentConversation
 from ..api.text import tokens
 from ..domain.errors import Unavailable
 from ..domain.filters import GivenFilter
+from ..language.outcome import outcome
 from . import OpenMemory
 from .briefing import briefing as briefing_of_notes
 from .conversations import current, exchange_filter
@@ -22,6 +23,7 @@ _LAST_PLACE = 2**31 - 1
 def briefing(
     memory: OpenMemory, *, where: GivenFilter, budget: int = 800, now: date | None = None, tz: tzinfo | None = None
 ) -> Briefing:
+    """Give what an agent should know before the first word."""
     recent, warnings, room = [], [], min(_MOST_TOKENS, budget // 3)
     try:
         found = _recent(memory, where, now, tz) if where.where.project and memory.sees_conversations else []
@@ -47,6 +49,6 @@ def _recent(memory: OpenMemory, where: GivenFilter, now: date | None, tz: tzinfo
         for conversation in reader.page(wanted, _MOST)[0]:
             for last in reader.preceding(conversation.id, _LAST_PLACE, 1):
                 if last.exchange.project == wanted.project:
-                    ending = " ".join((last.exchange.reply or f"(no reply to) {last.exchange.prompt}").split())
+                    ending = " ".join((outcome(last.exchange.reply) or f"(no reply to) {last.exchange.prompt}").split())
                     recent.append(RecentConversation(**asdict(conversation), ending=ending[:_ENDING_SHOWN]))
     return recent

@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.domain.exchange import Exchange
+from app.language.earlier_work import asks_how_things_stand, error_lines, recalling_sentences, says_it_still_fails
 from app.language.exchanges import passages
-from app.search.earlier_work import asks_how_things_stand, error_lines, recalling_sentences, says_it_still_fails
+from app.language.outcome import outcome
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,18 @@ def test_passages_are_short_and_lose_nothing(reply):
     parts = passages(Exchange("x", "c", "s", None, None, "prompt", reply))
     assert "".join("".join(part.text.split()) for part in parts[1:]) == "".join(reply.split())
     assert max(len(part.text) for part in parts) <= 700
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("The limit was 1 MB.\n\n- Raised it\n\nRestart nginx.", "The limit was 1 MB."),
+        ("I'll look at it.\n\nIt is the limit.\n\nPerfect! Uploads work.\n\nAnything else?", "Uploads work."),
+        ("You’re absolutely right!\n\nNow let me test it:\n\nAll 12 pass.\n\n## Next\n\n1. Deploy", "All 12 pass."),
+        ("[…] of the cache.\n\n**Summary:** it is gone.", "**Summary:** it is gone."),
+        ("Let me check.", "Let me check."),
+        ("", ""),
+    ],
+)
+def test_the_outcome_of_a_reply(reply, expected):
+    assert outcome(reply) == expected

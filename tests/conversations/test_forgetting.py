@@ -112,3 +112,27 @@ def test_a_prompt_that_arrives_late_loses_the_sentence_of_a_forgotten_note(histo
     history.keep("Hello. i owe Zebulon money! Plan my week.", "Planned.", created="2026-06-01")
     history.keep("I owe Zebulon money.", created="2026-06-18")
     assert history.said() == [("Hello. [forgotten]! Plan my week.", "Planned."), ("I owe Zebulon money.", "")]
+
+
+def test_what_was_said_before_a_phrase_was_forgotten_stays_out_when_it_arrives_late(history, clock, tmp_path):
+    history.post("/forget", json={"mentioning": "Aunt Philippa", "apply": True})
+    late = {"source": "late", "created": "2026-06-01"}
+    history.keep("I live with aunt PHILIPPA.", "Noted.", "An aunt called", "Good.", title="Aunt Philippa", **late)
+    assert history.said("late") == [("An aunt called", "Good.")]
+    assert capture(history, "I live with my aunt Philippa.", **late) == files_holding(tmp_path, "hilippa") == []
+    assert history.keep("Aunt Philippa is back.", source="anew", created=clock().isoformat())["added"] == 1
+
+
+def test_a_source_in_words_can_mention_someone_and_an_id_cannot(chat):
+    chat.remember("She hates the sea", source="call with Zenobia")
+    chat.keep("Hello", "Hi.", source="gift for Zenobia")
+    chat.keep("Hello", "Hi.", source="zenobia:1")
+    reply = chat.post("/forget", json={"mentioning": "Zenobia", "apply": True}).json
+    assert [one["source"] for one in reply["notes"] + reply["exchanges"]] == ["call with Zenobia", "gift for Zenobia"]
+
+
+@file_store_only
+def test_forgetting_in_a_notebook_of_notes_alone_makes_no_conversations_file(chat, tmp_path):
+    chat.remember("Zenobia hates the sea")
+    assert chat.post("/forget", json={"mentioning": "Zenobia", "apply": True}).json["forgotten"]
+    assert list(tmp_path.glob("*.conversations")) == []

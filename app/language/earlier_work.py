@@ -2,7 +2,7 @@
 
 import re
 
-from ..language.sentences import sentences
+from .sentences import sentences
 
 _WHO = r"(?:we|i|you)"
 _QUESTION_WORD = r"(?:what|which|why|how|where|when|who)"
