@@ -16,7 +16,6 @@ from pathlib import Path
 
 from app.bootstrap import build_service
 from app.config import DEFAULT_NOTEBOOK, read_settings
-from app.domain.batches import batched
 from app.domain.exchange import ConversationPart, Said
 from app.domain.times import utc_now, whole_second
 from app.embedding.exchanges import meaning
@@ -44,8 +43,7 @@ def fill(settings: dict[str, str], said: list[Said], count: int, vectors: dict[s
             pairs = [Said(first.prompt, second.reply, at) for first, second in drawn]
             size += sum(len((pair.prompt + pair.reply).encode()) for pair in pairs)
             writer.keep(ConversationPart(f"chat-{number}", pairs, f"project-{number % PROJECTS}"), now)
-    for batch in batched(conversations.scan(), lambda one: 0, 500, 1):
-        with conversations.writing() as writer:
+        while batch := writer.pending(500):
             writer.put_meanings([(one.exchange, meaning(one.exchange, embed)) for one in batch])
     stored = conversations.tables.size()
     service.close()

@@ -29,11 +29,16 @@ def _cut(text: str) -> Iterator[str]:
     while len(text) > _PASSAGE + _LEEWAY:
         end = len(text) // math.ceil(len(text) / _PASSAGE)
         breaks = (text.rfind(mark, end - _LEEWAY, end) + 1 for mark in ("\n", ". ", "。", " "))
-        end = next(filter(None, breaks), end)
+        end = next(filter(None, breaks), None) or _between_words(text, end)
         yield text[:end].strip()
         text = text[end:]
     if text:
         yield text.strip()
+
+
+def _between_words(text: str, end: int) -> int:
+    """As in a long address, each of whose words must be found whole."""
+    return next((at for at in range(end, end - _LEEWAY, -1) if not text[at].isalnum()), end)
 
 
 def searched_terms(text: str) -> list[int]:

@@ -12,7 +12,7 @@ from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter, StoredExch
 from ..embedding.embedder import Embedder
 from ..embedding.exchanges import signs
 from ..embedding.vectors import cosines, direction
-from ..language.earlier_work import error_lines, says_it_still_fails
+from ..language.earlier_work import error_lines, recalling_sentences, says_it_still_fails
 from ..language.exchanges import PASSAGE_START, ExchangePassage, passages, searched_terms
 from ..language.words import terms, words
 
@@ -22,6 +22,7 @@ _MOST_HOLDERS = 2000  # of all the terms that look for candidates. The commoner 
 _USUAL_LENGTH, _SATURATION, _LENGTH_SHARE = 200, 1.2, 0.75  # BM25's average length in terms, k1 and b
 _TOGETHER_WEIGHT, _LITERAL_WEIGHT = 0.2, 0.5  # the cosines and BM25 each weigh 1
 _SAME_PROBLEM, _NEARLY_AS_GOOD = 0.9, 0.8  # shares of the best score
+_REPEATED_SHARE = 0.7  # of a question's pairs of words, from which a prompt that holds them repeats it
 _MOST_TRIES = 12
 _SHORTEST_ERROR = 3  # terms
 
@@ -111,13 +112,16 @@ class ExchangeSearch:
 
     def _is_answered_by_reply(self, exchange: Exchange) -> bool:
         """Whether the prompt only repeats the question, asks something itself, or reports the problem."""
-        asked, prompt = words(self._question), _phrase(exchange.prompt)
-        repeated = sum(f" {first} {second} " in prompt for first, second in pairwise(asked))
-        if len(asked) > 2 and repeated >= 0.7 * (len(asked) - 1):
+        if self._repeats(exchange.prompt):
             return True
         if len(exchange.prompt) > PROMPT_SHOWN:
             return self._is_about_problem() and bool(error_lines(exchange.prompt))
         return (self._is_about_problem() or exchange.prompt.endswith("?")) and len(terms(exchange.reply)) > 1
+
+    def _repeats(self, prompt: str) -> bool:
+        pairs, phrase = list(pairwise(words(self._question))), _phrase(prompt)
+        repeated = sum(f" {first} {second} " in phrase for first, second in pairs)
+        return len(pairs) > 1 and repeated >= _REPEATED_SHARE * len(pairs)
 
     def _match(self, stored: StoredExchange) -> Match:
         held = np.frombuffer(stored.terms, np.int32)
@@ -137,6 +141,9 @@ class ExchangeSearch:
             score += _LITERAL_WEIGHT * self._literal_share(f"{stored.exchange.prompt}\n{stored.exchange.reply}")
         if math.isclose(share, 1):  # it holds every word, whatever the model makes of them
             score = max(score, RELEVANT + bm25)
+        prompt = stored.exchange.prompt
+        if not stored.exchange.reply and self._repeats(prompt) and recalling_sentences(prompt):
+            score = min(score, RELEVANT)  # the same question, asked before and interrupted, holds no answer
         return Match(stored, score, worth.tolist())
 
     def _literal_share(self, text: str) -> float:

@@ -90,7 +90,7 @@ def keep_many(memory: OpenMemory, transcripts: Iterable[Transcript], dry_run: bo
     """In one commit, so a long history is given a few megabytes at a time."""
     settings = memory.notebook_settings()
     counts, conversations, oldest = KeptCounts(), current(memory, settings), oldest_kept(memory, settings)
-    parts = [_keepable_part(transcript, counts) for transcript in transcripts]
+    parts = [keepable_part(transcript, counts) for transcript in transcripts]
     is_writing = not dry_run and any(part.exchanges for part in parts)
     if is_writing:
         make_notebook(memory)
@@ -120,7 +120,7 @@ def make_notebook(memory: OpenMemory) -> None:
             changes.put_settings(memory.notebook_settings(changes))
 
 
-def _keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:
+def keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:
     exchanges, title = [], transcript.title or ""
     for prompt, reply, created in _paired(transcript.messages):
         if kept := keepable(prompt, reply):

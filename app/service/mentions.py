@@ -1,15 +1,16 @@
 """Forgetting all that mentions a word or a phrase."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..api.replies import Forgotten
 from ..domain.errors import Damaged, Invalid
-from ..domain.exchange import Exchange, Forgetting
+from ..domain.exchange import Exchange, ExchangeFilter, Forgetting
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import CAPTURED, Note
 from ..domain.times import whole_second
 from ..language.phrases import holds_phrase
-from ..language.words import words
+from ..language.words import terms, words
+from ..store.conversations.sql import NO_LIMIT
 from ..user import prompt_queue
 from . import OpenMemory
 from .conversations import current
@@ -39,12 +40,10 @@ def forget_mentions(memory: OpenMemory, mentioning: str, *, apply: bool = False)
             with memory.conversations.writing() as writer:
                 writer.record([Forgetting(phrase_key(phrase), whole_second(memory.now()))])
         if memory.sees_conversations:
-            conversations = current(memory)
-            for exchange in (one.exchange for one in conversations.scan()):
-                if holds_phrase(phrase, exchange.prompt, exchange.reply, _worded(exchange.source)):
-                    ids.append(exchange.id)
-                    exchanges += [exchange] if len(exchanges) < _MOST_SHOWN else []
-            with conversations.reading() as reader:
+            for exchange in _exchanges_mentioning(memory, mentioning):
+                ids.append(exchange.id)
+                exchanges += [exchange] if len(exchanges) < _MOST_SHOWN else []
+            with memory.conversations.reading() as reader:
                 titled = [source for source, title in reader.titles().items() if holds_phrase(phrase, title)]
         else:
             warnings.append("This token was given for notes alone, so conversations were not searched.")
@@ -57,6 +56,17 @@ def forget_mentions(memory: OpenMemory, mentioning: str, *, apply: bool = False)
         warnings += erase(memory, notes, ids, titled)
         gone = [*(note.id for note in notes), *ids]
     return Forgotten(gone, warnings, shown, exchanges, apply, counts)
+
+
+def _exchanges_mentioning(memory: OpenMemory, mentioning: str) -> Iterator[Exchange]:
+    phrase, conversations = _phrase(mentioning), current(memory)
+    with conversations.reading() as reader:
+        # Only its first term is sure to be indexed: a later one may be a pair of letters that two passages share.
+        positions = set(reader.holding_all(terms(mentioning)[:1]))
+        for id in (id for id, source in reader.sources().items() if holds_phrase(phrase, _worded(source))):
+            positions.update(reader.latest(ExchangeFilter(conversation=id), NO_LIMIT))
+    found = (one.exchange for one in conversations.scan(sorted(positions)))
+    return (one for one in found if holds_phrase(phrase, one.prompt, one.reply, _worded(one.source)))
 
 
 def drop_waiting(mentioning: str) -> None:

@@ -10,6 +10,7 @@ from ..api.text import tokens
 from ..domain.errors import Unavailable
 from ..domain.filters import GivenFilter
 from ..language.outcome import outcome
+from ..store.conversations.sql import NO_LIMIT
 from . import OpenMemory
 from .briefing import briefing as briefing_of_notes
 from .conversations import current, exchange_filter
@@ -17,7 +18,6 @@ from .conversations import current, exchange_filter
 _WITHIN, _MOST, _MOST_TOKENS = timedelta(days=14), 3, 150
 _CLOCK_SKEW = timedelta(hours=1)  # between a hook's machine and the server
 _ENDING_SHOWN = 200
-_LAST_PLACE = 2**31 - 1
 
 
 def briefing(
@@ -47,7 +47,7 @@ def _recent(memory: OpenMemory, where: GivenFilter, now: date | None, tz: tzinfo
     recent = []
     with current(memory, settings).reading() as reader:
         for conversation in reader.page(wanted, _MOST)[0]:
-            for last in reader.preceding(conversation.id, _LAST_PLACE, 1):
+            for last in reader.preceding(conversation.id, NO_LIMIT, 1):
                 if last.exchange.project == wanted.project:
                     ending = " ".join((outcome(last.exchange.reply) or f"(no reply to) {last.exchange.prompt}").split())
                     recent.append(RecentConversation(**asdict(conversation), ending=ending[:_ENDING_SHOWN]))

@@ -136,3 +136,13 @@ def test_forgetting_in_a_notebook_of_notes_alone_makes_no_conversations_file(cha
     chat.remember("Zenobia hates the sea")
     assert chat.post("/forget", json={"mentioning": "Zenobia", "apply": True}).json["forgotten"]
     assert list(tmp_path.glob("*.conversations")) == []
+
+
+def test_a_mention_is_found_wherever_passages_are_cut(chat):
+    for shift in range(0, 24, 2):
+        chat.keep(
+            "/path" * 78 + "/" * shift + "/Zenobia" + "/path" * 80, "天" * (395 + shift // 2) + "张伟" + "天" * 400
+        )
+    chat.keep("The Who played")
+    for phrase, count in (("zenobia", 12), ("张伟", 12), ("the who", 1)):
+        assert len(chat.post("/forget", json={"mentioning": phrase}).json["exchanges"]) == count

@@ -123,3 +123,12 @@ def test_the_briefing_says_where_the_projects_last_conversations_ended(chat):
     assert tokens(text) <= 150
     assert all(words in text.splitlines()[0] for words in ("Task 14", "Finished 14"))
     assert chat.get("/briefing").json["recent"] == []
+
+
+def test_the_same_question_left_unanswered_does_not_hide_the_answer(history):
+    question = "How did we fix the failing uploads of large photos last time?"
+    for source in ("first", "second"):
+        history.keep(question, source=source)
+    history.embed()
+    assert history.sources(question, strict=True) == ["uploads"]
+    assert history.sources(question)[0] == "uploads"

@@ -1,14 +1,14 @@
 """One notebook's conversations, and its record of what was forgotten, in SQLite or in PostgreSQL."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import groupby
 
 from ...domain.exchange import ConversationPart, ExchangeFilter, Forgetting, Said, StoredExchange, storable
 from .reader import ConversationReader
-from .sql import AT_ONCE, ConversationTables
+from .sql import AT_ONCE, NO_LIMIT, ConversationTables
 from .writer import ConversationWriter
 
 
@@ -28,21 +28,20 @@ class Conversations:
         with self.tables.writing(is_erasing=is_erasing) as sql:
             yield ConversationWriter(sql, self._model)
 
-    def scan(self) -> Iterator[StoredExchange]:
-        """A batch at a time, so that a slow reader holds up no writer."""
-        position = 0
-        while True:
+    def scan(self, positions: Sequence[int] | None = None) -> Iterator[StoredExchange]:
+        """These or all, a batch at a time, so that a slow reader holds up no writer."""
+        if positions is None:
             with self.reading() as reader:
-                batch = reader.written_after(position, AT_ONCE)
-            if not batch:
-                return
+                positions = reader.holding_all([])
+        for start in range(0, len(positions), AT_ONCE):
+            with self.reading() as reader:
+                batch = reader.at(positions[start : start + AT_ONCE])
             yield from batch
-            position = batch[-1].position
 
     def parts(self) -> Iterator[ConversationPart]:
         """Every conversation, the earliest first. A long one comes in several parts."""
         with self.reading() as reader:
-            conversations, titles = reader.page(ExchangeFilter(), 2**31 - 1)[0], reader.titles()
+            conversations, titles = reader.page(ExchangeFilter(), NO_LIMIT)[0], reader.titles()
         for conversation in reversed(conversations):
             place = 0
             while True:

@@ -39,6 +39,10 @@ class ConversationReader:
         statement = "SELECT source, title FROM ebbnote_conversations WHERE notebook = :notebook AND title IS NOT NULL"
         return dict(self._sql.rows(statement))
 
+    def sources(self) -> dict[str, str]:
+        """By the conversation's id."""
+        return dict(self._sql.rows("SELECT id, source FROM ebbnote_conversations WHERE notebook = :notebook"))
+
     def conversation(self, id: str) -> Conversation | None:
         return next(iter(self._conversations("c.id = :id", 1, id=id)), None)
 
@@ -79,10 +83,6 @@ class ConversationReader:
         test = "e.conversation = :conversation AND e.place < :place ORDER BY e.place DESC LIMIT :limit"
         return self._exchanges(test, conversation=conversation, place=place, limit=limit)
 
-    def written_after(self, position: int, limit: int) -> list[StoredExchange]:
-        test = "e.position > :position ORDER BY e.position LIMIT :limit"
-        return self._exchanges(test, position=position, limit=limit)
-
     def latest(self, where: ExchangeFilter, limit: int) -> list[int]:
         """Positions, the latest first."""
         test, values = condition(where)
@@ -95,7 +95,9 @@ class ConversationReader:
         return dict(zip(terms, found[0] if found else [0] * len(terms), strict=True))
 
     def holding_all(self, terms: Collection[int]) -> list[int]:
-        return [position for (position,) in self._sql.rows(" INTERSECT ".join(map(self._sql.holders, terms)))]
+        """With no terms, that is every exchange."""
+        every = "SELECT position FROM ebbnote_exchanges WHERE notebook = :notebook"
+        return [position for (position,) in self._sql.rows(" INTERSECT ".join(map(self._sql.holders, terms)) or every)]
 
     def by_words(self, weights: Mapping[int, float], where: ExchangeFilter, limit: int) -> list[int]:
         """The positions of those whose terms weigh most."""

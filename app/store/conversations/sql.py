@@ -14,6 +14,7 @@ EXCHANGES = "ebbnote_exchanges e"
 TEXTS = "ebbnote_exchange_texts t"
 OWN_TEXT = "t.notebook = e.notebook AND t.position = e.position"
 AT_ONCE = 500  # the most values in one list, well under either database's limit
+NO_LIMIT = 2**31 - 1
 
 _PARAMETER = re.compile(r"(?<!:):([a-z]\w*)")
 
