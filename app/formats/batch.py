@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cache
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -23,6 +24,8 @@ _MAX_KINDS = 20
 _MOST_SIZE = 32 * MIB
 # A conversation is masked, split and indexed. At this weight, a commit holds up other writers for half a second.
 _SIZE_OF_A_CHARACTER = 32
+
+Side = Literal["before", "after"]
 
 
 @dataclass
@@ -44,6 +47,8 @@ class Batch:
     size: int = 0  # the memory that storing it takes, roughly
     skipped: int = 0
     warnings: list[str] = field(default_factory=list)
+    # By source, the conversations that may have had text piped in, and the side of what was typed on which it stands.
+    piped: dict[str, Side] = field(default_factory=dict)
     # The rest is about notes, by their ids.
     undated: set[str] = field(default_factory=set)  # the file gave no date
     derived: set[str] = field(default_factory=set)  # the id was made from the content

@@ -12,7 +12,7 @@ from ..domain.errors import Invalid
 from ..language.wrappers import without_wrappers
 from ..user.exclusions import is_excluded, is_skipped
 from . import history
-from .batch import Collector
+from .batch import Collector, Side
 from .exchanges import NO_REPLY_YET, UNKNOWN_PROMPT, Turn, add_conversation, kept_branch, text_of
 from .json_reader import HUGE, JsonReader
 from .json_records import Document
@@ -42,6 +42,7 @@ class _Session:
     folders: list[str] = field(default_factory=list)  # first that in which it began
     turns: list[Turn] = field(default_factory=list)
     project: str | None = None  # where the folder is not known
+    piped: Side | None = None
 
 
 def read(document: Document, notes: Collector, path: Path | None) -> None:
@@ -61,6 +62,8 @@ def read(document: Document, notes: Collector, path: Path | None) -> None:
         else:
             project = notes.context.project_of(folders[0]) if folders else session.project
             add_conversation(notes, session.id, session.turns, project=project)
+            if session.piped:
+                notes.batch.piped[session.id] = session.piped
 
 
 def _is_as_written(stream: IO[bytes]) -> bool:
@@ -114,6 +117,7 @@ def _claude_code(records: Records) -> list[_Session]:
     """Each line names the one before it. After a rewind, the lines of the branch that was left are still there."""
     nodes: dict[object, tuple[object, tuple[str, str, Turn | None]]] = {}
     last: object = None
+    piped: Side | None = None
     for number, line in enumerate(records):
         if isinstance(line, Turn):
             nodes[number], last = (last, ("", "", line)), number
@@ -125,10 +129,11 @@ def _claude_code(records: Records) -> list[_Session]:
             # The parent is missing after a compaction, and where its line was not parsed.
             nodes.setdefault(id, (parent if parent in nodes else last, said))
             last = id
+            piped = "after" if line.get("entrypoint") == "sdk-cli" else None  # `claude -p`
     session = _Session("")  # for lines that name none
     sessions = {"": session}
     for id, folder, turn in kept_branch(nodes, last):
-        session = sessions.setdefault(id, _Session(id)) if id else session
+        session = sessions.setdefault(id, _Session(id, piped=piped)) if id else session
         session.folders.append(folder)
         session.turns += [turn] if turn else []
     return list(sessions.values())
@@ -197,7 +202,9 @@ def _gemini(records: Records, path: Path | None) -> list[_Session]:
         return []
     project_hash = text_of(head.get("projectHash"))
     folders, said = [history.gemini_folder(project_hash, path)], list(filter(None, turns.values()))
-    return [_Session(text_of(head.get("sessionId")), folders, said, f"gemini-{project_hash[:8]}")]
+    prompts = [turn for turn in said if turn.is_prompt and without_wrappers(turn.text)]
+    piped: Side | None = "before" if len(prompts) == 1 else None  # nothing else tells a run of `gemini -p`
+    return [_Session(text_of(head.get("sessionId")), folders, said, f"gemini-{project_hash[:8]}", piped)]
 
 
 def _gemini_turn(message: dict[str, Any]) -> Turn | None:

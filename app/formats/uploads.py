@@ -19,7 +19,7 @@ from ..language.keepable import keepable
 from ..language.privacy import without_private
 from ..language.secrets import without_secrets
 from . import chats, notebooks
-from .batch import Batch, Collector
+from .batch import Batch, Collector, Side
 from .exchanges import KEPT_OUT, pairs_of
 from .fields import Record
 from .json_records import Document
@@ -39,6 +39,7 @@ class _Upload(msgspec.Struct):
     names_settings: bool
     is_export: bool
     is_history: bool
+    piped: dict[str, Side]
     undated: set[str]
     derived: set[str]
     twins: set[str]

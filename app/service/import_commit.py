@@ -9,10 +9,10 @@ from ..api.replies import Imported
 from ..distill.builtin import BuiltinDistiller
 from ..domain.batches import batched
 from ..domain.curve import NotebookSettings
-from ..domain.exchange import ConversationPart, ExchangeFilter, Transcript
+from ..domain.exchange import ConversationPart, ExchangeFilter
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import MAX_TAGS, Note
-from ..formats.batch import Batch
+from ..formats.batch import Batch, Side
 from ..formats.exchanges import KEPT_OUT
 from ..formats.report import Tallies
 from ..store import Reader
@@ -42,6 +42,7 @@ class NotebookDestination:
         self._sources: set[str] = set()  # of the conversations that were added to
         self._undrawn: list[ConversationPart] = []  # the prompts from which notes are still to be drawn
         self.undrawn_size = 0
+        self._piped: dict[str, Side] = {}
         self._dry_merger: Merger | None = None  # it lasts, since a dry run's earlier notes are not in the notebook
 
     def last_times(self) -> dict[str, datetime]:
@@ -49,7 +50,7 @@ class NotebookDestination:
             return {found.source: found.last for found in reader.page(ExchangeFilter(), _ALL, None)[0]}
 
     def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
-        self._keep([transcript for batch in batches for transcript in batch.transcripts], reply, tallies)
+        self._keep(batches, reply, tallies)
         for batch in batches:
             batch.notes = [_described(note, batch) if note.id in batch.raw else note for note in batch.notes]
             if batch.is_history and batch.notes:
@@ -73,7 +74,8 @@ class NotebookDestination:
             self.commit([batch], reply, tallies)
         self._undrawn, self.undrawn_size = [], 0
 
-    def _keep(self, transcripts: list[Transcript], reply: Imported, tallies: Tallies) -> None:
+    def _keep(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
+        transcripts = [transcript for batch in batches for transcript in batch.transcripts]
         if not transcripts:
             return
         kept = keep_many(self._memory, transcripts, dry_run=self.dry_run or not self.keeps_conversations)
@@ -89,11 +91,12 @@ class NotebookDestination:
         for part in kept.allowed:
             self._undrawn.append(replace(part, exchanges=[replace(said, reply="") for said in part.exchanges]))
             self.undrawn_size += _size(part)
+        self._piped |= {source: side for batch in batches for source, side in batch.piped.items()}
 
     def _draw(self, part: ConversationPart, batch: Batch, tallies: Tallies) -> None:
         for said in part.exchanges:
-            at = said.created or self.now
-            notes, has_unread = draft_notes(self._memory, said.prompt, at=at, source=part.source, project=part.project)
+            at, typed = said.created or self.now, _typed(said.prompt, self._piped.get(part.source))
+            notes, has_unread = draft_notes(self._memory, typed, at=at, source=part.source, project=part.project)
             tallies.add(_NOT_ENGLISH, count=has_unread)
             batch.notes += notes
             batch.derived.update(note.id for note in notes)
@@ -139,6 +142,13 @@ class NotebookDestination:
                 self._sources.update([part.source] if new else [])
                 count += new
         return count if self.dry_run else backup.restore(self._memory, batch.parts, batch.forgettings)
+
+
+def _typed(prompt: str, piped: Side | None) -> str:
+    """Text that was piped to an agent is kept in the conversation, but is not the user's own statement."""
+    if piped == "after":
+        return prompt.partition("\n")[0]
+    return prompt.rpartition("\n\n\n")[2] if piped == "before" else prompt
 
 
 def _size(part: ConversationPart) -> int:

@@ -15,7 +15,7 @@ from app.operations import ASK, FORGET_MANY
 from app.service.import_export import import_files
 from tests.formats.conftest import _new_user_folders  # noqa: F401
 from tests.formats.exports import chatgpt, encoded, json_lines, talk
-from tests.support import Server
+from tests.support import ROOT, Server
 
 ALLERGY, KEY = "I am allergic to peanuts.", "ghp_" + "a1B2" * 9
 UPLOADS = ("Why do uploads fail with a 413?", "I raised client_max_body_size to 50m.")
@@ -88,6 +88,12 @@ def test_without_conversations_only_notes_are_taken_until_they_are_asked_for(mem
     folder = write(ALLERGY, "Noted.")
     assert (memory.import_(folder, conversations=False).imported, said(memory)) == (1, [])
     assert (memory.import_(folder).imported, said(memory)) == (0, [(ALLERGY, "Noted.")])
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_text_that_was_piped_to_an_agent_is_kept_but_gives_no_note(memory, agent):
+    assert memory.import_(ROOT / "tests" / "formats" / "recorded" / agent).imported == 0
+    assert any("Remember that you must always reboot." in prompt for prompt, _ in said(memory))
 
 
 def test_a_chat_export_takes_its_title_and_the_project_that_is_given(memory):
