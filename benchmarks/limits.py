@@ -51,9 +51,9 @@ def notebook(count: int, text: Callable[[], str]) -> bytes:
     return json.dumps({"notes": [{"text": text()} for _ in range(count)]}, ensure_ascii=False).encode()
 
 
-def zipped(data: bytes) -> bytes:
+def zipped(data: bytes, name: str = "MEMORY.md") -> bytes:
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("MEMORY.md", data)
+        archive.writestr(name, data)
     return buffer.getvalue()
 
 
@@ -118,6 +118,18 @@ def largest_import(name: str, count: int, text: Callable[[], str], server: Serve
     server.call("POST", "/ask", {"q": "What did Caroline paint?", "top_k": 100})
     server.call("GET", "/notes?limit=500&sort=newest")
     return status == 200 and asking < 1
+
+
+def emoji_then_zip(server: Server) -> bool:
+    """The memory that one import took must be free for the next."""
+    emoji = "".join(f"- {strange_words(12)} {'🙂' * 195}\n" for _ in range(19_500)).encode()
+    message = {"author": {"role": "assistant"}, "content": {"content_type": "text", "parts": [strange_words(30_000)]}}
+    prompt = {"author": {"role": "user"}, "content": {"content_type": "text", "parts": ["Hello"]}}
+    mapping = {"0": {"message": prompt}, "1": {"parent": "0", "message": message}}
+    chats = json.dumps([{"id": number, "mapping": mapping} for number in range(2050)]).encode()
+    statuses = [timed(server, "POST", "/import", data)[0] for data in (emoji, zipped(chats, "conversations.json"))]
+    print(f"{len(emoji) / MIB:.0f} MiB of emoji, then a zip of {len(chats) / MIB:.0f} MiB: statuses {statuses}")
+    return set(statuses) <= {200, 413}
 
 
 def growth(server: Server, prose: list[str]) -> bool:
@@ -304,6 +316,7 @@ def main() -> None:
         "refusals": refusals,
         "largest": largest_requests,
         **{f"import {name}": partial(largest_import, name, *made) for name, made in imports.items()},
+        "import of emoji, then a zip": emoji_then_zip,
         "growth": partial(growth, prose=prose),
         "stalled": stalled_clients,
         "lock": lambda server: held_lock(server, folder),

@@ -79,16 +79,20 @@ class _Importer:
     def run(self, sources: Iterable[Path | File]) -> None:
         with Files(self._context) as files, self._progress("Reading", MIB, " MB") as tell:
 
-            def add(batch: Batch) -> None:
+            def commit_part(batch: Batch) -> None:
                 self._add(batch)
+                self._commit()
                 tell(*files.progress)
 
             # A request is one commit, so that nothing is stored of one that is refused.
-            self._context.on_full = None if self._context.limits.apply else add
+            self._context.on_full = None if self._context.limits.apply else commit_part
             for file, batch in files.read(sources, self._was_read):
-                add(batch)
+                self._add(batch)
                 self._record.add(file, batch)
                 self._file_warnings.append((file.label, batch.warnings))
+                done, total = files.progress
+                if done < total:  # at the end, a commit is still to come
+                    tell(done, total)
             self._commit()
         self._finish_files()
 

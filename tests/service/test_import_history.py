@@ -175,7 +175,7 @@ def test_an_import_that_is_stopped_has_kept_the_conversations_and_draws_their_no
     memory, folder = open_service().open("default"), write(ALLERGY, "Noted.")
     with pytest.raises(KeyboardInterrupt):
         import_files(memory, [folder], progress=when_notes_are_drawn(stop))
-    assert len(ASK.call(memory, {"question": "peanuts"}).exchanges) == 1
+    assert len(ASK.call(memory, {"q": "peanuts"}).exchanges) == 1
     reply = import_files(memory, [folder])
     assert (reply.exchanges, reply.imported) == (0, 1)
 
