@@ -104,13 +104,16 @@ def introduces(paragraph: Block, block: Block) -> bool:
     text = paragraph.text
     if paragraph.kind != "paragraph" or labels.is_closing_tag(text):
         return False
+    parts = sentences(" ".join(text.split()))
+    last = parts[-1]
     if block.kind not in LISTED:
-        return labels.prohibits(last := sentences(text)[-1]) and labels.points_down(last)
+        return labels.leads_in(last)
     is_directly_above = block.line == paragraph.line + len(paragraph.lines)
-    if not labels.is_sentence(text):
-        return is_directly_above or labels.governs(text)
-    last = sentences(text)[-1]
-    return labels.points_down(text) or labels.heads_prohibitions(last) or (is_directly_above and labels.prohibits(last))
+    if labels.ends_pointing(last) or labels.heads_prohibitions(last) or any(map(labels.leads_in, parts)):
+        return True
+    if labels.is_sentence(text):
+        return labels.governs(last) and (is_directly_above or labels.points_down(last))
+    return labels.governs(last) or (is_directly_above and len(paragraph.lines) == 1)
 
 
 def closing_words_first(blocks: Iterable[Block]) -> Iterator[Block]:

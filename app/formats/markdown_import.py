@@ -133,7 +133,7 @@ class _Reader:
         # "Never do these:" directly above a lower heading stands over it, and over the headings beside it.
         lead_in = self._parents[-1] if self._parents and not self._parents[-1].first_child else None
         is_lower = not self._headings or block.depth > self._headings[-1].block.depth
-        if lead_in and is_lower and lead_in.block.kind == "paragraph" and labels.governs(lead_in.label):
+        if lead_in and is_lower and lead_in.block.kind == "paragraph" and labels.leads_in(lead_in.label):
             lead_in.block.depth = block.depth - 1
             self._headings.append(self._parents.pop())
         self.leave(block.depth)
@@ -170,14 +170,19 @@ class _Reader:
         if block.kind in ("bullet", "record", "closing") or is_label(block):
             self._push(self._parents, item)
         elif introduces(block, following):
-            if labels.is_sentence(text) and not labels.points_down(text):  # it says something by itself too
+            if labels.is_sentence(text) and not labels.ends_pointing(text):  # it says something by itself too
                 self._add(item)
+            item.label = text.removesuffix(".")
             self._push(self._parents, item)
         else:
             self._add(item)
             above = self._parents[-1] if self._parents and block.kind == "paragraph" else None
             # A label ends with its paragraph, unless that only explains a list that is still to come.
-            if above and above.block.kind == "paragraph" and not labels.governs(above.label):
+            if (
+                above
+                and above.block.kind == "paragraph"
+                and not (labels.leads_in(above.label) or labels.heads_prohibitions(above.label))
+            ):
                 self._parents.pop()
 
     def _link(self, target: str, *, is_all: bool) -> None:
@@ -209,9 +214,9 @@ class _Reader:
 
     def _push(self, stack: list[_Item], item: _Item) -> None:
         # Too long to repeat before every note under it: it is a note itself, and they get the sentences that matter.
-        if len(item.label) > labels.LONGEST_LABEL and (short := labels.shortened(item.label)) != item.label:
+        if len(item.label) > labels.LONGEST_LABEL:
             self._add(item)
-            item.label = short
+            item.label = labels.shortened(item.label)
         stack.append(item)
 
     def _add(self, item: _Item) -> None:
@@ -293,21 +298,24 @@ def _holds(parent: _Item, block: Block) -> bool:
     if above.kind == "closing":
         return True
     if above.kind != "paragraph":
+        # "- Never do these:", over items that were not indented.
         is_next = block.kind == "bullet" and block.depth == (first or above).depth == above.depth
-        is_item = is_next and not (labels.ends_with_colon(block.text) or labels.heads_its_neighbours(block.text))
-        return block.depth > above.depth or (is_item and labels.heads_its_neighbours(parent.label))
+        is_item = is_next and not (labels.ends_with_colon(block.text) or labels.leads_in(block.text))
+        return block.depth > above.depth or (is_item and labels.leads_in(parent.label))
     if block.kind != "paragraph":
         return block.depth >= above.depth
     if labels.prohibits(parent.label) and labels.adds_more(block.text):
         return True
     if is_label(block):  # "Never do these:", then "In production:" and "In staging:"
         has_labels = not first or (is_label(first) and not labels.opposes(block.text, parent.label))
-        return labels.governs(parent.label) and has_labels
+        return has_labels and (labels.leads_in(parent.label) or labels.heads_prohibitions(parent.label))
     if first:  # where no list has come, the paragraphs are the items
         is_item = not (parent.has_list or is_label(first) or labels.is_closing_tag(block.text))
         return is_item and labels.heads_prohibitions(parent.label)
+    if labels.leads_in(parent.label) or labels.heads_prohibitions(parent.label):
+        return True
     # A sentence in bold is no label.
-    return labels.ends_with_colon(parent.label) or labels.points_down(parent.label) or len(parent.label.split()) <= 3
+    return not parent.is_used and (labels.ends_with_colon(parent.label) or len(parent.label.split()) <= 3)
 
 
 def _record_text(fields: list[str]) -> str:
@@ -315,6 +323,6 @@ def _record_text(fields: list[str]) -> str:
 
 
 def _labelled(above: list[str], text: str, block: Block) -> str:
-    plain = (" ".join(_BOLD.sub("", label).split()).rstrip(":：.") for label in above)
+    plain = (" ".join(_BOLD.sub("", label).split()).rstrip(":：") for label in above)
     start = " > ".join(filter(None, plain))
     return start + (":\n" if block.kind == "code" else ": ") + text if start else text

@@ -104,6 +104,17 @@ def test_the_title_of_a_spreadsheet_stays_with_its_rows_where_it_prohibits_them(
     assert texts(f"Things never to do,\nNote,Date\n{RULE},2025-05-03", "a.csv") == [f"Things never to do: {RULE}"]
 
 
+@pytest.mark.parametrize(
+    ("markdown", "words"),
+    [
+        ("The build is quick.\n- Build", "quick"),
+        ("It is not slow. Steps:\n\n### Local\n- Build", "Steps"),
+    ],
+)
+def test_prose_that_governs_nothing_is_no_part_of_the_items(markdown, words):
+    assert words not in holding("Build", markdown)
+
+
 def test_a_long_lead_in_is_a_note_and_lends_only_the_sentences_that_matter():
     lead_in, item, _ = texts(GOVERNED["a long lead-in"])
     assert (lead_in, item.count("rough spring")) == (f"{STORY}Never do these:", 1)
