@@ -9,11 +9,10 @@ import click
 import msgspec
 
 from .. import operations
-from ..api import schemas
 from ..api.replies import Imported, with_codes
 from ..api.text import counted
 from ..config import DEFAULT_NOTEBOOK
-from ..domain.errors import Conflict
+from ..domain.errors import Conflict, Unavailable
 from ..store.file import FileStore, disk
 from .context import Run, command
 from .terminal import escaped, progress, warn
@@ -50,23 +49,23 @@ def _summary(reply: Imported, *, is_dry: bool) -> Iterator[str]:
         yield f"{kept} {counted(reply.exchanges, 'exchange')} of {counted(reply.conversations, 'conversation')}."
 
 
-@command()
+@command(options_of=operations.EXPORT)
 @click.option("--format", metavar="json|markdown", help="Either can be imported again.  [default: json]")
 @click.option("--all", "folder", metavar="FOLDER", type=click.Path(path_type=Path), help="Write every notebook here.")
-def export(run: Run, format: str | None = None, folder: Path | None = None) -> None:
+def export(run: Run, folder: Path | None = None, **given: object) -> None:
     """Print the whole notebook, archived notes too."""
-    format = schemas.load(schemas.Export(), {"format": format})["format"]
+    options = operations.EXPORT.checked(given)
     if folder:
-        _export_all(run, format, folder)
+        _export_all(run, folder, **options)
         return
     run.warn_if_missing()
     output = sys.stdout.buffer
-    for piece in run.caller.export(format):
+    for piece in run.caller.export(**options):
         output.write(escaped(piece.decode()).encode() if sys.stdout.isatty() else piece)
     output.flush()
 
 
-def _export_all(run: Run, format: str, folder: Path) -> None:
+def _export_all(run: Run, folder: Path, format: str, conversations: bool) -> None:
     notebooks = msgspec.to_builtins(run.call(operations.LIST_NOTEBOOKS).notebooks)
     spellings: Counter[str] = Counter()
     for notebook in notebooks:
@@ -78,14 +77,22 @@ def _export_all(run: Run, format: str, folder: Path) -> None:
         if run.file_store and _belongs_to(run.file_store, path):
             raise Conflict(f"{folder} holds the notebooks themselves. Export to another folder.")
         notebook["file"] = str(path)
+    failures = []
     with progress("Exporting notebooks") as tell:
         for done, notebook in enumerate(notebooks, 1):
             path = Path(notebook["file"])
-            with disk.explained(path):
-                disk.make_folder(folder)
-                disk.replace(path, run.caller.export(format, notebook["name"]), like=path)
+            try:
+                with disk.explained(path):
+                    disk.make_folder(folder)
+                    pieces = run.caller.export(format, notebook["name"], conversations=conversations)
+                    disk.replace(path, pieces, like=path)
+            except Unavailable as error:  # the backups of the others must not age because of it
+                failures.append(f"{notebook['name']} was not exported: {error}")
             tell(done, len(notebooks))
-    run.show({"notebooks": notebooks}, [f"Exported {counted(len(notebooks), 'notebook')} to {folder}."])
+    summary = f"Exported {counted(len(notebooks) - len(failures), 'notebook')} to {folder}."
+    if failures:
+        raise Unavailable(" ".join([summary, *failures]))
+    run.show({"notebooks": notebooks}, [summary])
 
 
 def _belongs_to(store: FileStore, path: Path) -> bool:

@@ -10,6 +10,8 @@ from ..domain.times import utc_now, zone_named
 from ..formats import uploads
 from ..formats.batch import Batch
 from ..formats.report import Tallies
+from ..service.importer import CUT, KEPT_OUT
+from ..service.keeping import KeptCounts, keepable_part
 from .transport import Server
 
 _PAGE = 500
@@ -35,7 +37,11 @@ class ServerDestination:
 
     def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
         fields = {"dry_run": self.dry_run, "conversations": self.keeps_conversations}
-        part = self._server.call(operations.IMPORT.route, fields, Imported, uploads.packed(batches, tallies))
+        counts = KeptCounts()
+        upload = uploads.packed(batches, lambda transcript: keepable_part(transcript, counts))
+        part = self._server.call(operations.IMPORT.route, fields, Imported, upload)
+        tallies.add(KEPT_OUT, count=counts.skipped)
+        tallies.add(CUT, count=counts.cut if self.keeps_conversations else 0)
         reply.imported += part.imported
         reply.skipped += part.skipped
         reply.conversations += part.conversations

@@ -15,7 +15,7 @@ from ..domain.exchange import ConversationPart, Forgetting, Transcript
 from ..domain.note import Note, derived_id, in_project, repeat_key, repeat_keys
 from ..user import projects
 from .dates import day_comes_first
-from .limits import MEMORY, MIB, MOST_RECORDS, NO_LIMITS, Limits
+from .limits import MEMORY, MIB, MOST_RECORDS, NO_LIMITS, PROMPTS, Limits
 from .report import Tallies, Tally, quoted
 from .text import FileText
 
@@ -161,8 +161,9 @@ class Collector:
         return note.id
 
     def add_transcript(self, transcript: Transcript) -> None:
-        prompts = sum(message.role == "user" for message in transcript.messages)
-        self._make_room(prompts, sum(len(message.text) for message in transcript.messages), is_conversation=True)
+        prompts = [message.text for message in transcript.messages if message.role == "user"]
+        self.limits.use(PROMPTS, sum(map(len, prompts)))
+        self._make_room(len(prompts), sum(len(message.text) for message in transcript.messages), is_conversation=True)
         self.batch.transcripts.append(transcript)
 
     def add_part(self, part: ConversationPart) -> None:

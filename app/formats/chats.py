@@ -46,14 +46,14 @@ def read(records: Iterable[Any], notes: Collector) -> None:
                 _claude_conversation(record, notes)
                 _claude_memories(record, notes)
             else:
-                read_messages(Record(record), notes, loose)
+                _messages(Record(record), notes, loose)
         except (AttributeError, LookupError, TypeError):
             notes.skip("it does not have the shape of this kind of file")
     for id, turns in loose.items():
         add_conversation(notes, id, turns)
 
 
-def read_messages(record: Record, notes: Collector, loose: dict[str | None, list[Turn]]) -> None:
+def _messages(record: Record, notes: Collector, loose: dict[str | None, list[Turn]]) -> None:
     """An object that holds a list of messages, or one message, which is added to `loose`."""
     listed = record.take("messages")
     id = as_text(record.take("conversationid", "sessionid", *(["id", "source"] if listed else [])))

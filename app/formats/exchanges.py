@@ -1,6 +1,6 @@
 """What was said, as exchanges: each prompt with the assistant's final reply."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,9 +11,7 @@ from ..language.wrappers import without_wrappers
 from .batch import Collector
 from .coerce import time_field
 from .fields import as_text
-from .limits import PROMPTS
 
-KEPT_OUT = "Left out {exchange}, off the record or forgotten"
 _BACKGROUND_NOTICE = "<task-notification>"
 _TEXT_PARTS = (None, "text", "input_text", "output_text")
 
@@ -39,10 +37,7 @@ def add_conversation(
     start: object = None,
     project: str | None = None,
 ) -> None:
-    kept: list[Turn] = []
-    for prompt, reply in _exchanges(turns):
-        kept += [prompt, reply] if reply.text else [prompt]
-        notes.limits.use(PROMPTS, len(prompt.text))
+    kept = [turn for pair in _exchanges(turns) for turn in pair if turn.text]
     if not kept:
         return
     # A message with no time takes that of the one before it. The first takes the next, or the conversation's.
@@ -72,13 +67,6 @@ def _exchanges(turns: Iterable[Turn]) -> list[tuple[Turn, Turn]]:
         for (earlier, _), (prompt, reply) in pairwise(pairs)
         if (reply.text or prompt is not earlier) and without_wrappers(prompt.text)
     ]
-
-
-def pairs_of(transcript: Transcript) -> Iterator[tuple[Message, Message]]:
-    """Each prompt that `add_conversation` kept, with its reply, which may be empty."""
-    for message, following in pairwise([*transcript.messages, Message("user", "")]):
-        if message.role == "user":
-            yield message, following if following.role == "assistant" else Message("assistant", "")
 
 
 def kept_branch(nodes: dict[Any, tuple[Any, Any]], leaf: object) -> list[Any]:

@@ -20,6 +20,7 @@ class FileText(io.TextIOWrapper):
         stream.seek(0)
         super().__init__(stream, json.detect_encoding(stream.read(4)), errors="ebbnote")
         self.seek(0)
+        self.stream = stream
         self.head = self.read(_HEAD)
         self.is_all_head = len(self.head) < _HEAD
 

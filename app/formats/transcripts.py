@@ -46,7 +46,7 @@ class _Session:
 
 
 def read(document: Document, notes: Collector, path: Path | None) -> None:
-    records = _lines(notes) if document.is_lines and _is_as_written(notes.text.buffer) else document.chats()
+    records = _lines(notes) if document.is_lines and _is_as_written(notes.text.stream) else document.chats()
     if "messages" in document.lists:  # Gemini CLI once wrote one object, with the head's fields beside the messages
         head = {name: document.member(name.lower()) for name in ("sessionId", "projectHash", "kind")}
         records = chain([head], records)
@@ -73,7 +73,7 @@ def _is_as_written(stream: IO[bytes]) -> bool:
 
 def _lines(notes: Collector) -> Iterator[Any]:
     """A line that is broken costs only itself: the agent may still be writing it, or was killed while it did."""
-    stream, number = notes.text.buffer, 0
+    stream, number = notes.text.stream, 0
     stream.seek(0)
     while start := stream.readline(HUGE):
         number += 1

@@ -6,28 +6,22 @@ The command reads the files itself, since only it knows their projects, and sinc
 import io
 import math
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import msgspec
 
 from ..domain.errors import Invalid
-from ..domain.exchange import Transcript
+from ..domain.exchange import ConversationPart, Message, Transcript, storable
 from ..domain.lines import FORMAT
 from ..domain.note import Note
-from ..language.keepable import keepable
-from ..language.privacy import without_private
-from ..language.secrets import without_secrets
-from . import chats, notebooks
+from . import notebooks
 from .batch import Batch, Collector, Side
-from .exchanges import KEPT_OUT, pairs_of
-from .fields import Record
 from .json_records import Document
-from .report import Tallies
 
 # The command does not know the stability that the server gives a new note. It reads with this one, and leaves it out.
 SERVERS_STABILITY = math.nextafter(1, 2)
-_MESSAGES_A_RECORD = 800  # a request has a limit on the size of a record
+_EXCHANGES_A_RECORD = 400  # a request has a limit on the size of a record
 
 
 class _Upload(msgspec.Struct):
@@ -46,7 +40,7 @@ class _Upload(msgspec.Struct):
     raw: dict[str, bool]
 
 
-def packed(batches: Iterable[Batch], tallies: Tallies) -> bytes:
+def packed(batches: Iterable[Batch], masked: Callable[[Transcript], ConversationPart]) -> bytes:
     with zipfile.ZipFile(output := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for number, batch in enumerate(batches):
             document = {
@@ -54,7 +48,7 @@ def packed(batches: Iterable[Batch], tallies: Tallies) -> bytes:
                 "upload": msgspec.convert(batch, _Upload, from_attributes=True),
                 **({"settings": batch.settings} if batch.settings else {}),
                 "notes": list(map(_note_record, batch.notes)),
-                "transcripts": [record for transcript in batch.transcripts for record in _masked(transcript, tallies)],
+                "transcripts": [record for part in map(masked, batch.transcripts) for record in _records(part)],
                 "forgotten": batch.forgettings,
                 "conversations": batch.parts,
             }
@@ -66,11 +60,11 @@ def read(document: Document, notes: Collector) -> None:
     """Its notes and messages are checked as those of any other file are."""
     try:
         upload = msgspec.convert(document.member("upload"), _Upload)
-    except msgspec.ValidationError as error:
-        raise Invalid(f'"upload" is not as this release of the command writes it: {error}.') from None
-    notebooks.read(document, notes, "upload", "transcripts")
-    for _, record in document.records("transcripts"):
-        chats.read_messages(Record(record if isinstance(record, dict) else {}), notes, {})
+        notebooks.read(document, notes, "upload", "transcripts")
+        for _, record in document.records("transcripts"):
+            notes.add_transcript(_transcript(storable(msgspec.convert(record, ConversationPart))))
+    except (msgspec.ValidationError, ValueError) as error:
+        raise Invalid(f"The upload is not as this release of the command writes it: {error}.") from None
     for name, value in msgspec.structs.asdict(upload).items():
         setattr(notes.batch, name, value)
 
@@ -79,15 +73,13 @@ def _note_record(note: Note) -> Note | dict[str, Any]:
     return msgspec.structs.asdict(note) | {"stability": None} if note.stability == SERVERS_STABILITY else note
 
 
-def _masked(transcript: Transcript, tallies: Tallies) -> Iterator[dict[str, Any]]:
-    messages, title = [], without_secrets(without_private(transcript.title or ""))
-    for prompt, reply in pairs_of(transcript):
-        if kept := keepable(prompt.text, reply.text):
-            messages.append({"role": "user", "content": kept.prompt, "created": prompt.created})
-            messages.append({"role": "assistant", "content": kept.reply, "created": reply.created})
-        tallies.add(KEPT_OUT, count=not kept)
-        if not kept or without_private(prompt.text) != prompt.text:
-            title = ""  # a model may have made it of what was left out
-    head = {"source": transcript.source, "project": transcript.project, "title": title, "created": transcript.created}
-    for start in range(0, len(messages), _MESSAGES_A_RECORD):
-        yield head | {"messages": messages[start : start + _MESSAGES_A_RECORD]}
+def _transcript(part: ConversationPart) -> Transcript:
+    messages = []
+    for said in part.exchanges:
+        messages += [Message("user", said.prompt, said.created), Message("assistant", said.reply)]
+    return Transcript(part.source, messages, part.project, part.title)
+
+
+def _records(part: ConversationPart) -> Iterator[ConversationPart]:
+    for start in range(0, len(part.exchanges), _EXCHANGES_A_RECORD):
+        yield msgspec.structs.replace(part, exchanges=part.exchanges[start : start + _EXCHANGES_A_RECORD])

@@ -1,6 +1,5 @@
 """Storing what an import has read in a notebook of this process."""
 
-from collections.abc import Callable
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -13,20 +12,19 @@ from ..domain.exchange import ConversationPart, ExchangeFilter
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import MAX_TAGS, Note
 from ..formats.batch import Batch, Side
-from ..formats.exchanges import KEPT_OUT
 from ..formats.report import Tallies
 from ..store import Reader
 from ..store.conversations.reader import is_news
 from . import OpenMemory, backup
 from .capture import draft_notes
 from .forgotten import forgotten_notes, without_forgotten
+from .importer import CUT, KEPT_OUT, Tell
 from .keeping import keep_many
 from .merging import Merger
 
 _ALL = 10**9
 _PARTS_A_COMMIT, _CHARACTERS_A_COMMIT = 2000, 1_000_000  # of prompts that notes are drawn from
 _NO_ACCESS = "This token was given for notes, and not for conversations, so only notes are counted."
-_CUT = "Cut {exchange} to 4,000 characters of prompt and of reply"
 _TOO_OLD = "Left out {exchange} older than the setting conversation_days"
 _NOT_ENGLISH = "Drew no notes from {prompt}, since only English is read for that"
 _FORGOTTEN = "Left out {note} that you forgot"
@@ -61,7 +59,7 @@ class NotebookDestination:
                 reply.exchanges += self._restore(batch)
         reply.conversations = len(self._sources)
 
-    def draw_notes(self, reply: Imported, tallies: Tallies, tell: Callable[[int, int], None]) -> None:
+    def draw_notes(self, reply: Imported, tallies: Tallies, tell: Tell) -> None:
         done, total = 0, sum(len(part.exchanges) for part in self._undrawn)
         for parts in batched(self._undrawn, _size, _PARTS_A_COMMIT, _CHARACTERS_A_COMMIT):
             # Some minutes may have passed since these were read.
@@ -85,7 +83,7 @@ class NotebookDestination:
             reply.exchanges += kept.added
             self._sources |= kept.sources
             tallies.add(_TOO_OLD, count=kept.too_old)
-            tallies.add(_CUT, count=kept.cut)
+            tallies.add(CUT, count=kept.cut)
         elif self._lacks_access:
             reply.warnings.append(_NO_ACCESS)
         for part in kept.allowed:

@@ -17,6 +17,8 @@ from ..formats.limits import MIB, Limits
 from ..formats.report import Tallies
 from .import_record import ImportRecord
 
+KEPT_OUT = "Left out {exchange}, off the record or forgotten"
+CUT = "Cut {exchange} to 4,000 characters of prompt and of reply"
 _MAX_WARNINGS = 30
 _FILES_A_COMMIT = 1000
 _MOST_UNDRAWN = 10_000_000  # characters, which wait in memory

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from app.formats import read_file
 from app.formats.batch import Collector, ImportContext
-from app.formats.exchanges import pairs_of
 from app.formats.files import Files
 from app.formats.folders import in_memory
 from app.formats.limits import Limits
@@ -28,5 +27,7 @@ def read_all(*sources, max_notes=None):
 
 
 def exchanges(*batches):
-    pairs = (pair for batch in batches for transcript in batch.transcripts for pair in pairs_of(transcript))
-    return [(prompt.text, reply.text) for prompt, reply in pairs]
+    pairs = []
+    for message in (message for batch in batches for one in batch.transcripts for message in one.messages):
+        pairs.append((message.text, "") if message.role == "user" else (pairs.pop()[0], message.text))
+    return pairs

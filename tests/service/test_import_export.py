@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
+from app.cli import main
 from app.domain.curve import NotebookSettings
 from app.domain.errors import Damaged
 from app.domain.filters import EVERY_NOTE
@@ -289,3 +291,16 @@ def test_the_skills_file_makes_a_classic_notebook_and_changes_no_other(memory):
     settings.change_settings(made, curve="adaptive")
     bring(made, skill("Tea"))
     assert (memory.notebook.settings().curve, made.notebook.settings().curve) == ("classic", "adaptive")
+
+
+def test_exporting_all_notebooks_goes_on_past_a_damaged_one(tmp_path):
+    def ebbnote(*arguments):
+        env = {"EBBNOTE_PATH": str(tmp_path / "memory.json"), "EBBNOTE_EMBEDDINGS": "off"}
+        return CliRunner().invoke(main, arguments, env=env)
+
+    for name in ("ann", "bob"):
+        ebbnote("add", "Tea", "--notebook", name)
+    next(tmp_path.rglob("ann*.json")).write_text("{")
+    result = ebbnote("export", "--all", str(tmp_path / "out"))
+    assert (result.exit_code, "ann was not exported" in result.stderr) == (1, True)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["bob.json"]

@@ -11,6 +11,7 @@ import pytest
 from app import Error, Memory
 from app.client.transport import Server as Connection
 from app.formats import batch
+from app.formats.uploads import packed
 from app.operations import ASK, FORGET_MANY
 from app.service.import_export import import_files
 from tests.formats.conftest import _new_user_folders  # noqa: F401
@@ -151,10 +152,10 @@ def test_an_export_that_is_cut_short_keeps_what_came_before_and_can_be_run_again
     monkeypatch.setattr(batch, "MOST_RECORDS", 2)
     data = encoded([chatgpt(f"c{number}", "One", "Two") for number in range(5)])
     (path := tmp_path / "conversations.json").write_bytes(data[:-20])
-    with pytest.raises(Error, match=r"cut short.*Stored 0 notes and 4 exchanges"):
+    with pytest.raises(Error, match=r"cut short.*Stored 0 notes and 6 exchanges"):
         memory.import_(path)
     path.write_bytes(data)
-    assert memory.import_(path).exchanges == 6
+    assert memory.import_(path).exchanges == 4
 
 
 def when_notes_are_drawn(act):
@@ -229,6 +230,8 @@ def test_the_route_keeps_conversations_on_both_stores(api):
     "members",
     [
         {"upload": 3},
+        {"upload": json.loads(zipfile.ZipFile(BytesIO(packed([batch.Batch()], None))).read("0000.json"))["upload"]}
+        | {"transcripts": [{"source": 3}]},
         {"conversations": [3, {"source": "a"}, {"source": "a\0", "exchanges": [{"prompt": "\ud83d", "id": "?"}]}]},
         {"forgotten": [None, {"key": "\0", "at": "0001-01-01T00:00:00"}]},
     ],
