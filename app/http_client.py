@@ -53,9 +53,9 @@ class _Handler(request.HTTPSHandler, request.HTTPHandler):
     def do_open(self, http_class: Any, req: request.Request, **options: Any) -> HTTPResponse:
         on_connect = self._on_connect
 
-        class Connection(http_class):  # type: ignore[misc]
+        class ReportingConnection(http_class):  # type: ignore[misc]
             def connect(self) -> None:
                 super().connect()
                 on_connect(self.sock)
 
-        return super().do_open(Connection, req, **options)
+        return super().do_open(ReportingConnection, req, **options)

@@ -2,7 +2,7 @@
 
 import re
 
-from .secrets.rule import Rule, Rules, Text
+from .secrets.rule import Rule, Rules, SearchedText
 
 _CLAUSE_START = r"""(?:^|[.,;:!?()\[*_"—–>]|\s-)\s*(?:(?:and|but|so|also|ok|okay|now|just|please|pls|btw)\s)*"""
 _CLAUSE_END = r"""(?=\s{0,3}(?:$|[.,;:!?()\]*"…—–]|-\s|[^\x00-\x7f])
@@ -12,58 +12,42 @@ _THIS = rf"""(?: (?:(?:any|all)\s(?:of\s)?)? (?:this|that|these|it|the\sfollowin
     | (?:what|anything|everything)\s(?:i|we|follows|here|below)\b[^.,;:!?\n]{{0,30}}?)"""
 _DO_NOT = r"""(?<!\bi\s)(?<!\bwe\s)(?<!\bthey\s)\b(?:don'?t|do\snot|never|no\sneed\sto|not\sto)\s(?:ever\s|\w+\sor\s)?
     | rather\syou\sdidn'?t\s | \byou\s(?:please\s)?not\s | don'?t\swant\syou\sto\s"""
+_THIS_IS = rf"\b(?!it\b|that\b|what\swe){_THIS}\s(?:is|stays)\s(?:all\s|strictly\s)?"
+_THIS_STAYS = rf"\b(?:stays?|remains?|just|only|strictly|(?:this|that|it)(?:\sis|'s)|keep\s{_THIS})\s"
 _THIS_IS_NOT_TO_BE = rf"""(?:n'?t|not)\swant\s{_THIS}\s(?:to\sbe\s)?
     | ^not\sto\sbe\s | \bthis\s(?:{_TALK}\s)?(?:should|must|is)(?:n'?t|\snot|\snever)\s(?:to\s)?be\s"""
 _MEMORY = r"(?:(?:(?:your|the|my|any|long-term)\s){0,2}(?:memory|memories|ebbnote)|your\s(?:notes|notebook|records))"
 _BETWEEN_US = """between us, between us two, between ourselves, between the two of us, between you and me,
     between you and i, between me and you, between u and me, entre nous"""
 _IN_CONFIDENCE = "confidentially, privately, in confidence, in strict confidence"
-_CODE_AND_THEN = r"\b(?:method|function|field|class|variable|member|property|constructor|repo|bucket)[^.!?\n]*"
-_PRIVATE = rf"(?:as\s)?(?:strictly\s|totally\s)?(?:private|confidential|(?:a\s)?secret){_CLAUSE_END}"
+_KEEPING = "save, store, record, note, keep, retain, log"
+_WHERE_IT_STAYS = rf"(?:down|(?:with|to)\sany(?:one|body)|(?:anywhere|(?:in|into|to)\s{_MEMORY}){_CLAUSE_END})"
+_CODE = r"\b(?:method|function|field|class|variable|member|property|constructor|repo|bucket)"
+_PRIVATE = rf"""(?:as\s)?(?:strictly\s|totally\s)?(?:private|confidential|(?:a\s)?secret)
+    (?:{_CLAUSE_END}|\s(?:as|since|thanks?|for\sme|from\snow|until|between|s?he|they)\b)"""
+_PART_OF_A_RECORD = r"(?:id|type|button|player|count|set|object|label)s?\b"
 _TAKEN_FROM = r"\b(?:read|pull|strip|grab|copy|get|take)s?\s(?:the|an?|its)\s(?:\w+\s){1,2}|based\s"
 _ORDER = rf"{_CLAUSE_START}|\b(?:please|pls|you(?:\sto|\scan|\sshould|\smust)?|ebbnote|actually)\s"
 _NOT_FOR_NOW = r"(?![^.!?\n]{0,80}\bfor\s(?:now|the\smoment|a\s(?:moment|second|minute))\b)"
 
 # Each rule's labels are the words that it starts from. Its pattern follows them, and `after` precedes them.
 _OFF_THE_RECORD = Rules(
-    Rule(
-        "off the record, off record",
-        r"(?![\s_-](?:id|type|button|player|count|set|object|label)s?\b)",
-        not_after=_TAKEN_FROM,
-    ),
+    Rule("off the record, off record", rf"(?![\s_-]{_PART_OF_A_RECORD})", not_after=_TAKEN_FROM),
     Rule("not for the record, for your eyes only, this stays here, no notes on this", _CLAUSE_END),
-    Rule(
-        "leave this chat, leave this conversation, leave this room", "", after=r"(?:does|must|should)(?:n'?t|\snot)\s"
-    ),
-    Rule(
-        _BETWEEN_US,
-        r"(?![-_]|\s(?:and\s(?!i\b|don)|east|west))",
-        after=rf"{_CLAUSE_START}|\b(?:stays?|remains?|just|strictly|(?:this|that|it)(?:\sis|'s)|keep\s{_THIS})\s",
-    ),
+    Rule("not for", rf"\s{_MEMORY}{_CLAUSE_END}"),
+    Rule("leave this", r"\s(?:chat|conversation|room)", after=r"(?:does|must|should)(?:n'?t|\snot)\s"),
+    Rule(_BETWEEN_US, r"(?![-_]|\s(?:and\s(?!i\b|don)|east|west))", after=rf"{_CLAUSE_START}|{_THIS_STAYS}"),
+    Rule(_IN_CONFIDENCE, _CLAUSE_END, after=rf"{_CLAUSE_START}|\b(?:you|this)\s"),
+    Rule("private, confidential", _CLAUSE_END, after=_THIS_IS),
+    Rule("private, confidential", r"(?:\s?[:,\])—–]|\s-)(?!\s?(?:true|false))", after=r"\A[\s(\[*]*"),
     Rule("keep", rf"\s{_THIS}\s(?:to\syourself|under\swraps|off\sthe\sbooks|on\sthe\sdown.?low|out\sof\s{_MEMORY})"),
     Rule("keep, treat", rf"\s(?!it\s){_THIS}\s(?:{_PRIVATE}|quiet)"),
-    Rule("keep, treat", rf"\s(?:it\s(?:all\s)?)?{_PRIVATE}", not_after=_CODE_AND_THEN),
-    Rule(
-        "save, store, record, note, keep, retain, log", rf"\s(?!it\b){_THIS}(?:\sanywhere)?{_CLAUSE_END}", after=_DO_NOT
-    ),
-    Rule("write, note", rf"\s{_THIS}\sdown", after=_DO_NOT),
-    Rule(
-        "save, store, keep, put, add, commit, write",
-        rf"\s{_THIS}\s(?:in|into|to)\s{_MEMORY}{_CLAUSE_END}",
-        after=_DO_NOT,
-    ),
-    Rule("make a note of, take notes, keep a record of this, tell anyone, tell anybody", "", after=_DO_NOT),
-    Rule("share, repeat", rf"\s{_THIS}\s(?:(?:with|to)\sany(?:one|body)|anywhere)", after=_DO_NOT),
+    Rule("keep, treat", rf"\s(?:it\s(?:all\s)?)?{_PRIVATE}", not_after=rf"{_CODE}[^.!?\n]*"),
+    Rule(_KEEPING, rf"\s(?!it\b){_THIS}(?:\sanywhere)?{_CLAUSE_END}", after=_DO_NOT),
+    Rule(f"{_KEEPING}, put, add, commit, write, share, repeat", rf"\s{_THIS}\s{_WHERE_IT_STAYS}", after=_DO_NOT),
     Rule("remember, memorize, memorise", rf"\s{_THIS}", after=_DO_NOT),
-    Rule("not for", rf"\s{_MEMORY}{_CLAUSE_END}"),
+    Rule("make a note of, take notes, keep a record of this, tell anyone, tell anybody", "", after=_DO_NOT),
     Rule("remembered, saved, stored, recorded, kept", rf"(?:\sanywhere)?{_CLAUSE_END}", after=_THIS_IS_NOT_TO_BE),
-    Rule(
-        "private, confidential",
-        _CLAUSE_END,
-        after=rf"\b(?!it\b|that\b|what\swe){_THIS}\s(?:is|stays)\s(?:all\s|strictly\s)?",
-    ),
-    Rule("private, privately, confidential", r"(?:\s?[:,\])—–]|\s-)(?!\s?(?:true|false))", after=r"\A[\s(\[*]*"),
-    Rule(_IN_CONFIDENCE, _CLAUSE_END, after=rf"{_CLAUSE_START}|\b(?:you|this)\s"),
 )
 _ASKS_TO_FORGET = Rules(
     Rule(
@@ -91,6 +75,7 @@ _ASKS_TO_FORGET = Rules(
     Rule("stop remembering, unremember", ""),
 )
 
+_WIDE_SPACE = re.compile("  +")
 _PRIVATE_TAG = re.compile(r"<(?!(?<=`<)/?private>`)/?private\s*>", re.IGNORECASE)  # unless it is quoted as code
 
 
@@ -104,7 +89,8 @@ def asks_to_forget(prompt: str) -> bool:
 
 
 def _says(rules: Rules, prompt: str) -> bool:
-    return any(rules.spans(Text(prompt.replace("’", "'"))))
+    plain = _WIDE_SPACE.sub(" ", prompt.replace("’", "'").replace("**", "").replace("\r", ""))
+    return any(rules.spans(SearchedText(plain)))
 
 
 def without_private(text: str) -> str:

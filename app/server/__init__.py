@@ -16,7 +16,7 @@ def serve(host: str | None = None, port: int | None = None) -> None:
 
     settings = gunicorn_settings(host, port)
 
-    class Server(BaseApplication):  # type: ignore[misc]
+    class Gunicorn(BaseApplication):  # type: ignore[misc]
         def load_config(self) -> None:
             for name, value in settings.items():
                 self.cfg.set(name, value)
@@ -26,7 +26,7 @@ def serve(host: str | None = None, port: int | None = None) -> None:
 
             return create_server_app()
 
-    Server().run()
+    Gunicorn().run()
 
 
 def _address(host: str | None = None, port: int | None = None) -> str:

@@ -41,6 +41,9 @@ this is private so please don't store it
 this doesn't leave this chat, ok?
 please don't keep a record of this
 Confidential - I am leaving
+keep this  **private**, I am leaving
+keep this private since I am leaving
+this is only between us
 keep this private 🙏 I am leaving"""
 
 ASKS_TO_FORGET = """\

@@ -4,7 +4,7 @@ import re
 
 from ...domain.note import Note, to_json
 from . import formats, keys, numbers, passwords
-from .rule import Rules, Text
+from .rule import Rules, SearchedText
 
 MASK = "[secret]"
 
@@ -41,7 +41,7 @@ def without_secrets(text: str) -> str:
 
 def _spans(text: str) -> list[tuple[int, int]]:
     """In order, with those that overlap joined."""
-    read = Text(text)
+    read = SearchedText(text)
     found = [*_RULES.spans(read), *passwords.unlabelled(read), *numbers.recovery_phrases(read)]
     if values := {text[start:end] for start, end in found}:  # a value that is said again has no label there
         found += (word.span() for word in _WORD.finditer(text) if word[0] in values)

@@ -8,7 +8,7 @@ from mnemonic import Mnemonic
 
 from ..words import STOP_WORDS
 from .labels import OF_WHAT
-from .rule import Rule, Text
+from .rule import Rule, SearchedText
 from .values import NAME_OF_NO_SECRET
 
 _SHORTEST_PHRASE = 11  # of twelve words, one may be mistyped
@@ -93,7 +93,7 @@ RULES = (
 )
 
 
-def recovery_phrases(text: Text) -> Iterator[tuple[int, int]]:
+def recovery_phrases(text: SearchedText) -> Iterator[tuple[int, int]]:
     """The span of each run of words from the list that wallets use, of which one may be mistyped."""
     listed = _wallet_words()
     if not _long_runs(bytes(map(listed.__contains__, filter(str.isalpha, text.words)))):  # quick, and rules out most

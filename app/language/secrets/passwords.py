@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .labels import ASSIGNED, IS, OF_WHAT, REST_OF_NAME, STATED, VALUE, is_literal
-from .rule import Rule, Rules, Text, comes_after, compiled
+from .rule import Rule, Rules, SearchedText, comes_after, compiled
 from .values import NAME_OF_NO_SECRET, holds_a_value, is_given, is_like_a_password, is_mixed, is_ordinary_word
 
 _PASSWORD = """*password, *passwd, *passphrase, *passcode, *pwd, pw, psk, requirepass, storepass, keypass, dbpass,
@@ -105,7 +105,7 @@ _HEADING = r"[ *]*+(?:\w+[ ])?password[ *]*"
 _CELL = r"[ `*]*+(?P<secret>[^\s`*|]{4,200})[ `*]*+\|"
 
 
-def unlabelled(text: Text) -> Iterator[tuple[int, int]]:
+def unlabelled(text: SearchedText) -> Iterator[tuple[int, int]]:
     """The spans of passwords that no label points at."""
     candidates = (*_near_a_mention(text), *_strong(text.text))
     yield from (found.span("secret") for found in candidates if _is_like_a_password(found))
@@ -114,7 +114,7 @@ def unlabelled(text: Text) -> Iterator[tuple[int, int]]:
             yield cell.span("secret")
 
 
-def _near_a_mention(text: Text) -> Iterator[re.Match[str]]:
+def _near_a_mention(text: SearchedText) -> Iterator[re.Match[str]]:
     for start, end in _PASSWORD_MENTIONS.spans(text):
         yield from compiled(_WORD_BEFORE).finditer(text.text, max(start - 80, 0), start)
         yield from _later_in_sentence(_WORD_AFTER, text.text, end)

@@ -30,11 +30,11 @@ class Rule(NamedTuple):
     not_after: str = ""
 
 
-class Text:
+class SearchedText:
     """Copies of a text in which labels are quick to find."""
 
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text = text = text.replace("\xa0", " ").replace("\u202f", " ")  # the no-break spaces of copied numbers
         self.lowered = text.replace("İ", "I").lower()  # that letter alone grows longer in lower case
         # With a space before the text, a word's start is the place of the space that precedes it.
         plain = f" {self.lowered} ".encode("ascii", "replace")
@@ -69,7 +69,7 @@ class Rules:
         self._parts = [label[1:] for label in self._by_label if label.startswith("*")]
         self._shapes = [label for label in self._by_label if label.startswith("#")]
 
-    def spans(self, text: Text) -> Iterator[tuple[int, int]]:
+    def spans(self, text: SearchedText) -> Iterator[tuple[int, int]]:
         labels = [label for word in self._by_first_word.keys() & text.words for label in self._by_first_word[word]]
         labels += (f"*{part}" for part in self._parts if part in text.lowered)
         for label in labels + self._shapes:

@@ -44,7 +44,7 @@ def _bound(client: clients.Client) -> str:
     return clients.digest(client.get_client_id())[:32]
 
 
-def _found(kind: tokens.Kind, token: str, asked: Any) -> _Credential | None:
+def _found(kind: tokens.TokenKind, token: str, asked: Any) -> _Credential | None:
     _check_resource(asked)
     found = tokens.verify(access.service(), kind, token)
     return found and _Credential(*found, asked.payload.scope, found[1].get("challenge"))

@@ -13,25 +13,25 @@ from itsdangerous import BadData, URLSafeSerializer
 from ...config import Grant
 from ...service import Service
 
-Kind = Literal["code", "access", "refresh"]
+TokenKind = Literal["code", "access", "refresh"]
 Claims = dict[str, Any]
 
-LIFE: dict[Kind, int] = {"code": 120, "access": 3600, "refresh": 90 * 86_400}  # seconds
+LIFE: dict[TokenKind, int] = {"code": 120, "access": 3600, "refresh": 90 * 86_400}  # seconds
 
 
-def _signer(service: Service, key: str, kind: Kind) -> URLSafeSerializer:
+def _signer(service: Service, key: str, kind: TokenKind) -> URLSafeSerializer:
     """What it signs is good for one purpose, on one server."""
     salt = f"ebbnote {kind} {service.settings.public_url}"
     return URLSafeSerializer(key, salt, signer_kwargs={"digest_method": hashlib.sha256, "key_derivation": "hmac"})
 
 
-def issue(service: Service, kind: Kind, grant: Grant, **claims: Any) -> str:
+def issue(service: Service, kind: TokenKind, grant: Grant, **claims: Any) -> str:
     claims |= {"notebook": grant.notebook, "read_only": grant.read_only, "conversations": grant.sees_conversations}
     claims |= {"id": secrets.token_hex(16), "expires": int(service.clock().timestamp()) + LIFE[kind]}
     return _signer(service, grant.token, kind).dumps(claims)
 
 
-def verify(service: Service, kind: Kind, token: str) -> tuple[Grant, Claims] | None:
+def verify(service: Service, kind: TokenKind, token: str) -> tuple[Grant, Claims] | None:
     """It gives no more than the granting token may do today."""
     for grant in service.settings.grants if token.isascii() else ():
         with suppress(BadData):
