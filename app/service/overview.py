@@ -23,12 +23,12 @@ _SIMILAR = 3
 _COMPARED = 1000  # characters. Only a note's first passage is compared.
 
 
-def captured_lately(memory: OpenMemory) -> list[replies.Note]:
+def captured_lately(memory: OpenMemory) -> list[Note]:
     """Newest first, less those that the user has kept. A review does not count, since hooks make reviews too."""
     as_of = memory.as_of()
     where = Filter(tags=(CAPTURED,), pinned=False, since=as_of.now - _LATELY)
     page = memory.notebook.page(where, "newest", as_of, _MOST_READ)
-    return all_shown(islice((note for note in page.notes if not note.confirmed), _MOST_CAPTURED), as_of)
+    return list(islice((note for note in page.notes if not note.confirmed), _MOST_CAPTURED))
 
 
 def doubted_notes(memory: OpenMemory, doubts: Sequence[replies.DoubtedPair]) -> list[Pair]:
@@ -55,7 +55,7 @@ def kinds_of(memory: OpenMemory, ids: Sequence[str]) -> dict[str, str]:
     return kinds
 
 
-def where_said(memory: OpenMemory, note: Note | replies.Note) -> str | None:
+def where_said(memory: OpenMemory, note: Note) -> str | None:
     """The id of the exchange that a note came from. A note that was made from one names it in its metadata."""
     with suppress(Unavailable):  # notes can be read while the conversations cannot
         if isinstance(named := note.metadata.get("exchange"), str) and kinds_of(memory, [named]):

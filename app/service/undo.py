@@ -14,7 +14,7 @@ from . import OpenMemory
 from .archive import put_archived
 
 Fields = dict[str, Any]
-Step = tuple[Fields, Fields, str]  # some fields before and after, and the ids of the notes that changed so
+Steps = dict[str, tuple[Fields, Fields]]  # for a note's id, the fields that changed, before and after
 
 _UNDONE_FIELDS = (
     *("archived", "replaced_by", "pinned", "score", "tags", "inferred", "category", "core"),
@@ -30,23 +30,19 @@ def snapshot(memory: OpenMemory, ids: Collection[str]) -> dict[str, Fields]:
 
 
 def steps_since(memory: OpenMemory, before: dict[str, Fields]) -> str:
-    """Notes that changed in the same way share a step, so that most steps fit a cookie."""
-    ids_by_change: dict[bytes, list[str]] = {}
+    steps: Steps = {}
     for id, note in memory.notebook.get(list(before)).items():
         if after := {name: value for name, value in _fields(note).items() if value != before[id][name]}:
-            change = msgspec.json.encode([{name: before[id][name] for name in after}, after])
-            ids_by_change.setdefault(change, []).append(id)
-    steps = [[*msgspec.json.decode(change), " ".join(ids)] for change, ids in ids_by_change.items()]
+            steps[id] = {name: before[id][name] for name in after}, after
     return msgspec.json.encode(steps).decode() if steps else ""
 
 
 def undo(memory: OpenMemory, steps: str) -> int:
     """Return how many notes were skipped, because they are gone or the same fields have changed again."""
     try:
-        read = msgspec.json.decode(steps, type=list[Step])
+        wanted = msgspec.json.decode(steps, type=Steps)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise Invalid(_BROKEN) from None
-    wanted = {id: (before, after) for before, after, ids in read for id in ids.split()}
     with memory.notebook.transaction() as changes:
         notes = {}
         for id, note in changes.get(list(wanted)).items():

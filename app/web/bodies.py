@@ -17,14 +17,12 @@ _CUT_SHORT = "The body was cut short or its chunks are broken, so nothing was do
 
 
 def read_body(limit: int) -> bytes:
-    body = receive(limit)
-    body.seek(0)
-    return body.read()
+    return receive(limit).read()
 
 
 def receive(limit: int) -> IO[bytes]:
     """Wait for the whole body. All but a short one waits in a nameless file, so that slow uploads cost no memory."""
-    check_length(limit, request.content_length)
+    _check_length(limit, request.content_length)
     body: IO[bytes] | None = request.environ.get(BODY)
     if body is None:
         body = request.environ[BODY] = SpooledTemporaryFile(_PIECE)  # noqa: SIM115
@@ -33,18 +31,25 @@ def receive(limit: int) -> IO[bytes]:
             copyfileobj(request.stream, body, _PIECE)
             body.flush()
         except RequestEntityTooLarge:
-            check_length(limit, body.tell())
+            pass  # its length is refused below
         except (ClientDisconnected, ParseException):
             raise Invalid(_CUT_SHORT) from None
         except OSError as error:
-            raise Unavailable(f"Cannot write a temporary file: {error.strerror}. Point TMPDIR elsewhere.") from None
+            raise cannot_spool(error) from None
+    length = body.seek(0, SEEK_END)
+    _check_length(limit, length)
     # gunicorn hands over what it got before the client hung up, and the start of a text would pass for all of it.
-    if body.seek(0, SEEK_END) < (request.content_length or 0):
+    if length < (request.content_length or 0):
         raise Invalid(_CUT_SHORT)
+    body.seek(0)
     return body
 
 
-def check_length(limit: int, length: int | None) -> None:
+def cannot_spool(error: OSError) -> Unavailable:
+    return Unavailable(f"Cannot write a temporary file: {error.strerror}. Point TMPDIR elsewhere.")
+
+
+def _check_length(limit: int, length: int | None) -> None:
     if length is not None and length > limit:
         size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit // 2**10} KiB"
         raise TooLarge(f"The body is over the limit of {size}. Send it in parts, or use `ebbnote import`.")

@@ -4,44 +4,35 @@ import codecs
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from io import BytesIO
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
 
 from flask import request
-from werkzeug.datastructures import MultiDict
+from werkzeug.datastructures import FileStorage, MultiDict
 from werkzeug.formparser import FormDataParser
 
 from ..api.schemas import MAX_BODY, quotable
 from ..domain.errors import Invalid
-from .bodies import read_body
+from .bodies import cannot_spool, read_body, receive
 
-FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
-
-_PARSER = FormDataParser(stream_factory=lambda *_, **__: BytesIO(), silent=False, max_form_parts=2000)
+_FORM, _MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _REPEATABLE = ("tag", "tags", "ids", "meta", "exclude")
 # Python would decode these, but they are not character sets: some are slow, and some make broken Unicode.
 _NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 _NOT_TEXT = "The request is not valid text in its character set. Send UTF-8."
 
 
-class FormPart(NamedTuple):
-    name: str
-    filename: str
-    data: bytes
-
-
 def query_fields() -> dict[str, Any]:
-    fields = _form_fields(_decoded(request.query_string, "utf-8")) if request.query_string else {}
-    fields.pop("notebook", None)
-    return fields
+    _check_escapes(request.query_string)
+    return _gathered((name, value) for name, value in request.args.items(multi=True) if name != "notebook")
 
 
 def body_fields(*, plain_text_as: str | None = None) -> dict[str, Any]:
-    data = read_body(MAX_BODY)
-    if request.mimetype == MULTIPART:
-        return _gathered((part.name, _decoded(part.data)) for part in multipart(data))
-    text = _decoded(data, request.mimetype_params.get("charset"))
+    if request.mimetype == _MULTIPART:
+        return _gathered((name, _decoded(part.read())) for name, part in form_parts(MAX_BODY))
+    text = _decoded(read_body(MAX_BODY), request.mimetype_params.get("charset"))
     if not text.strip():
         return {}
     if request.mimetype == "text/plain" and plain_text_as:
@@ -51,21 +42,44 @@ def body_fields(*, plain_text_as: str | None = None) -> dict[str, Any]:
             return {plain_text_as: text}
     # curl -d labels every body as a form, so only one that looks like a form is taken for one.
     if "json" not in request.mimetype and "=" in text and not text.lstrip().startswith(("{", "[", '"', "'")):
-        return _form_fields(text)
+        _check_escapes(text)
+        _, fields, _ = FormDataParser().parse(BytesIO(text.encode()), _FORM, None)
+        return _gathered(fields.items(multi=True))
     return _json_object(text)
 
 
-def multipart(data: bytes) -> list[FormPart]:
-    try:
-        _, fields, files = _PARSER.parse(BytesIO(data), MULTIPART, len(data), request.mimetype_params)
-    except ValueError:
-        raise Invalid("The multipart body is broken. Send the body by itself.") from None
-    parts = [FormPart(name, "", value.encode()) for name, value in fields.items(multi=True)]
+def sent_form() -> MultiDict[str, str]:
+    """The fields that one of our pages posted. An upload is left unread."""
+    return _form(MAX_BODY) if request.method == "POST" and request.mimetype == _FORM else MultiDict()
+
+
+def form_parts(limit: int) -> list[tuple[str, FileStorage]]:
+    """Each part of a multipart body with its name, whether it was sent as a field or as a file."""
+    fields = list(_form(limit).items(multi=True))
     # Werkzeug puts this character in place of bytes that are not UTF-8, and the text would be stored garbled.
-    replacement = "\ufffd".encode()
-    if replacement not in data and any(replacement in part.data for part in parts):
+    if any("\ufffd" in value for _, value in fields) and "\ufffd".encode() not in read_body(limit):
         raise Invalid(_NOT_TEXT)
-    return parts + [FormPart(name, file.filename or "", file.read()) for name, file in files.items(multi=True)]
+    return [*((name, FileStorage(BytesIO(value.encode()))) for name, value in fields), *request.files.items(multi=True)]
+
+
+class FormPart(NamedTuple):
+    filename: str
+    data: bytes
+
+
+def multipart(data: bytes) -> list[FormPart]:
+    return [FormPart(part.filename or "", part.read()) for _, part in form_parts(len(data))]
+
+
+def _form(limit: int) -> MultiDict[str, str]:
+    request.stream, request.max_form_memory_size = receive(limit), limit
+    request.form_data_parser_class = partial(FormDataParser, silent=False)  # type: ignore[assignment]
+    try:
+        return request.form
+    except ValueError:
+        raise Invalid("The form is broken. Send the body by itself.") from None
+    except OSError as error:
+        raise cannot_spool(error) from None
 
 
 def _decoded(data: bytes, charset: str | None = None) -> str:
@@ -76,13 +90,12 @@ def _decoded(data: bytes, charset: str | None = None) -> str:
     raise Invalid(_NOT_TEXT)
 
 
-def _form_fields(text: str) -> dict[str, Any]:
+def _check_escapes(encoded: str | bytes) -> None:
+    """Werkzeug would leave such an escape in the text."""
     try:
-        unquote(text, errors="strict")  # Werkzeug would leave such an escape in the text
+        unquote_to_bytes(encoded).decode()
     except UnicodeDecodeError:
         raise Invalid("A percent-escape in the request is not UTF-8. Write a percent sign itself as %25.") from None
-    _, fields, _ = _PARSER.parse(BytesIO(text.encode()), FORM, None)
-    return _gathered(fields.items(multi=True))
 
 
 def _json_object(text: str) -> dict[str, Any]:

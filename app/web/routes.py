@@ -18,6 +18,10 @@ _FILE_VIEWS: dict[Operation[Any], Callable[..., Any]] = {
     operations.IMPORT: import_export.import_file,
 }
 
+# The route for pingers touches nothing, so it cannot keep a sleeping database awake or fail with one.
+health = Blueprint("health", __name__)
+health.add_url_rule("/health", "health", lambda: as_json(replies.Health("ok")))
+
 
 def blueprints() -> list[Blueprint]:
     made = [Blueprint(group, __name__) for group in operations.GROUPS]

@@ -99,6 +99,21 @@ def test_query_fields_are_described():
     assert {"q", "top_k", "budget", "tz", "format", "tag", "category", "since", "until", "archived"} <= names
 
 
+def test_conversations_and_forgetting_are_described():
+    for model, fields in {
+        "KeepConversation": "messages source project created title",
+        "ExchangePage": "conversation exchanges next",
+        "FoundExchange": "prompt passage said_by",
+        "Ask": "exchanges project",
+        "Briefing": "recent",
+        "Captured": "unsure warning_codes",
+        "Forget": "ids mentioning apply",
+        "ChangeSettings": "conversation_days",
+        "Exported": "conversations forgotten",
+    }.items():
+        assert set(fields.split()) <= DESCRIPTION["components"]["schemas"][model]["properties"].keys(), model
+
+
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
 def test_the_example_works_and_no_reply_is_off_the_spec(locked, spec, ids, method, path):
     operation = spec[path][method]

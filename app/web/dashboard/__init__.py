@@ -3,12 +3,12 @@
 from flask import Blueprint, abort, redirect, url_for
 from werkzeug import Response
 
-from . import actions, conversations, failures, forgetting, home, pages, sign_in
+from . import actions, conversations, failures, forgetting, home, moving, pages, sign_in
 
 STATIC = "dashboard.static"
 
 bp = Blueprint("dashboard", __name__, static_folder="static", static_url_path="/dashboard/static")
-for part in (home, pages, conversations, actions, forgetting, sign_in):
+for part in (home, pages, conversations, moving, actions, forgetting, sign_in):
     bp.register_blueprint(part.bp)
 bp.register_error_handler(Exception, failures.as_page)
 

@@ -1,28 +1,28 @@
-"""The forms that change notes. Each ends in a redirect, so that Back and reload do nothing twice."""
+"""The forms that change notes and settings."""
 
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, request
-from msgspec.structs import asdict
+from flask import Blueprint
 from werkzeug import Response
 
 from ... import operations
-from ...api import replies, schemas
+from ...api import replies
 from ...api.text import counted
 from ...domain.curve import SHORT_LIVED
 from ...domain.errors import Conflict, Invalid
 from ...domain.filters import Filter
 from ...service import OpenMemory, undo
-from .. import access, import_export
-from . import cookies, forms, notices, wording
-from .auth import authenticate, authenticate_writer, require_form_key, way_back
-from .pages import move_page, note_page
+from ..inputs import sent_form
+from . import forms, pages
+from .auth import admit_writer, viewer
+from .navigation import go, go_back, go_with_error, way_back
 from .rendering import render
 
 bp = Blueprint("actions", __name__, url_prefix="/dashboard")
+bp.before_request(admit_writer)
 
 _DOUBLE_CLICK = timedelta(seconds=10)
 _MOST_SPENT = 1000  # at one go, so that the steps that undo it fit one request
@@ -45,38 +45,33 @@ _CHANGES: dict[str, tuple[str, Callable[[OpenMemory, list[str]], replies.ManyNot
 
 @bp.post("/remember")
 def remember() -> Response:
-    viewer, form = authenticate_writer()
-    reply = operations.REMEMBER.run(viewer.memory, **forms.new_note(forms.draft(form)))
+    reply = operations.REMEMBER.call(viewer.memory, forms.new_note(forms.draft(sent_form())))
     message = "Already known, so that note was refreshed." if reply.outcome == "repeated" else "Remembered."
-    address = viewer.href("pages.note", id=reply.note.id) if "opens" in form else viewer.href("home.page")
-    return notices.go(address, message, reply.warnings, new=reply.note.id, saved=True)
+    address = viewer.href("pages.note", id=reply.note.id) if "opens" in sent_form() else viewer.href("home.page")
+    return go(address, message, reply.warnings, new=reply.note.id, saved=True)
 
 
 @bp.post("/notes/<id>/edit")
 def edit(id: str) -> Response:
-    viewer, form = authenticate_writer()
-    typed = forms.draft(form | {"editing": id})
-    address = viewer.href("pages.note", id=id)
+    typed, address = forms.draft(sent_form().to_dict() | {"editing": id}), viewer.href("pages.note", id=id)
     before = operations.GET_NOTE.run(viewer.memory, id).note
     try:
         reply = operations.EDIT.run(viewer.memory, id, partial(forms.refuse_clashes, typed), **forms.edits(typed))
-    except (Invalid, Conflict) as problem:
+    except (Invalid, Conflict) as error:
         # Only the note's own page can show both versions, however long they are.
-        notice = {"problem": wording.problem(problem), "status": problem.status, "draft": typed}
-        return notices.go(address) if cookies.leave_notice(notice) else note_page(viewer, id, notice)
+        return go_with_error(address, error, draft=typed, page=partial(pages.note, id))
     message = "Saved." if typed else "Nothing was changed."
-    return notices.go(address, message, forms.side_effects(typed, before, reply.note) + reply.warnings, saved=True)
+    return go(address, message, forms.side_effects(typed, before, reply.note) + reply.warnings, saved=True)
 
 
 def change(verb: str) -> Response:
     """The page may be old, so a note that no longer has this button is left alone, and reported."""
-    viewer, form = authenticate_writer()
-    asked, is_restoring = set(forms.selection(form)), verb == "restore"
+    asked, is_restoring = set(forms.selection(sent_form())), verb == "restore"
     found = viewer.memory.notebook.get(asked)
     ids = [id for id, note in found.items() if note.archived == is_restoring]
     skipped = {"live" if is_restoring else "archived": len(found) - len(ids), "forgotten": len(asked) - len(found)}
     reasons = [f" Skipped {counted(count)}, already {state}." for state, count in skipped.items() if count]
-    return _change(viewer.memory, verb, ids, "".join(reasons))
+    return _change(verb, ids, "".join(reasons))
 
 
 for _verb in _CHANGES:
@@ -85,51 +80,55 @@ for _verb in _CHANGES:
 
 @bp.post("/tidy")
 def archive_spent() -> Response:
-    viewer, _ = authenticate_writer()
     if not viewer.as_of.is_adaptive:
         raise Conflict("This notebook is on the classic curve, where no note is spent.")
     spent = Filter(kinds=SHORT_LIVED, band=("fading", viewer.as_of))
     page = viewer.memory.notebook.page(spent, "weakest", viewer.as_of, _MOST_SPENT)
     rest = f" {page.total - _MOST_SPENT:,} more are left for another go." if page.total > _MOST_SPENT else ""
-    return _change(viewer.memory, "archive", [note.id for note in page.notes], rest)
+    return _change("archive", [note.id for note in page.notes], rest)
 
 
-def _change(memory: OpenMemory, verb: str, ids: list[str], remark: str = "") -> Response:
+def _change(verb: str, ids: list[str], remark: str = "") -> Response:
     if not ids:
         raise Conflict(f"Nothing was changed.{remark}")
     done, run = _CHANGES[verb]
-    before = undo.snapshot(memory, ids)
-    warnings = run(memory, ids).warnings
-    return notices.go_back(f"{done} {counted(len(ids))}.{remark}", warnings, undo=undo.steps_since(memory, before))
+    before = undo.snapshot(viewer.memory, ids)
+    warnings = run(viewer.memory, ids).warnings
+    return go_back(f"{done} {counted(len(ids))}.{remark}", warnings, undo=undo.steps_since(viewer.memory, before))
 
 
 @bp.post("/notes/<id>/both-hold")
 def both_hold(id: str) -> Response:
     """The note in the address is the newer side of a doubt. Reviewing the older side settles it."""
-    viewer, form = authenticate_writer()
-    old = forms.selection(form)[0]
-    _require_live(viewer.memory, old, id)
-    return _change(viewer.memory, "review", [old], " Both hold.")
+    return _change("review", [_other_live_note(id)], " Both hold.")
 
 
 @bp.post("/notes/<id>/settle", endpoint="settle", defaults={"is_new": False})
 @bp.post("/notes/<id>/replace", defaults={"is_new": True})
 def replace(id: str, is_new: bool) -> Response:
     """This note replaces another. If it was typed just now, Undo also archives it, and otherwise both stay live."""
-    viewer, form = authenticate_writer()
-    old = forms.selection(form)[0]
-    _require_live(viewer.memory, old, id)
+    old = _other_live_note(id)
     before = undo.snapshot(viewer.memory, [old, id])
     operations.REPLACE.run(viewer.memory, old=old, new=id)
     offers: dict[str, Any] = {"replaced": old, "new": id} if is_new else {}
-    steps = undo.steps_since(viewer.memory, before)
-    return notices.go_back("Replaced. The other note is archived.", undo=steps, **offers)
+    return go_back("Replaced. The other note is archived.", undo=undo.steps_since(viewer.memory, before), **offers)
+
+
+def _other_live_note(id: str) -> str:
+    """The id that the form sent. Both it and the note in the address must still be live."""
+    other = forms.selection(sent_form())[0]
+    found = viewer.memory.notebook.get([other, id])
+    for one in (other, id):
+        if one not in found or found[one].archived:
+            state = "archived" if one in found else "forgotten"
+            raise Conflict(f"One of the two notes was {state} meanwhile, so nothing was changed.")
+    return other
 
 
 @bp.post("/notes/<id>/reinstate")
 def reinstate(id: str) -> Response:
     """Turn a replacement round: the replaced note is live again, and replaces its successor."""
-    memory = authenticate_writer()[0].memory
+    memory = viewer.memory
     successor = operations.GET_NOTE.run(memory, id).note.replaced_by
     if not successor or operations.GET_NOTE.run(memory, successor).note.replaced_by:
         raise Conflict("This replacement was already undone, or the newer note has been replaced too.")
@@ -137,58 +136,33 @@ def reinstate(id: str) -> Response:
     operations.RESTORE_MANY.run(memory, [id])
     operations.REPLACE.run(memory, old=successor, new=id)
     message = "The old note is back, and the one that replaced it is archived."
-    return notices.go_back(message, undo=undo.steps_since(memory, before))
-
-
-def _require_live(memory: OpenMemory, *ids: str) -> None:
-    found = memory.notebook.get(ids)
-    for id in ids:
-        if id not in found or found[id].archived:
-            state = "archived" if id in found else "forgotten"
-            raise Conflict(f"One of the two notes was {state} meanwhile, so nothing was changed.")
+    return go_back(message, undo=undo.steps_since(memory, before))
 
 
 @bp.post("/undo")
 def undo_change() -> Response:
-    viewer, form = authenticate_writer()
-    skipped = undo.undo(viewer.memory, str(form.get("undo")))
-    return notices.go_back(f"Undone, except for {counted(skipped)} that changed since." if skipped else "Undone.")
+    skipped = undo.undo(viewer.memory, sent_form().get("undo", ""))
+    return go_back(f"Undone, except for {counted(skipped)} that changed since." if skipped else "Undone.")
 
 
 @bp.post("/settings")
 def settings() -> Response:
-    viewer, form = authenticate_writer()
-    given: dict[str, str] = {name: str(form[name]).strip() for name in ("curve", "tz") if name in form}
+    form = sent_form()
+    given: dict[str, str] = {name: form[name].strip() for name in ("curve", "tz") if name in form}
     now = operations.CHANGE_SETTINGS.call(viewer.memory, given)
     draft = {name: value for name, value in forms.draft(form).items() if name not in given}
     message = f"Saved. Notes fade on the {now.curve} curve, and days are reckoned in {now.tz}."
-    return notices.go(way_back(form.get("back")), message, draft=draft, saved="tz" in given)
+    return go(way_back(form), message, draft=draft)
 
 
 @bp.post("/settings/conversations")
 def keep_conversations_for() -> Response:
     """A limit that would erase something at once is confirmed first."""
-    viewer, form = authenticate_writer()
-    given = str(form.get("conversation_days", "")).strip() or None
+    given = sent_form().get("conversation_days", "").strip() or None
     days = operations.CHANGE_SETTINGS.checked({"conversation_days": given})["conversation_days"]
-    if days and "sure" not in form:
+    if days and "sure" not in sent_form():
         until = viewer.as_of.now - timedelta(days=days)
         if count := operations.LIST_CONVERSATIONS.run(viewer.memory, until=until, limit=1).total:
             return render("shorten", days=days, until=until, count=count, back=viewer.href("pages.settings"))
     operations.CHANGE_SETTINGS.run(viewer.memory, conversation_days=days)
-    return notices.go_back(f"Saved. Conversations are kept for {counted(days, 'day') if days else 'ever'}.")
-
-
-@bp.post("/import")
-def import_file() -> Response:
-    """Its fields are in the URL, so that a form that is not ours is refused before its file is read."""
-    viewer = authenticate()
-    require_form_key(request.args.get("csrf"))
-    fields = schemas.load(schemas.Import(), {name: request.args.get(name) for name in ("dry_run", "conversations")})
-    if not fields["dry_run"]:
-        access.require_writer(viewer.grant)
-    try:
-        notice: dict[str, Any] = {"report": asdict(import_export.import_file(viewer.memory, **fields)) | fields}
-    except Invalid as problem:
-        notice = {"problem": wording.problem(problem), "status": problem.status}
-    return notices.go(viewer.href("pages.move")) if cookies.leave_notice(notice) else move_page(viewer, notice)
+    return go_back(f"Saved. Conversations are kept for {counted(days, 'day') if days else 'ever'}.")

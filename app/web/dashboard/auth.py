@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-from urllib.parse import quote
+from typing import Any, cast
 
 from flask import g, request, url_for
+from werkzeug.local import LocalProxy
 
 from ...config import DEFAULT_NOTEBOOK, Grant
 from ...domain.curve import AsOf
 from ...domain.errors import Forbidden, Unauthorized
 from ...service import OpenMemory
-from .. import access, inputs
+from .. import access
+from ..inputs import sent_form
 from . import cookies
 
 
@@ -44,21 +45,22 @@ class Viewer:
         return url_for(f"dashboard.{endpoint}", **{key: value for key, value in values.items() if value})
 
 
-def authenticate(*, to_write: bool = False) -> Viewer:
+viewer = cast(Viewer, LocalProxy(lambda: g.viewer))  # of this request, once `admit_reader` has run
+
+
+def admit_reader() -> None:
     refuse_outsiders()
     grant = known_grant() if access.service().settings.grants else access.LOCAL_OWNER
     if grant is None:
         raise Unauthorized("You are signed out, so nothing was changed.")
-    viewer = g.viewer = Viewer(grant, access.open_memory(grant))
-    if to_write:
-        access.require_writer(grant)
-    return viewer
+    g.viewer = Viewer(grant, access.open_memory(grant))
 
 
-def authenticate_writer() -> tuple[Viewer, dict[str, Any]]:
-    viewer = authenticate(to_write=True)
-    require_form_key(sent_form().get("csrf"))
-    return viewer, sent_form()
+def admit_writer() -> None:
+    admit_reader()
+    access.require_writer(viewer.grant)
+    if request.method == "POST":
+        require_form_key(sent_form().get("csrf"))
 
 
 def known_grant() -> Grant | None:
@@ -73,30 +75,6 @@ def refuse_outsiders() -> None:
         access.refuse_foreign_pages()
 
 
-def sent_form() -> dict[str, Any]:
-    if "form" not in g:
-        g.form = inputs.body_fields()
-    return dict(g.form)
-
-
-def require_form_key(given: object) -> None:
+def require_form_key(given: str | None) -> None:
     if not cookies.is_form_key(given):
         raise Forbidden("That page was out of date, or cookies are off, so nothing was changed. Try again.")
-
-
-def here() -> str:
-    """The address for a form on this page to come back to. A page that answered a form cannot be fetched again."""
-    query = quote(request.query_string, safe="%&=+/:@,;?!$'()*")
-    return f"{quote(request.script_root + request.path)}?{query}".removesuffix("?") if request.method == "GET" else ""
-
-
-def way_back(given: object) -> str:
-    """The address that a form or a link named, unless it leads off the dashboard. Otherwise the notebook's home."""
-    root, address = url_for("dashboard.home.page"), given if isinstance(given, str) else ""
-    path = address.partition("?")[0]
-    # A browser would follow these out of the dashboard.
-    has_dots = ".." in path.lower().replace("%2e", ".").replace("\\", "/").split("/")
-    is_ours = path == root or path.startswith(f"{root}dashboard/")
-    if is_ours and address.isascii() and address.isprintable() and not has_dots:
-        return address
-    return url_for("dashboard.home.page", notebook=request.args.get("notebook"))

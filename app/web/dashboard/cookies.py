@@ -8,6 +8,7 @@ import hmac
 import json
 import re
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -58,14 +59,13 @@ def leave_notice(notice: dict[str, Any]) -> bool:
     return fits
 
 
-def take_notice() -> dict[str, Any]:
-    if not (sealed := _read("notice")):
-        return {}
-    _write("notice", "", timedelta(0))
-    try:
-        return dict(URLSafeSerializer(_session(), serializer=json).loads(sealed))
-    except BadData:
-        return {}
+def notice() -> dict[str, Any]:
+    """The notice for this page, which no later page gets."""
+    if "notice" not in g and (sealed := _read("notice")):
+        _write("notice", "", timedelta(0))
+        with suppress(BadData):
+            g.notice = URLSafeSerializer(_session(), serializer=json).loads(sealed)
+    return dict(g.setdefault("notice", {}))
 
 
 def is_https() -> bool:

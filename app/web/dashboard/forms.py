@@ -11,6 +11,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from flask import request
+from werkzeug.datastructures import MultiDict
+
 from ...api import replies, schemas
 from ...domain.errors import Conflict, Invalid
 from ...domain.note import Note, to_json
@@ -20,6 +23,11 @@ from .wording import label
 FIELDS = ("text", "tags", "score", "category", "source", "kind", "about", "ends", "metadata")
 _NEW_NOTE = (*FIELDS, "pinned", "project", "created")
 _WHEN_BLANK: dict[str, Any] = {"about": None, "ends": None, "metadata": {}}
+
+
+def chosen(*names: str) -> dict[str, str]:
+    """These fields of the address, less the blank ones, which a form sends too."""
+    return {name: value for name in names if (value := request.args.get(name, "").strip())}
 
 
 def shown(note: Note | replies.Note) -> dict[str, str]:
@@ -34,9 +42,9 @@ def shown(note: Note | replies.Note) -> dict[str, str]:
     return values | {f"was_{name}": _digest(value) for name, value in values.items()}
 
 
-def draft(form: Mapping[str, Any]) -> dict[str, str]:
+def draft(form: Mapping[str, str]) -> dict[str, str]:
     """The typing in a form that is not stored yet. `editing` is the id of the note that it is for, if any."""
-    typed = {name: re.sub("\r\n?", "\n", str(value)) for name, value in form.items()}
+    typed = {name: re.sub("\r\n?", "\n", value) for name, value in form.items()}
     if not typed.get("editing"):
         return {name: typed[name] for name in (*_NEW_NOTE, "prompt", "curve", "tz") if typed.get(name)}
     edited = [name for name in FIELDS if name in typed and _digest(typed[name]) != typed.get(f"was_{name}")]
@@ -46,9 +54,9 @@ def draft(form: Mapping[str, Any]) -> dict[str, str]:
     return {name: typed[name] for name in kept if name in typed}
 
 
-def selection(form: Mapping[str, Any]) -> list[str]:
+def selection(form: MultiDict[str, str]) -> list[str]:
     """The ids to act on. A note's own button sends `id`, and leaves the ticked notes alone."""
-    if not (given := form.get("id") or form.get("ids")):
+    if not (given := form.get("id") or ",".join(form.getlist("ids"))):
         raise Invalid("No note was selected. Tick at least one.")
     fields = schemas.load(schemas.Ids(), {"ids": given})
     limits.queue(fields, is_read=False)
@@ -57,7 +65,7 @@ def selection(form: Mapping[str, Any]) -> list[str]:
 
 def new_note(typed: Mapping[str, str]) -> dict[str, Any]:
     """The fields for /remember. A draft holds no blank field, so Ebbnote infers those."""
-    return schemas.load(schemas.Remember(), _values(typed, _NEW_NOTE))
+    return _values(typed, _NEW_NOTE)
 
 
 def edits(typed: Mapping[str, str]) -> dict[str, Any]:
@@ -96,4 +104,4 @@ def _values(typed: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
 
 
 def _digest(value: str) -> str:
-    return hashlib.sha256(re.sub("\r\n?", "\n", value).encode(errors="replace")).hexdigest()[:16]
+    return hashlib.sha256(re.sub("\r\n?", "\n", value).encode()).hexdigest()[:16]

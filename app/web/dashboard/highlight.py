@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,9 +12,11 @@ from ...language.words import STOP_WORDS, fold, terms, words
 
 WIDTH = 360
 _LEAD = 80  # characters that are shown before a match that lies far in
+_LONGEST_WORD = 25  # characters that a cut may give up, to fall between two words
 _AROUND = 50  # characters that are shown on each side of a difference
 _MOST_STRETCHES = 7  # three differences, and the text around them
 _WORD_WITH_ITS_SPACE = re.compile(r"\s*[^\s\u3000-\u9fff]+|\s*\S")  # Chinese and Japanese have no spaces
+_WORD_IN_KINDS = re.compile(r"w+(?:\+\+|#(?!w))?|u")  # see `_kind`. C++ and C# are words.
 
 
 class Piece(NamedTuple):
@@ -27,18 +30,24 @@ def excerpt(text: str, question: str = "", width: int = WIDTH) -> list[Piece]:
 
 
 def mention(text: str, phrase: str) -> list[Piece]:
-    """An excerpt in which only the phrase's own words are marked, as forgetting matches them."""
-    wanted = set(words(phrase))
-    runs = (range(start, stop) for _, start, stop in _runs(text) if wanted.intersection(words(text[start:stop])))
-    return _around_first(text, {place for run in runs for place in run}, WIDTH)
+    """An excerpt that marks the first place where the whole phrase stands, which is what forgetting looks for."""
+    wanted, found = [fold(phrase[word]) for word in _words(phrase)], list(_words(text))
+    for at, first in enumerate(found):
+        if fold(text[first]) == wanted[0] and [fold(text[word]) for word in found[at : at + len(wanted)]] == wanted:
+            return _around_first(text, set(range(first.start, found[at + len(wanted) - 1].stop)), WIDTH)
+    return excerpt(text)
 
 
-def _around_first(text: str, matched: set[int], width: int) -> list[Piece]:
-    first = min(matched, default=0)
-    start = 0 if len(text) <= width or first < width - _LEAD else first - _LEAD
-    shown = range(start, min(start + width, len(text)))
-    pieces = [Piece("".join(text[i] for i in run), is_match) for is_match, run in groupby(shown, matched.__contains__)]
-    return [Piece("…")] * (start > 0) + pieces + [Piece("…")] * (shown.stop < len(text))
+def _around_first(text: str, marked: set[int], width: int) -> list[Piece]:
+    first, start = min(marked, default=0), 0
+    if len(text) > width and first >= width - _LEAD:
+        start = text.find(" ", first - _LEAD, first - _LEAD + _LONGEST_WORD) + 1 or first - _LEAD
+    stop = min(start + width, len(text))
+    if stop < len(text) and (space := text.rfind(" ", stop - _LONGEST_WORD, stop + 1)) > first:
+        stop = space
+    runs = groupby(range(start, stop), marked.__contains__)
+    pieces = [Piece("".join(text[place] for place in run), is_marked) for is_marked, run in runs]
+    return [Piece("…")] * (start > 0) + pieces + [Piece("…")] * (stop < len(text))
 
 
 def difference(text: str, other: str) -> list[Piece]:
@@ -57,33 +66,27 @@ def difference(text: str, other: str) -> list[Piece]:
 
 
 def _matches(text: str, question: str) -> Iterator[int]:
-    """The places of the characters that match, from the start of the text."""
+    """The places of the characters that match."""
     asked_terms, asked = set(terms(question)), words(question)
     fragment = asked[0] if len(asked) == 1 and asked[0] not in STOP_WORDS else None  # a lone word may be part of one
-    # In a script with no spaces, pairs of letters are the words. A letter counts alone only if it was asked alone.
-    unspaced = [fold(question[start:stop]) for kind, start, stop in _runs(question) if kind == "unspaced"]
-    pairs = {run[i : i + 2] for run in unspaced for i in range(max(1, len(run) - 1))}
-    for kind, start, stop in _runs(text):
-        if kind == "word":
-            suffix = next((sign for sign in ("++", "#") if text.startswith(sign, stop)), "")  # C++ and C#
-            word = text[start:stop] + suffix
-            if not asked_terms.isdisjoint(terms(word)) or (fragment and fragment in fold(word)):
-                yield from range(start, start + len(word))
-        elif kind == "unspaced":
-            spans = (range(i, min(i + size, stop)) for i in range(start, stop) for size in (1, 2))
-            yield from (i for span in spans if fold(text[span.start : span.stop]) in pairs for i in span)
+    pairs = {word for word in asked if len(word) == 2 and _kind(word[0]) == "u"}
+    paired = set("".join(pairs))
+    for word in _words(text):
+        if fold(text[word]) in paired:  # a letter that was asked in a pair does not count alone
+            is_match = not pairs.isdisjoint(words(text[max(0, word.start - 1) : word.stop + 1]))
+        else:
+            is_match = not asked_terms.isdisjoint(terms(text[word])) or bool(fragment and fragment in fold(text[word]))
+        yield from range(word.start, word.stop) if is_match else ()
 
 
-def _runs(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each run of characters of one kind, with its start and stop."""
-    start, kinds = 0, {letter: _kind(letter) for letter in set(text)}
-    for kind, letters in groupby(text, kinds.__getitem__):
-        stop = start + len(list(letters))
-        yield kind, start, stop
-        start = stop
+def _words(text: str) -> Iterator[slice]:
+    """Where each word stands. In a script with no spaces, each letter is one."""
+    return (slice(*found.span()) for found in _WORD_IN_KINDS.finditer("".join(map(_kind, text))))
 
 
-def _kind(letter: str) -> str:
-    if unicodedata.category(letter)[0] not in "LMN":
-        return "gap"
-    return "unspaced" if len(words(letter * 2)) > 1 else "word"
+@lru_cache(maxsize=4096)
+def _kind(character: str) -> str:
+    """`w` for a letter, a mark or a digit, `u` for one of a script with no spaces, and otherwise itself."""
+    if unicodedata.category(character)[0] not in "LMN":
+        return character
+    return "u" if len(words(character * 2)) > 1 else "w"

@@ -1,14 +1,15 @@
-"""The pages other than home. None of them changes a note."""
+"""The pages of one note, the review queue, the briefing, the settings and the notebooks. None changes anything."""
 
+from functools import partial
 from typing import Any
 from zoneinfo import available_timezones
 
-from flask import Blueprint, redirect, request
+from flask import Blueprint, request
 from msgspec.structs import asdict
 from werkzeug import Response
 
 from ... import operations
-from ...api import UNASKED_RECALL, schemas
+from ...api import UNASKED_RECALL, replies, schemas
 from ...config import DEFAULT_NOTEBOOK
 from ...domain.note import PROJECT
 from ...domain.unicode import UNSTORABLE
@@ -16,31 +17,25 @@ from ...language.keepable import keepable
 from ...mcp.agent_text import NO_PROJECT
 from ...service import conversations, overview
 from ...service.notes import named
-from .. import access, import_export, limits
+from .. import access, limits
+from ..inputs import sent_form
 from . import cookies, forms
-from .auth import Viewer, authenticate, sent_form
+from .auth import admit_reader, viewer
 from .curve import curve
-from .rendering import render
+from .navigation import go
+from .rendering import PAGE, render
 
 bp = Blueprint("pages", __name__, url_prefix="/dashboard")
-
-PAGE = 30
-MOST_ADDRESS = 3500  # bytes. gunicorn refuses a request line of over 4,094.
+bp.before_request(admit_reader)
 
 
 @bp.get("/notes/<id>")
 def note(id: str) -> Response:
-    return note_page(authenticate(), id, cookies.take_notice())
-
-
-def note_page(viewer: Viewer, id: str, notice: dict[str, Any]) -> Response:
-    memory, reply = viewer.memory, operations.GET_NOTE.run(viewer.memory, id)
-    (stored,) = named(memory.notebook, [id])
-    draft = notice["draft"] if notice.get("draft", {}).get("editing") == id else {}
-    clashes = forms.clashes(draft, stored)
+    memory, draft = viewer.memory, cookies.notice().get("draft", {})
+    reply, (stored,) = operations.GET_NOTE.run(memory, id), named(memory.notebook, [id])
+    draft = draft if draft.get("editing") == id else {}
     return render(
         "note",
-        notice=notice,
         **asdict(reply),
         back=viewer.href("pages.note", id=id),
         stored=stored,
@@ -49,7 +44,7 @@ def note_page(viewer: Viewer, id: str, notice: dict[str, Any]) -> Response:
         said=overview.where_said(memory, stored),
         curve=curve(stored, viewer.as_of),
         draft=draft,
-        clashes=clashes,
+        clashes=forms.clashes(draft, stored),
         # The digests are those of the note as it is now, since the page shows what clashes.
         form=forms.shown(stored) | {name: value for name, value in draft.items() if not name.startswith("was_")},
     )
@@ -57,72 +52,62 @@ def note_page(viewer: Viewer, id: str, notice: dict[str, Any]) -> Response:
 
 @bp.get("/review")
 def queue() -> Response:
-    viewer = authenticate()
-    fields = schemas.load(schemas.Heartbeat(), {"limit": request.args.get("limit", PAGE)})
+    fields = schemas.load(schemas.Heartbeat(), {"limit": PAGE} | forms.chosen("limit"))
     limits.queue(fields, is_read=True)
     pulse = operations.HEARTBEAT.run(viewer.memory, limit=fields["limit"])
-    more = min(max(2 * fields["limit"], PAGE), schemas.MAX_LIMIT)
-    return render("queue", notice=cookies.take_notice(), pulse=pulse, more=more)
+    return render("queue", pulse=pulse, more=min(max(2 * fields["limit"], PAGE), schemas.MAX_LIMIT))
 
 
 @bp.route("/briefing", methods=["GET", "POST"])
 def briefing() -> Response:
     """A prompt is posted, since it may hold a secret or be long. What a hook would keep of it may go in an address."""
-    viewer, notice = authenticate(), cookies.take_notice()
-    given = sent_form() if request.method == "POST" else request.args
-    typed, project = (UNSTORABLE.sub("", str(given.get(name, ""))).strip() for name in ("prompt", "project"))
+    given = sent_form() or request.args
+    typed, project = (UNSTORABLE.sub("", given.get(name, "")).strip() for name in ("prompt", "project"))
     prompt = kept.prompt if (kept := keepable(typed)) else ""
-    address = viewer.href("pages.briefing", prompt=prompt, project=project)
-    if request.method == "POST" and prompt and len(address) < MOST_ADDRESS:
-        return redirect(address, 303)
-    limits.queue({}, is_read=True)
-    memory, told = viewer.memory, dict[str, Any](answer=None, own=None)
+    page = partial(_briefing_page, project, prompt)
+    if request.method != "POST":
+        return page()
+    message = "A hook keeps nothing of that prompt, and recalls nothing for it." if typed and not prompt else ""
+    return go(viewer.href("pages.briefing", prompt=prompt, project=project), message, page=page, saved=True)
+
+
+def _briefing_page(project: str, prompt: str) -> Response:
+    limits.queue({"q": prompt}, is_read=True)
+    memory, own = viewer.memory, {"tag": [PROJECT + project], "sort": "score", "limit": 10}
     brief = operations.BRIEFING.call(memory, {"project": project or NO_PROJECT})
-    if project:
-        told["own"] = operations.LIST_NOTES.call(memory, {"tag": [PROJECT + project], "sort": "score", "limit": 10})
-    if typed:
-        notice["saved"] = " prompt /"  # so the page that it was typed on lets go of its draft
-        notice["message"] = "" if prompt else "A hook keeps nothing of that prompt, and recalls nothing for it."
-    if prompt:
-        asked: dict[str, Any] = {"q": prompt, "project": project or None, "exclude": [note.id for note in brief.notes]}
-        answer = told["answer"] = operations.ASK.call(memory, asked | UNASKED_RECALL)
-        # Outside any project, a hook drops the notes of all projects.
-        answer.notes = [note for note in answer.notes if project or not any(t.startswith(PROJECT) for t in note.tags)]
-        asked["exclude"] += [note.id for note in answer.notes] + [exchange.id for exchange in answer.exchanges]
-        told["others"] = operations.ASK.call(memory, asked)
-    told |= {"brief": brief, "projects": overview.projects(memory), "warnings": overview.pending_warnings(memory)}
-    return render("briefing", notice=notice, prompt=prompt, project=project, **told)
+    answer, others = _recalled(project, prompt, brief) if prompt else (None, None)
+    return render(
+        "briefing",
+        project=project,
+        prompt=prompt,
+        brief=brief,
+        answer=answer,
+        others=others,
+        own=operations.LIST_NOTES.call(memory, own) if project else None,
+        projects=overview.projects(memory),
+        warnings=overview.pending_warnings(memory),
+    )
+
+
+def _recalled(project: str, prompt: str, brief: replies.Briefing) -> tuple[replies.AskReply, replies.AskReply]:
+    """What a hook adds to the prompt, and what else the agent would find by asking."""
+    asked: dict[str, Any] = {"q": prompt, "project": project or None, "exclude": [note.id for note in brief.notes]}
+    answer = operations.ASK.call(viewer.memory, asked | UNASKED_RECALL)
+    # Outside any project, a hook drops the notes of all projects.
+    answer.notes = [note for note in answer.notes if project or not any(t.startswith(PROJECT) for t in note.tags)]
+    asked["exclude"] += [note.id for note in answer.notes] + [exchange.id for exchange in answer.exchanges]
+    return answer, operations.ASK.call(viewer.memory, asked)
 
 
 @bp.get("/settings")
 def settings() -> Response:
-    viewer, notice = authenticate(), cookies.take_notice()
-    form = asdict(operations.GET_SETTINGS.run(viewer.memory)) | notice.get("draft", {})
+    form = asdict(operations.GET_SETTINGS.run(viewer.memory)) | cookies.notice().get("draft", {})
     stats, size = operations.STATS.run(viewer.memory), conversations.size_on_disk(viewer.memory)
-    return render("settings", notice=notice, form=form, zones=sorted(available_timezones()), stats=stats, size=size)
+    return render("settings", form=form, zones=sorted(available_timezones()), stats=stats, size=size)
 
 
 @bp.get("/notebooks")
 def notebooks() -> Response:
-    viewer = authenticate()
     access.require_owner(viewer.grant)
     listed = {one.name: one for one in operations.LIST_NOTEBOOKS.run(viewer.memory).notebooks}
     return render("notebooks", notebooks=dict.fromkeys([DEFAULT_NOTEBOOK, viewer.memory.name]) | listed)
-
-
-@bp.get("/move")
-def move() -> Response:
-    return move_page(authenticate(), cookies.take_notice())
-
-
-def move_page(viewer: Viewer, notice: dict[str, Any]) -> Response:
-    most = {"most_bytes": import_export.MAX_IMPORT, "most_notes": import_export.MAX_IMPORT_NOTES}
-    return render("move", notice=notice, back=viewer.href("pages.move"), **most)
-
-
-@bp.get("/export")
-def export() -> Response:
-    # A link on another site may open a page, but must not put the notebook in the downloads folder.
-    access.refuse_foreign_pages()
-    memory = authenticate().memory
-    return import_export.export(memory, **schemas.load(schemas.Export(), {"format": request.args.get("format")}))

@@ -4,6 +4,7 @@ import shlex
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from flask import Response, g, request, url_for
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,24 +15,32 @@ from ...domain.note import CATEGORIES, KINDS
 from ...domain.times import write_time
 from ...mcp.agent_text import prompt_context, start_context
 from .. import access
-from . import auth, cookies, forms, highlight, wording
+from . import cookies, forms, highlight, wording
+
+PAGE = 30  # rows of a list
 
 
 def render(template: str, status: int = 200, **values: Any) -> Response:
-    notice = values.pop("notice", {})
+    notice = cookies.notice()
     always: dict[str, Any] = {
         "viewer": g.get("viewer"),
         "notebook": request.args.get("notebook"),
         "csrf": cookies.form_key,
-        "here": auth.here(),
+        "here": here(),
         "can_sign_out": cookies.signed_in() is not None,
         "relative": partial(wording.relative, now=access.service().clock()),
         "notice": notice,
         "draft": notice.get("draft", {}),
     }
     page = _templates().get_template(f"{template}.html").render(always | values)
-    # A refused form is shown again as it came, and it may have been refused for not being valid Unicode.
+    # An error may quote a file or a path that is not valid Unicode.
     return Response(page.encode(errors="replace"), notice.get("status", status))
+
+
+def here() -> str:
+    """The address for a form on this page to come back to. A page that answered a form cannot be fetched again."""
+    query = quote(request.query_string, safe="%&=+/:@,;?!$'()*")
+    return f"{quote(request.script_root + request.path)}?{query}".removesuffix("?") if request.method == "GET" else ""
 
 
 @cache
@@ -45,10 +54,8 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.globals.update(excerpt=highlight.excerpt, difference=highlight.difference, mention=highlight.mention)
-    templates.globals.update(
-        url_for=url_for, FIELDS=forms.FIELDS, CATEGORIES=CATEGORIES, KINDS=KINDS, STATUSES=STATUSES
-    )
-    templates.globals.update(start_context=start_context, prompt_context=prompt_context, tokens=tokens)
+    templates.globals.update(FIELDS=forms.FIELDS, CATEGORIES=CATEGORIES, KINDS=KINDS, STATUSES=STATUSES)
+    templates.globals.update(url_for=url_for, start_context=start_context, prompt_context=prompt_context, tokens=tokens)
     templates.filters.update(counted=counted, moment=wording.moment, day=wording.day, label=wording.label)
     templates.filters.update(number="{:,}".format, iso=write_time, shell=shlex.quote)
     return templates

@@ -1,56 +1,53 @@
 """Signing in with a token, and signing out."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
 
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
+from ...domain.errors import Unauthorized
 from .. import access
-from . import cookies, forms, notices
-from .auth import known_grant, refuse_outsiders, require_form_key, sent_form, way_back
+from ..inputs import sent_form
+from . import cookies, forms
+from .auth import known_grant, refuse_outsiders, require_form_key
+from .navigation import go_back, go_with_error, way_back
 from .rendering import render
 
 bp = Blueprint("sign_in", __name__, url_prefix="/dashboard")
-bp.before_request(refuse_outsiders)
+
+
+@bp.before_request
+def _admit_any_tab() -> None:
+    """An older tab holds the key of an older session. An Origin serves as well, since a foreign one is refused."""
+    refuse_outsiders()
+    if request.method == "POST" and not request.origin:
+        require_form_key(sent_form().get("csrf"))
 
 
 @bp.get("/sign-in")
 def page() -> Response:
-    back = way_back(request.args.get("back"))
     if known_grant() or not access.service().settings.grants:
-        return redirect(back, 303)
-    return render("sign_in", back=back, notice=cookies.take_notice())
+        return redirect(way_back(request.args), 303)
+    return render("sign_in", back=way_back(request.args))
 
 
-def refusal(problem: str, form: Mapping[str, Any]) -> Response:
-    """The sign-in page, holding the typing of a form that was refused. Back cannot show a 401 that answered a form."""
-    back, notice = way_back(form.get("back")), {"problem": problem, "status": 401, "draft": forms.draft(form)}
-    if "back" in form and cookies.leave_notice(notice):
-        return redirect(url_for("dashboard.sign_in.page", back=back, notebook=request.args.get("notebook")), 303)
-    return render("sign_in", back=back, notice=notice)
+def refusal(error: Unauthorized, form: Mapping[str, str]) -> Response:
+    """The sign-in page, holding the typing of the form that was refused."""
+    address = url_for("dashboard.sign_in.page", back=way_back(form), notebook=request.args.get("notebook"))
+    return go_with_error(address, error, draft=forms.draft(form), page=partial(render, "sign_in", back=way_back(form)))
 
 
 @bp.post("/sign-in")
 def sign_in() -> Response:
-    form = _form_from_any_tab()
-    grant = access.grant_for(str(form.get("token", "")).strip())
+    grant = access.grant_for(sent_form().get("token", "").strip())
     if grant is None:
-        return refusal("This token is not known.", form)
+        raise Unauthorized("This token is not known.")
     cookies.new_session(grant)
-    return notices.go_back("What you typed is below, and is not saved yet." if forms.draft(form) else "")
+    return go_back("What you typed is below, and is not saved yet." if forms.draft(sent_form()) else "")
 
 
 @bp.post("/sign-out")
 def sign_out() -> Response:
-    _form_from_any_tab()
     cookies.new_session()
     return redirect(url_for(".page"), 303)
-
-
-def _form_from_any_tab() -> dict[str, str]:
-    """An older tab holds the key of an older session. An Origin serves as well, since a foreign one was refused."""
-    form = sent_form()
-    if not request.origin:
-        require_form_key(form.get("csrf"))
-    return form

@@ -22,9 +22,10 @@ LINK = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate", "Sec-Fetch
 def forms(api):
     """Every form that the dashboard serves, so that a new one cannot be left unguarded."""
     rules = [rule for rule in api.app.url_map.iter_rules() if "POST" in rule.methods]
-    rules = [rule for rule in rules if rule.endpoint.startswith(("dashboard.actions.", "dashboard.forgetting."))]
-    assert len(rules) >= 9
-    return [rule.rule.replace("<id>", "n1") for rule in rules]
+    paths = [rule.rule.replace("<id>", "n1") for rule in rules if rule.rule.startswith("/dashboard/")]
+    assert len(paths) >= 20
+    changes_nothing = ("search", "briefing", "sign-in", "sign-out", "<path:_rest>")
+    return [path for path in paths if not path.endswith(changes_nothing)]
 
 
 def sign_in(api, token, **form):
@@ -50,7 +51,8 @@ def seed(api, notebook="default"):
 
 def post_each_form(api, csrf, **options):
     form = {"csrf": csrf, "ids": "n1", "text": "Coffee", "pinned": "true", "sure": "true"}
-    return {api.post(path, query_string={"csrf": csrf}, data=form, **options).status_code for path in forms(api)}
+    options |= {"query_string": {"csrf": csrf}, "data": form, "follow_redirects": True}
+    return {api.post(path, **options).status_code for path in forms(api)}
 
 
 @pytest.fixture
@@ -63,7 +65,8 @@ def test_nothing_opens_before_signing_in(locked):
     for address in PAGES:
         assert locked.get(address).location.startswith("/dashboard/sign-in")
     assert post_each_form(locked, form_key(locked)) == {401}
-    assert sign_in(locked, "wröng").status_code == 401
+    page = locked.get(sign_in(locked, "wröng").location)
+    assert (page.status_code, "This token is not known" in page.text) == (401, True)
     assert not is_in(locked)
     assert is_unchanged()
 

@@ -197,6 +197,19 @@ def test_typing_outlasts_other_buttons_until_it_is_saved(open_page, call, has_sc
     assert (saved["text"], saved["pinned"]) == ("Tea is at five", True)
 
 
+def test_with_no_script_a_filter_does_not_become_a_field_of_the_new_note(open_page, call):
+    call("POST", "/remember", text="Tea is at four")
+    page = open_page(java_script_enabled=False)
+    page.goto(f"{page.url}&project=shop&source=chat&pinned=true&kind=plan&category=tech")
+    click(page, "Search")
+    assert "project=shop" in page.url
+    page.get_by_label("Add a note").fill("I like coffee")
+    click(page, "Remember")
+    note = call("GET", "/notes?sort=newest")["notes"][0]
+    assert [note[name] for name in ("source", "pinned", "kind", "category")] == ["", False, "lasting", "general"]
+    assert "project:shop" not in note["tags"]
+
+
 def test_back_puts_no_saved_text_into_a_form(open_page, call):
     page = open_page()
     page.get_by_label("Add a note").fill("Gate code is 1111")
@@ -290,7 +303,7 @@ def test_a_download_can_be_uploaded_to_another_notebook(open_page, call, tmp_pat
         page.get_by_role("link", name="Download JSON").click()
     download.value.save_as(tmp_path / "notes.json")
     page.get_by_title("Switch notebook").click()
-    page.get_by_label("Name").fill("copy+1@home")
+    page.get_by_label("Name").fill("auth0|1+2@home")
     click(page, "Open")
     click(page, "import the zip", "link")
     page.get_by_label("Import a file").set_input_files(tmp_path / "notes.json")
@@ -300,7 +313,7 @@ def test_a_download_can_be_uploaded_to_another_notebook(open_page, call, tmp_pat
     expect(page.locator("#report")).to_contain_text("Imported 1 note")
     page.reload()
     expect(page.locator("#report")).to_be_empty()
-    assert call("GET", "/notebooks")["notebooks"].count({"name": "copy+1@home", "notes": 1})
+    assert {one["name"]: one["notes"] for one in call("GET", "/notebooks")["notebooks"]}["auth0|1+2@home"] == 1
     click(page, "Notes", "link")
     assert page.locator(".note .text").all_inner_texts() == ["Tea is at four"]
 
@@ -428,6 +441,7 @@ def test_a_conversation_is_found_noted_and_forgotten_by_keyboard_on_a_phone(brow
         expect(page.get_by_role("status")).to_contain_text("Forgot 1 exchange")
         expect(page.get_by_role("status")).to_be_in_viewport()
         press(page, "F")
+        expect(page.get_by_role("button", name="Forget for good")).to_be_in_viewport(ratio=1)
         press(page, "y")
         assert page.locator(".conversation .text").all_inner_texts() == ["Plan a trip with Maya"]
 

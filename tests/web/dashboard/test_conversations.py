@@ -8,7 +8,7 @@ import pytest
 
 from tests.conversations.conftest import HISTORY, Chat
 from tests.hooks.conftest import User, context
-from tests.support import bearer, file_store_only, files_holding
+from tests.support import bearer, eventually, file_store_only, files_holding
 from tests.web.dashboard.test_dashboard import MARKUP, field, link, send, shown, upload
 
 
@@ -239,6 +239,7 @@ def test_the_briefing_page_shows_word_for_word_what_the_hooks_give(start_server,
         {"role": role, "content": text} for role, text in zip(("user", "assistant"), HISTORY["cache"], strict=True)
     ]
     server.request("POST", "/conversations", json={"source": "old", "project": project or None, "messages": messages})
+    eventually(lambda: not server.request("GET", "/stats").json()["pending"])
 
     prompt = "Why did we remove the Redis cache, and which port did it listen on?"
     page = server.request("GET", "/dashboard/briefing", fields={"project": project, "prompt": prompt}).data.decode()

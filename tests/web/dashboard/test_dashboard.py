@@ -11,7 +11,7 @@ import pytest
 from app.distill import Distilled
 from app.distill.builtin import BuiltinDistiller
 from app.embedding.model import Model
-from app.web.dashboard.highlight import WIDTH, difference, excerpt
+from app.web.dashboard.highlight import WIDTH, difference, excerpt, mention
 from tests.support import file_store_only, stored
 
 MARKUP = '</textarea>"><script>alert(1)</script>{{7*7}}'
@@ -119,7 +119,19 @@ def test_marks(text, question, expected):
 def test_a_long_note_is_cut_around_its_match():
     pieces = excerpt("sand " * 2000 + "harbour " + "sand " * 1000, "harbours")
     assert [piece.text for piece in pieces if piece.is_marked] == ["harbour"]
-    assert sum(len(piece.text) for piece in pieces) == WIDTH + 2
+    cut = "".join(piece.text for piece in pieces)
+    assert WIDTH - 10 < len(cut) <= WIDTH + 2
+    assert set(cut.strip("…").split()) == {"sand", "harbour"}
+
+
+@pytest.mark.parametrize(
+    ("phrase", "marked"),
+    [("the cache", "The  cache"), ("ann", "Ann"), ("JOSE ruiz", "José-Ruiz"), ("部署", "部署"), ("c#", "C#")],
+)
+def test_a_mention_is_shown_where_the_whole_phrase_stands(phrase, marked):
+    decoys = "the planning, a cache, Ruiz, José's 部门 in C. " * 30
+    pieces = mention(f"{decoys}The  cache of Ann and José-Ruiz, 周五部署, C# {decoys}", phrase)
+    assert [piece.text for piece in pieces if piece.is_marked] == [marked]
 
 
 @pytest.mark.parametrize("filler", ["The deploy goes through many steps. ", "word ", "部署需要很多步骤。"])
@@ -208,8 +220,8 @@ def test_a_refused_form_keeps_what_was_typed(api):
         assert page.status_code == 400
         assert "A long thought</textarea>" in page.text
         assert "Must be from 0 to 1" in page.text
-        broken = {"csrf": form_key(api), "text": "\ud800"}
-        assert api.post(f"/dashboard/{path}", json=broken, follow_redirects=True).status_code == 400
+        broken = {"data": b"text=Th\xe9", "content_type": "application/x-www-form-urlencoded"}
+        assert api.post(f"/dashboard/{path}", **broken).status_code == 400
     assert api.listed() == ["Tea"]
 
 
@@ -464,7 +476,7 @@ def test_an_empty_default_notebook_is_offered(api):
 
 
 @file_store_only
-@pytest.mark.parametrize("steps", ["", "{", '[[{"score": 7}, {}, "n1"]]', '[[{"replaced_by": "\\u0000"}, {}, "n1"]]'])
+@pytest.mark.parametrize("steps", ["", "{", '{"n1": [{"score": 7}, {}]}', '{"n1": [{"replaced_by": "\\u0000"}, {}]}'])
 def test_a_broken_undo_changes_nothing(api, steps):
     api.post("/import", json={"format": 1, "notes": [{"id": "n1", "text": "Tea"}]})
     before = api.get("/export").text

@@ -75,10 +75,9 @@ addEventListener("storage", ({ key }) => {
   document.querySelector("main").replaceChildren("You signed out in another tab.");
 });
 
-// A draft ends once it is saved, unless the typing went on while it was sent. data-saved may name the kind of draft.
+// A draft ends once it is saved, unless the typing went on while it was sent.
 const sent = JSON.parse(sessionStorage.sending ?? "{}");
-const isSaved = "saved" in document.body.dataset && sent.key?.includes(document.body.dataset.saved);
-if (isSaved && sessionStorage.getItem(sent.key) === sent.draft) sessionStorage.removeItem(sent.key);
+if ("saved" in document.body.dataset && sessionStorage.getItem(sent.key) === sent.draft) sessionStorage.removeItem(sent.key);
 // A failure's page offers to send the same typing again.
 if (!document.body.dataset.address) delete sessionStorage.sending;
 for (const form of all("form[data-draft]")) {
