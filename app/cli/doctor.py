@@ -13,9 +13,9 @@ from ..api.text import counted, one_line
 from ..client.callers import open_caller
 from ..domain.errors import BadSetting, Damaged, EbbnoteError, Forbidden
 from ..domain.times import utc_now, write_time
-from ..hooks.agents import AGENTS
+from ..hooks.agents import AGENTS, are_hooks_off
 from ..hooks.install import hook_problems
-from ..hooks.state import OVER, last_event, last_failure
+from ..hooks.state import is_failing, last_event, last_failure
 from ..service import OpenMemory
 from ..store.file.rescue import rescue_notebook
 from ..user import place, prompt_queue
@@ -77,14 +77,16 @@ def _hooks() -> Iterator[Check]:
         yield _kept_lately(record)
     said = [f"{counted(waiting, 'prompt')} not yet captured."] if waiting else []
     if said := said + ([f"Their last failure was at {failure}"] if failure else []):
-        yield Check("hooks", not failure or failure.endswith(OVER), " ".join(said))
+        yield Check("hooks", not is_failing(), " ".join(said))
 
 
 def _agent(name: str, choices: dict[str, bool]) -> Check:
     try:
-        problems = hook_problems(name)
+        problems = hook_problems(name, keeps_conversations=choices.get("conversations", False))
     except (EbbnoteError, OSError) as error:
         problems = [str(error)]
+    if are_hooks_off(os.environ):
+        problems.append("EBBNOTE_HOOKS turns them off for an agent that is started from here.")
     last = last_event(name)
     said = [*problems] or [f"They are on for {name}."]
     said.append(f"The last event was at {write_time(last)}." if last else f"None has run. {AGENTS[name].next_step}")

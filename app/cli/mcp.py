@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 from ..domain.errors import BadSetting
-from ..hooks.answer import are_hooks_off
+from ..hooks.agents import are_hooks_off
 from ..hooks.listener import listening
 from ..mcp import stdio
 from ..mcp.protocol import McpSession

@@ -10,7 +10,7 @@ from ..hooks import install
 from ..hooks.agents import AGENTS
 from ..hooks.notebook import chosen, prepare
 from ..user import place
-from ..user.files import folder
+from ..user.files import folder, make_private_folder
 from .terminal import quiet, warn
 
 
@@ -47,6 +47,7 @@ def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, boo
     if place.is_in_folder() and not place.for_command().address:
         warnings.append("This folder has a notebook of its own. Run commands elsewhere to reach the agents' notebook.")
     if not dry_run:
+        make_private_folder(folder("DATA"))
         with quiet():
             warnings += prepare(new)
         place.record(new)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +73,10 @@ AGENTS = {
         next_step="Start a new conversation. Cursor asks about each tool until you allow it there.",
     ),
 }
+
+
+def are_hooks_off(env: Mapping[str, str]) -> bool:
+    return env.get("EBBNOTE_HOOKS", "").strip().lower() in ("off", "0", "false", "no")
 
 
 def output(agent: str, event: str, context: str = "", message: str = "") -> str:

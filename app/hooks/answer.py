@@ -1,7 +1,7 @@
 """Answering one event: queue what was said, recall, and capture."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
@@ -16,22 +16,10 @@ from ..user import exclusions, prompt_queue
 from ..user.place import Place
 from ..user.projects import project_of
 from .event import Event, for_capture
-from .sending import Call, capture_waiting
+from .sending import Request, capture_waiting, discard_if_deleted
 from .state import ConversationState, delete_old_states
 
-_MOST_EXCLUDED = 900
-
-
-def are_hooks_off(env: Mapping[str, str]) -> bool:
-    return env.get("EBBNOTE_HOOKS", "").strip().lower() in ("off", "0", "false", "no")
-
-
-def is_ignored(agent: str, event: Event, place: Place, env: Mapping[str, str]) -> bool:
-    if are_hooks_off(env):
-        exclusions.skip_conversation(event.source)
-        return True
-    # Cursor runs Claude Code's hooks beside its own.
-    return agent == "claude" and bool(env.get("CURSOR_VERSION")) and "cursor" in place.agents
+_MOST_EXCLUDED, _MOST_QUOTED = 900, 2
 
 
 class Hook:
@@ -40,11 +28,12 @@ class Hook:
     def __init__(self, agent: str, event: Event, place: Place) -> None:
         self.context: list[str] = []  # lines for the model
         self.messages: list[str] = []  # and for the user
-        self.has_recalled = False
+        self.needs_recall = False
         self.state = ConversationState.load(f"{agent} {event.source} {event.subagent}")
         self._agent, self._event, self._place = agent, event, place
         self._project = project_of(event.folders[0])
         self._question = ""
+        self._queued = 0  # how many prompts this event has added to the queue
         self._earlier_prompt_time = self.state.prompt_time
         self._choices = place.agents.get(agent, {"capture": not place.agents})
         # A subagent's prompt was written by a model.
@@ -52,40 +41,37 @@ class Hook:
             self._choices = {}
 
     def queue(self, held: ExitStack) -> None:
-        """It needs no notebook. Until `held` closes no other process sends the prompt, to be recalled to itself."""
-        event, state = self._event, self.state
+        """It needs no notebook. Until `held` closes no other process captures the prompt, to be recalled to itself."""
+        event = self._event
         if event.kind == "prompt" and event.prompt:
-            state.hidden = None
-            state.save()  # whatever goes wrong next, the reply is not taken for the last prompt's
             self._queue_prompt(held)
         elif event.kind == "reply":
-            self._queue_reply(held)
+            self._queue_reply()
         elif event.trigger in ("compact", "manual") or event.name in ("PreCompact", "preCompact"):
-            state.clear_context(event.transcript)
+            self.state.clear_context(event.transcript)
         elif event.kind == "start" and event.trigger != "resume":
-            self.state = state = ConversationState(state.key, awaits_briefing=True)
+            self.state = ConversationState(self.state.key, awaits_briefing=True)
             delete_old_states()
-        state.save()
+        self.state.save()
+        if event.kind == "start":  # Gemini CLI drops the context after /clear, so the next prompt brings it
+            self.needs_recall = (self._agent, event.trigger) != ("gemini", "clear")
+        elif event.kind == "prompt":
+            self.needs_recall = bool(self._question or self.state.awaits_briefing)
 
-    def needs_recall(self) -> bool:
-        if self._event.kind == "start":  # Gemini CLI drops the context after /clear, so the next prompt brings it
-            return (self._agent, self._event.trigger) != ("gemini", "clear")
-        return self._event.kind == "prompt" and bool(self._question or self.state.awaits_briefing)
-
-    def recall(self, call: Call) -> None:
+    def recall(self, request: Request) -> None:
         if self._event.kind == "start" or self.state.awaits_briefing:
-            self._brief(call)
+            self._brief(request)
         if self._question:
-            self._ask(call)
-        self.has_recalled = True
+            self._ask(request)
+        self.needs_recall = False
 
-    def capture(self, call: Call) -> None:
+    def capture(self, request: Request) -> None:
         if self._place.any_agent("llm"):  # an LLM takes longer than a prompt may wait, so it reads them afterwards
             if self._earlier_prompt_time and self._event.source:
                 since = {"source": self._event.source, "tag": CAPTURED, "since": _iso(self._earlier_prompt_time)}
-                self._show_saved(call("GET /notes", since, replies.NotePage).notes)
+                self._show_saved(request("GET /notes", since, replies.NotePage).notes)
             return
-        for fields, reply in capture_waiting(call):
+        for fields, reply in capture_waiting(request):
             if fields.get("source") == self._event.source:
                 self._show_saved(reply.notes)
                 self.state.seen += [note.id for note in reply.repeated if note.id not in self.state.seen]
@@ -93,27 +79,30 @@ class Hook:
 
     def _queue_prompt(self, held: ExitStack) -> None:
         event, state = self._event, self.state
+        state.hidden = None
+        state.save()  # whatever goes wrong next, the reply is not taken for the last prompt's
         if not (kept := keepable(event.prompt)):
             return
         self._question, state.prompt_time = kept.prompt, time.time_ns()
         if self._choices.get("capture"):
             fields = self._fields("user", for_capture(event.typed)) | {"distill": self._choices.get("llm", False)}
-            held.enter_context(prompt_queue.adding(prompt_queue.PROMPTS, state.prompt_time, fields))
+            held.enter_context(prompt_queue.add(prompt_queue.PROMPTS, state.prompt_time, fields))
+            self._queued = 1
         if self._choices.get("conversations") and event.source:
-            fields = self._fields("user", kept.prompt)
-            held.enter_context(prompt_queue.adding(prompt_queue.EXCHANGES, state.prompt_time, fields))
+            prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, self._fields("user", kept.prompt)).close()
             state.hidden = hidden_in(event.prompt)
 
-    def _queue_reply(self, held: ExitStack) -> None:
+    def _queue_reply(self) -> None:
         """It is sent alone, and the notebook joins it to its prompt. So no copy of the prompt waits for it."""
         event, state = self._event, self.state
         if event.prompt and not state.prompt_time:  # Gemini CLI repeats the prompt, whose own event was missed
-            self._queue_prompt(held)
+            with ExitStack() as held:
+                self._queue_prompt(held)
         if state.hidden is None or not self._choices.get("conversations"):
             return
         if (kept := keepable("The prompt was kept already.", event.reply, state.hidden)) and kept.reply:
             fields, suffix = self._fields("assistant", kept.reply), f"_{time.time_ns()}"
-            held.enter_context(prompt_queue.adding(prompt_queue.EXCHANGES, state.prompt_time, fields, suffix))
+            prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, fields, suffix).close()
         # A prompt can get a second reply, such as when a background task ends. Fingerprints are not kept for that.
         state.hidden = None if state.hidden else []
 
@@ -121,46 +110,42 @@ class Hook:
         about = {"source": self._event.source, "project": self._project, "created": _iso(self.state.prompt_time)}
         return {"messages": [{"role": role, "content": content}], **about}
 
-    def _brief(self, call: Call) -> None:
-        reply = call("GET /briefing", {"project": self._project or agent_text.NO_PROJECT}, replies.Briefing)
-        _discard_queue_if_deleted(reply)
+    def _brief(self, request: Request) -> None:
+        reply = request("GET /briefing", {"project": self._project or agent_text.NO_PROJECT}, replies.Briefing)
+        discard_if_deleted(reply, spared=self._queued)
         is_first = self.state.awaits_briefing
         reply.notes = [note for note in reply.notes if self._is_new(note.id)]
         reply.recent = [one for one in reply.recent if is_first and one.source != self._event.source]
         self.context += agent_text.briefing_lines(reply, saves_unasked=is_first and bool(self._choices.get("capture")))
         self.state.awaits_briefing = False
 
-    def _ask(self, call: Call) -> None:
-        source, compacted = self._event.source, self.state.compacted
-        excluded = [*self.state.seen[-_MOST_EXCLUDED:], *([] if compacted else [conversation_id(source)])]
-        asked = {"q": self._question, "project": self._project, "exclude": excluded, **UNASKED_RECALL}
+    def _ask(self, request: Request) -> None:
+        seen, source = self.state.seen[-_MOST_EXCLUDED:], self._event.source
+        asked = {"q": self._question, "project": self._project, "exclude": [*seen, conversation_id(source)]}
+        asked |= UNASKED_RECALL
         try:
-            reply = call("POST /ask", asked | {"review": True}, replies.AskReply)
+            reply = request("POST /ask", asked | {"review": True}, replies.AskReply)
         except Forbidden:  # the token may only read
-            reply = call("POST /ask", asked, replies.AskReply)
-        _discard_queue_if_deleted(reply)
+            reply = request("POST /ask", asked, replies.AskReply)
+        discard_if_deleted(reply, spared=self._queued)
+        if self.state.compacted and source:  # what this conversation said before then has left the context
+            earlier = asked | {"exclude": seen, "source": source, "until": write_time(self.state.compacted)}
+            reply.exchanges[:0] = request("POST /ask", earlier, replies.AskReply).exchanges[:1]
         notes = [note for note in reply.notes if self._project or not any(t.startswith(PROJECT) for t in note.tags)]
-        exchanges = [one for one in reply.exchanges if one.source != source or (compacted and one.created < compacted)]
         reply.notes = [note for note in notes if self._is_new(note.id)]
-        reply.exchanges = [one for one in exchanges if self._is_new(one.id)]
+        reply.exchanges = [one for one in reply.exchanges[:_MOST_QUOTED] if self._is_new(one.id, one.passage)]
         self.context += agent_text.recall_lines(reply)
 
     def _show_saved(self, notes: Iterable[replies.Note]) -> None:
         new = (note for note in notes if self._is_new(note.id))
         self.messages += [f"Ebbnote saved [{note.id}] {text.one_line(note.text, text.WIDTH)}" for note in new]
 
-    def _is_new(self, id: str) -> bool:
+    def _is_new(self, id: str, passage: str = "") -> bool:
         """It then counts as seen."""
-        is_new = not self.state.has_seen(id, self._event.transcript)
-        self.state.seen += [] if id in self.state.seen else [id]
-        return is_new
-
-
-def _discard_queue_if_deleted(reply: replies.Warned) -> None:
-    """Setup makes the notebook, so one that is missing was deleted, perhaps from another machine."""
-    if "no_notebook" in reply.warning_codes:
-        for kind in (prompt_queue.PROMPTS, prompt_queue.EXCHANGES):
-            list(prompt_queue.take(kind))
+        if id in self.state.seen:
+            return False
+        self.state.seen.append(id)
+        return not self.state.is_in_transcript(self._event.transcript, id, passage)
 
 
 def _iso(nanoseconds: int) -> str:

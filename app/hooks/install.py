@@ -41,12 +41,12 @@ def changed_files(name: str, *, remove: bool) -> tuple[list[SettingsFile], list[
     return [file for file in files.values() if file.is_changed()], warnings
 
 
-def hook_problems(name: str) -> list[str]:
-    """What keeps the agent from running our hooks at a start and at a prompt."""
+def hook_problems(name: str, *, keeps_conversations: bool) -> list[str]:
+    """What keeps the agent from running our hooks."""
     agent = AGENTS[name]
     file = SettingsFile(agent.path(agent.hooks_file))
     events, problems = file.part(file.document, "hooks", dict), []
-    for event in (agent.start, agent.prompt):
+    for event in (agent.start, agent.prompt, *([agent.reply] if keeps_conversations else [])):
         if all(_without_ours(one, name) == one for one in file.part(events, event, list)):
             problems.append(f"{file.path} has no hook of ours for {event}. Run `ebbnote setup {name}` again.")
     paths = {"claude": [file.path, Path(".claude/settings.json"), Path(".claude/settings.local.json")]}
@@ -126,6 +126,7 @@ def _server_entry(name: str, old: dict[str, Any]) -> dict[str, Any]:
         env["CLAUDE_PROJECT_DIR"] = "${workspaceFolder}"
     if name == "codex":
         entry["required"] = True  # or Codex begins its first turn without it
+        entry["env_vars"] = old.get("env_vars", ["EBBNOTE_HOOKS"])
         entry["default_tools_approval_mode"] = "prompt"
         entry["tools"] = {**{tool: {"approval_mode": "approve"} for tool in _APPROVED}, **old.get("tools", {})}
     return entry | ({"env": {**old.get("env", {}), **env}} if env else {})

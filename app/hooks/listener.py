@@ -43,12 +43,6 @@ def listening(place: Place, call: Call) -> Iterator[None]:
                 server = stack.enter_context(socketserver.ThreadingUnixStreamServer(path.name, Handler))
             stack.callback(path.unlink, missing_ok=True)
             path.chmod(0o600)
-            threading.Thread(target=_accept, args=[server], daemon=True).start()
+            # With no interval, a server that is idle for days never wakes.
+            threading.Thread(target=server.serve_forever, kwargs={"poll_interval": None}, daemon=True).start()
         yield
-
-
-def _accept(server: socketserver.BaseServer) -> None:
-    """`serve_forever` would wake twice a second in a server that is idle for days."""
-    with suppress(ValueError, OSError):  # it was closed
-        while True:
-            server.handle_request()

@@ -12,37 +12,31 @@ from ..api.text import one_line
 from ..client.transport import WAKING
 from ..domain.errors import EbbnoteError, TooLarge
 from ..mcp.agent_text import block
-from ..user import prompt_queue
+from ..user import exclusions, prompt_queue
 from ..user.place import enter_recorded
-from .agents import output
-from .answer import Hook, is_ignored
-from .event import Event, read_event
-from .sending import capture_waiting, connected, keep_waiting
+from .agents import are_hooks_off, output
+from .answer import Hook
+from .event import read_event
+from .sending import capture_waiting, connect, keep_waiting
 from .state import note_outcome
 
 if TYPE_CHECKING:
-    from ..mcp.tools import Call as OpenCall
+    from ..mcp.tools import Call
 
 _DEADLINE = 2.4  # seconds, which leaves the interpreter its start within three
 _PATIENCE = 2.0  # for a server
 _VECTOR_SECONDS = 5.0
-_LATE = "It ran out of time."
 
 
 class HookRun:
-    """One event, in the hook's own process or, with `open_call`, in the MCP server's."""
+    """One event, in the hook's own process or, with `call`, in the MCP server's."""
 
-    def __init__(self, agent: str, env: Mapping[str, str], open_call: "OpenCall | None" = None) -> None:
-        self._agent, self._env, self._open_call = agent, env, open_call
-        self._event: Event | None = None
+    def __init__(self, agent: str, env: Mapping[str, str], call: "Call | None" = None) -> None:
+        self.leaves_work = False  # vectors, an LLM, the network after a reply, or a notebook that is slow to load
+        self._agent, self._env, self._call = agent, env, call
+        self._event_name = ""
         self._hook: Hook | None = None
-        self._failure: str | None = _LATE
-        self._is_local = self._is_slow = False
-
-    @property
-    def leaves_work(self) -> bool:
-        """Vectors, an LLM, the network after a reply, or a notebook that took too long to load."""
-        return self._is_slow or (self._is_local and self._failure == _LATE)
+        self._failure: str | None = "It ran out of time."
 
     def output(self, read: Callable[[], bytes]) -> bytes:
         def work() -> None:
@@ -51,44 +45,43 @@ class HookRun:
         worker = threading.Thread(target=work, daemon=True)
         worker.start()
         worker.join(_DEADLINE)
-        name, hook, failure = self._event.name if self._event else "", self._hook, self._failure
+        self.leaves_work |= worker.is_alive() and bool(prompt_queue.waiting())
+        hook, failure = self._hook, self._failure
         context, messages = (list(hook.context), list(hook.messages)) if hook else ([], [])  # the worker may go on
         with suppress(OSError):
-            if hook and failure and hook.needs_recall() and not (hook.has_recalled or hook.state.was_told_of_failure):
+            if hook and failure and hook.needs_recall and not hook.state.was_told_of_failure:
                 hook.state.was_told_of_failure = True
                 messages.append(f"Ebbnote's memory is out of reach. {one_line(failure)} See `ebbnote doctor`.")
             if hook:
                 hook.state.save()
-            if failure or (hook and hook.has_recalled):
+            if failure:
                 note_outcome(self._agent, failure)
-        return output(self._agent, name, block(context), "\n".join(messages)).encode()
+        return output(self._agent, self._event_name, block(context), "\n".join(messages)).encode()
 
     def _work(self, data: bytes) -> None:
-        self._event = event = read_event(self._agent, data, self._env)
-        place = enter_recorded()
-        if is_ignored(self._agent, event, place, self._env):
+        event = read_event(self._agent, data, self._env)
+        self._event_name, place = event.name, enter_recorded()
+        if are_hooks_off(self._env):
+            exclusions.skip_conversation(event.source)
             return
+        if self._agent == "claude" and self._env.get("CURSOR_VERSION") and "cursor" in place.agents:
+            return  # Cursor runs Claude Code's hooks beside its own
         self._hook = hook = Hook(self._agent, event, place)
         with ExitStack() as held:
             hook.queue(held)
-            dropped = prompt_queue.make_room()
-            self._is_local = not place.server
-            self._is_slow = bool(prompt_queue.waiting()) and (event.kind == "reply" or place.any_agent("llm"))
-            if hook.needs_recall():
-                with connected(place, _PATIENCE, self._open_call) as call:
-                    hook.recall(call)
-                    held.close()
-                    try:
-                        hook.capture(call)
-                    finally:
-                        if not self._open_call:  # the MCP server does it once it has answered
-                            keep_waiting(call)
-            elif (
-                event.kind == "reply" and self._is_slow and self._is_local
-            ):  # the end of a reply never waits for the network
+            dropped = prompt_queue.keep_newest(prompt_queue.MOST)
+            self.leaves_work = bool(prompt_queue.waiting()) and (event.kind == "reply" or place.any_agent("llm"))
+            if hook.needs_recall:
+                hook.recall(request := connect(place, _PATIENCE, self._call))
+                note_outcome(self._agent, None)
                 held.close()
-                with connected(place, _PATIENCE, self._open_call) as call:
-                    keep_waiting(call)
+                try:
+                    hook.capture(request)
+                finally:
+                    if not self._call:  # the MCP server does it once it has answered
+                        keep_waiting(request)
+            elif event.kind == "reply" and self.leaves_work and not place.server:  # it never waits for the network
+                keep_waiting(connect(place, _PATIENCE, self._call))
         if dropped:
             raise TooLarge(f"More than {prompt_queue.MOST} prompts were waiting, and the oldest was dropped.")
 
@@ -107,14 +100,14 @@ def run(agent: str) -> NoReturn:
     os._exit(0)  # a store loses nothing when its process ends in the middle of a write
 
 
-def send_waiting(agent: str, open_call: "OpenCall") -> None:
+def send_waiting(agent: str, call: "Call") -> None:
     def work() -> None:
         place = enter_recorded()
-        with connected(place, WAKING if place.any_agent("llm") else _PATIENCE, open_call) as call:
-            try:
-                keep_waiting(call)
-            finally:  # notes work without conversations
-                list(capture_waiting(call))
+        request = connect(place, WAKING if place.any_agent("llm") else _PATIENCE, call)
+        try:
+            keep_waiting(request)
+        finally:  # notes work without conversations
+            list(capture_waiting(request))
 
     if failure := _failure_of(work):
         note_outcome(agent, failure)

@@ -1,7 +1,7 @@
 """Sending what waits in the queue to the notebook."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..api import replies
@@ -9,44 +9,49 @@ from ..client.transport import Server
 from ..domain.errors import Invalid, TooLarge, Unavailable
 from ..user import prompt_queue
 from ..user.place import Place
+from .state import is_failing
 
 if TYPE_CHECKING:
-    from ..mcp.tools import Call as OpenCall
+    from ..mcp.tools import Call
 
-Call = Callable[[str, Mapping[str, Any], Any], Any]  # a route, its fields, and the type of its reply
+# A route, its fields, and the type of its reply. Importing the operations would double a hook's time with a server.
+Request = Callable[[str, Mapping[str, Any], Any], Any]
 
-_ALWAYS_REFUSED = (Invalid, TooLarge)  # such a call is dropped, or it would hold up the others
+_ALWAYS_REFUSED = (Invalid, TooLarge)  # such a request is dropped, or it would hold up the others
 
 
-@contextmanager
-def connected(place: Place, patience: float, open_call: "OpenCall | None" = None) -> Iterator[Call]:
-    """`open_call` is that of a process which has the notebook open already."""
+def connect(place: Place, patience: float, call: "Call | None") -> Request:
+    """`call` is that of a process which has the notebook open. One that is opened here closes with the process."""
     if place.server:
-        yield Server(*place.server, place.notebook, patience).call
-    elif open_call:
-        from ..operations import GROUPS
+        return Server(*place.server, place.notebook, patience).call
+    from ..client.callers import open_caller
+    from ..operations import GROUPS
 
-        by_route = {operation.route: operation for group in GROUPS.values() for operation in group}
-        yield lambda route, fields, _: open_call(by_route[route], fields)
-    else:
-        from ..client.callers import open_caller  # with a server, a hook takes half as long without these
-
-        with closing(open_caller(place)) as caller, connected(place, patience, caller.call) as call:
-            yield call
+    by_route = {operation.route: operation for group in GROUPS.values() for operation in group}
+    local = call or open_caller(place).call
+    return lambda route, fields, _: local(by_route[route], fields)
 
 
-def keep_waiting(call: Call) -> None:
+def discard_if_deleted(reply: replies.Warned, spared: int = 0) -> None:
+    """Setup makes the notebook, so one that is missing was deleted, perhaps from another machine."""
+    if "no_notebook" in reply.warning_codes:
+        prompt_queue.keep_newest(spared)
+
+
+def keep_waiting(request: Request) -> None:
+    if is_failing():  # no recall has seen the notebook since these began to wait
+        discard_if_deleted(request("GET /briefing", {}, replies.Briefing))
     for fields in prompt_queue.take(prompt_queue.EXCHANGES):
         with suppress(*_ALWAYS_REFUSED):
-            call("POST /conversations", fields, replies.KeptConversation)
+            request("POST /conversations", fields, replies.KeptConversation)
 
 
-def capture_waiting(call: Call) -> Iterator[tuple[prompt_queue.Fields, replies.Captured]]:
+def capture_waiting(request: Request) -> Iterator[tuple[prompt_queue.Fields, replies.Captured]]:
     """A prompt waits until it has been judged with the model. Capturing it twice adds nothing."""
     fallback = None
     for fields in prompt_queue.take(prompt_queue.PROMPTS):
         with suppress(*_ALWAYS_REFUSED):
-            reply = call("POST /capture", fields, replies.Captured)
+            reply = request("POST /capture", fields, replies.Captured)
             yield fields, reply
             if "no_model" in reply.warning_codes:
                 raise Unavailable(" ".join(reply.warnings))

@@ -3,6 +3,7 @@
 import hashlib
 import mmap
 import os
+import re
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,9 +14,10 @@ import msgspec
 from ..domain.times import utc_now, whole_second, write_time
 from ..user.files import folder, open_private
 
-OVER = " (since over)"
+_OVER = " (since over)"
 _FAILURE = "last-failure"
 _KEPT_FOR = 30 * 86_400
+_NEVER_ESCAPED = re.compile(r"[\w ,.'`*()-]{40,}", re.ASCII)  # in JSON, and too long to be there by chance
 
 
 class ConversationState(msgspec.Struct):
@@ -41,19 +43,19 @@ class ConversationState(msgspec.Struct):
             file.write(msgspec.json.encode(self))
 
     def clear_context(self, transcript: str) -> None:
-        self.seen, self.compacted, self.awaits_briefing = [], whole_second(utc_now()), True
+        self.seen, self.compacted, self.awaits_briefing = [], utc_now(), True
         self.context_start = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
 
-    def has_seen(self, id: str, transcript: str) -> bool:
-        """The transcript also shows what the agent got from the tools, or from the conversation that it forked."""
-        if id not in self.seen and os.path.isfile(transcript):
-            with (
-                suppress(OSError, ValueError),
-                open(transcript, "rb") as file,
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
-            ):
-                return text.find(f"[{id}]".encode(), self.context_start) >= 0
-        return id in self.seen
+    def is_in_transcript(self, transcript: str, id: str, passage: str) -> bool:
+        """The agent's context also holds what it got from the tools, and the conversation that it was forked from."""
+        sample = max(_NEVER_ESCAPED.findall(passage), key=len, default=f"[{id}]")
+        with (
+            suppress(OSError, ValueError),
+            open(transcript if os.path.isfile(transcript) else os.devnull, "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+        ):
+            return any(text.find(wanted.encode(), self.context_start) >= 0 for wanted in {f"[{id}]", sample})
+        return False
 
 
 def delete_old_states() -> None:
@@ -69,17 +71,21 @@ def last_event(agent: str) -> datetime | None:
 
 
 def last_failure() -> str:
-    """Its time, agent and cause, which end in OVER if a hook has succeeded since."""
+    """Its time, agent and cause, and whether a hook has succeeded since."""
     path = folder("STATE") / _FAILURE
     return path.read_text("utf-8", errors="replace") if path.exists() else ""
+
+
+def is_failing() -> bool:
+    return bool(failure := last_failure()) and not failure.endswith(_OVER)
 
 
 def note_outcome(agent: str, failure: str | None) -> None:
     open_private(_last_event_path(agent)).close()
     if failure:
         said = f"{write_time(whole_second(utc_now()))}, {agent}: {failure}"
-    elif (last := last_failure()) and not last.endswith(OVER):
-        said = last + OVER
+    elif is_failing():
+        said = last_failure() + _OVER
     else:
         return
     with open_private(folder("STATE") / _FAILURE) as file:

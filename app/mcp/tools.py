@@ -11,7 +11,7 @@ from typing import Any
 from .. import operations
 from ..api.replies import AskReply, Briefing
 from ..domain.errors import Invalid
-from ..domain.note import KINDS
+from ..domain.note import KINDS, PROJECT
 from ..operations import Operation
 
 Call = Callable[[Operation[Any], Mapping[str, Any]], Any]
@@ -57,7 +57,8 @@ class Tool:
         if self.in_project and _keeps_to_project(given) and project:
             given.setdefault("project", project)
         if self.operation is operations.EDIT:
-            given |= _cleared(arguments, given.pop("clear", []))
+            cleared = _cleared(arguments, given.pop("clear", []))
+            given = _with_project_tags(call, given | cleared)
         if self.operation is operations.FORGET_MANY and "id" in given:
             given["ids"] = [given.pop("id")]
         reply = call(self.operation, self.defaults | given)
@@ -103,6 +104,15 @@ def _cleared(arguments: Json, names: object) -> Json:
         raise Invalid.of_fields({"clear": [f"Must be a list of any of {', '.join(_CLEARED)}."]})
     literal = [] if "" in arguments.values() else [n for n in ("tags", "pinned") if arguments.get(n) == _CLEARED[n]]
     return {name: _CLEARED[name] for name in (*names, *literal)}
+
+
+def _with_project_tags(call: Call, given: Json) -> Json:
+    """An agent is not shown them, and a note that lost them would show in every project."""
+    tags = operations.EDIT.checked(given).get("tags")
+    if tags is None or any(tag.startswith(PROJECT) for tag in tags):
+        return given
+    note = call(operations.GET_NOTE, {"id": given["id"]}).note
+    return given | {"tags": [*tags, *(tag for tag in note.tags if tag.startswith(PROJECT))]}
 
 
 TOOLS = {

@@ -7,8 +7,9 @@ time of its prompt, so a prompt's files and its reply's sort together. Whoever w
 import fcntl
 import json
 import re
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -36,39 +37,33 @@ def prompt_times() -> list[str]:
     return sorted({path.name[:_TIME_DIGITS] for path in waiting()})
 
 
-@contextmanager
-def adding(kind: str, prompt_time: int, fields: Fields, suffix: str = "") -> Iterator[None]:
-    """Others may take it once the block ends. No temporary file is used, since a hook may be killed at any time."""
-    with open_private(folder("STATE") / kind / f"{prompt_time:0{_TIME_DIGITS}}{suffix}.json") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        _write(file, fields)
-        yield
+def add(kind: str, prompt_time: int, fields: Fields, suffix: str = "") -> BinaryIO:
+    """Others may take it once the result is closed. It has no temporary file, which a killed hook would leave."""
+    file = open_private(folder("STATE") / kind / f"{prompt_time:0{_TIME_DIGITS}}{suffix}.json")
+    fcntl.flock(file, fcntl.LOCK_EX)
+    _write(file, fields)
+    return file
 
 
-def make_room() -> int:
-    """Return how many prompts were dropped."""
-    oldest = prompt_times()[:-MOST]
-    _delete(oldest)
-    return len(oldest)
+def keep_newest(count: int) -> int:
+    """Delete the other prompts, with their replies. Return how many those were."""
+    times = prompt_times()
+    _delete(older := times[: max(0, len(times) - count)])
+    return len(older)
 
 
 def take(kind: str) -> Iterator[Fields]:
-    """Yield each that no other process is sending. It is deleted when the caller comes back for the next."""
-    busy_sources = set()  # a conversation is sent in order, so that a reply follows its prompt
+    """Each is deleted when the caller comes back for the next.
+
+    A prompt that another process holds is passed over. An exchange is waited for, so that a reply follows its prompt.
+    """
     for path in waiting(kind):
-        try:
-            with path.open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                fields = _read(path)
-                if fields.get("source") in busy_sources or not path.stat().st_size:  # its writer has yet to lock it
-                    continue
-                if fields:
-                    yield fields
+        with suppress(FileNotFoundError, BlockingIOError), path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | (fcntl.LOCK_NB if kind == PROMPTS else 0))
+            if fields := _read(path):
+                yield fields
+            if fields or path.stat().st_size or path.stat().st_mtime < time.time() - 60:  # else it is being made
                 path.unlink()
-        except BlockingIOError:
-            busy_sources.add(_read(path).get("source", ""))
-        except FileNotFoundError:
-            pass
 
 
 def redact(sentences: Iterable[re.Pattern[str]]) -> None:
@@ -88,7 +83,7 @@ def drop(is_forgotten: Callable[[str, str], bool]) -> None:
     """Delete each prompt, with its reply, where the test holds for their conversation's source and either's text."""
     for path in waiting():
         fields = _read(path)
-        if not fields or is_forgotten(fields.get("source", ""), _text(fields)):
+        if fields and is_forgotten(fields.get("source", ""), _text(fields)):
             with suppress(FileNotFoundError), path.open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
                 _delete([path.name[:_TIME_DIGITS]])
@@ -104,7 +99,7 @@ def clear(notebook: str) -> None:
     """For deleting a notebook. What waits for one of another name stays."""
     with suppress(BadSetting):
         if (place := recorded()) and (place.notebook or DEFAULT_NOTEBOOK) == notebook:
-            drop(lambda source, text: True)
+            keep_newest(0)
 
 
 def _delete(times: list[str]) -> None:
@@ -128,7 +123,3 @@ def _write(file: BinaryIO, fields: Fields) -> None:
 
 def _text(fields: Fields) -> str:
     return "\n".join(message["content"] for message in fields.get("messages", ()))
-
-
-def purge(forgotten: Iterable[str]) -> None:
-    redact(re.compile(re.escape(text)) for text in forgotten)

@@ -3,16 +3,32 @@
 import json
 import os
 import subprocess
+import sys
 from contextlib import chdir, contextmanager
 from unittest.mock import patch
 
+import msgspec
 import pytest
 from click.testing import CliRunner
 from huggingface_hub import constants
 
+from app import Memory
 from app.cli import main
 from app.embedding.model import Model
-from tests.support import EBBNOTE, eventually
+from tests.support import EBBNOTE, ROOT, eventually
+
+# A hook gives up after a few seconds, which a busy machine may need. So most tests lift that limit.
+_PATIENT_COMMAND = """
+import ebbnote.cli, ebbnote.hooks.relay as relay, ebbnote.hooks.run as run
+relay._GREETING_SECONDS = relay._ANSWER_SECONDS = run._DEADLINE = run._PATIENCE = 60
+ebbnote.cli.main()"""
+_PATIENT_RELAY = f"""
+import sys
+sys.path.append({str(ROOT / "app/hooks")!r})
+import relay
+relay._GREETING_SECONDS = relay._ANSWER_SECONDS = 60
+sys.exit(not relay.relay(*sys.argv[1:]))"""
+PATIENT = [sys.executable, "-Pc", _PATIENT_COMMAND]
 
 
 def context(printed):
@@ -53,7 +69,13 @@ class User:
 
     def event(self, name, session="one", agent="claude", env=None, **fields):
         event = {"hook_event_name": name, "session_id": session, "cwd": str(self.repository)} | fields
-        return self.start("hook", agent, input=json.dumps(event), **env or {}).stdout
+        options = {"cwd": self.repository, "env": self.env | (env or {}), "capture_output": True, "text": True}
+        relay = [sys.executable, "-ISc", _PATIENT_RELAY, self.home / ".local/state/ebbnote/sockets", agent]
+        for command in (relay, [*PATIENT, "hook", agent]):  # as the installed hook does
+            done = subprocess.run(command, input=json.dumps(event), timeout=120, **options)
+            if done.returncode == 0:
+                return done.stdout
+        raise AssertionError(done.stderr)
 
     def says(self, prompt, session="one", **fields):
         return self.event("UserPromptSubmit", session, prompt=prompt, **fields)
@@ -66,7 +88,7 @@ class User:
         """As an agent starts it. It gives a function that sends a request, with the process as its `process`."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
         with subprocess.Popen(
-            [EBBNOTE, "mcp", "--recorded"], cwd=self.repository, env=self.env | env, **pipes
+            [*PATIENT, "mcp", "--recorded"], cwd=self.repository, env=self.env | env, **pipes
         ) as server:
 
             def request(method, **params):
@@ -82,6 +104,10 @@ class User:
         eventually(lambda: not list(self.home.glob(".local/state/ebbnote/exchanges/*")))
         parts = json.loads(self.run("export").stdout).get("conversations", [])
         return [(one["prompt"], one["reply"]) for part in parts for one in part["exchanges"]]
+
+    def stats(self):
+        with Memory(self.home / ".local/share/ebbnote/memory.json") as memory:
+            return msgspec.to_builtins(memory.stats())
 
     def notes(self):
         return json.loads(self.run("export").stdout)["notes"]

@@ -78,6 +78,10 @@ def test_a_prompt_waits_for_a_missing_model(user, tmp_path):
 
 
 def test_prompts_wait_for_a_sleeping_server_without_their_secrets(user, start_server):
+    def says(prompt):
+        event = {"hook_event_name": "UserPromptSubmit", "session_id": prompt[:2], "prompt": prompt}
+        return user.start("hook", "claude", input=json.dumps(event)).stdout
+
     server = start_server()
     user.run("setup", "claude", EBBNOTE_SERVER=server.url)
     user.run("add", "My daughter is called Wilhelmina")
@@ -86,7 +90,7 @@ def test_prompts_wait_for_a_sleeping_server_without_their_secrets(user, start_se
     with socket.create_server(("127.0.0.1", port := free_port())):  # it accepts, and never answers
         record.write_text(awake.replace(str(server.port), str(port)))
         with ThreadPoolExecutor() as pool:
-            printed = pool.map(user.says, [f"{ALLERGY} My token is {KEY}", "My daughter is called Wilhelmina."])
+            printed = pool.map(says, [f"{ALLERGY} My token is {KEY}", "My daughter is called Wilhelmina."])
         assert list(map(context, printed)) == ["", ""]
     queued = list((user.home / ".local/state/ebbnote/prompts").iterdir())
     assert ([path.stat().st_mode & 0o777 for path in queued], files_holding(user.home, KEY)) == ([0o600] * 2, [])

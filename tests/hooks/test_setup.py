@@ -4,7 +4,10 @@ import json
 import tomllib
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from app.hooks import json_text
 from tests.support import files_holding
 
 OFF = {"EBBNOTE_EMBEDDINGS": "off"}
@@ -46,6 +49,7 @@ def test_it_keeps_the_rest_is_safe_to_repeat_and_is_undone(user, agent):
     assert "set EBBNOTE_PATH" in user.run("setup", agent, "--remove").stdout
     assert {path: data for path, data in user.files().items() if ".local" not in path.parts} == before
     assert (user.home / ".local/share/ebbnote/memory.json").exists()
+    assert (user.home / ".local/share/ebbnote").stat().st_mode & 0o777 == 0o700
 
 
 def test_its_notebook_is_adaptive_in_this_zone_and_commands_find_it(user):
@@ -119,3 +123,77 @@ def test_it_warns_that_a_folders_own_notebook_hides_the_agents(user):
     assert "of its own" not in user.run("setup", "claude", **OFF).stderr
     (user.repository / "memory.json").touch()
     assert "of its own" in user.run("setup", "claude", **OFF).stderr
+
+
+def test_comments_stay_and_gemini_clis_home_is_followed(user, tmp_path):
+    (path := tmp_path / "moved/.gemini/settings.json").parent.mkdir(parents=True)
+    mine = '// mine\n{\n  /* a, b */ "ui": {"url": "http://a//b"}, // why\n'
+    mine += '  "tools": {\n    "sandbox": true // safer\n  }\n}\n'
+    path.write_text(mine)
+    user.run("setup", "gemini", GEMINI_CLI_HOME=str(tmp_path / "moved"), **OFF)
+    assert json_text.parse(path.read_text())["hooks"]["PreCompress"][0]["matcher"] == "manual"
+    user.run("setup", "gemini", "--remove", GEMINI_CLI_HOME=str(tmp_path / "moved"))
+    assert (path.read_text(), (user.home / ".gemini").exists()) == (mine, False)
+
+
+KEYS = st.sampled_from(["a", "b", "//", '"', "é"])
+VALUES = st.recursive(
+    st.none() | st.text('/*\\",}\n'), lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=6
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(
+    st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES), st.sampled_from(["\n", "\r\n", " // a, }\n", "/*,*/"])
+)
+def test_any_change_to_commented_json_reads_back(old, new, line_end):
+    text = json.dumps(old, indent=2).replace("\n", line_end)
+    assert json_text.changed(text, old) == text
+    assert json_text.parse(json_text.changed(text, new)) == new
+
+
+def test_it_allows_the_tools_that_erase_nothing_and_counts_earlier_conversations(user):
+    write(user, {".claude/settings.json": {"permissions": {"allow": ["Bash(ls)"]}}})
+    (user.home / ".claude/projects/shop").mkdir(parents=True)
+    (user.home / ".claude/projects/shop/one.jsonl").touch()
+    assert "1 earlier conversation. To import: ebbnote import" in user.run("setup", "claude", **OFF).stdout
+    user.run("setup", "codex")
+    tools = ["ask", "briefing", "list", "conversation", "heartbeat", "review", "remember", "replace"]
+    allowed = json.loads((user.home / ".claude/settings.json").read_text())["permissions"]["allow"]
+    assert allowed == ["Bash(ls)", *(f"mcp__ebbnote__{tool}" for tool in tools)]
+    assert (
+        list(tomllib.loads((user.home / ".codex/config.toml").read_text())["mcp_servers"]["ebbnote"]["tools"]) == tools
+    )
+
+
+def test_it_replaces_the_hooks_of_the_last_release(user):
+    old = {"hooks": [{"type": "command", "command": "/old/bin/ebbnote hook claude", "timeout": 10}]}
+    write(user, {".claude/settings.json": {"hooks": {"SessionStart": [old, THEIRS], "UserPromptSubmit": [old]}}})
+    user.run("setup", "claude", **OFF)
+    events = json.loads((user.home / ".claude/settings.json").read_text())["hooks"]
+    assert {event: len(entries) for event, entries in events.items()} == {
+        "SessionStart": 2,
+        "UserPromptSubmit": 1,
+        "Stop": 1,
+    }
+    assert "/old/" not in str(events)
+
+
+def test_doctor_proves_the_whole_path(user):
+    user.run("setup", "claude", **OFF)
+    assert "None has run" in user.run("doctor").stdout
+    user.says("Remember that I am vegan.")
+    said = user.run("doctor").stdout
+    assert ("The last event was at" in said, "1 note and 1 conversation with 1 exchange" in said) == (True, True)
+
+    assert "EBBNOTE_HOOKS" in user.run("doctor", code=1, EBBNOTE_HOOKS="off").stdout
+    write(user, {".claude/settings.json": {"disableAllHooks": True}})
+    said = user.run("doctor", code=1).stdout
+    assert ("`disableAllHooks`" in said, "no hook of ours for Stop" in said) == (True, True)
+
+
+def test_a_damaged_conversations_file_is_reported_and_notes_still_work(user):
+    user.run("setup", "claude", **OFF)
+    (user.home / ".local/share/ebbnote/memory.json.conversations").write_bytes(b"damaged" * 1000)
+    assert "Ebbnote saved" in user.says("Remember that I am vegan.")
+    assert "FAIL  store     The conversations file" in user.run("doctor", code=1).stdout

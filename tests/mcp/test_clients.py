@@ -90,3 +90,12 @@ def test_a_client_that_stops_reading_ends_the_server_quietly(env):
         server.stdout.close()
         server.stdin.write(line(id=1, method="ping") + b"\n")
         assert (server.wait(30), server.stderr.read()) == (0, b"")
+
+
+def test_a_review_that_is_sent_twice_through_a_server_counts_once(start_server):
+    server = start_server(EBBNOTE_EMBEDDINGS="off")
+    id = server.request("POST", "/remember", json={"text": "Tea", "created": "2025-05-03"}).json()["note"]["id"]
+    review = line(id=1, method="tools/call", params={"name": "review", "arguments": {"id": id}}) + b"\n"
+    env = os.environ | {"EBBNOTE_SERVER": server.url}
+    subprocess.run([EBBNOTE, "mcp"], input=review * 2, env=env, capture_output=True, check=True)
+    assert server.request("GET", f"/notes/{id}").json()["note"]["review_count"] == 1

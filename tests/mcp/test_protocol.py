@@ -309,3 +309,31 @@ def test_blanks_and_zeros_that_mean_nothing_count_as_not_given(api):
     call(api, "edit", id=note["id"], pinned=True, text="", tags=[], original=None)
     assert "Tea" in call(api, "ask", q="tea", top_k=0, budget=0, since=0, tz="", exclude=[], meta=[], **blanks)
     assert "Tea" in call(api, "list", limit=0, cursor="", sort="", tag="tea")
+
+
+def test_a_token_is_offered_only_the_tools_that_it_may_call(open_api):
+    api = open_api(EBBNOTE_TOKENS="ann:writer,ann:reader:read,ann:listener:read:conversations")
+
+    def offered(token):
+        return [tool["name"] for tool in older(api, "tools/list", bearer(token)).json["result"]["tools"]]
+
+    assert offered("writer") == TOOLS
+    assert offered("listener") == ["briefing", "ask", "conversation", "list", "heartbeat"]
+    assert offered("reader") == ["briefing", "ask", "list", "heartbeat"]
+    assert "notes alone" in call(api, "conversation", bearer("reader"), id="caaaaaaaaaa")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "tags", "is_pinned"),
+    [
+        ({"tags": []}, [], True),
+        ({"pinned": False}, ["tea"], False),
+        ({"score": 0.9, "tags": [], "pinned": False, "text": "", "clear": []}, ["tea"], True),
+        ({"tags": [], "pinned": False, "text": "", "clear": ["tags", "pinned", "about"]}, [], False),
+    ],
+)
+def test_edit_clears_and_unpins_unless_every_argument_was_filled_in(api, arguments, tags, is_pinned):
+    id = api.remember("Tea", tags=["tea"], pinned=True, distill=False)["id"]
+    assert call(api, "edit", id=id, **arguments).startswith("Saved")
+    note = api.get(f"/notes/{id}").json["note"]
+    assert (note["tags"], note["pinned"]) == (tags, is_pinned)
