@@ -130,10 +130,11 @@ class Hook:
         discard_if_deleted(reply, spared=self._queued)
         if self.state.compacted and source:  # what this conversation said before then has left the context
             earlier = asked | {"exclude": seen, "source": source, "until": write_time(self.state.compacted)}
-            reply.exchanges[:0] = request("POST /ask", earlier, replies.AskReply).exchanges[:1]
+            reply.exchanges[:0] = request("POST /ask", earlier, replies.AskReply).exchanges
         notes = [note for note in reply.notes if self._project or not any(t.startswith(PROJECT) for t in note.tags)]
         reply.notes = [note for note in notes if self._is_new(note.id)]
-        reply.exchanges = [one for one in reply.exchanges[:_MOST_QUOTED] if self._is_new(one.id, one.passage)]
+        exchanges = [one for one in reply.exchanges if one.passage not in self._question][:_MOST_QUOTED]
+        reply.exchanges = [one for one in exchanges if self._is_new(one.id, one.passage)]
         self.context += agent_text.recall_lines(reply)
 
     def _show_saved(self, notes: Iterable[replies.Note]) -> None:
