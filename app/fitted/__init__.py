@@ -15,14 +15,14 @@ class Fit(msgspec.Struct):
     vector: list[float] = []  # for the default model's vector, scaled to length 1
 
 
-class Rule(msgspec.Struct):
+class FittedRule(msgspec.Struct):
     with_model: Fit
     cues_alone: Fit  # for another embedding model, or none
 
 
 @cache
-def load(name: str) -> Rule:
-    return msgspec.json.decode(Path(__file__).with_name(f"{name}.json").read_bytes(), type=Rule)
+def load(name: str) -> FittedRule:
+    return msgspec.json.decode(Path(__file__).with_name(f"{name}.json").read_bytes(), type=FittedRule)
 
 
 def likelihood(name: str, cues: Mapping[str, float], vector: bytes | None = None) -> float:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -13,142 +13,148 @@ from ..embedding.vectors import Floats, Passage, cosines, direction
 from ..fitted import likelihood
 from ..language.languages import is_english
 from ..language.words import terms
-from ..search.candidates import Candidate
+from ..search.differences import Worded, worded
+from ..search.documents import is_document
 from ..search.subjects import allergens, are_other_subjects
 
 DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
 _SCALE = 5  # gives a cosine about the range of the other cues, as the fit penalises all weights alike
 _COMPARED = 4  # the note that an update outdates is seldom further down
-_CHARACTERS, _TOKENS = 300, 64  # how much of a note is compared
+_TOKENS = 64  # how much of a note is compared by meaning
 _UNRELATED = 0.25  # the cosine under which the rule cannot tell an update from any other change
 
-_CHANGE = re.compile(
-    r"""\b(now|nowadays|these\ days|no\ (longer|more)|any\ ?more|instead|from\ (now|here)\ on|for\ good|actually
-    |(mov|chang|replac|renam|relocat|migrat|upgrad|downgrad|updat|reschedul|postpon|rais|increas|decreas|reduc|retir)ed
-    |(switch|swapp|transferr|shift|push|extend|lower|dropp|stopp|ditch|convert|cancell?|promot|revert|bump|rebook)ed
-    |quit|left|sold|became|(took|taken|takes)\ over|(went|gone)\ (up|down)|(gave|given)\ up|correction)\b""",
-    re.X,
-)
-_ENDING = re.compile(
-    r"^(i |i've |we |we've |user |user has )?(\w{3,}ed|gave|got|went|took|bought|done)\b"
-    r"|\b(gone|done with|finished|ended|old|new|former|since|after|again|over to|back to|only|\w+ed (up|in|out|off))\b"
-)
-_ADDITION = re.compile(r"^(\w+('m| am)? )?also\b|\b(in addition|as well|too)\W*$")
-_LEFT_BEHIND = re.compile(
-    r"\b(?:from|off|instead of|no longer|stopped|quit|left|sold|(?:replac|dropp|ditch)ed)(?= (\S+ ?\S*))"
-)
-_NAME = re.compile(r"\b[A-Z][A-Za-z]+\b(?<!day)(?<!days)")  # a weekday is no name
-_TALK = re.compile(r"\?(?:\s|$)|! .{40}|\b(?:thanks|thank you|hey|wow|yeah|yep)\b")
+# These are searched for in a note's words, in lower case, with a space on either side of each.
+_OPENS_WITH_DEED = re.compile(r" (?:i |i ve |we |we ve |user |user has )?(?:\w{3,}ed|gave|got|went|took|bought|done) ")
+_ENDING = re.compile(r" (?:gone|done with|finished|ended|old|new|former|since|after|again|over to|back to|only) ")
+_PHRASAL_VERB = re.compile(r"ed (?:up|in|out|off) ")
+_ADDITION = re.compile(r"^ (?:\w+ (?:m |am )?)?also | (?:in addition|as well|too) $")
 # What happened, or how someone feels about it, does not become untrue.
-_STORY = re.compile(
-    r"^(?:\w+ )?(?:\w{3,}ed|went|took|ran|saw|met|felt|said)\b|\b(?:was|were) \w+ed\b"
-    r"|\b(?:feel|felt|enjoy|love|believe|think|value|find|found|hope|inspir|support|encourag|proud|grateful|passion)"
-)
+_STORY = re.compile(r" (?:\w+ )?(?:\w{3,}ed|went|took|ran|saw|met|felt|said) |.* (?:was|were) \w+ed ")
+_FEELING = re.compile(r" (?:feel|felt|enjoy|love|believe|think|value|find|found|hope|inspir|encourag|proud|passion)")
+# And these in its text.
+_REMARK_IN_A_CHAT = re.compile(r"\?(?:\s|$)|! .{40}")
+_CHAT_WORDS = frozenset(["thanks", "thank", "hey", "wow", "yeah", "yep"])
+_NAME = re.compile(r"[A-Z][A-Za-z]+\b(?<!day)(?<!days)")  # a weekday is no name
 
 
-class _Wording(NamedTuple):
-    text: str  # in lower case
-    terms: set[int]  # without numbers
-    first: set[int]  # the first term, which tends to name the subject
-    names: set[int]  # the terms that have a capital letter
-    has_number: bool
-    changes: bool
+class Compared(NamedTuple):
+    note: Note
+    passage: Passage | None = None  # its first, or the nearest to the other note's
 
 
-def doubts(note: Note, passage: Passage | None, near: Sequence[Candidate]) -> list[tuple[Note, float]]:
-    """Those of a note's nearest live notes that form a doubt with it, likeliest first.
+class NotePair(NamedTuple):
+    other: Note
+    old: Worded
+    new: Worded
+    cues: dict[str, float]
+    vector: bytes | None  # None if the model gave none of the cues
 
-    `passage` is the note's first, from the default model. With None, the notes are compared by their words.
+
+def doubts(own: Compared, near: Sequence[Compared]) -> list[tuple[Note, float]]:
+    """Those of a note's nearest live notes that form a doubt with it, each with its likelihood, likeliest first.
+
+    The note's own passage is from the default model. With none, the notes are compared by their words.
     """
-    found = [
-        (other, likely)
-        for other, cues, vector in pairs(note, passage, near)
-        if (likely := likelihood("doubt", cues, vector)) >= DOUBT_FROM[vector is not None]
-    ]
+    found = []
+    for other, old, new, cues, vector in pairs(own, near):
+        likely = likelihood("doubt", cues, vector)
+        if likely >= DOUBT_FROM[vector is not None] and not both_hold(old, new):
+            found.append((other, likely))
     return sorted(found, key=lambda pair: -pair[1])
 
 
-def pairs(
-    note: Note, passage: Passage | None, near: Sequence[Candidate]
-) -> Iterator[tuple[Note, dict[str, float], bytes | None]]:
-    """Each note that could form a doubt with this one, the pair's cues, and a vector if the model gave some of them."""
-    near = [candidate for candidate in near if candidate.note.id != note.id]
-    vectors = {c.note.id: c.passage.vector for c in near if c.passage}
+def pairs(own: Compared, near: Sequence[Compared]) -> Iterator[NotePair]:
+    """The note with each other that could form a doubt with it."""
+    near = [other for other in near if other.note.id != own.note.id]
+    vectors = {other.note.id: other.passage.vector for other in near if other.passage}
     closeness: dict[str, float] = {}
-    if passage and vectors and is_english(note.text):  # to the model, all notes in another language are alike
-        towards = direction(passage)
-        closeness = dict(zip(vectors, cosines(list(vectors.values()), towards).tolist(), strict=True))
-    own = _wording(note.text)
+    if own.passage and vectors and is_english(own.note.text):  # to the model, all notes in another language are alike
+        closeness = dict(zip(vectors, cosines(list(vectors.values()), direction(own.passage)).tolist(), strict=True))
     for other in near[:_COMPARED]:
-        cosine = closeness.get(other.note.id, 1)
-        if cosine < _UNRELATED:
-            continue
-        sides = [(other.note, _wording(other.note.text), other.passage), (note, own, passage)]
         # By when each was first told: a fact that is told again after its update clashes with it all the same.
-        sides.sort(key=lambda side: (side[0].created, side[0].stated_at))
-        (old, before, old_passage), (new, after, new_passage) = sides
-        if not _can_outdate(old, new, after.changes) or _are_distinct(before, after):
+        older, newer = sorted([other, own], key=lambda side: (side.note.created, side.note.stated_at))
+        cosine = closeness.get(other.note.id, 1)
+        if cosine < _UNRELATED or not (_states_a_fact(older.note) and _states_a_fact(newer.note)):
             continue
-        cues = _word_cues(before, after)
+        old, new = worded(older.note.text), worded(newer.note.text)
+        if not _can_outdate(older.note, newer.note, new.announces_change):
+            continue
+        cues = _word_cues(old, new)
         # Facts take time to change, while notes that only look alike are often told together.
-        cues["soon"] = max(4 - math.log1p((new.created - old.created).days), 0) / 2
-        cues["soon, unannounced"] = cues["soon"] * (not (after.changes or cues["same opening"]))
-        if closeness and old_passage and new_passage:
+        cues["soon"] = max(4 - math.log1p((newer.note.created - older.note.created).days), 0) / 2
+        cues["soon, unannounced"] = cues["soon"] * (not (new.announces_change or cues["same opening"]))
+        if closeness and older.passage and newer.passage:
             rivals = sorted([value for id, value in closeness.items() if id != other.note.id] + [_UNRELATED] * 4)[-4:]
             cues |= {"cosine": _SCALE * cosine, "lead": _SCALE * (cosine - rivals[-1]), "crowd": sum(rivals)}
             cues["near change"] = _SCALE * min(cosine, 0.5) * (cues["change"] or cues["ending"])
-            yield other.note, cues | _token_cues(old_passage, new_passage), new_passage.vector
+            yield NotePair(other.note, old, new, cues | _token_cues(older.passage, newer.passage), newer.passage.vector)
         elif cues["old words kept"]:
-            yield other.note, cues, None
+            yield NotePair(other.note, old, new, cues, None)
+
+
+def both_hold(old: Worded, new: Worded) -> bool:
+    """Whether they are about other things, or the newer adds to the older, or both are too short to have a subject."""
+    # An allergy that is told beside another fact must not be archived with it.
+    if (its := allergens(old)) and its.isdisjoint(new.terms) and "llerg" not in new.text:
+        return True
+    is_short = max(old.text.count(" "), new.text.count(" ")) < 2
+    return is_short or bool(_ADDITION.search(_spaced(new))) or are_other_subjects(old.text, new.text)
+
+
+def _states_a_fact(note: Note) -> bool:
+    if is_document(note.text) or _REMARK_IN_A_CHAT.search(note.text[:300]):
+        return False
+    return _CHAT_WORDS.isdisjoint(worded(note.text).words)
 
 
 def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
     if old.kind == "passing" or (old.kind == "plan" and old.last_day and old.last_day < new.last_stated.date()):
         return False  # it ends by itself
-    if old.projects and new.projects and set(old.projects).isdisjoint(new.projects):
+    # What holds in one project says nothing of another, and may be an exception to a note that is for all of them.
+    if (old.projects or new.projects) and set(old.projects).isdisjoint(new.projects):
         return False
     # The same words for another day are another plan, unless they say that it has moved.
     # A habit that has "moved to Friday" reads as a plan too.
     return (old.kind, old.about) == (new.kind, new.about) or (announces_change and "plan" in (old.kind, new.kind))
 
 
-def _are_distinct(old: _Wording, new: _Wording) -> bool:
-    """Whether they are about other things, or are remarks in a conversation, or too short to be about anything."""
-    # An allergy that is told beside another fact must not be archived with it.
-    if (its := allergens(old.text)) and its.isdisjoint(new.terms) and "allerg" not in new.text:
-        return True
-    texts = old.text, new.text
-    is_short = max(text.count(" ") for text in texts) < 2
-    return is_short or any(map(_TALK.search, texts)) or bool(_ADDITION.search(new.text)) or are_other_subjects(*texts)
+def _spaced(note: Worded) -> str:
+    return f" {' '.join(note.words)} "
 
 
-def _wording(text: str) -> _Wording:
-    text = text[:_CHARACTERS].replace("’", "'")
-    lowered, (wordy, digits) = text.lower(), re.subn(r"\d+", " ", text)
-    words, names = terms(wordy), terms(" ".join(_NAME.findall(text)))
-    return _Wording(lowered, set(words), set(words[:1]), set(names), digits > 0, bool(_CHANGE.search(lowered)))
-
-
-def _word_cues(old: _Wording, new: _Wording) -> dict[str, float]:
-    shared, left = old.terms & new.terms, set(terms(" ".join(_LEFT_BEHIND.findall(new.text))))
-    words = [side.text.replace(" now ", " ").split() for side in (old, new)]
+def _word_cues(old: Worded, new: Worded) -> dict[str, float]:
+    shared, before, after = set(old.terms).intersection(new.terms), _spaced(old), _spaced(new)
+    old_names, new_names = (set(terms(" ".join(_NAME.findall(side.text)))) for side in (old, new))
+    has_own_name = old_names.difference(new.terms, old.terms[:1]), new_names.difference(old.terms, new.terms[:1])
+    words = [text.replace(" now ", " ").split() for text in (before, after)]
     opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False))]
     opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
     return {
-        "old words kept": 2 * len(shared) / max(len(old.terms), 1),
+        "old words kept": 2 * len(shared) / max(len(set(old.terms)), 1),
         "shared words": math.log1p(len(shared)),
-        "shared name": bool(old.names & new.names),
-        "name in one only": bool(old.names - new.terms - old.first) != bool(new.names - old.terms - new.first),
-        "number in one only": (old.has_number != new.has_number) > new.changes,
+        "shared name": bool(old_names & new_names),
+        "name in one only": bool(has_own_name[0]) != bool(has_own_name[1]),
+        "number in one only": any(map(str.isdigit, old.words)) != any(map(str.isdigit, new.words))
+        and not new.announces_change,
         "same opening": opens_alike,
         "only the end differs": opens_alike and max(map(len, words)) - len(opening) <= 3,
-        "change": new.changes,
-        "names what it leaves": new.changes and not left.isdisjoint(old.terms),
-        "ending": bool(_ENDING.search(new.text)),
-        "both change": old.changes and new.changes and not old.first & new.first,
-        "old story": bool(_STORY.search(old.text)) > old.changes,
-        "long": max(math.log(max(len(old.terms), len(new.terms), 1) / 14), 0),
+        "change": new.announces_change,
+        "names what it leaves": not new.left_behind.isdisjoint(old.terms),
+        "ending": bool(_OPENS_WITH_DEED.match(after) or _ENDING.search(after) or _PHRASAL_VERB.search(after)),
+        "both change": old.announces_change and new.announces_change and old.terms[:1] != new.terms[:1],
+        "old story": not old.announces_change and bool(_STORY.match(before) or _FEELING.search(before)),
+        "no shared word": not shared,
+        "another aspect": _is_about_another_aspect(old, new),
+        "old is long": max(math.log(max(len(old.terms), 1) / 7), 0),
+        "long": max(math.log(max(len(set(old.terms)), len(set(new.terms)), 1) / 14), 0),
     }
+
+
+def _is_about_another_aspect(old: Worded, new: Worded) -> bool:
+    """Whether the older opens with two key words, as "The boiler code" does, and the newer has only the first."""
+    if len(old.terms) < 2 or new.announces_change or tuple(old.terms[:2]) not in pairwise(old.keys):
+        return False
+    return old.terms[0] in new.terms and old.terms[1] not in new.terms
 
 
 def _token_cues(old: Passage, new: Passage) -> dict[str, float]:

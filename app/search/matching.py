@@ -16,7 +16,7 @@ from ..embedding.vectors import Floats, unit
 from ..language.words import terms
 from .candidates import Candidate, bm25
 from .periods import mentions_time
-from .question import Meaning, Question
+from .question import Question, QuestionMeaning
 
 # What the model gives a token in a note that uses the same word, and in one about something else. They stand in
 # where it cannot see the word: in a tag, in another passage, or in a note that has no vector yet.
@@ -53,7 +53,7 @@ Signals = dict[str, Floats]
 
 
 @dataclass(frozen=True)
-class Match:
+class NoteMatches:
     """Each array has a value for each candidate."""
 
     score: Floats  # about 0.2 is unrelated, and 0.7 a close match
@@ -62,13 +62,13 @@ class Match:
 
 
 class Scored(NamedTuple):
-    matched: Match
+    matched: NoteMatches
     dated: Floats  # how much each candidate belongs to the question's period
     scores: Floats
     is_relevant: Flags
 
 
-def match(question: Question, found: Sequence[Candidate]) -> Match:
+def match(question: Question, found: Sequence[Candidate]) -> NoteMatches:
     counts = np.array([candidate.counts for candidate in found], np.float32).reshape(len(found), -1)
     lengths = np.array([candidate.length for candidate in found], np.float32)
     holds, total_idf = np.minimum(counts, 1), max(float(question.idf.sum()), 1e-6)
@@ -77,7 +77,7 @@ def match(question: Question, found: Sequence[Candidate]) -> Match:
     signals |= _form(question, found)
     form = SUBJECT * signals["subject"] + WHEN * signals["when"] + PHRASES * signals["phrases"]
     if (meaning := question.meaning) is None:
-        return Match(np.asarray(UNRELATED + (SAME_WORD - UNRELATED) * by_words + form, np.float32), signals, None)
+        return NoteMatches(np.asarray(UNRELATED + (SAME_WORD - UNRELATED) * by_words + form, np.float32), signals, None)
 
     width = len(meaning.plain)
     packed = b"".join([candidate.passage.vector if candidate.passage else bytes(width) for candidate in found])
@@ -104,10 +104,10 @@ def match(question: Question, found: Sequence[Candidate]) -> Match:
     )
     if len(meaning.sentences) > 1:
         score = (score + signals["best sentence's cosine"] + signals["best sentence's tokens"]) / 3
-    return Match(score + form, signals, alike)
+    return NoteMatches(score + form, signals, alike)
 
 
-def _best_token_matches(meaning: Meaning, found: Sequence[Candidate]) -> Floats:
+def _best_token_matches(meaning: QuestionMeaning, found: Sequence[Candidate]) -> Floats:
     """For each candidate and each token of the question, the cosine of the candidate's nearest token."""
     width = len(meaning.plain)
     best = np.full((len(found), len(meaning.tokens)), UNRELATED, np.float32)

@@ -4,6 +4,7 @@ import re
 
 from ..language.prose import is_prose, without_blocks
 from ..language.sentences import sentences
+from ..language.words import terms
 from ..language.wrappers import without_wrappers
 
 _SHORT = 12  # words, which are read as one sentence however they are punctuated
@@ -16,6 +17,21 @@ _ONE_HEADER = re.compile(r"\s*(?:from|sender|channel|session|cwd|(?:current )?(?
 _OPENING = re.compile(rf"\A[\s=-]*(?:\n|{_SPEAKER}\s)", re.I)
 _ERROR = re.compile(r"error|exception|fatal|fail|denied|refused|timed out", re.I)
 _NUMBER = re.compile(r"\d+")
+
+_THE_USER = re.compile(
+    r"\b(?:about|of|on|describe|know|remember) (?:me|myself|(?:the |this |your )?user)\b"
+    r"|\bwho(?: am i| i am| is (?:the |this )?user| are you talking to)\b"
+    r"|\b(?:my|user|user['’]s) (?:profile|background)",
+    re.I,
+)
+_NO_TOPIC = frozenset(
+    terms(
+        """user profile background person personal know known remember recall tell told say said learn learnt describe
+        summary summarize summarise list show give fact info information detail anything everything something thing
+        memory note save store got far already actually really exactly please talk bit little hi hey hello ok okay
+        remind whats u"""
+    )
+)
 
 
 def own_sentences(prompt: str) -> list[str]:
@@ -52,3 +68,8 @@ def _sentences(line: str) -> list[list[str]]:
 def _cut(spaced: list[str]) -> list[str]:
     size = -(-len(spaced) // -(-len(spaced) // _LONGEST))
     return [" ".join(spaced[start : start + size]) for start in range(0, len(spaced), size)]
+
+
+def asks_about_the_user(question: str) -> bool:
+    """As "What do you know about me?" does. It names no topic, so no note would match it."""
+    return bool(_THE_USER.search(question)) and set(terms(question)) <= _NO_TOPIC

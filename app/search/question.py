@@ -30,7 +30,7 @@ PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
 
 @dataclass(frozen=True)
-class Meaning:
+class QuestionMeaning:
     plain: Floats  # the model's own vector
     weighted: Floats  # the sum of the tokens' vectors, by the rarity of their words
     sentences: Floats  # a row a sentence
@@ -49,7 +49,7 @@ class Question:
     statistics: Statistics
     is_held: bool  # whether any note has any of its words
     is_respelt: bool  # whether the notes have a word of it in another form, which the model will hardly see
-    meaning: Meaning | None  # None with no model, or with one that does not know the question's script
+    meaning: QuestionMeaning | None  # None with no model, or with one that does not know the question's script
 
     @property
     def mean_length(self) -> float:
@@ -111,7 +111,9 @@ def _likeliest(wording: Wording, sentences: list[list[Word]], worth: Floats) -> 
     return [sentences[at] for at in sorted(order[costs <= READ_WORDS + len(wording.text) / 100])]
 
 
-def _meaning(sentences: list[list[Word]], asked: tuple[int, ...], idf: Floats, embedder: Embedder) -> Meaning | None:
+def _meaning(
+    sentences: list[list[Word]], asked: tuple[int, ...], idf: Floats, embedder: Embedder
+) -> QuestionMeaning | None:
     spaced = [(number, word) for number, sentence in enumerate(sentences) for word in sentence]
     readings, rows = [], []  # a row is a token's sentence, its word, and how many tokens that word has
     is_whole = len(spaced) <= READ_WHOLE and len(sentences) <= 3
@@ -135,7 +137,7 @@ def _meaning(sentences: list[list[Word]], asked: tuple[int, ...], idf: Floats, e
         (shares / (totals + 1e-9))[:, totals >= min(totals.max(), 1.2 * max(rarities, default=0))],
     )
     vectors = unit(np.array([sum(reading.vector * len(reading.word_of) for reading in readings), weights @ tokens]))
-    return Meaning(
+    return QuestionMeaning(
         vectors[0],
         vectors[1],
         unit(by_sentence.T @ tokens),

@@ -4,6 +4,7 @@ The weights are on the scale of a match's score.
 """
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,11 +17,12 @@ from ..language.dates import WEEKDAYS
 from ..language.words import fold, searched_text, terms
 from . import scoring, strict
 from .candidates import Candidate
-from .matching import Flags, Match, Scored, answers_among, match
+from .documents import is_document
+from .matching import Flags, NoteMatches, Scored, answers_among, match
 from .ordering import Hit, in_order, successors
 from .periods import Period
 from .question import Question
-from .subjects import are_other_subjects
+from .subjects import asks_about_older
 
 # Enough to lift a fair match from the named period over a good one from outside, but not an unrelated note.
 IN_PERIOD = 0.25
@@ -39,12 +41,20 @@ LATEST = 0.01
 ANSWER_WORDS = 0.45
 ANSWER_COSINE = (0.18, 0.29)
 NOTEBOOK_SIZE = (10, 1000)
+# A new notebook has few notes to be near by chance. It needs so much less, between these sizes. A question about the
+# user's own affairs is seldom off its topic, so that gets the best note nearly always.
+EASED, EASED_IF_PERSONAL, NEW_NOTEBOOK_SIZE = (0.03, 0), (0.15, 0), (8, 30)
 # Then the others need only have something to do with the question.
 RELATED_COSINE = 0.1
 # A note with no word of the question and under this share of the best score would only pad a prompt.
 FILLER = 0.5
-LOOK_ALIKE = 0.5  # cosine
 
+# Among a document's many sentences one is near any question, so the user's own fact leads from this far behind.
+OWN_FACT = 0.15
+LOOK_ALIKE, NEAR_TIE = 0.4, 0.08  # a cosine, and a difference of matches
+_NUDGE = 1e-4
+
+_FIRST_PERSON = re.compile(r"\b(?:i|my|we|our|user)\b", re.I)
 _LOG_SIZES = np.log(NOTEBOOK_SIZE)
 
 
@@ -70,13 +80,22 @@ def rank(
         if order and not kept and (alone := strict.by_one_sentence(question, found, order[0])):
             kept = strict.needed(*alone, score(*alone, period, as_of), order, period, as_of, strict.ALONE_FROM)
         order = kept
-    scores, newer = {place: own[place] for place in order}, successors(found, where)
+    scores = {place: own[place] for place in order}
+    if len(order) > 1 and (first := _rightly_first(question, found, scored, order)) != order[0]:
+        scores[first] = own[order[0]] + _NUDGE
+    newer = successors(found, where)
+    look_alikes = {
+        older for older in newer if _is_wrongly_doubted(question, found[older].note, found[newer[older]].note)
+    }
+    # A note brings its successor along: just before it, or just after it if the doubt looks wrong.
     for place in order:
-        later = place
+        older, brought = place, scores[place]
         for _ in newer:  # bounded, since a file edited by hand may hold a cycle
-            if (later := newer.get(later, -1)) < 0:
+            if older not in newer:
                 break
-            scores[later] = max(own[place], scores.get(later, -math.inf))
+            older, brought = newer[older], brought - _NUDGE * (older in look_alikes)
+            scores[older] = max(brought, scores.get(older, -math.inf))
+    newer = {older: successor for older, successor in newer.items() if older not in look_alikes}
     shown = {
         place: value
         for place, value in scores.items()
@@ -97,8 +116,7 @@ def score(question: Question, found: Sequence[Candidate], period: Period | None,
     if question.meaning is None:  # words alone give many equal scores
         scores += LATEST * _is_latest_of_equals(notes, scored.scores.tolist())
     elif 2 * sum(one.passage is not None for one in found) > len(found):  # the network is fitted on notes with vectors
-        correction = scoring.correction(scoring.inputs(question, found, scored.matched, as_of.today))
-        scores += _fair_to_look_alikes(correction, notes, scored.matched)
+        scores += scoring.correction(scoring.inputs(question, found, scored.matched, as_of.today))
     return scored._replace(scores=scores)
 
 
@@ -117,16 +135,17 @@ def unfitted(question: Question, found: Sequence[Candidate], period: Period | No
     return Scored(matched, dated, scores, is_relevant)
 
 
-def _is_relevant(question: Question, matched: Match, found: Sequence[Candidate]) -> Flags:
+def _is_relevant(question: Question, matched: NoteMatches, found: Sequence[Candidate]) -> Flags:
     words = matched.signals["words"]
     if question.meaning is None:  # any shared word has to do
         return words > 0
     cosine = (matched.signals["best sentence's cosine"] + matched.signals["cosine"]) / 2
-    beyond_chance = np.interp(math.log1p(question.statistics.notes), _LOG_SIZES, ANSWER_COSINE)
+    size, eased = question.statistics.notes, EASED_IF_PERSONAL if _FIRST_PERSON.search(question.wording.text) else EASED
+    beyond_chance = np.interp(math.log1p(size), _LOG_SIZES, ANSWER_COSINE) - np.interp(size, NEW_NOTEBOOK_SIZE, eased)
     is_pending = any(candidate.passage is None and any(candidate.counts) for candidate in found)
     if cosine.max() < beyond_chance and words.max() < ANSWER_WORDS and not is_pending:
         return np.zeros(len(found), bool)
-    is_related = cosine >= RELATED_COSINE
+    is_related = cosine >= min(RELATED_COSINE, cosine.max())
     is_related[[place for place, _ in answers_among(found)]] = True
     return np.asarray((words > 0) | (is_related & (matched.score >= FILLER * matched.score.max())))
 
@@ -153,15 +172,24 @@ def _names(note: Note, period: Period) -> bool:
     )
 
 
-def _fair_to_look_alikes(correction: Floats, notes: Sequence[Note], matched: Match) -> Floats:
-    """The network takes a note that says the same of another subject for an update of the best match."""
-    assert matched.alike is not None
-    first, *others = np.argsort(-matched.score)[:4].tolist()
-    for other in others:
-        gains = correction[other] > correction[first] and matched.alike[first, other] > LOOK_ALIKE
-        if gains and are_other_subjects(notes[first].text[:300].lower(), notes[other].text[:300].lower()):
-            correction[other] = correction[first]
-    return correction
+def _rightly_first(question: Question, found: Sequence[Candidate], scored: Scored, order: list[int]) -> int:
+    """The leader, unless it is a pasted document, or a look-alike that the network took for an update."""
+    first, matches, alike = order[0], scored.matched.score, scored.matched.alike
+    leader, asked = found[first].note, question.wording.text
+    if is_document(leader.text):
+        own = next((place for place in order if not is_document(found[place].note.text)), first)
+        return own if scored.scores[own] >= scored.scores[first] - OWN_FACT else first
+    for place in order[1:4]:
+        rival = found[place].note
+        is_close = matches[place] > matches[first] - NEAR_TIE and (alike is None or alike[first, place] > LOOK_ALIKE)
+        if is_close and rival.stated_at < leader.stated_at and asks_about_older(asked, rival.text, leader.text):
+            return first if asks_about_older(asked, leader.text, rival.text) else place
+    return first
+
+
+def _is_wrongly_doubted(question: Question, old: Note, new: Note) -> bool:
+    """A note that was replaced has no doubt, and always yields to its successor."""
+    return old.doubt is not None and asks_about_older(question.wording.text, old.text, new.text)
 
 
 def _is_latest_of_equals(notes: Sequence[Note], scores: list[float]) -> Flags:

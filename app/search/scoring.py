@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import fitted
+from ..domain.note import Note
 from ..embedding.vectors import Floats
 from .candidates import Candidate
-from .matching import Match
+from .matching import NoteMatches
 from .question import Question
 
 WEIGHTS = Path(fitted.__file__).with_name("ranking.json")
@@ -22,71 +25,83 @@ _RECENT = timedelta(days=4)  # for so long a passing note is news
 _READ = 300  # characters of a note
 
 _DIGIT = re.compile("[0-9]")
-_RULE = re.compile("lways|ever |refer")  # without their first letters, which may be capitals
+_RULE = re.compile(r"[Aa]lways|[Nn]ever |[Pp]refer")
 
 
 class Network(msgspec.Struct):
-    hidden: list[list[float]]  # a row an input
+    hidden: dict[str, list[float]]  # for each input, its weight in each hidden unit
     output: list[float]
-    direct: list[float]
+    direct: dict[str, float]
 
 
-def correction(inputs: Floats) -> Floats:
-    hidden, output, direct = _network()
-    values = np.maximum(inputs @ hidden, 0) @ output + inputs @ direct
+class NetworkInputs(NamedTuple):
+    names: tuple[str, ...]
+    values: Floats  # a row for each candidate, and a column for each name
+
+
+def correction(inputs: NetworkInputs) -> Floats:
+    hidden, output, direct = _network(inputs.names)
+    values = np.maximum(inputs.values @ hidden, 0) @ output + inputs.values @ direct
     # The inputs say how a note differs from the others, which means less where there are few.
     return np.asarray((values - values.sum() / len(values)) * min(1, 0.4 + len(values) / 40), np.float32)
 
 
-def inputs(question: Question, found: Sequence[Candidate], matched: Match, today: date) -> Floats:
-    """A row a candidate: how it differs from the others, and then what all have in common."""
+def inputs(question: Question, found: Sequence[Candidate], matched: NoteMatches, today: date) -> NetworkInputs:
+    """How each candidate differs from the mean of all, and then what they have in common."""
+    notes = [candidate.note for candidate in found]
+    own = {**matched.signals, **_among_others(notes, matched), **_of_notes(notes, today)}
+    common = {
+        **{f"best {name}": matched.signals[name].max() for name in ("words", "tokens", "cosine")},
+        "question's length": math.log(min(len(question.wording.words), 60) + 1),
+        "several sources": len({note.source for note in notes}) > 1,
+        "constant": 1,
+    }
+    values = np.empty((len(own) + len(common), len(notes)), np.float32)
+    values[: len(own)] = list(own.values())
+    values[: len(own)] -= values[: len(own)].sum(axis=1, keepdims=True) / len(notes)
+    values[len(own) :].T[:] = list(common.values())
+    return NetworkInputs((*own, *common), values.T)
+
+
+def _among_others(notes: Sequence[Note], matched: NoteMatches) -> dict[str, ArrayLike]:
     assert matched.alike is not None
-    wording, count, scores = question.wording, len(found), matched.score
-    shares = np.exp(SHARPNESS * (scores - scores.max()))
+    shares = np.exp(SHARPNESS * (matched.score - matched.score.max()))
     best_of: dict[str, float] = {}
-    for candidate, share in zip(found, shares.tolist(), strict=True):
-        best_of[candidate.note.source] = max(share, best_of.get(candidate.note.source, 0))
-    times = np.array([candidate.note.last_stated.timestamp() for candidate in found])
+    for note, share in zip(notes, shares.tolist(), strict=True):
+        best_of[note.source] = max(share, best_of.get(note.source, 0))
+    times = np.array([note.last_stated.timestamp() for note in notes])
     is_later = times[:, None] > times + 3600
-    kinship = np.maximum(matched.alike - 0.3, 0) * shares
-    of_match = [
-        *matched.signals.values(),
-        scores,
-        matched.alike.sum(axis=1) / count,  # a note that is like all the others is near every question
-        (matched.alike @ shares - shares) / (shares.sum() - shares + 0.1),  # it is like the best of the others
-        (kinship * is_later).max(axis=1),  # it may update a good match
-        (kinship * is_later.T).max(axis=1),
+    like_a_good_match = np.maximum(matched.alike - 0.3, 0) * shares
+    return {
+        "score": matched.score,
+        "like all others": matched.alike.sum(axis=1) / len(notes),  # such a note is near every question
+        "like the best others": (matched.alike @ shares - shares) / (shares.sum() - shares + 0.1),
+        "later than a good match": (like_a_good_match * is_later).max(axis=1),
+        "earlier than a good match": (like_a_good_match * is_later.T).max(axis=1),
+        "best of its source": [math.log(best_of[note.source] + 1e-3) if note.source else 0 for note in notes],
+    }
+
+
+def _of_notes(notes: Sequence[Note], today: date) -> dict[str, ArrayLike]:
+    texts = [note.text[:_READ] for note in notes]
+    kinds = [
+        (note.kind, note.kind != "lasting" and (note.last_day or note.last_stated.date() + _RECENT) < today)
+        for note in notes
     ]
-    of_note = []
-    for candidate in found:
-        note, text = candidate.note, candidate.note.text[:_READ]
-        is_over = note.kind != "lasting" and (note.last_day or note.last_stated.date() + _RECENT) < today
-        of_note.append(
-            (
-                math.log(best_of[note.source] + 1e-3) if note.source else 0,
-                "?" in text,
-                "I " in text or "my " in text or "I'" in text,
-                _DIGIT.search(text) is not None,
-                _RULE.search(text) is not None,
-                len(note.text) > _READ,
-                is_over and note.kind == "plan",
-                is_over and note.kind == "passing",
-                not is_over and note.kind == "plan",
-            )
-        )
-    own = np.concatenate([np.array(of_match, np.float32).T, np.array(of_note, np.float32)], axis=1)
-    most, mean = own.max(axis=0), own.sum(axis=0) / count
-    best = dict(zip(matched.signals, most.tolist(), strict=False))
-    common = [
-        *(best[name] for name in ("words", "tokens", "cosine")),
-        math.log(min(len(wording.words), 60) + 1),
-        len(best_of) > 1,
-        1,
-    ]
-    return np.concatenate([own - mean, np.array([common], np.float32).repeat(count, axis=0)], axis=1)
+    return {
+        "asks": ["?" in text for text in texts],
+        "first person": ["I " in text or "my " in text or "I'" in text for text in texts],
+        "has a digit": [_DIGIT.search(text) is not None for text in texts],
+        "is a rule": [_RULE.search(text) is not None for text in texts],
+        "is long": [len(note.text) > _READ for note in notes],
+        "finished plan": [kind == "plan" and is_over for kind, is_over in kinds],
+        "old passing note": [kind == "passing" and is_over for kind, is_over in kinds],
+        "plan ahead": [kind == "plan" and not is_over for kind, is_over in kinds],
+    }
 
 
 @cache
-def _network() -> tuple[Floats, ...]:
+def _network(names: tuple[str, ...]) -> list[Floats]:
     network = msgspec.json.decode(WEIGHTS.read_bytes(), type=Network)
-    return tuple(np.array(weights, np.float32) for weights in (network.hidden, network.output, network.direct))
+    hidden, direct = [network.hidden[name] for name in names], [network.direct[name] for name in names]
+    return [np.array(weights, np.float32) for weights in (hidden, network.output, direct)]

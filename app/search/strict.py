@@ -17,7 +17,7 @@ from ..language.words import terms
 from .candidates import Candidate
 from .matching import UNRELATED, Scored
 from .periods import Period
-from .question import PERSONAL, READ_WHOLE, Meaning, Question
+from .question import PERSONAL, READ_WHOLE, Question, QuestionMeaning
 
 # Only the best few are judged. One that is likely enough lets in the others, which need this share of that.
 JUDGED = 6
@@ -71,7 +71,7 @@ def by_one_sentence(
         meaning.sentences[at],
     )
     parts = vector[None], meaning.tokens[rows], weights, weights[:, None], meaning.spelling[rows][:, columns]
-    narrow = Meaning(vector, vector, *parts, meaning.is_default)
+    narrow = QuestionMeaning(vector, vector, *parts, meaning.is_default)
     asked = tuple(compress(question.terms, columns))
     return dataclasses.replace(question, terms=asked, idf=question.idf[columns], meaning=narrow), [
         replace(

@@ -1,68 +1,164 @@
-"""Telling notes that only look alike from notes on one subject. To the model, "north gate" is all but "south gate"."""
+"""Telling an update from a look-alike, which says the same kind of thing of another subject.
+
+Two notes alone cannot always tell them apart. A question can: it names a look-alike's subject, which the newer note
+lacks, and it seldom names the value that an update changed. tests/search/test_subjects.py has examples.
+"""
 
 import re
+from itertools import pairwise
 
-from ..language.words import terms
+from ..language.words import terms, words
+from .differences import Gap, Worded, gaps, shared_share, worded
 
-_WORD = re.compile(r"[\w'.-]*\w|[:=,;]")
-_VERB = re.compile(
-    r"[:=,;]|is|are|was|were|will|has|have|can|must|now|goes|go|need|use|run|take|cost|time|\d.*|\w{3,}ed|\w{2,}[^su']s"
+_PARALLEL, _ALIKE = 0.5, 0.4  # shares of words in common
+_LONGEST_SUBJECT = 5  # words
+
+_DETERMINERS = frozenset(["", "the", "my", "our", "a", "an", "s"])  # "" stands before a note's first word
+_BEFORE_A_NOUN = _DETERMINERS | {"for", "of", "on", "in", "at", "to", "with", "from", "about"}
+_SPEAKERS = frozenset(["i", "we", "user"])
+_COPULAS = frozenset(["is", "are", "am", "was", "were", "be", "been"])
+_SAYS_NO_SUBJECT = _COPULAS | {"the", "my", "our", "do", "does", "not", "no", "never", "don", "doesn", "isn", "t"}
+# An update often puts "moved" or the like in the place of one of these, which a question then repeats.
+_COMMON_VERBS = frozenset(
+    terms(
+        """live work use run go take cost pay get keep kept call named host store write written drive play come meet
+        start open eat drink need hold make like prefer stay sit own lead handle base locate build built"""
+    )
 )
-_NO_NAME = frozenset(["the", "my", "our", "user's", "new", "old", "current", "every", "each", "all"])
-_PERSON = re.compile(
-    r"(?:my )?(?:(i)|(m[uo]m|mother)|(dad|father)|(sister)|(brother)|(wife|husband|partner)|(son)|(daughter))\b(?! and)"
-)
-_TRUE_OF_MANY = re.compile(r"(?:are|were|have|\w+ (?:not|never|allergic))\b")
+_RELATIVES = """mother mum mom, father dad, parents, sister, brother, twin, wife husband partner, son, daughter, aunt,
+    uncle, cousin, niece, nephew, grandma grandmother gran, grandpa grandfather grandad, friend, neighbour neighbor,
+    colleague coworker, flatmate roommate"""
+_RELATIVE_OF = {word: synonyms for synonyms in _RELATIVES.split(",") for word in words(synonyms)}
+
+_OPEN_QUESTION = re.compile(r"\b(?:wh(?:at|en|ere|ich|ose|o|y)|how)\b", re.I)
+_NAME_OR_NUMBER = re.compile(r"(?<= )(?<![Ww]hich )(?<![Ww]hat )[A-Z][a-z][\w-]*|\b\w*\d\w*")
+_LABEL = re.compile(r"\d|^.$")  # as in "room 12" and "plan B"
+_VERB = re.compile(r"is|are|was|were|has|have|will|can|must|now|need|[a-z]{3,}(?:s|ed)")
 _ALLERGEN = re.compile(
-    r"\b(?:allerg(?:ic|y|ies)|intoleran(?:t|ce))(?: to|:) ([^.,;]+)|(\w+) (?:allergy|intoleran\w+)(?! to|:)\b"
-)
-_OWNER = re.compile(r"\b(?:for|of) the [a-z-]+(?= \w)")  # "checklist for the alpha service"
-# A number that names the subject, as in "Invoice 1041 is paid", and is not its value, as in "The code is 1041".
-_LABEL = re.compile(
-    r"(?:the |my )?(?!i |we )[a-z]+(?: number| no\.)?[ #-]+\d+\b(?![.,:]\d| (?:a|per) )"
-    r"|(?:(?!(?:is|are|on|at|in|to|i|we) )[a-z]+ ){1,3}#?\d+(?:: | (?:is|was|has|about|of|for) )"
+    r"(?:allerg(?:ic|y|ies)|intoleran(?:t|ce))(?: to|:) ([^.,;]+)|\b(\w+) (?:allergy|intoleran\w+)(?! to|:)\b", re.I
 )
 
 
-def are_other_subjects(one: str, other: str) -> bool:
-    """Whether two texts in lower case say the same kind of thing, each of a subject that the other does not name."""
-    if (first := _LABEL.match(one)) and (second := _LABEL.match(other)) and first[0] != second[0]:
+def asks_about_older(question: str, older: str, newer: str) -> bool:
+    """Whether the question is about the older note's subject, and the newer note about another."""
+    asked, old, new = worded(question), worded(older), worded(newer)
+    if _relatives_as_subject(new) - _relatives(old.words) - _relatives(asked.words):
         return True
-    if (first := _PERSON.match(one)) and (second := _PERSON.match(other)) and first.lastindex != second.lastindex:
+    if "still" in asked.words:  # "Do I still work at Acme?" names the old value
+        return False
+    only_in_older = {key for key in asked.keys if isinstance(key, int) and key in old.keys and key not in new.keys}
+    if not only_in_older:
+        return not _is_news(old, new) and _has_the_order_of_older(asked, old, new)
+    only_in_older -= {key for before, key in pairwise(asked.keys) if before not in _BEFORE_A_NOUN} & _COMMON_VERBS
+    # A name in "What does Otto eat?" can only be the subject.
+    is_open = bool(_OPEN_QUESTION.search(asked.text)) and new.left_behind.isdisjoint(old.terms)
+    if is_open and not only_in_older.isdisjoint(terms(" ".join(_NAME_OR_NUMBER.findall(asked.text)))):
+        return True
+    named = [gap for gap in gaps(old, new) if not only_in_older.isdisjoint(gap.keys) and not _is_value(gap)]
+    unasked = [gap for gap in gaps(new, old) if gap.names_something and set(asked.terms).isdisjoint(gap.keys)]
+    return any(_is_swapped(gap, other, asked, old, new) for gap in named for other in unasked)
+
+
+def _is_news(old: Worded, new: Worded) -> bool:
+    """Where both notes announce a change, they more often tell the same of two subjects."""
+    return new.announces_change and not old.announces_change
+
+
+def _is_value(gap: Gap) -> bool:
+    """What follows "is" tells no subject, even where the question names it: "Is autosave enabled?"."""
+    return gap.before in _COPULAS or gap.words[0] in _COPULAS
+
+
+def _is_swapped(gap: Gap, other: Gap, asked: Worded, old: Worded, new: Worded) -> bool:
+    """Whether the newer note's `other` takes the place of the words that the question asks about."""
+    qualifies = gap.before in _BEFORE_A_NOUN and gap.after in asked.terms and gap.keys[-1] in asked.keys
+    if qualifies and gap.after == other.after:
+        return True  # "the chemistry lecture" and "the physics lecture"
+    shared = shared_share(old, new)
+    if shared >= _PARALLEL and not _is_news(old, new):
+        return gap.before == other.before or gap.after == other.after
+    # A note that announces a change often has another verb for the same thing. So only a noun counts.
+    is_noun = gap.before == other.before and gap.before in _BEFORE_A_NOUN and gap.keys[0] in asked.keys
+    is_no_value = gap.after != "" or bool(_OPEN_QUESTION.search(asked.text))
+    return (shared >= _PARALLEL and gap.is_in_place_of(other)) or (shared >= _ALIKE and is_noun and is_no_value)
+
+
+def _has_the_order_of_older(asked: Worded, old: Worded, new: Worded) -> bool:
+    """Order and small words tell "Ana manages Ben" from "Ben manages Cleo", and a flight to Oslo from one back."""
+    if shared_share(old, new) < _PARALLEL or abs(len(old.keys) - len(new.keys)) > 1:
+        return False
+    values = {key for gap in gaps(old, new) + gaps(new, old) if _is_value(gap) for key in gap.keys}
+    in_question, in_older, in_newer = (
+        set(pairwise(key for key in side.keys if key not in _SAYS_NO_SUBJECT and key not in values))
+        for side in (asked, old, new)
+    )
+    return len(in_question & in_older) > len(in_question & in_newer)
+
+
+def are_other_subjects(older: str, newer: str) -> bool:
+    """As far as the notes alone show it."""
+    old, new = worded(older), worded(newer)
+    if _relatives_as_subject(new) - _relatives(old.words):
+        return True
+    if new.words[:1] == ["i"] and _relatives(old.words[:2]) - _relatives(new.words):
         return True
     # A person can have any number of allergies, and none may ever be offered in another's place.
-    if allergens(one) - allergens(other) and allergens(other) - allergens(one):
+    if allergens(old) - allergens(new) and allergens(new) - allergens(old):
         return True
-    if one != other and _OWNER.sub("", one) == _OWNER.sub("", other):
-        return True
-    (subject, rest), (other_subject, other_rest) = _split(one), _split(other)
-    shorter, longer = sorted((subject, other_subject), key=len)
-    is_own = any(text.startswith(("my ", "our ")) for text in (one, other))
-    if is_own and shorter and shorter == longer[1:] and longer[0].endswith("'s"):
-        return True  # "my passport" and "Sue's passport"
-    if not (_lacks(subject, other_subject + other_rest) and _lacks(other_subject, subject + rest)):
+    if shared_share(old, new) < _ALIKE or not (news := gaps(new, old)) or not news[0].names_something:
         return False
-    is_parallel = len(shorter) == len(longer)
-    if (shorter[-1] == longer[-1] and (is_parallel or rest)) or (shorter[0] == longer[0] and is_parallel):
+    if len(news) > 1 and _qualifies_the_subject(news[0], old):
         return True
+    if not ((olds := gaps(old, new)) and _is_in_subject(olds[0], old)):
+        return False
+    if olds[0].before == news[0].before and olds[0].words[0].isdigit() and news[0].words[0].isdigit():
+        return True  # "Invoice 1041 is paid"
+    if not olds[0].is_in_place_of(news[0]):
+        return False
     # With all the rest equal, the subject is the news ("Kofi owns billing"), unless the rest can be true of many.
-    said, other_said = (terms(" ".join(words[:1])) or words[:2] for words in (rest, other_rest))
-    is_exclusive = rest == other_rest and not _TRUE_OF_MANY.match(" ".join(rest))
-    return said == other_said and not is_exclusive and len(longer) <= 3
+    said = old.words[len(olds[0].words) :]
+    is_true_of_many = said[0] in ("are", "were", "have") or not {"not", "never", "allergic"}.isdisjoint(said[:2])
+    return len(olds) > 1 or len(news) > 1 or olds[0].start > 0 or is_true_of_many
 
 
-def allergens(text: str) -> set[int]:
-    return set(terms(" ".join(map("".join, _ALLERGEN.findall(text)))))
+def _qualifies_the_subject(added: Gap, old: Worded) -> bool:
+    """Whether it stands directly before the older note's subject, as in "Lou's dentist" or "the test database"."""
+    is_at_the_start = added.start <= 1 and added.before in _DETERMINERS and [added.after] == old.terms[:1]
+    is_one_word = len(added.words) == 1 or added.words[1:] == ["s"]
+    return is_at_the_start and is_one_word and not added.words[0].endswith("ed") and old.words[0] not in _SPEAKERS
 
 
-def _split(text: str) -> tuple[list[str], list[str]]:
-    """The words before the first that looks like a verb, and the rest. A note about the speaker has no subject."""
-    words = [word for word in _WORD.findall(text) if word not in _NO_NAME]
-    at = next((n for n, word in enumerate(words) if n and _VERB.fullmatch(word)), len(words))
-    is_speaker = not words or words[0].partition("'")[0] in ("i", "we", "user")
-    return ([], words) if is_speaker or at > 6 else (words[:at], words[at:])
+def _is_in_subject(gap: Gap, note: Worded) -> bool:
+    """Whether it is a noun or a label before what looks like the verb, or an owner: "notes for the Kestrel app"."""
+    before = note.words[: gap.start]
+    if before[-2:] in (["for", "the"], ["of", "the"]):
+        return True
+    is_label = isinstance(gap.before, int) and gap.after != "" and bool(_LABEL.search(gap.words[0]))
+    is_after_colon = ": " in note.text[: len(" ".join(before)) + 2]
+    is_after_verb = any(map(_VERB.fullmatch, before[1:])) or note.words[0] in _SPEAKERS or is_after_colon
+    is_noun = is_label or gap.before in _BEFORE_A_NOUN or gap.after == "s"
+    return is_noun and gap.start <= _LONGEST_SUBJECT and not is_after_verb
 
 
-def _lacks(subject: list[str], words: list[str]) -> bool:
-    known = set(terms(" ".join(words)))
-    return any(word not in words and not (len(word) > 1 and known.issuperset(terms(word))) for word in subject)
+def is_plain_update(older: str, newer: str) -> bool:
+    """Whether the notes leave little room for two subjects: they open alike, and one value of the older is gone."""
+    old, new = worded(older), worded(newer)
+    lost = gaps(old, new)
+    if old.words[:1] != new.words[:1] or len(lost) != 1:
+        return False
+    return new.announces_change or _is_value(lost[0]) or lost[0].before in ("in", "on", "at")
+
+
+def allergens(note: Worded) -> set[int]:
+    found = _ALLERGEN.findall(note.text) if "llerg" in note.text or "ntoleran" in note.text else []
+    return set(terms(" ".join(map("".join, found))))
+
+
+def _relatives(its_words: list[str]) -> set[str]:
+    return {_RELATIVE_OF[word] for word in its_words if word in _RELATIVE_OF}
+
+
+def _relatives_as_subject(note: Worded) -> set[str]:
+    """As in "My sister moved", "Kai's twin moved" and "I changed my sister's lock"."""
+    opening = note.words[: 3 if "s" in note.words[:2] else 2]
+    return _relatives(opening + [word for word, following in pairwise(note.words) if following == "s"])

@@ -2,7 +2,7 @@
 
 from datetime import date, tzinfo
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ..api.replies import AskReply, FoundNote
 from ..api.text import tokens
@@ -11,10 +11,12 @@ from ..language.secrets import without_secrets
 from ..search import ranking
 from ..search.excerpts import passage_of_long_note, passage_of_original
 from ..search.periods import named_period
+from ..search.prompts import asks_about_the_user
 from ..search.question import weigh
 from ..search.selections import CANDIDATES, is_crowded, probe_for
 from ..search.wording import Wording
 from . import OpenMemory
+from .briefing import briefing
 from .notes import shown_fields
 from .review import review_for_use
 
@@ -60,9 +62,10 @@ def ask(
         part = passage_of_long_note(candidate, question) if passages else None
         passage = part or passage_of_original(candidate, question.terms)
         notes.append(FoundNote(**shown_fields(candidate.note, as_of), relevance=round(relevance, 4), passage=passage))
+    if asks_about_the_user(wording.text) and (briefed := briefing(memory, where=where, now=now, tz=tz).notes):
+        notes = [FoundNote(**asdict(note), relevance=round(1 / at, 4)) for at, note in enumerate(briefed[:top_k], 1)]
     kept = notes if budget is None else _within_budget(notes, budget, passages)
-    if review and kept:
-        first = next(hit.candidate.note for hit in hits if hit.candidate.note.id == kept[0].id)
+    if review and kept and (first := notebook.get([kept[0].id]).get(kept[0].id)):
         kept[0] = replace(kept[0], **shown_fields(review_for_use(memory, first), as_of))
     reply = AskReply(without_secrets(q) if strict else q, kept, len(notes) - len(kept), warnings)
     return reply, statistics.has_conversations

@@ -1,6 +1,6 @@
 """What an agent should know before the first word."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import date, timedelta, tzinfo
 
 from msgspec.structs import replace
@@ -11,7 +11,11 @@ from ..domain.curve import AsOf, is_spent
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import PROJECT, Note
 from ..domain.warnings import CodedWarning
+from ..infer.signs import says_who_the_user_is
 from ..language.secrets import shows_secret
+from ..search.documents import is_document
+from ..search.subjects import is_plain_update
+from ..store import Notebook, Page
 from . import OpenMemory
 from .heartbeat import DUE_WITHIN
 from .notes import all_shown, shown
@@ -19,10 +23,11 @@ from .notes import all_shown, shown
 # A lasting note that is less likely than this to belong here waits for a prompt that needs it.
 _CORE_FROM = 0.03
 _PASSING_FOR = timedelta(days=3)
-# Of the budget, what may be used when each part has had its first turn. Then they share what is left, in that order.
-_SHARES = {"pinned": 1.0, "core": 0.68, "unclassified": 0.68, "project": 0.8, "plans": 0.92, "passing": 1.0}
+# Each part's share of the room that pinned notes leave. What one does not use goes to the others, in this order.
+_SHARES = {"person": 0.25, "rules": 0.3, "project": 0.2, "plans": 0.15, "passing": 0.1}
 _SHORTEST_LINE = 8  # tokens
-_MOST_READ = 200
+_MOST_IN_A_PART = 200
+_MOST_CORE = 500  # so many are read, since who the user is may stand behind many standing rules
 _UNCLASSIFIED = CodedWarning(
     "pending", "Some notes wait for the embedding model to classify them, and were chosen by their score."
 )
@@ -32,63 +37,91 @@ def briefing(
     memory: OpenMemory, *, where: GivenFilter, budget: int = 800, now: date | None = None, tz: tzinfo | None = None
 ) -> Briefing:
     memory.catch_up()
-    notebook, as_of = memory.notebook, memory.as_of(now, tz)
-    wanted, limit = where.in_zone(as_of.zone), min(budget // _SHORTEST_LINE, _MOST_READ)
-    others = replace(wanted, pinned=False)
-    recent = replace(others.of_kinds("passing"), stated_since=as_of.now - _PASSING_FOR)
-    pages = {"pinned": notebook.page(replace(wanted, pinned=True), "score", as_of, limit)}
-    if not wanted.pinned:
-        pages["core"] = notebook.page(replace(others.of_kinds("lasting"), min_core=_CORE_FROM), "core", as_of, limit)
-        pages["unclassified"] = notebook.page(
-            replace(others.of_kinds("lasting"), is_classified=False), "score", as_of, limit
-        )
-        if wanted.project:
-            listed = frozenset(note.id for name in ("core", "unclassified") for note in pages[name].notes)
-            own = replace(others.of_kinds("lasting"), tags=(*wanted.tags, PROJECT + wanted.project), exclude=listed)
-            pages["project"] = notebook.page(own, "newest", as_of, limit)
-        pages["plans"] = notebook.page(others.plans(as_of.today, as_of.today + DUE_WITHIN), "soonest", as_of, limit)
-        pages["passing"] = notebook.page(recent, "newest", as_of, limit)
-    if wanted.pinned is False:
-        del pages["pinned"]
-    parts = {name: [note for note in page.notes if _may_show(note, wanted, as_of)] for name, page in pages.items()}
-    total = sum(page.total - len(page.notes) + len(parts[name]) for name, page in pages.items())
-    doubters = notebook.get([note.doubt.by for part in parts.values() for note in part if note.doubt])
-    newer = {id: note for id, note in doubters.items() if _may_show(note, wanted, as_of) and not shows_secret(note)}
+    as_of = memory.as_of(now, tz)
+    wanted, limit = where.in_zone(as_of.zone), min(budget // _SHORTEST_LINE, _MOST_IN_A_PART)
+    pages = _pages(memory.notebook, wanted, as_of, limit)
+    parts: dict[str, list[Note]] = {name: [] for name in ("pinned", *_SHARES)}
+    for name, page in pages.items():
+        for note in page.notes:
+            if _may_show(note, wanted, as_of):
+                parts[name if name in parts else _part_of_lasting(note)].append(note)
+    listed = [note for part in parts.values() for note in part]
+    total = len(listed) + sum(page.total - len(page.notes) for page in pages.values())
 
-    chosen, secret = _within_budget(parts, newer, budget, as_of)
-    notes = {one.id: one for part in parts.values() for note in part if note.id in chosen for one in _led(note, newer)}
-    omitted = total - len(secret) - sum(note.id in notes for part in parts.values() for note in part)
-    warnings = [_UNCLASSIFIED] if parts.get("unclassified") else [] if total else memory.warn_if_missing()
+    doubters = memory.notebook.get([note.doubt.by for note in listed if note.doubt])
+    newer = {id: note for id, note in doubters.items() if _may_show(note, wanted, as_of) and not shows_secret(note)}
+    chosen, secret = _within_budget({name: part[:limit] for name, part in parts.items()}, newer, budget, as_of)
+    notes = {one.id: one for note in listed if note.id in chosen for one in _with_newer(note, newer)}
+    omitted = total - len(secret) - sum(note.id in notes for note in listed)
+    is_pending = any(note.kind == "lasting" and not (note.is_classified or note.pinned) for note in listed)
+    warnings = [_UNCLASSIFIED] if is_pending else [] if total else memory.warn_if_missing()
     return Briefing(all_shown(notes.values(), as_of), omitted, warnings)
+
+
+def _pages(notebook: Notebook, wanted: Filter, as_of: AsOf, limit: int) -> dict[str, Page]:
+    pages = {}
+    if wanted.pinned is not False:
+        pages["pinned"] = notebook.page(replace(wanted, pinned=True), "score", as_of, limit)
+    if wanted.pinned:
+        return pages
+    others = replace(wanted, pinned=False)
+    lasting = others.of_kinds("lasting")
+    pages["core"] = notebook.page(replace(lasting, min_core=_CORE_FROM), "core", as_of, _MOST_CORE)
+    pages["unclassified"] = notebook.page(replace(lasting, is_classified=False), "score", as_of, limit)
+    if wanted.project:
+        listed = frozenset(note.id for name in ("core", "unclassified") for note in pages[name].notes)
+        own = replace(lasting, tags=(*wanted.tags, PROJECT + wanted.project), exclude=listed)
+        pages["project"] = notebook.page(own, "newest", as_of, limit)
+    pages["plans"] = notebook.page(others.plans(as_of.today, as_of.today + DUE_WITHIN), "soonest", as_of, limit)
+    recent = replace(others.of_kinds("passing"), stated_since=as_of.now - _PASSING_FOR)
+    return pages | {"passing": notebook.page(recent, "newest", as_of, limit)}
+
+
+def _part_of_lasting(note: Note) -> str:
+    return "person" if says_who_the_user_is(note.text) else "project" if note.projects else "rules"
 
 
 def _may_show(note: Note, wanted: Filter, as_of: AsOf) -> bool:
     is_finished = note.kind == "plan" and note.last_day is not None and note.last_day < as_of.today
-    return wanted.matches(note) and not (is_finished or is_spent(note, as_of))
+    is_pasted = is_document(note.text) and not note.pinned  # its advice would pass for the user's own rule
+    return wanted.matches(note) and not (is_finished or is_pasted or is_spent(note, as_of))
 
 
-def _led(note: Note, newer: Mapping[str, Note]) -> list[Note]:
-    """A note in doubt comes after the newer one, and never without it."""
-    notes = [note]
-    while (new := newer.get(notes[0].doubted_by or "")) and new not in notes:
-        notes.insert(0, new)
+def _with_newer(note: Note, newer: Mapping[str, Note]) -> list[Note]:
+    """A note in doubt never comes without the newer one. That leads only where the doubt can hardly be wrong."""
+    notes, last = [note], note
+    while (new := newer.get(last.doubted_by or "")) and new not in notes:
+        notes.insert(notes.index(last) + (not is_plain_update(last.text, new.text)), new)
+        last = new
     return notes
 
 
 def _within_budget(
-    parts: Mapping[str, Iterable[Note]], newer: Mapping[str, Note], budget: int, as_of: AsOf
+    parts: Mapping[str, list[Note]], newer: Mapping[str, Note], budget: int, as_of: AsOf
 ) -> tuple[set[str], set[str]]:
     """The ids of the notes that fit, and of those that would but hold a secret. Only they are searched for one."""
-    costs: dict[str, int] = {}
+    chosen: set[str] = set()
     secret: set[str] = set()
+
+    def fill(part: list[Note], room: float) -> int:
+        used = 0
+        for note in part:
+            added = [one for one in _with_newer(note, newer) if one.id not in chosen]
+            cost = sum(text.tokens(f"{text.briefing_line(shown(one, as_of))}\n") for one in added)
+            if not added or used + cost > room:
+                continue
+            if note.id in secret or shows_secret(note):
+                secret.add(note.id)
+            else:
+                chosen.update(one.id for one in added)
+                used += cost
+        return used
+
     room = budget - text.tokens(text.omitted_lines(10**6)[0])
-    for name, share in [*_SHARES.items(), *((name, 1.0) for name in _SHARES)]:
-        for note in parts.get(name, ()):
-            lines = {one.id: text.briefing_line(shown(one, as_of)) for one in _led(note, newer) if one.id not in costs}
-            more = {id: text.tokens(f"{line}\n") for id, line in lines.items()}
-            if more and sum(costs.values()) + sum(more.values()) <= share * room:
-                if note.id in secret or shows_secret(note):
-                    secret.add(note.id)
-                else:
-                    costs |= more
-    return set(costs), secret
+    room -= fill(parts["pinned"], room)
+    # Who the user is gets a line even in a budget so small that no share holds one.
+    room -= fill(parts["person"][:1], room)
+    room -= sum(fill(parts[name], share * room) for name, share in _SHARES.items())
+    for part in parts.values():
+        room -= fill(part, room)
+    return chosen, secret

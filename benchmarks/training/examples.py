@@ -2,8 +2,16 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 FOLDER = Path(__file__).parent
+
+
+class AskedPair(NamedTuple):
+    older: str
+    newer: str
+    question: str
+    is_change: bool  # the newer note answers the question. Otherwise both hold, and the older answers it.
 
 
 def lives() -> dict[str, list[dict]]:
@@ -21,3 +29,10 @@ def sections(name: str) -> list[tuple[str, str]]:
         else:
             found.append((heading, line))
     return found
+
+
+def asked_pairs(name: str) -> list[AskedPair]:
+    lines = sections(name)
+    return [
+        AskedPair(*line.replace(" => ", " | ").split(" | "), heading.startswith("changed")) for heading, line in lines
+    ]

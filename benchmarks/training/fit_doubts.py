@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from app.domain.note import new_note
 from app.embedding.vectors import cosines, unit
 from app.infer import doubts
-from app.search.candidates import Candidate
+from app.infer.doubts import Compared
 
 from . import examples, logistic
 from .logistic import Example, Penalty
@@ -33,8 +33,8 @@ PACES = [("at once", timedelta(minutes=1)), ("over months", timedelta(days=6))]
 class Comparison(NamedTuple):
     """A note as it is told, with its nearest notes and the ids of those that it should put in doubt."""
 
-    new: Candidate
-    near: list[Candidate]
+    new: Compared
+    near: list[Compared]
     outdated: str | None
     restated: str | None
     source: str
@@ -50,17 +50,17 @@ class Pair(NamedTuple):
     texts: str
 
 
-def candidates(notes: list[dict]) -> list[Candidate]:
+def candidates(notes: list[dict]) -> list[Compared]:
     found = []
     for labels, passage in zip(notes, logistic.passages([note["text"] for note in notes]), strict=True):
         note = new_note(labels["text"], datetime.fromisoformat(labels["at"]) if "at" in labels else START, 1)
         if labels.get("kind") in ("plan", "passing"):
             note = replace(note, kind=labels["kind"], about=labels.get("about") and date.fromisoformat(labels["about"]))
-        found.append(Candidate(note=note, position=len(found), counts=(), length=0, passage=passage))
+        found.append(Compared(note, passage))
     return found
 
 
-def nearest(new: Candidate, older: list[Candidate]) -> list[Candidate]:
+def nearest(new: Compared, older: list[Compared]) -> list[Compared]:
     towards = unit(np.frombuffer(new.passage.vector, np.int8).astype(np.float32))
     return [older[n] for n in np.argsort(-cosines([c.passage.vector for c in older], towards))[:NEAR]]
 
@@ -70,7 +70,7 @@ def is_told_at_once(heading: str) -> bool:
     return "other words" not in heading and "one detail" not in heading
 
 
-def compared(told: list[Candidate], labels: list[dict], source: str, group: int, weight: float) -> Iterator[Comparison]:
+def compared(told: list[Compared], labels: list[dict], source: str, group: int, weight: float) -> Iterator[Comparison]:
     """Each note of a notebook, against the nearest of those before it."""
     for n, (new, label) in enumerate(zip(told, labels, strict=True)):
         ids = {other["key"]: old.note.id for old, other in zip(told[:n], labels, strict=False)}
@@ -78,9 +78,9 @@ def compared(told: list[Candidate], labels: list[dict], source: str, group: int,
         yield Comparison(new, nearest(new, told[:n]), outdated, restated, source, str(group % FOLDS), weight)
 
 
-def retimed(told: list[Candidate], pace: timedelta) -> list[Candidate]:
+def retimed(told: list[Compared], pace: timedelta) -> list[Compared]:
     times = [START + n * pace for n in range(len(told))]
-    return [replace(c, note=replace(c.note, created=at, last_stated=at)) for c, at in zip(told, times, strict=True)]
+    return [c._replace(note=replace(c.note, created=at, last_stated=at)) for c, at in zip(told, times, strict=True)]
 
 
 def small_notebooks(notes: list[dict], source: str, group: int, count: int) -> Iterator[Comparison]:
@@ -119,6 +119,12 @@ def comparisons() -> Iterator[Comparison]:
                 near = [old, *nearest(new, lives[number % len(lives)][:others])]
                 outdated = old.note.id if heading.startswith("doubt") else None
                 yield Comparison(new, near, outdated, None, f"pairs, {name}", str(number % FOLDS), 0.4, old.note.id)
+    for number, pair in enumerate(examples.asked_pairs("asked_doubts.txt")):
+        old, new = retimed(candidates([{"text": pair.older}, {"text": pair.newer}]), timedelta(30))
+        near = [old, *nearest(new, lives[number % len(lives)][: (0, 4, 20, 100)[number % 4]])]
+        outdated = old.note.id if pair.is_change else None
+        # These weigh little, since they hold far more look-alikes than a real notebook does.
+        yield Comparison(new, near, outdated, None, "asked pairs", str(number % FOLDS), 0.12, old.note.id)
     for number, updates in enumerate(notebooks.values()):
         olds, news = zip(*updates, strict=True)
         yield from small_notebooks([*olds, *news], "notebooks", number, 16)
@@ -126,8 +132,9 @@ def comparisons() -> Iterator[Comparison]:
 
 def pairs(told: list[Comparison], use_model: bool) -> Iterator[Pair]:
     for one in told:
-        for old, cues, vector in doubts.pairs(one.new.note, one.new.passage if use_model else None, one.near):
-            if one.only in (None, old.id) and bool(vector) == use_model:
+        own = one.new if use_model else Compared(one.new.note)
+        for old, before, after, cues, vector in doubts.pairs(own, one.near):
+            if one.only in (None, old.id) and bool(vector) == use_model and not doubts.both_hold(before, after):
                 example = Example(cues, old.id in (one.outdated, one.restated), one.group, weight=one.weight)
                 yield Pair(example, one.source, old.id == one.outdated, f"{old.text} => {one.new.note.text}")
 

@@ -55,7 +55,7 @@ def main() -> None:
     vectors = [passage.vector for passage in logistic.passages([note.text for note in notes])]
     is_judged = np.array([kinds.may_be_temporary(note.text) for note in notes])
     signs, days = zip(*(kinds.cues(note.text, note.today) for note in notes), strict=True)
-    truth, has_day = np.array([note.kind for note in notes]), np.array(days)
+    truth, has_day = np.array([note.kind for note in notes]), np.array([day is not None for day in days])
     tasks = {  # which notes each rule is fitted on, and their labels
         "plan": (has_day, truth == "plan"),
         "passing": (truth != "plan", truth == "passing"),

@@ -122,7 +122,8 @@ class Table:
         inputs, plain = [], []
         for question, candidates, period, as_of in (one.arguments for one in self.searches):
             matched, _, scores, _ = ranking.unfitted(question, candidates, period)
-            inputs.append(scoring.inputs(question, candidates, matched, as_of.today))
+            self.names, values = scoring.inputs(question, candidates, matched, as_of.today)
+            inputs.append(values)
             plain.append(scores)
         self.inputs, self.plain = np.concatenate(inputs), np.concatenate(plain).astype(np.float32)
         self.owner = np.repeat(np.arange(len(plain)), list(map(len, plain)))
@@ -193,8 +194,9 @@ def fit_ranking(found: list[Search]) -> None:
     print(
         "Whole sets held out:", table.figures(table.held_out(np.array([origins.get(s, s) for s in table.sets])), found)
     )
-    weights = [np.round(part.astype(float), 5).tolist() for part in table.fit(table.folds >= 0)]
-    scoring.WEIGHTS.write_bytes(msgspec.json.encode(scoring.Network(*weights)) + b"\n")
+    hidden, output, direct = (np.round(part.astype(float), 5).tolist() for part in table.fit(table.folds >= 0))
+    named = [dict(zip(table.names, weights, strict=True)) for weights in (hidden, direct)]
+    scoring.WEIGHTS.write_bytes(msgspec.json.encode(scoring.Network(named[0], output, named[1])) + b"\n")
 
 
 def strict_examples(found: list[Search], *, with_model: bool) -> Iterator[tuple[Search, list[logistic.Example]]]:

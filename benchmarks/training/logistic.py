@@ -87,7 +87,7 @@ def cross_validate(
 
 def write(name: str, with_model: fitted.Fit, cues_alone: fitted.Fit) -> None:
     path = Path(fitted.__file__).with_name(f"{name}.json")
-    path.write_bytes(msgspec.json.encode(fitted.Rule(with_model, cues_alone)) + b"\n")
+    path.write_bytes(msgspec.json.encode(fitted.FittedRule(with_model, cues_alone)) + b"\n")
 
 
 def _matrix(examples: Sequence[Example], penalty: Penalty, use_vector: bool) -> tuple[list[str], np.ndarray]:

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from app.domain.curve import AsOf
 from app.domain.note import new_note
-from app.infer.doubts import doubts
-from app.search.candidates import Candidate
+from app.infer.doubts import Compared, doubts
 from app.service.classify import classified
 
 START = datetime(2026, 12, 14, 9, tzinfo=UTC)
@@ -20,13 +19,13 @@ def told(model):
         note = new_note(text, START + after, 1)
         passage = model.get().passages(note)[0]
         note = classified(model, replace(note, inferred=("kind", "about")), [passage], AsOf(note.created))
-        return Candidate(note=note, position=0, counts=(), length=0, passage=passage)
+        return Compared(note, passage)
 
     return told
 
 
 def doubted(new, *near, use_model=True):
-    return [note.text for note, _ in doubts(new.note, new.passage if use_model else None, near)]
+    return [note.text for note, _ in doubts(new if use_model else Compared(new.note), near)]
 
 
 @pytest.mark.parametrize("after", [timedelta(seconds=1), timedelta(days=1)])
@@ -130,7 +129,7 @@ def test_a_finished_plan_cannot_be_moved(told):
 def test_words_alone_find_a_new_value(told):
     old, new = told("The gym locker code is 1188."), told("The gym locker code is 7302.", timedelta(days=30))
     assert doubted(new, old, use_model=False) == [old.note.text]
-    assert doubted(new, replace(old, passage=None)) == [old.note.text]
+    assert doubted(new, Compared(old.note)) == [old.note.text]
 
 
 def test_a_note_does_not_doubt_itself(told):
@@ -141,7 +140,7 @@ def test_a_note_does_not_doubt_itself(told):
 @pytest.mark.parametrize("use_model", [True, False])
 def test_a_fact_that_is_told_again_after_its_update_forms_a_doubt_with_it(told, use_model):
     first, update = told("I work at Initech"), told("I now work at Hooli", timedelta(days=90))
-    again = replace(first, note=replace(first.note, last_stated=START + timedelta(days=91)))
+    again = first._replace(note=replace(first.note, last_stated=START + timedelta(days=91)))
     assert doubted(again, update, use_model=use_model) == [update.note.text]
 
 
@@ -151,10 +150,12 @@ def test_an_allergy_beside_another_fact_is_doubted_only_by_news_of_it(told):
     assert doubted(told("Ines's son is no longer allergic to sesame.", timedelta(days=30)), old) == [old.note.text]
 
 
-@pytest.mark.parametrize(("project", "is_doubt"), [("project:shop", True), ("project:blog", False), ("captured", True)])
+@pytest.mark.parametrize(
+    ("project", "is_doubt"), [("project:shop", True), ("project:blog", False), ("captured", False)]
+)
 def test_a_note_of_one_project_does_not_outdate_that_of_another(told, project, is_doubt):
     old, new = told("The website uses Hugo."), told("The website uses Astro.", timedelta(days=30))
     old, new = (
-        replace(one, note=replace(one.note, tags=(tag,))) for one, tag in ((old, "project:shop"), (new, project))
+        one._replace(note=replace(one.note, tags=(tag,))) for one, tag in ((old, "project:shop"), (new, project))
     )
     assert bool(doubted(new, old)) == is_doubt

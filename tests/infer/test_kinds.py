@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from app.domain.curve import AsOf
 from app.domain.note import new_note
 from app.embedding.model import Model
+from app.infer.signs import says_who_the_user_is
 from app.service.classify import classified
 
 NOW = datetime(2026, 12, 16, 9, tzinfo=UTC)
@@ -101,3 +102,19 @@ def test_cues_alone_do_not_load_numpy():
 @pytest.mark.parametrize("text", ["I prefer tabs", "I hate calls before ten", "У меня аллергия на орехи"])
 def test_a_preference_or_a_note_in_another_language_is_ahead_of_trivia(inferred, text):
     assert inferred(text).core >= 0.05 > inferred("The shed key is on the blue hook.").core
+
+
+@pytest.mark.parametrize(
+    ("text", "is_about_person"),
+    [
+        ("My last name is Keane", True),
+        ("User is a glazier", True),
+        ("I live in Cork", True),
+        ("We have three children", True),
+        ("Diabetic since 2011", True),
+        ("I always squash my commits", False),
+        ("I work on the importer", False),
+    ],
+)
+def test_who_the_user_is_stands_apart_from_their_rules_and_work(text, is_about_person):
+    assert says_who_the_user_is(text) == is_about_person

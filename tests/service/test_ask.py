@@ -397,3 +397,23 @@ class TestPrompts:
         clock.advance(days=30)
         assert api.ask("When is the boiler service?", strict="true") == []
         assert api.ask("When is the boiler service?")[0] == api.ask("What was on 18 June?", strict="true")[0] == text
+
+
+@pytest.mark.parametrize(
+    ("note", "question"),
+    [
+        ("I keep bees", "What's my hobby?"),
+        ("I'm a glazier", "what do I do for a living"),
+        ("We ship on Fly.io", "Where is our app hosted?"),
+    ],
+)
+def test_a_notebook_of_five_gives_its_best_note_for_a_question_in_other_words(api, note, question):
+    api.remember(note)
+    assert note in api.ask(question)
+
+
+def test_notes_of_other_projects_are_neither_similar_nor_in_doubt(api):
+    api.remember("The site is built with Hugo", project="blog", created="2026-01-01")
+    for tags in (["project:shop"], ["project:wiki", "project:docs"]):
+        reply = api.post("/remember", json={"text": f"The site is now built with Astro {len(tags)}", "tags": tags}).json
+        assert (reply["similar"], reply["doubts"]) == ([], [])

@@ -80,3 +80,28 @@ def test_notes_that_wait_for_the_model_are_given_with_a_warning(open_api, tmp_pa
     api = open_api(model=Model(str(tmp_path / "missing")))
     api.remember(ALLERGY)
     assert (texts(api.get("/briefing")), len(api.get("/briefing").json["warnings"])) == ([ALLERGY], 1)
+
+
+def test_a_doubt_that_may_be_wrong_takes_no_place_from_the_older_note(api):
+    old = api.remember("My work laptop is a Latitude", pinned=True, score=1, created="2026-02-01")
+    new = api.remember("My laptop at the cabin is a Zenbook")
+    first, second, *_ = api.get("/briefing").json["notes"]
+    assert (first["id"], first["doubted_by"], second["id"]) == (old["id"], new["id"], new["id"])
+
+
+@pytest.mark.parametrize("project", [None, "shop"])
+def test_each_part_keeps_a_share_among_many_notes_about_the_work(api, project):
+    person = [api.remember(text)["text"] for text in ("I'm a glazier in Cork", "My name is Orla Keane")]
+    rule = api.remember("Keep your answers short")["text"]
+    for number in range(40):
+        api.remember(f"Always run check {number} before you commit, and never skip it", project=project)
+    shown = texts(api.get("/briefing?project=shop&budget=400"))
+    assert {*person, ALLERGY, PLAN, MOOD, *[rule] * bool(project)} <= set(shown)
+    assert sum("check" in text for text in shown) > 5
+
+
+@pytest.mark.parametrize(
+    "question", ["what do you know about me?", "Who am I?", "Tell me everything you remember about the user."]
+)
+def test_a_question_about_the_user_gets_the_start_of_the_briefing(api, question):
+    assert api.ask(question) == texts(api.get("/briefing"))[:3]
