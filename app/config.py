@@ -62,7 +62,7 @@ class Settings:
     heartbeat_ok: str
     rate_limit: str | None
     public_url: str | None
-    wiping_host: str | None  # the host's name, unless the user has accepted the loss
+    wiping_host: str | None  # a host that wipes its disk, unless the user has accepted the loss
 
     def check_store(self) -> None:
         """Raise BadSetting if the chosen store cannot keep notes here."""
@@ -111,7 +111,7 @@ def _file(env: Mapping[str, str], *names: str) -> Path | None:
 
 
 def _path(env: Mapping[str, str], name: str) -> Path:
-    """It need not exist yet."""
+    """The path in a variable, made absolute. It need not exist yet."""
     try:
         path = Path(_expanded(env, name)).expanduser().absolute()
         with suppress(FileNotFoundError, PermissionError):
@@ -123,7 +123,7 @@ def _path(env: Mapping[str, str], name: str) -> Path:
 
 
 def _expanded(env: Mapping[str, str], name: str) -> str:
-    """A path that exists as it is written is meant so, and may hold notes."""
+    """The path with its variables expanded, unless it exists as it is written, since it may then hold notes."""
 
     def value_of(reference: re.Match[str]) -> str:
         variable = "".join(reference.groups(""))

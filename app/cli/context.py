@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 from marshmallow import fields, missing
 
-from ..api.field_types import Choice
+from ..api.field_types import Choice, DaysOrForever, IdList, Pairs, Whole
 from ..api.replies import with_codes
 from ..client.callers import Caller, Local, open_caller
 from ..config import DEFAULT_NOTEBOOK
@@ -24,6 +24,9 @@ from ..user.projects import project_of
 from . import terminal
 
 R = TypeVar("R")
+
+# For `--help`. Any other kind of field goes by the name of its class.
+_METAVARS = {Whole: "N", fields.Float: "N", DaysOrForever: "N|forever", IdList: "ID", Pairs: "KEY:VALUE"}
 
 
 class Run:
@@ -61,7 +64,7 @@ class Run:
         return self.caller.call(operation, {name: _as_typed(value) for name, value in given.items()})
 
     def missing_file(self) -> str | None:
-        """What to say if there is none: an empty result from the wrong folder looks just like one from the right."""
+        """A warning if the notebook's file is missing, since a result from the wrong folder only looks empty."""
         if not self.local or not self.path or self.path.exists():
             return None
         option = "" if self.local.name == DEFAULT_NOTEBOOK else f" --notebook {self.local.name}"
@@ -82,23 +85,23 @@ class Run:
         terminal.warn(getattr(reply, "warnings", ()))
 
     def remark(self, line: str) -> None:
-        """For a person, and not on standard output, where scripts look for ids in brackets."""
+        """Print a line for a person. It stays off standard output, where scripts look for ids in brackets."""
         if not self.as_json:
             click.echo(line, err=True)
 
     def finish_kinds(self) -> None:
-        """A command has no background, so after an upgrade a scheduled heartbeat would never learn the plans' days."""
+        """Give waiting notes their kinds and days. A server does that in the background, but a command has none."""
         if self.local and self.local.service.backfill.unclassified(self.local.name):
             terminal.warn(self.finish_vectors())
 
     def embed_new_exchanges(self) -> None:
-        """For a moment only, since a long history takes many minutes. Words find the rest meanwhile."""
+        """Embed exchanges for two seconds, since a long history takes many minutes. Words find the rest meanwhile."""
         with suppress(EbbnoteError):  # the ask reports it
             if self.local:
                 self.local.service.backfill.finish_exchanges(self.local.name, lambda done, total: None, seconds=2)
 
     def finish_vectors(self, *, with_exchanges: bool = False) -> list[str]:
-        """Return warnings. This never fails the command, since whatever it stored is already safe."""
+        """Index what waits, and return warnings. This never fails the command, whose notes are already stored."""
         if not (memory := self.local):
             return []
         backfill, model = memory.service.backfill, memory.service.model
@@ -111,9 +114,7 @@ class Run:
                 with terminal.progress("Indexing exchanges by meaning (safe to stop)") as tell:
                     backfill.finish_exchanges(memory.name, tell)
         except (EbbnoteError, KeyboardInterrupt) as error:
-            return [
-                f"The rest is found by its words until whatever next opens the notebook indexes it. {error}".strip()
-            ]
+            return [f"The rest is found by its words, and is indexed when the notebook is next used. {error}".strip()]
         return warnings
 
 
@@ -122,7 +123,7 @@ def command(
 ) -> Callable[[Callable[..., None]], click.Command]:
     """Make a command of a function that takes a Run, and then the arguments and the options that were given.
 
-    Each optional field of the operation is an option. `flags` gives a field's another name, or with None leaves it out.
+    Each optional field of the operation is an option. `flags` renames a field's option, or with None leaves it out.
     """
 
     def decorate(function: Callable[..., None]) -> click.Command:
@@ -131,6 +132,7 @@ def command(
             given = {key: value for key, value in options.items() if value is not None and value != ()}
             for key in given.keys() & {"tag", "tags", "exclude"}:  # each use of such an option may hold several values
                 given[key] = ",".join(given[key])
+            given |= {key: None for key in given.keys() & {"about", "ends"} if given[key].lower() == "null"}
             if given.get("project") == ".":
                 given["project"] = _this_project()
             with terminal.quiet():
@@ -157,14 +159,15 @@ def _this_project() -> str:
 
 
 def _option(key: str, flag: str, field: fields.Field[Any]) -> click.Option:
-    """It passes on what was typed. The operation's schema checks that."""
+    """The option passes on what was typed, for the operation's schema to check."""
     help = field.metadata.get("description", "")
     if isinstance(field, fields.Boolean):
         names = f"--{flag}" if field.load_default is False else f"--{flag}/--no-{flag}"
         return click.Option([names, key], is_flag=True, default=None, help=help)
     if field.load_default is not missing:
         help += f"  [default: {field.load_default}]"
-    metavar = "|".join(field.choices) if isinstance(field, Choice) else type(field).__name__.upper()
+    kind = type(field)
+    metavar = "|".join(field.choices) if isinstance(field, Choice) else _METAVARS.get(kind, kind.__name__.upper())
     return click.Option([f"--{flag}", key], multiple=isinstance(field, fields.List), metavar=metavar, help=help.strip())
 
 

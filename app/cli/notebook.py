@@ -57,7 +57,7 @@ def heartbeat(run: Run, **given: Any) -> None:
 
 @command(options_of=operations.TIDY)
 def tidy(run: Run, **given: Any) -> None:
-    """List old, fading, unimportant notes, or archive them."""
+    """List old plans and passing notes, or archive them."""
     run.finish_kinds()
     reply = run.call(operations.TIDY, **given)
     run.warn_if_missing()
@@ -78,7 +78,7 @@ def briefing(run: Run, **given: Any) -> None:
 
 @command(options_of=operations.CHANGE_SETTINGS)
 def settings(run: Run, **given: Any) -> None:
-    """Print the notebook's curve and time zone, or set them."""
+    """Print the notebook's settings, or change them."""
     reply = run.call(operations.CHANGE_SETTINGS if given else operations.GET_SETTINGS, **given)
     run.show(reply, text.settings(reply))
 

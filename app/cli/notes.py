@@ -19,6 +19,8 @@ from ..domain.note import CATEGORIES, MAX_TEXT
 from ..operations import Operation
 from .context import Run, command
 
+_START_OF_JSON = re.compile(r'\s*(\{\s*"|\[\s*[\]{])')  # an object, or a list of objects
+
 
 @command(options_of=operations.REMEMBER, tags="tag", pinned="pin")
 @click.argument("text")
@@ -28,7 +30,7 @@ def add(run: Run, text: str, category: str = "", tags: str = "", **given: Any) -
         data = sys.stdin.buffer.read(8 * MAX_TEXT)
         if len(data) == 8 * MAX_TEXT:
             raise Invalid(f"Standard input is over the limit of {MAX_TEXT:,} characters. Try `ebbnote import -`.")
-        text = data.decode("utf-8-sig", "surrogateescape").strip()
+        text = _decoded(data).strip()
     category, warnings = category.strip(), []
     if category and category.lower() not in CATEGORIES:
         warnings.append(f"The category {category!r} is not one of {', '.join(CATEGORIES)}, so it became a tag.")
@@ -49,10 +51,9 @@ def add(run: Run, text: str, category: str = "", tags: str = "", **given: Any) -
 @click.argument("file", type=click.Path(allow_dash=True))
 def capture(run: Run, file: str, **given: Any) -> None:
     """Keep what matters of the conversation in FILE: a JSON list of messages, or the user's own words."""
-    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    said = _decoded(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
+    is_json = file.lower().endswith(".json") or _START_OF_JSON.match(said)
     try:
-        said = data.decode(json.detect_encoding(data))
-        is_json = file.lower().endswith(".json") or re.match(r'\s*(\{\s*"|\[\s*[\]{])', said)
         read = json.loads(said) if is_json else [{"role": "user", "content": said}]
     except (ValueError, RecursionError) as error:
         raise Invalid(f"{file} cannot be read ({error}). For a whole export, use `ebbnote import`.") from None
@@ -151,6 +152,13 @@ archive = _for_ids("archive", "Archived", operations.ARCHIVE_MANY)
 restore = _for_ids("restore", "Restored", operations.RESTORE_MANY)
 pin = _pinning("pin", "Keep a note from fading.", "Pinned", pinned=True)
 unpin = _pinning("unpin", "Let a pinned note fade again.", "Unpinned", pinned=False)
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise Invalid("The input is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
 
 
 def _said(verb: str, note: replies.Note) -> str:

@@ -170,7 +170,7 @@ class Memory:
         return operation.text(reply) if given.get("format") == "text" else reply
 
     def _call(self, operation: Operation[R], **given: Any) -> R:
-        """By way of JSON, so that both forms are given the same values."""
+        """The arguments go through JSON, so that a file and a server are given the same values."""
         try:
             body = json.dumps(given, ensure_ascii=False, separators=(",", ":"), default=_as_json)
         except (TypeError, ValueError, RecursionError) as error:

@@ -21,8 +21,8 @@ R = TypeVar("R")
 WAKING = 90.0  # seconds. A free host takes about a minute.
 _REFUSING = 10.0  # a host that is waking accepts the connection, so only a server that is restarting refuses it
 _PAUSE = 0.5
-_SLOWEST_REPLY = 600.0  # to an import
-_HOST_IS_WAKING = (200, 408, 425, 429, 502, 503, 504)  # with a page of its own
+_SLOWEST_REPLY = 600.0  # seconds, for an import
+_HOST_IS_WAKING = (200, 408, 425, 429, 502, 503, 504)  # the statuses of a host's own waiting page
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Server:
         return headers
 
     def _cause_of(self, refusal: HTTPResponse) -> str:
-        """Raises unless it is worth waiting."""
+        """Why the request failed, if trying again may help. Otherwise raise the error."""
         with refusal, suppress(msgspec.DecodeError, OSError, HTTPException):
             error = msgspec.json.decode(refusal.read(), type=Failure).error
             raise error_with(error.code, error.message, error.fields)

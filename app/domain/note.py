@@ -47,7 +47,7 @@ RANGES: dict[str, tuple[float, float]] = {
 # Safe as one segment of a URL, which "." and ".." are not.
 ID = re.compile(r"(?!\.\.?$)[A-Za-z0-9._~-]{1,128}")
 _ALPHABET = string.ascii_lowercase + string.digits
-_MOST_SOURCES = 50  # of a repeated note, so many are remembered
+_MOST_SOURCES = 50  # the most that a note keeps in `repeated_as`
 
 
 def _range(field: str) -> Meta:
@@ -59,7 +59,7 @@ class Doubt(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
 
     by: str
     likelihood: Annotated[float, Meta(ge=0, le=1)]
-    stated: datetime | None = None  # when the newer note was, unless by an import
+    stated: datetime | None = None  # when the newer note was stated. None if it came by an import.
 
 
 class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=False):
@@ -87,10 +87,10 @@ class Note(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, gc=Fal
     about: date | None = None
     ends: date | None = None
     metadata: dict[str, Any] = {}
-    inferred: tuple[Inferred, ...] = ("kind", "about")  # and not given by the caller. `ends` goes with `about`.
+    inferred: tuple[Inferred, ...] = ("kind", "about")  # the fields that no caller gave. `ends` goes with `about`.
     core: Annotated[float, Meta(ge=0, le=1)] | None = None  # how surely it belongs in a briefing; None until classified
     doubt: Doubt | None = None
-    confirmed: datetime | None = None  # when the user last said that it holds, beside all stated by then
+    confirmed: datetime | None = None  # when the user last said that it holds. Earlier notes cannot doubt it.
     repeated_as: tuple[str, ...] = ()  # the ids that it would have had from the other sources that said it
 
     @property
@@ -220,7 +220,7 @@ def reviewed(note: Note, now: datetime, once_in: timedelta = timedelta(0)) -> No
 
 
 def settled(note: Note, now: datetime) -> Note:
-    """It holds, and so does the note that put it in doubt."""
+    """The note with its doubt closed: it holds, and so does the note that put it in doubt."""
     return replace(note, doubt=None, confirmed=whole_second(max(now, note.doubt_stated or now))) if note.doubt else note
 
 

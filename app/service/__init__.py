@@ -54,7 +54,7 @@ class OpenMemory:
         return self.service.settings
 
     def notebook_settings(self, reader: Reader | None = None) -> NotebookSettings:
-        """For a notebook that does not exist yet, those that it will begin with."""
+        """The notebook's settings or, if it does not exist yet, those that it will begin with."""
         return (reader or self.notebook).settings() or NotebookSettings(self.settings.new_curve)
 
     def now(self) -> datetime:
@@ -66,10 +66,11 @@ class OpenMemory:
         return AsOf(moment_of(now, present.zone), present.curve, present.zone) if now else present
 
     def warn_if_missing(self) -> list[str]:
-        """For an empty result, which looks the same from a mistyped notebook as from the right one."""
+        """The warning for an empty result, which looks the same from a mistyped notebook as from the right one."""
         if self.notebook.settings():
             return []
-        if self.name == DEFAULT_NOTEBOOK:  # it cannot be mistyped, so only hooks care, which then know it was deleted
+        # The default name cannot be mistyped, so it gets no sentence. Hooks learn from the code that it was deleted.
+        if self.name == DEFAULT_NOTEBOOK:
             return [CodedWarning("no_notebook", "")]
         advice = "Check the name: a notebook begins with its first note."
         return [CodedWarning("no_notebook", f"There is no notebook named {self.name}. {advice}")]
@@ -78,5 +79,5 @@ class OpenMemory:
         self.service.backfill.request(self.name)
 
     def catch_up(self) -> list[str]:
-        """For a reply that goes by kinds, days or doubts. Return a warning if some notes still lack theirs."""
+        """Give waiting notes their kinds, days and doubts. Return a warning if some still lack them."""
         return [_UNREAD] if self.service.backfill.catch_up(self.name) else []

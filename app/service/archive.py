@@ -30,7 +30,7 @@ def archive(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
 
 
 def put_archived(changes: Transaction, notes: Iterable[Note]) -> set[str]:
-    """Return their ids."""
+    """Archive these notes, close the doubts that they raised, and return their ids."""
     ids = set()
     for note in notes:
         changes.put(archived(note))
@@ -84,7 +84,7 @@ def _inheriting(new: Note, old: Note) -> Note:
         score=max({new.score, old.score} - {DEFAULT_SCORE}, default=DEFAULT_SCORE),
         category=old.category if new.category == "general" else new.category,
         tags=tuple(dict.fromkeys([*new.tags, *given_tags]))[:MAX_TAGS],
-        core=None if new.core is None else max(new.core, old.core or 0),  # and so its place in the briefing
+        core=None if new.core is None else max(new.core, old.core or 0),  # this keeps its place in the briefing
     )
     for project in old.projects:
         new = in_project(new, project)
@@ -105,7 +105,7 @@ def restore(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
 
 
 def _compare_restored(memory: OpenMemory, notes: Iterable[Note], as_of: AsOf) -> None:
-    """Archiving closed their doubts, and settled none. A failure here leaves them restored."""
+    """Raise again the doubts that archiving closed. A failure here leaves the notes restored."""
     from .pending import classify_and_compare  # loads numpy
 
     model = memory.service.model

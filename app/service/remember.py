@@ -221,7 +221,7 @@ def _told_again(note: Note, statement: Statement, as_of: AsOf) -> tuple[Note, li
         if len(note.tags) + len(added) > MAX_TAGS:
             warnings.append(f"This repeats note {note.id}, which had no room for all these tags: it holds {MAX_TAGS}.")
     again = with_given(repeated(note, statement.at), given, as_of)
-    if note.projects:  # one that has none already shows in every project, and must not be hidden
+    if note.projects:  # a note with no project already shows in all of them, and must not be hidden
         again = in_project(again, statement.project)
     if again.stated_at > note.stated_at and not statement.echoes:
         again = replace(again, doubt=None)  # it may now be the newer of the two

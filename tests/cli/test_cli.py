@@ -94,6 +94,12 @@ def test_texts_and_files_can_come_from_standard_input(reply):
     assert reply("import", "-", input="- one\n- two")["imported"] == 2
 
 
+def test_standard_input_may_be_as_windows_saves_it(ebbnote, reply):
+    for encoding in ("utf-8-sig", "utf-16"):
+        assert reply("add", "-", input="Café at four\r\n".encode(encoding))["note"]["text"] == "Café at four"
+    assert "UTF-8" in ebbnote("add", "-", input="Café".encode("cp1252"), code=1).stderr
+
+
 def test_standard_input_is_never_cut(ebbnote):
     assert "limit of 20,000" in ebbnote("add", "-", input=f"start{' ' * 170_000}end", code=1).stderr
 
@@ -214,6 +220,10 @@ def test_conversation_days_can_be_set_and_cleared(ebbnote, reply):
     assert "conversation_days: 30" in ebbnote("settings").stdout
     ebbnote("settings", "--conversation-days", "0", code=1)
     assert reply("settings", "--conversation-days", "forever")["conversation_days"] is None
+
+
+def test_null_takes_a_plans_day_away(reply, add):
+    assert reply("edit", add("Dentist", "--about", "2026-07-01"), "--about", "null")["note"]["about"] is None
 
 
 def test_a_table_shows_the_stability_on_the_curve_in_force(ebbnote, add):
