@@ -134,7 +134,7 @@ STATS = Operation("stats", "GET /stats", notebooks.stats)
 
 LIST_NOTES = Operation("list_notes", "GET /notes", listing.list_notes, schemas.ListNotes, text.page)
 GET_NOTE = Operation("get_note", "GET /notes/<id>", listing.get_note)
-EDIT = Operation("edit", "PATCH /notes/<id>", edit, schemas.Edit, partial(text.changed, "Saved"), writes=True)
+EDIT = Operation("edit", "PATCH /notes/<id>", edit, schemas.Edit, text.saved, writes=True)
 REPLACE = Operation("replace", "POST /replace", archive.replace_note, schemas.Replace, text.replaced, writes=True)
 REVIEW_MANY = Operation("review_many", "POST /review", review, schemas.ReviewMany, writes=True)
 ARCHIVE_MANY = Operation("archive_many", "POST /archive", archive.archive, schemas.Ids, writes=True)

@@ -110,6 +110,10 @@ def changed(verb: str, reply: replies.OneNote | replies.Remembered) -> list[str]
     return [f"{verb}: {note_line(reply.note, WIDTH)}{marks(reply.note)}"]
 
 
+def saved(reply: replies.OneNote) -> list[str]:
+    return changed("Saved", reply)
+
+
 def replaced(reply: replies.Replaced) -> list[str]:
     return [f"Kept: {note_line(reply.note, WIDTH)}", f"Replaced: {note_line(reply.replaced, WIDTH)}"]
 

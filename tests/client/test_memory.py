@@ -10,9 +10,10 @@ import sys
 import threading
 from datetime import UTC, date, datetime
 
+import msgspec
 import pytest
 
-from app import Error, Memory
+from app import Error, Memory, operations
 from app.client import transport
 from tests.support import EBBNOTE, ROOT, Server, free_port
 
@@ -45,6 +46,12 @@ def test_a_linked_folder_is_named_and_not_read(memory, tmp_path):
     (tmp_path / "notes" / "linked").symlink_to(tmp_path / "elsewhere")
     reply = memory.import_(tmp_path / "notes")
     assert (reply.imported, "a linked folder" in reply.warnings[0]) == (1, True)
+
+
+def test_every_operation_has_a_summary_and_the_type_of_its_reply():
+    for operation in (one for group in operations.GROUPS.values() for one in group):
+        assert re.fullmatch(r"[A-Z].{15,100}\.", operation.summary), operation.name
+        assert operation is operations.EXPORT or issubclass(operation.gives, msgspec.Struct)
 
 
 def test_a_notes_life(memory):
