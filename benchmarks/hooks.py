@@ -1,6 +1,7 @@
 """What the hooks add to a prompt's wait in the real Claude Code, which talks to a mock of its model on loopback.
 
 The wait runs from sending a prompt until the model is asked. That of a Claude Code with no hooks is taken off.
+It also gives the tokens that a conversation starts with, and the memory of the MCP server.
 """
 
 import argparse
@@ -17,6 +18,8 @@ from typing import Any
 
 from huggingface_hub import constants
 
+from app.api.text import tokens
+from app.mcp.stdio import IDLE_SECONDS
 from tests.hooks.real_agents import claude, mock_model
 
 from . import corpus
@@ -49,12 +52,20 @@ def exchange(process: subprocess.Popen[str], mock: Any, prompt: str, reply: str)
     return asked[0] - start, time.perf_counter() - asked[0]
 
 
+def server_memory(home: Path) -> str:
+    (socket,) = home.glob(".local/state/ebbnote/sockets/*")  # it is named after its process
+    status = dict(line.split(":", 1) for line in Path("/proc", socket.name, "status").read_text().splitlines())
+    resident, own = (int(status[name].split()[0]) // 1024 for name in ("VmRSS", "RssAnon"))
+    return f"{resident} MiB, of which {own} MiB are not shared"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--release", type=Path, help="the `ebbnote` command of the release to compare with")
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--prompts", type=int, default=30)
+    parser.add_argument("--idle", action="store_true", help="then wait until the server has given back its memory")
     options = parser.parse_args()
     person = json.loads(max((options.data / "real").glob("*.json"), key=os.path.getsize).read_text())
     said = [one for conversation in person["conversations"] for one in conversation["exchanges"]]
@@ -71,6 +82,13 @@ def main() -> None:
                 times[name].append(exchange(process, mock, one["prompt"], one["reply"] or "Done."))
                 time.sleep(0.3)  # the user reads, and the reply gets its vector
         assert not list(Path(scratch).rglob("last-failure")), "a hook failed, and so may have done less"
+        first = [tokens(request) for request in mock.requests if json.loads(request).get("tools")][: len(programs)]
+        for name, size in list(zip(programs, first, strict=True))[1:]:
+            print(f"{name}: the first request to the model is {size - first[0]:,} tokens longer")
+        print(f"The MCP server holds {server_memory(Path(scratch, 'now'))}")
+        if options.idle:
+            time.sleep(2 * IDLE_SECONDS + 10)
+            print(f"Idle, it holds {server_memory(Path(scratch, 'now'))}")
 
     bare = times.pop("no hooks")[_WARM_UP:]
     added = {}

@@ -26,18 +26,12 @@ def setup(
     agent: str, dry_run: bool, remove: bool, no_capture: bool, no_conversations: bool, llm: bool, notebook: str | None
 ) -> None:
     """Install the hooks and the MCP server in an agent's settings."""
-    if remove:
-        _remove(agent, dry_run)
-    else:
-        _add(
-            agent,
-            dry_run,
-            notebook,
-            {"capture": not no_capture, "conversations": not (no_capture or no_conversations), "llm": llm},
-        )
+    choices = {"capture": not no_capture, "conversations": not (no_capture or no_conversations), "llm": llm}
+    warn(_remove(agent, dry_run) if remove else _add(agent, dry_run, notebook, choices))
 
 
-def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, bool]) -> None:
+def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, bool]) -> list[str]:
+    """Return warnings, as `_remove` does."""
     old = place.recorded()
     files, warnings = install.changed_files(agent, remove=False)
     new = chosen(old, notebook, choices["llm"])
@@ -63,7 +57,7 @@ def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, boo
         _say(f"This machine has {counted(earlier.total, 'earlier conversation')}. To import: {earlier.command}")
     if not dry_run:
         _say(f"That is recorded in {place.record_path()}. {AGENTS[agent].next_step}")
-    warn(warnings)
+    return warnings
 
 
 def _what_is_kept(choices: dict[str, bool]) -> str:
@@ -74,7 +68,7 @@ def _what_is_kept(choices: dict[str, bool]) -> str:
     return f"It keeps notes, {kept}. Secrets are masked. {ways_out}"
 
 
-def _remove(agent: str, dry_run: bool) -> None:
+def _remove(agent: str, dry_run: bool) -> list[str]:
     record = place.recorded()
     files, warnings = install.changed_files(agent, remove=True)
     for file in files:
@@ -94,7 +88,7 @@ def _remove(agent: str, dry_run: bool) -> None:
             shutil.rmtree(folder("STATE"), ignore_errors=True)
             variable = next((name for name in place.VARIABLES if name in record.env), "EBBNOTE_PATH")
             _say(f"For commands to reach it, set {variable}.")
-    warn(warnings)
+    return warnings
 
 
 def _shown(notebook: place.Place) -> str | None:

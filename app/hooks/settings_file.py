@@ -16,8 +16,9 @@ class SettingsFile:
     def __init__(self, path: Path) -> None:
         self.path, self.is_toml = path, path.suffix == ".toml"
         data = path.read_bytes() if path.exists() else b""
+        self._line_end = "\r\n" if b"\r\n" in data else "\n"
         try:
-            self._given = data.decode("utf-8-sig").strip() or ("" if self.is_toml else "{}")
+            self._given = data.decode("utf-8-sig").replace("\r\n", "\n").strip() or ("" if self.is_toml else "{}")
             document = tomlkit.parse(f"{self._given}\n") if self.is_toml else json_text.parse(self._given)
             if not isinstance(document, dict):
                 raise ValueError("it is not an object")
@@ -42,7 +43,8 @@ class SettingsFile:
             real.unlink()
         else:
             mode = real.stat().st_mode & 0o777 if real.exists() else 0o600
-            write_private(real, f"{text}\n".encode(errors="backslashreplace") if text else b"", mode)
+            text = f"{text}\n".replace("\n", self._line_end) if text else ""
+            write_private(real, text.encode(errors="backslashreplace"), mode)
 
     def _text(self) -> str:
         if not self.is_toml:

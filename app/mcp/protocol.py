@@ -100,33 +100,26 @@ class McpSession:
             return self._current(method, params) | {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
         if header is not None and header not in OLDER:
             raise _unsupported(header)
-        return self._older(method, params)
-
-    def _older(self, method: str, params: Json) -> Json:
-        if method == "ping":
-            return {}
-        if method == "tools/list":
-            return {"tools": self._tool_list()}
-        if method == "tools/call":
-            return self._call(params, refusal_status=200)
-        raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 200)
+        return {} if method == "ping" else self._tools(method, params, is_current=False)
 
     def _current(self, method: str, params: Json) -> Json:
         if method == "server/discover":
             return {"supportedVersions": [CURRENT, *OLDER], **self._offer(), **_CACHEABLE}
-        if method == "tools/list":
-            return {"tools": self._tool_list(), **_CACHEABLE}
+        return self._tools(method, params, is_current=True)
+
+    def _tools(self, method: str, params: Json, *, is_current: bool) -> Json:
+        """The older revisions give their refusals with the status 200."""
         if method == "tools/call":
-            return self._call(params, refusal_status=400)
-        raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 404)
+            return self._call(params, refusal_status=400 if is_current else 200)
+        if method != "tools/list":
+            raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 404 if is_current else 200)
+        offered = {name: tool for name, tool in TOOLS.items() if not self._cause_to_refuse(tool)}
+        tools = [tool.described(name, has_project=bool(self.project)) for name, tool in offered.items()]
+        return {"tools": tools} | (_CACHEABLE if is_current else {})
 
     def _offer(self) -> Json:
         advice = instructions(saves_unasked=self.saves_unasked and not self.read_only)
         return {"capabilities": {"tools": {}}, "instructions": advice}
-
-    def _tool_list(self) -> list[Json]:
-        offered = {name: tool for name, tool in TOOLS.items() if not self._cause_to_refuse(tool)}
-        return [tool.described(name, has_project=bool(self.project)) for name, tool in offered.items()]
 
     def _cause_to_refuse(self, tool: Tool) -> str | None:
         if self.read_only and tool.operation.writes:

@@ -67,6 +67,12 @@ def test_the_agent_is_handed_what_capture_is_unsure_of(served):
     assert (message(printed), served.notes(), len(served.exchanges())) == ("", [], 1)
 
 
+def test_the_agents_own_wording_of_a_captured_rule_makes_no_twin(served):
+    assert "Ebbnote saved" in message(served.says("no, use pnpm here"))
+    served.server("tools/call", name="remember", arguments={"text": "Use pnpm, not npm, in this project."})
+    assert [note["text"] for note in served.notes() if not note["archived"]] == ["Use pnpm, not npm, in this project."]
+
+
 def test_a_note_that_the_agent_saved_is_not_quoted_back_to_it(served, tmp_path):
     saved = served.server("tools/call", name="remember", arguments={"text": "I am severely allergic to peanuts."})
     (transcript := tmp_path / "transcript.jsonl").write_text(json.dumps(saved))

@@ -136,6 +136,17 @@ def test_comments_stay_and_gemini_clis_home_is_followed(user, tmp_path):
     assert (path.read_text(), (user.home / ".gemini").exists()) == (mine, False)
 
 
+@pytest.mark.parametrize(("agent", "name"), [("codex", ".codex/config.toml"), ("gemini", ".gemini/settings.json")])
+def test_a_file_keeps_its_line_ends(user, agent, name):
+    write(user, SETTINGS[agent])
+    path = user.home / name
+    path.write_bytes(mine := path.read_bytes().replace(b"\n", b"\r\n"))
+    user.run("setup", agent, **OFF)
+    assert path.read_bytes().count(b"\n") == path.read_bytes().count(b"\r\n") > mine.count(b"\n")
+    user.run("setup", agent, "--remove")
+    assert path.read_bytes() == mine
+
+
 KEYS = st.sampled_from(["a", "b", "//", '"', "é"])
 VALUES = st.recursive(
     st.none() | st.text('/*\\",}\n'), lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=6
