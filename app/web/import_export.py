@@ -29,11 +29,11 @@ def import_file(memory: OpenMemory, name: str = "", **options: Any) -> Imported:
 
 
 def _uploaded(name: str) -> "File":
-    from ..formats.folders import from_stream, in_memory
+    from ..formats.folders import from_stream
 
     if request.mimetype != "multipart/form-data":
         return from_stream(bodies.receive(MAX_IMPORT), name)
-    parts = inputs.multipart(bodies.read_body(MAX_IMPORT))
+    parts = [part for _, part in inputs.form_parts(MAX_IMPORT)]
     if len(parts) != 1:
         raise Invalid("Send one file and no other field. `dry_run`, `name` and the other fields go in the URL.")
-    return in_memory(parts[0].data, name or parts[0].filename)
+    return from_stream(parts[0].stream, name or parts[0].filename or "")
