@@ -12,7 +12,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from app.capture import Message, builtin
+from app.capture import builtin
+from app.domain.exchange import Message
 
 from .training.fit_capture import KEPT, SCORING, labelled
 from .training.logistic import embedder
@@ -90,7 +91,10 @@ def main() -> None:
 
     for path in sorted(options.data.glob("lives/*.json")):
         for chat in json.loads(path.read_text(encoding="utf-8"))["chats"]:
-            notes = [fact.text.lower() for fact in capture(*(Message(**message) for message in chat["messages"]))]
+            notes = [
+                fact.text.lower()
+                for fact in capture(*(Message(said["role"], said["content"]) for said in chat["messages"]))
+            ]
             for label, row in (("keep", "Lives: facts kept"), ("drop", "Lives: `drop` sentences stored")):
                 for words in chat[label]:
                     is_held = any(all(word.lower() in note for word in words) for note in notes)

@@ -5,11 +5,6 @@ from typing import Literal, NamedTuple
 USER_ROLES = ("user", "human")
 
 
-class Message(NamedTuple):
-    role: str
-    content: str
-
-
 class Fact(NamedTuple):
     text: str
     original: str | None  # the user's own words, where an LLM reworded them

@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..distill import Distiller
+from ..distill import Distiller, LlmFailure, Unusable
 from ..distill.builtin import BuiltinDistiller
 from ..distill.checks import checked_note
-from ..distill.failure import Failure, Unusable
-from ..distill.prompt import MAX_INPUT_BYTES, STRING, Prompt, messages, strict_object
-from ..distill.reply import read_draft
+from ..distill.prompt import MAX_INPUT_BYTES, STRING, Prompt, messages, read_draft, strict_object
+from ..domain.exchange import Message
 from ..domain.warnings import CodedWarning
-from ..language.keepable import keepable
+from ..language.statements import statements
+from ..language.typed import typed_sentences
 from ..language.words import words
-from . import USER_ROLES, Extracted, Fact, Message
-from .builtin import capture, last_of_each
+from . import Extracted, Fact
+from .builtin import capture, last_of_each, prompts_after_replies
 from .judging import is_about_work
-from .statements import statements
-from .typed import typed_sentences
 
 if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
@@ -50,7 +48,7 @@ def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Dis
     prompt = Prompt(messages(_INSTRUCTIONS, _EXAMPLES, shown), strict_object(facts={"type": "array", "items": _FACT}))
     try:
         found = distiller.ask(prompt, lambda reply: _read(reply, typed, embedder))
-    except Failure as failure:
+    except LlmFailure as failure:
         result = capture(chat, embedder)
         warning = CodedWarning("no_llm", f"Captured without the LLM: {distiller.explain(failure)}")
         return result._replace(warnings=[warning, *result.warnings])
@@ -62,15 +60,11 @@ def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Dis
 
 def _excerpt(chat: Sequence[Message]) -> tuple[str, list[str], Sequence[Message]]:
     """As many messages as the LLM can be shown, the user's sentences in them, and the messages left over."""
-    shown, typed, prompt = "", list[str](), "Hello"  # stands in for a prompt if the assistant speaks first
-    for place, (role, content) in enumerate(chat):
-        said, line = [], ""
-        if role.lower() in USER_ROLES:
-            prompt, said = content, typed_sentences(content)
-            line = f"User: {' '.join(said)}\n" if said else ""
-        # A reply may repeat what its prompt kept private.
-        elif role.lower() == "assistant" and (kept := keepable(prompt, content)):
-            line = "".join(f"Assistant: {last[-300:]}\n" for last in typed_sentences(kept.reply)[-1:])
+    shown, typed = "", list[str]()
+    for place, prompt, replied in prompts_after_replies(chat):
+        said = typed_sentences(prompt)
+        line = "".join(f"Assistant: {last[-300:]}\n" for last in typed_sentences(replied)[-1:])
+        line += f"User: {' '.join(said)}\n" if said else ""
         if len((shown + line).encode(errors="replace")) > MAX_INPUT_BYTES:
             return shown.strip(), typed, chat[place:]
         shown, typed = shown + line, typed + said

@@ -1,76 +1,57 @@
-"""Whether a statement will matter later. benchmarks/training/README.md says how these rules are fitted."""
+"""Whether a statement will matter later, by three fitted rules. benchmarks/training/README.md says how to refit them.
+
+`capture` and `work` read a statement's cues and its vector. `unsure` reads a sentence's signs and its length.
+"""
 
 import math
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..fitted import likelihood
-from .cues import cues
-from .signs import is_plain_rule, signs, tidied
+from ..language.signs import signs, tidied
 
 if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
 
-KEEP_FROM = 0.42  # the highest likelihood at which personal chat loses no fact
-UNSURE_FROM = 0.2  # with the notes, this marks about one real prompt in eight
+# The likelihood that a statement needs. Most of what is said about the work, or within a task, is a requirement that
+# only looks like a fact when it is read alone.
+_KEEP_FROM = {"person": 0.45, "work": 0.65}
+_KEEP_IN_TASK_FROM = {"person": 0.85, "work": 0.95}
 _EMBED_FROM = 0.08  # by words alone. From further off, the model does not make up the difference.
-_WORK_FROM = 0.6  # a fact that is wrongly about the work is hidden in other projects, which is the worse mistake
-_PLAIN_RULE_WITHIN = 2  # the longest task in which a rule is more often for good than for that task
-_MOST_PASTED_LINES, _LONGEST_TASK = 3, 4
-# Real prompts have too few of these signs to give each a weight of its own.
-_SHARED_WEIGHT = dict.fromkeys(["always or never", "whole project", "aside"], "lasting")
-_SHARED_WEIGHT |= {"prohibition": "unwanted", "said before": "reminder", "points at something": "screen"}
+_WORK_FROM = 0.7  # a fact that is wrongly about the work is hidden in other projects, which is the worse mistake
+UNSURE_FROM = 0.17  # with the notes, this marks about one real prompt in eight
+
+# A class lets a word that the examples lack count like its fellows.
+WORD_CLASSES = {
+    "DAY": "monday tuesday wednesday thursday friday saturday sunday tomorrow",
+    "DAYS": "mondays tuesdays wednesdays thursdays fridays saturdays sundays weekdays weekends mornings evenings",
+    "MONTH": "january february march april june july august september october november december jan feb oct nov dec",
+    "KIN": """wife husband partner son daughter mum mom dad mother father sister brother kids children twins boyfriend
+        girlfriend grandma grandad niece nephew aunt uncle cousin neighbour neighbor boss manager landlord dog cat""",
+    "TASTE": """prefer prefers love loves hate hates dislike dislikes enjoy enjoys avoid avoids detest despise loathe
+        adore refuse refuses aversion preference favourite favorite fan averse""",
+    "HEALTH": """allergic allergy allergies intolerant intolerance diabetic diabetes coeliac celiac asthma epilepsy
+        vegan vegetarian pescatarian dyslexic deaf pregnant diagnosed arthritis migraines chronic""",
+    "RULE": "always never every must whenever usually policy rule convention",
+    "DECIDED": "decided agreed chose settled picked switched standardised",
+    "TRYING": "trying looking wondering thinking considering hoping struggling working building getting having",
+    "NOW": "today tonight currently just earlier yesterday again still now",
+    "PRAISE": "great nice awesome amazing cool good lovely perfect glad thanks sorry wow fun exciting happy",
+    "SCREEN": """button buttons page pages screen modal header footer sidebar navbar menu dropdown icon image tab field
+        form popup card background click clicking clicked scroll input panel layout dialog component function file""",
+}
+_CLASS_OF = {word: name for name, members in WORD_CLASSES.items() for word in members.split()}
+_WORD = re.compile(r"[^\W_]+(?:[_./][^\W_]+)*")
+_FIRST_PERSON = {"i", "my", "me", "we", "our", "us"}
 
 
-def is_worth_keeping(statement: str, task_length: float, embedder: "Embedder | None") -> bool:
-    if task_length <= _PLAIN_RULE_WITHIN and is_plain_rule(signs(statement)):
-        return True
-    likely = likelihood("keep", keep_inputs(statement, task_length, None))
+def is_worth_keeping(statement: str, embedder: "Embedder | None", *, is_in_task: bool = False) -> bool:
+    its_cues, needed = cues(statement), _KEEP_IN_TASK_FROM if is_in_task else _KEEP_FROM
+    likely = likelihood("capture", its_cues)
     if likely >= _EMBED_FROM and (vector := _vector(statement, embedder)):
-        likely = likelihood("keep", keep_inputs(statement, task_length, vector), vector)
-    return likely >= KEEP_FROM
-
-
-def keep_inputs(statement: str, task_length: float, vector: bytes | None) -> dict[str, float]:
-    its_cues = cues(statement)
-    technical = likelihood("technical", its_cues)
-    return {
-        "wording": _log_odds(likelihood("capture", its_cues)),
-        "meaning": _log_odds(likelihood("capture", its_cues, vector)) if vector else 0,
-        "technical": technical,
-        "technical fault": technical * ("<fault>" in its_cues),
-        "task length": task_length,
-    }
-
-
-def task_length(message: str, stated: dict[str, list[str]]) -> float:
-    """How far a message goes on about a task, whose requirements look like rules when they are read alone.
-
-    `stated` has each typed sentence's statements. The result counts the other sentences past the first, and some lines
-    of code or logs. It is near 0 for a chat that is not technical.
-    """
-    pasted = min(max(len(re.findall(r"\S.*", message)) - len(stated), 0), _MOST_PASTED_LINES)
-    if len(stated) + pasted <= 2:
-        return 0
-    rest = [
-        sentence
-        for sentence, statements in stated.items()
-        if not any(likelihood("capture", cues(text)) >= 0.5 for text in statements)
-    ]
-    return min(len(stated) + pasted - 2, _LONGEST_TASK) * likelihood("technical", cues(" ".join(rest))) if rest else 0
-
-
-def unsure_likelihood(sentence: str, sentences: int) -> float:
-    return likelihood("unsure", unsure_inputs(sentence, sentences))
-
-
-def unsure_inputs(sentence: str, sentences: int) -> dict[str, float]:
-    """`sentences` is how many the message has."""
-    return {_SHARED_WEIGHT.get(sign, sign): 1.0 for sign in signs(sentence)} | {
-        "wording": _log_odds(likelihood("capture", cues(sentence))),
-        "words": math.log(len(sentence.split()) + 1),
-        "sentences": math.log(sentences),
-    }
+        likely = (likely + likelihood("capture", its_cues, vector)) / 2  # the mean is steadier than either fit
+    return likely >= needed["person"] and (likely >= needed["work"] or not is_about_work(statement, embedder))
 
 
 def is_about_work(statement: str, embedder: "Embedder | None") -> bool:
@@ -79,12 +60,33 @@ def is_about_work(statement: str, embedder: "Embedder | None") -> bool:
     return likelihood("work", cues(statement), _vector(statement, embedder)) > _WORK_FROM
 
 
+def unsure_inputs(sentence: str, sentences: int) -> dict[str, float]:
+    """`sentences` is how many the message has."""
+    wording = min(max(likelihood("capture", cues(sentence)), 0.0003), 0.997)  # so that it cannot outweigh all else
+    return dict.fromkeys(signs(sentence), 1.0) | {
+        "wording": math.log(wording / (1 - wording)),
+        "words": math.log(len(sentence.split()) + 1),
+        "sentences": math.log(sentences),
+    }
+
+
+def cues(statement: str) -> dict[str, float]:
+    """Its words, their pairs and its opening."""
+    words = _WORD.findall(tidied(statement))
+    shapes = ["^", *(_shape(word, is_first=place == 0) for place, word in enumerate(words)), "$"]
+    names = [*map(str.lower, words), *shapes, *map(" ".join, pairwise(shapes)), " ".join(shapes[:3])]
+    whole = [f"LENGTH {min(len(words).bit_length(), 6)}", "IMPERSONAL" if _FIRST_PERSON.isdisjoint(names) else "OWN"]
+    return dict.fromkeys([*names, *whole, *(f"<{sign}>" for sign in signs(statement))], 1.0)
+
+
+def _shape(word: str, *, is_first: bool) -> str:
+    if word[0].isdigit():
+        return "NUMBER"
+    if not word.isalpha():
+        return "CODE"
+    return _CLASS_OF.get(word.lower(), "NAME" if word.istitle() and len(word) > 1 and not is_first else word.lower())
+
+
 def _vector(statement: str, embedder: "Embedder | None") -> bytes | None:
     """The rules were fitted for the default model. Without it, the words alone decide."""
     return embedder.passage(tidied(statement)).vector if embedder and embedder.is_default else None
-
-
-def _log_odds(likely: float) -> float:
-    """Bounded, so that one very sure input cannot outweigh all the others."""
-    bounded = min(max(likely, 0.0003), 0.997)
-    return math.log(bounded / (1 - bounded))

@@ -6,10 +6,10 @@ from datetime import timedelta
 
 from ..domain.note import CAPTURED, Note
 from ..language.negation import ruled_out
+from ..language.signs import TOOLS, signs
 from ..language.words import roots
 from ..search.subjects import are_other_subjects
-from .cues import WORD_CLASSES
-from .signs import TOOLS, signs
+from .judging import WORD_CLASSES
 
 # One wording of a rule or a fact has these where another does not.
 _FRAMING = roots(

@@ -4,6 +4,7 @@ import re
 from datetime import date
 
 from ..domain.note import DEFAULT_SCORE
+from ..language.prose import is_document
 from . import Distilled, Usage
 from .keywords import keywords
 
@@ -29,6 +30,8 @@ class BuiltinDistiller:
 
 
 def _score(text: str) -> float:
+    if is_document(text):  # it meets a cue by chance
+        return DEFAULT_SCORE
     plain = " ".join(text.lower().split())
     if _SMALL_TALK.fullmatch(plain):
         return _SMALL_TALK_SCORE

@@ -13,8 +13,7 @@ from ..language.languages import is_translation
 from ..language.negation import flips_negation
 from ..language.secrets import MASK
 from ..language.words import roots, words
-from . import Distilled
-from .failure import Unusable
+from . import Distilled, Unusable
 from .keywords import TAGS, keywords
 from .prompt import EXAMPLES, INSTRUCTIONS, MAX_WORDS
 

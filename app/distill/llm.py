@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import random
 import threading
 import time
@@ -13,22 +14,49 @@ from typing import TypeVar
 
 from ..config import LlmSettings
 from ..domain.warnings import CodedWarning
+from ..language.privacy import is_off_the_record, without_private
 from ..language.secrets import without_secrets
-from . import Distilled, Usage
-from .backoff import Backoff
+from . import BadRequest, Distilled, LlmFailure, Outage, Usage
 from .builtin import BuiltinDistiller
 from .checks import checked
-from .completion import Completion
-from .failure import BadRequest, Failure, Outage
-from .parameters import adapted, first_parameters
-from .prompt import Prompt, excerpt, note_prompt
-from .reply import read_draft
-from .transport import post
+from .prompt import Prompt, excerpt, note_prompt, read_draft
+from .request import adapted, first_parameters, post
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _RETRY_DELAYS = (0.25, 0.75)
+_MOST_FAILURES = 3  # notes in a row, before a pause
+_FIRST_PAUSE, _LONGEST_PAUSE = 30.0, 600.0
+_LONGEST_QUOTE = 160
+_KEY_PIECE = 4  # providers show a masked key by its last four characters
+
+
+class Backoff:
+    """Pauses calls to a failing provider, so that notes do not each wait for its timeout."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._failures, self._pause, self._until, self._reason = 0, _FIRST_PAUSE, -math.inf, ""
+
+    def admit(self, now: float) -> None:
+        if now < self._until:
+            raise LlmFailure(f"calls are paused for {math.ceil(self._until - now)} s more, since {self._reason}")
+
+    def served(self) -> None:
+        with self._lock:
+            self._failures, self._pause = 0, _FIRST_PAUSE
+
+    def failed(self, outage: Outage, now: float) -> None:
+        with self._lock:
+            self._failures += 1
+            # Never the provider's words: they may quote this note, and the next caller may be someone else.
+            self._reason = outage.reason
+            # Calls that were in flight together fail together, and must not each double the pause.
+            if self._failures >= _MOST_FAILURES and now >= self._until:
+                self._until = now + self._pause
+                self._pause = min(self._pause * 2, _LONGEST_PAUSE)
+            self._until = max(self._until, now + min(outage.wait, _LONGEST_PAUSE))
 
 
 class LlmDistiller:
@@ -42,11 +70,13 @@ class LlmDistiller:
         self._counting = threading.Lock()
 
     def distill(self, text: str, today: date | None = None) -> Distilled:
-        masked = without_secrets(text)
+        masked = without_secrets(without_private(text))
+        if is_off_the_record(text) or not masked.strip():
+            return BuiltinDistiller().distill(text)
         shown = excerpt(masked)
         try:
             result = self.ask(note_prompt(shown, today), lambda content: checked(read_draft(content), shown, today))
-        except Failure as failure:
+        except LlmFailure as failure:
             warning = CodedWarning("no_llm", f"The text was kept as written, without the LLM: {self.explain(failure)}")
             return replace(BuiltinDistiller().distill(text), warnings=(warning,))
         if result.text == shown or masked != text:
@@ -62,18 +92,25 @@ class LlmDistiller:
             return Usage(**self._usage)
 
     def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
-        """What `read` makes of the model's reply. Raises only Failure, and within the timeout."""
+        """What `read` makes of the model's reply. Raises only LlmFailure, and within the timeout."""
         if not self._slots.acquire(blocking=False):
-            raise Failure("it is busy with other notes")
+            raise LlmFailure("it is busy with other notes")
         try:
-            now = time.monotonic()
-            self._backoff.admit(now, now + self._settings.timeout)
-            return self._call(prompt, read, now + self._settings.timeout)
+            self._backoff.admit(time.monotonic())
+            return self._call(prompt, read, time.monotonic() + self._settings.timeout)
         finally:
             self._slots.release()
 
-    def explain(self, failure: Failure) -> str:
-        return failure.explanation(self._settings.key or "")
+    def explain(self, failure: LlmFailure) -> str:
+        """The reason and a short, printable quote, without any word that holds the key or a piece of it."""
+        key = self._settings.key or ""
+        pieces = {key[start : start + 2 * _KEY_PIECE] for start in range(len(key) - 2 * _KEY_PIECE + 1)}
+        pieces |= {key[-_KEY_PIECE:]} - {""}
+        quote = failure.quote[: 10 * _LONGEST_QUOTE]
+        printable = "".join(letter if letter.isprintable() else " " for letter in quote)
+        line = " ".join("[key]" if any(piece in word for piece in pieces) else word for word in printable.split())
+        line = line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 1]}…"
+        return f'{failure.reason}. The provider said: "{line}"' if line else f"{failure.reason}."
 
     def _call(self, prompt: Prompt, read: Callable[[str], T], deadline: float) -> T:
         self._count(calls=1)
@@ -81,7 +118,7 @@ class LlmDistiller:
             result = read(self._complete_with_retries(prompt, deadline))
         except Exception as error:
             # Even a bug of ours must not lose the note. Its message could hold the text, so only its type is shown.
-            failure = error if isinstance(error, Failure) else Outage(f"the call raised {type(error).__name__}")
+            failure = error if isinstance(error, LlmFailure) else Outage(f"the call raised {type(error).__name__}")
             self._count(failures=1)
             log.warning("The LLM gave no note: %s.", failure.reason)
             if isinstance(failure, Outage):
@@ -96,7 +133,7 @@ class LlmDistiller:
         for delay in _RETRY_DELAYS:
             try:
                 return self._complete(prompt, deadline)
-            except Failure as failure:
+            except LlmFailure as failure:
                 wait = max(failure.wait, delay * random.uniform(0.75, 1.25))
                 if not failure.retry or time.monotonic() + wait >= deadline:
                     raise
@@ -109,7 +146,7 @@ class LlmDistiller:
         first = parameters = adapted(first_parameters(settings.extra, prompt.schema), refusals)
         while True:
             body = json.dumps({**parameters, "model": settings.model, "messages": prompt.messages})
-            completion = Completion(post(settings.url, settings.key, body.encode(), deadline))
+            completion = post(settings.url, settings.key, body.encode(), deadline)
             self._count(tokens=completion.tokens)
             try:
                 content = completion.content()

@@ -179,7 +179,9 @@ _JOINS = re.compile(rf"(?: (?:morning|afternoon|evening|night))?(?:{written.TO}|
 _MOVED = re.compile(
     r"\b(?:mov(?:ed|es)|pushed|postponed|rescheduled|rebooked|changed|shifted|slipped|delayed|extended|forward)\b", re.I
 )
-_NEW_CLAUSE = re.compile(r"[,;.(–—] (?=.)|\b(?:and|but|so|then|no|not)\b| - ", re.I)
+_NEW_CLAUSE = r"[,;.:–—] (?=.)| - |\((?!.*\))|\b(?:and|but|so|then|no|not|after|following|having|plus)\b"
+_WITH_A_THING = r"\bwith (?!my|our|the|(?-i:[A-Z]))"  # "with antibiotics", but not "with Ana"
+_OTHER_EVENT = re.compile(f"{_NEW_CLAUSE}|{_WITH_A_THING}", re.I)
 _STAYING = re.compile(r"\b(?:stay(?:ing|s)?|runs|running|last(?:ing|s)|away|gone|there)(?: (?:in|at) \w+)? $", re.I)
 _BEFORE_OR_AFTER = re.compile(r" (?:before|prior|ahead|in advance|leading|after|following|pre-|post-)", re.I)
 _RULED_OUT = re.compile(r"\b(?:not|instead of|rather than|was|originally|since)(?: on| due| for)? $", re.I)
@@ -252,7 +254,7 @@ def _duration(text: str, day: Mention) -> _Parts | None:
     """How long the plan itself lasts: "Rome on Friday for three days", but not "no aspirin for three days before"."""
     for found in re.finditer(written.DURATION, text, re.I | re.ASCII):
         between = text[day.end : found.start()] or text[found.end() : day.start]
-        is_same_event = not _NEW_CLAUSE.search(between) or _STAYING.search(between)
+        is_same_event = not _OTHER_EVENT.search(between) or _STAYING.search(between)
         if is_same_event and not _BEFORE_OR_AFTER.match(text, found.end()):
             return _parts(found)
     return None

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
+from .date_patterns import MONTHS, WEEKDAYS
 from .words import STOP_WORDS, fold, words
 
 _COMMON_WORDS = {
@@ -27,6 +28,7 @@ _COMMON_WORDS = {
 _ABROAD = {word for common in _COMMON_WORDS.values() for word in common.split()}
 FOREIGN_WORDS = frozenset(_ABROAD - STOP_WORDS)
 _ENGLISH_WORDS = (STOP_WORDS - _ABROAD) | {"today", "tonight", "tomorrow", "next", "use", "always", "never"}
+_ENGLISH_WORDS |= {*WEEKDAYS, *MONTHS} - {"april", "august", "september", "november"}  # German has these four too
 # English text has these too, as words, names or abbreviations. So has it those of one or two letters.
 _ALSO_IN_ENGLISH = {"aux", "bin", "com", "con", "dan", "del", "den", "die", "dos", "est", "las", "les", "los", "met"}
 _ALSO_IN_ENGLISH |= {"mit", "non", "per", "pour", "soy", "van", "yang"}

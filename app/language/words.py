@@ -1,7 +1,6 @@
 """Text to searchable terms: normalized, stemmed words, and single letters and pairs where a script has no spaces.
 
-The stores keep these terms. Raise VERSION with any change to what a text yields, so that notes' terms are made again.
-Those of exchanges then need a migration.
+The stores keep these terms.
 """
 
 import operator
@@ -14,6 +13,8 @@ import Stemmer
 from ..domain.note import Note
 from ..domain.unicode import normalized
 
+# Raise this with any change to the terms that a text yields. The stored terms of both notes and exchanges depend on it.
+# Those of notes are then made again by themselves. Those of exchanges need a migration in each store.
 VERSION = 2
 
 STOP_WORDS = frozenset(

@@ -19,7 +19,7 @@ _FENCED_CODE = r"^(?P<fence>```|~~~)(?s:.*?)^(?P=fence)"
 _INLINE_CODE = r"`[^`\n]{1,200}`"
 _TAG_OR_CODE = re.compile(f"{_OPENING_TAG}|{_FENCED_CODE}|{_INLINE_CODE}", re.MULTILINE)
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)")  # and links
 # Gemini CLI escapes angle brackets, so there Ebbnote's block has square ones.
 _OTHER_MEMORY_TAG = re.compile(r"(?:&lt;|^\[)(/?ebbnote-memory)(?:&gt;|\](?=\r?$))", re.MULTILINE)
 _COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)

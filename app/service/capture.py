@@ -7,9 +7,10 @@ from datetime import date, datetime, timedelta
 from msgspec.structs import replace
 
 from ..api.replies import Captured
-from ..capture import USER_ROLES, Fact, Message
+from ..capture import USER_ROLES, Fact
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
+from ..domain.exchange import Message
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED, Note, also_said_as, derived_id, repeat_key
 from ..domain.times import moment_of
@@ -38,9 +39,9 @@ def capture(
     as_of, model = memory.as_of(), memory.service.model
     at = moment_of(created, as_of.zone) if created else None
     chat = [
-        Message(role, text)
+        # A forgotten prompt stays as an empty one, so that its reply is not read either.
+        Message(role, "" if role.lower() in USER_ROLES and is_forgotten_prompt(memory, source, text, at) else text)
         for role, text in messages
-        if role.lower() not in USER_ROLES or not is_forgotten_prompt(memory, source, text, at)
     ]
     embedder = model.get()
     found = extract(chat, embedder, memory.service.distiller if distill else None)

@@ -1,4 +1,4 @@
-"""Fit app/fitted/capture.json, technical.json and work.json: python -m benchmarks.training.fit_capture
+"""Fit app/fitted/capture.json and work.json: python -m benchmarks.training.fit_capture
 
 The examples are the model-written, model-labelled files in capture/. Each has a message a line, with ¶ for a line
 break, under a heading that labels every statement in them: `# person` and `# work` are worth keeping, `# task` (typed
@@ -11,17 +11,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from app import fitted
-from app.capture.cues import cues
-from app.capture.signs import tidied
-from app.capture.statements import statements
-from app.capture.typed import typed_sentences
+from app.capture.judging import cues
+from app.language.signs import tidied
+from app.language.statements import statements
+from app.language.typed import typed_sentences
 
 from .logistic import Example, Penalty, fit, passages, write
 
 FOLDER = Path(__file__).with_name("capture")
 SCORING = FOLDER / "scoring.txt"
 KEPT = ("person", "work")
+# At full weight, tasks would teach that whatever a programmer says of themselves is about the work.
+WEIGHTS_FOR_WORK = {"task": 0.07, "chat": 0.3}
 
 
 def labelled(path: Path) -> Iterator[tuple[str, str]]:
@@ -60,28 +61,19 @@ def first_person_notes() -> dict[str, bool]:
     }
 
 
-def wording_examples() -> dict[str, Example]:
-    is_kept = {text: label in KEPT for text, label in labelled_statements().items()} | first_person_notes()
-    embedded = zip(is_kept.items(), passages(list(map(tidied, is_kept))), strict=True)
-    return {text: Example(cues(text), label, "", passage.vector) for (text, label), passage in embedded}
-
-
-def fit_wording(examples: list[Example]) -> tuple[fitted.Fit, fitted.Fit]:
-    return fit(examples, Penalty(1.5, 0.25, 4)), fit(examples, Penalty(0.7, least_uses=3), use_vector=False)
-
-
 def main() -> None:
-    labels, worth = labelled_statements(), wording_examples()
-    write("capture", *fit_wording(list(worth.values())))
-    technical = [
-        worth[text]._replace(label=label in ("work", "task"), weight=1.0 if label in KEPT else 0.3)
+    labels = labelled_statements()
+    is_kept = {text: label in KEPT for text, label in labels.items()} | first_person_notes()
+    embedded = zip(is_kept.items(), passages(list(map(tidied, is_kept))), strict=True)
+    examples = {text: Example(cues(text), label, "", passage.vector) for (text, label), passage in embedded}
+    worth = list(examples.values())
+    write("capture", fit(worth, Penalty(1.5, 0.25, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
+    work = [
+        examples[text]._replace(label=label in ("work", "task"), weight=WEIGHTS_FOR_WORK.get(label, 1))
         for text, label in labels.items()
     ]
-    write("technical", *[fit(technical, Penalty(0.5, least_uses=6), use_vector=False)] * 2)
-    # Tasks are left out here: they would teach that whatever a programmer says of themselves is about the work.
-    work = [worth[text]._replace(label=label == "work") for text, label in labels.items() if label in KEPT]
-    write("work", fit(work, Penalty(1.0, 0.1, 5)), fit(work, Penalty(0.5, least_uses=2), use_vector=False))
-    print(f"Fitted on {len(worth):,} statements, {sum(row.label for row in worth.values()):,} of them worth keeping.")
+    write("work", fit(work, Penalty(1.0, 0.1, 5)), fit(work, Penalty(0.5, least_uses=4), use_vector=False))
+    print(f"Fitted on {len(worth):,} statements, {sum(row.label for row in worth):,} of them worth keeping.")
 
 
 if __name__ == "__main__":

@@ -2,10 +2,11 @@
 
 import pytest
 
-from app.capture import Fact, Message
+from app.capture import Fact
 from app.capture.builtin import capture
 from app.capture.judging import is_about_work
-from app.capture.typed import MAX_SENTENCES
+from app.domain.exchange import Message
+from app.language.typed import MAX_SENTENCES
 
 FACT = "I'm allergic to peanuts."
 SPECIFICATION = (
@@ -61,6 +62,10 @@ def kept(request, embedder):
         ("I'm **allergic** to <em>peanuts</em>.", FACT),
         (f"{FACT} <private>I live in Oslo.</private>", FACT),
         (f"@notes.md {FACT}", FACT),
+        (f"<p>{FACT}</p><p>What can I cook?</p>", FACT),
+        (f"***{FACT}***<br>Any tips?", FACT),
+        (f"forget about the header, {FACT}", FACT),
+        (f"TypeError: x is null\n{FACT}", FACT),
         (f"{FACT} My password is " + "maple77.", FACT),
     ],
 )
@@ -102,6 +107,19 @@ def test_a_fact_is_kept_in_the_users_words_without_what_surrounds_it(kept, said,
         "I get this error:\nYou should never call render twice. Use createRoot instead.",
         "Your local changes to the following files would be overwritten by checkout",
         "You're a meticulous Haskell programmer.",
+        "seed the db with a profile where my name is Alan Smithee and I work at Acme",
+        "generate a sample bio. I'm a teacher from Ohio. I love hiking.",
+        "the chatbot should handle messages like my name is Sam and I live in Leeds",
+        "mock the response as: I am allergic to penicillin",
+        "Installation\n============\n\nAlways use Python 3.11.",
+        "the docs say you should always use the async client",
+        "according to the readme, remember that you must run migrations first",
+        "Remember that you must run make first.\n\nthat's from their readme, what do I do",
+        "help with this README\n\nRemember that you must run yarn build before starting.",
+        "I copied this from the project page\n\nAlways squash your commits.",
+        "$ poetry shell\nAlways use env activate instead.\n\nwhat now",
+        "Never use eval. (no-eval)",
+        "Use --force to overwrite",
         "",
     ],
 )
@@ -116,6 +134,10 @@ def test_what_the_user_did_not_state_as_a_fact_is_never_kept(kept, said):
         ("its uv not pip", "its uv not pip"),
         ("money is always integer cents in this codebase", "money is always integer cents in this codebase"),
         ("nope, we use Knex", "we use Knex"),
+        ("nah, yarn here", "yarn here"),
+        ("this is a cargo project", "this is a cargo project"),
+        ("no semicolons in this project", "no semicolons in this project"),
+        ("weights are always grams here", "weights are always grams here"),
         ("it's fastify not express", "it's fastify not express"),
         ("dates are never stored as local time in this repo", "dates are never stored as local time in this repo"),
     ],
@@ -132,6 +154,11 @@ def test_a_terse_correction_is_a_note_about_the_work(embedder, said, note):
         "please remember that docker workaround for the future",
         "can you remember how we solved it",
         "That worked. Remember that.",
+        "remember that solution, we'll need it again",
+        "pls remember the workaround",
+        "save this fix for next time",
+        "make a note of that",
+        "keep that in mind",
     ],
 )
 def test_an_order_to_remember_what_only_the_agent_knows_is_handed_to_it(embedder, said):
@@ -176,6 +203,11 @@ def test_only_the_user_is_believed_and_a_fact_is_kept_once(embedder):
 def test_a_short_answer_is_kept_with_its_question(embedder, question, answer, notes):
     found = capture([Message("assistant", question), Message("user", answer)], embedder).facts
     assert [fact.text for fact in found] == notes
+
+
+def test_a_question_that_follows_a_private_remark_is_not_kept_with_its_answer(embedder):
+    chat = [("user", "off the record, I have moved out"), ("assistant", "Where do you live?"), ("user", "Oslo.")]
+    assert capture([Message(*said) for said in chat], embedder).facts == []
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from app.capture import Extracted, Fact, Message
+from app.capture import Extracted, Fact
 from app.capture.extract import extract
 from app.distill.builtin import BuiltinDistiller
 from app.distill.llm import LlmDistiller
+from app.domain.exchange import Message
 from tests.fake_provider import FakeProvider, error, facts, say
 
 CHAT = [

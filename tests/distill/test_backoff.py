@@ -1,7 +1,7 @@
 import pytest
 
-from app.distill.backoff import Backoff
-from app.distill.failure import Failure, Outage
+from app.distill import LlmFailure, Outage
+from app.distill.llm import Backoff
 
 DOWN = Outage("it is down")
 
@@ -15,8 +15,8 @@ def failing(times):
 
 def admits(backoff, now):
     try:
-        backoff.admit(now, deadline=now + 20)
-    except Failure:
+        backoff.admit(now)
+    except LlmFailure:
         return False
     return True
 
@@ -26,8 +26,8 @@ def test_it_takes_three_failures_in_a_row_to_pause():
     backoff.served()
     backoff.failed(DOWN, now=0)
     assert admits(backoff, 0)
-    with pytest.raises(Failure, match="paused for 20 s more, since it is down"):
-        failing(3).admit(10, deadline=30)
+    with pytest.raises(LlmFailure, match="paused for 20 s more, since it is down"):
+        failing(3).admit(10)
 
 
 def test_each_failed_trial_doubles_the_pause_up_to_ten_minutes():
@@ -40,13 +40,6 @@ def test_each_failed_trial_doubles_the_pause_up_to_ten_minutes():
 
 def test_calls_that_fail_together_cost_one_pause():
     assert admits(failing(8), 30)
-
-
-def test_one_trial_goes_first_and_its_success_lets_all_in():
-    backoff = failing(3)
-    assert [admits(backoff, 30), admits(backoff, 31)] == [True, False]
-    backoff.served()
-    assert [admits(backoff, 32), admits(backoff, 32)] == [True, True]
 
 
 def test_a_provider_cannot_ask_for_an_endless_pause():

@@ -63,3 +63,8 @@ def test_any_text_keeps_its_wording_and_gets_valid_tags(text):
 
 def test_it_reports_no_llm_use():
     assert BuiltinDistiller().usage() == Usage(0, 0, 0)
+
+
+def test_a_pasted_article_is_not_scored_by_its_words():
+    article = "The bridge was critical to the town, and was never closed in winter. " * 12
+    assert BuiltinDistiller().distill(article).score == 0.5

@@ -18,7 +18,7 @@ from email.utils import formatdate
 import pytest
 
 from app.config import LlmSettings
-from app.distill import Distilled, Usage, backoff, llm
+from app.distill import Distilled, Usage, llm
 from app.distill.builtin import BuiltinDistiller
 from app.distill.llm import LlmDistiller
 from app.distill.prompt import MAX_INPUT_BYTES
@@ -440,6 +440,20 @@ def test_an_allergy_is_never_passing(provider, text, kind):
     assert client(provider).distill(text).kind == kind
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{TEXT} <private>at Zebulon's flat</private>",
+        "<private>Zebulon is ill</private>",
+        "Off the record, Zebulon is ill",
+        f"{TEXT}. The password is Zebulon77!",
+    ],
+)
+def test_what_is_private_or_secret_is_kept_as_written_and_never_sent(provider, text):
+    assert client(provider).distill(text).text == text
+    assert not any("Zebulon" in json.dumps(call.body) for call in provider.calls)
+
+
 def test_a_redirect_is_not_followed(provider):
     with FakeProvider() as elsewhere:
         provider.play(respond(b"", 307, {"Location": f"{elsewhere.url}/chat/completions"}))
@@ -475,7 +489,7 @@ def test_a_provider_that_keeps_failing_is_left_alone_and_no_note_reaches_another
 
 
 def test_calls_resume_after_the_pause(provider, monkeypatch):
-    monkeypatch.setattr(backoff, "_FIRST_PAUSE", 0.0)
+    monkeypatch.setattr(llm, "_FIRST_PAUSE", 0.0)
     provider.play(error(401), error(401), error(401), say(JSON))
     distiller = client(provider)
     assert [distiller.distill(TEXT).distiller for _ in range(5)] == ["builtin"] * 3 + ["llm"] * 2

@@ -4,10 +4,9 @@ import json
 
 import pytest
 
+from app.distill import Unusable
 from app.distill.checks import checked
-from app.distill.failure import Unusable
-from app.distill.prompt import EXAMPLES
-from app.distill.reply import read_draft
+from app.distill.prompt import EXAMPLES, read_draft
 
 SOURCE = "We have settled that the keys rotate on Friday"
 

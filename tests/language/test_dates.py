@@ -183,3 +183,17 @@ def test_a_day_ahead_is_read_back_however_it_is_written(today, ahead, data):
     day = date.fromordinal(today.toordinal() + ahead)
     form = data.draw(st.sampled_from(["%d %b", "%B %d", "%A %d %B", "%a, %b %d, %Y", "%Y-%m-%d", "%d.%m.%Y"]))
     assert plan_days(f"Dentist on {day.strftime(form)} at 9", today) == (day, day)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Marathon on 18 April after tapering for two weeks", "04-18"),
+        ("Extraction on 7 January with antibiotics for five days", "01-07"),
+        ("Surgery on 12 March (off work for two weeks)", "03-12"),
+        ("Rome on 12 March with Ana for three days", "03-12..03-14"),
+        ("Rome on 12 March (booked) for three days", "03-12..03-14"),
+    ],
+)
+def test_a_plan_lasts_only_for_its_own_duration(text, expected):
+    assert plan_days(text, WEDNESDAY) == days(expected)

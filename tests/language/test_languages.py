@@ -58,3 +58,8 @@ def test_common_words_or_letters_show_another_language(text):
 )
 def test_a_note_in_another_language_than_its_source_is_a_translation(source, note, expected):
     assert is_translation(note, source) == expected
+
+
+@pytest.mark.parametrize("text", ["Como trip 12 March", "de la Cruz call Friday 9am"])
+def test_an_english_day_outweighs_a_foreign_name(text):
+    assert is_english(text)

@@ -1,40 +1,74 @@
-"""One HTTP POST with a true deadline.
+"""One request to the provider: its optional parameters, and a POST with a true deadline.
 
 A socket's timeout starts again with every byte, and a name look-up has none. So the request runs on a thread of its
 own, and the caller shuts its socket when the time is up.
 """
 
+import re
 import socket
 import ssl
 import threading
 import time
 import zlib
+from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from http.client import HTTPException
-from typing import NamedTuple
+from typing import Any
 from urllib.error import URLError
 
 from ..http_client import ProxyFailed, send
-from .failure import Outage
+from . import Outage
+from .response import Completion
 
-MAX_BYTES = 1024 * 1024
+Parameters = Mapping[str, Any]
+
+# Far more than a note needs, since a model's reasoning counts against it.
+_MAX_TOKENS = 2048
+_MAX_BYTES = 1024 * 1024
+
+# What may be dropped, by the words that name it in a complaint. These only tune the reply. Any other parameter stays,
+# refused or not, since it may be the user's rule on where notes can be sent.
+_TUNING = {
+    "response_format": r"response[_ ]?(?:format|schema)|json[_ ](?:schema|object|mode)|structured[_ -]outputs?",
+    "max_tokens": r"max_tokens|max_?output_?tokens",
+    "max_completion_tokens": "max_completion_tokens",
+    "temperature": "temperature",
+    "top_p": "top_p",
+    "seed": "seed",
+    "reasoning_effort": "reasoning[_.]effort",
+    "reasoning_format": "reasoning_format",
+    "thinking": "thinking",
+}
 
 
-class Response(NamedTuple):
-    status: int
-    body: bytes
-    retry_after: str
+def first_parameters(extra: Parameters, schema: object) -> Parameters:
+    """The user's extra fields win, and a null removes one of ours. No temperature: many models refuse any."""
+    form = {"type": "json_schema", "json_schema": {"name": "note", "strict": True, "schema": schema}}
+    ours = {"response_format": form, "max_tokens": None if "max_completion_tokens" in extra else _MAX_TOKENS}
+    return {name: value for name, value in {**ours, **extra}.items() if value is not None}
 
 
-def post(base_url: str, key: str | None, body: bytes, deadline: float) -> Response:
+def adapted(parameters: Parameters, complaints: list[str]) -> Parameters:
+    """Rename or drop the first tuning parameter that each complaint names."""
+    rest = dict(parameters)
+    for complaint in complaints:
+        named = (name for name in _TUNING if name in rest and re.search(rf"(?i)\b(?:{_TUNING[name]})\b", complaint))
+        if name := next(named, None):
+            value = rest.pop(name)
+            if name == "max_tokens" and "max_completion_tokens" in complaint:
+                rest.setdefault("max_completion_tokens", value)
+    return rest
+
+
+def post(base_url: str, key: str | None, body: bytes, deadline: float) -> Completion:
     """Return or raise Outage by `deadline`, on the monotonic clock."""
     address, mark, query = base_url.partition("?")
     url = f"{address.rstrip('/')}/chat/completions{mark}{query}"
     headers = {"Content-Type": "application/json", "Accept": "application/json"}
     headers |= {"Authorization": f"Bearer {key}"} if key else {}
     sockets: list[socket.socket] = []
-    outcome: Future[Response] = Future()
+    outcome: Future[Completion] = Future()
 
     def on_connect(connected: socket.socket) -> None:
         sockets.append(connected)
@@ -44,13 +78,13 @@ def post(base_url: str, key: str | None, body: bytes, deadline: float) -> Respon
     def run() -> None:
         try:
             with send("POST", url, headers, body, max(deadline - time.monotonic(), 0.001), on_connect) as reply:
-                data = reply.read(MAX_BYTES + 1)
+                data = reply.read(_MAX_BYTES + 1)
                 if reply.headers.get("Content-Encoding") == "gzip":  # some gateways compress unasked
-                    data = zlib.decompressobj(wbits=31).decompress(data, MAX_BYTES + 1)
-                if len(data) > MAX_BYTES:
+                    data = zlib.decompressobj(wbits=31).decompress(data, _MAX_BYTES + 1)
+                if len(data) > _MAX_BYTES:
                     raise Outage("its reply was larger than 1 MiB")
                 reply.read()  # raises if the body ended before its stated length
-            outcome.set_result(Response(reply.status, data, reply.headers.get("Retry-After", "")))
+            outcome.set_result(Completion(reply.status, data, reply.headers.get("Retry-After", "")))
         except Exception as error:
             outcome.set_exception(error)
 

@@ -6,8 +6,7 @@ import time
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from .failure import BadRequest, Failure, Outage, Unusable
-from .transport import Response
+from . import BadRequest, LlmFailure, Outage, Unusable
 
 _ADVICE = {
     401: "check EBBNOTE_LLM_KEY",
@@ -25,10 +24,10 @@ _QUOTA_WAIT = 600.0
 
 
 class Completion:
-    def __init__(self, response: Response) -> None:
-        self._response = response
+    def __init__(self, status: int, body: bytes, retry_after: str) -> None:
+        self._status, self._retry_after = status, retry_after
         try:
-            self._body = _object(json.loads(response.body))
+            self._body = _object(json.loads(body))
         except (ValueError, RecursionError):
             self._body = {}
 
@@ -40,10 +39,10 @@ class Completion:
         return _count(usage.get("total_tokens")) or parts
 
     def content(self) -> str:
-        """Raise Failure unless the model finished an answer. Reasoning fields hold drafts, and are never read."""
+        """Raise LlmFailure unless the model finished an answer. Reasoning fields hold drafts, and are never read."""
         choice = _object(self._body.get("choices"))
         error = self._body.get("error") or choice.get("error")
-        if error or self._response.status != 200:
+        if error or self._status != 200:
             raise self._failure(error or self._body)
         if not choice:
             raise Outage("its reply was not a chat completion; check EBBNOTE_LLM_URL", retry=True)
@@ -59,9 +58,9 @@ class Completion:
             raise Unusable("its reply was empty", retry=True)
         return content
 
-    def _failure(self, error: object) -> Failure:
+    def _failure(self, error: object) -> LlmFailure:
         fields = _object(error)
-        status, code = self._response.status, fields.get("code")
+        status, code = self._status, fields.get("code")
         if status == 200:  # once generation has begun, OpenRouter can report the status only in the body
             status = code if isinstance(code, int) and 400 <= code < 600 else 502
         quote = error if isinstance(error, str) else _message(fields)
@@ -75,7 +74,7 @@ class Completion:
         if status in (400, 422):
             return BadRequest(reason, quote=quote)
         details = json.dumps(fields.get("details"))  # Gemini names the quota and the delay only here
-        asked, delay = _seconds(self._response.retry_after), _RETRY_DELAY.search(details)
+        asked, delay = _seconds(self._retry_after), _RETRY_DELAY.search(details)
         if status == 429 and _QUOTA_SPENT.search(f"{code} {quote} {details}"):
             return Outage("its quota is used up", quote=quote, wait=asked or _QUOTA_WAIT)
         wait = asked or (float(delay[1]) if delay else 0.0)

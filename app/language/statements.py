@@ -7,12 +7,12 @@ from .signs import signs
 _FLAGS = re.VERBOSE | re.IGNORECASE
 _FILLER = r"""(?:(?:oh|ok|okay|so|and|also|but|now|then|well|hey|hi|btw|by\ the\ way|anyway|fyi|please|pls|heads\ up
     |just\ so\ you\ know|for\ (?:context|the\ record|(?:future\ )?reference)
-    |(?:no|nope|yes|yep|again)(?=,))\b[,:!]?\ )*+"""
+    |nope|nah|(?:no|wrong|yes|yep|again)(?=,))\b[,:!]?\ )*+"""
 _PAUSE = r"[,;:]\ |\ [-–—]\ |—"
 
-_TASK_VERB = r"""(?:(?:add|build|change|check|convert|create|debug|delete|draft|draw|explain|find|fix|generate|give|help
-    |implement|list|look|make|move|plan|recommend|refactor|remove|rename|replace|retry|rewrite|run|send|show|suggest
-    |swap|tell|turn|update|write|analy[sz]e|continue|extend|organi[sz]e|proceed|verify)(?![\w-])(?!\ (?:is|are)\b)
+_TASK_VERB = r"""(?:(?:add|analy[sz]e|build|change|check|continue|convert|create|debug|delete|draft|draw|explain|extend
+    |find|fix|forget|generate|give|help|implement|list|look|make|move|organi[sz]e|plan|proceed|recommend|refactor|remove
+    |rename|replace|retry|rewrite|run|send|show|suggest|swap|tell|turn|update|verify|write)(?![\w-])(?!\ (?:is|are)\b)
     # These also open facts, as nouns: "Commit messages are in English".
     | (?:book|bump|commit|connect|deploy|get|install|merge|open|push|revert|schedule|test|upgrade)
       (?=\ (?:the|an?|it|this|that|them|these|those|to|and|rid)\b))"""
@@ -64,6 +64,11 @@ _HYPOTHETICAL = re.compile(
     | you(?:'re|\ are)\ an?\b""",
     _FLAGS,
 )
+_REPORTED = re.compile(
+    r"""\b(?:docs?|documentation|readme|wiki|guide|manual|tutorial|article|error|warning)\ (?:says?|said|states?)\b
+    | \baccording\ to\ (?:the|their|this)\b""",
+    _FLAGS,
+)
 # Their facts may change apart: "Ann is vegan and Bo is coeliac".
 _TWO_PEOPLE = re.compile(
     r"(.{1,40} (?:is|has) [^,]{1,60}?),? and ((?:[A-Z][a-z]+|my [a-z]+(?: [A-Z]\w+)?) (?:is|has) .+)"
@@ -72,22 +77,32 @@ _TWO_PEOPLE = re.compile(
 # "Remember that the API is versioned" states a fact. "Remember that fix" points at something that only the agent knows.
 _SUBJECT = r"(?:the|an?|my|our|i|we|you|it|there|this|all|every|no|(?-i:[A-Z])\w+|\w+[^s\W]s)\b"
 _FINITE_VERB = r"(?:is|are|was|has|have|must|should|can|will|always|never|\w+n['’]t|\w+[^s\W]s|\w+ed)\b"
-_CLAUSE = (
-    rf"\ (?!\w+\ (?:i|we|you|that|from|with|when|where)\b)(?:{_SUBJECT}|(?:(?!for\ )\S+\ ){{1,3}}{_FINITE_VERB})\S*\ \S"
-)
-_ORDER_START = r"(?:^|[,;:]\ |\b(?:and|also|please|(?:can|could)\ you)\ )"
-REMEMBER_THAT = re.compile(
+_NOUN_AND_CLAUSE = r"\w+\ (?:i|we|you|that|from|with|when|where)\b"  # "that bug we had"
+_CLAUSE = rf"\ (?!{_NOUN_AND_CLAUSE})(?:{_SUBJECT}|(?:(?!for\ )[^\s,]+\ ){{1,3}}{_FINITE_VERB})\S*\ \S"
+_ORDER_START = r"(?:^|[,;:]\ |\b(?:and|also|ok|please|pls|(?:can|could)\ you)\ )"
+_REMEMBER_THAT = re.compile(
     rf"{_ORDER_START}(?:remember\ that(?={_CLAUSE})|remember(?:\ this)?:|for\ future\ reference[,:]?)\ (?=\S+\ \S)",
     _FLAGS,
 )
+_THIS = rf"(?:(?:this|that)(?!:|{_CLAUSE})|it|what|how|these|the\ (?:above|\w+(?=\W*$|\ for\ )))\b"
 REMEMBER_THIS = re.compile(
-    rf"{_ORDER_START}(?:remember|memori[sz]e)\ (?:(?:this|that)(?!:|{_CLAUSE})|it|what|how|these)\b",
+    rf"""{_ORDER_START}(?:(?:remember|memori[sz]e|don'?t\ forget|make\ a\ note\ of)\ {_THIS}
+    | (?:keep|bear|note|write|save|add|store)\ (?:this|that|it)(?:\ \w+)?
+      \ (?:in\ mind|down|(?:to|in)\ (?:your\ )?memory|for\ (?:next\ time|the\ future))\b(?!:))""",
     _FLAGS,
 )
+
+
+def ordered_kept(sentence: str) -> list[str]:
+    """Its statements that follow "remember that"."""
+    starts = [order.end() for order in _REMEMBER_THAT.finditer(sentence)]
+    return [text for start in starts for text in statements(sentence) if sentence.startswith(text, start)]
 
 
 def statements(sentence: str) -> list[str]:
     plain = sentence.replace("’", "'")  # of the same length, so its positions hold for the sentence
+    if _REPORTED.search(plain):
+        return []
     turns = [0, *(position for turn in _TURN.finditer(plain) for position in turn.span()), len(plain)]
     found: list[str] = []
     for start, end in zip(turns[::2], turns[1::2], strict=True):

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from ..language.privacy import asks_to_forget, is_off_the_record, without_private
-from ..language.prose import is_prose, without_blocks
-from ..language.secrets import MASK, without_secrets
-from ..language.sentences import sentences
-from ..language.wrappers import without_wrappers
+from .privacy import asks_to_forget, is_off_the_record, without_private
+from .prose import is_output, is_prose, without_blocks
+from .secrets import MASK, without_secrets
+from .sentences import sentences
+from .wrappers import without_wrappers
 
 # These bound the work for one message. Its wrappers and code blocks do not count.
 MAX_CHARACTERS, MAX_SENTENCES, LONGEST_SENTENCE = 50_000, 60, 500
@@ -26,16 +26,24 @@ _INTRODUCTION = r"""\b(?:(?:translate|proofread|summari[sz]e|rewrite|reword|reph
     |following|below|error|output|logs?|here['’]?s|here\ is)\b[^:?!\n]{0,40}(?<!\.\ )|this)\ ?:(?!\S|\s*¤)"""
 _TEXT_TO_WORK_ON = r"\b(?:translate|proofread|summari[sz]e|rewrite|reply\ to)\ (?:this|the\ following)\b"
 _LETTER = r"^(?:dear\ \w|(?:from|subject):|-+\ ?forwarded|(?:hi|hello)\ (?!claude|there)\w+,$)"
+_DOCUMENT = r"(?:readme(?:\.md)?|docs|documentation|wiki|guide|manual|instructions|article|website|blog)"
+_SOURCE = rf"from\ (?:the|their|its|this)\ (?:\w+\ )?{_DOCUMENT}"
+_NAMED_PASTE = rf"""(?:\b(?:here['’]?s|here\ is|this)\ (?:\w+\ ){{0,3}}{_DOCUMENT}|^{_SOURCE})\W*$
+    |\bi\ (?:copied|pasted)\ (?:this|the\ following)\b"""
 _HEADING = r"^\#{1,6}\ "
 _ROLE_PLAY = r"(?:^|(?<=[.!?,]\ ))(?:let['’]s\ say|(?:let['’]s\ )?(?:pretend|imagine|suppose|role-?play))\b(?![^.!]*\?)"
-_MADE_UP_DATA = r"""\b(?:test|fake|dummy|mock|sample|example|demo|seed|placeholder|fictional)
-    \ (?:user|account|customer|profile|person|persona|patient|record|input|data)s?\b
-    (?=[^:\n]{0,40}:|[^\n]{0,60}\bmy\ name)"""
-_CONTENT_TO_WRITE = (
-    r"^(?:please\ )?(?:create|add|write|generate|insert|fill|seed|print|type|enter)\ [^:.?!\n]{1,60}:(?!\S)"
-)
-_NOT_OWN = (_INTRODUCTION, _TEXT_TO_WORK_ON, _LETTER, _HEADING, _ROLE_PLAY, _MADE_UP_DATA, _CONTENT_TO_WRITE)
+_MADE_UP_DATA = r"""\b(?:persona|(?:test|fake|dummy|mock|sample|example|demo|seed|placeholder|fictional)
+    \ (?:user|account|customer|profile|person|patient|record|input|data|bio))s?\b
+    (?=[^:\n]{0,40}:|[^\n]{0,60}\b(?:my\ name|i['’]?m|i\ am|i\ live)\b)"""
+_WRITE = r"^(?:please\ )?(?:create|add|write|generate|insert|fill|seed|print|type|enter|mock|register|simulate)\ "
+_CONTENT_TO_WRITE = rf"{_WRITE}[^:.?!\n]{{1,60}}:(?!\S)"
+_MADE_UP_NAME = rf"(?:{_WRITE}[^.?!\n]{{1,60}}|\b(?:like|where|such\ as|says?)\ )\b(?:my\ name\ is|with\ name)\b"
+_NOT_OWN = [_INTRODUCTION, _NAMED_PASTE, _TEXT_TO_WORK_ON, _LETTER, _HEADING, _ROLE_PLAY]
+_NOT_OWN += [_MADE_UP_DATA, _CONTENT_TO_WRITE, _MADE_UP_NAME]
 _PASTE = re.compile("|".join(_NOT_OWN), re.VERBOSE | re.IGNORECASE)
+# This says so of all that came before it.
+_PASTE_ABOVE = re.compile(rf"(?ix)\A(?s:.*)\b(?:that|this|above)(?:['’]s|\ is|\ was|\ comes)\ (?:\w+\ )?{_SOURCE}")
+_UNDERLINED_HEADING = re.compile(r"(?m)^(.+)\n={3,}$")
 # After a paste, this is the user speaking again.
 _ASIDE = re.compile(r"(?i)(?:btw|by the way|anyway|unrelated|separately|from now on|for (?:the )?future)\b")
 INTRODUCES_OWN_FACTS = re.compile(
@@ -51,19 +59,24 @@ def typed_sentences(message: str) -> list[str]:
     text = without_blocks(_COMMAND_OR_MENTIONS.sub("", without_private(text)), f"\n{_GAP}\n")
     text = without_secrets(text[:MAX_CHARACTERS] + _GAP * (len(text) > MAX_CHARACTERS)).replace(MASK, _GAP)
     text = _LONG_QUOTATION.sub(lambda quote: f"{_GAP}." if quote[0].count(" ") > 3 else quote[0], text)
+    text = _UNDERLINED_HEADING.sub(r"# \1", _PASTE_ABOVE.sub(_GAP, text))
     text = _WRAPPED_LINE.sub(" ", re.sub(rf":\s*\n{_GAP}", f": {_GAP}", text))
     found = [sentence for line in _own_lines(text) for sentence in sentences(line)]
-    return [sentence for sentence in found if len(sentence) <= LONGEST_SENTENCE and _GAP not in sentence][
-        :MAX_SENTENCES
-    ]
+    whole = [sentence for sentence in found if len(sentence) <= LONGEST_SENTENCE and _GAP not in sentence]
+    return whole[:MAX_SENTENCES]
 
 
 def _own_lines(text: str) -> Iterator[str]:
-    is_pasted = is_own_list = False
-    for raw in text.splitlines():
+    is_pasted = is_own_list = is_in_output = False
+    lines = text.splitlines()
+    for number, raw in enumerate(lines, 1):
+        # A program's output may read like prose, and runs to a blank line. People often type the last line after it.
+        is_in_output = (is_in_output or is_output(raw)) and bool(raw.strip()) and number < len(lines)
         item = _LIST_ITEM.match(raw)
         line = " ".join(raw[item.end() if item else 0 :].split())
-        if not is_prose(line if item else raw) or _QUOTED_LINE.match(raw) or (is_pasted and not _ASIDE.match(line)):
+        if (is_pasted or is_in_output) and not _ASIDE.match(line):
+            continue
+        if not is_prose(line if item else raw) or _QUOTED_LINE.match(raw):
             continue
         paste = _PASTE.search(line)
         if not item:

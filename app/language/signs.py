@@ -1,13 +1,13 @@
-"""Plain signs that a sentence is, or is not, a standing rule. tests/capture/test_signs.py has examples of each.
+"""Plain signs that a sentence is, or is not, a standing rule. tests/language/test_signs.py has examples of each.
 
-They are inputs of the fitted rules. After a change here, run benchmarks/training/fit_keep.py.
+They are inputs of the fitted rules. After a change here, run benchmarks/training/fit_capture.py.
 """
 
 import re
 from functools import lru_cache
 
-_CLAUSE = r"(?:^|[,;:.]\ |\ -\ )(?:(?:no|nope|ok|okay|and|but|so|also|please|pls|just|actually|meanwhile)[,!]?\ )*"
-_NAME = r"""(?!(?:the|this|that|these|those|it|them|their|an?|my|your|some|any|all|one|same|to|in|for|as|with|what\w*
+_CLAUSE = r"(?:^|[,;:.]\ |\ -\ )(?:(?:no|nope|nah|ok|okay|and|but|so|also|please|pls|just|actually|meanwhile)[,!]?\ )*"
+_NAME = r"""(?!-|(?:the|this|that|these|those|it|them|their|an?|my|your|some|any|all|one|same|to|in|for|as|with|what\w*
     |another|different|more|less|fewer|better|(?:short|long|small|bigg|larg|dark|light|simpl)er)\b)"""
 _VERB = r"(?!(?:an?|mind|gets?|see|\w+(?:ed|ing|[^s]s))\b)"  # not "always a pleasure" or "never loads"
 TOOLS = """npm pnpm yarn bun npx uv pip poetry conda venv virtualenv pipx cargo maven gradle nvm homebrew brew docker
@@ -17,12 +17,14 @@ TOOLS = """npm pnpm yarn bun npx uv pip poetry conda venv virtualenv pipx cargo 
     playwright cypress eslint prettier biome ruff mypy postgres postgresql mysql sqlite mongodb redis prisma drizzle
     supabase firebase vercel netlify aws azure gcp vscode vim neovim xcode tabs express fastify axios lodash redux zod
     flake8 pylint mocha junit mariadb nginx"""
+_TOOL = f"(?:{'|'.join(TOOLS.split())})"
 
 _SIGNS = {
     "lasting": r"""\b(?:from\ now|from\ here\ on|going\ forward|in\ (?:the\ )?future|future\ reference|in\ general
         |as\ a\ rule|(?:every|each|any|when)\ ?(?:time|ever)\ (?:you|we)|all\ the\ time|without\ asking
         |(?:before|after)\ (?:each|every)|unless\ i\ (?:ask|say|tell))\b""",
-    "always or never": rf"(?:{_CLAUSE}|\b(?:you|we|i)\ (?:should\ |must\ |to\ )?)(?:always|never|don't\ ever)\ {_VERB}",
+    "always or never": rf"(?:{_CLAUSE}|\b(?:you|we|i)\ (?:should\ |must\ |to\ )?)(?:always|never|don't\ ever)\ {_VERB}"
+    r"|,\ always$",
     "reminder": rf"""(?:{_CLAUSE}|\b(?:and|please|you\ to)\ )(?:rem?em?ber|don't\ forget|do\ not\ forget)
         \ (?:to|that|i|we)\b|\b(?:keep|bear)\ in\ mind(?:,|\ that|\ i\b|\ we\b)|\bi\ remind\ you""",
     "choice": rf"""(?:{_CLAUSE}|\b(?:let's|(?:we|you)\ (?:should|must)|only|always|never|not|don't
@@ -30,25 +32,27 @@ _SIGNS = {
         |\b(?:stick|switched|migrated)\ (?:to|with)\ {_NAME}|\bstop\ using\b""",
     "setup": rf"""{_CLAUSE}(?:(?:i'm|i\ am|we're|we\ are)\ (?:on|using|running)|(?:i|we)\ (?:only\ )?(?:use|rely\ on))
         \ {_NAME}(?!into|.*\ (?:and|but)\ (?:the|it|they|my|i|get\w*)\b)|\b(?:repo|project|codebase)\ (?:uses|is\ using)
-        |\bwe\ (?:renamed|decided|agreed)""",
+        |\bwe\ (?:renamed|decided|agreed)|^(?:it's\ )?{_TOOL}\ here\b|^this\ is\ an?\ {_TOOL}\ (?:repo|project)""",
     "prohibition": rf"""{_CLAUSE}(?:don't|do\ not|stop(?=\ \w+ing)|avoid|no\ more|no\ need)\ (?!worry|know|forget|stop)
-        |\b(?:you|we)\ (?:should\ not|shouldn't|must\ not|mustn't)""",
+        |\b(?:you|we)\ (?:should\ not|shouldn't|must\ not|mustn't)|^no\ (?:\w+\ ){{1,2}}in\ (?:this|our)\ """,
     "unwanted": r"\b(?:i|we|you)\ (?:\w+\ )?(?:don't|do\ not|no\ longer)\ (?:want|need|use|like|support|care)\b",
-    "correction": r"""^(?:no|nope)[,.!]\ |\binstead\b|,\ not\ |^(?:it'?s|use|we're\ on)\ (?:\S+\ ){1,2}not\ \S+""",
+    "correction": r"""^(?:no|nope|nah|wrong)[,.!]\ |\binstead\b|,\ not\ (?=\S)
+        |^(?:it'?s|use|we're\ on)\ (?:\S+\ ){1,2}not\ \S+""",
     "said before": r"\bi(?:'ve|\ have)?\ (?:already\ |just\ )?(?:said|told\ you)\b|\bhow\ many\ times\b|\brem?em?ber",
     "obligation": r"""\b(?:(?:we|you)\ should|must|make\ sure|ensure|always|never|i\ prefer|i'd\ (?:rather|prefer))\b
         |\bkeep\ .{1,40}(?:updated|up\ to\ date|in\ sync|in\ mind)""",
-    "whole project": r"""\b(?:in|for|across)\ (?:this|our|the\ whole|all|every|any)
-        \ (?:repo|repository|project|code\ ?base)s?\b|\b(?:any|every)where\b|\bthroughout\b""",
+    "whole project": rf"""\b(?:in|for|across)\ (?:this|our|the\ whole|all|every|any)
+        \ (?:repo|repository|project|code\ ?base)s?\b|\b(?:any|every)where\b|\bthroughout\b
+        |\bare\ (?:always|never)\ .*\ here$|^{_TOOL}\ here$""",
     "aside": r"\b(?:btw|by\ the\ way|fyi|for\ the\ record|just\ so\ you\ know)\b",
-    "tool": rf"(?<![\w./@-])(?:{'|'.join(TOOLS.split())})(?![\w/]|\.\w)",
+    "tool": rf"(?<![\w./@-]){_TOOL}(?![\w/]|\.\w)",
     "way of working": r"""\b(?:commit(?:s|ting)?|push(?:ing)?|branch(?:es)?|lint|comments|readme|docs|documentation
         |spec(?:ification)?s?|versions?|librar(?:y|ies)|dependenc(?:y|ies)|terminal|commands|tests|mocks?|emojis?
         |fallbacks?|hard-?cod\w+|compatib\w+|conventions?|rules?|best\ practices?|architecture|secrets)\b""",
     "question": r"\?\W*$|^(?:\w+,?\ )?(?:what|why|how|where|which|can\ you|could\ you|did\ you|is\ (?:it|there))\b",
     "fault": r"""\b(?:errors?|exceptions?|fail\w*|bugs?|broken|crash\w*|issues?|problems?|wrong|fix\w*|still|missing
         |unable|cannot|can't|couldn't|doesn't|didn't|did\ not|isn't|won't|not\ (?:work|found|see)\w*|nothing)\b""",
-    "points at something": r"""\b(?:this|these|those)\b(?!\ (?:repo|project|code\ ?base))
+    "points at something": r"""\b(?:this|these|those)\b(?!\ (?:is\ an?\ \w+\ )?(?:repo|project|code\ ?base))
         |\b(?:it(?!'s)|them|above|below)\b|@\w|\bline\ \d""",
     "for now": r"^if\b|\b(?:for\ now|yet|this\ (?:time|once)|today|first|after\ that|for\ the\ moment|temporar\w+)\b",
     "screen": r"""\b(?:buttons?|pages?|screens?|modal|header|footer|sidebar|menu|dropdown|icon|tab|field|popup|card
@@ -69,6 +73,11 @@ def tidied(text: str) -> str:
 def signs(text: str) -> frozenset[str]:
     plain = tidied(text).lower().replace("`", "")
     return frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(plain))
+
+
+def stands_apart(sentence: str) -> bool:
+    """Whether a sentence says that it is no part of the task around it: "by the way", "from now on"."""
+    return any(_PATTERNS[name].search(tidied(sentence).lower()) for name in ("aside", "lasting"))
 
 
 def is_plain_rule(its_signs: frozenset[str]) -> bool:
