@@ -65,6 +65,7 @@ class ExchangeSearch:
         self._vector = direction(embedder.passage(question)) if embedder and embedder.knows(question) else None
         literals = [*_QUOTED.findall(question), *_LITERAL.findall(question), *error_lines(question)]
         self._literals = {_phrase(literal) for literal in literals[:_MOST_TERMS]} - {_phrase("")}
+        self._of_literals = np.isin(self._asked, terms(" ".join(literals)))
 
     def best(self, where: ExchangeFilter, limit: int, least: float) -> list[Match]:
         """None unless the first scores `least`."""
@@ -137,7 +138,7 @@ class ExchangeSearch:
             worth += nearness[1:]
         else:
             score += share  # about what its vectors will give
-        if self._literals and share:
+        if totals[self._of_literals].any():  # spares reading the text of most candidates
             score += _LITERAL_WEIGHT * self._literal_share(f"{stored.exchange.prompt}\n{stored.exchange.reply}")
         if math.isclose(share, 1):  # it holds every word, whatever the model makes of them
             score = max(score, RELEVANT + bm25)

@@ -74,10 +74,6 @@ def _exchanges(
     question, least = _unasked(question) if strict else (question, RELEVANT)
     if not (question or errors):
         return []
-    with memory.conversations.reading() as reader:
-        total = reader.counts()[1]
-    if not total:
-        return []
     settings = memory.notebook_settings()
     as_of = memory.as_of(now, tz, settings)
     if (wanted := exchange_filter(where, as_of.zone)) is None:
@@ -88,6 +84,8 @@ def _exchanges(
     embedder = memory.service.model.get()
 
     with current(memory, settings).reading() as reader:
+        if not (total := reader.counts()[1]):
+            return []
         if strict and errors:
             search = ExchangeSearch(reader, total, "\n".join(errors), embedder)
             if met := [one for one in search.ranked(wanted, limit) if repeats_error(errors, one.stored.exchange)]:

@@ -169,21 +169,22 @@ class SqliteSql:
     def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
         import numpy as np  # most commands can do without it
 
-        blocks = self.rows("SELECT block, signs FROM ebbnote_signs")
+        blocks = dict(self.rows("SELECT block, signs FROM ebbnote_signs"))
         if not blocks:
             return []
-        positions = (np.array([block for block, _ in blocks])[:, None] * _BLOCK + np.arange(_BLOCK)).ravel()
-        stored = np.frombuffer(b"".join(block for _, block in blocks), np.uint64).reshape(len(positions), -1)
-        distances = np.zeros(len(positions), np.uint16)
+        joined = b"".join(blocks.get(block) or bytes(_BLOCK * SIGN_BYTES) for block in range(max(blocks) + 1))
+        stored = np.frombuffer(joined, np.uint64).reshape(-1, SIGN_BYTES // 8)
+        distances = np.zeros(len(stored), np.uint16)  # by position
         for column, word in zip(stored.T, np.frombuffer(signs, np.uint64), strict=True):
             distances += np.bitwise_count(column ^ word)
-        by_distance = positions[np.argsort(distances, kind="stable")]
         # Under a wide filter, enough of the nearest pass. Under a narrow one, few exchanges pass at all.
-        select, near = f"SELECT position FROM {EXCHANGES}", by_distance[: _NEAREST_TRIED * limit].tolist()
+        near = np.argsort(distances, kind="stable")[: _NEAREST_TRIED * limit].tolist()
+        select = f"SELECT position FROM {EXCHANGES}"
         passing = self.rows(f"{select} NOT INDEXED WHERE position IN (:near) AND {condition}", near=near, **values)
         if len(passing) < limit:
             passing = self.rows(f"{select} WHERE {condition}", **values)
-        return [int(position) for position in by_distance[np.isin(by_distance, passing)][:limit]]
+        positions = np.array([position for (position,) in passing], np.intp)
+        return [int(position) for position in positions[np.lexsort((positions, distances[positions]))[:limit]]]
 
 
 def _spaced(terms: set[int]) -> str:
