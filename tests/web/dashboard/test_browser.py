@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
@@ -279,6 +280,16 @@ def test_what_is_typed_while_a_note_is_being_saved_is_kept(open_page, call):
     expect(page.get_by_label("Add a note")).to_have_value("The next note")
 
 
+def test_a_slow_forgetting_shows_that_it_is_under_way_and_cannot_be_sent_again(open_page, call):
+    call("POST", "/remember", text="Tea is at four")
+    page = open_page()
+    click(page.locator(".note"), "Forget")
+    page.route("**/dashboard/forget*", lambda route: route.fulfill(status=204))  # the page stays, as if still waiting
+    page.keyboard.press("y")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("button", name="Forget for good")).to_have_count(0)
+
+
 def test_saving_an_untouched_form_changes_nothing(open_page, call):
     text = "\n  One\r\ntwo\rthree\x85\x0c\u2028 &amp; </textarea> 🌊\n\n"
     fields = {"tags": ["a,b", "[c", '"d"'], "score": 1e-7, "source": " two\nlines\t", "pinned": True}
@@ -423,6 +434,7 @@ def test_a_conversation_is_found_noted_and_forgotten_by_keyboard_on_a_phone(brow
         page.keyboard.type("/nginx limit")
         press(page, "Enter")
         expect(page.locator("#exchanges .text").first).to_be_in_viewport()
+        expect(page.locator(".tally")).to_contain_text("No notes")
         page.keyboard.press("j")
         press(page, "o")
         expect(page.locator("mark", has_text="nginx").last).to_be_in_viewport()
@@ -477,6 +489,8 @@ def test_no_page_is_wider_than_a_small_phone(open_page, call, server, notebook):
         for box in page.locator("textarea").all():
             box.fill("W" * 200)
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
+        boxes = [link.bounding_box() for link in page.get_by_label("Pages").get_by_role("link").all()]
+        assert min(right["x"] - left["x"] - left["width"] for left, right in pairwise(boxes)) >= 8, path
         sizes = "all => all.filter(one => one.checkVisibility()).map(one => one.getBoundingClientRect().height)"
         assert min(page.locator("nav a, summary, select, button:not([aria-hidden])").evaluate_all(sizes)) >= 44, path
 

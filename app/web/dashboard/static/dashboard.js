@@ -179,6 +179,8 @@ document.addEventListener("submit", (event) => {
   if (document.body.ariaBusy) return event.preventDefault();
   document.body.ariaBusy = "true";
   setTimeout(() => (document.body.ariaBusy = null), 2000);
+  // Forgetting rewrites a file, which with years of conversations takes many seconds.
+  if (form.closest(".confirm")) setTimeout(() => event.submitter?.replaceWith(document.createElement("progress")), 1000);
   if (form.dataset.draft) {
     sessionStorage.sending = JSON.stringify({ key: draftKey(form), draft: sessionStorage.getItem(draftKey(form)) });
   }
