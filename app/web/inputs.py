@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from flask import request
@@ -60,15 +60,6 @@ def form_parts(limit: int) -> list[tuple[str, FileStorage]]:
     if any("\ufffd" in value for _, value in fields) and "\ufffd".encode() not in read_body(limit):
         raise Invalid(_NOT_TEXT)
     return [*((name, FileStorage(BytesIO(value.encode()))) for name, value in fields), *request.files.items(multi=True)]
-
-
-class FormPart(NamedTuple):
-    filename: str
-    data: bytes
-
-
-def multipart(data: bytes) -> list[FormPart]:
-    return [FormPart(part.filename or "", part.read()) for _, part in form_parts(len(data))]
 
 
 def _form(limit: int) -> MultiDict[str, str]:
