@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import tee
 
 from msgspec.structs import replace
 
@@ -87,11 +88,18 @@ def _may_be_answered_alone(said: Sequence[Message], kept: ConversationPart) -> b
 
 
 def keep_many(memory: OpenMemory, transcripts: Iterable[Transcript], dry_run: bool = False) -> KeptCounts:
-    """In one commit, so a long history is given a few megabytes at a time."""
+    counts = KeptCounts()
+    return keep_parts(memory, [keepable_part(transcript, counts) for transcript in transcripts], counts, dry_run)
+
+
+def keep_parts(
+    memory: OpenMemory, parts: Iterable[ConversationPart], counts: KeptCounts, dry_run: bool = False
+) -> KeptCounts:
+    """What `keepable_part` gave, in one commit. The later parts may still be in the making as the first is written."""
     settings = memory.notebook_settings()
-    counts, conversations, oldest = KeptCounts(), current(memory, settings), oldest_kept(memory, settings)
-    parts = [keepable_part(transcript, counts) for transcript in transcripts]
-    is_writing = not dry_run and any(part.exchanges for part in parts)
+    conversations, oldest = current(memory, settings), oldest_kept(memory, settings)
+    parts, ahead = tee(parts)
+    is_writing = not dry_run and any(part.exchanges for part in ahead)
     if is_writing:
         make_notebook(memory)
     with conversations.writing() if is_writing else conversations.reading() as tables:
