@@ -31,16 +31,12 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_setting_is_documented():
-    read = set(
-        re.findall(
-            r"EBB(?:NOTE|INGHAUS)_[A-Z_]+",
-            "".join((ROOT / "app" / name).read_text() for name in ("config.py", "user/place.py")),
-        )
-    )
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "app").rglob("*.py"))
+    read = set(re.findall(r"EBB(?:NOTE|INGHAUS)_[A-Z_]*[A-Z]\b", source))
     assert read == set(re.findall(r"EBB(?:NOTE|INGHAUS)_[A-Z_]+", (ROOT / "docs/settings.md").read_text("utf-8")))
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
