@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -130,6 +130,11 @@ def fingerprint(*texts: str) -> str:
 
 def conversation_id(source: str) -> str:
     return f"c{fingerprint(source.strip())}"[:ID_LENGTH]
+
+
+def possible_ids(texts: Iterable[str]) -> list[str]:
+    """Those that have the form of a conversation's or an exchange's id. PostgreSQL refuses even to look for a NUL."""
+    return [text for text in texts if CONVERSATION_OR_EXCHANGE_ID.fullmatch(text)]
 
 
 def storable(part: ConversationPart) -> ConversationPart:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..api.replies import ConversationPage, ExchangePage
 from ..domain.curve import NotebookSettings
 from ..domain.errors import DiskFull, Forbidden, Invalid, NotFound
-from ..domain.exchange import Exchange, ExchangeFilter, conversation_id
+from ..domain.exchange import Exchange, ExchangeFilter, conversation_id, possible_ids
 from ..domain.filters import EVERY_NOTE, Filter, GivenFilter
 from ..domain.note import Note
 from ..domain.times import moment_of
@@ -83,6 +83,8 @@ def list_conversations(
         until=moment_of(until, zone, end=True) if until else None,
     )
     last, _, id = (cursor or "").partition(".")
+    if cursor and not possible_ids([id]):
+        raise Invalid.of_fields(_BAD_CURSOR)
     with current(memory).reading() as reader:
         found, total = reader.page(where, limit + 1, (_number(last), id) if cursor else None)
     page = found[:limit]

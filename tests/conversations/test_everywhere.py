@@ -64,3 +64,10 @@ def test_a_backup_restores_conversations_and_what_was_forgotten(history):
     history.delete(f"/conversations/{before[0]['conversation']}")
     history.post("/import", data=backup)
     assert history.exchanges() == before
+
+
+def test_a_nul_in_place_of_an_id_is_the_callers_mistake(history):
+    id = history.exchanges("cache")[0]["conversation"]
+    for path in ("/conversations/%00", f"/conversations/{id}?around=%00", "/conversations?cursor=1.%00"):
+        assert history.get(path).status_code in (400, 404)
+    assert history.delete("/conversations/%00").status_code == history.delete("/forget/%00").status_code == 404

@@ -14,6 +14,7 @@ from ...domain.exchange import (
     StoredExchange,
     conversation_id,
     matches,
+    possible_ids,
 )
 from .sql import AT_ONCE, EXCHANGES, OWN_TEXT, TEXTS, Sql, condition
 
@@ -44,7 +45,7 @@ class ConversationReader:
         return dict(self._sql.rows("SELECT id, source FROM ebbnote_conversations WHERE notebook = :notebook"))
 
     def conversation(self, id: str) -> Conversation | None:
-        return next(iter(self._conversations("c.id = :id", 1, id=id)), None)
+        return next(iter(self._conversations("c.id IN (:ids)", 1, ids=possible_ids([id]))), None)
 
     def page(
         self, where: ExchangeFilter, limit: int, after: tuple[int, str] | None = None
@@ -59,7 +60,7 @@ class ConversationReader:
         return self._conversations(test, limit, **values) if total else [], total
 
     def get(self, ids: Collection[str]) -> list[StoredExchange]:
-        return self._among("e.id", list(ids))
+        return self._among("e.id", possible_ids(ids))
 
     def at(self, positions: Iterable[int]) -> list[StoredExchange]:
         return self._among("e.position", list(positions))

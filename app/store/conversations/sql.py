@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from ...domain.exchange import ExchangeFilter
+from ...domain.exchange import ExchangeFilter, possible_ids
 
 Row = tuple[Any, ...]
 
@@ -86,7 +86,7 @@ def condition(where: ExchangeFilter) -> tuple[str, dict[str, object]]:
         "conversation": where.conversation,
         "since": where.since and int(where.since.timestamp()),
         "until": where.until and int(where.until.timestamp()),
-        "exclude": list(where.exclude) or None,
+        "exclude": possible_ids(where.exclude) or None,
     }
     wanted = [tests[name] for name, value in values.items() if value is not None]
     return " AND ".join(["e.notebook = :notebook", *wanted]), values
