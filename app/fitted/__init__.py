@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 from functools import cache
+from itertools import repeat
+from operator import mul
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,8 @@ def load(name: str) -> FittedRule:
 def likelihood(name: str, cues: Mapping[str, float], vector: bytes | None = None) -> float:
     """`vector` is a `Passage.vector` from the default model. Without one, numpy is not imported."""
     fit = load(name).cues_alone if vector is None else load(name).with_model
-    total = fit.bias + sum([fit.cues.get(cue, 0.0) * value for cue, value in cues.items() if value])
+    weights = map(fit.cues.get, cues, repeat(0.0))
+    total: float = fit.bias + sum(map(mul, weights, cues.values()))
     if vector is not None and fit.vector:
         import numpy as np
 

@@ -12,7 +12,7 @@ from ..domain.note import Note
 from ..embedding.vectors import Floats, Passage, cosines, direction
 from ..fitted import likelihood
 from ..language.languages import is_english
-from ..language.words import terms
+from ..language.words import terms, words
 from ..search.differences import Worded, worded
 from ..search.documents import is_document
 from ..search.subjects import allergens, are_other_subjects
@@ -65,6 +65,8 @@ def doubts(own: Compared, near: Sequence[Compared]) -> list[tuple[Note, float]]:
 
 def pairs(own: Compared, near: Sequence[Compared]) -> Iterator[NotePair]:
     """The note with each other that could form a doubt with it."""
+    if not _states_a_fact(own.note.text):
+        return
     near = [other for other in near if other.note.id != own.note.id]
     vectors = {other.note.id: other.passage.vector for other in near if other.passage}
     closeness: dict[str, float] = {}
@@ -74,7 +76,7 @@ def pairs(own: Compared, near: Sequence[Compared]) -> Iterator[NotePair]:
         # By when each was first told: a fact that is told again after its update clashes with it all the same.
         older, newer = sorted([other, own], key=lambda side: (side.note.created, side.note.stated_at))
         cosine = closeness.get(other.note.id, 1)
-        if cosine < _UNRELATED or not (_states_a_fact(older.note) and _states_a_fact(newer.note)):
+        if cosine < _UNRELATED or not _states_a_fact(other.note.text):
             continue
         old, new = worded(older.note.text), worded(newer.note.text)
         if not _can_outdate(older.note, newer.note, new.announces_change):
@@ -101,10 +103,10 @@ def both_hold(old: Worded, new: Worded) -> bool:
     return is_short or bool(_ADDITION.search(_spaced(new))) or are_other_subjects(old.text, new.text)
 
 
-def _states_a_fact(note: Note) -> bool:
-    if is_document(note.text) or _REMARK_IN_A_CHAT.search(note.text[:300]):
-        return False
-    return _CHAT_WORDS.isdisjoint(worded(note.text).words)
+def _states_a_fact(text: str) -> bool:
+    return not (
+        is_document(text) or _REMARK_IN_A_CHAT.search(text[:300]) or _CHAT_WORDS.intersection(words(text[:300]))
+    )
 
 
 def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
@@ -126,8 +128,8 @@ def _word_cues(old: Worded, new: Worded) -> dict[str, float]:
     shared, before, after = set(old.terms).intersection(new.terms), _spaced(old), _spaced(new)
     old_names, new_names = (set(terms(" ".join(_NAME.findall(side.text)))) for side in (old, new))
     has_own_name = old_names.difference(new.terms, old.terms[:1]), new_names.difference(old.terms, new.terms[:1])
-    words = [text.replace(" now ", " ").split() for text in (before, after)]
-    opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*words, strict=False))]
+    both = [text.replace(" now ", " ").split() for text in (before, after)]
+    opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*both, strict=False))]
     opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
     return {
         "old words kept": 2 * len(shared) / max(len(set(old.terms)), 1),
@@ -137,7 +139,7 @@ def _word_cues(old: Worded, new: Worded) -> dict[str, float]:
         "number in one only": any(map(str.isdigit, old.words)) != any(map(str.isdigit, new.words))
         and not new.announces_change,
         "same opening": opens_alike,
-        "only the end differs": opens_alike and max(map(len, words)) - len(opening) <= 3,
+        "only the end differs": opens_alike and max(map(len, both)) - len(opening) <= 3,
         "change": new.announces_change,
         "names what it leaves": not new.left_behind.isdisjoint(old.terms),
         "ending": bool(_OPENS_WITH_DEED.match(after) or _ENDING.search(after) or _PHRASAL_VERB.search(after)),
