@@ -1,4 +1,7 @@
-"""When pending notes and exchanges are finished: in the background, before a read that needs them, or by a command."""
+"""When pending notes and exchanges are finished: in the background, before a read that needs them, or by a command.
+
+Each open agent has a process on the notebook. They take turns at a batch, or all of them would embed the same texts.
+"""
 
 import logging
 import math
@@ -16,11 +19,19 @@ from ..store import Store
 
 log = logging.getLogger(__name__)
 
+Progress = Callable[[int, int], None]  # takes how many are done, and of how many
+
+# In seconds.
 _PAUSE = 1.0  # between looks at a model that is down; the model spaces its own tries
-_RECHECK = {"file": 2.0, "postgres": 60.0}  # seconds between looks at a notebook that is in use
-_MOST_WAITING = 10_000
-_MOST_EXCHANGES, _BATCH_SECONDS = 32, 1.0
-_FEW, _CATCH_UP_SECONDS = 300, 4.0
+_RECHECK = {"file": 2.0, "postgres": 60.0}  # between looks at a notebook that is in use
+_BATCH_SECONDS = 1.0
+_TURN_PATIENCE = 2 * _BATCH_SECONDS
+_REST = 0.03  # after a batch in the background, so that a process that waits for its turn gets it
+_CATCH_UP_SECONDS = 4.0
+
+_MOST_NOTEBOOKS = 10_000
+_MOST_EXCHANGES = 32  # in a batch
+_FEW_NOTES = 300
 
 
 class Backfill:
@@ -32,7 +43,7 @@ class Backfill:
         self._next_look: dict[str, float] = {}
         self._changed = threading.Condition()
         self._closed = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._thread = threading.Thread(target=self._run, name="backfill", daemon=True)
         self._catching: dict[str, tuple[threading.Thread, float]] = {}  # each with the time until which reads wait
 
     def count(self, name: str) -> int:
@@ -41,24 +52,85 @@ class Backfill:
     def unclassified(self, name: str) -> int:
         return self._store.notebook(name).page(UNCLASSIFIED, "newest", AsOf(self._clock()), 0).total
 
-    def finish(self, name: str, progress: Callable[[int, int], None] = lambda done, total: None) -> list[str]:
-        """Do all the work now, telling `progress` how many notes are done and of how many. Return warnings."""
-        done, total = 0, self.count(name)
-        if total and self._model.name and not self._model.get(however_long=True):
-            return [self._model.problem or ""]
-        while total and (more := self._batch(name)):
-            progress(min(done := done + more, total), total)
-        return []
-
-    def finish_exchanges(self, name: str, progress: Callable[[int, int], None], seconds: float = math.inf) -> None:
-        """Make exchanges' vectors, the latest first, for about this long."""
-        done, total, deadline = 0, self.pending_exchanges(name), time.monotonic() + seconds
-        while total and time.monotonic() < deadline and (more := self._exchanges_batch(name)):
-            progress(min(done := done + more, total), total)
-
     def pending_exchanges(self, name: str) -> int:
         with self._store.conversations(name).reading() as reader:
             return reader.count_pending() if self._model.name else 0
+
+    def finish(self, name: str, progress: Progress = lambda done, total: None) -> list[str]:
+        """Do all of the notes now. Return warnings."""
+        total = self.count(name)
+        if total and self._model.name and not self._model.get(however_long=True):
+            return [self._model.problem or ""]
+        self._work_through(self._notes_batch, name, total, progress, math.inf)
+        return []
+
+    def finish_exchanges(self, name: str, progress: Progress, seconds: float = math.inf) -> None:
+        """Make exchanges' vectors, the latest first, for about this long."""
+        self._work_through(self._exchanges_batch, name, self.pending_exchanges(name), progress, seconds)
+
+    def catch_up(self, name: str) -> int:
+        """Wait a moment for a few notes to be classified, leave more to the background, and return how many wait."""
+        if (waiting := self.unclassified(name)) > _FEW_NOTES:
+            self.request(name)
+        elif waiting:
+            with self._changed:
+                self._catching = {name: run for name, run in self._catching.items() if run[0].is_alive()}
+                if name not in self._catching:
+                    thread = threading.Thread(target=self._catch_up, args=[name, waiting], daemon=True)
+                    self._catching[name] = thread, time.monotonic() + _CATCH_UP_SECONDS
+                    thread.start()
+                thread, deadline = self._catching[name]
+            thread.join(deadline - time.monotonic())
+            return self.unclassified(name)
+        return waiting
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def request(self, name: str) -> None:
+        with self._changed:
+            if len(self._waiting) < _MOST_NOTEBOOKS:
+                self._waiting[name] = None
+                self._changed.notify()
+
+    def request_if_due(self, name: str) -> None:
+        """Once in a while, as a notebook is used: another process or an edit by hand may have left work undone."""
+        now = time.monotonic()
+        if now >= self._next_look.get(name, now):
+            if len(self._next_look) >= _MOST_NOTEBOOKS:
+                self._next_look.clear()
+            self._next_look[name] = now + _RECHECK[self._store.kind]
+            self.request(name)
+
+    def close(self) -> None:
+        self._closed.set()
+        with self._changed:
+            self._changed.notify()
+        # The interpreter aborts if it ends while a thread is inside the model.
+        for thread in [self._thread, *(thread for thread, _ in self._catching.values())]:
+            if thread.is_alive():
+                thread.join(timeout=20)
+
+    def _work_through(self, batch: Callable[[str], int], name: str, total: int, tell: Progress, seconds: float) -> None:
+        """Someone waits for this, so it goes on without its turn if that does not come."""
+        done, deadline = 0, time.monotonic() + seconds
+        while total and time.monotonic() < deadline:
+            with self._store.indexing_turn(_TURN_PATIENCE):
+                if not (more := batch(name)):
+                    return
+            done = min(done + more, total)
+            tell(done, total)
+
+    def _catch_up(self, name: str, waiting: int) -> None:
+        with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
+            is_ready = self._model.get() or not self._model.name
+            while is_ready and waiting > 0 and not self._closed.is_set() and (done := self._notes_batch(name)):
+                waiting -= done
+
+    def _notes_batch(self, name: str) -> int:
+        from .pending import finish_batch  # loads numpy
+
+        return finish_batch(self._store.notebook(name), self._model, self._clock(), self._closed)
 
     def _exchanges_batch(self, name: str) -> int:
         conversations = self._store.conversations(name)
@@ -77,60 +149,6 @@ class Backfill:
             writer.put_meanings(embedded)
         return len(embedded)
 
-    def catch_up(self, name: str) -> int:
-        """Wait a moment for a few notes to be classified, leave more to the background, and return how many wait."""
-        if (waiting := self.unclassified(name)) > _FEW:
-            self.request(name)
-        elif waiting:
-            with self._changed:
-                self._catching = {name: run for name, run in self._catching.items() if run[0].is_alive()}
-                if name not in self._catching:
-                    thread = threading.Thread(target=self._catch_up, args=[name, waiting], daemon=True)
-                    self._catching[name] = thread, time.monotonic() + _CATCH_UP_SECONDS
-                    thread.start()
-                thread, deadline = self._catching[name]
-            thread.join(deadline - time.monotonic())
-            return self.unclassified(name)
-        return waiting
-
-    def _catch_up(self, name: str, waiting: int) -> None:
-        with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
-            is_ready = self._model.get() or not self._model.name
-            while is_ready and waiting > 0 and not self._closed.is_set() and (done := self._batch(name)):
-                waiting -= done
-
-    def start(self) -> None:
-        self._thread = threading.Thread(target=self._run, name="backfill", daemon=True)
-        self._thread.start()
-
-    def request(self, name: str) -> None:
-        with self._changed:
-            if len(self._waiting) < _MOST_WAITING:
-                self._waiting[name] = None
-                self._changed.notify()
-
-    def request_if_due(self, name: str) -> None:
-        """Once in a while, as a notebook is used: another process or an edit by hand may have left work undone."""
-        now = time.monotonic()
-        if now >= self._next_look.get(name, now):
-            if len(self._next_look) >= _MOST_WAITING:
-                self._next_look.clear()
-            self._next_look[name] = now + _RECHECK[self._store.kind]
-            self.request(name)
-
-    def close(self) -> None:
-        self._closed.set()
-        with self._changed:
-            self._changed.notify()
-        # The interpreter aborts if it ends while a thread is inside the model.
-        for thread in filter(None, [self._thread, *(thread for thread, _ in self._catching.values())]):
-            thread.join(timeout=20)
-
-    def _batch(self, name: str) -> int:
-        from .pending import finish_batch  # loads numpy
-
-        return finish_batch(self._store.notebook(name), self._model, self._clock(), self._closed)
-
     def _run(self) -> None:
         while self._wait_for_work():
             if self._model.name and not self._model.is_ready:
@@ -142,8 +160,11 @@ class Backfill:
                 del self._waiting[name]
             try:
                 # A batch a turn, so that one notebook's import does not hold up the others.
-                if self._batch(name) or self._exchanges_batch(name):
+                with self._store.indexing_turn(_TURN_PATIENCE) as is_ours:
+                    may_have_more = not is_ours or self._notes_batch(name) or self._exchanges_batch(name)
+                if may_have_more:
                     self.request(name)
+                    self._closed.wait(_REST)
             except Exception as error:  # the thread must outlive any one notebook's trouble
                 cause = error if isinstance(error, EbbnoteError) else type(error).__name__
                 log.warning("Vectors will be made when the notebook is next used. %s", cause)

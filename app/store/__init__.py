@@ -139,6 +139,9 @@ class Store(Protocol):
     def spend(self, id: str, expires: int, now: float) -> bool:
         """Whether this is the first use of a sign-in's code or token. It is remembered until `expires`, a Unix time."""
 
+    def indexing_turn(self, patience: float) -> AbstractContextManager[bool]:
+        """Wait up to this long for other processes to leave such a block. Yield whether they did."""
+
     def close(self) -> None: ...
 
 

@@ -3,7 +3,8 @@
 import os
 import threading
 from collections import OrderedDict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -18,6 +19,7 @@ from . import backups, disk, folder
 from .compactor import Compactor
 from .conversations import SqliteTables
 from .loader import Defaults
+from .lock_file import tries, try_lock, unlock
 from .notebook import FileNotebook
 from .replica import Replica
 from .writer import Writer
@@ -108,6 +110,17 @@ class FileStore:
             (marks / f"{expires}.{id}").touch(exist_ok=False)
             return True
         return False
+
+    @contextmanager
+    def indexing_turn(self, patience: float) -> Iterator[bool]:
+        """The lock is on the notebook's folder, so that it needs no file."""
+        with ExitStack() as stack:
+            is_ours = True
+            with suppress(OSError):
+                lock = disk.OpenFile(self.folder.parent)
+                is_ours = any(try_lock(lock) for _ in tries(patience))
+                stack.callback(unlock, lock)
+            yield is_ours
 
     def close(self) -> None:
         self._compactor.close()

@@ -23,6 +23,19 @@ def tries(seconds: float) -> Iterator[float]:
         yield max(seconds - (time.monotonic() - start), 0)
 
 
+def try_lock(file: disk.OpenFile) -> bool:
+    """Return whether its lock was free. If so, it is now held."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def unlock(file: disk.OpenFile) -> None:
+    fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough while a forked child has the file open
+
+
 class LockFile:
     """The lock has a file of its own, because the notebook's is replaced. Deleting it would admit a second holder.
 
@@ -44,16 +57,13 @@ class LockFile:
             with disk.opened(self._path, like=self._notebook):
                 pass
         file = disk.OpenFile(self._path)
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        self._locked = file
-        return True
+        if is_free := try_lock(file):
+            self._locked = file
+        return is_free
 
     def release(self) -> None:
         if self._locked:
-            fcntl.flock(self._locked, fcntl.LOCK_UN)  # closing is not enough while a forked child has the file open
+            unlock(self._locked)
             self._locked = None
 
     def mark_forgotten(self, ids: Iterable[str] | None) -> None:

@@ -1,5 +1,6 @@
 """Notebooks in PostgreSQL with pgvector. The process holds no notes. docs/postgres.md describes the tables."""
 
+from contextlib import nullcontext
 from typing import Literal
 
 from ...domain.curve import Curve
@@ -46,6 +47,10 @@ class PostgresStore:
             session.later(f"DELETE FROM ebbnote_spent WHERE expires < {now - SPENT_MARGIN}")
             mark = f"{session.bind(id)}, {session.bind(expires)}"
             return bool(session.rows(f"INSERT INTO ebbnote_spent VALUES ({mark}) ON CONFLICT DO NOTHING RETURNING id"))
+
+    def indexing_turn(self, patience: float) -> nullcontext[bool]:
+        """Servers do not take turns: each has cores of its own, and the lock would hold a connection."""
+        return nullcontext(True)
 
     def close(self) -> None:
         self._database.pool.close()
