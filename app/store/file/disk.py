@@ -1,6 +1,7 @@
 """Writes that survive a power cut, and what to tell the user when the disk refuses them."""
 
 import errno
+import fcntl
 import os
 import re
 import time
@@ -114,7 +115,7 @@ def append(descriptor: int, data: bytes, offset: int, *, durable: bool) -> int:
     try:
         end = write_at(descriptor, data, offset)
         if durable:
-            os.fsync(descriptor)
+            flush(descriptor)
     except OSError:
         with suppress(OSError):
             os.ftruncate(descriptor, offset)
@@ -132,9 +133,21 @@ def remove(paths: Iterable[Path], folder: Path) -> None:
 def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        flush(descriptor)
     finally:
         os.close(descriptor)
+
+
+def flush(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's cache. Not every file system there has the call that does not."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise
+    os.fsync(descriptor)
 
 
 @contextmanager
@@ -156,7 +169,7 @@ def replacing(path: Path, pieces: Iterable[bytes], *, like: Path) -> Iterator[Si
             write_at(descriptor, waiting, offset)
             # The kernel's own stamps are too coarse to tell two quick rewrites of equal size apart.
             os.utime(descriptor, ns=(time.time_ns(),) * 2)
-            os.fsync(descriptor)
+            flush(descriptor)
         yield signature(temporary)
         os.replace(temporary, path)
     except BaseException:

@@ -115,7 +115,7 @@ class Journal:
                 disk.sync(self.path.parent)
             # Bytes that were cut off but are still on the disk could, in a power cut, mix with the new ones.
             if not is_ours:
-                os.fsync(descriptor)
+                disk.flush(descriptor)
             self._appended_to = disk.append(descriptor, encode(commit) + b"\n", self.end, durable=True)
         return self._appended_to
 
@@ -126,4 +126,4 @@ class Journal:
         with disk.opened(self.path, like=self._notebook) as descriptor:
             os.ftruncate(descriptor, end)
             self.end, self._appended_to = end, None
-            os.fsync(descriptor)
+            disk.flush(descriptor)

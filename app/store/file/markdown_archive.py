@@ -19,7 +19,7 @@ def append(archive: Path, notebook: Path, notes: Iterable[Note], now: datetime) 
         gap = b"" if file.read() in (b"", b"\n") else b"\n"
         for note in notes:
             end, gap = disk.append(descriptor, gap + archive_block(note, now).encode(), end, durable=False), b""
-        os.fsync(descriptor)
+        disk.flush(descriptor)
     disk.sync(archive.parent)
 
 

@@ -136,7 +136,7 @@ class VectorFile:
         with disk.opened(self.path, like=self._notebook) as descriptor:
             for offset, length in unwanted:
                 disk.write_at(descriptor, _framed(bytes(length)), offset - _FRAME.size)
-            os.fsync(descriptor)
+            disk.flush(descriptor)
 
     def _find(self, ids: Collection[str], size: int) -> list[tuple[int, int]] | None:
         """The offset and length of these notes' records, in any wording. None unless all of a large file is known."""

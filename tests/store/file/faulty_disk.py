@@ -134,7 +134,8 @@ class FaultyDisk:
         if descriptor in self._open:
             self._attempt()
             caller = sys._getframe(1)
-            caller = caller.f_back if caller.f_code is disk.sync.__code__ else caller
+            while caller.f_code in (disk.flush.__code__, disk.sync.__code__):
+                caller = caller.f_back
             site = f"{Path(caller.f_code.co_filename).name}:{caller.f_lineno}"
             self.calls.append(Call("sync", self._open[descriptor], site=site))
 

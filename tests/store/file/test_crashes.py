@@ -354,7 +354,7 @@ def test_an_error_at_any_call_loses_nothing_even_if_the_power_then_fails(story, 
 
 
 def sync_sites():
-    """Each line of the store that asks for a sync, but for the one inside `disk.sync`.
+    """Each line of the store that asks for a sync, but for those inside `disk.sync` and `disk.flush`.
 
     The simulated disk has no links, so it cannot run the move in folder.py. It does not see SQLite's calls either.
     """
@@ -363,7 +363,7 @@ def sync_sites():
         function = None
         for number, line in enumerate(path.read_text().splitlines(), 1):
             function = found[1] if (found := re.match(r" *def (\w+)", line)) else function
-            if re.search(r"os\.fsync\(|\bsync\(", line) and function != "sync":
+            if re.search(r"\b(fsync|flush|sync)\(", line) and function not in ("flush", "sync"):
                 yield f"{path.name}:{number}"
 
 
