@@ -141,6 +141,7 @@ class Replica:
             disk.size(files.journal.path) == files.journal.end
             and not files.file.has_changed()
             and not files.state.has_unread_vectors()
+            and not files.file.backup  # its conversations are not in their store yet
         )
 
     def _follow_link(self) -> None:

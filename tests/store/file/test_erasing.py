@@ -2,11 +2,14 @@
 
 import errno
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
+from app.store.conversations import Conversations
 from app.store.file import disk
 from app.store.file.rescue import rescue_notebook
+from app.web import create_app
 from tests.conversations.conftest import Chat
 from tests.store.test_store import NOW, forget, note, put
 from tests.support import file_store_only, files_holding, refused
@@ -125,3 +128,23 @@ def test_an_export_opened_as_the_notebook_gives_up_its_conversations(open_api, p
     chat.post("/forget", json={"ids": [wombat["id"]]})
     assert (files_holding(tmp_path, "wombat"), Chat(open_api().app).exchanges()) == ([], [quokka])
     assert disk.beside(path, "original").exists() == (notes == "corrected")
+
+
+def test_no_read_gets_ahead_of_an_exports_conversations(open_api, path, monkeypatch):
+    first = Chat(open_api().app)
+    first.keep("The wombat sleeps", "Good for it")
+    export = first.get("/export").text
+    first.delete("/notebooks/default")
+    path.write_text(export)
+
+    service, restore, reads = open_api().service, Conversations.restore, []
+    with ThreadPoolExecutor() as other:
+
+        def read_and_restore(*given):
+            reads.append(other.submit(Chat(create_app(service)).said))
+            wait(reads, timeout=0.5)
+            return restore(*given)
+
+        monkeypatch.setattr(Conversations, "restore", read_and_restore)
+        service.store.notebook("default").count()
+    assert [read.result() for read in reads] == [[("The wombat sleeps", "Good for it")]]
