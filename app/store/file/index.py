@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...domain.filters import Filter
 from ...language.words import fold, note_terms, searched_text
 from .columns import Arrays, Column
 from .contents import Contents, batches, unpack
@@ -24,20 +23,17 @@ class Index:
 
     def __init__(self, contents: Contents, table: Table, file: VectorFile, cached: Arrays, meanings: Arrays) -> None:
         """`cached` and `meanings` are the `arrays` of an earlier index. Call `follow` with the rows that it lacks."""
-        self.contents, self._table, self._file = contents, table, file
-        self.words, self.meanings = WordIndex(), MeaningIndex(file)
-        self.source, self.length = table.columns["source"], Column(np.float32)
+        self.contents, self.table, self._file = contents, table, file
+        self.length = Column(np.float32)
         self._searched = Column(np.int64)  # a hash of the text whose words are indexed
         self._embedded = Column(np.int64)  # the key of the wording that `meanings` may hold
+        for column, values in zip(self._columns(), cached, strict=False):
+            column.extend(values)
+        file.rewind()
+        is_resumed = meanings and file.resume(*map(bytes, meanings[:2]))
+        self.words, self.meanings = WordIndex(cached[3:]), MeaningIndex(file, meanings[2:] if is_resumed else [])
         self.behind: set[int] = set()  # the rows whose words may be outdated
         self.uncached = 0  # how many notes and vectors the cache lacks
-        if cached:
-            for column, values in zip(self._columns(), cached, strict=False):
-                column.extend(values)
-            self.words.restore(cached[3:])
-        file.rewind()
-        if meanings and file.resume(*map(bytes, meanings[:2])):
-            self.meanings.restore(meanings[2:])
 
     def arrays(self) -> dict[str, Arrays]:
         read = [np.frombuffer(data, np.uint8) for data in (self._file.bookmark(), bytes(self._file.places))]
@@ -57,7 +53,7 @@ class Index:
             column.pad(len(self.contents.packed), 0)
         self.meanings.make_room(len(self.contents.packed))
         rows = np.array(put, np.intp)
-        keys = self._table["wording_key"][rows]
+        keys = self.table["wording_key"][rows]
         self.meanings.delete(deleted + rows[self._embedded.values[rows] != keys].tolist())
         self._embedded.values[rows] = keys
         if indexed := [row for row in deleted if self._searched.values[row]]:
@@ -84,7 +80,7 @@ class Index:
     def read_vectors(self) -> None:
         if self._file.was_replaced():
             self._file.rewind()
-            self.meanings = MeaningIndex(self._file)
+            self.meanings = MeaningIndex(self._file, [])
             self.follow([], [])
         for batch in batches(self._file.unread(), lambda record: len(record.body)):
             if current := dict(self._current(batch)):
@@ -92,14 +88,11 @@ class Index:
                 self.uncached += len(current)
 
     def pending(self) -> Rows:
-        return np.flatnonzero(self._table["exists"] & ~self.meanings.embedded())
-
-    def allowed(self, where: Filter) -> Mask:
-        return self._table.matching(where)
+        return np.flatnonzero(self.table["exists"] & (self.meanings.passages.values == 0))
 
     def last_containing(self, allowed: Mask, part: str) -> Iterator[int]:
         """The rows whose folded `searched_text` contains `part`, the last first."""
-        needle, packed, is_ascii = part.encode(), self.contents.packed, self._table["is_ascii"]
+        needle, packed, is_ascii = part.encode(), self.contents.packed, self.table["is_ascii"]
         for end in range(len(packed), 0, -_BLOCK):
             # Most blocks can be ruled out at once, and most notes without decoding them.
             block = slice(max(end - _BLOCK, 0), end)

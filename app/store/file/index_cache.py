@@ -23,7 +23,7 @@ from .contents import Contents
 from .table import COLUMNS
 
 # Raise it with any change to what `Index.arrays` holds, or to what a column of the table means.
-_LAYOUT = 5
+_LAYOUT = 6
 
 
 def load(path: Path, contents: Contents, *parts: str) -> tuple[list[Arrays], Sequence[int]]:

@@ -98,13 +98,13 @@ class FileNotebook:
         from . import candidates
 
         with self.replica.searching() as index:
-            return candidates.statistics(index, terms)
+            return candidates.statistics(index, terms, has_conversations=self.replica.files.conversations.exists())
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         from . import candidates
 
         with self.replica.searching() as index:
-            return candidates.candidates(index, probe)
+            return candidates.Search(index, probe).candidates()
 
     def count_pending(self) -> int:
         with self.replica.searching() as index:

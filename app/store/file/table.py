@@ -25,7 +25,7 @@ Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 Numbers = NDArray[Any]
 # For a batch of notes: each column's values, and for a sparse column the place in the batch of each value's note.
-Entries = tuple[int, dict[str, Numbers], dict[str, Rows]]
+Entries = tuple[int, dict[str, Numbers], dict[str, list[int]]]
 
 # A value for every row. None is NaN, which passes no test.
 _DENSE = {
@@ -93,9 +93,10 @@ class Table:
                 values: list[Any] = list(map(_DERIVED.get(name) or attrgetter(name), notes))
                 if name in _SPARSE:
                     each = values if name in _SEVERAL else [() if value is None else (value,) for value in values]
-                    places[name] = np.arange(len(notes)).repeat(list(map(len, each)))
+                    places[name] = [place for place, several in enumerate(each) for _ in several]
                     values = [value for several in each for value in several]
-                columns[name] = np.array(_numbers(values), dtype)
+                if values:
+                    columns[name] = np.array(_numbers(values), dtype)
             yield len(notes), columns, places
 
     def put(self, rows: Sequence[int], entries: Iterable[Entries]) -> None:
@@ -108,7 +109,7 @@ class Table:
             for name, values in columns.items():
                 if name in _DENSE:
                     self[name][batch] = values
-                elif len(values):
+                else:
                     self.columns[name].extend(values)
                     self._owners[name].extend(batch[places[name]])
 

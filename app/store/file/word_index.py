@@ -1,5 +1,6 @@
 """Which rows hold a term."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,33 +20,38 @@ _BUCKETS, _BUCKET_SHIFT = 2**13, 19
 
 
 class _Run(NamedTuple):
-    """Terms, grouped by their top bits."""
+    """Terms, sorted by their top bits and then by their low bits."""
 
-    starts: memoryview  # of each group, and the end of the last
-    lows: NDArray[np.uint16]
+    starts: memoryview  # of each bucket of equal top bits, and the end of the last
+    lows: memoryview
     versions: NDArray[np.uint16]  # beside each term, counted from `first`
     first: int
 
     @classmethod
     def of(cls, terms: NDArray[np.int32], versions: NDArray[np.int32]) -> "_Run":
-        buckets = ((terms >> _BUCKET_SHIFT) % _BUCKETS).astype(np.uint16)
-        order, first = buckets.argsort(kind="stable"), int(versions[0])
+        buckets, lows = ((terms >> _BUCKET_SHIFT) % _BUCKETS).astype(np.uint16), terms.astype(np.uint16)
+        order, first = np.lexsort([lows, buckets]), int(versions[0])
         starts = np.append(0, np.bincount(buckets, minlength=_BUCKETS).cumsum()).astype(np.uint16)
-        return cls(starts.data, terms[order].astype(np.uint16), (versions[order] - first).astype(np.uint16), first)
+        return cls(starts.data, lows[order].data, (versions[order] - first).astype(np.uint16), first)
 
 
 class WordIndex:
-    """Each term beside the version of a note that holds it, in grouped runs and a plain tail.
+    """Each term beside the version of a note that holds it, in sorted runs and a plain tail.
 
     With no vocabulary and no list for each term, it takes about four bytes a word whatever the notes are like.
     """
 
-    def __init__(self) -> None:
-        self._runs: list[_Run] = []
+    def __init__(self, cached: Arrays) -> None:
+        """`cached` is the `arrays` of an earlier index, or empty."""
         self._terms, self._versions = Column(np.int32), Column(np.int32)
         self._version_row = Column(np.int32)  # -1 once the note has changed or gone
         self._row_version = Column(np.int32)
         self._recent: dict[int, Holders] = {}  # a search asks twice: for statistics, then for candidates
+        rest = iter(cached)
+        for column, values in zip(self._columns(), rest, strict=False):
+            column.extend(values)
+        runs = zip(rest, rest, rest, rest, strict=True)
+        self._runs = [_Run(starts.data, lows.data, versions, int(first)) for starts, lows, versions, first in runs]
 
     def __len__(self) -> int:
         return len(self._version_row)
@@ -53,14 +59,6 @@ class WordIndex:
     def arrays(self) -> Arrays:
         runs = [np.asarray(part) for run in self._runs for part in run]
         return [column.values for column in self._columns()] + runs
-
-    def restore(self, arrays: Arrays) -> None:
-        """Fill a new index from the `arrays` of another."""
-        rest = iter(arrays)
-        for column in self._columns():
-            column.extend(next(rest))
-        for starts, lows, versions, first in zip(rest, rest, rest, rest, strict=True):
-            self._runs.append(_Run(starts.data, lows, versions, int(first)))
 
     def put(self, rows: list[int], terms: Sequence[Sequence[int]]) -> None:
         self._row_version.pad(max(rows) + 1, -1)
@@ -97,11 +95,12 @@ class WordIndex:
 
     def _occurrences(self, term: int) -> NDArray[np.intp]:
         """The version that each occurrence is in, rising."""
-        bucket, low = (term >> _BUCKET_SHIFT) % _BUCKETS, np.uint16(term % 2**16)
+        bucket, low = (term >> _BUCKET_SHIFT) % _BUCKETS, term % 2**16
         found = []
         for starts, lows, versions, first in self._runs:
-            group = slice(starts[bucket], starts[bucket + 1])
-            found.append(np.add(versions[group][lows[group] == low], first, dtype=np.intp))
+            start = bisect_left(lows, low, starts[bucket], starts[bucket + 1])
+            if (end := bisect_right(lows, low, start, starts[bucket + 1])) > start:
+                found.append(np.add(versions[start:end], first, dtype=np.intp))
         return np.concatenate([*found, self._versions.values[(self._terms.values == term).nonzero()]], dtype=np.intp)
 
     def _close_runs(self) -> None:

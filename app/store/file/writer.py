@@ -73,6 +73,7 @@ class Writer:
         self.file, self.archive, self.compact_soon = JsonFile(link, defaults), archive, compact_soon
         self.path = path = self.file.path
         self.journal, self.lock, self.vanished = Journal(path), LockFile(path), VanishedFile(path)
+        self.conversations = disk.beside(path, "conversations")
         self.state, self._new_settings = NotebookState(path, model, known), NotebookSettings(defaults.curve)
 
     def commit(self, changes: NoteChanges) -> None:

@@ -22,7 +22,7 @@ from .conditions import PROJECTS
 from .database import Database
 from .pipeline import Rows
 from .rows import NOTE, READ_TOTALS, Totals, to_note
-from .session import NOTEBOOK, Session
+from .session import NAME, NOTEBOOK, Session
 from .transaction import PostgresTransaction
 
 _SCAN_IN_MEMORY = 2**20
@@ -91,12 +91,14 @@ class PostgresNotebook:
     def statistics(self, terms: Sequence[int]) -> Statistics:
         backlog = f"EXISTS (SELECT FROM ebbnote_notes WHERE notebook = {NOTEBOOK} AND core IS NULL)"
         backlog += f" OR EXISTS ({self._pending(1)})" * bool(self._model)
-        totals, ((holders, has_backlog),) = self._search(
-            lambda session: f"SELECT ARRAY({postings.holders(session, terms)}), {backlog}"
+        conversations = f"EXISTS (SELECT FROM ebbnote_conversations WHERE notebook = {NAME})"
+        totals, ((holders, has_backlog, has_conversations),) = self._search(
+            lambda session: f"SELECT ARRAY({postings.holders(session, terms)}), {backlog}, {conversations}"
         )
         notes = totals.live + totals.archived
         holders = [min(count, notes) for count in holders]  # a write may have come between the two statements
-        return Statistics(notes, totals.length / max(notes, 1), holders, totals.archived, totals.settings, has_backlog)
+        mean_length = totals.length / max(notes, 1)
+        return Statistics(notes, mean_length, holders, totals.archived, totals.settings, has_backlog, has_conversations)
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         _, rows = self._search(lambda session: Search(session, probe, self._model, self._database.pgvector).statement())

@@ -5,7 +5,7 @@ from app.store.file.word_index import WordIndex
 
 
 def test_it_agrees_with_plain_counting_across_runs_changes_and_deletions():
-    chance, index, notes = random.Random(0), WordIndex(), {}
+    chance, index, notes = random.Random(0), WordIndex([]), {}
     vocabulary = [chance.randrange(-(2**31), 2**31) for _ in range(300)] + [-(2**31), 2**31 - 1, -1, 1]
     for _ in range(12):
         rows = chance.sample(range(400), 100)
