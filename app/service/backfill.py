@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from ..domain.curve import AsOf
 from ..domain.errors import EbbnoteError
@@ -20,6 +21,7 @@ from ..store import Store
 log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]  # takes how many are done, and of how many
+Batch = Callable[[Callable[[int], None]], int]  # returns how many it did, and tells that on the way if it is long
 
 # In seconds.
 _PAUSE = 1.0  # between looks at a model that is down; the model spaces its own tries
@@ -61,12 +63,12 @@ class Backfill:
         total = self.count(name)
         if total and self._model.name and not self._model.get(however_long=True):
             return [self._model.problem or ""]
-        self._work_through(self._notes_batch, name, total, progress, math.inf)
+        self._work_through(partial(self._notes_batch, name), total, progress, math.inf)
         return []
 
     def finish_exchanges(self, name: str, progress: Progress, seconds: float = math.inf) -> None:
         """Make exchanges' vectors, the latest first, for about this long."""
-        self._work_through(self._exchanges_batch, name, self.pending_exchanges(name), progress, seconds)
+        self._work_through(lambda _: self._exchanges_batch(name), self.pending_exchanges(name), progress, seconds)
 
     def catch_up(self, name: str) -> int:
         """Wait a moment for a few notes to be classified, leave more to the background, and return how many wait."""
@@ -111,15 +113,19 @@ class Backfill:
             if thread.is_alive():
                 thread.join(timeout=20)
 
-    def _work_through(self, batch: Callable[[str], int], name: str, total: int, tell: Progress, seconds: float) -> None:
+    def _work_through(self, batch: Batch, total: int, progress: Progress, seconds: float) -> None:
         """Someone waits for this, so it goes on without its turn if that does not come."""
         done, deadline = 0, time.monotonic() + seconds
+
+        def tell(in_batch: int) -> None:
+            progress(min(done + in_batch, total), total)
+
         while total and time.monotonic() < deadline:
             with self._store.indexing_turn(_TURN_PATIENCE):
-                if not (more := batch(name)):
+                if not (more := batch(tell)):
                     return
-            done = min(done + more, total)
-            tell(done, total)
+            tell(more)
+            done += more
 
     def _catch_up(self, name: str, waiting: int) -> None:
         with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
@@ -127,10 +133,10 @@ class Backfill:
             while is_ready and waiting > 0 and not self._closed.is_set() and (done := self._notes_batch(name)):
                 waiting -= done
 
-    def _notes_batch(self, name: str) -> int:
+    def _notes_batch(self, name: str, tell: Callable[[int], None] = lambda done: None) -> int:
         from .pending import finish_batch  # loads numpy
 
-        return finish_batch(self._store.notebook(name), self._model, self._clock(), self._closed)
+        return finish_batch(self._store.notebook(name), self._model, self._clock(), self._closed, tell)
 
     def _exchanges_batch(self, name: str) -> int:
         conversations = self._store.conversations(name)
