@@ -77,7 +77,7 @@ def test_other_operations_make_few(api, relay):
     id = api.remember("I live in Oslo")["id"]
     said = {"messages": [{"role": "user", "content": "I am allergic to peanuts."}], "source": "chat"}
     assert cost(relay, api.post, "/review", json={"ids": [id]})[0] == 3
-    assert cost(relay, api.post, "/capture", json=said)[0] <= 7
+    assert cost(relay, api.post, "/capture", json=said)[0] <= 10  # three look for what was forgotten, and a twin
     assert cost(relay, api.get, f"/notes/{id}")[0] <= 4
     assert cost(relay, api.get, "/heartbeat")[0] <= 5
     assert cost(relay, api.get, "/briefing")[0] <= 7
