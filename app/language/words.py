@@ -7,6 +7,7 @@ import operator
 import re
 import threading
 import zlib
+from functools import lru_cache
 
 import Stemmer
 
@@ -33,6 +34,9 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _WORD = re.compile(f"([{_UNSPACED}]+)|({_LETTER}+(?:\\+\\+|#(?!\\w))?)")
 _ASCII_SPACES = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
+# Dashes, curly quotes, arrows, box drawing and emoji. They are in no word, and often all that is not ASCII in a text.
+_SYMBOL = re.compile("[\u2010-\u2027\u2190-\u21ff\u2500-\u2775\u2794-\u27bf\U0001f300-\U0001faff]\ufe0f?")
+_SIGN_IN_NAME = re.compile(r"\+\+|#(?<=[a-z0-9]#)")  # C++, C#
 # Accents, Hebrew and Arabic vowel points, and characters that only steer the layout.
 _MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\u200c-\u200f\ufe00-\ufe0f]")
 # Letters whose accent Unicode does not take apart.
@@ -61,7 +65,7 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """The folded words of a text, in order, stop words included."""
     folded = fold(text)
-    if folded.isascii() and "+" not in folded and "#" not in folded:
+    if folded.isascii() and not (("+" in folded or "#" in folded) and _SIGN_IN_NAME.search(folded)):
         return folded.encode().translate(_ASCII_SPACES).decode().split()  # the same, five times as fast
     return [part for run, word in _WORD.findall(folded) for part in (_grams(run) if run else [word])]
 
@@ -101,6 +105,7 @@ _term = _Terms().__getitem__
 
 def terms(text: str) -> list[int]:
     """A 31-bit hash of each stem, stop words left out. With hashes, an index needs no vocabulary."""
+    text = text if text.isascii() else _SYMBOL.sub(" ", text)
     if text.isascii():
         return list(filter(None, map(_term, words(text))))
     found: list[int] = []
@@ -112,14 +117,18 @@ def terms(text: str) -> list[int]:
 
 def identifier_terms(text: str) -> list[int]:
     """Terms by which other spellings of its identifiers meet: TB-301 and tb301, userId and user_id, two hashes."""
-    found: list[str] = []
-    for name in _IDENTIFIER.findall(text) if _HINT_OF_IDENTIFIER.search(text) else ():
-        if _HASH.fullmatch(name):
-            found += [name[:_SHORT_HASH]] * (len(name) > _SHORT_HASH)
-        elif len(name) <= _LONGEST_IDENTIFIER and len(parts := _IDENTIFIER_PART.findall(name)) > 1:
-            written = re.split("[-_]", name)
-            found += [part for part in (*parts, "".join(parts)) if part not in written]
-    return terms(" ".join(found)) if found else []
+    names = _IDENTIFIER.findall(text) if _HINT_OF_IDENTIFIER.search(text) else ()
+    return [term for name in names for term in _spelling_terms(name)]
+
+
+@lru_cache(maxsize=500)  # a conversation names the same few things again and again
+def _spelling_terms(name: str) -> list[int]:
+    if _HASH.fullmatch(name):
+        return terms(name[:_SHORT_HASH]) if len(name) > _SHORT_HASH else []
+    if len(name) > _LONGEST_IDENTIFIER or len(parts := _IDENTIFIER_PART.findall(name)) < 2:
+        return []
+    written = re.split("[-_]", name)
+    return terms(" ".join(part for part in (*parts, "".join(parts)) if part not in written))
 
 
 def searched_text(note: Note) -> str:
