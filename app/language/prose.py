@@ -20,11 +20,12 @@ _STACK_FRAME = r"at \S+(?:[.(]\w| \(\S+:\d)|File \"|Traceback"
 _LOG_LEVEL = r"(?:npm|error|warning) [A-Z]|(?:npm |\w*)(?:ERR|WARN|INFO|DEBUG|TRACE|FAIL|FATAL|PASS(?:ED)?\b)"
 _ERROR_LABEL = r"(?:Uncaught )?[\w.]*(?i:error|exception|warning|fatal|hint)\S{0,9}:"
 _DECLARATION = r"(?:import|from|def|class|const|let|var|return) \S+(?: ?[=(]| import| from|:?$)"
-_SHELL_PROMPT = r"[$➜❯] |\(\S+\) [$➜❯]|\S+@\S+[: ]\S* ?[$%] |PS [A-Z]:"
+_SHELL_PROMPT = r"[$➜❯] |\(\S+\) [$➜❯]|[\w.-]++@[\w.-]++[: ]\S* ?[$%] |PS [A-Z]:"
 _PLACE_IN_FILE = r"\S+\.\w+[:(]\d+[:,]\d"  # how compilers and linters start a line
-_ERROR_CODE = r".*[ (/](?:no-[a-z-]+|ERR_[A-Z_]+)\)?$"  # a linter's rule or Node's code ends the line
 _OUTPUT_STARTS = "|".join([_TIMESTAMP, _STACK_FRAME, _LOG_LEVEL, _ERROR_LABEL, _SHELL_PROMPT, _PLACE_IN_FILE])
-_OUTPUT_LINE = re.compile(rf"\s*(?:{_OUTPUT_STARTS})|{_ERROR_CODE}")
+_OUTPUT_START = re.compile(rf"\s*(?:{_OUTPUT_STARTS})")
+_ERROR_CODE = re.compile(r"[ (/](?:no-[a-z]+-[a-z-]+|no-[a-z]+(?=\))|ERR_[A-Z_]+)\)?$")  # a linter's rule, or one of Node's codes
+_ENOUGH_TO_TELL = 200  # characters at either end of a line
 _CODE_LINE = re.compile(rf"\t| {{4}}|\s*(?:{_SYMBOL_FIRST}|{_DECLARATION})")
 _FILE_MENTIONS = re.compile(r"\A(?:@[^\s@(]+ +)+")  # how a prompt points at files
 _PLAIN_WORD = re.compile(r"(?<!\S)[(\"“'`]?[^\W\d_]+(?:['’-][^\W\d_]+)*[.,;:!?)\"”'`]{0,3}(?!\S)")
@@ -48,7 +49,7 @@ def is_document(text: str) -> bool:
 
 
 def is_output(line: str) -> bool:
-    return bool(_OUTPUT_LINE.match(line))
+    return bool(_OUTPUT_START.match(line, 0, _ENOUGH_TO_TELL) or _ERROR_CODE.search(line[-_ENOUGH_TO_TELL:]))
 
 
 def is_prose(line: str) -> bool:
