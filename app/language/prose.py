@@ -24,7 +24,8 @@ _SHELL_PROMPT = r"[$➜❯] |\(\S+\) [$➜❯]|[\w.-]++@[\w.-]++[: ]\S* ?[$%] |P
 _PLACE_IN_FILE = r"\S+\.\w+[:(]\d+[:,]\d"  # how compilers and linters start a line
 _OUTPUT_STARTS = "|".join([_TIMESTAMP, _STACK_FRAME, _LOG_LEVEL, _ERROR_LABEL, _SHELL_PROMPT, _PLACE_IN_FILE])
 _OUTPUT_START = re.compile(rf"\s*(?:{_OUTPUT_STARTS})")
-_ERROR_CODE = re.compile(r"[ (/](?:no-[a-z]+-[a-z-]+|no-[a-z]+(?=\))|ERR_[A-Z_]+)\)?$")  # a linter's rule, or one of Node's codes
+# A linter's rule, or one of Node's codes, ends the line.
+_ERROR_CODE = re.compile(r"[ (/](?:no-[a-z]+-[a-z-]+|no-[a-z]+(?=\))|ERR_[A-Z_]+)\)?$")
 _ENOUGH_TO_TELL = 200  # characters at either end of a line
 _CODE_LINE = re.compile(rf"\t| {{4}}|\s*(?:{_SYMBOL_FIRST}|{_DECLARATION})")
 _FILE_MENTIONS = re.compile(r"\A(?:@[^\s@(]+ +)+")  # how a prompt points at files
