@@ -89,6 +89,7 @@ class SqliteTables:
         try:
             with closing(sqlite3.connect(address, TIMEOUT, uri=True, isolation_level=None)) as connection:
                 connection.execute("PRAGMA secure_delete = ON")
+                connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync leaves the data in the drive's cache
                 yield connection
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
