@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--release", type=Path, help="the `ebbnote` command of the release to compare with")
-    parser.add_argument("--notes", type=int, default=10_000)
+    parser.add_argument("--notes", type=int, default=1000)
     parser.add_argument("--prompts", type=int, default=30)
     parser.add_argument("--idle", action="store_true", help="then wait until the server has given back its memory")
     options = parser.parse_args()
@@ -81,7 +81,8 @@ def main() -> None:
             for name, process in agents.items():
                 times[name].append(exchange(process, mock, one["prompt"], one["reply"] or "Done."))
                 time.sleep(0.3)  # the user reads, and the reply gets its vector
-        assert not list(Path(scratch).rglob("last-failure")), "a hook failed, and so may have done less"
+        failures = {str(path): path.read_text() for path in Path(scratch).rglob("last-failure")}
+        assert not failures, f"A hook failed, and so may have done less: {failures}"
         first = [tokens(request) for request in mock.requests if json.loads(request).get("tools")][: len(programs)]
         for name, size in list(zip(programs, first, strict=True))[1:]:
             print(f"{name}: the first request to the model is {size - first[0]:,} tokens longer")
