@@ -129,7 +129,7 @@ def emoji_then_zip(server: Server) -> bool:
     chats = json.dumps([{"id": number, "mapping": mapping} for number in range(2050)]).encode()
     statuses = [timed(server, "POST", "/import", data)[0] for data in (emoji, zipped(chats, "conversations.json"))]
     print(f"{len(emoji) / MIB:.0f} MiB of emoji, then a zip of {len(chats) / MIB:.0f} MiB: statuses {statuses}")
-    return set(statuses) <= {200, 413}
+    return statuses == [200, 200]
 
 
 def growth(server: Server, prose: list[str]) -> bool:

@@ -27,7 +27,7 @@ def import_files(run: Run, paths: tuple[Path, ...], **given: object) -> None:
     """Import files, folders and zips: notes, chat exports and agents' transcripts. - is standard input."""
     options = operations.IMPORT.checked(given)
     try:
-        reply = run.caller.import_files(paths, progress=progress, **options)
+        reply = run.caller.import_files(paths, progress=progress, may_start_process=True, **options)
     except KeyboardInterrupt:
         warn(["Stopped. What was stored stays. Run the same command again to import the rest."])
         raise

@@ -1,17 +1,17 @@
 """Importing into a notebook on a server: the files are read here, and sent in as many requests as they need."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
 from .. import operations
 from ..api.replies import Imported
 from ..domain.errors import Forbidden
+from ..domain.exchange import ConversationPart
 from ..domain.times import utc_now, zone_named
 from ..formats import uploads
 from ..formats.batch import Batch
 from ..formats.report import Tallies
-from ..service.importer import CUT, KEPT_OUT
-from ..service.keeping import KeptCounts, keepable_part
 from .transport import Server
 
 _PAGE = 500
@@ -35,13 +35,11 @@ class ServerDestination:
                     break
         return times
 
-    def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
+    def commit(
+        self, batches: list[Batch], masked: Iterator[ConversationPart], reply: Imported, tallies: Tallies
+    ) -> None:
         fields = {"dry_run": self.dry_run, "conversations": self.keeps_conversations}
-        counts = KeptCounts()
-        upload = uploads.packed(batches, lambda transcript: keepable_part(transcript, counts))
-        part = self._server.call(operations.IMPORT.route, fields, Imported, upload)
-        tallies.add(KEPT_OUT, count=counts.skipped)
-        tallies.add(CUT, count=counts.cut if self.keeps_conversations else 0)
+        part = self._server.call(operations.IMPORT.route, fields, Imported, uploads.packed(batches, masked))
         reply.imported += part.imported
         reply.skipped += part.skipped
         reply.conversations += part.conversations

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ..domain.curve import NotebookSettings
 from ..domain.exchange import ConversationPart, Forgetting, Transcript
 from ..domain.note import Note, derived_id, in_project, repeat_key, repeat_keys
+from ..language.keepable import MOST_CHARACTERS
 from ..user import projects
 from .dates import day_comes_first
 from .limits import MEMORY, MIB, MOST_RECORDS, NO_LIMITS, PROMPTS, Limits
@@ -23,7 +24,7 @@ _HUGE = "Left out {text} of over a million characters, such as a tool's output"
 _MAX_KINDS = 20
 _MOST_SIZE = 32 * MIB
 # A conversation is masked, split and indexed. At this weight, a commit holds up other writers for half a second.
-_SIZE_OF_A_CHARACTER = 32
+_WEIGHT_OF_SAID = 16
 
 Side = Literal["before", "after"]
 
@@ -163,13 +164,11 @@ class Collector:
     def add_transcript(self, transcript: Transcript) -> None:
         prompts = [message.text for message in transcript.messages if message.role == "user"]
         self.limits.use(PROMPTS, sum(map(len, prompts)))
-        self._make_room(len(prompts), sum(len(message.text) for message in transcript.messages), is_conversation=True)
+        self._make_room_for_said(len(prompts), [message.text for message in transcript.messages])
         self.batch.transcripts.append(transcript)
 
     def add_part(self, part: ConversationPart) -> None:
-        self._make_room(
-            1, sum(len(said.prompt) + len(said.reply) + 100 for said in part.exchanges), is_conversation=True
-        )
+        self._make_room_for_said(1, [text for said in part.exchanges for text in (said.prompt, said.reply)])
         self.batch.parts.append(part)
 
     def add_forgetting(self, forgetting: Forgetting) -> None:
@@ -185,10 +184,14 @@ class Collector:
         ]
         return self.batch
 
-    def _make_room(self, count: int, size: int, *, is_conversation: bool = False) -> None:
+    def _make_room_for_said(self, count: int, texts: list[str]) -> None:
+        held = sum(map(sys.getsizeof, texts))
+        self._make_room(count, held + sum(min(len(text), MOST_CHARACTERS) for text in texts), _WEIGHT_OF_SAID)
+
+    def _make_room(self, count: int, size: int, weight: int = 1) -> None:
         self.limits.use(self.limits.records, count)
-        self.limits.use(MEMORY, 4 * size if is_conversation else size)
-        size *= _SIZE_OF_A_CHARACTER if is_conversation else 1
+        self.limits.use(MEMORY, size)
+        size *= weight
         full = self.batch
         if self.context.on_full and not fits_one_commit(full.count + count, full.size + size):
             full.name, self._ids = "", {}

@@ -6,7 +6,8 @@ The command reads the files itself, since only it knows their projects, and sinc
 import io
 import math
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -40,7 +41,7 @@ class _Upload(msgspec.Struct):
     raw: dict[str, bool]
 
 
-def packed(batches: Iterable[Batch], masked: Callable[[Transcript], ConversationPart]) -> bytes:
+def packed(batches: Iterable[Batch], masked: Iterator[ConversationPart]) -> bytes:
     with zipfile.ZipFile(output := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for number, batch in enumerate(batches):
             document = {
@@ -48,7 +49,7 @@ def packed(batches: Iterable[Batch], masked: Callable[[Transcript], Conversation
                 "upload": msgspec.convert(batch, _Upload, from_attributes=True),
                 **({"settings": batch.settings} if batch.settings else {}),
                 "notes": list(map(_note_record, batch.notes)),
-                "transcripts": [record for part in map(masked, batch.transcripts) for record in _records(part)],
+                "transcripts": [record for part in islice(masked, len(batch.transcripts)) for record in _records(part)],
                 "forgotten": batch.forgettings,
                 "conversations": batch.parts,
             }

@@ -1,6 +1,8 @@
 """Storing what an import has read in a notebook of this process."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import tee
 
 from msgspec.structs import replace
 
@@ -18,8 +20,9 @@ from ..store.conversations.reader import is_news
 from . import OpenMemory, backup
 from .capture import draft_notes
 from .forgotten import forgotten_notes, without_forgotten
-from .importer import CUT, KEPT_OUT, Tell
-from .keeping import keep_many
+from .import_masking import KEPT_OUT
+from .importer import Tell
+from .keeping import KeptCounts, keep_parts
 from .merging import Merger
 
 _ALL = 10**9
@@ -47,9 +50,13 @@ class NotebookDestination:
         with self._memory.conversations.reading() as reader:
             return {found.source: found.last for found in reader.page(ExchangeFilter(), _ALL, None)[0]}
 
-    def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
-        self._keep(batches, reply, tallies)
+    def commit(
+        self, batches: list[Batch], masked: Iterator[ConversationPart], reply: Imported, tallies: Tallies
+    ) -> None:
+        if any(batch.transcripts for batch in batches):
+            self._keep(masked, reply, tallies)
         for batch in batches:
+            self._piped |= batch.piped
             batch.notes = [_described(note, batch) if note.id in batch.raw else note for note in batch.notes]
             if batch.is_history and batch.notes:
                 self._leave_out_forgotten(batch, tallies)
@@ -69,27 +76,22 @@ class NotebookDestination:
             for part in allowed:
                 self._draw(part, batch, tallies)
                 tell(done := done + len(part.exchanges), total)
-            self.commit([batch], reply, tallies)
+            self.commit([batch], iter([]), reply, tallies)
         self._undrawn, self.undrawn_size = [], 0
 
-    def _keep(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
-        transcripts = [transcript for batch in batches for transcript in batch.transcripts]
-        if not transcripts:
-            return
-        kept = keep_many(self._memory, transcripts, dry_run=self.dry_run or not self.keeps_conversations)
-        prompts = sum(message.role == "user" for transcript in transcripts for message in transcript.messages)
-        tallies.add(KEPT_OUT, count=prompts - sum(len(part.exchanges) for part in kept.allowed))
+    def _keep(self, masked: Iterator[ConversationPart], reply: Imported, tallies: Tallies) -> None:
+        masked, given = tee(masked)
+        kept = keep_parts(self._memory, masked, KeptCounts(), dry_run=self.dry_run or not self.keeps_conversations)
+        for part, allowed in zip(given, kept.allowed, strict=True):
+            tallies.add(KEPT_OUT, count=len(part.exchanges) - len(allowed.exchanges))
+            self._undrawn.append(replace(allowed, exchanges=[replace(said, reply="") for said in allowed.exchanges]))
+            self.undrawn_size += _size(allowed)
         if self.keeps_conversations:
             reply.exchanges += kept.added
             self._sources |= kept.sources
             tallies.add(_TOO_OLD, count=kept.too_old)
-            tallies.add(CUT, count=kept.cut)
         elif self._lacks_access:
             reply.warnings.append(_NO_ACCESS)
-        for part in kept.allowed:
-            self._undrawn.append(replace(part, exchanges=[replace(said, reply="") for said in part.exchanges]))
-            self.undrawn_size += _size(part)
-        self._piped |= {source: side for batch in batches for source, side in batch.piped.items()}
 
     def _draw(self, part: ConversationPart, batch: Batch, tallies: Tallies) -> None:
         for said in part.exchanges:

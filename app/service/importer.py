@@ -1,6 +1,6 @@
 """One import: its files are read, gathered into commits for a notebook or a server, and reported."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from pathlib import Path
@@ -9,16 +9,15 @@ from typing import Protocol
 from ..api.replies import Imported
 from ..api.text import counted
 from ..domain.errors import Invalid
-from ..domain.exchange import Transcript
+from ..domain.exchange import ConversationPart, Transcript
 from ..formats.batch import Batch, ImportContext, fits_one_commit
 from ..formats.files import Files
 from ..formats.folders import File
 from ..formats.limits import MIB, Limits
 from ..formats.report import Tallies
+from .import_masking import Masker
 from .import_record import ImportRecord
 
-KEPT_OUT = "Left out {exchange}, off the record or forgotten"
-CUT = "Cut {exchange} to 4,000 characters of prompt and of reply"
 _MAX_WARNINGS = 30
 _FILES_A_COMMIT = 1000
 _MOST_UNDRAWN = 10_000_000  # characters, which wait in memory
@@ -40,8 +39,10 @@ class Destination(Protocol):
     def last_times(self) -> dict[str, datetime]:
         """The time of each conversation's last exchange, by its source."""
 
-    def commit(self, batches: list[Batch], reply: Imported, tallies: Tallies) -> None:
-        """Store what is new, and add that to the reply."""
+    def commit(
+        self, batches: list[Batch], masked: Iterator[ConversationPart], reply: Imported, tallies: Tallies
+    ) -> None:
+        """Store what is new, and add that to the reply. `masked` has a part for each of the batches' transcripts."""
 
     def draw_notes(self, reply: Imported, tallies: Tallies, tell: Tell) -> None:
         """From the prompts that were committed. It is slow, so it waits until the conversations can be searched."""
@@ -53,10 +54,12 @@ def run_import(
     *,
     project: str | None = None,
     max_notes: int | None = None,
+    may_start_process: bool = False,
     progress: Progress = lambda *stage: nullcontext(lambda done, total: None),
 ) -> Imported:
     context = ImportContext(destination.now, destination.stability, Limits(max_notes), project)
-    importer = _Importer(destination, context, progress)
+    masker = Masker(context.tallies, may_start_process=may_start_process, reports_cuts=destination.keeps_conversations)
+    importer = _Importer(destination, context, masker, progress)
     try:
         importer.run(sources)
     except Invalid as error:
@@ -69,8 +72,8 @@ def run_import(
 
 
 class _Importer:
-    def __init__(self, destination: Destination, context: ImportContext, progress: Progress) -> None:
-        self._destination, self._context, self._progress = destination, context, progress
+    def __init__(self, destination: Destination, context: ImportContext, masker: Masker, progress: Progress) -> None:
+        self._destination, self._context, self._masker, self._progress = destination, context, masker, progress
         self._record = ImportRecord(destination.address, destination.last_times)
         self._waiting: list[Batch] = []
         self._count = self._size = 0  # of those
@@ -79,7 +82,7 @@ class _Importer:
         self.reply = Imported(format="", imported=0, skipped=0, warnings=[])
 
     def run(self, sources: Iterable[Path | File]) -> None:
-        with Files(self._context) as files, self._progress("Reading", MIB, " MB") as tell:
+        with self._masker, Files(self._context) as files, self._progress("Reading", MIB, " MB") as tell:
 
             def commit_part(batch: Batch) -> None:
                 self._add(batch)
@@ -135,7 +138,8 @@ class _Importer:
 
     def _commit(self) -> None:
         if self._waiting:
-            self._destination.commit(self._waiting, self.reply, self._context.tallies)
+            masked = self._masker.parts([transcript for batch in self._waiting for transcript in batch.transcripts])
+            self._destination.commit(self._waiting, masked, self.reply, self._context.tallies)
         self._waiting, self._count, self._size = [], 0, 0
         if not 0 < self._destination.undrawn_size < _MOST_UNDRAWN:
             self._finish_files()

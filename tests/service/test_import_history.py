@@ -13,7 +13,8 @@ from app.client.transport import Server as Connection
 from app.formats import batch
 from app.formats.uploads import packed
 from app.operations import ASK, FORGET_MANY
-from app.service.import_export import import_files
+from app.service import import_masking
+from app.service.import_export import export, import_files
 from tests.formats.conftest import _new_user_folders  # noqa: F401
 from tests.formats.exports import chatgpt, encoded, json_lines, talk
 from tests.support import ROOT, Server
@@ -230,7 +231,7 @@ def test_the_route_keeps_conversations_on_both_stores(api):
     "members",
     [
         {"upload": 3},
-        {"upload": json.loads(zipfile.ZipFile(BytesIO(packed([batch.Batch()], None))).read("0000.json"))["upload"]}
+        {"upload": json.loads(zipfile.ZipFile(BytesIO(packed([batch.Batch()], iter([])))).read("0000.json"))["upload"]}
         | {"transcripts": [{"source": 3}]},
         {"conversations": [3, {"source": "a"}, {"source": "a\0", "exchanges": [{"prompt": "\ud83d", "id": "?"}]}]},
         {"forgotten": [None, {"key": "\0", "at": "0001-01-01T00:00:00"}]},
@@ -239,3 +240,20 @@ def test_the_route_keeps_conversations_on_both_stores(api):
 def test_a_damaged_backup_is_refused_or_counted(api, members):
     response = api.post("/import", data=json.dumps({"format": 3, "notes": [], **members}))
     assert response.status_code == 400 or response.json["skipped"] == 2
+
+
+def test_masking_in_another_process_keeps_the_same(open_service, write, monkeypatch):
+    write(f"Use {KEY}", f"I used {KEY}.", f"Off the record: {ALLERGY}", "Peanuts, then.", source="s0")
+    folder, service = write(*UPLOADS, "Explain", "Because. " * 500), open_service()
+    monkeypatch.setattr(import_masking, "_WORTH_A_PROCESS", 0)
+    results = []
+    for name, may_start_process in [("here", False), ("there", True)]:
+        reply = import_files(memory := service.open(name), [folder], may_start_process=may_start_process)
+        parts = json.loads(b"".join(export(memory)))["conversations"]
+        results.append((reply, [(one["prompt"], one["reply"]) for part in parts for one in part["exchanges"]]))
+    assert results[0] == results[1]
+    assert (reply.exchanges, len(reply.warnings), results[1][1].count(("Use [secret]", "I used [secret]."))) == (
+        3,
+        2,
+        1,
+    )
