@@ -13,11 +13,14 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from app import Memory
 
 from . import corpus
 from .server import EBBNOTE
@@ -46,7 +49,7 @@ class Cost(NamedTuple):
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), peak {self.megabytes:.0f} MB"
+        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), peak {self.megabytes:.0f} MB in one process"
 
 
 def measured(command: list[Any], home: Path) -> Cost:
@@ -125,9 +128,20 @@ def history(data: Path, size: int, scratch: Path) -> None:
     exchanges = write_history(data, size, folder := scratch / "transcripts")
     os.sync()
     parsing = measured([sys.executable, "-c", _PARSE_ONLY, folder], scratch)
-    first, again = (measured([EBBNOTE, "import", folder], scratch) for _ in range(2))
-    print(f"{size // MB:,} MB of transcripts, {exchanges:,} exchanges: {first}. Parsing only: {parsing}.", end=" ")
-    print(f"Ratio {first.seconds / parsing.seconds:.2f}. A second import: {again}")
+    with ThreadPoolExecutor() as pool:
+        start, importing = time.perf_counter(), pool.submit(measured, [EBBNOTE, "import", folder], scratch)
+        wait_for_conversations(scratch, len(list(folder.iterdir())), importing.done)
+        searchable, whole = time.perf_counter() - start, importing.result()
+    print(f"{size // MB:,} MB of transcripts, {exchanges:,} exchanges. Parsing only: {parsing}.")
+    print(f"  All searchable after {searchable:.1f} s. Ratio {searchable / parsing.seconds:.2f}")
+    print(f"  To the end, with notes drawn: {whole}. Ratio {whole.seconds / parsing.seconds:.2f}")
+    print(f"  A second import: {measured([EBBNOTE, 'import', folder], scratch)}")
+
+
+def wait_for_conversations(home: Path, count: int, has_ended: Callable[[], bool]) -> None:
+    with Memory(path=home / "memory.json") as memory:
+        while memory.conversations(limit=1).total < count and not has_ended():
+            time.sleep(0.1)
 
 
 def main() -> None:
@@ -137,6 +151,7 @@ def main() -> None:
     parser.add_argument("--release", type=Path, help="The `ebbnote` command of the last release.")
     parser.add_argument("--scale", type=float, default=1, help="A share of 6,000 notes, 100,000 notes and 1 GB.")
     given = parser.parse_args()
+    os.environ["EBBNOTE_EMBEDDINGS"] = "off"
     names = given.names or ["release", "growth", "history"]
     with tempfile.TemporaryDirectory() as scratch:
         if "release" in names and given.release:
