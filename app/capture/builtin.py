@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
 
 _MOST_UNSURE = 3
-_SEVERAL, _MANY = 3, 5  # sentences or lines in a message
+_SEVERAL, _MANY = 3, 5  # sentences in a message. Its code, logs and lists count as one more.
 _NOT_ENGLISH = "Without an LLM, capture reads only English. Nothing was kept from text that it could not read."
 
 _LINE = re.compile(r"\S.*")
@@ -82,7 +82,8 @@ def _answer(assistant_said: str, sentence: str, embedder: "Embedder | None") -> 
 def _facts(message: str, typed: list[str], embedder: "Embedder | None") -> dict[str, list[Fact]]:
     """The facts of each sentence that has some. A task's requirements look like facts, so a long message gives less."""
     is_own_list = typed and INTRODUCES_OWN_FACTS.search(typed[0].rpartition(":")[0])
-    length = 1 if is_own_list else max(len(typed), len(_LINE.findall(message)))
+    has_pasted_lines = len(_LINE.findall(message)) > len(typed)
+    length = 1 if is_own_list else len(typed) + has_pasted_lines
     is_work = length >= _SEVERAL and is_about_work(" ".join(typed), None)
     kept: dict[str, list[Fact]] = {}
     for before, sentence in pairwise(["", *dict.fromkeys(typed)]):

@@ -20,7 +20,7 @@ _KEEP_FROM = {"person": 0.45, "work": 0.65}
 _KEEP_IN_TASK_FROM = {"person": 0.85, "work": 0.95}
 _EMBED_FROM = 0.08  # by words alone. From further off, the model does not make up the difference.
 _WORK_FROM = 0.7  # a fact that is wrongly about the work is hidden in other projects, which is the worse mistake
-UNSURE_FROM = 0.17  # with the notes, this marks about one real prompt in eight
+UNSURE_FROM = 0.18  # with the notes, this marks about one real prompt in nine
 
 # A class lets a word that the examples lack count like its fellows.
 WORD_CLASSES = {

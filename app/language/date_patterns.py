@@ -2,8 +2,8 @@
 
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-AMOUNTS = {word: n for n, word in enumerate(_NUMBERS)} | {"a": 1, "an": 1, "couple": 2}
+NUMERALS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+AMOUNTS = {word: n for n, word in enumerate(NUMERALS)} | {"a": 1, "an": 1, "couple": 2}
 NEAR_DAYS = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "day after tomorrow": 2, "tomorrow": 1}
 NEAR_DAYS |= dict.fromkeys(["tmrw", "tmr", "tomoz", "tommorow", "tommorrow", "tomorow"], 1)
 NEAR_DAYS |= dict.fromkeys(["today", "tonight", "tonite", "eod", "this morning", "this afternoon", "this evening"], 0)

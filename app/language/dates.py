@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
+from functools import cache
 from typing import Literal, NamedTuple
 
 from . import date_patterns as written
@@ -154,15 +155,15 @@ _FORMS: dict[str, list[tuple[Form, Callable[[_Parts, date, bool], Days], tuple[s
         ("date", _calendar, (written.YEAR_FIRST,)),
         ("date", _numeric, (written.YEAR_LAST, written.SLASHED_AFTER_ON, written.SLASHED_BEFORE_TIME)),
     ],
-    rf"\b(?:{'|'.join(name[:3] for name in MONTHS)})": [
+    rf"\b(?:{'|'.join([*MONTHS, *(name[:3] for name in MONTHS)])}|sept)\b|\d[a-z]": [
         ("date", _calendar, (written.DAY_THEN_MONTH, written.MONTH_THEN_DAY)),
         ("month", _calendar, (written.MONTH_AND_YEAR, written.MONTH_ALONE)),
     ],
     r"\d(?:st|nd|rd|th)": [("ordinal", _ordinal, (written.ORDINAL_ALONE,))],
     r"(?:19|20)\d\d": [("month", _year, (written.YEAR_ALONE,))],
     r"christmas|boxing|hallow|new year|nye|valent": [("holiday", _holiday, (written.HOLIDAY,))],
-    r"day|nig?h?t|tom|tmr|eod|this": [("near", _near, (written.NEAR_DAY,))],
-    r"\b(?:mon|tue|wed|thu|fri|sat|sun|weekend)": [
+    r"(?:to|yester)day|night|tonite|tom+o|tmr|eod|this [mae]": [("near", _near, (written.NEAR_DAY,))],
+    r"\b(?:(?:mon|tues?|weds?|thur?s?|fri|sat|sun|wednes|satur)(?:day)?|weekend)\b": [
         ("weekday", _weekday, (written.WEEKDAY_ALONE, written.WEEKDAY_THEN_WEEK, written.WEEK_THEN_WEEKDAY)),
         ("weekday", _weekday, (written.WEEKEND,)),
         ("count", _later, (written.WEEKS_FROM_WEEKDAY, written.FRIDAY_WEEK)),
@@ -174,6 +175,7 @@ _FORMS: dict[str, list[tuple[Form, Callable[[_Parts, date, bool], Days], tuple[s
         ("unit", _unit, (written.NEXT_WEEK, written.END_OF_WEEK, written.MONTH_END_OR_AFTER_NEXT)),
     ],
 }
+_HINTS = [(re.compile(hint), rows) for hint, rows in _FORMS.items()]
 _RECURS = re.compile(r"\b(?:every|each|other|alternate|black|good|cyber|(?:every|each) \w+(?: and|,)?) $", re.I)
 _JOINS = re.compile(rf"(?: (?:morning|afternoon|evening|night))?(?:{written.TO}| and )", re.I)
 _MOVED = re.compile(
@@ -202,12 +204,16 @@ def mentions(text: str, today: date, *, ahead: bool) -> list[Mention]:
 
 def _every_mention(text: str, today: date, ahead: bool) -> Iterator[Mention]:
     lowered = text.lower()
-    hinted = [row for hint, rows in _FORMS.items() if re.search(hint, lowered) for row in rows]
+    hinted = [row for hint, rows in _HINTS if hint.search(lowered) for row in rows]
     for form, read, patterns in hinted:
-        for pattern in patterns:
-            for match in re.finditer(rf"(?<![\w/#$£€])(?<!\d[.:])(?:{pattern})(?!\w)", text, re.I | re.ASCII):
-                with suppress(ValueError, OverflowError):  # 31 February, or 9999 years ago
-                    yield Mention(*read(_parts(match), today, ahead), form, *match.span())
+        for match in (match for pattern in patterns for match in _as_whole_words(pattern).finditer(text)):
+            with suppress(ValueError, OverflowError):  # 31 February, or 9999 years ago
+                yield Mention(*read(_parts(match), today, ahead), form, *match.span())
+
+
+@cache
+def _as_whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w/#$£€])(?<!\d[.:])(?:{pattern})(?!\w)", re.I | re.ASCII)
 
 
 def _parts(match: re.Match[str]) -> _Parts:

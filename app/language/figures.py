@@ -3,12 +3,11 @@
 import re
 import unicodedata
 
-from .dates import MONTHS, WEEKDAYS
+from .date_patterns import MONTHS, NUMERALS, WEEKDAYS
 from .words import words
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_NUMERALS = words("one two three four five six seven eight nine ten eleven twelve")
 # As often a pronoun and a verb. They count as figures in the source, but not in the note.
 _AMBIGUOUS = {"one", "may"}
 _SHORTEST_NAME = 3  # "Wed", "Sep"
@@ -29,5 +28,5 @@ def _stands_for(word: str, name: str) -> bool:
 def _numbers(text: str, its_words: set[str]) -> set[str]:
     """Each in one spelling, whatever its script, separators or leading zeros."""
     plain = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), _THOUSANDS.sub("", text))
-    spelt = {str(number) for number, numeral in enumerate(_NUMERALS, 1) if numeral in its_words}
+    spelt = {str(number) for number, numeral in enumerate(NUMERALS) if numeral in its_words}
     return spelt | {number.lstrip("0") or "0" for number in _NUMBER.findall(plain)}

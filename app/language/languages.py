@@ -48,7 +48,7 @@ def is_english(text: str) -> bool:
         return False
     found = _PLAIN_WORD.findall(start)
     plain = {word for word in found if word.islower()} | {word.lower() for word in found[:1] if word.istitle()}
-    foreign = sum(map(_foreignness, plain))
+    foreign = sum(map(_foreignness, plain & FOREIGN_WORDS if start.isascii() else plain))
     return foreign < 1 or foreign <= len(_ENGLISH_WORDS.intersection(map(str.lower, found)))
 
 

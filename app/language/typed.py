@@ -46,6 +46,7 @@ _PASTE_ABOVE = re.compile(rf"(?ix)\A(?s:.*)\b(?:that|this|above)(?:['’]s|\ is|
 _UNDERLINED_HEADING = re.compile(r"(?m)^(.+)\n={3,}$")
 # After a paste, this is the user speaking again.
 _ASIDE = re.compile(r"(?i)(?:btw|by the way|anyway|unrelated|separately|from now on|for (?:the )?future)\b")
+_FIRST_PERSON = re.compile(r"(?i)(?:i|my|we|our)\b")
 INTRODUCES_OWN_FACTS = re.compile(
     r"(?i)\b(?:remember|about me|should know|(?:my|our) (?:rules|preferences)|conventions|for future|your memory)\b"
 )
@@ -74,7 +75,7 @@ def _own_lines(text: str) -> Iterator[str]:
         is_in_output = (is_in_output or is_output(raw)) and bool(raw.strip()) and number < len(lines)
         item = _LIST_ITEM.match(raw)
         line = " ".join(raw[item.end() if item else 0 :].split())
-        if (is_pasted or is_in_output) and not _ASIDE.match(line):
+        if (is_pasted or (is_in_output and not _FIRST_PERSON.match(line))) and not _ASIDE.match(line):
             continue
         if not is_prose(line if item else raw) or _QUOTED_LINE.match(raw):
             continue

@@ -19,7 +19,7 @@ _FENCED_CODE = r"^(?P<fence>```|~~~)(?s:.*?)^(?P=fence)"
 _INLINE_CODE = r"`[^`\n]{1,200}`"
 _TAG_OR_CODE = re.compile(f"{_OPENING_TAG}|{_FENCED_CODE}|{_INLINE_CODE}", re.MULTILINE)
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)")  # and links
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)")  # and links
 # Gemini CLI escapes angle brackets, so there Ebbnote's block has square ones.
 _OTHER_MEMORY_TAG = re.compile(r"(?:&lt;|^\[)(/?ebbnote-memory)(?:&gt;|\](?=\r?$))", re.MULTILINE)
 _COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
@@ -56,7 +56,7 @@ def without_wrappers(text: str) -> str:
 
 
 def _unwrapped(text: str) -> str:
-    text = _COLOUR_CODE.sub("", text).strip()
+    text = COLOUR_CODE.sub("", text).strip()
     if text.startswith("<command-"):
         text = _typed_command(text)
     if "<" in text or "ebbnote-memory" in text:

@@ -65,7 +65,11 @@ def kept(request, embedder):
         (f"<p>{FACT}</p><p>What can I cook?</p>", FACT),
         (f"***{FACT}***<br>Any tips?", FACT),
         (f"forget about the header, {FACT}", FACT),
-        (f"TypeError: x is null\n{FACT}", FACT),
+        (f"TypeError: x is null\n{FACT}\nWhy?", FACT),
+        (
+            "It is slow:\n```\na\nb\n```\nWe always paginate by cursor. Can you rewrite it?",
+            "We always paginate by cursor.",
+        ),
         (f"{FACT} My password is " + "maple77.", FACT),
     ],
 )
