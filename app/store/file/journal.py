@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec.json import encode
+from msgspec.structs import asdict
 
 from ...domain.errors import Damaged
 from ...domain.lines import is_sound, to_line
@@ -31,10 +32,10 @@ class Commit(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
         commit = cls(format=2)
         for note in notes:
             if old := lookup(note.id):
-                fields = msgspec.structs.asdict(note).items()
-                # As JSON, since Python takes the metadata values 1 and true for equal.
-                changed = ((name, value) for name, value in fields if encode(value) != encode(getattr(old, name)))
-                commit.change[note.id] = dict(changed)
+                changed = {name: value for name, value in asdict(note).items() if value != getattr(old, name)}
+                if encode(note.metadata) != encode(old.metadata):  # Python takes the values 1 and true for equal
+                    changed["metadata"] = note.metadata
+                commit.change[note.id] = changed
             else:
                 commit.add.append(note)
         return commit

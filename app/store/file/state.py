@@ -26,7 +26,7 @@ _WORTH_CACHING = 200
 class NotebookState:
     def __init__(self, path: Path, model: str, contents: Contents) -> None:
         self._path, self.contents = path, contents
-        self._lock, self._readers = threading.Lock(), threading.Lock()
+        self.lock, self._readers = threading.RLock(), threading.Lock()
         self.table: Table | None = None  # built by the first search, or the first filter of a large notebook
         self.index: Index | None = None  # built by the first search
         self.index_cache = disk.beside(path, "words")
@@ -35,14 +35,14 @@ class NotebookState:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Readers queue apart, so that a commit, which all other writers wait for, waits for one of them at most."""
-        with self._readers, self._lock:
+        with self._readers, self.lock:
             yield
 
     def apply(self, puts: Mapping[str, bytes], deletes: Collection[str] = (), *, with_words: bool = True) -> None:
         """Readers see all of it at once. Deletes come first."""
         contents, table, index = self.contents, self.table, self.index
         entries = list(table.entries(puts.values())) if table else []
-        with self._lock:
+        with self.lock:
             self.table = self.index = None  # so that they are built anew if this is interrupted
             contents.unwritten.update(puts)
             deleted = [contents.delete(id) for id in deletes]
@@ -61,7 +61,7 @@ class NotebookState:
         packed = index.contents.packed
         for batch in batches(((row, packed[row]) for row in rows), lambda pair: len(pair[1])):
             found = [(row, note, index.words_of(row, note)) for row, note in batch if note]
-            with self._lock:
+            with self.lock:
                 index.put_words({row: words for row, note, words in found if packed[row] is note})
 
     def update_to(self, contents: Contents) -> None:
@@ -74,7 +74,7 @@ class NotebookState:
 
     def reset(self, contents: Contents) -> None:
         """Take on these contents, and drop the table and the index."""
-        with self._lock:
+        with self.lock:
             self.contents, self.table, self.index = contents, None, None
             self.vectors.rewind()
 
@@ -121,7 +121,7 @@ class NotebookState:
 
     def read_vectors(self) -> None:
         if self.index and self.vectors.has_changed():
-            with self._lock, suppress(OSError):
+            with self.lock, suppress(OSError):
                 self.index.read_vectors()
 
     def sweep_vectors(self, forgotten: Collection[str] = ()) -> None:

@@ -89,17 +89,16 @@ class Writer:
             elif not journal.end and journal.path.exists():
                 journal.clear()  # it looks empty, but the sync that made it so may have failed
             self._rewrite(changes)
+            self._try_to_save_passages(changes)
         elif changes.puts:
             end = journal.append(Commit.of(map(unpack, changes.puts.values()), state.contents.note))
             self.compact_soon()
-            state.apply(changes.puts)
-            journal.end = end
+            with state.lock:  # taken once, since each time every writer waits for a search
+                state.apply(changes.puts)
+                journal.end = end
+                self._try_to_save_passages(changes)
         if changes.puts:
             self.update_vanished(changes.puts)
-        try:
-            self.save_passages(changes.passages.values())
-        except OSError as error:
-            log.warning("Cannot save a vector beside %s: %s. It stays pending.", self.path, error.strerror)
 
     def compact(self) -> None:
         """Merge the journal into the notebook file."""
@@ -145,6 +144,12 @@ class Writer:
         self.state.reset(Contents())
         self.file.signature = None
         self.lock.pass_marks()
+
+    def _try_to_save_passages(self, changes: NoteChanges) -> None:
+        try:
+            self.save_passages(changes.passages.values())
+        except OSError as error:
+            log.warning("Cannot save a vector beside %s: %s. It stays pending.", self.path, error.strerror)
 
     def _reworded_or_forgotten(self, changes: NoteChanges) -> Iterator[tuple[Note, Note | None]]:
         for old in filter(None, map(self.state.contents.note, [*changes.puts, *changes.deletes])):

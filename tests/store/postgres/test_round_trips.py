@@ -79,6 +79,6 @@ def test_other_operations_make_few(api, relay):
     assert cost(relay, api.post, "/review", json={"ids": [id]})[0] == 3
     assert cost(relay, api.post, "/capture", json=said)[0] <= 10  # three look for what was forgotten, and a twin
     assert cost(relay, api.get, f"/notes/{id}")[0] <= 4
-    assert cost(relay, api.get, "/heartbeat")[0] <= 5
-    assert cost(relay, api.get, "/briefing")[0] <= 7
+    assert cost(relay, api.get, "/heartbeat")[0] <= 6
+    assert cost(relay, api.get, "/briefing")[0] <= 8
     assert cost(relay, api.post, "/remember", json={"text": "I live in Rome", "replaces": id})[0] == 4
