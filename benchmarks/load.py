@@ -17,7 +17,7 @@ import numpy as np
 from tests.fake_provider import FakeProvider, stall
 
 from . import corpus
-from .server import Server
+from .server import EBBNOTE, Server
 
 CLIENTS = 32
 MIX = {"ask": 45, "remember": 20, "health": 10, "review": 12, "get": 5, "list": 3, "heartbeat": 3, "forget": 2}
@@ -84,19 +84,25 @@ def run_imports(server: Server, texts: list[str], seconds: float) -> int:
     return imported
 
 
+def idle_seconds() -> float:
+    """Of all the machine's cores together."""
+    return float(Path("/proc/uptime").read_text().split()[1])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seconds", type=int, default=300)
+    parser.add_argument("--release", type=Path, default=EBBNOTE, help="another release's `ebbnote`, to run instead")
     options = parser.parse_args()
     questions = corpus.questions(options.data, 500)
     to_import = corpus.texts(options.data, 10_000 + IMPORTS * IMPORTED)[10_000:]
     with tempfile.TemporaryDirectory() as scratch, FakeProvider(stall()) as provider:
-        folder = corpus.copy_of(options.data, 10_000, Path(scratch))
-        with Server(folder, **provider.environ()) as server, ThreadPoolExecutor(CLIENTS + 1) as pool:
+        folder = corpus.copy_of(options.data, 10_000, Path(scratch), options.release)
+        with Server(folder, options.release, **provider.environ()) as server, ThreadPoolExecutor(CLIENTS + 1) as pool:
             before = server.call("GET", "/stats")["notes"]
             clients = [Client(server, number, questions) for number in range(CLIENTS)]
-            until = time.monotonic() + options.seconds
+            idle_before, until = idle_seconds(), time.monotonic() + options.seconds
             running = [pool.submit(client.run, until) for client in clients]
             importing = pool.submit(run_imports, server, to_import, options.seconds)
             memory = []
@@ -106,6 +112,7 @@ def main() -> None:
             for future in running:
                 future.result()
             imported, peak = importing.result(), server.megabytes()
+            idle = (idle_seconds() - idle_before) / (time.monotonic() - until + options.seconds)
         stored = {note["id"]: note for note in json.loads((folder / "memory.json").read_bytes())["notes"]}
 
     promised = {id: count for client in clients for id, count in client.reviews.items()}
@@ -116,6 +123,9 @@ def main() -> None:
     times = {kind: 1000 * np.concatenate([client.times[kind] for client in clients]) for kind in MIX}
     for kind, taken in times.items():
         print(f"{kind:10}{len(taken):7} calls  p50, p99, max: {np.percentile(taken, [50, 99, 100]).round()} ms")
+    # A client calls again at once, so the mean wait is the number of clients over the rate, whatever the server does.
+    rate = sum(map(len, times.values())) / options.seconds
+    print(f"{rate:.0f} calls a second, so {1000 * CLIENTS / rate:.0f} ms a call; {idle:.2f} cores were idle")
     ratio = np.median(np.concatenate([times[kind] for kind in WRITES])) / np.median(times["ask"])
     print(f"A write's median is {ratio:.1f} times an ask's")
     print(f"Memory in tenths of the run: {memory} MB; peak {peak:.0f} MB, with {len(stored):,} notes at the end")
