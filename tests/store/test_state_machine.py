@@ -257,6 +257,9 @@ class Machine(RuleBasedStateMachine):
         self.act_on(handle, verb, [self.id_at(place) for place in at])
 
     def act_on(self, handle, verb, ids):
+        if verb == "forget" and "nosuchid" not in ids and not self.notes.keys().isdisjoint(ids):
+            # Beside forgotten ids, this may pass for the second try of a forget that was cut short.
+            ids = [id for id in ids if id in self.notes]
         are_known = set(ids) <= set(self.notes)
         self.call(handle, "POST", f"/{verb}", 200 if are_known else 404, json={"ids": ids})
         for id in set(ids) if are_known else ():

@@ -159,7 +159,9 @@ def test_a_public_data_api_sees_and_changes_nothing(bare_url, role, connect):
     sql(bare_url, f"ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {role}")
     put(connect(bare_url).notebook("default"), (note("a"), [passage(direction(1))]))
     public = with_parameter(bare_url, f"options=-crole%3D{role}")
-    assert sql(bare_url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1") == list(zip(TABLES))
+    tables = dict(sql(bare_url, "SELECT tablename, rowsecurity FROM pg_tables WHERE schemaname = 'public'"))
+    assert tables.keys() > set(TABLES)
+    assert all(tables.values()), tables
     for table in TABLES:
         assert sql(public, f"TABLE {table}") == sql(public, f"DELETE FROM {table} RETURNING *") == []
         assert sql(bare_url, f"TABLE {table}")
