@@ -1,6 +1,5 @@
 """Text to vectors, with a sentence-transformer exported to ONNX."""
 
-import threading
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,8 +14,6 @@ from .passages import note_parts
 from .vectors import Floats, Passage, unit
 
 _MAX_TOKENS = 256  # the most that sentence-transformers are trained to read
-# Each call in flight has its own working memory, and a small server has no more cores than this.
-_CALLS_AT_ONCE = 2
 # For other scripts, Cyrillic stands in: a model that knows it was trained on many languages or on that one.
 _COMMON_WORDS = {"CYRILLIC": "человек", "ARABIC": "الناس", "CJK": "为什么", "HANGUL": "사람", "HIRAGANA": "ありがとう"}
 
@@ -33,7 +30,7 @@ class Embedder:
     def __init__(self, files: ModelFiles, *, is_default: bool) -> None:
         from tokenizers import Tokenizer
 
-        from .runtime import open_session  # a search by words alone does without these
+        from .runtime import Runtime  # a search by words alone does without these
 
         self.is_default = is_default
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
@@ -43,12 +40,9 @@ class Embedder:
         frame = list(self._tokenizer.encode("").ids)
         self._opening, self._closing = frame[:1], frame[1:]
 
-        self._session = open_session(files.weights)
-        self._inputs = [given.name for given in self._session.get_inputs()]
-        self._output = self._session.get_outputs()[0].name
+        self._runtime = Runtime(files.weights)
         self._scripts = {"LATIN": True, "FULLWIDTH": True}
         self._pieces = lru_cache(maxsize=1024)(self._spell)
-        self._turns = threading.Semaphore(_CALLS_AT_ONCE)
         shape = self._run(self._ids("ready")).shape
         if len(shape) != 2 or shape[1] % 8:
             raise ValueError("its first output is not a vector for each token")
@@ -104,11 +98,7 @@ class Embedder:
         return Passage(vector.tobytes(), np.packbits(inner > 0, axis=1).tobytes())
 
     def _run(self, ids: list[int]) -> Floats:
-        row = np.array([self._opening + ids + self._closing], np.int64)
-        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        with self._turns:
-            (output,) = self._session.run([self._output], {name: feed[name] for name in self._inputs})
-        return np.asarray(output[0], np.float32)
+        return self._runtime.token_vectors(self._opening + ids + self._closing)
 
 
 def _script(letter: str) -> str:

@@ -1,4 +1,4 @@
-"""Opening a model on onnxruntime, by way of a copy that was optimized once.
+"""Running a model on onnxruntime, by way of a copy that was optimized once.
 
 The copy opens in a third of the time. Its weights are mapped and not read, which saves about 15 MB.
 """
@@ -7,11 +7,16 @@ import hashlib
 import os
 import shutil
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
+
 from .download import hub_home
+from .vectors import Floats
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -19,9 +24,44 @@ import onnxruntime
 
 _PROVIDERS = ["CPUExecutionProvider"]
 _LEVELS = onnxruntime.GraphOptimizationLevel
+# Each call in flight has its own working memory, and a small server has no more cores than this.
+_CALLS_AT_ONCE = 2
 
 
-def open_session(weights: Path) -> Any:
+class Runtime:
+    def __init__(self, weights: Path) -> None:
+        self._session = _open(weights)
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._outputs = [self._session.get_outputs()[0].name]
+        self._has_second_thread = self._session.get_session_options().intra_op_num_threads > 1
+        self._turns, self._first_call = threading.Semaphore(_CALLS_AT_ONCE), threading.Lock()
+
+    def token_vectors(self, ids: list[int]) -> Floats:
+        row = np.array([ids], np.int64)
+        known = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        feed = {name: known[name] for name in self._inputs}
+        with self._turns:
+            is_first = self._first_call.acquire(blocking=False)
+            try:
+                run = self._session.run if is_first or not self._has_second_thread else self._run_on_second_thread
+                (output,) = run(self._outputs, feed)
+            finally:
+                if is_first:
+                    self._first_call.release()
+        return np.asarray(output[0], np.float32)
+
+    def _run_on_second_thread(self, names: list[str], feed: dict[str, Any]) -> Any:
+        """Two calls then have a thread each. Sharing that thread cost a busy server a sixth more CPU or worse."""
+        done: SimpleQueue[tuple[Any, str]] = SimpleQueue()
+        # The last argument keeps the input alive if this thread is interrupted.
+        self._session.run_async(names, feed, lambda outputs, _, error: done.put((outputs, error)), feed)
+        outputs, error = done.get()
+        if error:
+            raise RuntimeError(error)
+        return outputs
+
+
+def _open(weights: Path) -> Any:
     stat = weights.stat()
     identity = f"{weights.resolve()} {stat.st_size} {int(stat.st_mtime)} {onnxruntime.__version__} {os.uname().machine}"
     folder = hub_home() / "ebbnote" / hashlib.sha256(identity.encode()).hexdigest()[:16]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -107,6 +108,12 @@ def test_the_optimized_copy_is_only_a_saving(model, tmp_path, monkeypatch, troub
     else:
         (tmp_path / "cache").touch()
     assert Model(folder).get().read(["kettle"]).vector @ model.get().read(["kettle"]).vector > 0.999
+
+
+def test_calls_that_overlap_give_what_they_give_alone(model):
+    texts = [f"{NOTE} {'and a boat ' * number}" for number in range(24)]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(model.get().passage, texts)) == list(map(model.get().passage, texts))
 
 
 def test_a_damaged_model_is_a_warning(model, tmp_path):
