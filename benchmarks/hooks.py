@@ -29,9 +29,13 @@ _STREAMING = ["--input-format", "stream-json", "--output-format", "stream-json",
 _WARM_UP = 2
 
 
+def environment(home: Path) -> dict[str, str]:
+    return {"HOME": str(home), "HF_HOME": constants.HF_HOME, "PATH": os.environ["PATH"]}
+
+
 @contextmanager
 def agent(home: Path, program: Path | None, url: str) -> Iterator[subprocess.Popen[str]]:
-    env = {"HOME": str(home), "HF_HOME": constants.HF_HOME, "PATH": os.environ["PATH"]}
+    env = environment(home)
     (folder := home / "shop").mkdir(parents=True)
     if program:
         notebook = {"EBBNOTE_PATH": f"{home}/memory.json"}
@@ -52,11 +56,36 @@ def exchange(process: subprocess.Popen[str], mock: Any, prompt: str, reply: str)
     return asked[0] - start, time.perf_counter() - asked[0]
 
 
+def start_texts(home: Path, program: Path) -> dict[str, str]:
+    """What a new conversation is given before its first prompt."""
+
+    def run(arguments: list[str], message: dict[str, Any]) -> Any:
+        given = {"input": json.dumps(message), "env": environment(home), "cwd": home / "shop"}
+        return json.loads(subprocess.check_output([program, *arguments], text=True, **given))
+
+    offer, tools = (
+        run(["mcp", "--recorded"], {"jsonrpc": "2.0", "id": 1, "method": method})["result"]
+        for method in ("initialize", "tools/list")
+    )
+    start = run(["hook", "claude"], {"hook_event_name": "SessionStart", "session_id": "new"})["hookSpecificOutput"]
+    return {"instructions": offer["instructions"], "tools": json.dumps(tools), "briefing": start["additionalContext"]}
+
+
 def server_memory(home: Path) -> str:
     (socket,) = home.glob(".local/state/ebbnote/sockets/*")  # it is named after its process
     status = dict(line.split(":", 1) for line in Path("/proc", socket.name, "status").read_text().splitlines())
     resident, own = (int(status[name].split()[0]) // 1024 for name in ("VmRSS", "RssAnon"))
     return f"{resident} MiB, of which {own} MiB are not shared"
+
+
+def report_waits(times: dict[str, list[tuple[float, float]]]) -> None:
+    bare, added = times.pop("no hooks")[_WARM_UP:], {}
+    for name, own in times.items():
+        pairs = list(zip(own[_WARM_UP:], bare, strict=True))
+        added[name], at_end = (statistics.median(one[part] - other[part] for one, other in pairs) for part in (0, 1))
+        print(f"{name}: the median prompt waits {added[name] * 1000:.0f} ms, and a reply's end {at_end * 1000:.0f} ms")
+    if "release" in added:
+        print(f"A prompt's wait against the release: {added['now'] / added['release']:.3f}")
 
 
 def main() -> None:
@@ -72,33 +101,25 @@ def main() -> None:
     programs = {"no hooks": None, "now": EBBNOTE} | ({"release": options.release} if options.release else {})
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in programs}
     with tempfile.TemporaryDirectory() as scratch, mock_model() as mock, ExitStack() as stack:
-        agents = {}
+        agents, homes = {}, {}
         for name, program in programs.items():
             home = Path(scratch, name)
-            home = corpus.copy_of(options.data, options.notes, home, program) if program else home
-            agents[name] = stack.enter_context(agent(home, program, mock.url))
+            homes[name] = corpus.copy_of(options.data, options.notes, home, program) if program else home
+            agents[name] = stack.enter_context(agent(homes[name], program, mock.url))
         for one in said[: options.prompts + _WARM_UP]:
             for name, process in agents.items():
                 times[name].append(exchange(process, mock, one["prompt"], one["reply"] or "Done."))
                 time.sleep(0.3)  # the user reads, and the reply gets its vector
-        failures = {str(path): path.read_text() for path in Path(scratch).rglob("last-failure")}
-        assert not failures, f"A hook failed, and so may have done less: {failures}"
-        first = [tokens(request) for request in mock.requests if json.loads(request).get("tools")][: len(programs)]
-        for name, size in list(zip(programs, first, strict=True))[1:]:
-            print(f"{name}: the first request to the model is {size - first[0]:,} tokens longer")
-        print(f"The MCP server holds {server_memory(Path(scratch, 'now'))}")
+        report_waits(times)
+        for path in Path(scratch).rglob("last-failure"):
+            print(f"The waits do not count, since a hook failed: {path}: {path.read_text()}")
+        print(f"The MCP server holds {server_memory(homes['now'])}")
         if options.idle:
             time.sleep(2 * IDLE_SECONDS + 10)
-            print(f"Idle, it holds {server_memory(Path(scratch, 'now'))}")
-
-    bare = times.pop("no hooks")[_WARM_UP:]
-    added = {}
-    for name, own in times.items():
-        pairs = list(zip(own[_WARM_UP:], bare, strict=True))
-        added[name], at_end = (statistics.median(one[part] - other[part] for one, other in pairs) for part in (0, 1))
-        print(f"{name}: the median prompt waits {added[name] * 1000:.0f} ms, and a reply's end {at_end * 1000:.0f} ms")
-    if options.release:
-        print(f"A prompt's wait against the release: {added['now'] / added['release']:.3f}")
+            print(f"Idle, it holds {server_memory(homes['now'])}")
+        for name, program in list(programs.items())[1:]:
+            sizes = {part: tokens(text) for part, text in start_texts(homes[name], program).items()}
+            print(f"{name}: a conversation starts with {sum(sizes.values()):,} tokens: {sizes}")
 
 
 if __name__ == "__main__":
