@@ -12,9 +12,9 @@ from ..domain.note import Note
 from ..embedding.vectors import Floats, Passage, cosines, direction
 from ..fitted import likelihood
 from ..language.languages import is_english
+from ..language.prose import is_document
 from ..language.words import terms, words
 from ..search.differences import Worded, worded
-from ..search.documents import is_document
 from ..search.subjects import allergens, are_other_subjects
 
 DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
@@ -23,7 +23,7 @@ _COMPARED = 4  # the note that an update outdates is seldom further down
 _TOKENS = 64  # how much of a note is compared by meaning
 _UNRELATED = 0.25  # the cosine under which the rule cannot tell an update from any other change
 
-# These are searched for in a note's words, in lower case, with a space on either side of each.
+# The next six patterns are searched for in a note's words, in lower case, with a space on either side of each.
 _OPENS_WITH_DEED = re.compile(r" (?:i |i ve |we |we ve |user |user has )?(?:\w{3,}ed|gave|got|went|took|bought|done) ")
 _ENDING = re.compile(r" (?:gone|done with|finished|ended|old|new|former|since|after|again|over to|back to|only) ")
 _PHRASAL_VERB = re.compile(r"ed (?:up|in|out|off) ")
@@ -31,7 +31,7 @@ _ADDITION = re.compile(r"^ (?:\w+ (?:m |am )?)?also | (?:in addition|as well|too
 # What happened, or how someone feels about it, does not become untrue.
 _STORY = re.compile(r" (?:\w+ )?(?:\w{3,}ed|went|took|ran|saw|met|felt|said) |.* (?:was|were) \w+ed ")
 _FEELING = re.compile(r" (?:feel|felt|enjoy|love|believe|think|value|find|found|hope|inspir|encourag|proud|passion)")
-# And these in its text.
+# The rest are searched for in its text.
 _REMARK_IN_A_CHAT = re.compile(r"\?(?:\s|$)|! .{40}")
 _CHAT_WORDS = frozenset(["thanks", "thank", "hey", "wow", "yeah", "yep"])
 _NAME = re.compile(r"[A-Z][A-Za-z]+\b(?<!day)(?<!days)")  # a weekday is no name

@@ -38,13 +38,13 @@ STRANGERS, KIN = 0.1, 0.4
 SUBJECT = 0.05
 # A question that asks when is answered by a note that names a time.
 WHEN = 0.07
-# For the question's words in the question's order.
+# A note that has the question's words in the question's order is likelier to answer it.
 PHRASES = 0.04
 
 _ASKS_WHEN = re.compile(r"\W*(when|how long|(what|which) (day|date|time|month|year))\b", re.I)
 _LONG = 200  # terms. The fitted rules have seen few longer notes, so those count as this long.
 _READ = 400  # characters of a note
-_AT_ONCE = 12  # candidates whose token bits are unpacked together, which bounds the memory
+_AT_ONCE = 32  # candidates whose token bits are unpacked together, which bounds the memory
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)  # those of each byte
 
@@ -116,10 +116,10 @@ def _best_token_matches(meaning: QuestionMeaning, found: Sequence[Candidate]) ->
     embedded = [(place, c.passage.tokens) for place, c in enumerate(found) if c.passage and c.passage.tokens]
     for start in range(0, len(embedded), _AT_ONCE):
         places, packed = zip(*embedded[start : start + _AT_ONCE], strict=True)
-        bits = _BITS.take(np.frombuffer(b"".join(packed), np.uint8), axis=0).reshape(-1, width)
+        bits = _BITS.take(np.frombuffer(b"".join(packed), np.uint8), axis=0, mode="clip").reshape(-1, width)
         firsts = [size // (width // 8) for size in accumulate(map(len, packed[:-1]), initial=0)]
         best[list(places)] = (np.maximum.reduceat(bits @ doubled, firsts) - sums) / math.sqrt(width)
-    for place, candidate in enumerate(found):
+    for place, candidate in enumerate(found):  # a store may have matched the tokens itself
         if candidate.matches is not None:
             best[place] = candidate.matches
     return best
@@ -128,15 +128,15 @@ def _best_token_matches(meaning: QuestionMeaning, found: Sequence[Candidate]) ->
 def _form(question: Question, found: Sequence[Candidate]) -> Signals:
     asked, asks_when = set(question.terms), _ASKS_WHEN.match(question.wording.text) is not None
     pairs = set(pairwise(question.terms))
-    rows = []
+    form: dict[str, list[float]] = {"subject": [], "when": [], "phrases": []}
     for candidate in found:
         text, held = candidate.note.text, candidate.counts
         is_subject = any(held) and _first_term(text[:40].lstrip().partition(" ")[0]) in asked
-        shared = (
-            len(pairs.intersection(pairwise(terms(text[:_READ])))) / len(pairs) if any(map(mul, held, held[1:])) else 0
-        )
-        rows.append((is_subject, asks_when and mentions_time(text), shared))
-    return dict(zip(("subject", "when", "phrases"), np.array(rows, np.float32).T, strict=True))
+        may_hold_a_pair = any(map(mul, held, held[1:]))
+        form["subject"].append(is_subject)
+        form["when"].append(asks_when and mentions_time(text))
+        form["phrases"].append(may_hold_a_pair and len(pairs & set(pairwise(terms(text[:_READ])))) / len(pairs))
+    return {name: np.array(values, np.float32) for name, values in form.items()}
 
 
 @lru_cache(maxsize=1024)
@@ -155,6 +155,7 @@ def _borrowed(tokens: Floats, alike: Floats, found: Sequence[Candidate]) -> Floa
     before = [(place, at[position]) for place, c in enumerate(found) for position in c.earlier if position in at]
     borrowed = np.zeros_like(tokens)
     if before:
+        # Neighbours lend both ways, and a question lends to the note after it.
         borrowers, lenders = np.array(before + [(j, i) for i, j in before] + answers_among(found)).T
         shares = FROM_NEIGHBOUR * np.clip((alike[borrowers, lenders] - STRANGERS) / (KIN - STRANGERS), 0, 1)
         shares[2 * len(before) :] = FROM_QUESTION

@@ -12,9 +12,11 @@ from ..domain.note import Note
 from ..embedding.vectors import Floats
 from .candidates import Candidate
 
-# Where many notes say one thing, by being as near as this, the second loses this much, and the rest come last.
-MANY, REPEAT_COSINE, REPEAT = 3, 0.8, 0.2
-_PARTICULAR = re.compile(r"\d+|(?<=[\w,] )[A-Z]\w+")
+REPEAT_COSINE = 0.8  # two notes that are this near say the same, unless they differ in a name or a number
+MANY = 3  # where so many repeat a note that is shown, the best of them loses REPEAT, and the rest come last
+REPEAT, _TO_THE_END = 0.2, 2
+NUDGE = 1e-4  # puts a note just before or after another
+_NAME_OR_NUMBER = re.compile(r"\d+|(?<=[\w,] )[A-Z]\w+")
 
 
 class Hit(NamedTuple):
@@ -24,13 +26,25 @@ class Hit(NamedTuple):
 
 def successors(found: Sequence[Candidate], where: Filter) -> dict[int, int]:
     """For each note that was replaced or is in doubt, the place of its nearest successor that may be shown."""
-    if not (older := [(at, one) for at, one in enumerate(found) if one.successors or one.note.doubt]):
-        return {}
     places = {one.note.id: at for at, one in enumerate(found) if not one.note.archived or where.archived is not False}
-    chains = {
-        at: [places[id] for id in one.successors or [one.note.doubted_by or ""] if id in places] for at, one in older
-    }
-    return {at: chain[0] for at, chain in chains.items() if chain and chain[0] != at}
+    newer = {}
+    for at, one in enumerate(found):
+        chain = one.successors or [one.note.doubted_by or ""]
+        if (nearest := next((places[id] for id in chain if id in places), at)) != at:
+            newer[at] = nearest
+    return newer
+
+
+def with_successors(scores: dict[int, float], newer: dict[int, int], look_alikes: set[int]) -> dict[int, float]:
+    """Each note brings its successors along, with its own score. One that only looks like a successor gets less."""
+    raised = dict(scores)
+    for place, score in scores.items():
+        for _ in newer:  # bounded, since a file edited by hand may hold a cycle
+            if place not in newer:
+                break
+            place, score = newer[place], score - NUDGE * (place in look_alikes)
+            raised[place] = max(score, raised.get(place, -math.inf))
+    return raised
 
 
 def in_order(
@@ -45,12 +59,12 @@ def in_order(
         near = np.flatnonzero(alike[chosen] >= REPEAT_COSINE).tolist() if alike is not None else []
         if len(near) > MANY:
             same = [place for place in near if place != chosen and not _differ(found[chosen].note, found[place].note)]
-            loss = REPEAT if all(place in scores for place in same) else 2
+            loss = REPEAT if all(place in scores for place in same) else _TO_THE_END
             scores |= {place: scores[place] - loss for place in same if place in scores and len(same) >= MANY}
     return hits
 
 
 def _differ(one: Note, other: Note) -> bool:
     """Whether each has a number or a name that the other lacks, as the items of a list do."""
-    ones, others = (set(_PARTICULAR.findall(note.text[:500])) for note in (one, other))
+    ones, others = (set(_NAME_OR_NUMBER.findall(note.text[:500])) for note in (one, other))
     return bool(ones - others and others - ones)

@@ -1,6 +1,7 @@
 """The stretch of time that an English question names."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
@@ -17,10 +18,10 @@ class Period(NamedTuple):
     first: date
     last: date
     is_ahead: bool  # whether it asks what is planned, and not what happened
-    is_open: bool  # "coming up" and "when is my next" name no end: the soonest plan is the best
+    is_open: bool = False  # "coming up" and "when is my next" name no end: the soonest plan is the best
 
     def is_spoken_of(self, text: str) -> bool:
-        """Only a calendar date can be: another day's "yesterday" is not ours."""
+        """Whether the text names this calendar date. A relative day never counts: "yesterday" was then another day."""
         return self.told_until > self.until and set(terms(self.name)) <= set(terms(text))
 
 
@@ -30,12 +31,14 @@ _NO_TOPIC = """learn learnt happen say said tell told note remember memory save 
     mention talk discuss work new anything everything something thing stuff show list give find summary summarize
     summarise recap get got go went done please plan schedule calendar agenda diary due booked come coming busy free
     appointment deadline event need look like whats remind"""
-_PAST = r"\b(?:did|was|were|had|went|done|been|since|(?!need|planned|booked|scheduled|supposed)\w{2,}ed)\b"
-_AHEAD = (
+_PAST_TENSE = re.compile(
+    r"\b(?:did|was|were|had|went|done|been|since|(?!need|planned|booked|scheduled|supposed)\w{2,}ed)\b"
+)
+_LOOKS_AHEAD = re.compile(
     r"\b(?:will|am i|are we|have|got|anything|due|deadlines?|appointments?|plan\w*|booked|schedule\w*|coming|agenda"
     r"|happening|what(?:['’]?s| is) on|is there|when (?:is|are|do|does))\b"
 )
-_OPEN = r"\bcoming up\b|\bupcoming\b|\bwhen\b[^.?!]{0,30}?\b(next)\b"
+_NAMES_NO_END = re.compile(r"\bcoming up\b|\bupcoming\b|\bwhen\b[^.?!]{0,30}?\b(next)\b", re.I)
 _TIME = re.compile(
     rf"\b({'|'.join(name for name in MONTHS + WEEKDAYS if name != 'may')}"
     r"|yesterday|today|tomorrow|tonight|ago|recently"
@@ -51,21 +54,19 @@ def mentions_time(text: str) -> bool:
 def named_period(question: str, now: datetime, zone: tzinfo) -> Period | None:
     question, today = " ".join(question.split()), now.astimezone(zone).date()
     lowered = question.lower()
-    try:
+    with suppress(ValueError, OverflowError):  # at the calendar's very ends
         if named := [m for m in mentions(question, today, ahead=False) if not _is_adjective(lowered, m)]:
             mention = min(named, key=lambda mention: mention.form != "date")
             # "What did I plan for Friday?" looks ahead, and so does a bare "Friday?".
-            is_past = re.search(_PAST, lowered) and not lowered.endswith("for ", 0, mention.start)
-            if ahead := not is_past and bool(mention.form == "weekday" or re.search(_AHEAD, lowered)):
+            is_past = _PAST_TENSE.search(lowered) and not lowered.endswith("for ", 0, mention.start)
+            if ahead := not is_past and bool(mention.form == "weekday" or _LOOKS_AHEAD.search(lowered)):
                 mention = next((m for m in mentions(question, today, ahead=True) if m.start == mention.start), mention)
             if "since " in lowered[max(mention.start - 10, 0) : mention.end]:
                 mention = mention._replace(last=max(mention.last, today))
-            return _period(question, mention, zone, mention.first > today or (ahead and mention.last >= today), False)
-        if ("coming" in lowered or "next" in lowered) and (match := re.search(_OPEN, question, re.I)):
+            return _period(question, mention, zone, is_ahead=mention.first > today or (ahead and mention.last >= today))
+        if (match := _NAMES_NO_END.search(question)) and not _PAST_TENSE.search(lowered):
             mention = Mention(today, today + timedelta(365), "unit", *match.span(match.lastindex or 0))
-            return None if re.search(_PAST, lowered) else _period(question, mention, zone, True, True)
-    except (ValueError, OverflowError):  # at the calendar's very ends
-        pass
+            return _period(question, mention, zone, is_ahead=True)._replace(is_open=True)
     return None
 
 
@@ -77,10 +78,10 @@ def _is_adjective(question: str, mention: Mention) -> bool:
     )
 
 
-def _period(question: str, mention: Mention, zone: tzinfo, is_ahead: bool, is_open: bool) -> Period:
+def _period(question: str, mention: Mention, zone: tzinfo, *, is_ahead: bool) -> Period:
     first, last, form, start, end = mention
     since = datetime.combine(first, time.min, zone).astimezone(UTC)
     until = datetime.combine(last, time(23, 59, 59), zone).astimezone(UTC)
     told_until = until + _REPORTING_DELAY if form in ("date", "month") else until
     has_topic = not set(terms(f"{question[:start]} {question[end:]}")) <= set(terms(_NO_TOPIC))
-    return Period(since, until, told_until, question[start:end], has_topic, first, last, is_ahead, is_open)
+    return Period(since, until, told_until, question[start:end], has_topic, first, last, is_ahead)

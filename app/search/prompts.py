@@ -1,7 +1,9 @@
 """What a person asked, out of a whole prompt: without a host's wrapper, and without pasted code and logs."""
 
+import math
 import re
 
+from ..language.earlier_work import error_lines
 from ..language.prose import is_prose, without_blocks
 from ..language.sentences import sentences
 from ..language.words import terms
@@ -12,10 +14,9 @@ _LONGEST = 32  # words. A run-on sentence is cut, or its one relevant clause wou
 _ERRORS = 2  # a pasted error's own line may be what a note is about
 
 _SPEAKER = r"(?:(?:user|current|new) )?(?:user|human|message|question|prompt|query|request)(?::| says:)"
-_HEADERS = re.compile(rf"(?:\s*(?!{_SPEAKER}|\w*(?:error|exception))\w[\w /-]{{0,24}}: [^\n?]{{1,200}}\n)+", re.I)
-_ONE_HEADER = re.compile(r"\s*(?:from|sender|channel|session|cwd|(?:current )?(?:date|time))\b", re.I)
-_OPENING = re.compile(rf"\A[\s=-]*(?:\n|{_SPEAKER}\s)", re.I)
-_ERROR = re.compile(r"error|exception|fatal|fail|denied|refused|timed out", re.I)
+_HEADER_LINES = re.compile(rf"(?:\s*(?!{_SPEAKER}|\w*(?:error|exception))\w[\w /-]{{0,24}}: [^\n?]{{1,200}}\n)+", re.I)
+_KNOWN_HEADER = re.compile(r"\s*(?:from|sender|channel|session|cwd|(?:current )?(?:date|time))\b", re.I)
+_SPEAKER_LABEL = re.compile(rf"\A[\s=-]*(?:\n|{_SPEAKER}\s)", re.I)
 _NUMBER = re.compile(r"\d+")
 
 _THE_USER = re.compile(
@@ -40,7 +41,7 @@ def own_sentences(prompt: str) -> list[str]:
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > 1:
         prose = dict.fromkeys(line for line in without_blocks(text).splitlines() if is_prose(line))
-        errors = {_NUMBER.sub("", line): line for line in lines if line not in prose and _ERROR.search(line)}
+        errors = {_NUMBER.sub("", line): line for line in lines if line not in prose and error_lines(line)}
         kept = [line for line in list(errors.values())[-_ERRORS:] if len(line) < 300]
         lines = [*kept, *prose] if prose else kept or lines
     elif len(text.split()) <= _SHORT:
@@ -52,9 +53,9 @@ def own_sentences(prompt: str) -> list[str]:
 
 def _bare(prompt: str) -> str:
     text = without_wrappers(prompt)
-    if (headers := _HEADERS.match(text)) and (headers[0].count("\n") > 1 or _ONE_HEADER.match(text)):
+    if (headers := _HEADER_LINES.match(text)) and (headers[0].count("\n") > 1 or _KNOWN_HEADER.match(text)):
         text = text[headers.end() :]
-    return _OPENING.sub("", text).strip()
+    return _SPEAKER_LABEL.sub("", text).strip()
 
 
 def _sentences(line: str) -> list[list[str]]:
@@ -66,7 +67,7 @@ def _sentences(line: str) -> list[list[str]]:
 
 
 def _cut(spaced: list[str]) -> list[str]:
-    size = -(-len(spaced) // -(-len(spaced) // _LONGEST))
+    size = math.ceil(len(spaced) / math.ceil(len(spaced) / _LONGEST))  # so that the pieces are equally long
     return [" ".join(spaced[start : start + size]) for start in range(0, len(spaced), size)]
 
 

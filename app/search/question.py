@@ -19,7 +19,7 @@ from .wording import ASKS, RESPELT_UP_TO, Word, Wording
 MAX_SEARCHED = 64
 # The model's time goes by the word, so of a longer prompt only the likeliest sentences are read.
 READ_WORDS = 120
-# Up to this many are read in one call. More are read a sentence at a time, so that each keeps its own meaning.
+# Up to this many words are read in one call. More are read a sentence at a time, so that each keeps its own meaning.
 READ_WHOLE = 50
 # "Where", "my" and "not" carry a little of what is asked, though no index holds them.
 STOP_WORD_IDF = 0.3
@@ -131,19 +131,17 @@ def _meaning(
         for place, rarity in own.items():
             spelling[row, place] = rarity / sum(own.values())
     tokens, totals = np.concatenate([reading.tokens for reading in readings]), shares.sum(axis=0)
+    weights = shares.sum(axis=1) / totals.sum()
     # A sentence with next to nothing in it, such as "Is it?", would match any note that is as vague.
-    weights, by_sentence = (
-        shares.sum(axis=1) / totals.sum(),
-        (shares / (totals + 1e-9))[:, totals >= min(totals.max(), 1.2 * max(rarities, default=0))],
-    )
-    vectors = unit(np.array([sum(reading.vector * len(reading.word_of) for reading in readings), weights @ tokens]))
+    says_enough = totals >= min(totals.max(), 1.2 * max(rarities, default=0))
+    by_sentence = (shares / (totals + 1e-9))[:, says_enough]
     return QuestionMeaning(
-        vectors[0],
-        vectors[1],
-        unit(by_sentence.T @ tokens),
-        unit(tokens),
-        weights,
-        by_sentence,
-        spelling,
-        embedder.is_default,
+        plain=unit(np.sum([reading.vector * len(reading.word_of) for reading in readings], axis=0)),
+        weighted=unit(weights @ tokens),
+        sentences=unit(by_sentence.T @ tokens),
+        tokens=unit(tokens),
+        weights=weights,
+        sentence_weights=by_sentence,
+        spelling=spelling,
+        is_default=embedder.is_default,
     )

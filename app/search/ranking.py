@@ -14,24 +14,24 @@ from ..domain.filters import Filter
 from ..domain.note import Note
 from ..embedding.vectors import Floats
 from ..language.dates import WEEKDAYS
+from ..language.prose import is_document
 from ..language.words import fold, searched_text, terms
 from . import scoring, strict
 from .candidates import Candidate
-from .documents import is_document
 from .matching import Flags, NoteMatches, Scored, answers_among, match
-from .ordering import Hit, in_order, successors
+from .ordering import NUDGE, Hit, in_order, successors, with_successors
 from .periods import Period
 from .question import Question
 from .subjects import asks_about_older
 
-# Enough to lift a fair match from the named period over a good one from outside, but not an unrelated note.
+# The lift for a note of the named period. It puts a fair match over a good one from outside, but no unrelated note.
 IN_PERIOD = 0.25
-# Shares of that. A plan for a day says more about it than what was told on it, or in the days after a calendar date.
+# Shares of IN_PERIOD. A plan for a day says more about that day than what was told on it, or soon after it.
 FOR_ITS_DAYS, SOON_AFTER, FOR_OTHER_DAYS = 1.3, 0.8, 0.5
-# For a one-word question: that word as a tag, or inside another word.
+# For a one-word question: the lift for a note with that tag, and the least score of one with that inside a word.
 TAG = 0.1
 FRAGMENT = 0.5
-# These only break near-ties. An unreviewed note is fading after 29 hours, and must still be found.
+# A note's score, strength and age only break near-ties. Most notes are never reviewed, and must still be found.
 IMPORTANCE = 0.04
 STRENGTH = 0.005
 LATEST = 0.01
@@ -41,18 +41,18 @@ LATEST = 0.01
 ANSWER_WORDS = 0.45
 ANSWER_COSINE = (0.18, 0.29)
 NOTEBOOK_SIZE = (10, 1000)
-# A new notebook has few notes to be near by chance. It needs so much less, between these sizes. A question about the
-# user's own affairs is seldom off its topic, so that gets the best note nearly always.
+# A new notebook has few notes to be near by chance, so ANSWER_COSINE is eased there, and ever less between these sizes.
+# A question in the first person is seldom off topic, so it is eased until it nearly always gets the best note.
 EASED, EASED_IF_PERSONAL, NEW_NOTEBOOK_SIZE = (0.03, 0), (0.15, 0), (8, 30)
-# Then the others need only have something to do with the question.
+# Once there is a reply, each other note needs only this cosine.
 RELATED_COSINE = 0.1
 # A note with no word of the question and under this share of the best score would only pad a prompt.
 FILLER = 0.5
 
 # Among a document's many sentences one is near any question, so the user's own fact leads from this far behind.
 OWN_FACT = 0.15
-LOOK_ALIKE, NEAR_TIE = 0.4, 0.08  # a cosine, and a difference of matches
-_NUDGE = 1e-4
+# An older note may take the leader's place if their cosine is this high, and its match at most this much lower.
+LOOK_ALIKE, NEAR_TIE = 0.4, 0.08
 
 _FIRST_PERSON = re.compile(r"\b(?:i|my|we|our|user)\b", re.I)
 _LOG_SIZES = np.log(NOTEBOOK_SIZE)
@@ -80,29 +80,21 @@ def rank(
         if order and not kept and (alone := strict.by_one_sentence(question, found, order[0])):
             kept = strict.needed(*alone, score(*alone, period, as_of), order, period, as_of, strict.ALONE_FROM)
         order = kept
+    leaders = order[:count]
     scores = {place: own[place] for place in order}
     if len(order) > 1 and (first := _rightly_first(question, found, scored, order)) != order[0]:
-        scores[first] = own[order[0]] + _NUDGE
+        scores[first] = own[order[0]] + NUDGE
+        leaders.append(first)
     newer = successors(found, where)
-    look_alikes = {
-        older for older in newer if _is_wrongly_doubted(question, found[older].note, found[newer[older]].note)
-    }
-    # A note brings its successor along: just before it, or just after it if the doubt looks wrong.
-    for place in order:
-        older, brought = place, scores[place]
-        for _ in newer:  # bounded, since a file edited by hand may hold a cycle
-            if older not in newer:
-                break
-            older, brought = newer[older], brought - _NUDGE * (older in look_alikes)
-            scores[older] = max(brought, scores.get(older, -math.inf))
-    newer = {older: successor for older, successor in newer.items() if older not in look_alikes}
+    look_alikes = {at for at in leaders if at in newer and _is_wrongly_doubted(question, found[at], found[newer[at]])}
     shown = {
         place: value
-        for place, value in scores.items()
+        for place, value in with_successors(scores, newer, look_alikes).items()
         if (where.archived is not False or not found[place].note.archived)
         and (not is_strict or strict.may_show(found[place].note, scored.dated[place], as_of))
     }
-    return in_order(found, shown, newer, scored.matched.alike, count)
+    outdated = {older: successor for older, successor in newer.items() if older not in look_alikes}
+    return in_order(found, shown, outdated, scored.matched.alike, count)
 
 
 def score(question: Question, found: Sequence[Candidate], period: Period | None, as_of: AsOf) -> Scored:
@@ -175,21 +167,27 @@ def _names(note: Note, period: Period) -> bool:
 def _rightly_first(question: Question, found: Sequence[Candidate], scored: Scored, order: list[int]) -> int:
     """The leader, unless it is a pasted document, or a look-alike that the network took for an update."""
     first, matches, alike = order[0], scored.matched.score, scored.matched.alike
-    leader, asked = found[first].note, question.wording.text
+    leader, asked, words = found[first].note, question.wording.text, scored.matched.signals["words"]
     if is_document(leader.text):
         own = next((place for place in order if not is_document(found[place].note.text)), first)
         return own if scored.scores[own] >= scored.scores[first] - OWN_FACT else first
     for place in order[1:4]:
         rival = found[place].note
-        is_close = matches[place] > matches[first] - NEAR_TIE and (alike is None or alike[first, place] > LOOK_ALIKE)
-        if is_close and rival.stated_at < leader.stated_at and asks_about_older(asked, rival.text, leader.text):
+        is_as_good = matches[place] > matches[first] - NEAR_TIE and words[place] >= words[first]
+        is_alike = alike is None or alike[first, place] > LOOK_ALIKE
+        if (
+            is_as_good
+            and is_alike
+            and rival.stated_at < leader.stated_at
+            and asks_about_older(asked, rival.text, leader.text)
+        ):
             return first if asks_about_older(asked, leader.text, rival.text) else place
     return first
 
 
-def _is_wrongly_doubted(question: Question, old: Note, new: Note) -> bool:
+def _is_wrongly_doubted(question: Question, old: Candidate, new: Candidate) -> bool:
     """A note that was replaced has no doubt, and always yields to its successor."""
-    return old.doubt is not None and asks_about_older(question.wording.text, old.text, new.text)
+    return old.note.doubt is not None and asks_about_older(question.wording.text, old.note.text, new.note.text)
 
 
 def _is_latest_of_equals(notes: Sequence[Note], scores: list[float]) -> Flags:

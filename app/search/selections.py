@@ -11,23 +11,23 @@ from .ordering import REPEAT, REPEAT_COSINE, Hit
 from .periods import Period
 from .question import Question
 
-# Twice as many found under a point more, and made a search a sixth slower.
+# Doubling this raised recall by less than one point, and slowed an ask by a sixth.
 CANDIDATES = 24
-FOR_A_SENTENCE = 4
-REPLACED = 4
+FOR_A_SENTENCE = 4  # more candidates, for each sentence of a longer prompt
+REPLACED = 4  # archived notes, which lead to their successors
 # Looking inside words reads every note. A larger notebook is spared that where some note has the word itself.
 ALWAYS_LOOKED_INSIDE = 2000
 
 
 def probe_for(question: Question, where: Filter, period: Period | None, size: int, *, is_strict: bool = False) -> Probe:
-    best, last = [question.best(where, size // 3 if period and not period.has_topic else size)], []
+    has_topic = period is None or period.has_topic
+    best, last = [question.best(where, size if has_topic else size // 3)], []
     if question.statistics.archived and where.archived is False:
         best.append(question.best(Filter(archived=True), REPLACED))
     for dated in _filters_for(period, where) if period else ():
-        if period and period.has_topic and question.meaning:
+        if has_topic:
             best.append(question.best(dated, size // 2))
-        else:
-            best += [question.best(dated, size // 2)] * bool(period and period.has_topic)
+        if not (has_topic and question.meaning):  # words alone would miss the period's notes that share none
             last.append(Last(where=dated, size=size * 3 // 4))
     if question.meaning and len(question.meaning.sentences) > 1:
         best += [Best(where=where, size=FOR_A_SENTENCE, vector=vector) for vector in question.meaning.sentences]
@@ -51,9 +51,9 @@ def is_crowded(found: Sequence[Candidate], hits: Sequence[Hit]) -> bool:
 def _filters_for(period: Period, where: Filter) -> list[Filter]:
     """The plans for its days, the notes told in it, and those told soon after."""
     found = [where.plans(period.first, period.last)]
+    if period.is_open:
+        return found
     since = max(period.since, where.since or period.since)
     # With no topic the last ones written are taken, and those told after the period would crowd its own out.
-    for until in {period.told_until, period.told_until if period.has_topic else period.until}:
-        if not period.is_open:
-            found.append(replace(where, since=since, until=min(until, where.until or until)))
-    return found
+    ends = {period.told_until} if period.has_topic else {period.until, period.told_until}
+    return found + [replace(where, since=since, until=min(end, where.until or end)) for end in ends]

@@ -19,13 +19,14 @@ from .matching import UNRELATED, Scored
 from .periods import Period
 from .question import PERSONAL, READ_WHOLE, Question, QuestionMeaning
 
-# Only the best few are judged. One that is likely enough lets in the others, which need this share of that.
-JUDGED = 6
-NEEDED_FROM, BESIDE_IT = 0.23, 0.25
+JUDGED = 6  # the best so many notes
+NEEDED_FROM = 0.23  # the likelihood that the likeliest must have for any to be shown
+BESIDE_IT = 0.25  # the share of the likeliest's likelihood that each other then needs
 # Among a long prompt's many sentences one is near some note by chance, so a sentence on its own needs more.
 ALONE_FROM = 0.55
 
-_DEFAULT_WIDTH, _AROUND = 384, 8
+_DEFAULT_WIDTH = 384  # of the default model's vectors
+_AROUND = 8  # a note is weighed against at least so many others
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
 _FIRST_PERSON = re.compile(r"\b(?:I|we|me)\b", re.I)
 
@@ -64,21 +65,24 @@ def by_one_sentence(
     if meaning is None or passage is None or len(question.wording.words) <= READ_WHOLE:
         return None
     at = int((meaning.sentences @ np.frombuffer(passage.vector, np.int8)).argmax())
-    rows = meaning.sentence_weights[:, at] > 0
-    columns, weights, vector = (
-        meaning.spelling[rows].sum(axis=0) > 0,
-        meaning.sentence_weights[rows, at],
-        meaning.sentences[at],
+    its_tokens, vector = meaning.sentence_weights[:, at] > 0, meaning.sentences[at]
+    its_terms, weights = meaning.spelling[its_tokens].sum(axis=0) > 0, meaning.sentence_weights[its_tokens, at]
+    narrow = QuestionMeaning(
+        plain=vector,
+        weighted=vector,
+        sentences=vector[None],
+        tokens=meaning.tokens[its_tokens],
+        weights=weights,
+        sentence_weights=weights[:, None],
+        spelling=meaning.spelling[its_tokens][:, its_terms],
+        is_default=meaning.is_default,
     )
-    parts = vector[None], meaning.tokens[rows], weights, weights[:, None], meaning.spelling[rows][:, columns]
-    narrow = QuestionMeaning(vector, vector, *parts, meaning.is_default)
-    asked = tuple(compress(question.terms, columns))
-    return dataclasses.replace(question, terms=asked, idf=question.idf[columns], meaning=narrow), [
-        replace(
-            one, counts=list(compress(one.counts, columns)), matches=None if one.matches is None else one.matches[rows]
-        )
-        for one in found
-    ]
+    candidates = []
+    for one in found:
+        matches = None if one.matches is None else one.matches[its_tokens]
+        candidates.append(replace(one, counts=list(compress(one.counts, its_terms)), matches=matches))
+    asked = tuple(compress(question.terms, its_terms))
+    return dataclasses.replace(question, terms=asked, idf=question.idf[its_terms], meaning=narrow), candidates
 
 
 def may_show(note: Note, dated: float, as_of: AsOf) -> bool:
@@ -86,7 +90,7 @@ def may_show(note: Note, dated: float, as_of: AsOf) -> bool:
 
 
 def vector_of(question: Question) -> bytes | None:
-    """As the rule reads it. It can read only the default model's, and another's counts as zeros."""
+    """The question's vector, as the fitted rule reads it. That of any model but the default counts as zeros."""
     if (meaning := question.meaning) is None:
         return None
     values = meaning.plain * 127 / np.abs(meaning.plain).max() if meaning.is_default else np.zeros(_DEFAULT_WIDTH)
@@ -97,7 +101,7 @@ def cues(
     question: Question, found: Sequence[Candidate], scored: Scored, period: Period | None, places: list[int]
 ) -> list[dict[str, float]]:
     """For the candidates at these places. Cosines are multiplied by 5, to be on the scale of the other cues."""
-    text, (matched, dated, scores, _) = question.wording.text[:2000], scored
+    text, matched, dated, scores = question.wording.text[:2000], scored.matched, scored.dated, scored.scores
     size, names = math.log(len(question.terms) + 1), set(terms(" ".join(_NAME.findall(text))))
     common = {
         "notes": math.log(question.statistics.notes + 10),

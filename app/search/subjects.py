@@ -34,6 +34,7 @@ _OPEN_QUESTION = re.compile(r"\b(?:wh(?:at|en|ere|ich|ose|o|y)|how)\b", re.I)
 _NAME_OR_NUMBER = re.compile(r"(?<= )(?<![Ww]hich )(?<![Ww]hat )[A-Z][a-z][\w-]*|\b\w*\d\w*")
 _LABEL = re.compile(r"\d|^.$")  # as in "room 12" and "plan B"
 _VERB = re.compile(r"is|are|was|were|has|have|will|can|must|now|need|[a-z]{3,}(?:s|ed)")
+_OWNED = re.compile(r"(?:[Mm]y|[Oo]ur|[Uu]ser's|(?P<name>\w+)'s) (?P<thing>\w+)")  # "Lou's dentist", "my dentist"
 _ALLERGEN = re.compile(
     r"(?:allerg(?:ic|y|ies)|intoleran(?:t|ce))(?: to|:) ([^.,;]+)|\b(\w+) (?:allergy|intoleran\w+)(?! to|:)\b", re.I
 )
@@ -101,6 +102,9 @@ def are_other_subjects(older: str, newer: str) -> bool:
     if _relatives_as_subject(new) - _relatives(old.words):
         return True
     if new.words[:1] == ["i"] and _relatives(old.words[:2]) - _relatives(new.words):
+        return True
+    owned, other_owned = _OWNED.match(old.text), _OWNED.match(new.text)
+    if owned and other_owned and owned["thing"] == other_owned["thing"] and owned["name"] != other_owned["name"]:
         return True
     # A person can have any number of allergies, and none may ever be offered in another's place.
     if allergens(old) - allergens(new) and allergens(new) - allergens(old):

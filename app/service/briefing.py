@@ -12,8 +12,8 @@ from ..domain.filters import Filter, GivenFilter
 from ..domain.note import PROJECT, Note
 from ..domain.warnings import CodedWarning
 from ..infer.signs import says_who_the_user_is
+from ..language.prose import is_document
 from ..language.secrets import shows_secret
-from ..search.documents import is_document
 from ..search.subjects import is_plain_update
 from ..store import Notebook, Page
 from . import OpenMemory

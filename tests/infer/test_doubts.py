@@ -79,6 +79,7 @@ def test_notes_that_both_hold_are_no_doubt(told, old, new, use_model):
         ("The east lift is serviced by Otis.", "The west lift is now serviced by Kone."),
         ("My brother lives in Derby.", "My sister moved to Bath."),
         ("I live in Derby.", "My mother lives in Bath."),
+        ("Lou's lunch order: falafel, no onion.", "My lunch order: ramen with an egg."),
         ("My dentist is Dr Amin.", "Lou's dentist is Dr Berg."),
         ("Host web-3 has 8 cores.", "Host web-4 was upgraded to 16 cores."),
         ("The ferns need feeding weekly.", "The orchid needs feeding monthly."),
