@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from .labels import ASSIGNED, IS, OF_WHAT, REST_OF_NAME, STATED, VALUE, is_literal
 from .rule import Rule, Rules, SearchedText, comes_after, compiled
@@ -107,8 +108,8 @@ _CELL = r"[ `*]*+(?P<secret>[^\s`*|]{4,200})[ `*]*+\|"
 
 def unlabelled(text: SearchedText) -> Iterator[tuple[int, int]]:
     """The spans of passwords that no label points at."""
-    candidates = (*_near_a_mention(text), *_strong(text.text))
-    yield from (found.span("secret") for found in candidates if _is_like_a_password(found))
+    candidates = {found.span("secret"): found for found in chain(_near_a_mention(text), _strong(text.text))}
+    yield from (span for span, found in candidates.items() if _is_like_a_password(found))
     for cell in _in_tables(text.text) if "password" in text.lowered else ():
         if holds_a_value(cell):
             yield cell.span("secret")
