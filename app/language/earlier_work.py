@@ -42,6 +42,14 @@ _ASKS_FOR_ADVICE = re.compile(
     r"\b(?:should|would|could|can|best|better|good|how (?:do i|to|about)|what about|this|these)\b"
 )
 
+ASKS_FOR_CAUSE_OR_CURE = re.compile(
+    r"\b(?:how|why|fix\w*|caus\w+|solv\w+|stop\w+|reason|wrong|problem|issue|finally)\b(?! did i\b)", re.IGNORECASE
+)
+ASKS_WHAT_USER_SAID = re.compile(r"\bi (?:say|said|tell|told|ask|asked|want|wanted|mention|mentioned)\b", re.IGNORECASE)
+ASKS_FOR_LATEST = re.compile(
+    r"\b(?:finally|eventually|in the end|end(?:ed)? up|settled? on|now|currently|these days|latest)\b", re.IGNORECASE
+)
+
 _STILL_FAILING = re.compile(
     r"\b(?:still|same (?:error|problem|issue|thing|result)|nope|no (?:luck|change|difference|good)|try again"
     r"|(?:did|does|is)(?:n'?t| not) (?:work|help|fix|change)\w*|not working|(?:fail\w+|broken?|error|crash\w+) again)\b"

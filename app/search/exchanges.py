@@ -8,11 +8,18 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter, StoredExchange
+from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter, Said, StoredExchange
 from ..embedding.embedder import Embedder
 from ..embedding.exchanges import signs
 from ..embedding.vectors import cosines, direction
-from ..language.earlier_work import error_lines, recalling_sentences, says_it_still_fails
+from ..language.earlier_work import (
+    ASKS_FOR_CAUSE_OR_CURE,
+    ASKS_FOR_LATEST,
+    ASKS_WHAT_USER_SAID,
+    error_lines,
+    recalling_sentences,
+    says_it_still_fails,
+)
 from ..language.exchanges import PASSAGE_START, ExchangePassage, passages, searched_terms
 from ..language.words import terms, words
 
@@ -21,6 +28,7 @@ _MOST_TERMS = 32
 _MOST_HOLDERS = 2000  # of all the terms that look for candidates. The commoner terms only rank them.
 _USUAL_LENGTH, _SATURATION, _LENGTH_SHARE = 200, 1.2, 0.75  # BM25's average length in terms, k1 and b
 _TOGETHER_WEIGHT, _LITERAL_WEIGHT = 0.2, 0.5  # the cosines and BM25 each weigh 1
+_PROMPT_WEIGHT, _LATEST_WEIGHT = 1.0, 0.2
 _SAME_PROBLEM, _NEARLY_AS_GOOD = 0.9, 0.8  # shares of the best score
 _REPEATED_SHARE = 0.7  # of a question's pairs of words, from which a prompt that holds them repeats it
 _MOST_TRIES = 12
@@ -34,9 +42,6 @@ UNMISTAKABLE = 1.25  # for a prompt that may or may not
 # A file name, a flag, an identifier or a code: what must be found as it was typed.
 _LITERAL = re.compile(r"--?[a-z][\w-]+|[\w/-]*(?:\w[._/:]\w|[a-z][A-Z]|[A-Za-z]-?\d|[A-Z]{5})[\w./:-]*\w|\d{4,}")
 _QUOTED = re.compile(r"(?<!\w)[\"`“']([^\"`”\n]{4,200}?)[\"`”'](?!\w)")
-_ASKS_FOR_CAUSE_OR_CURE = re.compile(
-    r"\b(?:how|why|fix\w*|caus\w+|solv\w+|stop\w+|reason|wrong|problem|issue|finally)\b(?! did i\b)", re.IGNORECASE
-)
 
 
 class ExchangeIndex(Protocol):
@@ -73,7 +78,20 @@ class ExchangeSearch:
         if not ranked or ranked[0].score < least:
             return []
         enough = min(least, _NEARLY_AS_GOOD * ranked[0].score)
-        return self.with_last_try([match for match in ranked if match.score >= enough], where, limit)
+        return self.with_last_try(self._preferred([match for match in ranked if match.score >= enough]), where, limit)
+
+    def _preferred(self, ranked: list[Match]) -> list[Match]:
+        """In a new order, if the question asks for the user's own words or for how things ended."""
+        scores = [match.score for match in ranked]
+        if ASKS_WHAT_USER_SAID.search(self._question):
+            for place, match in enumerate(ranked):
+                of_prompt = len(passages(Said(match.stored.exchange.prompt)))
+                scores[place] += _PROMPT_WEIGHT * max(match.worth[:of_prompt])
+        if ASKS_FOR_LATEST.search(self._question):
+            near = [place for place, match in enumerate(ranked) if match.score >= _NEARLY_AS_GOOD * ranked[0].score]
+            for earlier, place in enumerate(sorted(near, key=lambda place: ranked[place].stored.order)):
+                scores[place] += _LATEST_WEIGHT * earlier / max(len(near) - 1, 1)
+        return [ranked[place] for place in sorted(range(len(ranked)), key=lambda place: -scores[place])]
 
     def ranked(self, where: ExchangeFilter, limit: int) -> list[Match]:
         """Every candidate, best first. Of equals, the latest leads."""
@@ -109,12 +127,14 @@ class ExchangeSearch:
         return max(parts, key=lambda part: (wants_reply and part.said_by == "assistant", worth[part]))
 
     def _is_about_problem(self) -> bool:
-        return bool(error_lines(self._question) or _ASKS_FOR_CAUSE_OR_CURE.search(self._question))
+        return bool(error_lines(self._question) or ASKS_FOR_CAUSE_OR_CURE.search(self._question))
 
     def _is_answered_by_reply(self, exchange: Exchange) -> bool:
         """Whether the prompt only repeats the question, asks something itself, or reports the problem."""
         if self._repeats(exchange.prompt):
             return True
+        if ASKS_WHAT_USER_SAID.search(self._question):
+            return False
         if len(exchange.prompt) > PROMPT_SHOWN:
             return self._is_about_problem() and bool(error_lines(exchange.prompt))
         return (self._is_about_problem() or exchange.prompt.endswith("?")) and len(terms(exchange.reply)) > 1

@@ -132,3 +132,20 @@ def test_the_same_question_left_unanswered_does_not_hide_the_answer(history):
     history.embed()
     assert history.sources(question, strict=True) == ["uploads"]
     assert history.sources(question)[0] == "uploads"
+
+
+def test_a_question_about_how_things_ended_prefers_the_latest_of_equally_good_answers(chat):
+    chat.keep("Choose a chart library", "The chart library is Plotly.", created="2026-05-01")
+    chat.keep("Choose a lighter chart library", "The chart library is uPlot.", source="later", created="2026-06-01")
+    chat.embed()
+    assert chat.sources("which chart library did we choose?")[0] == "chat"
+    assert chat.sources("which chart library did we finally choose?")[0] == "later"
+
+
+def test_a_question_about_what_the_user_said_prefers_the_prompt(chat):
+    chat.keep("Are we ready to ship?", "I wrote the release notes, and put the release notes online.")
+    chat.keep("Keep release notes short, with no emoji. OK?", "Understood, I will do so.", source="rule")
+    chat.embed()
+    assert chat.sources("what about the release notes?")[0] == "chat"
+    first = chat.found("what did I say about the release notes?")[0]
+    assert (first["source"], first["said_by"]) == ("rule", "user")
