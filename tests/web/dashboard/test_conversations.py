@@ -107,6 +107,14 @@ def test_a_captured_note_leads_to_where_it_was_said(chat):
         assert link(chat.get(address), "Where it was said").endswith(f"#exchange-{chat.exchanges()[1]['id']}")
 
 
+def test_a_note_leads_to_the_users_own_words_however_often_the_replies_repeat_them(chat):
+    echoes = [text for number in range(30) for text in (f"Step {number}", "I keep money in integer cents, as told.")]
+    chat.keep("Keep money in integer cents.", "Noted.", *echoes)
+    said, other = (chat.remember(text, source="chat") for text in ("Money is in integer cents", "The header is teal"))
+    links = [link(chat.get(f"/dashboard/notes/{note['id']}"), "Where it was said") for note in (said, other)]
+    assert (links[0].endswith(f"#exchange-{chat.exchanges()[0]['id']}"), links[1]) == (True, None)
+
+
 def test_an_exchange_and_a_conversation_are_forgotten_after_seeing_them(chat):
     chat.keep(*HISTORY["cache"], *HISTORY["tests"], *HISTORY["colours"])
     kept, ticked = (chat.remember(text, source="chat") for text in ("Buttons are square", "The header is teal"))
