@@ -101,6 +101,12 @@ def main() -> None:
         for name in runs
     }
     print("Times in ms, memory in MB.", *(f"{name}: {figures}" for name, figures in results.items()), sep="\n")
+    for name in [name for name in runs if name != "Ebbnote"] if "Ebbnote" in runs else []:
+        ratios = {
+            figure: round(statistics.median(each["Ebbnote"][figure] / each[name][figure] for each in rounds), 2)
+            for figure in ("start", "ask", "remember", "memory")
+        }
+        print(f"Ebbnote against {name}, round by round: {ratios}")
     (corpus.RESULTS / "speed.json").write_text(json.dumps(results, indent=1))
 
 
