@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 # A commit of more than this goes straight into the notebook file.
 JOURNAL_NOTES, JOURNAL_BYTES = 1000, 2 * 2**20
+_SHORT_BYTES = 2**14
 _TEMPORARY = r"(([0-9a-f]{12}\.vectors|vanished|original|rescued)(-\d+)?\.)?tmp"
 
 
@@ -42,8 +44,12 @@ class NoteChanges:
         self.new_settings: NotebookSettings | None = None
 
     @property
+    def size(self) -> int:
+        return sum(map(len, self.puts.values()))
+
+    @property
     def is_large(self) -> bool:
-        return len(self.puts) > JOURNAL_NOTES or sum(map(len, self.puts.values())) > JOURNAL_BYTES
+        return len(self.puts) > JOURNAL_NOTES or self.size > JOURNAL_BYTES
 
     def put_settings(self, settings: NotebookSettings) -> None:
         self.new_settings = settings
@@ -93,7 +99,8 @@ class Writer:
         elif changes.puts:
             end = journal.append(Commit.of(map(unpack, changes.puts.values()), state.contents.note))
             self.compact_soon()
-            with state.lock:  # taken once, since each time every writer waits for a search
+            # Each time that the lock is taken, every writer waits for a search. A longer commit lets searches in.
+            with state.lock if changes.size < _SHORT_BYTES else nullcontext():
                 state.apply(changes.puts)
                 journal.end = end
                 self._try_to_save_passages(changes)
