@@ -31,7 +31,7 @@ def follow(archive: Path, changes: Iterable[tuple[Note, Note | None]]) -> None:
     if not archive.is_file():
         return
     archive = archive.resolve()
-    if headings := {_heading(old): new and _heading(new) for old, new in changes}:
+    if headings := {_heading(old): _heading(new) if new else None for old, new in changes}:
         with archive.open("rb") as file:
             if any(line.rstrip() in headings for line in file):
                 file.seek(0)
