@@ -19,6 +19,7 @@ from app.config import DEFAULT_NOTEBOOK, read_settings
 from app.domain.exchange import ConversationPart, Said
 from app.domain.times import utc_now, whole_second
 from app.embedding.exchanges import meaning
+from app.language.exchanges import passages
 from app.language.keepable import keepable
 
 from . import corpus
@@ -33,8 +34,8 @@ def fill(settings: dict[str, str], said: list[Said], count: int, vectors: dict[s
     conversations, embedder = service.store.conversations(DEFAULT_NOTEBOOK), service.model.get(however_long=True)
     assert embedder, service.model.problem
 
-    def embed(text: str) -> bytes:
-        return vectors.get(text) or vectors.setdefault(text, embedder.passage(text).vector)
+    for text in {passage.text for one in said for passage in passages(one)} - vectors.keys():
+        vectors[text] = embedder.passage(text).vector
 
     with conversations.writing() as writer:
         for number in range(count // EXCHANGES_A_CONVERSATION):
@@ -44,7 +45,7 @@ def fill(settings: dict[str, str], said: list[Said], count: int, vectors: dict[s
             size += sum(len((pair.prompt + pair.reply).encode()) for pair in pairs)
             writer.keep(ConversationPart(f"chat-{number}", pairs, f"project-{number % PROJECTS}"), now)
         while batch := writer.pending(500):
-            writer.put_meanings([(one.exchange, meaning(one.exchange, embed)) for one in batch])
+            writer.put_meanings([(one.exchange, meaning(one.exchange, vectors.__getitem__)) for one in batch])
     stored = conversations.tables.size()
     service.close()
     return size, stored

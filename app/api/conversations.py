@@ -12,7 +12,7 @@ def quoted(said: str, width: int | None = None) -> str:
 
 
 def quotation(found: replies.FoundExchange) -> str:
-    start = f"[{found.id}] (said on {found.created.date()})"
+    start = f"[{found.id}] (said on {found.said_on})"
     if found.said_by == "user":
         return f"{start} The user said: {quoted(found.passage)}"
     return f"{start} The user said: {quoted(found.prompt)} The assistant replied: {quoted(found.passage)}"
@@ -20,7 +20,7 @@ def quotation(found: replies.FoundExchange) -> str:
 
 def recent_line(recent: replies.RecentConversation) -> str:
     asked, ending = _within(recent.title, _RECENT_ASKED), _within(recent.ending, _RECENT_ENDING)
-    return f"[{recent.id}] ({recent.last.date()}) Conversation {asked} ended: {ending}"
+    return f"[{recent.id}] ({recent.said_on}) Conversation {asked} ended: {ending}"
 
 
 def _within(said: str, size: int) -> str:

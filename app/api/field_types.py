@@ -203,6 +203,8 @@ class TimedMessages(Messages):
     def _read(self, message: dict[str, Any]) -> tuple[Any, ...]:
         role, text = super()._read(message)
         created = None if message.get("created") is None else _time(message["created"])
+        if role == "user" and not text and _has_attachment(message):
+            text = "[attachment]"  # or its reply would be taken for that of the prompt before
         return role, "" if _calls_a_tool(message) else text, created
 
 
@@ -212,6 +214,11 @@ def _prose(part: Any) -> Any:
         return part
     is_prose = part.get("type") in (None, "text", "input_text", "output_text") and not part.get("thought")
     return part.get("text", "") if is_prose else ""
+
+
+def _has_attachment(message: dict[str, Any]) -> bool:
+    kinds = [str(part.get("type")) for part in message.get("content") or () if isinstance(part, dict)]
+    return any(word in kind for kind in kinds for word in ("image", "file", "document", "audio"))
 
 
 def _calls_a_tool(message: dict[str, Any]) -> bool:

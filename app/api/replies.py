@@ -91,10 +91,12 @@ class FoundExchange(Struct):
     prompt: Annotated[str, Meta(description="Its first 200 characters.")]
     passage: Annotated[str, Meta(description="The part of the prompt or the reply that answers best.")]
     said_by: Literal["user", "assistant"]
+    said_on: Annotated[date, Meta(description="The day of `created`, in the notebook's zone.")]
 
 
 class RecentConversation(Conversation):
-    ending: Annotated[str, Meta(description="How its last reply began.")]
+    ending: Annotated[str, Meta(description="What its last reply reported.")]
+    said_on: Annotated[date, Meta(description="The day of `last`, in the notebook's zone.")]
 
 
 class KeptConversation(Warned):

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-WarningCode = Literal["no_model", "no_llm", "no_notebook", "pending", "secret"]
+WarningCode = Literal["no_model", "no_llm", "no_notebook", "no_prompt", "pending", "secret"]
 
 
 class CodedWarning(str):

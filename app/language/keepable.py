@@ -14,6 +14,8 @@ from .wrappers import without_wrappers
 MOST_CHARACTERS = 4000
 CUT, PRIVATE = "[…]", "[private]"
 
+# Local models put their thinking before the reply, in the same text.
+_THINKING = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z))+", re.DOTALL)
 _WORD = re.compile(r"[^\W_]+")
 # Scripts without spaces have no word boundaries, so a repeat may start at any letter outside ASCII.
 _UNIT = re.compile(r"\[secret\]|\[private\]|([A-Za-z0-9]+|[^\W_])[!@#$%^&]*")
@@ -38,7 +40,7 @@ def keepable(prompt: str, reply: str = "", hidden: Collection[str] = ()) -> Keep
     kept_prompt, prompt_was_cut = _kept(public, secrets, set(), _start_and_end)
     if not kept_prompt:
         return None
-    answer = without_private(without_wrappers(reply))
+    answer = without_private(without_wrappers(_THINKING.sub("", reply)))
     from_prompt = {*hidden, *secrets, *_private_fingerprints(public, private)}
     kept_reply, reply_was_cut = _kept(answer, _secret_fingerprints(answer), from_prompt, _end)
     return Keepable(kept_prompt, kept_reply, prompt_was_cut or reply_was_cut)

@@ -21,6 +21,7 @@ from ..language.earlier_work import (
     says_it_still_fails,
 )
 from ..language.exchanges import PASSAGE_START, ExchangePassage, passages, searched_terms
+from ..language.phrases import phrases
 from ..language.words import terms, words
 
 _BY_WORDS, _BY_MEANING = 10, 20  # candidates of each kind, beyond the number that is asked for
@@ -32,7 +33,8 @@ _PROMPT_WEIGHT, _LATEST_WEIGHT = 1.0, 0.2
 _SAME_PROBLEM, _NEARLY_AS_GOOD = 0.9, 0.8  # shares of the best score
 _REPEATED_SHARE = 0.7  # of a question's pairs of words, from which a prompt that holds them repeats it
 _MOST_TRIES = 12
-_SHORTEST_ERROR = 3  # terms
+_RUN_OF_AN_ERROR, _SHORTEST_ERROR = 4, 3  # words in a row, and how many of them are key words
+_AROUND_AN_ERROR = "still getting got seeing hit back another error fails failure"  # as in "still getting …"
 
 # The least scores. Nine in ten off-topic questions stay under the first, and nearly all answers pass it.
 RELEVANT = 0.75
@@ -109,16 +111,18 @@ class ExchangeSearch:
 
     def with_last_try(self, ranked: list[Match], where: ExchangeFilter, limit: int) -> list[Match]:
         """The best, with the last of several tries at the problem among them: it is usually the one that worked."""
-        best = ranked[:limit]
-        if limit < 2 or not self._is_about_problem():
-            return best
+        if not self._is_about_problem():
+            return ranked[:limit]
         tries = [match for match in ranked if match.score >= _SAME_PROBLEM * ranked[0].score]
-        last = max(tries, key=lambda match: match.stored.order)
+        last = matched = max(tries, key=lambda match: match.stored.order)
         for stored in self._index.following(last.stored.exchange.conversation, last.stored.place + 1, _MOST_TRIES):
             if not (says_it_still_fails(stored.exchange.prompt) and where.matches(stored.exchange)):
                 break
             last = self._match(stored) if stored.exchange.reply else last
-        return best if last in best else [*best[: limit - 1], last]
+        # It leads only when the user said that the others had failed. Otherwise it comes next, ahead of a budget's cut.
+        place = 0 if last is not matched or last is ranked[0] else 1
+        others = [match for match in ranked if match.stored != last.stored]
+        return [*others[:place], last, *others[place:]][:limit]
 
     def passage(self, match: Match) -> ExchangePassage:
         wants_reply = self._is_answered_by_reply(match.stored.exchange)
@@ -173,9 +177,19 @@ class ExchangeSearch:
 
 
 def repeats_error(errors: Iterable[str], exchange: Exchange) -> bool:
-    """Whether it holds one of these lines, but for their numbers, which differ from run to run."""
-    held = _without_numbers(f"{exchange.prompt}\n{exchange.reply}")
-    return any(len(terms(line)) >= _SHORTEST_ERROR and line in held for line in map(_without_numbers, errors))
+    """Whether it holds every key word of one of these lines, and a run of them in order.
+
+    Numbers do not count, since they differ from run to run.
+    """
+    said = _without_numbers(f"{exchange.prompt}\n{exchange.reply}")
+    held = {*terms(said), *terms(_AROUND_AN_ERROR)}
+    for line in map(_without_numbers, errors):
+        runs = (" ".join(run) for run in phrases(line, min(_RUN_OF_AN_ERROR, len(line.split()))))
+        if held.issuperset(terms(line)) and any(
+            len(terms(run)) >= _SHORTEST_ERROR and f" {run} " in said for run in runs
+        ):
+            return True
+    return False
 
 
 def _without_numbers(text: str) -> str:

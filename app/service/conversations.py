@@ -8,17 +8,14 @@ from msgspec.structs import replace
 from ..api.replies import ConversationPage, ExchangePage
 from ..domain.curve import NotebookSettings
 from ..domain.errors import DiskFull, Forbidden, Invalid, NotFound
-from ..domain.exchange import Exchange, ExchangeFilter, conversation_id, possible_ids
+from ..domain.exchange import ExchangeFilter, conversation_id, possible_ids
 from ..domain.filters import EVERY_NOTE, Filter, GivenFilter
-from ..domain.note import Note
 from ..domain.times import moment_of
-from ..language.words import terms
 from ..store.conversations import Conversations
 from . import OpenMemory
 
 # Erasing rewrites the conversations file, so it waits until the oldest exchange is this much too old.
 _ERASING_DELAY = timedelta(hours=1)
-_MOST_TERMS, _MOST_COMPARED = 32, 20
 _BAD_CURSOR = {"cursor": ["Not the `next` of a page of this list. Start again without a cursor."]}
 
 
@@ -127,19 +124,6 @@ def projects(memory: OpenMemory) -> dict[str, int]:
 
 def size_on_disk(memory: OpenMemory) -> int:
     return memory.conversations.tables.size() if memory.sees_conversations else 0
-
-
-def where_said(memory: OpenMemory, note: Note) -> Exchange | None:
-    """The exchange of the note's source whose prompt holds most of its words, if that is at least half of them."""
-    wanted = set(terms(note.original or note.text)[:_MOST_TERMS])
-    if not (memory.sees_conversations and note.source and wanted):
-        return None
-    where = ExchangeFilter(conversation=conversation_id(note.source))
-    with current(memory).reading() as reader:
-        found = reader.at(reader.by_words(dict.fromkeys(wanted, 1.0), where, _MOST_COMPARED))
-    held = {one.exchange: len(wanted.intersection(terms(one.exchange.prompt))) for one in found}
-    best = max(held, key=lambda exchange: (held[exchange], -abs(exchange.created - note.created)), default=None)
-    return best if best and held[best] >= len(wanted) / 2 else None
 
 
 def not_found(id: str) -> NotFound:

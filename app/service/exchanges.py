@@ -10,7 +10,7 @@ from ..api import conversations as text
 from ..api.replies import AskReply, FoundExchange
 from ..api.text import tokens
 from ..domain.errors import Unavailable
-from ..domain.exchange import PROMPT_SHOWN, ExchangeFilter, StoredExchange
+from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter
 from ..domain.filters import GivenFilter
 from ..language.earlier_work import asks_how_things_stand, error_lines, recalling_sentences
 from ..language.exchanges import ExchangePassage, passages
@@ -28,8 +28,6 @@ _MOST_OF_PERIOD = 100  # of a period's exchanges, so many of the latest are chos
 _MOST_ERRORS, _LONGEST_ERROR = 3, 300
 _TERMS_OF_A_TOPIC = 3  # a sentence with fewer, such as "What was the trick?", needs the rest of its prompt
 
-Found = list[tuple[StoredExchange, ExchangePassage]]
-
 
 def ask(memory: OpenMemory, *, exchanges: int = 3, **fields: Any) -> AskReply:
     reply, has_conversations = ask_notes(memory, **fields)
@@ -43,12 +41,7 @@ def ask(memory: OpenMemory, *, exchanges: int = 3, **fields: Any) -> AskReply:
     room = fields.get("budget")
     if room is not None:
         room -= sum(tokens(note.passage or note.text) for note in reply.notes)
-    for stored, passage in found:
-        one = stored.exchange
-        prompt = one.prompt if len(one.prompt) <= PROMPT_SHOWN else f"{one.prompt[: PROMPT_SHOWN - 1]}…"
-        shown = FoundExchange(
-            one.id, one.conversation, one.source, one.project, one.created, prompt, passage.text, passage.said_by
-        )
+    for shown in found:
         cost = tokens(text.quotation(shown))
         if room is None or cost <= room:
             reply.exchanges.append(shown)
@@ -68,7 +61,7 @@ def _exchanges(
     now: date | None = None,
     tz: tzinfo | None = None,
     **_: Any,
-) -> Found:
+) -> list[FoundExchange]:
     errors = [line[:_LONGEST_ERROR] for line in error_lines(q)[-_MOST_ERRORS:]]
     question = " ".join(own_sentences(q))
     question, least = _unasked(question) if strict else (question, RELEVANT)
@@ -89,17 +82,29 @@ def _exchanges(
         if strict and errors:
             search = ExchangeSearch(reader, total, "\n".join(errors), embedder)
             if met := [one for one in search.ranked(wanted, limit) if repeats_error(errors, one.stored.exchange)]:
-                return [(one.stored, search.passage(one)) for one in search.with_last_try(met, wanted, limit)]
+                tries = search.with_last_try(met, wanted, limit)
+                return [_shown(one.stored.exchange, search.passage(one), as_of.zone) for one in tries]
         # A date in a pasted log is not what is asked for.
         if (not errors or recalling_sentences(question)) and (period := named_period(question, as_of.now, as_of.zone)):
             if not period.is_ahead:
                 wanted, question = wanted.within(period.since, period.until), question.replace(period.name, "")
             if not period.has_topic:
-                return [] if period.is_ahead else _of_period(reader, wanted, limit)
+                of_period = [] if period.is_ahead else _of_period(reader, wanted, limit)
+                return [_shown(one, _start_of_reply(one), as_of.zone) for one in of_period]
         if not question:
             return []
         search = ExchangeSearch(reader, total, question, embedder)
-        return [(one.stored, search.passage(one)) for one in search.best(wanted, limit, least)]
+        return [
+            _shown(one.stored.exchange, search.passage(one), as_of.zone) for one in search.best(wanted, limit, least)
+        ]
+
+
+def _shown(one: Exchange, passage: ExchangePassage, zone: tzinfo) -> FoundExchange:
+    prompt = one.prompt if len(one.prompt) <= PROMPT_SHOWN else f"{one.prompt[: PROMPT_SHOWN - 1]}…"
+    where = (one.id, one.conversation, one.source, one.project)
+    return FoundExchange(
+        *where, one.created, prompt, passage.text, passage.said_by, one.created.astimezone(zone).date()
+    )
 
 
 def _unasked(prompt: str) -> tuple[str, float]:
@@ -110,10 +115,13 @@ def _unasked(prompt: str) -> tuple[str, float]:
     return prompt if is_question else "", UNMISTAKABLE
 
 
-def _of_period(reader: ConversationReader, where: ExchangeFilter, limit: int) -> Found:
+def _of_period(reader: ConversationReader, where: ExchangeFilter, limit: int) -> list[Exchange]:
     """The latest of each conversation first, so that a few exchanges show all that was worked on."""
-    by_conversation: dict[str, list[StoredExchange]] = {}
+    by_conversation: dict[str, list[Exchange]] = {}
     for stored in sorted(reader.at(reader.latest(where, _MOST_OF_PERIOD)), key=lambda one: one.order, reverse=True):
-        by_conversation.setdefault(stored.exchange.conversation, []).append(stored)
-    chosen = list(filter(None, chain(*zip_longest(*by_conversation.values()))))[:limit]
-    return [(one, max(passages(one.exchange), key=lambda passage: passage.said_by == "assistant")) for one in chosen]
+        by_conversation.setdefault(stored.exchange.conversation, []).append(stored.exchange)
+    return list(filter(None, chain(*zip_longest(*by_conversation.values()))))[:limit]
+
+
+def _start_of_reply(exchange: Exchange) -> ExchangePassage:
+    return max(passages(exchange), key=lambda passage: passage.said_by == "assistant")

@@ -19,6 +19,7 @@ from ..domain.exchange import (
     storable,
 )
 from ..domain.times import moment_of, whole_second
+from ..domain.warnings import CodedWarning
 from ..language.keepable import MOST_CHARACTERS, keepable
 from ..language.privacy import is_off_the_record, without_private
 from ..language.secrets import without_secrets
@@ -30,7 +31,11 @@ from .conversations import current, oldest_kept, require_access
 from .forgotten import without_forgotten
 
 _ASSISTANT_ROLES = ("assistant", "model", "ai")
-_LONE_REPLY = "A reply was not kept, since no prompt waits for it. Send it together with its prompt."
+_WORDS_OF_A_MARK = 6
+_NO_PROMPT = CodedWarning(
+    "no_prompt",
+    "Nothing was kept, since no message has the role `user` and a `content`. Send a reply together with its prompt.",
+)
 
 
 @dataclass
@@ -63,11 +68,10 @@ def keep(
     zone, id = memory.as_of().zone, conversation_id(source)
     said = [Message(role, text, moment_of(at, zone) if at else None) for role, text, at in messages]
     has_prompt = any(message.role in USER_ROLES for message in said)
-    warnings: list[str] = []
     if not has_prompt and any(message.role in _ASSISTANT_ROLES and message.text for message in said):
         with memory.conversations.reading() as reader:
             prompt = reader.awaiting_reply(id)
-        said, warnings = ([Message("user", prompt), *said], []) if prompt else (said, [_LONE_REPLY])
+        said = [Message("user", prompt), *said] if prompt else said
 
     counts = keep_many(
         memory, [Transcript(source, said, project, title, moment_of(created, zone) if created else None)]
@@ -78,7 +82,8 @@ def keep(
     if conversation and has_prompt and (awaiting or awaited):
         with memory.conversations.writing() as writer:
             writer.await_reply(id, awaiting)
-    return KeptConversation(conversation, counts.added, counts.skipped, warnings + counts.warnings())
+    warnings = counts.warnings() if counts.added or counts.skipped else [_NO_PROMPT]
+    return KeptConversation(conversation, counts.added, counts.skipped, list(warnings))
 
 
 def _may_be_answered_alone(said: Sequence[Message], kept: ConversationPart) -> bool:
@@ -151,10 +156,16 @@ def _paired(messages: Iterable[Message]) -> Iterator[tuple[str, str, datetime | 
         latest = at or latest
         # A tool's result and a host's notice come as messages of the user's, with nothing of the user's in them.
         if role in USER_ROLES and without_wrappers(text):
-            if prompt is not None:
+            if prompt is not None and not reply and (_is_only_a_mark(prompt) or _is_only_a_mark(text)):
+                text = f"{prompt}\n{text}"  # "off the record", in a message of its own, is about its neighbour
+            elif prompt is not None:
                 yield prompt, reply, created
             prompt, reply, created = text, "", latest
         elif role in _ASSISTANT_ROLES and text.strip():
             reply, created = text, created or at
     if prompt is not None:
         yield prompt, reply, created
+
+
+def _is_only_a_mark(text: str) -> bool:
+    return len(text.split(maxsplit=_WORDS_OF_A_MARK)) <= _WORDS_OF_A_MARK and is_off_the_record(text)

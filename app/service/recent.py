@@ -50,5 +50,8 @@ def _recent(memory: OpenMemory, where: GivenFilter, now: date | None, tz: tzinfo
             for last in reader.preceding(conversation.id, NO_LIMIT, 1):
                 if last.exchange.project == wanted.project:
                     ending = " ".join((outcome(last.exchange.reply) or f"(no reply to) {last.exchange.prompt}").split())
-                    recent.append(RecentConversation(**asdict(conversation), ending=ending[:_ENDING_SHOWN]))
+                    day = conversation.last.astimezone(as_of.zone).date()
+                    recent.append(
+                        RecentConversation(**asdict(conversation), ending=ending[:_ENDING_SHOWN], said_on=day)
+                    )
     return recent

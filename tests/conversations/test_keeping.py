@@ -1,5 +1,7 @@
 """What is kept of the messages that are sent, and how it is read back."""
 
+from itertools import permutations
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -259,3 +261,35 @@ def test_a_damaged_file_is_reported_and_left_alone_while_notes_work(history, tmp
     assert len(history.get("/export?conversations=false").json["notes"]) == 1
     assert "damaged" in history.delete(f"/forget/{note['id']}").json["warnings"][0]
     assert path.read_bytes() == damaged
+
+
+def test_a_picture_alone_is_a_prompt_of_its_own(chat):
+    said = [("user", "Hello"), ("assistant", "Hi!"), ("user", [{"type": "image"}]), ("assistant", "A cat.")]
+    chat.send([{"role": role, "content": content} for role, content in said])
+    assert chat.said() == [("Hello", "Hi!"), ("[attachment]", "A cat.")]
+
+
+@pytest.mark.parametrize("prompts", [("Off the record:", "I am leaving"), ("I am leaving", "keep this private please")])
+def test_a_mark_in_a_message_of_its_own_covers_the_message_beside_it(chat, prompts):
+    messages = [{"role": "user", "content": text} for text in prompts]
+    chat.send([*messages, {"role": "assistant", "content": "You are leaving."}, {"role": "user", "content": "Hello"}])
+    assert chat.said() == [("Hello", "")]
+
+
+def test_thinking_in_the_text_of_a_reply_is_left_out(chat):
+    chat.keep("Pin node", "<think>Hm.\nWhich?</think>\nPinned it. Strip <think> tags.", "Next", "<think>Cut short")
+    assert chat.said() == [("Pin node", "Pinned it. Strip <think> tags."), ("Next", "")]
+
+
+@pytest.mark.parametrize("message", [{"role": "usr", "content": "Hi"}, {"role": "user", "parts": [{"text": "Hi"}]}])
+def test_messages_that_hold_no_prompt_get_a_warning(chat, message):
+    assert chat.send([message])["warning_codes"] == ["no_prompt"]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_sending_all_again_puts_late_exchanges_in_order(chat, order):
+    said = [("Set up the db", "Made it."), ("continue", "Added indexes."), ("continue", "Added seeds.")]
+    for place in order:
+        chat.keep(*said[place])
+    assert chat.keep(*sum(said, ()))["conversation"]["title"] == "Set up the db"
+    assert chat.said() == said

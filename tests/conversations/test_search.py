@@ -149,3 +149,19 @@ def test_a_question_about_what_the_user_said_prefers_the_prompt(chat):
     assert chat.sources("what about the release notes?")[0] == "chat"
     first = chat.found("what did I say about the release notes?")[0]
     assert (first["source"], first["said_by"]) == ("rule", "user")
+
+
+def test_the_try_that_worked_leads_when_the_user_said_that_the_others_failed(chat):
+    first = ("Photo uploads fail with a 413 Request Entity Too Large", "I raised MAX_CONTENT_LENGTH.")
+    chat.keep(*first, "still failing", "I raised gunicorn's limit.", "nope", "It was nginx.", "thanks", "Good.")
+    chat.embed()
+    assert [one["passage"] for one in chat.found("how did we fix the uploads?", exchanges=1)] == ["It was nginx."]
+    assert chat.found("I'm still getting 413 Request Entity Too Large errors on uploads", strict=True)
+    assert not chat.found("Downloads fail with 413 Request Entity Too Large", strict=True)
+
+
+def test_a_quotation_has_the_day_of_the_notebooks_zone(chat):
+    chat.patch("/settings", json={"tz": "America/Los_Angeles"})
+    chat.keep("Feed the walrus", "Fed.", project="zoo", created="2026-06-16T23:30:00-07:00")
+    assert "(said on 2026-06-16)" in chat.get("/ask?q=walrus&format=text").text
+    assert "(2026-06-16)" in chat.get("/briefing?project=zoo&format=text").text

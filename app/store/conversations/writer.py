@@ -45,6 +45,8 @@ class ConversationWriter(ConversationReader):
                 self.rewrite(old, old.exchange.prompt, said.reply)
         if waiting:
             self._insert(part, waiting, before="")
+        if (places := [old.place for old in found if old]) != sorted(places):
+            self._put_in_order(ids)
         self._recount([conversation_id(part.source)])
         return ids, sum(map(is_news, part.exchanges, found))
 
@@ -155,6 +157,13 @@ class ConversationWriter(ConversationReader):
         self._sql.insert("ebbnote_exchanges", rows)
         self._sql.insert("ebbnote_exchange_texts", texts)
         self._sql.index({at: distinct_terms(packed) for at, packed in terms.items()})
+
+    def _put_in_order(self, ids: Sequence[str]) -> None:
+        """An exchange that arrived late was put at the end, until its neighbours were sent with it."""
+        for id, place in zip(ids, sorted(one.place for one in self.get(ids)), strict=True):
+            self._sql.change(
+                f"UPDATE ebbnote_exchanges SET place = {place} WHERE notebook = :notebook AND id = :id", id=id
+            )
 
     def _recount(self, ids: Collection[str]) -> None:
         these = "c.notebook = :notebook AND c.id IN (:ids)"

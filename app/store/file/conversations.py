@@ -159,7 +159,8 @@ class SqliteSql:
         block, place = divmod(position, _BLOCK)
         self.change(f"INSERT OR IGNORE INTO ebbnote_signs VALUES ({block}, zeroblob({_BLOCK * SIGN_BYTES}))")
         with self._connection.blobopen("ebbnote_signs", "signs", block) as blob:
-            blob[place * SIGN_BYTES : (place + 1) * SIGN_BYTES] = signs
+            blob.seek(place * SIGN_BYTES)
+            blob.write(signs)
 
     def holders(self, term: int) -> str:
         return f"SELECT rowid AS position FROM ebbnote_words('{term}')"
@@ -170,7 +171,7 @@ class SqliteSql:
     def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
         import numpy as np  # most commands can do without it
 
-        blocks = dict(self.rows("SELECT block, signs FROM ebbnote_signs"))
+        blocks: dict[int, bytes] = dict(self.rows("SELECT block, signs FROM ebbnote_signs"))
         if not blocks:
             return []
         joined = b"".join(blocks.get(block) or bytes(_BLOCK * SIGN_BYTES) for block in range(max(blocks) + 1))
