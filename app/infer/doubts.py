@@ -21,6 +21,7 @@ DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default
 _SCALE = 5  # gives a cosine about the range of the other cues, as the fit penalises all weights alike
 _COMPARED = 4  # the note that an update outdates is seldom further down
 _TOKENS = 64  # how much of a note is compared by meaning
+_PARAGRAPH = 300  # characters
 _UNRELATED = 0.25  # the cosine under which the rule cannot tell an update from any other change
 
 # The next six patterns are searched for in a note's words, in lower case, with a space on either side of each.
@@ -86,7 +87,10 @@ def pairs(own: Compared, near: Sequence[Compared]) -> Iterator[NotePair]:
         cues["soon"] = max(4 - math.log1p((newer.note.created - older.note.created).days), 0) / 2
         cues["soon, unannounced"] = cues["soon"] * (not (new.announces_change or cues["same opening"]))
         if closeness and older.passage and newer.passage:
-            rivals = sorted([value for id, value in closeness.items() if id != other.note.id] + [_UNRELATED] * 4)[-4:]
+            # Notes that a doubt already ties to the other are versions of the same fact, and no rivals to it.
+            versions = {other.note.id, other.note.doubted_by}
+            versions |= {one.note.id for one in near if one.note.doubted_by == other.note.id}
+            rivals = sorted([value for id, value in closeness.items() if id not in versions] + [_UNRELATED] * 4)[-4:]
             cues |= {"cosine": _SCALE * cosine, "lead": _SCALE * (cosine - rivals[-1]), "crowd": sum(rivals)}
             cues["near change"] = _SCALE * min(cosine, 0.5) * (cues["change"] or cues["ending"])
             yield NotePair(other.note, old, new, cues | _token_cues(older.passage, newer.passage), newer.passage.vector)
@@ -112,6 +116,8 @@ def _states_a_fact(text: str) -> bool:
 def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
     if old.kind == "passing" or (old.kind == "plan" and old.last_day and old.last_day < new.last_stated.date()):
         return False  # it ends by itself
+    if len(new.text) > _PARAGRAPH and len(new.text) > 4 * len(old.text):
+        return False  # one of its many sentences is near any fact by chance
     # What holds in one project says nothing of another, and may be an exception to a note that is for all of them.
     if (old.projects or new.projects) and set(old.projects).isdisjoint(new.projects):
         return False

@@ -20,6 +20,7 @@ _CHANGE_PHRASE = re.compile(
     r" (?:now|these days|no longer|no more|any more|from here on|for good|(?:took|taken|takes) over"
     r"|(?:went|gone) (?:up|down)|(?:gave|given) up) "
 )
+_CORRECTION = re.compile(r"(?:no|nope|wait|sorry),", re.I)
 _LEFT_BEHIND = re.compile(
     r" (?:from|off|instead of|no longer|stopped|quit|left|sold|(?:replac|dropp|ditch)ed)(?= (\S+ ?\S*))"
 )
@@ -73,7 +74,7 @@ def _worded(text: str) -> Worded:
     keys = list(map(_key, every))
     plain = [key for key, word in zip(keys, every, strict=True) if isinstance(key, int) and not word.isdigit()]
     changes = not _CHANGE_WORDS.isdisjoint(every) or bool(_CHANGE_PHRASE.search(f" {' '.join(every)} "))
-    return Worded(text.replace("’", "'"), every, keys, plain, changes)
+    return Worded(text.replace("’", "'"), every, keys, plain, changes or bool(_CORRECTION.match(text)))
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,6 @@ The weights are on the scale of a match's score.
 """
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -49,12 +48,13 @@ RELATED_COSINE = 0.1
 # A note with no word of the question and under this share of the best score would only pad a prompt.
 FILLER = 0.5
 
-# Among a document's many sentences one is near any question, so the user's own fact leads from this far behind.
-OWN_FACT = 0.15
+# Among a long note's many sentences one is near any question. So a short note leads it from this far behind if the long
+# one is a pasted document, and from as far again if the question is in the first person.
+SHORT_FACT = 0.15
+LONG, SHORT = 350, 200  # characters
 # An older note may take the leader's place if their cosine is this high, and its match at most this much lower.
 LOOK_ALIKE, NEAR_TIE = 0.4, 0.08
 
-_FIRST_PERSON = re.compile(r"\b(?:i|my|we|our|user)\b", re.I)
 _LOG_SIZES = np.log(NOTEBOOK_SIZE)
 
 
@@ -109,7 +109,7 @@ def score(question: Question, found: Sequence[Candidate], period: Period | None,
         scores += LATEST * _is_latest_of_equals(notes, scored.scores.tolist())
     elif 2 * sum(one.passage is not None for one in found) > len(found):  # the network is fitted on notes with vectors
         scores += scoring.correction(scoring.inputs(question, found, scored.matched, as_of.today))
-    return scored._replace(scores=scores)
+    return _with_short_fact_first(question, notes, scored._replace(scores=scores))
 
 
 def unfitted(question: Question, found: Sequence[Candidate], period: Period | None) -> Scored:
@@ -132,7 +132,7 @@ def _is_relevant(question: Question, matched: NoteMatches, found: Sequence[Candi
     if question.meaning is None:  # any shared word has to do
         return words > 0
     cosine = (matched.signals["best sentence's cosine"] + matched.signals["cosine"]) / 2
-    size, eased = question.statistics.notes, EASED_IF_PERSONAL if _FIRST_PERSON.search(question.wording.text) else EASED
+    size, eased = question.statistics.notes, EASED_IF_PERSONAL if _is_in_first_person(question) else EASED
     beyond_chance = np.interp(math.log1p(size), _LOG_SIZES, ANSWER_COSINE) - np.interp(size, NEW_NOTEBOOK_SIZE, eased)
     is_pending = any(candidate.passage is None and any(candidate.counts) for candidate in found)
     if cosine.max() < beyond_chance and words.max() < ANSWER_WORDS and not is_pending:
@@ -164,13 +164,25 @@ def _names(note: Note, period: Period) -> bool:
     )
 
 
+def _with_short_fact_first(question: Question, notes: Sequence[Note], scored: Scored) -> Scored:
+    scores, first = scored.scores, int(scored.scores.argmax())
+    if len(leader := notes[first].text) <= LONG:
+        return scored
+    facts = [at for at, note in enumerate(notes) if len(note.text) <= SHORT and "?" not in note.text]
+    fact = max((at for at in facts if scored.is_relevant[at]), key=lambda at: scores[at], default=first)
+    if scores[first] - scores[fact] < SHORT_FACT * (is_document(leader) + _is_in_first_person(question)):
+        scores[fact] = scores[first] + NUDGE
+    return scored
+
+
+def _is_in_first_person(question: Question) -> bool:
+    return not {"i", "my", "we", "our", "user"}.isdisjoint(question.wording.words)
+
+
 def _rightly_first(question: Question, found: Sequence[Candidate], scored: Scored, order: list[int]) -> int:
-    """The leader, unless it is a pasted document, or a look-alike that the network took for an update."""
+    """The leader, unless it is a look-alike that the network took for an update."""
     first, matches, alike = order[0], scored.matched.score, scored.matched.alike
     leader, asked, words = found[first].note, question.wording.text, scored.matched.signals["words"]
-    if is_document(leader.text):
-        own = next((place for place in order if not is_document(found[place].note.text)), first)
-        return own if scored.scores[own] >= scored.scores[first] - OWN_FACT else first
     for place in order[1:4]:
         rival = found[place].note
         is_as_good = matches[place] > matches[first] - NEAR_TIE and words[place] >= words[first]

@@ -25,6 +25,8 @@ _COMMON_VERBS = frozenset(
         start open eat drink need hold make like prefer stay sit own lead handle base locate build built"""
     )
 )
+_BEFORE_A_VALUE = {"in", "on", "at", "with", *terms("use prefer")}
+_VERBS_OF_MANY_OBJECTS = {"have", "has", *terms("speak like love enjoy hate dislike avoid eat drink play own know")}
 _RELATIVES = """mother mum mom, father dad, parents, sister, brother, twin, wife husband partner, son, daughter, aunt,
     uncle, cousin, niece, nephew, grandma grandmother gran, grandpa grandfather grandad, friend, neighbour neighbor,
     colleague coworker, flatmate roommate"""
@@ -145,12 +147,14 @@ def _is_in_subject(gap: Gap, note: Worded) -> bool:
 
 
 def is_plain_update(older: str, newer: str) -> bool:
-    """Whether the notes leave little room for two subjects: they open alike, and one value of the older is gone."""
+    """Whether the notes leave little room for two subjects: the newer lacks at most one value of the older."""
     old, new = worded(older), worded(newer)
-    lost = gaps(old, new)
-    if old.words[:1] != new.words[:1] or len(lost) != 1:
-        return False
-    return new.announces_change or _is_value(lost[0]) or lost[0].before in ("in", "on", "at")
+    lost = [gap for gap in gaps(old, new) if gap.names_something]
+    if len(lost) != 1 or lost[0].start == 0:
+        return not lost
+    gap = lost[0]
+    is_value = _is_value(gap) or gap.before in _BEFORE_A_VALUE
+    return new.announces_change or is_value or (gap.after == "" and gap.before not in _VERBS_OF_MANY_OBJECTS)
 
 
 def allergens(note: Worded) -> set[int]:

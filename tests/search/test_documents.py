@@ -39,3 +39,14 @@ def test_it_raises_no_doubt(api):
 def test_it_is_in_a_briefing_only_when_pinned(api, pinned):
     api.remember(ARTICLE, project="blog", pinned=pinned)
     assert (ARTICLE in texts(api.get("/briefing?project=blog"))) == pinned
+
+
+def test_a_short_paste_in_the_first_person_neither_doubts_a_fact_nor_leads_it(api):
+    post = (
+        "Espresso changed my mornings. I used to drink filter coffee, but now I drink a ristretto, and I tell everyone "
+        "to try one. Grind the beans just before you brew. Never store them in the fridge. A good machine costs less "
+        "than a year of cafe visits, and cleaning it takes five minutes a week. Most people drink far too much coffee, "
+        "and would be happier with one good cup."
+    )
+    assert api.post("/remember", json={"text": post}).json["doubts"] == []
+    assert api.ask("What do I drink in the morning?")[:2] == ["I drink two espressos before work", post]

@@ -49,6 +49,7 @@ def test_the_right_note_leads_an_ask(api, part):
     [
         ("I live in Graz", "I moved to Linz", True),
         ("My locker is 40", "My locker is 12", True),
+        ("I always indent with tabs", "Actually I always indent with spaces", True),
         ("I speak Basque", "I speak Welsh", False),
         ("I have a dog called Pim", "I have a cat called Oz", False),
     ],
@@ -63,5 +64,6 @@ TEXTS = st.lists(st.sampled_from("i my the is a B 7 's sister gate north not now
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(TEXTS, TEXTS, TEXTS)
 def test_any_words_can_be_compared_and_no_note_is_a_look_alike_of_itself(one, other, question):
-    assert {are_other_subjects(one, other), asks_about_older(question, one, other)} <= {True, False}
-    assert not any([are_other_subjects(one, one), asks_about_older(question, one, one), is_plain_update(one, one)])
+    verdicts = are_other_subjects(one, other), asks_about_older(question, one, other), not is_plain_update(one, other)
+    assert all(isinstance(verdict, bool) for verdict in verdicts)
+    assert not any([are_other_subjects(one, one), asks_about_older(question, one, one)])

@@ -105,3 +105,11 @@ def test_each_part_keeps_a_share_among_many_notes_about_the_work(api, project):
 )
 def test_a_question_about_the_user_gets_the_start_of_the_briefing(api, question):
     assert api.ask(question) == texts(api.get("/briefing"))[:3]
+
+
+@pytest.mark.parametrize("last", ["Always use tabs.", "No, always use tabs."])
+def test_a_rule_that_was_changed_and_changed_back_leads(api, clock, last):
+    for text in ("Always use tabs.", "Actually, always use spaces.", last):
+        clock.advance(minutes=1)
+        api.remember(text)
+    assert next(text for text in texts(api.get("/briefing")) if "lways use" in text) == last
