@@ -1,5 +1,6 @@
 """`ebbnote import` and `ebbnote export`."""
 
+import gc
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ from .terminal import escaped, progress, warn
 def import_files(run: Run, paths: tuple[Path, ...], **given: object) -> None:
     """Import files, folders and zips: notes, chat exports and agents' transcripts. - is standard input."""
     options = operations.IMPORT.checked(given)
+    gc.set_threshold(20_000)  # an import makes many objects and little garbage, so it looks for some less often
     try:
         reply = run.caller.import_files(paths, progress=progress, may_start_process=True, **options)
     except KeyboardInterrupt:

@@ -99,7 +99,7 @@ def add_note(
 
 def _times(notes: Collector, fields: Fields) -> dict[str, datetime]:
     """All three of a note's times, or none if the file gives none."""
-    times = {name: time for name in _TIMES if (time := time_field(notes, name, fields.get(name)))}
+    times = {name: time for name in _TIMES if name in fields and (time := time_field(notes, name, fields[name]))}
     if times:
         times.setdefault("created", min(times.values()))
         times.setdefault("last_stated", times["created"])
@@ -141,7 +141,7 @@ def _day_ahead(notes: Collector, created: datetime) -> date | None:
 
 def _given(notes: Collector, fields: Fields) -> dict[str, Any]:
     """The valid value of each field that the file gives, but for the text and the times."""
-    numbers = (name for name in RANGES if not _is_blank(fields.get(name)))
+    numbers = (name for name in RANGES if name in fields and not _is_blank(fields[name]))
     given: dict[str, Any] = {name: _number(notes, name, fields[name]) for name in numbers}
     for name, wanted in _WANTED.items():
         value = fields.get(name)
@@ -233,10 +233,12 @@ def tag_list(notes: Collector, value: object) -> list[str]:
 
 def kept_tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
     """Cleaned, and within the limits. Ebbnote's own files keep even a secret, since they must open whole."""
+    if not given:
+        return ()
     if not notes.is_own and any(map(has_secret, given)):
         notes.warn("secret tag", "a tag that looks like a secret was left out.")
         given = [tag for tag in given if not has_secret(tag)]
-    if notes.keeps_long or not given:
+    if notes.keeps_long:
         return clean_tags(given)
     # The first cut keeps the cleaning quick. It leaves room for the spaces and repeats that cleaning removes.
     near = [tag for tag in given[: 8 * MAX_TAGS] if len(tag) <= 4 * MAX_TAG]

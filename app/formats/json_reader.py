@@ -14,7 +14,8 @@ from .fields import keeping_repeats
 from .limits import NO_LIMITS, RECORD_SIZE, RECORD_VALUES, Limits
 
 HUGE = 1_000_000  # characters. In a conversation, a longer text is a tool's output or a picture.
-_NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
+_SPACES = " \t\r\n\ufeff"
+_NOT_SPACE = re.compile(f"[^{_SPACES}]")
 _STRING_BODY = re.compile(r'(?:[^"\\\n]++|\\.)*+')
 _UP_TO_OPEN_STRING = re.compile(rf'(?:[^"]++|"{_STRING_BODY.pattern}")*+"')
 _FOR_NOTES, _FOR_CHATS = json.JSONDecoder(object_pairs_hook=keeping_repeats), json.JSONDecoder()
@@ -31,7 +32,8 @@ class JsonReader:
 
     def peek(self) -> str:
         """Move to the next character that is not a space, and give it. It is empty at the end."""
-        return self.move_to(_NOT_SPACE)
+        character = self._buffer[self._at : self._at + 1]
+        return self.move_to(_NOT_SPACE) if character in _SPACES else character
 
     def move_to(self, pattern: re.Pattern[str]) -> str:
         """Move to the next match of a pattern that matches only a few characters, and give it."""
