@@ -11,17 +11,16 @@ from ..domain.exchange import ConversationPart
 from ..domain.times import utc_now, zone_named
 from ..formats import uploads
 from ..formats.batch import Batch
-from ..formats.report import Tallies
+from ..service.importer import Destination
 from .transport import Server
 
 _PAGE = 500
 
 
-class ServerDestination:
-    undrawn_size = 0
-
+class ServerDestination(Destination):
     def __init__(self, server: Server, *, dry_run: bool, keeps_conversations: bool) -> None:
-        self._server, self.dry_run, self.keeps_conversations = server, dry_run, keeps_conversations
+        super().__init__(dry_run=dry_run, keeps_conversations=keeps_conversations)
+        self._server = server
         self.address, self.stability = f"{server.url} {server.notebook}", uploads.SERVERS_STABILITY
         settings = server.call(operations.GET_SETTINGS.route, {}, operations.GET_SETTINGS.gives)
         self.now = utc_now().astimezone(zone_named(settings.tz))
@@ -35,16 +34,11 @@ class ServerDestination:
                     break
         return times
 
-    def commit(
-        self, batches: list[Batch], masked: Iterator[ConversationPart], reply: Imported, tallies: Tallies
-    ) -> None:
+    def commit(self, batches: list[Batch], masked: Iterator[ConversationPart]) -> None:
         fields = {"dry_run": self.dry_run, "conversations": self.keeps_conversations}
         part = self._server.call(operations.IMPORT.route, fields, Imported, uploads.packed(batches, masked))
-        reply.imported += part.imported
-        reply.skipped += part.skipped
-        reply.conversations += part.conversations
-        reply.exchanges += part.exchanges
-        reply.warnings += part.warnings
-
-    def draw_notes(self, reply: Imported, tallies: Tallies, tell: object) -> None:
-        """The server draws them in each request."""
+        self.reply.imported += part.imported
+        self.reply.skipped += part.skipped
+        self.reply.conversations += part.conversations
+        self.reply.exchanges += part.exchanges
+        self.reply.warnings += part.warnings

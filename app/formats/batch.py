@@ -69,10 +69,10 @@ class ImportContext:
     stability: float
     limits: Limits = NO_LIMITS
     project: str | None = None  # for what names none of its own
+    tallies: Tallies = field(default_factory=Tallies)
     in_place: bool = False  # the file is the notebook itself
     on_full: Callable[[Batch], None] | None = None  # takes each part of a large file but the last
     claude_projects: dict[str, str] = field(default_factory=dict)  # their names, by their ids
-    tallies: Tallies = field(default_factory=Tallies)
     project_of: Callable[[str], str | None] = field(default_factory=lambda: cache(projects.project_of))
 
 

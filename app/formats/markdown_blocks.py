@@ -7,6 +7,7 @@ from itertools import chain, islice, repeat
 from typing import Literal
 
 from ..domain.note import MAX_TEXT
+from ..language.wrappers import COLOUR_CODE
 from .markdown_labels import heads_prohibitions
 from .text import FileText
 
@@ -18,7 +19,6 @@ Kind = (
 # A block is ended early at this size, which leaves room for the headings that go before it.
 _MAX_BLOCK = MAX_TEXT - 2000
 LONGEST_LINE = MAX_TEXT + 100
-_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
 _HEADING = re.compile(r"(#{1,6})(?:\s++(.*))?")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s++(.*))?")
 _FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+).*")
@@ -108,7 +108,7 @@ class _Cutter:
 
     def _prose(self, number: int, line: str) -> None:
         # What pasting from a web page or a terminal leaves behind would hide a line's marks.
-        line = _COLOUR.sub("", line).replace("\xa0", " ")
+        line = COLOUR_CODE.sub("", line).replace("\xa0", " ")
         if self._in_comment or "<!--" in line:
             line = self._without_comments(number, line)
         if quote := _QUOTE.match(line):

@@ -16,7 +16,6 @@ _RECORD_NAMES = frozenset({"date", "decided", "why", "reason", "rationale"})
 _MAX_FIELDS = 30
 LISTED = ("bullet", "row", "code", "record")
 _LONGEST_LIST = 200  # that the words after it are looked at for
-_SENTENCE_END = re.compile(r"""[.!?:。！？…]["'”’)*_]*\Z""")
 _LEAST_WIDTH = 35  # nobody wraps prose narrower
 
 
@@ -25,7 +24,7 @@ def split_lines(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         breaks = _breaks_in_sentences(block.lines) if block.kind == "paragraph" else []
         # It is prose if most lines run on. A full stop at the end settles a tie.
-        if not breaks or 2 * sum(breaks) + bool(_SENTENCE_END.search(block.lines[-1])) > len(breaks):
+        if not breaks or 2 * sum(breaks) + _has_stop(block.lines[-1]) > len(breaks):
             yield block
             continue
         facts: list[Block] = []
@@ -41,16 +40,20 @@ def split_lines(blocks: Iterable[Block]) -> Iterator[Block]:
 def _breaks_in_sentences(lines: list[str]) -> list[bool]:
     """For each line but the last, whether its sentence seems to go on in the next."""
     width = max(0.85 * max(map(len, lines)), _LEAST_WIDTH)
-    has_capitals, has_stops = not lines[0][0].islower(), bool(_SENTENCE_END.search(lines[-1]))
+    has_capitals, has_stops = not lines[0][0].islower(), _has_stop(lines[-1])
 
     def goes_on(line: str, following: str) -> bool:
         word = following.split()[0]
         is_full = len(line) + len(word) >= width
-        return not _SENTENCE_END.search(line) and (
+        return not _has_stop(line) and (
             line.endswith((",", "，", "、")) or (has_capitals and word.islower()) or (has_stops and is_full)
         )
 
     return [goes_on(*pair) for pair in pairwise(lines)]
+
+
+def _has_stop(line: str) -> bool:
+    return labels.is_sentence(line) or line.rstrip("\"'”’)*_").endswith((":", "…"))
 
 
 def join_records(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -6,7 +6,6 @@ from itertools import tee
 
 from msgspec.structs import replace
 
-from ..api.replies import Imported
 from ..distill.builtin import BuiltinDistiller
 from ..domain.batches import batched
 from ..domain.curve import NotebookSettings
@@ -14,14 +13,13 @@ from ..domain.exchange import ConversationPart, ExchangeFilter
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import MAX_TAGS, Note
 from ..formats.batch import Batch, Side
-from ..formats.report import Tallies
 from ..store import Reader
 from ..store.conversations.reader import is_news
 from . import OpenMemory, backup
 from .capture import draft_notes
 from .forgotten import forgotten_notes, without_forgotten
 from .import_masking import KEPT_OUT
-from .importer import Tell
+from .importer import Destination, Progress
 from .keeping import KeptCounts, keep_parts
 from .merging import Merger
 
@@ -33,16 +31,15 @@ _NOT_ENGLISH = "Drew no notes from {prompt}, since only English is read for that
 _FORGOTTEN = "Left out {note} that you forgot"
 
 
-class NotebookDestination:
+class NotebookDestination(Destination):
     def __init__(self, memory: OpenMemory, *, dry_run: bool, keeps_conversations: bool) -> None:
+        super().__init__(dry_run=dry_run, keeps_conversations=keeps_conversations and memory.sees_conversations)
         self._memory, self._zone = memory, memory.as_of().zone
         self._lacks_access = keeps_conversations and not memory.sees_conversations
-        self.keeps_conversations, self.dry_run = keeps_conversations and memory.sees_conversations, dry_run
         self.address = f"{memory.settings.database_url or memory.settings.path.absolute()} {memory.name}"
         self.now, self.stability = memory.now().astimezone(self._zone), memory.settings.stability
         self._sources: set[str] = set()  # of the conversations that were added to
         self._undrawn: list[ConversationPart] = []  # the prompts from which notes are still to be drawn
-        self.undrawn_size = 0
         self._piped: dict[str, Side] = {}
         self._dry_merger: Merger | None = None  # it lasts, since a dry run's earlier notes are not in the notebook
 
@@ -50,74 +47,73 @@ class NotebookDestination:
         with self._memory.conversations.reading() as reader:
             return {found.source: found.last for found in reader.page(ExchangeFilter(), _ALL, None)[0]}
 
-    def commit(
-        self, batches: list[Batch], masked: Iterator[ConversationPart], reply: Imported, tallies: Tallies
-    ) -> None:
+    def commit(self, batches: list[Batch], masked: Iterator[ConversationPart]) -> None:
         if any(batch.transcripts for batch in batches):
-            self._keep(masked, reply, tallies)
+            self._keep(masked)
         for batch in batches:
             self._piped |= batch.piped
             batch.notes = [_described(note, batch) if note.id in batch.raw else note for note in batch.notes]
             if batch.is_history and batch.notes:
-                self._leave_out_forgotten(batch, tallies)
-        reply.imported += self._merge(batches, tallies)
+                self._leave_out_forgotten(batch)
+        self.reply.imported += self._merge(batches)
         for batch in batches:
             if batch.parts or batch.forgettings:
-                reply.exchanges += self._restore(batch)
-        reply.conversations = len(self._sources)
+                self.reply.exchanges += self._restore(batch)
+        self.reply.conversations = len(self._sources)
 
-    def draw_notes(self, reply: Imported, tallies: Tallies, tell: Tell) -> None:
+    def draw_notes(self, progress: Progress) -> None:
         done, total = 0, sum(len(part.exchanges) for part in self._undrawn)
-        for parts in batched(self._undrawn, _size, _PARTS_A_COMMIT, _CHARACTERS_A_COMMIT):
-            # Some minutes may have passed since these were read.
-            with self._memory.conversations.reading() as reader:
-                allowed = [without_forgotten(reader, part) for part in parts]
-            batch = Batch(is_history=True)
-            for part in allowed:
-                self._draw(part, batch, tallies)
-                tell(done := done + len(part.exchanges), total)
-            self.commit([batch], iter([]), reply, tallies)
+        with progress("Drawing notes from prompts", 1, "") as tell:
+            for parts in batched(self._undrawn, _size, _PARTS_A_COMMIT, _CHARACTERS_A_COMMIT):
+                # Some minutes may have passed since these were read.
+                with self._memory.conversations.reading() as reader:
+                    allowed = [without_forgotten(reader, part) for part in parts]
+                batch = Batch(is_history=True)
+                for part in allowed:
+                    self._draw(part, batch)
+                    tell(done := done + len(part.exchanges), total)
+                self.commit([batch], iter([]))
         self._undrawn, self.undrawn_size = [], 0
 
-    def _keep(self, masked: Iterator[ConversationPart], reply: Imported, tallies: Tallies) -> None:
+    def _keep(self, masked: Iterator[ConversationPart]) -> None:
         masked, given = tee(masked)
         kept = keep_parts(self._memory, masked, KeptCounts(), dry_run=self.dry_run or not self.keeps_conversations)
         for part, allowed in zip(given, kept.allowed, strict=True):
-            tallies.add(KEPT_OUT, count=len(part.exchanges) - len(allowed.exchanges))
+            self.tallies.add(KEPT_OUT, count=len(part.exchanges) - len(allowed.exchanges))
             self._undrawn.append(replace(allowed, exchanges=[replace(said, reply="") for said in allowed.exchanges]))
             self.undrawn_size += _size(allowed)
         if self.keeps_conversations:
-            reply.exchanges += kept.added
+            self.reply.exchanges += kept.added
             self._sources |= kept.sources
-            tallies.add(_TOO_OLD, count=kept.too_old)
+            self.tallies.add(_TOO_OLD, count=kept.too_old)
         elif self._lacks_access:
-            reply.warnings.append(_NO_ACCESS)
+            self.reply.warnings.append(_NO_ACCESS)
 
-    def _draw(self, part: ConversationPart, batch: Batch, tallies: Tallies) -> None:
+    def _draw(self, part: ConversationPart, batch: Batch) -> None:
         for said in part.exchanges:
             at, typed = said.created or self.now, _typed(said.prompt, self._piped.get(part.source))
             notes, has_unread = draft_notes(self._memory, typed, at=at, source=part.source, project=part.project)
-            tallies.add(_NOT_ENGLISH, count=has_unread)
+            self.tallies.add(_NOT_ENGLISH, count=has_unread)
             batch.notes += notes
             batch.derived.update(note.id for note in notes)
             batch.undated.update(note.id for note in notes if not said.created)
 
-    def _leave_out_forgotten(self, batch: Batch, tallies: Tallies) -> None:
+    def _leave_out_forgotten(self, batch: Batch) -> None:
         dated = [note for note in batch.notes if note.id not in batch.undated]
         undated = [note for note in batch.notes if note.id in batch.undated]
         ids = forgotten_notes(self._memory, dated) | forgotten_notes(self._memory, undated, is_dated=False)
         batch.notes = [note for note in batch.notes if note.id not in ids]
-        tallies.skip(_FORGOTTEN, count=len(ids))
+        self.tallies.skip(_FORGOTTEN, count=len(ids))
 
-    def _merge(self, batches: list[Batch], tallies: Tallies) -> int:
+    def _merge(self, batches: list[Batch]) -> int:
         """Return how many notes were new."""
         if self.dry_run:
-            self._dry_merger = merger = self._dry_merger or Merger(self._memory.notebook, tallies, self._zone)
+            self._dry_merger = merger = self._dry_merger or Merger(self._memory.notebook, self.tallies, self._zone)
             return len(merger.new_notes(batches))
         if not any(batch.notes or batch.name or batch.settings for batch in batches):
             return 0
         with self._memory.notebook.transaction() as changes:
-            merger = Merger(changes, tallies, self._zone)
+            merger = Merger(changes, self.tallies, self._zone)
             count = len(notes := merger.new_notes(batches))
             first = next((batch for batch in batches if batch.settings), None)
             if first and first.settings and _takes_settings(changes, first):

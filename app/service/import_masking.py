@@ -22,7 +22,7 @@ _WORTH_A_PROCESS = 700_000  # characters. Masking them takes about as long as st
 class Masker(ExitStack):
     """Only the command may start a process, since the new one imports the main module of the program again."""
 
-    def __init__(self, tallies: Tallies, *, may_start_process: bool, reports_cuts: bool) -> None:
+    def __init__(self, tallies: Tallies, reports_cuts: bool, may_start_process: bool) -> None:
         super().__init__()
         self._tallies, self._may_start_process, self._reports_cuts = tallies, may_start_process, reports_cuts
         self._characters = 0

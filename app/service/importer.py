@@ -1,10 +1,10 @@
 """One import: its files are read, gathered into commits for a notebook or a server, and reported."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
 
 from ..api.replies import Imported
 from ..api.text import counted
@@ -22,30 +22,32 @@ _MAX_WARNINGS = 30
 _FILES_A_COMMIT = 1000
 _MOST_UNDRAWN = 10_000_000  # characters, which wait in memory
 
-Tell = Callable[[int, int], None]  # how much is done, of how much
-Progress = Callable[[str, int, str], AbstractContextManager[Tell]]  # for a stage with this label, unit and unit's name
+# Given a stage's label, its unit and that unit's name, it gives what is told how much is done, and of how much.
+Progress = Callable[[str, int, str], AbstractContextManager[Callable[[int, int], None]]]
 
 
-class Destination(Protocol):
-    """A notebook on this machine, or on a server."""
+class Destination(ABC):
+    """A notebook on this machine, or on a server. It keeps the account of what was stored in it."""
 
     address: str
     now: datetime  # in the notebook's zone
     stability: float
-    dry_run: bool
-    keeps_conversations: bool
-    undrawn_size: int  # the characters of the prompts that wait for `draw_notes`
+    undrawn_size = 0  # the characters of the prompts that wait for `draw_notes`
 
+    def __init__(self, *, dry_run: bool, keeps_conversations: bool) -> None:
+        self.dry_run, self.keeps_conversations = dry_run, keeps_conversations
+        self.reply, self.tallies = Imported(format="", imported=0, skipped=0, warnings=[]), Tallies()
+
+    @abstractmethod
     def last_times(self) -> dict[str, datetime]:
         """The time of each conversation's last exchange, by its source."""
 
-    def commit(
-        self, batches: list[Batch], masked: Iterator[ConversationPart], reply: Imported, tallies: Tallies
-    ) -> None:
-        """Store what is new, and add that to the reply. `masked` has a part for each of the batches' transcripts."""
+    @abstractmethod
+    def commit(self, batches: list[Batch], masked: Iterator[ConversationPart]) -> None:
+        """Store what is new. `masked` has a part for each of the batches' transcripts."""
 
-    def draw_notes(self, reply: Imported, tallies: Tallies, tell: Tell) -> None:
-        """From the prompts that were committed. It is slow, so it waits until the conversations can be searched."""
+    def draw_notes(self, progress: Progress) -> None:  # noqa: B027
+        """From the prompts that were committed, unless `commit` does that. It is slow, so it comes last."""
 
 
 def run_import(
@@ -57,18 +59,16 @@ def run_import(
     may_start_process: bool = False,
     progress: Progress = lambda *stage: nullcontext(lambda done, total: None),
 ) -> Imported:
-    context = ImportContext(destination.now, destination.stability, Limits(max_notes), project)
-    masker = Masker(context.tallies, may_start_process=may_start_process, reports_cuts=destination.keeps_conversations)
-    importer = _Importer(destination, context, masker, progress)
+    context = ImportContext(destination.now, destination.stability, Limits(max_notes), project, destination.tallies)
     try:
-        importer.run(sources)
+        with Masker(destination.tallies, destination.keeps_conversations, may_start_process) as masker:
+            return _Importer(destination, context, masker, progress).run(sources)
     except Invalid as error:
-        importer.draw_notes()
-        reply = importer.reply
+        destination.draw_notes(progress)
+        reply = destination.reply
         stored = f"Stored {counted(reply.imported)} and {counted(reply.exchanges, 'exchange')} before that."
         was_stored = (reply.imported or reply.exchanges) and not destination.dry_run
         raise Invalid(f"{error} {stored if was_stored else 'Nothing was imported.'}") from error
-    return importer.report()
 
 
 class _Importer:
@@ -78,11 +78,10 @@ class _Importer:
         self._waiting: list[Batch] = []
         self._count = self._size = 0  # of those
         self._formats: dict[str, None] = {}
-        self._file_warnings: list[tuple[str, list[str]]] = []
-        self.reply = Imported(format="", imported=0, skipped=0, warnings=[])
 
-    def run(self, sources: Iterable[Path | File]) -> None:
-        with self._masker, Files(self._context) as files, self._progress("Reading", MIB, " MB") as tell:
+    def run(self, sources: Iterable[Path | File]) -> Imported:
+        file_warnings: list[tuple[str, list[str]]] = []
+        with Files(self._context) as files, self._progress("Reading", MIB, " MB") as tell:
 
             def commit_part(batch: Batch) -> None:
                 self._add(batch)
@@ -94,23 +93,19 @@ class _Importer:
             for file, batch in files.read(sources, self._was_read):
                 self._add(batch)
                 self._record.add(file, batch)
-                self._file_warnings.append((file.label, batch.warnings))
+                file_warnings.append((file.label, batch.warnings))
                 done, total = files.progress
                 if done < total:  # at the end, a commit is still to come
                     tell(done, total)
             self._commit()
         self._finish_files()
+        is_alone = len(file_warnings) == 1
+        return self._report([one if is_alone else f"{label}: {one}" for label, own in file_warnings for one in own])
 
-    def draw_notes(self) -> None:
-        with self._progress("Drawing notes from prompts", 1, "") as tell:
-            self._destination.draw_notes(self.reply, self._context.tallies, tell)
-
-    def report(self) -> Imported:
-        reply, tallies = self.reply, self._context.tallies
+    def _report(self, file_warnings: list[str]) -> Imported:
+        reply, tallies = self._destination.reply, self._destination.tallies
         reply.format, reply.skipped = ", ".join(self._formats), reply.skipped + tallies.skipped
-        is_alone = len(self._file_warnings) == 1
-        named = [one if is_alone else f"{label}: {one}" for label, own in self._file_warnings for one in own]
-        warnings = list(dict.fromkeys([*named, *reply.warnings]))
+        warnings = list(dict.fromkeys([*file_warnings, *reply.warnings]))
         if (rest := len(warnings) - _MAX_WARNINGS) > 0:
             more = f"{rest:,} more warnings are not shown. To see a file's own, try it alone in a dry run."
             warnings = [*warnings[:_MAX_WARNINGS], more]
@@ -132,21 +127,21 @@ class _Importer:
         if not self._destination.keeps_conversations:  # notes are drawn from prompts alone
             batch.transcripts, batch.parts = list(map(_without_replies, batch.transcripts)), []
         self._formats[batch.format] = None
-        self.reply.skipped += batch.skipped
+        self._destination.reply.skipped += batch.skipped
         self._waiting.append(batch)
         self._count, self._size = self._count + batch.count, self._size + batch.size
 
     def _commit(self) -> None:
         if self._waiting:
             masked = self._masker.parts([transcript for batch in self._waiting for transcript in batch.transcripts])
-            self._destination.commit(self._waiting, masked, self.reply, self._context.tallies)
+            self._destination.commit(self._waiting, masked)
         self._waiting, self._count, self._size = [], 0, 0
         if not 0 < self._destination.undrawn_size < _MOST_UNDRAWN:
             self._finish_files()
 
     def _finish_files(self) -> None:
         """A file counts as read only once its notes are drawn, so an import that is stopped loses none."""
-        self.draw_notes()
+        self._destination.draw_notes(self._progress)
         if self._destination.keeps_conversations and not self._destination.dry_run:
             self._record.save()
 
