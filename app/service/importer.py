@@ -147,4 +147,6 @@ class _Importer:
 
 
 def _without_replies(transcript: Transcript) -> Transcript:
-    return transcript._replace(messages=[message for message in transcript.messages if message.role == "user"])
+    """A mark stays for each, since a prompt that was not answered is read together with the next."""
+    messages = [one if one.role == "user" else one._replace(text="…") for one in transcript.messages]
+    return transcript._replace(messages=messages)

@@ -87,7 +87,7 @@ def test_a_transcript_is_found_by_its_words_at_once_in_its_own_project(memory, w
 
 
 def test_without_conversations_only_notes_are_taken_until_they_are_asked_for(memory, write):
-    folder = write(ALLERGY, "Noted.")
+    folder = write(ALLERGY, "Noted.", "Off the record", "Go on.")
     assert (memory.import_(folder, conversations=False).imported, said(memory)) == (1, [])
     assert (memory.import_(folder).imported, said(memory)) == (0, [(ALLERGY, "Noted.")])
 
@@ -142,7 +142,9 @@ def test_nothing_private_is_kept_or_sent(memory, write, monkeypatch):
         f"Off the record: {ALLERGY}", "Peanuts, then.", f"Use {KEY} <private>for Zelda</private>", f"Zelda has {KEY}."
     )
     folder = write("Hi", "Hello", source="s2")
-    (folder / "conversations.json").write_bytes(encoded([chatgpt("c", "Between us: Globex", "Hi", title="Globex")]))
+    (folder / "conversations.json").write_bytes(
+        encoded([chatgpt("c", "Between us: I have had an offer from Globex", "Hi", title="Globex")])
+    )
     assert memory.import_(folder).exchanges == 3
     archives = [zipfile.ZipFile(BytesIO(data)) for data in sent if data]
     everything = memory.export() + "".join(one.read(name).decode() for one in archives for name in one.namelist())
