@@ -160,7 +160,7 @@ def _word_cues(old: Worded, new: Worded) -> dict[str, float]:
 
 def _is_about_another_aspect(old: Worded, new: Worded) -> bool:
     """Whether the older opens with two key words, as "The boiler code" does, and the newer has only the first."""
-    if len(old.terms) < 2 or new.announces_change or tuple(old.terms[:2]) not in pairwise(old.keys):
+    if len(old.terms) < 2 or new.announces_change or (old.terms[0], old.terms[1]) not in pairwise(old.keys):
         return False
     return old.terms[0] in new.terms and old.terms[1] not in new.terms
 

@@ -44,7 +44,7 @@ PHRASES = 0.04
 _ASKS_WHEN = re.compile(r"\W*(when|how long|(what|which) (day|date|time|month|year))\b", re.I)
 _LONG = 200  # terms. The fitted rules have seen few longer notes, so those count as this long.
 _READ = 400  # characters of a note
-_AT_ONCE = 32  # candidates whose token bits are unpacked together, which bounds the memory
+_AT_ONCE = 12  # candidates whose token bits are unpacked together. Twice as many were far slower in a server.
 
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)  # those of each byte
 

@@ -57,7 +57,7 @@ def inputs(question: Question, found: Sequence[Candidate], matched: NoteMatches,
         "constant": 1,
     }
     values = np.empty((len(own) + len(common), len(notes)), np.float32)
-    values[: len(own)] = list(own.values())
+    values[: len(own)] = np.array(list(own.values()), np.float32)
     values[: len(own)] -= values[: len(own)].sum(axis=1, keepdims=True) / len(notes)
     values[len(own) :].T[:] = list(common.values())
     return NetworkInputs((*own, *common), values.T)

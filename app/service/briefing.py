@@ -54,7 +54,7 @@ def briefing(
     notes = {one.id: one for note in listed if note.id in chosen for one in _with_newer(note, newer)}
     omitted = total - len(secret) - sum(note.id in notes for note in listed)
     is_pending = any(note.kind == "lasting" and not (note.is_classified or note.pinned) for note in listed)
-    warnings = [_UNCLASSIFIED] if is_pending else [] if total else memory.warn_if_missing()
+    warnings: list[str] = [_UNCLASSIFIED] if is_pending else [] if total else memory.warn_if_missing()
     return Briefing(all_shown(notes.values(), as_of), omitted, warnings)
 
 

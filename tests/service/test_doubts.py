@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app.embedding.model import Model
 from tests.support import refused, stored
 
 OLD, NEW = "The standup is at 9:30", "The standup is now at 10:00"
@@ -162,3 +163,21 @@ def test_stating_the_older_again_turns_the_doubt_round(api, pair):
     again = api.post("/remember", json={"text": "Staging uses port 6543"})
     assert doubts(again) == [("Staging uses port 7000", "Staging uses port 6543")]
     assert again.json["note"]["doubted_by"] is None
+
+
+def test_a_large_import_with_no_model_gets_its_kinds_and_doubts(open_api):
+    api = open_api(model=Model(None))
+    told = [
+        {"text": "The kiln room code is 1188", "created": "2026-01-01"},
+        {"text": "The blog is built with Hugo", "created": "2026-01-01", "tags": ["project:blog"]},
+        *({"text": f"word{number} thing{number} item{number % 7}", "created": "2026-02-01"} for number in range(600)),
+        {"text": "?!", "created": "2026-02-01"},
+        {"text": "The kiln room code is now 7302", "created": "2026-03-01"},
+        {"text": "The blog is now built with Astro", "created": "2026-03-01", "tags": ["project:shop"]},
+        {"text": "Dentist on 24 June at 10:20", "created": "2026-06-01"},
+    ]
+    api.post("/import", json=told)
+    api.service.backfill.finish("default")
+    assert doubts(api.get("/heartbeat")) == [(told[0]["text"], told[-3]["text"])]
+    assert [note["about"] for note in api.get("/notes?kind=plan").json["notes"]] == ["2026-06-24"]
+    assert api.get("/stats").json["pending"] == 0
