@@ -160,10 +160,11 @@ def test_a_flood_of_fading_notes_makes_small_replies(api):
     text = api.get("/heartbeat?format=text").text
     assert len(text) < 1500
     assert "…and 4995 more." in text.splitlines()
-    answer = api.get("/ask?q=server+patched+checked&top_k=100&budget=200")
+    answer = api.get("/ask?q=server+patched+checked&top_k=100&budget=200&passages=false")
     assert answer.json["notes"]
     assert len(answer.json["notes"]) + answer.json["omitted"] == len(api.ask("server patched checked", top_k=100))
     assert len(answer.data) < 20_000
+    assert len(api.get("/ask?q=server+patched+checked&top_k=100&budget=200&format=text").data) < 3000
 
 
 def test_reviewing_a_note_with_the_largest_count_leaves_the_notebook_readable(api, open_api):

@@ -389,7 +389,8 @@ def test_the_original_stays_unless_it_is_sent_as_null(llm_api, provider):
     url = f"/notes/{llm_api.remember(RAW)['id']}"
     assert llm_api.patch(url, json={"text": "Port is 6544"}).json["note"]["original"] == RAW
     assert llm_api.patch(url, json={"original": None}).json["note"]["original"] is None
-    assert llm_api.ask("Zanzibar") == []
+    llm_api.remember("Zanzibar is an island", distill=False)
+    assert llm_api.ask("Zanzibar") == ["Zanzibar is an island"]
 
 
 @file_store_only
