@@ -1,8 +1,11 @@
 """What in a prompt points back at an earlier conversation. tests/conversations/test_earlier_work.py has examples."""
 
+import errno
 import re
 
+from .phrases import phrases
 from .sentences import sentences
+from .words import terms, words
 
 _WHO = r"(?:we|i|you)"
 _QUESTION_WORD = r"(?:what|which|why|how|where|when|who)"
@@ -50,14 +53,28 @@ ASKS_FOR_LATEST = re.compile(
     r"\b(?:finally|eventually|in the end|end(?:ed)? up|settled? on|now|currently|these days|latest)\b", re.IGNORECASE
 )
 
+_ACKNOWLEDGEMENT = re.compile(r"\W*(?:$|(?:ok|okay|noted|done|sure|thanks|understood|got it|will do)\b)", re.IGNORECASE)
+_LONGEST_ACKNOWLEDGEMENT = 30  # characters
+
 _STILL_FAILING = re.compile(
     r"\b(?:still|same (?:error|problem|issue|thing|result)|nope|no (?:luck|change|difference|good)|try again"
-    r"|(?:did|does|is)(?:n'?t| not) (?:work|help|fix|change)\w*|not working|(?:fail\w+|broken?|error|crash\w+) again)\b"
+    r"|(?:did|does|is)(?:n'?t| not) (?:work|help|fix|change)\w*|not working"
+    r"|(?:fail\w+|broken?|error|crash\w+|red) (?:again|once more))\b"
 )
-_ERROR_LINE = re.compile(
+_ERROR_WORDS = (
     r"(?i:error|exception|fatal|panic|fail(?:s|ed|ure)|denied|refused|timed out|not found|no such|cannot|could ?n[o']t"
-    r"|unable to|undefined|is not a|invalid|segmentation)|\bE(?:RR\b|[A-Z]{4,}\b)"
+    r"|unable to|undefined|is not a|invalid|segmentation|no space left|out of memory|already in use|too many|exceeded"
+    r"|does not exist|not allowed|unexpected|broken pipe|reset by peer|deadlock)"
 )
+_ERROR_CODE, _HTTP_FAILURE = r"\bE(?:RR\b|[A-Z]{4,}\b)", r"\b[45]\d\d [A-Z]"
+_ERROR_LINE = re.compile(f"{_ERROR_WORDS}|{_ERROR_CODE}|{_HTTP_FAILURE}")
+_LEAD_IN = re.compile(r"[A-Za-z][a-z']*(?: [a-z']+)+: ")  # "docker build dies: no space left on device"
+_EXCEPTION_NAME = re.compile(r"\b[A-Z]\w+(?:Error|Exception)\b")
+_RUN, _KEY_WORDS_OF_A_RUN = 4, 3  # words in a row that make an error the same, and how many must not be stop words
+_AROUND_AN_ERROR = "still getting got seeing hit back another error fails failure"  # as in "still getting …"
+_OF_ANY_WORK = """do ask fix change solve decide build make try ship finish discuss talk work hit error problem issue
+    bug happen since last time session conversation chat previous left leave"""
+_LAST_TIME = re.compile(r"\b(?:(?:last|previous) (?:time|session|conversation|chat)|le(?:ft|ave) off)\b", re.IGNORECASE)
 _MOST_READ = 4000  # characters
 
 
@@ -70,6 +87,14 @@ def _recalls(sentence: str) -> bool:
     return bool(_REQUEST_TO_RECALL.search(sentence) or (_QUESTION.search(sentence) and _PAST_QUESTION.search(sentence)))
 
 
+def asks_something(prompt: str) -> bool:
+    return bool(_QUESTION.search(prompt.lower().replace("？", "?")))
+
+
+def only_acknowledges(reply: str) -> bool:
+    return len(reply) < _LONGEST_ACKNOWLEDGEMENT and bool(_ACKNOWLEDGEMENT.match(reply))
+
+
 def asks_how_things_stand(prompt: str) -> bool:
     """As "Where does the app look for updates?" does. Earlier work may have settled that."""
     return bool(_ONE_QUESTION.fullmatch(prompt.lower())) and not _ASKS_FOR_ADVICE.search(prompt.lower())
@@ -79,5 +104,35 @@ def says_it_still_fails(prompt: str) -> bool:
     return bool(_STILL_FAILING.search(prompt[:200].lower().replace("’", "'")))
 
 
+def names_no_topic(question: str) -> bool:
+    """As "What did we fix?" names none."""
+    return set(terms(question)) <= set(terms(_OF_ANY_WORK))
+
+
+def asks_for_last_time(question: str) -> bool:
+    return bool(_LAST_TIME.search(question)) and names_no_topic(question)
+
+
 def error_lines(prompt: str) -> list[str]:
     return list(dict.fromkeys(line.strip() for line in prompt.splitlines() if _ERROR_LINE.search(line[:500])))
+
+
+def repeats_error(line: str, earlier: str) -> bool:
+    """Whether an earlier text holds every key word of the line, and enough of them in order to be the same error.
+
+    Numbers do not count, since they differ from run to run.
+    """
+    if (lead_in := _LEAD_IN.match(line)) and _ERROR_LINE.search(line, lead_in.end()):
+        line = line[lead_in.end() :]
+    error, said = _without_numbers(line), _without_numbers(earlier)
+    if not set(terms(error)) <= {*terms(said), *terms(_AROUND_AN_ERROR)}:
+        return False
+    if not set(line.split()).isdisjoint(errno.errorcode.values()):  # such as EADDRINUSE
+        return True
+    least = 2 if _EXCEPTION_NAME.search(line) else _KEY_WORDS_OF_A_RUN  # "KeyError: 'sku'" has only two
+    runs = (" ".join(run) for run in phrases(error, min(_RUN, len(error.split()))))
+    return any(len(terms(run)) >= least and f" {run} " in said for run in runs)
+
+
+def _without_numbers(text: str) -> str:
+    return f" {' '.join(word for word in words(text) if word.isalpha())} "

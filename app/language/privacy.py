@@ -3,6 +3,7 @@
 import re
 
 from .secrets.rule import Rule, Rules, SearchedText
+from .words import terms
 
 _CLAUSE_START = r"""(?:^|[.,;:!?()\[*_"—–>]|\s-)\s*(?:(?:and|but|so|also|ok|okay|now|just|please|pls|btw)\s)*"""
 _CLAUSE_END = r"""(?=\s{0,3}(?:$|[.,;:!?()\]*"…—–]|-\s|[^\x00-\x7f])
@@ -77,10 +78,17 @@ _ASKS_TO_FORGET = Rules(
 
 _WIDE_SPACE = re.compile("  +")
 _PRIVATE_TAG = re.compile(r"<(?!(?<=`<)/?private>`)/?private\s*>", re.IGNORECASE)  # unless it is quoted as code
+_LONGEST_MARK = 60  # characters
+_WORDS_OF_MARKS = "record keep stay private confidential secret remember save store please ok next last one message"
 
 
 def is_off_the_record(prompt: str) -> bool:
     return _says(_OFF_THE_RECORD, prompt)
+
+
+def is_only_a_mark(text: str) -> bool:
+    """As "keep this private, please" is: it says nothing else, so it must be about another message."""
+    return len(text) < _LONGEST_MARK and is_off_the_record(text) and set(terms(text)) <= set(terms(_WORDS_OF_MARKS))
 
 
 def asks_to_forget(prompt: str) -> bool:

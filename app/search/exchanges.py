@@ -16,12 +16,13 @@ from ..language.earlier_work import (
     ASKS_FOR_CAUSE_OR_CURE,
     ASKS_FOR_LATEST,
     ASKS_WHAT_USER_SAID,
+    asks_something,
     error_lines,
+    only_acknowledges,
     recalling_sentences,
     says_it_still_fails,
 )
 from ..language.exchanges import PASSAGE_START, ExchangePassage, passages, searched_terms
-from ..language.phrases import phrases
 from ..language.words import terms, words
 
 _BY_WORDS, _BY_MEANING = 10, 20  # candidates of each kind, beyond the number that is asked for
@@ -33,8 +34,6 @@ _PROMPT_WEIGHT, _LATEST_WEIGHT = 1.0, 0.2
 _SAME_PROBLEM, _NEARLY_AS_GOOD = 0.9, 0.8  # shares of the best score
 _REPEATED_SHARE = 0.7  # of a question's pairs of words, from which a prompt that holds them repeats it
 _MOST_TRIES = 12
-_RUN_OF_AN_ERROR, _SHORTEST_ERROR = 4, 3  # words in a row, and how many of them are key words
-_AROUND_AN_ERROR = "still getting got seeing hit back another error fails failure"  # as in "still getting …"
 
 # The least scores. Nine in ten off-topic questions stay under the first, and nearly all answers pass it.
 RELEVANT = 0.75
@@ -113,14 +112,15 @@ class ExchangeSearch:
         """The best, with the last of several tries at the problem among them: it is usually the one that worked."""
         if not self._is_about_problem():
             return ranked[:limit]
-        tries = [match for match in ranked if match.score >= _SAME_PROBLEM * ranked[0].score]
+        first = ranked[0]
+        tries = [one for one in ranked if one.score >= _SAME_PROBLEM * first.score or _reports_again(one, first)]
         last = matched = max(tries, key=lambda match: match.stored.order)
         for stored in self._index.following(last.stored.exchange.conversation, last.stored.place + 1, _MOST_TRIES):
             if not (says_it_still_fails(stored.exchange.prompt) and where.matches(stored.exchange)):
                 break
             last = self._match(stored) if stored.exchange.reply else last
         # It leads only when the user said that the others had failed. Otherwise it comes next, ahead of a budget's cut.
-        place = 0 if last is not matched or last is ranked[0] else 1
+        place = 0 if last is not matched or last is first else 1
         others = [match for match in ranked if match.stored != last.stored]
         return [*others[:place], last, *others[place:]][:limit]
 
@@ -131,7 +131,8 @@ class ExchangeSearch:
         return max(parts, key=lambda part: (wants_reply and part.said_by == "assistant", worth[part]))
 
     def _is_about_problem(self) -> bool:
-        return bool(error_lines(self._question) or ASKS_FOR_CAUSE_OR_CURE.search(self._question))
+        is_an_error = error_lines(self._question) and not asks_something(self._question)
+        return bool(is_an_error or ASKS_FOR_CAUSE_OR_CURE.search(self._question))
 
     def _is_answered_by_reply(self, exchange: Exchange) -> bool:
         """Whether the prompt only repeats the question, asks something itself, or reports the problem."""
@@ -141,7 +142,7 @@ class ExchangeSearch:
             return False
         if len(exchange.prompt) > PROMPT_SHOWN:
             return self._is_about_problem() and bool(error_lines(exchange.prompt))
-        return (self._is_about_problem() or exchange.prompt.endswith("?")) and len(terms(exchange.reply)) > 1
+        return (self._is_about_problem() or asks_something(exchange.prompt)) and not only_acknowledges(exchange.reply)
 
     def _repeats(self, prompt: str) -> bool:
         pairs, phrase = list(pairwise(words(self._question))), _phrase(prompt)
@@ -176,24 +177,11 @@ class ExchangeSearch:
         return sum(literal in phrase for literal in self._literals) / max(len(self._literals), 1)
 
 
-def repeats_error(errors: Iterable[str], exchange: Exchange) -> bool:
-    """Whether it holds every key word of one of these lines, and a run of them in order.
-
-    Numbers do not count, since they differ from run to run.
-    """
-    said = _without_numbers(f"{exchange.prompt}\n{exchange.reply}")
-    held = {*terms(said), *terms(_AROUND_AN_ERROR)}
-    for line in map(_without_numbers, errors):
-        runs = (" ".join(run) for run in phrases(line, min(_RUN_OF_AN_ERROR, len(line.split()))))
-        if held.issuperset(terms(line)) and any(
-            len(terms(run)) >= _SHORTEST_ERROR and f" {run} " in said for run in runs
-        ):
-            return True
-    return False
-
-
-def _without_numbers(text: str) -> str:
-    return f" {' '.join(word for word in words(text) if word.isalpha())} "
+def _reports_again(match: Match, first: Match) -> bool:
+    """Whether its prompt says, in another conversation, that the problem of the first match is back."""
+    one, other = match.stored.exchange, first.stored.exchange
+    shared = set(terms(one.prompt[:PROMPT_SHOWN])) & set(terms(other.prompt[:PROMPT_SHOWN]))
+    return one.conversation != other.conversation and says_it_still_fails(one.prompt) and bool(shared)
 
 
 def _phrase(text: str) -> str:

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from ..api.replies import ConversationPage, ExchangePage
 from ..domain.curve import NotebookSettings
 from ..domain.errors import DiskFull, Forbidden, Invalid, NotFound
-from ..domain.exchange import ExchangeFilter, conversation_id, possible_ids
+from ..domain.exchange import ExchangeFilter, Forgetting, conversation_id, possible_ids
 from ..domain.filters import EVERY_NOTE, Filter, GivenFilter
-from ..domain.times import moment_of
+from ..domain.times import moment_of, whole_second
 from ..store.conversations import Conversations
 from . import OpenMemory
+from .forgotten import expired_key
 
 # Erasing rewrites the conversations file, so it waits until the oldest exchange is this much too old.
 _ERASING_DELAY = timedelta(hours=1)
@@ -39,8 +40,8 @@ def current(
         if is_due:
             with suppress(DiskFull):  # a read still works, and the next one tries again
                 with conversations.writing(is_erasing=True) as writer:
-                    for _ in writer.erase_all(ExchangeFilter(until=oldest)):
-                        pass
+                    gone = writer.erase_all(ExchangeFilter(until=oldest))
+                    writer.record(Forgetting(expired_key(exchange), whole_second(oldest)) for exchange in gone)
                 conversations.tables.purge()
     return conversations
 

@@ -12,10 +12,17 @@ from ..api.text import tokens
 from ..domain.errors import Unavailable
 from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter
 from ..domain.filters import GivenFilter
-from ..language.earlier_work import asks_how_things_stand, error_lines, recalling_sentences
+from ..language.earlier_work import (
+    asks_for_last_time,
+    asks_how_things_stand,
+    error_lines,
+    names_no_topic,
+    recalling_sentences,
+    repeats_error,
+)
 from ..language.exchanges import ExchangePassage, passages
 from ..language.words import terms
-from ..search.exchanges import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE, ExchangeSearch, repeats_error
+from ..search.exchanges import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE, ExchangeSearch
 from ..search.periods import named_period
 from ..search.prompts import own_sentences
 from ..store.conversations.reader import ConversationReader
@@ -81,22 +88,28 @@ def _exchanges(
             return []
         if strict and errors:
             search = ExchangeSearch(reader, total, "\n".join(errors), embedder)
-            if met := [one for one in search.ranked(wanted, limit) if repeats_error(errors, one.stored.exchange)]:
+            if met := [one for one in search.ranked(wanted, limit) if _holds_any(one.stored.exchange, errors)]:
                 tries = search.with_last_try(met, wanted, limit)
                 return [_shown(one.stored.exchange, search.passage(one), as_of.zone) for one in tries]
+        wants_latest = asks_for_last_time(question)
         # A date in a pasted log is not what is asked for.
         if (not errors or recalling_sentences(question)) and (period := named_period(question, as_of.now, as_of.zone)):
+            if period.is_ahead and not period.has_topic:
+                return []
             if not period.is_ahead:
                 wanted, question = wanted.within(period.since, period.until), question.replace(period.name, "")
-            if not period.has_topic:
-                of_period = [] if period.is_ahead else _of_period(reader, wanted, limit)
-                return [_shown(one, _start_of_reply(one), as_of.zone) for one in of_period]
+                wants_latest = not period.has_topic or names_no_topic(question)
+        if wants_latest:
+            return [_shown(one, _start_of_reply(one), as_of.zone) for one in _latest(reader, wanted, limit)]
         if not question:
             return []
         search = ExchangeSearch(reader, total, question, embedder)
-        return [
-            _shown(one.stored.exchange, search.passage(one), as_of.zone) for one in search.best(wanted, limit, least)
-        ]
+        best = search.best(wanted, limit, least)
+        return [_shown(one.stored.exchange, search.passage(one), as_of.zone) for one in best]
+
+
+def _holds_any(exchange: Exchange, errors: list[str]) -> bool:
+    return any(repeats_error(line, f"{exchange.prompt}\n{exchange.reply}") for line in errors)
 
 
 def _shown(one: Exchange, passage: ExchangePassage, zone: tzinfo) -> FoundExchange:
@@ -115,7 +128,7 @@ def _unasked(prompt: str) -> tuple[str, float]:
     return prompt if is_question else "", UNMISTAKABLE
 
 
-def _of_period(reader: ConversationReader, where: ExchangeFilter, limit: int) -> list[Exchange]:
+def _latest(reader: ConversationReader, where: ExchangeFilter, limit: int) -> list[Exchange]:
     """The latest of each conversation first, so that a few exchanges show all that was worked on."""
     by_conversation: dict[str, list[Exchange]] = {}
     for stored in sorted(reader.at(reader.latest(where, _MOST_OF_PERIOD)), key=lambda one: one.order, reverse=True):

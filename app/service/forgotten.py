@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,10 +22,35 @@ from . import OpenMemory
 _PHRASE = "~"  # starts the key of a phrase that was forgotten wherever it was mentioned. It sorts after all other keys.
 _PHRASE_LENGTH = re.compile(f"{_PHRASE}([0-9]+)")
 _MOST_PHRASES = 10_000
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+class _Keys(NamedTuple):
+    """Those by which an exchange may have been recorded."""
+
+    pair: str
+    unanswered: str
+    prompt: str
+    expired: str
+
+
+def _keys(source: str, said: Exchange | Said) -> _Keys:
+    return _Keys(
+        fingerprint("exchange", source, said.prompt, said.reply),
+        fingerprint("exchange", source, said.prompt, ""),
+        fingerprint("prompt", source, said.prompt),
+        fingerprint("expired", source, said.prompt, said.reply),
+    )
 
 
 def exchange_keys(exchange: Exchange) -> list[str]:
-    return [_pair_key(exchange.source, exchange.prompt, exchange.reply), _prompt_key(exchange.source, exchange.prompt)]
+    keys = _keys(exchange.source, exchange)
+    return [keys.pair, keys.prompt]
+
+
+def expired_key(exchange: Exchange) -> str:
+    """It keeps the exchange from passing for a new one, when it is sent again without its time."""
+    return _keys(exchange.source, exchange).expired
 
 
 def title_key(source: str, title: str) -> str:
@@ -44,30 +71,24 @@ def note_keys(note: Note, *, has_conversations: bool) -> list[str]:
 def without_forgotten(reader: ConversationReader, part: ConversationPart) -> ConversationPart:
     if not reader.forgettings("", 1):
         return part
-    source = part.source
-    keys = [
-        (_pair_key(source, one.prompt, one.reply), _pair_key(source, one.prompt, ""), _prompt_key(source, one.prompt))
-        for one in part.exchanges
-    ]
-    title = title_key(source, part.title or "")
-    forgotten = reader.forgotten({title, *(key for three in keys for key in three)})
+    keys, title = [_keys(part.source, said) for said in part.exchanges], title_key(part.source, part.title or "")
+    forgotten, phrase_times = reader.forgotten({title, *chain(*keys)}), _phrase_times(reader)
 
-    def is_forgotten(said: Said, pair: str, unanswered: str, prompt: str) -> bool:
-        """A transcript's reply may differ a little from a hook's, so a prompt is enough if it was said by then."""
-        if said.reply and pair in forgotten:
+    def is_forgotten(said: Said, keys: _Keys) -> bool:
+        text, prompt_time = f"{said.prompt}\n{said.reply}", forgotten.get(keys.prompt)
+        if said.reply and keys.pair in forgotten:
             return True
-        if prompt not in forgotten:
-            return False
-        return said.created <= forgotten[prompt] if said.created else not said.reply or unanswered in forgotten
+        if said.created:  # a transcript's reply may differ a little from a hook's, so the prompt is enough
+            return bool(prompt_time and said.created <= prompt_time) or _mentions(text, said.created, phrase_times)
+        # With no time, a forgotten prompt that has another reply may be new, as "continue" often is.
+        is_resent = not said.reply or keys.unanswered in forgotten
+        return keys.expired in forgotten or bool(
+            prompt_time and (is_resent or _mentions(text, _LONG_AGO, phrase_times))
+        )
 
-    times = _phrase_times(reader)
-    kept = [
-        said
-        for said, three in zip(part.exchanges, keys, strict=True)
-        if not is_forgotten(said, *three) and not _mentions(f"{said.prompt}\n{said.reply}", said.created, times)
-    ]
+    kept = [said for said, its_keys in zip(part.exchanges, keys, strict=True) if not is_forgotten(said, its_keys)]
     began = part.exchanges[0].created if part.exchanges else None
-    has_title = title not in forgotten and not _mentions(part.title or "", began, times)
+    has_title = title not in forgotten and not _mentions(part.title or "", began, phrase_times)
     return replace(part, exchanges=_redacted(reader, kept), title=part.title if has_title else None)
 
 
@@ -106,7 +127,8 @@ def is_forgotten_prompt(memory: OpenMemory, source: str, prompt: str, said_at: d
             return True
     if not source or not (kept := keepable(prompt)):
         return False
-    return any(said_at is None or said_at <= at for at in _times(memory, [_prompt_key(source, kept.prompt)]).values())
+    times = _times(memory, [_keys(source, Said(kept.prompt)).prompt])
+    return any(said_at is None or said_at <= at for at in times.values())
 
 
 def forgotten_notes(memory: OpenMemory, drafts: Sequence[Note], *, is_dated: bool = True) -> set[str]:
@@ -134,14 +156,6 @@ def _times(memory: OpenMemory, keys: Iterable[str]) -> dict[str, datetime]:
             return reader.forgotten(set(keys))
     except Damaged:  # notes work without that file, and asks and `doctor` report it
         return {}
-
-
-def _pair_key(source: str, prompt: str, reply: str) -> str:
-    return fingerprint("exchange", source, prompt, reply)
-
-
-def _prompt_key(source: str, prompt: str) -> str:
-    return fingerprint("prompt", source, prompt)
 
 
 def id_key(id: str) -> str:

@@ -21,7 +21,7 @@ from ..domain.exchange import (
 from ..domain.times import moment_of, whole_second
 from ..domain.warnings import CodedWarning
 from ..language.keepable import MOST_CHARACTERS, keepable
-from ..language.privacy import is_off_the_record, without_private
+from ..language.privacy import is_off_the_record, is_only_a_mark, without_private
 from ..language.secrets import without_secrets
 from ..language.wrappers import without_wrappers
 from ..store.conversations.reader import is_news
@@ -31,7 +31,6 @@ from .conversations import current, oldest_kept, require_access
 from .forgotten import without_forgotten
 
 _ASSISTANT_ROLES = ("assistant", "model", "ai")
-_WORDS_OF_A_MARK = 6
 _NO_PROMPT = CodedWarning(
     "no_prompt",
     "Nothing was kept, since no message has the role `user` and a `content`. Send a reply together with its prompt.",
@@ -156,16 +155,15 @@ def _paired(messages: Iterable[Message]) -> Iterator[tuple[str, str, datetime | 
         latest = at or latest
         # A tool's result and a host's notice come as messages of the user's, with nothing of the user's in them.
         if role in USER_ROLES and without_wrappers(text):
-            if prompt is not None and not reply and (_is_only_a_mark(prompt) or _is_only_a_mark(text)):
+            if prompt is not None and not reply and (is_only_a_mark(prompt) or is_only_a_mark(text)):
                 text = f"{prompt}\n{text}"  # "off the record", in a message of its own, is about its neighbour
             elif prompt is not None:
                 yield prompt, reply, created
             prompt, reply, created = text, "", latest
+        elif role in USER_ROLES and "<command-name>" in text and prompt is not None:
+            yield prompt, reply, created  # what follows answers the slash command, and not this prompt
+            prompt = None
         elif role in _ASSISTANT_ROLES and text.strip():
             reply, created = text, created or at
     if prompt is not None:
         yield prompt, reply, created
-
-
-def _is_only_a_mark(text: str) -> bool:
-    return len(text.split(maxsplit=_WORDS_OF_A_MARK)) <= _WORDS_OF_A_MARK and is_off_the_record(text)

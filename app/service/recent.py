@@ -2,15 +2,16 @@
 
 from datetime import date, timedelta, tzinfo
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ..api import conversations as text
 from ..api.replies import Briefing, RecentConversation
 from ..api.text import tokens
 from ..domain.errors import Unavailable
+from ..domain.exchange import Conversation, ExchangeFilter
 from ..domain.filters import GivenFilter
 from ..language.outcome import outcome
-from ..store.conversations.sql import NO_LIMIT
+from ..store.conversations.reader import ConversationReader, title_from
 from . import OpenMemory
 from .briefing import briefing as briefing_of_notes
 from .conversations import current, exchange_filter
@@ -35,6 +36,7 @@ def briefing(
             room, budget = room - cost, budget - cost
     reply = briefing_of_notes(memory, where=where, budget=budget, now=now, tz=tz)
     reply.recent, reply.warnings = recent, reply.warnings + warnings
+    reply.omitted += len(found) - len(recent)
     return reply
 
 
@@ -44,14 +46,17 @@ def _recent(memory: OpenMemory, where: GivenFilter, now: date | None, tz: tzinfo
     if (wanted := exchange_filter(where, as_of.zone)) is None:
         return []
     wanted = wanted.within(as_of.now - _WITHIN, as_of.now + _CLOCK_SKEW)
-    recent = []
     with current(memory, settings).reading() as reader:
-        for conversation in reader.page(wanted, _MOST)[0]:
-            for last in reader.preceding(conversation.id, NO_LIMIT, 1):
-                if last.exchange.project == wanted.project:
-                    ending = " ".join((outcome(last.exchange.reply) or f"(no reply to) {last.exchange.prompt}").split())
-                    day = conversation.last.astimezone(as_of.zone).date()
-                    recent.append(
-                        RecentConversation(**asdict(conversation), ending=ending[:_ENDING_SHOWN], said_on=day)
-                    )
-    return recent
+        return [_in_project(reader, one, wanted, as_of.zone) for one in reader.page(wanted, _MOST)[0]]
+
+
+def _in_project(
+    reader: ConversationReader, conversation: Conversation, where: ExchangeFilter, zone: tzinfo
+) -> RecentConversation:
+    """A conversation may have begun elsewhere, and what was said there must not show here."""
+    last = reader.at(reader.latest(replace(where, conversation=conversation.id), 1))[0].exchange
+    if reader.following(conversation.id, 0, 1)[0].exchange.project != where.project:
+        conversation = replace(conversation, project=where.project, title=title_from(last.prompt))
+    ending = " ".join((outcome(last.reply) or f"(no reply to) {last.prompt}").split())
+    day = last.created.astimezone(zone).date()
+    return RecentConversation(**asdict(conversation), ending=ending[:_ENDING_SHOWN], said_on=day)

@@ -3,7 +3,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.domain.exchange import Exchange
-from app.language.earlier_work import asks_how_things_stand, error_lines, recalling_sentences, says_it_still_fails
+from app.language.earlier_work import (
+    asks_how_things_stand,
+    error_lines,
+    recalling_sentences,
+    repeats_error,
+    says_it_still_fails,
+)
 from app.language.exchanges import passages
 from app.language.outcome import outcome
 
@@ -79,3 +85,20 @@ def test_passages_are_short_and_lose_nothing(reply):
 )
 def test_the_outcome_of_a_reply(reply, expected):
     assert outcome(reply) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "earlier", "is_same"),
+    [
+        ("KeyError: 'sku'", "File \"sync.py\", line 88\nKeyError: 'sku'", True),
+        ("KeyError: 'price'", "KeyError: 'sku', when the price is read", False),
+        ("docker build dies: no space left on device", "docker says: no space left on device", True),
+        ("getting EADDRINUSE again", "Error: listen EADDRINUSE: address already in use :::3000", True),
+        ("Uploads fail with 413 Request Entity Too Large", "A 413 Request Entity Too Large on uploads", True),
+        ("ls: cannot access 'a.txt': No such file", "ls: cannot access 'plan.md': No such file", False),
+        ("fix the error in the test", "The test has an error that I will fix", False),
+    ],
+)
+def test_an_error_is_known_again(line, earlier, is_same):
+    assert error_lines(line) == [line]
+    assert repeats_error(line, earlier) == is_same

@@ -146,3 +146,28 @@ def test_a_mention_is_found_wherever_passages_are_cut(chat):
     chat.keep("The Who played")
     for phrase, count in (("zenobia", 12), ("张伟", 12), ("the who", 1)):
         assert len(chat.post("/forget", json={"mentioning": phrase}).json["exchanges"]) == count
+
+
+def test_a_forgotten_mention_does_not_return_with_a_longer_reply(chat):
+    chat.keep("Tell me about Zorblat", "Let me look.")
+    chat.post("/forget", json={"mentioning": "Zorblat", "apply": True})
+    assert chat.keep("Tell me about Zorblat", "Let me look. It is a drug.")["added"] == 0
+
+
+def test_an_expired_exchange_does_not_pass_for_new_when_it_is_sent_without_its_time(chat):
+    chat.keep("Old", "Yes.", created="2026-01-01")
+    chat.patch("/settings", json={"conversation_days": 20})
+    chat.keep("Old", "Yes.", "New", "Yes.")
+    assert chat.said() == [("New", "Yes.")]
+    chat.patch("/settings", json={"conversation_days": None})
+    assert chat.keep("Old", "Yes.", created="2026-01-01")["added"] == 1
+
+
+def test_a_backup_brings_back_a_forgotten_sentence(chat):
+    note = chat.remember("I am allergic to shellfish")
+    chat.keep("I am allergic to shellfish. Dinner ideas?", "Pasta.")
+    backup, before = chat.get("/export").data, chat.said()
+    chat.delete(f"/forget/{note['id']}")
+    assert chat.said() != before
+    chat.post("/import", data=backup)
+    assert chat.said() == before

@@ -293,3 +293,8 @@ def test_sending_all_again_puts_late_exchanges_in_order(chat, order):
         chat.keep(*said[place])
     assert chat.keep(*sum(said, ()))["conversation"]["title"] == "Set up the db"
     assert chat.said() == said
+
+
+def test_the_reply_to_a_slash_command_does_not_replace_the_one_before(chat):
+    chat.keep("Fix the bug", "Fixed with a lock.", "<command-name>/review</command-name>", "It looks right.")
+    assert chat.said() == [("Fix the bug", "Fixed with a lock.")]

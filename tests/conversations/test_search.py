@@ -165,3 +165,50 @@ def test_a_quotation_has_the_day_of_the_notebooks_zone(chat):
     chat.keep("Feed the walrus", "Fed.", project="zoo", created="2026-06-16T23:30:00-07:00")
     assert "(said on 2026-06-16)" in chat.get("/ask?q=walrus&format=text").text
     assert "(2026-06-16)" in chat.get("/briefing?project=zoo&format=text").text
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "what did we fix last week?",
+        "what did I ask you last week?",
+        "what did we do since June 1?",
+        "where did we leave off?",
+    ],
+)
+def test_a_question_that_names_no_topic_gives_the_latest(chat, question):
+    chat.keep("Feed the walrus", "Fed.", source="old", created="2026-06-09")
+    chat.keep("Paint the shed", "Painted.", source="new", created="2026-06-10")
+    assert chat.sources(question) == ["new", "old"]
+
+
+def test_key_words_of_a_prompt_that_asks_give_its_answer(chat):
+    chat.keep("which port does the staging database listen on", "5433.")
+    assert chat.found("staging database port")[0]["passage"] == "5433."
+
+
+def test_a_briefing_shows_nothing_that_its_conversation_said_outside_the_project(chat):
+    chat.keep("My therapist said to rest", "Rest well.")
+    chat.keep("Fix the footer", "Footer fixed.", project="shop")
+    chat.keep("Fix the header", "Header fixed.", project="blog")
+    for project, expected in (
+        ("shop", ("Fix the footer", "Footer fixed.")),
+        ("blog", ("Fix the header", "Header fixed.")),
+    ):
+        assert [(one["title"], one["ending"]) for one in chat.get(f"/briefing?project={project}").json["recent"]] == [
+            expected
+        ]
+
+
+def test_the_last_try_is_given_though_it_is_in_another_conversation_and_other_words(chat):
+    tries = [
+        ("The login test is flaky in CI", "Raised the timeout."),
+        ("login test flaky in CI again", "Added a retry."),
+        ("The login test is still flaky", "Mocked the clock."),
+        ("that login e2e failed once more", "Root cause: a shared session cookie. I isolated the browser context."),
+        ("Make the login button blue", "It is blue."),
+    ]
+    for day, texts in enumerate(tries, 1):
+        chat.keep(*texts, source=f"day-{day}", created=f"2026-06-0{day}")
+    chat.embed()
+    assert "day-4" in chat.sources("how did we fix the flaky login test?")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from ...domain.exchange import (
+    FORGOTTEN,
     Conversation,
     ConversationPart,
     Exchange,
@@ -157,7 +158,7 @@ class ConversationReader:
             **values,
         )
         return [
-            Conversation(id, source, project or None, title or _start_of(prompt), _time(created), _time(last), count)
+            Conversation(id, source, project or None, title or title_from(prompt), _time(created), _time(last), count)
             for id, source, project, title, prompt, created, last, count in rows
         ]
 
@@ -187,7 +188,12 @@ class ConversationReader:
 
 
 def is_news(said: Said, kept: StoredExchange | None) -> bool:
-    return kept is None or bool(said.reply and not kept.exchange.reply)
+    """Whether it is new, brings its reply, or comes from a backup with words that were forgotten since."""
+    if kept is None:
+        return True
+    old = kept.exchange
+    restores = said.id == old.id and FORGOTTEN in old.prompt + old.reply and FORGOTTEN not in said.prompt + said.reply
+    return restores or bool(said.reply and not old.reply)
 
 
 def prompt_key(prompt: str) -> int:
@@ -198,6 +204,6 @@ def _time(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
-def _start_of(prompt: str) -> str:
+def title_from(prompt: str) -> str:
     line = " ".join(prompt.split())
     return line if len(line) <= _TITLE_FROM_PROMPT else f"{line[: _TITLE_FROM_PROMPT - 1]}…"

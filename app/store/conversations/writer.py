@@ -42,7 +42,7 @@ class ConversationWriter(ConversationReader):
                 self._insert(part, waiting, before=id)
                 waiting = []
             if is_news(said, old):
-                self.rewrite(old, old.exchange.prompt, said.reply)
+                self.rewrite(old, said.prompt, said.reply or old.exchange.reply)
         if waiting:
             self._insert(part, waiting, before="")
         if (places := [old.place for old in found if old]) != sorted(places):
