@@ -37,6 +37,10 @@ _NAME_OR_NUMBER = re.compile(r"(?<= )(?<![Ww]hich )(?<![Ww]hat )[A-Z][a-z][\w-]*
 _LABEL = re.compile(r"\d|^.$")  # as in "room 12" and "plan B"
 _VERB = re.compile(r"is|are|was|were|has|have|will|can|must|now|need|[a-z]{3,}(?:s|ed)")
 _OWNED = re.compile(r"(?:[Mm]y|[Oo]ur|[Uu]ser's|(?P<name>\w+)'s) (?P<thing>\w+)")  # "Lou's dentist", "my dentist"
+_LIKED = re.compile(
+    r"\b(?:(?:like|love|enjoy|hate|dislike|avoid|speak|collect)s?"
+    r"|interested in|fan of|(?:\w+n't|not) (?:eat|stand)) ([^.,;]+)"
+)
 _ALLERGEN = re.compile(
     r"(?:allerg(?:ic|y|ies)|intoleran(?:t|ce))(?: to|:) ([^.,;]+)|\b(\w+) (?:allergy|intoleran\w+)(?! to|:)\b", re.I
 )
@@ -107,6 +111,10 @@ def are_other_subjects(older: str, newer: str) -> bool:
         return True
     owned, other_owned = _OWNED.match(old.text), _OWNED.match(new.text)
     if owned and other_owned and owned["thing"] == other_owned["thing"] and owned["name"] != other_owned["name"]:
+        return True
+    # Tastes and skills add up: "I like juice" says nothing against "I like coffee".
+    liked, other_liked = (set(terms(" ".join(_LIKED.findall(side.text)))) for side in (old, new))
+    if liked and other_liked and liked.isdisjoint(other_liked) and not new.announces_change:
         return True
     # A person can have any number of allergies, and none may ever be offered in another's place.
     if allergens(old) - allergens(new) and allergens(new) - allergens(old):

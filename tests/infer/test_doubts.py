@@ -160,3 +160,19 @@ def test_a_note_of_one_project_does_not_outdate_that_of_another(told, project, i
         one._replace(note=replace(one.note, tags=(tag,))) for one, tag in ((old, "project:shop"), (new, project))
     )
     assert bool(doubted(new, old)) == is_doubt
+
+
+@pytest.mark.parametrize("use_model", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "is_doubt"),
+    [
+        ("I like cocoa", "I like lemonade", False),
+        ("User enjoys hiking.", "User loves kayaking.", False),
+        ("I don't eat veal", "I don't eat squid", False),
+        ("Ida speaks Czech", "Ida speaks Slovak", False),
+        ("I like cocoa", "I don't like cocoa any more", True),
+        ("I like my toast burnt", "I like my toast pale", True),
+    ],
+)
+def test_tastes_add_up_unless_they_are_about_one_thing(told, old, new, is_doubt, use_model):
+    assert bool(doubted(told(new, timedelta(days=30)), told(old), use_model=use_model)) == is_doubt
