@@ -12,8 +12,9 @@ from ..client.callers import Local, Remote, open_caller
 from ..config import read_settings
 from ..domain.errors import BadSetting, EbbnoteError, Forbidden
 from ..domain.times import zone_named
-from ..user.files import folder
+from ..user.files import folder, open_private
 from ..user.place import Place
+from .state import unmade_mark
 
 _MODEL = ("EBBNOTE_EMBEDDINGS", "EBBNOTE_STABILITY", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
 
@@ -61,6 +62,7 @@ def prepare(place: Place) -> list[str]:
         except Forbidden as error:
             return [f"{error} With a token that only reads, set up with --no-capture."]
         except EbbnoteError as error:
+            open_private(unmade_mark()).close()
             return [f"The notebook could not be prepared. {error}"]
     return []
 

@@ -9,7 +9,7 @@ from ..client.transport import Server
 from ..domain.errors import Invalid, TooLarge, Unavailable
 from ..user import prompt_queue
 from ..user.place import Place
-from .state import is_failing
+from .state import is_failing, unmade_mark
 
 if TYPE_CHECKING:
     from ..mcp.tools import Call
@@ -34,7 +34,9 @@ def connect(place: Place, patience: float, call: "Call | None") -> Request:
 
 def discard_if_deleted(reply: replies.Warned, spared: int = 0) -> None:
     """Setup makes the notebook, so one that is missing was deleted, perhaps from another machine."""
-    if "no_notebook" in reply.warning_codes:
+    if "no_notebook" not in reply.warning_codes:
+        unmade_mark().unlink(missing_ok=True)
+    elif not unmade_mark().exists():
         prompt_queue.keep_newest(spared)
 
 

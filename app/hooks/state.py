@@ -65,6 +65,11 @@ def delete_old_states() -> None:
                 path.unlink()
 
 
+def unmade_mark() -> Path:
+    """It exists from a setup that could not make the notebook until a hook finds one."""
+    return folder("STATE") / "notebook-not-made"
+
+
 def last_event(agent: str) -> datetime | None:
     path = _last_event_path(agent)
     return whole_second(datetime.fromtimestamp(path.stat().st_mtime, UTC)) if path.exists() else None

@@ -90,6 +90,17 @@ def test_the_end_of_a_reply_does_not_bring_back_a_deleted_notebook(user, start_s
     assert (user.exchanges(), user.notes()) == ([], [])
 
 
+def test_a_notebook_that_setup_could_not_make_is_not_taken_for_a_deleted_one(user, start_server):
+    server = start_server(EBBNOTE_TOKEN="right")
+    place = {"EBBNOTE_SERVER": server.url, "EBBNOTE_TOKEN": "wrong"}
+    assert "could not be prepared" in user.run("setup", "claude", **place).stderr
+    assert "out of reach" in message(user.says(ALLERGY))
+    record = user.home / ".config/ebbnote/setup.json"
+    record.write_text(record.read_text().replace('"wrong"', '"right"'))
+    user.says("thanks")
+    assert [note["text"] for note in user.notes()] == [ALLERGY]
+
+
 def test_what_the_last_release_or_a_killed_hook_left_is_taken_or_deleted(user):
     user.run("setup", "claude")
     (prompts := user.home / ".local/state/ebbnote/prompts").mkdir(parents=True)
