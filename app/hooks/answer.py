@@ -121,8 +121,8 @@ class Hook:
 
     def _ask(self, request: Request) -> None:
         seen, source = self.state.seen[-_MOST_EXCLUDED:], self._event.source
-        asked = {"q": self._question, "project": self._project, "exclude": [*seen, conversation_id(source)]}
-        asked |= UNASKED_RECALL
+        excluded = [*seen, conversation_id(source)]
+        asked = {"q": self._question, "project": self._project, "exclude": excluded, **UNASKED_RECALL}
         try:
             reply = request("POST /ask", asked | {"review": True}, replies.AskReply)
         except Forbidden:  # the token may only read
