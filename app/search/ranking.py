@@ -40,9 +40,9 @@ LATEST = 0.01
 ANSWER_WORDS = 0.45
 ANSWER_COSINE = (0.18, 0.29)
 NOTEBOOK_SIZE = (10, 1000)
-# A new notebook has few notes to be near by chance, so ANSWER_COSINE is eased there, and ever less between these sizes.
-# A question in the first person is seldom off topic, so it is eased until it nearly always gets the best note.
-EASED, EASED_IF_PERSONAL, NEW_NOTEBOOK_SIZE = (0.03, 0), (0.15, 0), (8, 30)
+# A new notebook has few notes to be near by chance. There a whole question gets the best note from so much less, which
+# falls to nothing between these sizes. One in the first person is seldom off topic, so it nearly always gets a note.
+EASED, EASED_IF_PERSONAL, NEW_NOTEBOOK_SIZE = 0.03, 0.15, (8, 16)
 # Once there is a reply, each other note needs only this cosine.
 RELATED_COSINE = 0.1
 # A note with no word of the question and under this share of the best score would only pad a prompt.
@@ -132,12 +132,14 @@ def _is_relevant(question: Question, matched: NoteMatches, found: Sequence[Candi
     if question.meaning is None:  # any shared word has to do
         return words > 0
     cosine = (matched.signals["best sentence's cosine"] + matched.signals["cosine"]) / 2
-    size, eased = question.statistics.notes, EASED_IF_PERSONAL if _is_in_first_person(question) else EASED
-    beyond_chance = np.interp(math.log1p(size), _LOG_SIZES, ANSWER_COSINE) - np.interp(size, NEW_NOTEBOOK_SIZE, eased)
+    size = question.statistics.notes
+    beyond_chance = np.interp(math.log1p(size), _LOG_SIZES, ANSWER_COSINE)
     is_pending = any(candidate.passage is None and any(candidate.counts) for candidate in found)
     if cosine.max() < beyond_chance and words.max() < ANSWER_WORDS and not is_pending:
-        return np.zeros(len(found), bool)
-    is_related = cosine >= min(RELATED_COSINE, cosine.max())
+        eased = EASED_IF_PERSONAL if _is_in_first_person(question) else EASED * (len(question.wording.words) > 2)
+        least = beyond_chance - np.interp(size, NEW_NOTEBOOK_SIZE, (eased, 0))
+        return np.asarray((cosine == cosine.max()) & (cosine >= least))
+    is_related = cosine >= RELATED_COSINE
     is_related[[place for place, _ in answers_among(found)]] = True
     return np.asarray((words > 0) | (is_related & (matched.score >= FILLER * matched.score.max())))
 

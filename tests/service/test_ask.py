@@ -417,3 +417,12 @@ def test_notes_of_other_projects_are_neither_similar_nor_in_doubt(api):
     for tags in (["project:shop"], ["project:wiki", "project:docs"]):
         reply = api.post("/remember", json={"text": f"The site is now built with Astro {len(tags)}", "tags": tags}).json
         assert (reply["similar"], reply["doubts"]) == ([], [])
+
+
+def test_a_new_notebook_guesses_at_most_one_note_and_none_for_a_bare_word(open_api):
+    api = open_api()
+    api.remember("Port is 6544")
+    assert api.ask("Zanzibar") == []
+    for text in FILLER:
+        api.remember(text)
+    assert len(api.ask("Which instrument did I learn as a child?")) <= 1
