@@ -22,6 +22,9 @@ lint: .venv/.dev
 # DATA is a folder with the public data sets. docs/benchmarks.md says where to get them.
 bench: .venv/.dev .venv-peers/.ready
 	@test -d "$(DATA)" || { echo "Name the folder of data sets: make bench DATA=path/to/data" >&2; exit 2; }
+	$(BIN)/python -m benchmarks.conversations "$(DATA)"
+	$(BIN)/python -m benchmarks.conversations_scale "$(DATA)"
+	$(BIN)/python -m benchmarks.secrets "$(DATA)"
 	$(BIN)/python -m benchmarks.recall "$(DATA)"
 	$(BIN)/python -m benchmarks.lives "$(DATA)/lives"
 	$(BIN)/python -m benchmarks.capture "$(DATA)"
