@@ -35,6 +35,7 @@ _REQUESTS_TO_RECALL = [
     r"\b(?:remind me (?:wh|how|of|about)|do you (?:remember|recall)|(?:remember|recall) (?:when|how|what|why|which))",
     rf"\b{_WHO} (?:already |previously )?{_PAST_VERB}\b.{{0,60}}\b{_BEFORE}\b",  # "the fix we found last week"
     rf"\b(?:like|as|from) {_BEFORE}\b|\b{_BEFORE},? {_WHO} {_PAST_VERB}\b",
+    rf"\b(?:like|as|the (?:same )?way) {_WHO} did (?:it |that )?(?:for|with|in|on|before)\b",
     r"\b(?:where we left off|what we (?:discussed|talked about|decided|agreed|settled on|ended up))\b",
     r"\b(?:tell me|explain|find|check|look up) (?:again )?(?:how|why|what|where) (?:we|i) " + _PAST_VERB + r"\b",
 ]
@@ -71,7 +72,9 @@ _ERROR_LINE = re.compile(f"{_ERROR_WORDS}|{_ERROR_CODE}|{_HTTP_FAILURE}")
 _LEAD_IN = re.compile(r"[A-Za-z][a-z']*(?: [a-z']+)+: ")  # "docker build dies: no space left on device"
 _EXCEPTION_NAME = re.compile(r"\b[A-Z]\w+(?:Error|Exception)\b")
 _RUN, _KEY_WORDS_OF_A_RUN = 4, 3  # words in a row that make an error the same, and how many must not be stop words
-_AROUND_AN_ERROR = "still getting got seeing hit back another error fails failure"  # as in "still getting …"
+_ENDING, _KEY_WORDS_OF_AN_ENDING = 6, 5  # the same of a line's last words, which say most about the cause
+# Words of a user or a shell that may come with an error, as in "still getting …" and "bash: line 4: …".
+_AROUND_AN_ERROR = "still getting got seeing hit back another error fails failure bash zsh sh bin line"
 _OF_ANY_WORK = """do ask fix change solve decide build make try ship finish discuss talk work hit error problem issue
     bug happen since last time session conversation chat previous left leave"""
 _LAST_TIME = re.compile(r"\b(?:(?:last|previous) (?:time|session|conversation|chat)|le(?:ft|ave) off)\b", re.IGNORECASE)
@@ -118,13 +121,16 @@ def error_lines(prompt: str) -> list[str]:
 
 
 def repeats_error(line: str, earlier: str) -> bool:
-    """Whether an earlier text holds every key word of the line, and enough of them in order to be the same error.
+    """Whether an earlier text holds the line's ending, or else all its key words with enough of them in order.
 
     Numbers do not count, since they differ from run to run.
     """
     if (lead_in := _LEAD_IN.match(line)) and _ERROR_LINE.search(line, lead_in.end()):
         line = line[lead_in.end() :]
     error, said = _without_numbers(line), _without_numbers(earlier)
+    ending = " ".join(error.split()[-_ENDING:])
+    if len(terms(ending)) >= _KEY_WORDS_OF_AN_ENDING and f" {ending} " in said:
+        return True
     if not set(terms(error)) <= {*terms(said), *terms(_AROUND_AN_ERROR)}:
         return False
     if not set(line.split()).isdisjoint(errno.errorcode.values()):  # such as EADDRINUSE

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from . import OpenMemory
 _PHRASE = "~"  # starts the key of a phrase that was forgotten wherever it was mentioned. It sorts after all other keys.
 _PHRASE_LENGTH = re.compile(f"{_PHRASE}([0-9]+)")
 _MOST_PHRASES = 10_000
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+_LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 class _Keys(NamedTuple):
@@ -75,16 +75,14 @@ def without_forgotten(reader: ConversationReader, part: ConversationPart) -> Con
     forgotten, phrase_times = reader.forgotten({title, *chain(*keys)}), _phrase_times(reader)
 
     def is_forgotten(said: Said, keys: _Keys) -> bool:
-        text, prompt_time = f"{said.prompt}\n{said.reply}", forgotten.get(keys.prompt)
+        prompt_time = forgotten.get(keys.prompt)
         if said.reply and keys.pair in forgotten:
             return True
         if said.created:  # a transcript's reply may differ a little from a hook's, so the prompt is enough
-            return bool(prompt_time and said.created <= prompt_time) or _mentions(text, said.created, phrase_times)
+            return bool(prompt_time and said.created <= prompt_time) or _had_mentioned(said, said.created, phrase_times)
         # With no time, a forgotten prompt that has another reply may be new, as "continue" often is.
-        is_resent = not said.reply or keys.unanswered in forgotten
-        return keys.expired in forgotten or bool(
-            prompt_time and (is_resent or _mentions(text, _LONG_AGO, phrase_times))
-        )
+        is_resent = not said.reply or keys.unanswered in forgotten or _had_mentioned(said, _LONG_AGO, phrase_times)
+        return keys.expired in forgotten or bool(prompt_time and is_resent)
 
     kept = [said for said, its_keys in zip(part.exchanges, keys, strict=True) if not is_forgotten(said, its_keys)]
     began = part.exchanges[0].created if part.exchanges else None
@@ -94,6 +92,12 @@ def without_forgotten(reader: ConversationReader, part: ConversationPart) -> Con
 
 def _phrase_times(reader: ConversationReader) -> dict[str, datetime]:
     return {one.key: one.at for one in reader.forgettings(_PHRASE, _MOST_PHRASES)}
+
+
+def _had_mentioned(said: Said, at: datetime, times: Mapping[str, datetime]) -> bool:
+    """In the very second of a forgetting, a prompt says it anew, while a reply only reports what the agent forgot."""
+    reply_at = at if _mentions(said.prompt, _LONG_AGO, times) else at - timedelta(seconds=1)
+    return _mentions(said.prompt, at, times) or _mentions(said.reply, reply_at, times)
 
 
 def _mentions(text: str, said_at: datetime | None, times: Mapping[str, datetime]) -> bool:

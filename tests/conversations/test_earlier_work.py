@@ -96,6 +96,8 @@ def test_the_outcome_of_a_reply(reply, expected):
         ("getting EADDRINUSE again", "Error: listen EADDRINUSE: address already in use :::3000", True),
         ("Uploads fail with 413 Request Entity Too Large", "A 413 Request Entity Too Large on uploads", True),
         ("ls: cannot access 'a.txt': No such file", "ls: cannot access 'plan.md': No such file", False),
+        ("bash: line 4: protoc: command not found", "zsh: protoc: command not found", True),
+        ("at db:5432 failed: FATAL: sorry, too many clients already", "FATAL: sorry, too many clients already", True),
         ("fix the error in the test", "The test has an error that I will fix", False),
     ],
 )

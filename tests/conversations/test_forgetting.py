@@ -171,3 +171,12 @@ def test_a_backup_brings_back_a_forgotten_sentence(chat):
     assert chat.said() != before
     chat.post("/import", data=backup)
     assert chat.said() == before
+
+
+def test_the_reply_that_reports_a_forgetting_is_not_kept(history, clock, tmp_path):
+    now = clock().isoformat()
+    history.keep("yes", created=now)
+    history.post("/forget", json={"mentioning": "Hesper", "apply": True})
+    history.send([{"role": "assistant", "content": "Everything about Hesper is erased."}], created=now)
+    assert files_holding(tmp_path, "Hesper") == []
+    assert history.keep("Hesper is back", "Hesper, noted.", created=now)["added"] == 1
