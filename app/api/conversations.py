@@ -20,7 +20,8 @@ def quotation(found: replies.FoundExchange) -> str:
 
 def recent_line(recent: replies.RecentConversation) -> str:
     asked, ending = _within(recent.title, _RECENT_ASKED), _within(recent.ending, _RECENT_ENDING)
-    return f"[{recent.id}] ({recent.said_on}) Conversation {asked} ended: {ending}"
+    start = f"[{recent.id}] ({recent.said_on}) Conversation {asked}"
+    return f"{start} ended: {ending}" if recent.ending else f"{start} ended with no reply"
 
 
 def _within(said: str, size: int) -> str:

@@ -95,7 +95,7 @@ class FoundExchange(Struct):
 
 
 class RecentConversation(Conversation):
-    ending: Annotated[str, Meta(description="What its last reply reported.")]
+    ending: Annotated[str, Meta(description="What its last reply reported. Empty if that never came.")]
     said_on: Annotated[date, Meta(description="The day of `last`, in the notebook's zone.")]
 
 

@@ -22,7 +22,8 @@ from ..language.earlier_work import (
 )
 from ..language.exchanges import ExchangePassage, passages
 from ..language.words import terms
-from ..search.exchanges import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE, ExchangeSearch
+from ..search.exchange_matching import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE
+from ..search.exchanges import ExchangeSearch
 from ..search.periods import named_period
 from ..search.prompts import own_sentences
 from ..store.conversations.reader import ConversationReader
@@ -90,7 +91,7 @@ def _exchanges(
             search = ExchangeSearch(reader, total, "\n".join(errors), embedder)
             if met := [one for one in search.ranked(wanted, limit) if _holds_any(one.stored.exchange, errors)]:
                 tries = search.with_last_try(met, wanted, limit)
-                return [_shown(one.stored.exchange, search.passage(one), as_of.zone) for one in tries]
+                return [_shown(one.stored.exchange, search.question.passage(one), as_of.zone) for one in tries]
         wants_latest = asks_for_last_time(question)
         # A date in a pasted log is not what is asked for.
         if (not errors or recalling_sentences(question)) and (period := named_period(question, as_of.now, as_of.zone)):
@@ -105,7 +106,7 @@ def _exchanges(
             return []
         search = ExchangeSearch(reader, total, question, embedder)
         best = search.best(wanted, limit, least)
-        return [_shown(one.stored.exchange, search.passage(one), as_of.zone) for one in best]
+        return [_shown(one.stored.exchange, search.question.passage(one), as_of.zone) for one in best]
 
 
 def _holds_any(exchange: Exchange, errors: list[str]) -> bool:

@@ -57,6 +57,6 @@ def _in_project(
     last = reader.at(reader.latest(replace(where, conversation=conversation.id), 1))[0].exchange
     if reader.following(conversation.id, 0, 1)[0].exchange.project != where.project:
         conversation = replace(conversation, project=where.project, title=title_from(last.prompt))
-    ending = " ".join((outcome(last.reply) or f"(no reply to) {last.prompt}").split())
+    ending = " ".join(outcome(last.reply).split())
     day = last.created.astimezone(zone).date()
     return RecentConversation(**asdict(conversation), ending=ending[:_ENDING_SHOWN], said_on=day)

@@ -212,3 +212,19 @@ def test_the_last_try_is_given_though_it_is_in_another_conversation_and_other_wo
         chat.keep(*texts, source=f"day-{day}", created=f"2026-06-0{day}")
     chat.embed()
     assert "day-4" in chat.sources("how did we fix the flaky login test?")
+
+
+def test_asking_again_does_not_bury_the_answer(history):
+    for number in range(3):
+        history.keep("why did we drop the cache?", "I am not sure.", source=f"asked-{number}")
+    history.embed()
+    for strict in (False, True):
+        assert history.sources("Why did we drop the cache?", strict=strict) == ["cache", "asked-2"]
+
+
+def test_a_recalling_prompt_finds_an_exchange_that_still_waits_for_its_vectors(chat, monkeypatch):
+    monkeypatch.setattr(chat.service.backfill, "request", lambda *_, **__: None)
+    chat.keep("Should we keep the Redis cache?", "No. I removed the Redis cache, because it served stale prices.")
+    assert chat.sources("why did we drop the cache?", strict=True) == ["chat"]
+    assert chat.sources("why did we drop the walrus?", strict=True) == []
+    assert chat.get("/stats").json["pending"] == 1
