@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from ..domain.curve import NotebookSettings
 from ..domain.exchange import ConversationPart, Forgetting, Transcript
 from ..domain.note import Note, derived_id, in_project, repeat_key, repeat_keys
-from ..language.keepable import MOST_CHARACTERS
 from ..user import projects
 from .dates import day_comes_first
 from .limits import MEMORY, MIB, MOST_RECORDS, NO_LIMITS, PROMPTS, Limits
@@ -24,7 +23,7 @@ _HUGE = "Left out {text} of over a million characters, such as a tool's output"
 _MAX_KINDS = 20
 _MOST_SIZE = 32 * MIB
 # A conversation is masked, split and indexed. At this weight, a commit holds up other writers for half a second.
-_WEIGHT_OF_SAID = 16
+_WEIGHT_OF_SAID = 10
 
 Side = Literal["before", "after"]
 
@@ -185,8 +184,7 @@ class Collector:
         return self.batch
 
     def _make_room_for_said(self, count: int, texts: list[str]) -> None:
-        held = sum(map(sys.getsizeof, texts))
-        self._make_room(count, held + sum(min(len(text), MOST_CHARACTERS) for text in texts), _WEIGHT_OF_SAID)
+        self._make_room(count, 3 * sum(map(sys.getsizeof, texts)), _WEIGHT_OF_SAID)  # as read, masked and stored
 
     def _make_room(self, count: int, size: int, weight: int = 1) -> None:
         self.limits.use(self.limits.records, count)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..domain.exchange import Message, Transcript
 from ..domain.note import MAX_SOURCE
 from ..domain.unicode import UNSTORABLE
+from ..language.keepable import CUT, MOST_CHARACTERS, keepable
 from ..language.wrappers import without_wrappers
 from .batch import Collector
 from .coerce import time_field
@@ -37,7 +38,10 @@ def add_conversation(
     start: object = None,
     project: str | None = None,
 ) -> None:
-    kept = [turn for pair in _exchanges(turns) for turn in pair if turn.text]
+    pairs = _exchanges(turns)
+    if notes.limits.apply:  # a request holds all its conversations at once
+        pairs = [(prompt, _shortened(reply, prompt)) for prompt, reply in pairs]
+    kept = [turn for pair in pairs for turn in pair if turn.text]
     if not kept:
         return
     # A message with no time takes that of the one before it. The first takes the next, or the conversation's.
@@ -67,6 +71,14 @@ def _exchanges(turns: Iterable[Turn]) -> list[tuple[Turn, Turn]]:
         for (earlier, _), (prompt, reply) in pairwise(pairs)
         if (reply.text or prompt is not earlier) and without_wrappers(prompt.text)
     ]
+
+
+def _shortened(reply: Turn, prompt: Turn) -> Turn:
+    """A long reply, as it will be kept. It is masked first, since a cut could part a secret from its label."""
+    if len(reply.text) <= 2 * MOST_CHARACTERS:
+        return reply
+    kept = keepable(prompt.text, reply.text)
+    return reply._replace(text=kept.reply if kept else CUT)
 
 
 def kept_branch(nodes: dict[Any, tuple[Any, Any]], leaf: object) -> list[Any]:

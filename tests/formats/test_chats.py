@@ -206,6 +206,12 @@ def test_a_request_refuses_a_conversation_past_its_limits(texts):
         read([chatgpt("a", *texts)], max_notes=20_000)
 
 
+def test_a_request_holds_only_what_is_kept_of_a_long_reply():
+    messages = [{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "Because. " * 5000 + "The end."}]
+    ((_, reply),) = exchanges(*read(messages, max_notes=10))
+    assert (len(reply), reply.startswith("[…]"), reply.endswith("The end.")) == (4000, True, True)
+
+
 def changed(value, choose):
     """The value with one of its parts, at any depth, replaced."""
     if not isinstance(value, dict | list) or not value or not choose(st.integers(0, 5)):
