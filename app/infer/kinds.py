@@ -32,8 +32,14 @@ _TIME_OF_APPOINTMENT = re.compile(
 )
 _NO_APPOINTMENT = re.compile(r"\b(?:(?:from|as of|starting|since) (?:today|tonight|this)|left|stuck)\b")
 _EXPIRY = re.compile(
-    r"\b(?:expir(?:es?|ing|y)|lapses|(?<!year )ends|runs? out|valid (?:until|till|to)|renews(?=.* 20\d\d))\b"
+    r"\b(?:expir(?:es?|ing|y)|lapses|(?<!year )ends|runs? out|renews(?=.* 20\d\d)"
+    r"|(?:valid|good) (?:until|till|through|thru)|valid to)\b"
 )
+_ABSENCE = re.compile(r"\b(?:off (?:work|sick)|away|abroad|on (?:\w+ )?(?:leave|holiday|vacation)|out of office)\b")
+_DURATION = re.compile(r"\bfor (?:\w+ ){1,2}(?:days?|nights?|weeks?|fortnight|months?)\b")
+_ARRANGED_ON = re.compile(r"(?:\b(?:is|am|are)|'m|'re) \w+ing\b.* on $")  # "is running a marathon on"
+_TIME_ALONE = re.compile(r",? (?:at )?\d\d?(?:[:.][0-5]\d ?(?:[ap]m)?| ?[ap]m)\.?")
+_PRESENT_VERB = re.compile(r"\b(?:i|we|is|are|go|come|meet|open|close|start)\b|^\w+s \w| \w+s\b")
 _SECOND_CLAUSE = re.compile(r"[,;.] (?!\d{4})| and ")
 
 
@@ -51,7 +57,7 @@ def infer(text: str, vector: bytes | None, today: date) -> Inferred:
     if may_be_temporary(text) and not states_condition:
         if day and likelihood("plan", signs, vector) >= PLAN_FROM[has_model]:
             return Inferred("plan", core)
-        if day and _is_appointment_or_expiry(lowered, signs, day, today):
+        if day and _is_plainly_a_plan(lowered, signs, day, today):
             return Inferred("plan", core)
         if core < 0.5 and likelihood("passing", signs, vector) >= PASSING_FROM[has_model]:
             return Inferred("passing", core)
@@ -92,12 +98,19 @@ def _start(text: str) -> str:
     return " ".join(text[:_LONGEST].replace("’", "'").split())
 
 
-def _is_appointment_or_expiry(lowered: str, signs: dict[str, float], day: Mention, today: date) -> bool:
-    """Two kinds of plan that read like a passing state or a lasting fact: a time later today, and an expiry."""
-    if "<habit>" in signs or _PAST_TENSE.search(lowered):
+def _is_plainly_a_plan(lowered: str, signs: dict[str, float], day: Mention, today: date) -> bool:
+    """Forms of plan that the fitted rule often takes for a passing state or a lasting fact."""
+    if "<habit>" in signs or signs["<timetable>"] or _PAST_TENSE.search(lowered):
         return False
+    before, after = lowered[: day.start], lowered[day.end :]
     # A note that also gives a policy's number, or where a passport is, must outlast the day.
-    if _EXPIRY.search(lowered) and not _SECOND_CLAUSE.search(lowered):
+    is_one_clause = not _SECOND_CLAUSE.search(lowered)
+    if is_one_clause and (_EXPIRY.search(lowered) or (day.form == "date" and _ARRANGED_ON.search(before))):
         return day.first == day.last <= today + _NOTICE_OF_EXPIRY
+    has_an_end = day.last > day.first or before.endswith((" until ", " till "))
+    if is_one_clause and has_an_end and (_ABSENCE.search(lowered) or _DURATION.search(lowered)):
+        return True
+    if _TIME_ALONE.fullmatch(after) and not _PRESENT_VERB.search(before):  # a calendar's entry: "Dentist Mon 10am"
+        return True
     is_for_later = _TIME_OF_APPOINTMENT.search(lowered) and not _NO_APPOINTMENT.search(lowered)
     return bool(is_for_later) and day.last == today and "<state>" not in signs

@@ -21,7 +21,7 @@ from .matching import Flags, NoteMatches, Scored, answers_among, match
 from .ordering import NUDGE, Hit, in_order, successors, with_successors
 from .periods import Period
 from .question import Question
-from .subjects import asks_about_older
+from .subjects import are_other_subjects, asks_about_older
 
 # The lift for a note of the named period. It puts a fair match over a good one from outside, but no unrelated note.
 IN_PERIOD = 0.25
@@ -189,19 +189,20 @@ def _rightly_first(question: Question, found: Sequence[Candidate], scored: Score
         rival = found[place].note
         is_as_good = matches[place] > matches[first] - NEAR_TIE and words[place] >= words[first]
         is_alike = alike is None or alike[first, place] > LOOK_ALIKE
-        if (
-            is_as_good
-            and is_alike
-            and rival.stated_at < leader.stated_at
-            and asks_about_older(asked, rival.text, leader.text)
-        ):
+        if not (is_as_good and is_alike and rival.stated_at < leader.stated_at):
+            continue
+        if asks_about_older(asked, rival.text, leader.text):
             return first if asks_about_older(asked, leader.text, rival.text) else place
+        # A question in other words names neither subject. Then the better match leads, whatever its age.
+        if matches[place] > matches[first] and are_other_subjects(rival.text, leader.text):
+            return place
     return first
 
 
 def _is_wrongly_doubted(question: Question, old: Candidate, new: Candidate) -> bool:
     """A note that was replaced has no doubt, and always yields to its successor."""
-    return old.note.doubt is not None and asks_about_older(question.wording.text, old.note.text, new.note.text)
+    texts = old.note.text, new.note.text
+    return bool(old.note.doubt) and (are_other_subjects(*texts) or asks_about_older(question.wording.text, *texts))
 
 
 def _is_latest_of_equals(notes: Sequence[Note], scores: list[float]) -> Flags:

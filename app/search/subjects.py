@@ -41,6 +41,8 @@ _LIKED = re.compile(
     r"\b(?:(?:like|love|enjoy|hate|dislike|avoid|speak|collect)s?"
     r"|interested in|fan of|(?:\w+n't|not) (?:eat|stand)) ([^.,;]+)"
 )
+_DOSE = r"\d[\d.]* ?(?:mg|mcg|iu|units)\b"
+_MEDICINE = re.compile(rf"{_DOSE} (?:of )?([a-z]{{7,}})|\b([a-z]{{7,}}) {_DOSE}", re.I)  # drugs have long names
 _ALLERGEN = re.compile(
     r"(?:allerg(?:ic|y|ies)|intoleran(?:t|ce))(?: to|:) ([^.,;]+)|\b(\w+) (?:allergy|intoleran\w+)(?! to|:)\b", re.I
 )
@@ -112,9 +114,7 @@ def are_other_subjects(older: str, newer: str) -> bool:
     owned, other_owned = _OWNED.match(old.text), _OWNED.match(new.text)
     if owned and other_owned and owned["thing"] == other_owned["thing"] and owned["name"] != other_owned["name"]:
         return True
-    # Tastes and skills add up: "I like juice" says nothing against "I like coffee".
-    liked, other_liked = (set(terms(" ".join(_LIKED.findall(side.text)))) for side in (old, new))
-    if liked and other_liked and liked.isdisjoint(other_liked) and not new.announces_change:
+    if not new.announces_change and _add_up(old, new):
         return True
     # A person can have any number of allergies, and none may ever be offered in another's place.
     if allergens(old) - allergens(new) and allergens(new) - allergens(old):
@@ -123,7 +123,7 @@ def are_other_subjects(older: str, newer: str) -> bool:
         return False
     if len(news) > 1 and _qualifies_the_subject(news[0], old):
         return True
-    if not ((olds := gaps(old, new)) and _is_in_subject(olds[0], old)):
+    if not ((olds := gaps(old, new)) and olds[0].names_something and _is_in_subject(olds[0], old)):
         return False
     if olds[0].before == news[0].before and olds[0].words[0].isdigit() and news[0].words[0].isdigit():
         return True  # "Invoice 1041 is paid"
@@ -133,6 +133,18 @@ def are_other_subjects(older: str, newer: str) -> bool:
     said = old.words[len(olds[0].words) :]
     is_true_of_many = said[0] in ("are", "were", "have") or not {"not", "never", "allergic"}.isdisjoint(said[:2])
     return len(olds) > 1 or len(news) > 1 or olds[0].start > 0 or is_true_of_many
+
+
+def _add_up(old: Worded, new: Worded) -> bool:
+    """Tastes, skills, medicines and habits do: "I like juice" says nothing against "I like coffee"."""
+    for pattern in (_LIKED, _MEDICINE):
+        its, others = (set(terms(" ".join(map("".join, pattern.findall(side.text))))) for side in (old, new))
+        if its and others and its.isdisjoint(others):
+            return True
+    # Another thing on another occasion, as in "I drink tea in the evening" beside "I drink coffee in the morning".
+    lost = [gap for gap in gaps(old, new) if gap.names_something]
+    is_object = len(lost) > 1 and lost[0].before in _VERBS_OF_MANY_OBJECTS and not lost[0].words[0].isdigit()
+    return is_object and shared_share(old, new) >= _PARALLEL
 
 
 def _qualifies_the_subject(added: Gap, old: Worded) -> bool:
@@ -150,7 +162,7 @@ def _is_in_subject(gap: Gap, note: Worded) -> bool:
     is_label = isinstance(gap.before, int) and gap.after != "" and bool(_LABEL.search(gap.words[0]))
     is_after_colon = ": " in note.text[: len(" ".join(before)) + 2]
     is_after_verb = any(map(_VERB.fullmatch, before[1:])) or note.words[0] in _SPEAKERS or is_after_colon
-    is_noun = is_label or gap.before in _BEFORE_A_NOUN or gap.after == "s"
+    is_noun = is_label or gap.before in _BEFORE_A_NOUN or gap.after == "s" or gap.after in _COPULAS
     return is_noun and gap.start <= _LONGEST_SUBJECT and not is_after_verb
 
 

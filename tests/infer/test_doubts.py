@@ -176,3 +176,18 @@ def test_a_note_of_one_project_does_not_outdate_that_of_another(told, project, i
 )
 def test_tastes_add_up_unless_they_are_about_one_thing(told, old, new, is_doubt, use_model):
     assert bool(doubted(told(new, timedelta(days=30)), told(old), use_model=use_model)) == is_doubt
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_doubt"),
+    [
+        ("I take 5 mg of amlodipine daily", "I take 40 mg of pravastatin daily", False),
+        ("Ida takes naproxen 250mg at night", "Ida takes melatonin 3mg at night", False),
+        ("I eat muesli in the morning", "I eat soup in the evening", False),
+        ("My favourite river is the Wye", "My favourite hill is the Wrekin", False),
+        ("I take 5 mg of amlodipine daily", "I take 10 mg of amlodipine daily", True),
+        ("My favourite river is the Wye", "My favourite river is the Tay", True),
+    ],
+)
+def test_another_medicine_habit_or_favourite_is_no_update(told, old, new, is_doubt):
+    assert bool(doubted(told(new, timedelta(days=30)), told(old))) == is_doubt

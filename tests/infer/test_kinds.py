@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from app.domain.curve import AsOf
 from app.domain.note import new_note
 from app.embedding.model import Model
+from app.infer.kinds import infer
 from app.infer.signs import says_who_the_user_is
 from app.service.classify import classified
 
@@ -118,3 +119,21 @@ def test_a_preference_or_a_note_in_another_language_is_ahead_of_trivia(inferred,
 )
 def test_who_the_user_is_stands_apart_from_their_rules_and_work(text, is_about_person):
     assert says_who_the_user_is(text) == is_about_person
+
+
+@pytest.mark.parametrize(
+    ("text", "is_plan"),
+    [
+        ("Optician Tue 11am", True),
+        ("Jury Wednesday at 9:30", True),
+        ("The voucher is good through February 20", True),
+        ("Off work for ten days starting Tuesday", True),
+        ("Abroad until Saturday", True),
+        ("Is sitting the bar exam on 20 July 2027.", True),
+        ("Bins go out Tuesday 7am", False),
+        ("The shop opens Monday 9am", False),
+        ("Away every Friday", False),
+    ],
+)
+def test_a_calendar_entry_an_absence_and_an_offer_are_plans(text, is_plan):
+    assert (infer(text, None, date(2026, 12, 14)).kind == "plan") == is_plan

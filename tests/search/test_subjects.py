@@ -67,3 +67,9 @@ def test_any_words_can_be_compared_and_no_note_is_a_look_alike_of_itself(one, ot
     verdicts = are_other_subjects(one, other), asks_about_older(question, one, other), not is_plain_update(one, other)
     assert all(isinstance(verdict, bool) for verdict in verdicts)
     assert not any([are_other_subjects(one, one), asks_about_older(question, one, one)])
+
+
+def test_a_look_alike_does_not_lead_a_question_in_other_words(api):
+    old = api.remember("My favourite film is Fargo", created="2026-02-17")
+    api.remember("My favourite novel is Beloved", created="2026-05-17")
+    assert api.ask("which movie do I love most")[0] == old["text"]
