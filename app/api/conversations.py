@@ -57,14 +57,15 @@ def briefing(reply: replies.Briefing) -> list[str]:
 def forgotten(reply: replies.Forgotten) -> list[str]:
     if reply.counts is None:
         return text.forgotten(reply)
-    found = ", ".join(counted(count, name.removesuffix("s")) for name, count in reply.counts.items())
+    counts = [counted(count, name.removesuffix("s")) for name, count in reply.counts.items() if count]
+    found = " and ".join(counts) or "nothing"
     if reply.applied:  # their words are not repeated, since an agent's transcript would keep them
         return [f"Forgot {found}."]
     notes = [note_line(note, WIDTH) for note in reply.notes or ()]
     exchanges = [
         f"[{one.id}] (said on {one.created.date()}) {quoted(one.prompt, WIDTH)}" for one in reply.exchanges or ()
     ]
-    return [*notes, *exchanges, f"It is mentioned in {found}. Nothing was erased: `apply` does that."]
+    return [*notes, *exchanges, f"It is mentioned in {found}. Nothing was erased. To erase it, pass `apply` (--apply)."]
 
 
 def kept(reply: replies.KeptConversation) -> list[str]:
