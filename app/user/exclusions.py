@@ -21,7 +21,7 @@ def excluded_by(folder: str | os.PathLike[str]) -> list[str]:
         return []
     path = resolved(folder)
     repository = repository_of(path)
-    places = [path, repository.main_folder] if repository else [path]
+    places = [path, *(one.main_folder for one in repository.lineage)] if repository else [path]
     return [
         entry
         for entry, project in entries.items()

@@ -46,8 +46,14 @@ class _Names:
         return next(filter(None, (self._by_key.get(_hashed(key)) for key in keys)), None)
 
     def set(self, keys: Iterable[str], name: str) -> None:
-        changed = [key for key in map(_hashed, keys) if self._by_key.get(key, "") != name]
-        self.new_lines += (f"\n{key} {name}" for key in changed)  # a line that a crash left torn ends here
+        self._write([key for key in map(_hashed, keys) if self._by_key.get(key, "") != name], name)
+
+    def release(self, kinds: tuple[str, ...], name: str) -> None:
+        self._write([key for key, its in self._by_key.items() if its == name and key.startswith(kinds)], "")
+
+    def _write(self, hashed_keys: list[str], name: str) -> None:
+        self._by_key |= dict.fromkeys(hashed_keys, name)
+        self.new_lines += (f"\n{key} {name}" for key in hashed_keys)  # a line that a crash left torn ends here
 
     def unused(self, folder: Path, owner: str, *, is_repository: bool) -> str:
         """The folder's own name, or if another project has that, the name with its owner's or a number after it."""
@@ -60,15 +66,32 @@ class _Names:
 
 
 def _of_repository(repository: Repository, names: _Names) -> str:
-    main, remote = repository.main_folder, repository.remote
-    stamps = [f"stamp:{stamp}" for stamp in repository.stamps]
-    # A remote that moves to another owner or host keeps its last name. A template's clone is given a new one.
-    keys = [f"remote:{remote}", *(f"{stamp} {Path(remote).name}" for stamp in stamps)] if remote else stamps
-    former = [f"folder:{main}", *(stamps if remote else ())]  # from before `git init`, or `git remote add`
-    name = names.find(keys + former) or names.unused(main, Path(remote or main).parent.name, is_repository=True)
+    """A remote that gets a new last name was renamed, or else was a template that this repository began from.
+
+    So only the project's first repository takes the project along, and the old remote then no longer leads to it.
+    """
+    main, remotes = repository.main_folder, repository.remotes
+    keys = [key for one in repository.lineage for key in _remote_keys(one)]
+    first = [f"first:{stamp}" for stamp in repository.stamps]
+    folder = f"folder:{main}"  # from before `git init`
+    if name := names.find(keys):
+        is_first = names.find(first) == name
+    else:
+        owner, is_first = Path(remotes[0] if remotes else main).parent.name, True
+        name = names.find([*first, folder]) or names.unused(main, owner, is_repository=True)
+        names.release(("remote:", "first:"), name)
     names.set([*keys, f"checkout:{repository.checkout}"], name)
-    names.set(former, "")
+    # Without the time that it was made, only its remote tells it from a new repository in its place.
+    names.set(first, name if not remotes or (is_first and repository.made) else "")
+    names.set([folder], "")
     return name
+
+
+def _remote_keys(repository: Repository) -> list[str]:
+    """A remote that moves to another owner or host keeps its last name."""
+    remotes = repository.remotes
+    last_name = Path(remotes[0]).name if remotes else ""
+    return [f"remote:{one}" for one in (*remotes, *(f"{stamp} {last_name}" for stamp in repository.stamps))]
 
 
 def _of_folder(path: Path, names: _Names) -> str:

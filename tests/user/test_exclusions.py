@@ -54,3 +54,10 @@ def test_a_damaged_list_is_reported_and_not_taken_for_an_empty_one(home, damage)
 def test_a_skipped_conversation_is_known_by_its_source():
     skip_conversation("../a")
     assert (is_skipped("../a"), is_skipped("a")) == (True, False)
+
+
+@pytest.mark.parametrize("excluded", ["clients", "clients/api"])
+def test_a_clone_of_an_excluded_path_is_excluded(home, excluded):
+    git(home, "clone", repository(home / "clients/api"), "copy")
+    exclude(home / excluded)
+    assert is_excluded(home / "copy")

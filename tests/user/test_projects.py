@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 
 import pytest
 
@@ -80,11 +81,60 @@ def test_a_project_keeps_its_name_as_it_gains_git_and_a_remote_and_as_the_remote
     assert names == ["shop"] * 4
 
 
-def test_a_templates_clone_and_a_new_repository_in_an_old_folder_are_new_projects(home):
-    client = repository(home / "site", "git@example.org:ana/starter")
-    first = project_of(client)
-    git(client, "remote", "set-url", "origin", "git@example.org:acme/site")
-    assert project_of(client) != first
+@pytest.mark.parametrize("remote", [None, "git@example.org:acme/api"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_clone_of_a_local_path_is_the_same_project(home, remote, order):
+    api = repository(home / "api", remote)
+    git(home, "clone", api, "copy")
+    git(home, "clone", f"file://{home}/copy/.git", "copy-of-copy")
+    (name,) = {project_of(home / one) for one in ("api", "copy", "copy-of-copy")[::order]}
+    shutil.rmtree(api)
+    assert project_of(repository(api)) != name == project_of(home / "copy")
+
+
+def test_a_repository_that_only_fetches_from_a_local_one_is_another_project(home):
+    library, shop = repository(home / "library"), repository(home / "shop")
+    git(shop, "remote", "add", "library", library)
+    assert (project_of(library), project_of(shop)) == ("library", "shop")
+
+
+def test_a_renamed_remote_keeps_its_project(home):
+    tool, clone = (repository(home / name, "git@example.org:ana/tool") for name in ("tool", "clone"))
+    assert project_of(tool) == project_of(clone) == "tool"
+    for folder in (tool, clone):
+        git(folder, "remote", "set-url", "origin", "git@example.org:ana/hammer")
+        assert project_of(folder) == "tool"
+    assert project_of(repository(home / "new", "https://example.org/ana/hammer")) == "tool"
+
+
+def test_an_ssh_alias_stands_for_its_host(home):
+    (home / ".ssh/more").mkdir(parents=True)
+    (home / ".ssh/config").write_text("Include more/* config\nHost inside\n  HostName git.example.net\n")
+    (home / ".ssh/more/work").write_text('host other work-* !work-old # mine\n\tUser git\n\tHostname="example.org"\n')
+    urls = ("https://example.org/", "git@work-a:", "ssh://other/", "inside:", "https://inside/", "work-old:")
+    found = [project_of(repository(home / f"copy{place}", f"{url}acme/api")) for place, url in enumerate(urls)]
+    assert found == ["copy0", "copy0", "copy0", "copy3", "copy3", "copy5"]
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+@pytest.mark.parametrize("seen_first", list(permutations(["starter", "site", "blog"], 2)))
+@pytest.mark.parametrize("change", ["set-url", "remove"])
+def test_repositories_that_began_from_one_template_are_separate_projects(home, is_local, seen_first, change):
+    starter = repository(home / "starter", None if is_local else "git@example.org:ana/starter")
+    for name in ("site", "blog"):
+        repository(home / name, starter if is_local else "git@example.org:ana/starter")
+    assert len({project_of(home / name) for name in seen_first}) == 1
+    for name in ("site", "blog"):
+        git(home / name, "remote", change, "origin", *[f"git@example.org:ana/{name}"] * (change == "set-url"))
+    project_of(home / seen_first[0])  # a change of remote is not known until that repository is next seen
+    names = [project_of(home / name) for name in ("site", "starter", "blog")]
+    record = (home / ".local/share/ebbnote/projects").read_text()
+    assert len(set(names)) == 3
+    assert [project_of(home / name) for name in ("site", "starter", "blog")] == names
+    assert (home / ".local/share/ebbnote/projects").read_text() == record
+
+
+def test_a_new_repository_in_an_old_folder_is_a_new_project(home):
     assert project_of(repository(home / "api")) == project_of((home / "api").rename(home / "api-old")) == "api"
     assert project_of(repository(home / "api")) != "api"
 
