@@ -1,18 +1,22 @@
 """`ebbnote mcp`."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
-from ..domain.errors import BadSetting
+from .. import operations
+from ..domain.errors import BadSetting, Forbidden
 from ..hooks.agents import are_hooks_off
 from ..hooks.listener import listening
 from ..mcp import stdio
+from ..mcp.agent_text import NO_PROJECT
 from ..mcp.protocol import McpSession
+from ..mcp.tools import Call
 from ..user import place
-from ..user.exclusions import is_excluded
+from ..user.exclusions import excluded_by, is_excluded
 from ..user.projects import project_of
 from .context import Run, command
 
@@ -30,12 +34,23 @@ def mcp(run: Run, recorded: bool) -> None:
         run.place = place.enter_recorded()
         saves_unasked = run.place.any_agent("capture") and not (is_excluded(folder) or are_hooks_off(os.environ))
         call = stdio.unloading_when_idle(run.caller)
-        session = McpSession(call, project=project_of(folder), saves_unasked=saves_unasked)
+        project = project_of(folder) or NO_PROJECT
+        session = McpSession(partial(_unless_excluded, call, folder), project=project, saves_unasked=saves_unasked)
     except (BadSetting, OSError) as error:  # Codex does not start at all if a server that it requires has ended
         stdio.run(McpSession(partial(_refuse, BadSetting(str(error)))))
         return
     with listening(run.place, call):
         stdio.run(session, run.local)
+
+
+def _unless_excluded(call: Call, folder: str, operation: operations.Operation[Any], fields: Mapping[str, Any]) -> Any:
+    """It is checked at each call, since the user may exclude the folder while the agent runs."""
+    keeps_text = operation in (operations.REMEMBER, operations.EDIT) and "text" in fields
+    if keeps_text and (covering := excluded_by(folder)):
+        raise Forbidden(
+            f"Nothing was saved, since the user excluded {covering[0]} from the memory with `ebbnote exclude`."
+        )
+    return call(operation, fields)
 
 
 def _refuse(error: BadSetting, *_: object) -> NoReturn:

@@ -13,6 +13,7 @@ from ..api.replies import AskReply, Briefing
 from ..domain.errors import Invalid
 from ..domain.note import KINDS, PROJECT
 from ..operations import Operation
+from .agent_text import NO_PROJECT
 
 Call = Callable[[Operation[Any], Mapping[str, Any]], Any]
 Json = dict[str, Any]
@@ -20,6 +21,7 @@ Json = dict[str, Any]
 # Some agents fill every optional argument with a blank or a zero. Only for these does a zero or false mean something.
 _MAY_BE_ZERO = {"score", "distill", "passages"}
 _CLEARED: Json = {"tags": [], "pinned": False, "about": None}
+_MOST_BRIEFED = 5  # projects
 
 
 def _of(type: str, description: str = "", **more: Any) -> Json:
@@ -54,8 +56,11 @@ class Tool:
 
     def run(self, call: Call, arguments: Json, project: str | None) -> str:
         given = {name: value for name, value in arguments.items() if self._is_meant(name, value)}
-        if self.in_project and _keeps_to_project(given) and project:
+        keeps_to_project = self.in_project and _keeps_to_project(given)
+        if keeps_to_project and project and not (project == NO_PROJECT and self.operation is operations.REMEMBER):
             given.setdefault("project", project)
+        if self.operation is operations.BRIEFING and project and "project" not in given:
+            return _briefing_of_projects(call, given, project)
         if self.operation is operations.EDIT:
             cleared = _cleared(arguments, given.pop("clear", []))
             given = _with_project_tags(call, given | cleared)
@@ -96,6 +101,24 @@ def _keeps_to_project(given: Json) -> bool:
     if scope not in ("project", "person"):
         raise Invalid.of_fields({"scope": ["Must be project or person."]})
     return scope == "project" and all_projects in (False, "false")
+
+
+def _briefing_of_projects(call: Call, given: Json, own: str) -> str:
+    """The route gives a project's ordinary notes and recent work only when it is named, so each is asked for."""
+    conversations = call(operations.LIST_CONVERSATIONS, {}).conversations
+    notes = call(operations.LIST_NOTES, {"sort": "newest", "limit": 200}).notes
+    tagged = (tag.removeprefix(PROJECT) for note in notes for tag in note.tags if tag.startswith(PROJECT))
+    projects = [*dict.fromkeys(filter(None, [own, *(one.project for one in conversations), *tagged]))][:_MOST_BRIEFED]
+    named = {f"In {one}:": {"project": one} for one in projects}
+    parts: dict[str, Json] = {"": {"project": NO_PROJECT}, **named, "Elsewhere:": {}}
+    if "budget" in given:
+        given["budget"] = operations.BRIEFING.checked(given)["budget"] // len(parts)
+    lines: list[str] = []
+    for heading, part in parts.items():
+        said = operations.BRIEFING.text(call(operations.BRIEFING, given | part)).splitlines()
+        if new := [line for line in said if line not in lines]:
+            lines += [heading, *new]
+    return "\n".join(lines).strip() or "No relevant notes."
 
 
 def _cleared(arguments: Json, names: object) -> Json:
@@ -171,5 +194,7 @@ TOOLS = {
         "`mentioning` a word or phrase, which is only listed until `apply`.",
         {**_ID, "mentioning": _TEXT, "apply": _FLAG},
     ),
-    "heartbeat": Tool(operations.HEARTBEAT, "What needs the user: due plans, doubts and fading notes.", {}),
+    "heartbeat": Tool(
+        operations.HEARTBEAT, "What needs the user: due plans, doubts and fading notes.", {}, in_project=_ALL_PROJECTS
+    ),
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 
@@ -52,14 +53,62 @@ def test_a_note_whose_tags_are_edited_stays_in_its_project(agent, change):
 
 
 def test_an_agent_is_not_told_to_save_where_nothing_is_to_be_kept(agent):
-    def instructions():
-        with agent.mcp_server() as server:
+    def instructions(**env):
+        with agent.mcp_server(**env) as server:
             return server("initialize")["instructions"]
 
     assert "a standing rule" in instructions()
+    assert "only when the user asks" in instructions(EBBNOTE_HOOKS="off")
     agent.run("exclude")
     assert "only when the user asks" in instructions()
     assert agent.event("SessionStart") == ""
+
+
+def test_a_folder_that_is_excluded_while_the_server_runs_gives_no_note(agent):
+    with agent.mcp_server() as server:
+        call(server, "remember", text="Orders are stored in cents")
+        id = agent.notes()[0]["id"]
+        agent.run("exclude")
+        for tool, more in (("remember", {}), ("remember", {"scope": "person"}), ("edit", {"id": id})):
+            assert f"excluded {agent.repository}" in call(server, tool, text="The audit is secret", **more)
+        assert "cents" in call(server, "list")
+        agent.run("exclude", "--remove")
+        call(server, "remember", text="Deploy with make ship")
+    assert {note["text"] for note in agent.notes()} == {"Orders are stored in cents", "Deploy with make ship"}
+
+
+@pytest.mark.parametrize("folder", ["blog", "home"])
+def test_another_project_or_none_sees_a_projects_work_only_with_all_projects(agent, tmp_path, folder):
+    today = str(datetime.now(UTC).date())
+    (tmp_path / "blog/.git").mkdir(parents=True)
+    with agent.mcp_server() as shop, agent.mcp_server(CLAUDE_PROJECT_DIR=str(tmp_path / folder)) as other:
+        call(shop, "remember", text="The merger audit is due", about=today, created="2024-01-01")
+        call(other, "remember", text="The dentist is due", about=today, created="2024-01-01")
+        agent.says("Why is the merger page slow?")
+        agent.hears("The merger query had no index.")
+        agent.exchanges()
+        for tool, arguments in (("ask", {"q": "merger"}), ("briefing", {}), ("list", {}), ("heartbeat", {})):
+            assert "merger" not in call(other, tool, **arguments)
+            assert "merger" in call(other, tool, **arguments, all_projects=True)
+        assert "dentist" in call(other, "heartbeat")
+    assert "project:(none)" not in str(agent.notes())
+
+
+def test_a_briefing_of_all_projects_holds_each_ones_own(user, tmp_path):
+    user.run("setup", "claude")
+    (tmp_path / "blog/.git").mkdir(parents=True)
+    with user.mcp_server() as shop, user.mcp_server(CLAUDE_PROJECT_DIR=str(tmp_path / "blog")) as blog:
+        assert call(shop, "briefing", all_projects=True) == "No relevant notes."
+        call(shop, "remember", text="The orders table is partitioned by month.")
+        call(blog, "remember", text="The feed is built by the nightly job.")
+        call(blog, "remember", text="I am allergic to peanuts.", scope="person")
+        user.says("Why is the page slow?")
+        user.hears("The query had no index.")
+        user.exchanges()
+        each = {line for server in (shop, blog) for line in call(server, "briefing").splitlines()}
+        assert len(each) == 4
+        assert sorted(call(blog, "briefing", all_projects=True).splitlines()) == sorted({*each, "In shop:", "In blog:"})
+        assert tokens(call(blog, "briefing", all_projects=True, budget=60)) <= 60
 
 
 def test_all_that_a_conversation_starts_with_is_within_3000_tokens(agent):
