@@ -1,5 +1,6 @@
 """Answering one event: queue what was said, recall, and capture."""
 
+import os
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -79,7 +80,8 @@ class Hook:
 
     def _queue_prompt(self, held: ExitStack) -> None:
         event, state = self._event, self.state
-        state.hidden = None
+        interrupted = state.hidden if state.is_unanswered else []
+        state.hidden, state.is_unanswered = None, True
         state.save()  # whatever goes wrong next, the reply is not taken for the last prompt's
         if not (kept := keepable(event.prompt)):
             return
@@ -90,7 +92,7 @@ class Hook:
             self._queued = 1
         if self._choices.get("conversations") and event.source:
             prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, self._fields("user", kept.prompt)).close()
-            state.hidden = hidden_in(event.prompt)
+            state.hidden = None if interrupted is None else [*{*interrupted, *hidden_in(event.prompt)}]
 
     def _queue_reply(self) -> None:
         """It is sent alone, and the notebook joins it to its prompt. So no copy of the prompt waits for it."""
@@ -98,6 +100,7 @@ class Hook:
         if event.prompt and not state.prompt_time:  # Gemini CLI repeats the prompt, whose own event was missed
             with ExitStack() as held:
                 self._queue_prompt(held)
+        state.is_unanswered &= not event.reply
         if state.hidden is None or not self._choices.get("conversations"):
             return
         if (kept := keepable("The prompt was kept already.", event.reply, state.hidden)) and kept.reply:
@@ -116,12 +119,17 @@ class Hook:
         is_first = self.state.awaits_briefing
         reply.notes = [note for note in reply.notes if self._is_new(note.id)]
         reply.recent = [one for one in reply.recent if is_first and one.source != self._event.source]
-        self.context += agent_text.briefing_lines(reply, saves_unasked=is_first and bool(self._choices.get("capture")))
         self.state.awaits_briefing = False
+        if self._event.trigger == "fork":  # its context holds the briefing. The event does not name the parent.
+            self.state.forked_from = reply.recent[0].source if reply.recent else ""
+            return
+        self.context += agent_text.briefing_lines(reply, saves_unasked=is_first and bool(self._choices.get("capture")))
 
     def _ask(self, request: Request) -> None:
         seen, source = self.state.seen[-_MOST_EXCLUDED:], self._event.source
         excluded = [*seen, conversation_id(source)]
+        if self.state.forked_from and not os.path.isfile(self._event.transcript):  # which would show what it holds
+            excluded.append(conversation_id(self.state.forked_from))
         asked = {"q": self._question, "project": self._project, "exclude": excluded, **UNASKED_RECALL}
         try:
             reply = request("POST /ask", asked | {"review": True}, replies.AskReply)

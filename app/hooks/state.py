@@ -1,6 +1,7 @@
 """What hooks keep between runs: where each conversation stands, and how they last ended. None of it is text."""
 
 import hashlib
+import json
 import mmap
 import os
 import re
@@ -29,6 +30,8 @@ class ConversationState(msgspec.Struct):
     was_told_of_failure: bool = False
     prompt_time: int = 0  # of the last prompt, in nanoseconds
     hidden: list[str] | None = None  # what `hidden_in` gave for that prompt. None if its reply must not be kept.
+    is_unanswered: bool = False  # the next reply then answers that prompt too, even after another
+    forked_from: str = ""  # the source of the conversation whose context this one probably began with
 
     @classmethod
     def load(cls, name: str) -> "ConversationState":
@@ -44,11 +47,13 @@ class ConversationState(msgspec.Struct):
 
     def clear_context(self, transcript: str) -> None:
         self.seen, self.compacted, self.awaits_briefing = [], utc_now(), True
+        self.forked_from = ""
         self.context_start = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
 
     def is_in_transcript(self, transcript: str, id: str, passage: str) -> bool:
         """The agent's context also holds what it got from the tools, and the conversation that it was forked from."""
-        sample = max(_NEVER_ESCAPED.findall(passage), key=len, default=f"[{id}]")
+        whole = json.dumps(passage, ensure_ascii=False) if passage else f"[{id}]"
+        sample = max(_NEVER_ESCAPED.findall(passage), key=len, default=whole)
         with (
             suppress(OSError, ValueError),
             open(transcript if os.path.isfile(transcript) else os.devnull, "rb") as file,

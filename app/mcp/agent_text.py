@@ -1,6 +1,7 @@
 """What an agent is told unasked: by the MCP server when it connects, and by the hooks."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from ..api import conversations, replies, text
 
@@ -30,6 +31,10 @@ _UNSURE = (
     "Not saved. If any of these is the user's own rule or fact, not pasted, and holds beyond this task, they want it "
     "saved with `remember`, in full words:"
 )
+_POINTED_AT = (
+    "Not saved, since only you know what this refers to. The user wants that thing itself saved with `remember`, in "
+    "words that stand alone (for a fix: the problem, its cause and what solved it):"
+)
 
 
 def instructions(*, saves_unasked: bool) -> str:
@@ -55,8 +60,13 @@ def recall_lines(reply: replies.AskReply) -> list[str]:
 
 
 def capture_lines(reply: replies.Captured) -> list[str]:
-    unsure = [conversations.quoted(statement, text.WIDTH) for statement in reply.unsure]
-    return [*([_UNSURE] if unsure else []), *unsure, *text.doubt_lines(reply.doubts)]
+    lines: dict[str, list[str]] = {}
+    for statement in reply.unsure:
+        from ..language.statements import REMEMBER_THIS  # it is slow to import, and few hooks need it
+
+        heading = _POINTED_AT if REMEMBER_THIS.search(statement) else _UNSURE
+        lines.setdefault(heading, [heading]).append(conversations.quoted(statement, text.WIDTH))
+    return [*chain(*lines.values()), *text.doubt_lines(reply.doubts)]
 
 
 def block(lines: Sequence[str]) -> str:

@@ -67,6 +67,44 @@ def test_the_agent_is_handed_what_capture_is_unsure_of(served):
     assert (message(printed), served.notes(), len(served.exchanges())) == ("", [], 1)
 
 
+@pytest.mark.parametrize("prompt", ["remember that trick", "Remember what we just did", "save this for next time"])
+def test_the_agent_is_told_to_write_down_what_the_user_points_at(served, prompt):
+    told = context(served.says(prompt))
+    assert ("that thing itself saved" in told, prompt in told, "If any of these" in told) == (True, True, False)
+
+
+def test_a_fork_is_given_nothing_that_it_inherited(served, tmp_path):
+    served.run("add", "Deploy with make ship", "--pin")
+    served.says(PROMPT)
+    served.hears(short := 'Uploads hit nginx\'s "1m" limit.')
+    served.exchanges()
+    assert served.event("SessionStart", "fork", source="fork") == ""
+    assert served.says(LATER, "fork") == ""
+    (transcript := tmp_path / "transcript.jsonl").write_text(json.dumps({"text": short}))
+    assert "nginx" not in served.says(LATER, "fork", transcript_path=str(transcript))
+    served.event("SessionStart", "fork", source="compact")
+    assert "nginx" in served.says(LATER, "fork")
+
+
+@pytest.mark.parametrize(
+    ("interrupted", "kept"),
+    [
+        ("Name it <private>Zanzibar</private>", "[private] it is."),
+        ("The wifi password is Zanzibar", "[secret] it is."),
+        ("Off the record, I live in Zanzibar", ""),
+        ("Forget that I live in Zanzibar", ""),
+    ],
+)
+def test_the_next_reply_hides_what_an_interrupted_prompt_hid(served, interrupted, kept):
+    for prompt in (interrupted, "Shorter please", "Go on"):
+        served.says(prompt)
+    served.hears("Zanzibar it is.")
+    served.says(PROMPT)
+    served.hears(ANSWER)
+    assert served.exchanges()[-2:] == [("Go on", kept), (PROMPT, ANSWER)]
+    assert files_holding(served.home, "Zanzibar") == []
+
+
 def test_the_agents_own_wording_of_a_captured_rule_makes_no_twin(served):
     assert "Ebbnote saved" in message(served.says("no, use pnpm here"))
     served.server("tools/call", name="remember", arguments={"text": "Use pnpm, not npm, in this project."})
