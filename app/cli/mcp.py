@@ -9,10 +9,10 @@ import click
 
 from .. import operations
 from ..domain.errors import BadSetting, Forbidden
+from ..domain.note import NO_PROJECT
 from ..hooks.agents import are_hooks_off
 from ..hooks.listener import listening
 from ..mcp import stdio
-from ..mcp.agent_text import NO_PROJECT
 from ..mcp.protocol import McpSession
 from ..mcp.tools import Call
 from ..user import place

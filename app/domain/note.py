@@ -36,6 +36,7 @@ MAX_TAG = 64
 MAX_METADATA = 2048  # bytes of JSON
 CAPTURED, PROJECT = "captured", "project:"  # a tag, and the start of one
 MAX_PROJECT = MAX_TAG - len(PROJECT)
+NO_PROJECT = "(none)"  # as a filter, it keeps only what has no project
 # The least and the most of each number in a note. Decoding a note checks them.
 RANGES: dict[str, tuple[float, float]] = {
     "score": (0, 1),

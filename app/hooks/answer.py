@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from ..api import UNASKED_RECALL, replies, text
 from ..domain.errors import Forbidden
 from ..domain.exchange import conversation_id
-from ..domain.note import CAPTURED, PROJECT
+from ..domain.note import CAPTURED, NO_PROJECT, PROJECT
 from ..domain.times import write_time
 from ..language.keepable import hidden_in, keepable
 from ..mcp import agent_text
@@ -114,7 +114,7 @@ class Hook:
         return {"messages": [{"role": role, "content": content}], **about}
 
     def _brief(self, request: Request) -> None:
-        reply = request("GET /briefing", {"project": self._project or agent_text.NO_PROJECT}, replies.Briefing)
+        reply = request("GET /briefing", {"project": self._project or NO_PROJECT}, replies.Briefing)
         discard_if_deleted(reply, spared=self._queued)
         is_first = self.state.awaits_briefing
         reply.notes = [note for note in reply.notes if self._is_new(note.id)]

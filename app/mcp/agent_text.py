@@ -5,8 +5,6 @@ from itertools import chain
 
 from ..api import conversations, replies, text
 
-NO_PROJECT = "(none)"  # a briefing for it has no project's notes
-
 _RECALLING = (
     "Ebbnote is your long-term memory of the user's notes and earlier conversations. Start with `briefing`, unless one "
     "was given to you, and mention any plan that is due. Use `ask` before answering anything that may depend on "

@@ -11,9 +11,8 @@ from typing import Any
 from .. import operations
 from ..api.replies import AskReply, Briefing
 from ..domain.errors import Invalid
-from ..domain.note import KINDS, PROJECT
+from ..domain.note import KINDS, NO_PROJECT, PROJECT
 from ..operations import Operation
-from .agent_text import NO_PROJECT
 
 Call = Callable[[Operation[Any], Mapping[str, Any]], Any]
 Json = dict[str, Any]

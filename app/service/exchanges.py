@@ -12,6 +12,7 @@ from ..api.text import tokens
 from ..domain.errors import Unavailable
 from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter
 from ..domain.filters import GivenFilter
+from ..domain.note import NO_PROJECT
 from ..language.earlier_work import (
     asks_for_last_time,
     asks_how_things_stand,
@@ -79,6 +80,8 @@ def _exchanges(
     as_of = memory.as_of(now, tz, settings)
     if (wanted := exchange_filter(where, as_of.zone)) is None:
         return []
+    if wanted.project == NO_PROJECT:
+        wanted = replace(wanted, project="")
     if strict:
         wanted, limit = replace(wanted, project=wanted.project or ""), min(limit, _MOST_UNASKED)
     memory.service.backfill.request_if_due(memory.name)

@@ -20,7 +20,7 @@ from ..domain.exchange import (
 )
 from ..domain.times import moment_of, whole_second
 from ..domain.warnings import CodedWarning
-from ..language.keepable import MOST_CHARACTERS, keepable
+from ..language.keepable import MOST_CHARACTERS, hidden_in, keepable
 from ..language.privacy import is_off_the_record, is_only_a_mark, without_private
 from ..language.secrets import without_secrets
 from ..language.wrappers import without_wrappers
@@ -134,8 +134,12 @@ def make_notebook(memory: OpenMemory) -> None:
 
 def keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:
     exchanges, title = [], transcript.title or ""
+    # What the unanswered prompts just before this one hid, since its reply answers them too. None if that is all.
+    hidden: list[str] | None = []
     for prompt, reply, created in _paired(transcript.messages):
-        if kept := keepable(prompt, reply):
+        kept = keepable(prompt) if hidden is None else keepable(prompt, reply, hidden)
+        hidden = [] if reply else [*{*hidden, *hidden_in(prompt)}] if kept and hidden is not None else None
+        if kept:
             exchanges.append(Said(kept.prompt, kept.reply, created or transcript.created))
             counts.cut += kept.was_cut
         else:

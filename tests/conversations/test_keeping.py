@@ -276,6 +276,17 @@ def test_a_mark_in_a_message_of_its_own_covers_the_message_beside_it(chat, promp
     assert chat.said() == [("Hello", "")]
 
 
+@pytest.mark.parametrize(
+    ("interrupted", "kept"),
+    [("Use <private>Oxbury</private>", "[private] it is."), ("Off the record, I am Oxbury", "")],
+)
+def test_the_next_reply_hides_what_an_unanswered_prompt_hid(chat, interrupted, kept):
+    prompts = [{"role": "user", "content": text} for text in (interrupted, "Shorter")]
+    later = [("assistant", "Oxbury it is."), ("user", "Thanks"), ("assistant", "Welcome.")]
+    chat.send([*prompts, *({"role": role, "content": text} for role, text in later)])
+    assert chat.said()[-2:] == [("Shorter", kept), ("Thanks", "Welcome.")]
+
+
 def test_thinking_in_the_text_of_a_reply_is_left_out(chat):
     chat.keep("Pin node", "<think>Hm.\nWhich?</think>\nPinned it. Strip <think> tags.", "Next", "<think>Cut short")
     assert chat.said() == [("Pin node", "Pinned it. Strip <think> tags."), ("Next", "")]

@@ -91,6 +91,9 @@ def test_another_project_or_none_sees_a_projects_work_only_with_all_projects(age
             assert "merger" not in call(other, tool, **arguments)
             assert "merger" in call(other, tool, **arguments, all_projects=True)
         assert "dentist" in call(other, "heartbeat")
+        agent.says("Which wine goes with trout?", "two", cwd=str(tmp_path / folder))
+        agent.exchanges()
+        assert "wine" in call(other, "ask", q="trout")
     assert "project:(none)" not in str(agent.notes())
 
 

@@ -11,10 +11,9 @@ from werkzeug import Response
 from ... import operations
 from ...api import UNASKED_RECALL, replies, schemas
 from ...config import DEFAULT_NOTEBOOK
-from ...domain.note import PROJECT
+from ...domain.note import NO_PROJECT, PROJECT
 from ...domain.unicode import UNSTORABLE
 from ...language.keepable import keepable
-from ...mcp.agent_text import NO_PROJECT
 from ...service import conversations, overview
 from ...service.notes import named
 from .. import access, limits
