@@ -21,7 +21,7 @@ from .matching import Flags, NoteMatches, Scored, answers_among, match
 from .ordering import NUDGE, Hit, in_order, successors, with_successors
 from .periods import Period
 from .question import Question
-from .subjects import are_other_subjects, asks_about_older
+from .subjects import are_one_sentence, are_other_subjects, asks_about_older
 
 # The lift for a note of the named period. It puts a fair match over a good one from outside, but no unrelated note.
 IN_PERIOD = 0.25
@@ -54,6 +54,8 @@ SHORT_FACT = 0.15
 LONG, SHORT = 350, 200  # characters
 # An older note may take the leader's place if their cosine is this high, and its match at most this much lower.
 LOOK_ALIKE, NEAR_TIE = 0.4, 0.08
+# A question matches two values of one fact about equally. A note that is this far ahead by meaning has its own subject.
+OTHER_SUBJECT = 0.1
 
 _LOG_SIZES = np.log(NOTEBOOK_SIZE)
 
@@ -86,7 +88,9 @@ def rank(
         scores[first] = own[order[0]] + NUDGE
         leaders.append(first)
     newer = successors(found, where)
-    look_alikes = {at for at in leaders if at in newer and _is_wrongly_doubted(question, found[at], found[newer[at]])}
+    look_alikes = {
+        at for at in leaders if at in newer and _is_wrongly_doubted(question, found, scored.matched, at, newer[at])
+    }
     shown = {
         place: value
         for place, value in with_successors(scores, newer, look_alikes).items()
@@ -199,10 +203,17 @@ def _rightly_first(question: Question, found: Sequence[Candidate], scored: Score
     return first
 
 
-def _is_wrongly_doubted(question: Question, old: Candidate, new: Candidate) -> bool:
+def _is_wrongly_doubted(
+    question: Question, found: Sequence[Candidate], matched: NoteMatches, old: int, new: int
+) -> bool:
     """A note that was replaced has no doubt, and always yields to its successor."""
-    texts = old.note.text, new.note.text
-    return bool(old.note.doubt) and (are_other_subjects(*texts) or asks_about_older(question.wording.text, *texts))
+    if found[old].note.doubt is None:
+        return False
+    texts, words = (found[old].note.text, found[new].note.text), matched.signals["words"]
+    is_nearer_in_meaning = words[old] <= words[new] and matched.score[old] - matched.score[new] > OTHER_SUBJECT
+    if is_nearer_in_meaning and are_one_sentence(*texts):
+        return True
+    return are_other_subjects(*texts) or asks_about_older(question.wording.text, *texts)
 
 
 def _is_latest_of_equals(notes: Sequence[Note], scores: list[float]) -> Flags:

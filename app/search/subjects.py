@@ -166,6 +166,12 @@ def _is_in_subject(gap: Gap, note: Worded) -> bool:
     return is_noun and gap.start <= _LONGEST_SUBJECT and not is_after_verb
 
 
+def are_one_sentence(older: str, newer: str) -> bool:
+    """Whether the newer only puts other words into the older, and announces no change."""
+    old, new = worded(older), worded(newer)
+    return shared_share(old, new) >= _PARALLEL and not _is_news(old, new)
+
+
 def is_plain_update(older: str, newer: str) -> bool:
     """Whether the notes leave little room for two subjects: the newer lacks at most one value of the older."""
     old, new = worded(older), worded(newer)

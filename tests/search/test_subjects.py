@@ -69,7 +69,15 @@ def test_any_words_can_be_compared_and_no_note_is_a_look_alike_of_itself(one, ot
     assert not any([are_other_subjects(one, one), asks_about_older(question, one, one)])
 
 
-def test_a_look_alike_does_not_lead_a_question_in_other_words(api):
-    old = api.remember("My favourite film is Fargo", created="2026-02-17")
-    api.remember("My favourite novel is Beloved", created="2026-05-17")
-    assert api.ask("which movie do I love most")[0] == old["text"]
+@pytest.mark.parametrize(
+    ("older", "newer", "question"),
+    [
+        ("My favourite film is Fargo", "My favourite novel is Beloved", "which movie do I love most"),
+        ("I keep the kayak in the shed", "I keep the mower in the garage", "where's my boat"),
+        ("I see my optician on Mondays", "I see my therapist on Fridays", "when are my eyes checked"),
+    ],
+)
+def test_a_look_alike_does_not_lead_a_question_in_other_words(api, older, newer, question):
+    api.remember(older, created="2026-02-17")
+    api.remember(newer, created="2026-05-17")
+    assert api.ask(question)[0] == older
