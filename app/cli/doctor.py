@@ -76,7 +76,9 @@ def _hooks() -> Iterator[Check]:
         yield from (_agent(name, choices) for name, choices in record.agents.items())
         yield _kept_lately(record)
     said = [f"{counted(waiting, 'prompt')} not yet captured."] if waiting else []
-    if said := said + ([f"Their last failure was at {failure}"] if failure else []):
+    said += [f"Their last failure was at {failure}"] if failure else []
+    said += ["Mend any other FAIL, send the agent a prompt, and run this again."] if is_failing() else []
+    if said:
         yield Check("hooks", not is_failing(), " ".join(said))
 
 

@@ -1,10 +1,12 @@
 """`ebbnote setup`."""
 
+import shlex
 import shutil
 
 import click
 
 from ..api.text import counted, one_line
+from ..domain.errors import Invalid
 from ..formats.history import earlier_conversations
 from ..hooks import install
 from ..hooks.agents import AGENTS
@@ -18,16 +20,39 @@ from .terminal import quiet, warn
 @click.argument("agent", type=click.Choice(list(AGENTS)))
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take the hooks and the MCP server out again. The notebook stays.")
-@click.option("--no-capture", is_flag=True, help="Only recall. Keep nothing from the prompts.")
-@click.option("--no-conversations", is_flag=True, help="Capture notes, but keep no conversations.")
+@click.option("--capture/--no-capture", default=None, help="Keep notes from the prompts, or only recall.")
+@click.option("--conversations/--no-conversations", default=None, help="Keep conversations too, or only notes.")
 @click.option("--llm", is_flag=True, help="Let the LLM that the environment names read the prompts.")
 @click.option("--notebook", metavar="NAME", help="Use this notebook.")
 def setup(
-    agent: str, dry_run: bool, remove: bool, no_capture: bool, no_conversations: bool, llm: bool, notebook: str | None
+    agent: str,
+    dry_run: bool,
+    remove: bool,
+    capture: bool | None,
+    conversations: bool | None,
+    llm: bool,
+    notebook: str | None,
 ) -> None:
-    """Install the hooks and the MCP server in an agent's settings."""
-    choices = {"capture": not no_capture, "conversations": not (no_capture or no_conversations), "llm": llm}
-    warn(_remove(agent, dry_run) if remove else _add(agent, dry_run, notebook, choices))
+    """Install the hooks and the MCP server in an agent's settings.
+
+    At first it keeps notes and conversations. What you turn off for an agent stays off until you turn it on.
+    """
+    if remove:
+        warn(_remove(agent, dry_run))
+    else:
+        warn(_add(agent, dry_run, notebook, _kept(agent, capture, conversations) | {"llm": llm}))
+
+
+def _kept(agent: str, capture: bool | None, conversations: bool | None) -> dict[str, bool]:
+    if conversations and capture is False:
+        raise Invalid("--no-capture keeps no conversations, so it cannot go with --conversations.")
+    before = record.agents.get(agent, {}) if (record := place.recorded()) else {}
+    captured = before.get("capture", True)
+    if capture is None:
+        capture = conversations or captured
+    if conversations is None:
+        conversations = capture and before.get("conversations", captured)
+    return {"capture": capture, "conversations": conversations}
 
 
 def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, bool]) -> list[str]:
@@ -50,8 +75,10 @@ def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, boo
             file.save()
         _say(f"{'Would add' if dry_run else 'Added'} Ebbnote to {file.path}.")
     if not files:
-        _say(f"The settings of {agent} are up to date.")
+        _say(f"{AGENTS[agent].title}'s settings are up to date.")
     _say(f"The notebook is in {_shown(new)}.")
+    if path := new.env.get("EBBNOTE_PATH"):
+        _say(f"To see it in a browser: EBBNOTE_PATH={shlex.quote(path)} ebbnote serve")
     _say(_what_is_kept(choices))
     if choices["conversations"] and (earlier := earlier_conversations(agent, AGENTS[agent].folder)):
         _say(f"This machine has {counted(earlier.total, 'earlier conversation')}. To import: {earlier.command}")
@@ -62,8 +89,10 @@ def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, boo
 
 def _what_is_kept(choices: dict[str, bool]) -> str:
     if not choices["capture"]:
-        return "The hooks only recall. They keep no note and no conversation."
-    kept = "and each prompt with the agent's final reply" if choices["conversations"] else "but no conversation"
+        return "The hooks only recall. They keep no note and no conversation without --capture or --conversations."
+    kept = "and each prompt with the agent's final reply"
+    if not choices["conversations"]:
+        kept = "but no conversation without --conversations"
     ways_out = 'To keep something out, say "off the record", or run `ebbnote exclude` in a repository.'
     return f"It keeps notes, {kept}. Secrets are masked. {ways_out}"
 
@@ -76,7 +105,7 @@ def _remove(agent: str, dry_run: bool) -> list[str]:
             file.save()
         _say(f"{'Would remove' if dry_run else 'Removed'} Ebbnote from {file.path}.")
     if not files:
-        _say(f"The settings of {agent} hold nothing of ours.")
+        _say(f"Ebbnote is not set up in {AGENTS[agent].title}.")
     if record:
         _say(f"The notebook stays in {_shown(record)}.")
     if record and not dry_run:
@@ -87,7 +116,8 @@ def _remove(agent: str, dry_run: bool) -> list[str]:
             place.record_path().unlink()
             shutil.rmtree(folder("STATE"), ignore_errors=True)
             variable = next((name for name in place.VARIABLES if name in record.env), "EBBNOTE_PATH")
-            _say(f"For commands to reach it, set {variable}.")
+            value = f"={shlex.quote(record.env[variable])}" if variable == "EBBNOTE_PATH" and record.address else ""
+            _say(f"For commands to reach it, set {variable}{value}")
     return warnings
 
 

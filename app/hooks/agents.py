@@ -9,6 +9,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Agent:
+    title: str
     folder_name: str  # of its settings, in the user's home
     hooks_file: str
     servers_file: str
@@ -39,6 +40,7 @@ class Agent:
 
 AGENTS = {
     "claude": Agent(
+        "Claude Code",
         ".claude",
         "settings.json",
         "../.claude.json",
@@ -46,6 +48,7 @@ AGENTS = {
         approvals=("permissions", "allow", "mcp__ebbnote__"),
     ),
     "codex": Agent(
+        "Codex",
         ".codex",
         "hooks.json",
         "config.toml",
@@ -53,6 +56,7 @@ AGENTS = {
         next_step="Start Codex, and trust Ebbnote's hooks in /hooks.",
     ),
     "gemini": Agent(
+        "Gemini CLI",
         ".gemini",
         "settings.json",
         "settings.json",
@@ -64,6 +68,7 @@ AGENTS = {
         approvals=("tools", "allowed", "mcp_ebbnote_"),
     ),
     "cursor": Agent(
+        "Cursor",
         ".cursor",
         "hooks.json",
         "mcp.json",

@@ -42,13 +42,16 @@ def changed_files(name: str, *, remove: bool) -> tuple[list[SettingsFile], list[
 
 
 def hook_problems(name: str, *, keeps_conversations: bool) -> list[str]:
-    """What keeps the agent from running our hooks."""
+    """What keeps the agent from running our hooks or our MCP server."""
     agent = AGENTS[name]
     file = SettingsFile(agent.path(agent.hooks_file))
     events, problems = file.part(file.document, "hooks", dict), []
     for event in (agent.start, agent.prompt, *([agent.reply] if keeps_conversations else [])):
         if all(_without_ours(one, name) == one for one in file.part(events, event, list)):
             problems.append(f"{file.path} has no hook of ours for {event}. Run `ebbnote setup {name}` again.")
+    servers = SettingsFile(agent.path(agent.servers_file))
+    if "ebbnote" not in servers.part(servers.document, _servers_key(name), dict):
+        problems.append(f"{servers.path} has no MCP server named ebbnote. Run `ebbnote setup {name}` again.")
     paths = {"claude": [file.path, Path(".claude/settings.json"), Path(".claude/settings.local.json")]}
     for other in map(SettingsFile, paths.get(name, [agent.path(agent.servers_file)])):
         table, key, value = _SWITCHES_OFF.get(name, ("", "", ""))
@@ -99,7 +102,7 @@ def _without_ours(entry: Any, name: str) -> Any:
 
 def _set_server(name: str, file: SettingsFile, remove: bool) -> list[str]:
     document = file.document
-    key = "mcp_servers" if name == "codex" else "mcpServers"
+    key = _servers_key(name)
     servers = file.part(document, key, dict)
     old = file.part(servers, "ebbnote", dict)
     if old and _MCP[-1] not in old.get("args", ()):
@@ -115,6 +118,10 @@ def _set_server(name: str, file: SettingsFile, remove: bool) -> list[str]:
                 document[key] = tomlkit.table(is_super_table=True) if file.is_toml else {}
             document[key]["ebbnote"] = (old.unwrap() if old and file.is_toml else old) | entry
     return []
+
+
+def _servers_key(name: str) -> str:
+    return "mcp_servers" if name == "codex" else "mcpServers"
 
 
 def _server_entry(name: str, old: dict[str, Any]) -> dict[str, Any]:

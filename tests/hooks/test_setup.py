@@ -208,3 +208,33 @@ def test_a_damaged_conversations_file_is_reported_and_notes_still_work(user):
     (user.home / ".local/share/ebbnote/memory.json.conversations").write_bytes(b"damaged" * 1000)
     assert "Ebbnote saved" in user.says("Remember that I am vegan.")
     assert "FAIL  store     The conversations file" in user.run("doctor", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("before", "flags", "kept"),
+    [
+        ({"capture": False}, [], (False, False)),  # as the last release recorded it
+        ({"capture": True}, [], (True, True)),
+        ({"capture": False, "conversations": False}, [], (False, False)),
+        ({"capture": True, "conversations": False}, [], (True, False)),
+        ({"capture": False}, ["--no-conversations"], (False, False)),
+        ({"capture": False}, ["--capture"], (True, False)),
+        ({"capture": False, "conversations": False}, ["--conversations"], (True, True)),
+        ({"capture": True, "conversations": True}, ["--no-capture"], (False, False)),
+    ],
+)
+def test_what_was_turned_off_stays_off_until_it_is_turned_on(user, before, flags, kept):
+    user.run("setup", "claude", EBBNOTE_EMBEDDINGS="off")
+    path = user.home / ".config/ebbnote/setup.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"agents": {"claude": before}}))
+    user.run("setup", "claude", *flags)
+    choices = json.loads(path.read_text())["agents"]["claude"]
+    assert (choices["capture"], choices["conversations"]) == kept
+
+
+@pytest.mark.parametrize(("agent", "file"), [("cursor", ".cursor/mcp.json"), ("codex", ".codex/config.toml")])
+def test_doctor_finds_that_the_mcp_server_is_missing(user, agent, file):
+    user.run("setup", agent, EBBNOTE_EMBEDDINGS="off")
+    user.run("doctor")
+    (user.home / file).unlink()
+    assert "has no MCP server named ebbnote" in user.run("doctor", code=1).stdout
