@@ -7,7 +7,7 @@ import click
 
 from ..api.text import one_line
 from ..domain.errors import Invalid, NotFound
-from ..user import exclusions
+from ..user import exclusions, prompt_queue
 from ..user.projects import project_of
 from ..user.repositories import repository_of, resolved
 
@@ -37,6 +37,7 @@ def exclude(folder: str | None, remove: bool, lists: bool) -> None:
     if not path.is_dir():
         raise Invalid(f"{path} is not a folder.")
     exclusions.save_excluded(entries | {str(path): project})
+    prompt_queue.drop_folders(exclusions.is_excluded)
     click.echo(one_line(f"Nothing more is kept from {path}{', its worktrees or its clones' if project else ''}."))
     click.echo("What was kept before stays: `ebbnote conversations` lists it, and `ebbnote forget` erases it.")
 

@@ -32,7 +32,9 @@ def mcp(run: Run, recorded: bool) -> None:
     folder = given if os.path.isdir(given) else os.getcwd()
     try:
         run.place = place.enter_recorded()
-        saves_unasked = run.place.any_agent("capture") and not (is_excluded(folder) or are_hooks_off(os.environ))
+        # It does not know which agent started it. One that captures is also told to save by its hook.
+        captures = all(choices.get("capture") for choices in run.place.agents.values())
+        saves_unasked = captures and not (is_excluded(folder) or are_hooks_off(os.environ))
         call = stdio.unloading_when_idle(run.caller)
         project = project_of(folder) or NO_PROJECT
         session = McpSession(partial(_unless_excluded, call, folder), project=project, saves_unasked=saves_unasked)

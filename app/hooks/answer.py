@@ -111,7 +111,7 @@ class Hook:
 
     def _fields(self, role: str, content: str) -> prompt_queue.Fields:
         about = {"source": self._event.source, "project": self._project, "created": _iso(self.state.prompt_time)}
-        return {"messages": [{"role": role, "content": content}], **about}
+        return {"messages": [{"role": role, "content": content}], "folders": self._event.folders, **about}
 
     def _brief(self, request: Request) -> None:
         reply = request("GET /briefing", {"project": self._project or NO_PROJECT}, replies.Briefing)

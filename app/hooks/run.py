@@ -49,7 +49,12 @@ class HookRun:
         hook, failure = self._hook, self._failure
         context, messages = (list(hook.context), list(hook.messages)) if hook else ([], [])  # the worker may go on
         with suppress(OSError):
-            if hook and failure and hook.needs_recall and not hook.state.was_told_of_failure:
+            if hook and hook.needs_recall and worker.is_alive() and _is_model_loading():
+                failure = "The embedding model was still loading."
+                if not hook.state.was_told_of_loading:
+                    hook.state.was_told_of_loading = True
+                    messages.append("Ebbnote is still loading its model, so it recalled nothing this time.")
+            elif hook and failure and hook.needs_recall and not hook.state.was_told_of_failure:
                 hook.state.was_told_of_failure = True
                 messages.append(f"Ebbnote's memory is out of reach. {one_line(failure)} See `ebbnote doctor`.")
             if hook:
@@ -121,6 +126,11 @@ def finish_waiting(agent: str) -> None:
         send_waiting(agent, caller.call)
         if isinstance(caller, Local):
             caller.memory.service.backfill.finish_exchanges(caller.memory.name, lambda *_: None, _VECTOR_SECONDS)
+
+
+def _is_model_loading() -> bool:
+    """By the name of its thread, since a hook holds no service."""
+    return any(thread.name == "model" for thread in threading.enumerate())
 
 
 def _failure_of(work: Callable[[], None]) -> str | None:

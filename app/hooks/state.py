@@ -15,7 +15,7 @@ import msgspec
 from ..domain.times import utc_now, whole_second, write_time
 from ..user.files import folder, open_private
 
-_OVER = " (since over)"
+_OVER = " They have worked since."
 _FAILURE = "last-failure"
 _KEPT_FOR = 30 * 86_400
 _NEVER_ESCAPED = re.compile(r"[\w ,.'`*()-]{40,}", re.ASCII)  # in JSON, and too long to be there by chance
@@ -28,6 +28,7 @@ class ConversationState(msgspec.Struct):
     context_start: int = 0  # the same moment, as a place in the transcript
     awaits_briefing: bool = False
     was_told_of_failure: bool = False
+    was_told_of_loading: bool = False
     prompt_time: int = 0  # of the last prompt, in nanoseconds
     hidden: list[str] | None = None  # what `hidden_in` gave for that prompt. None if its reply must not be kept.
     is_unanswered: bool = False  # the next reply then answers that prompt too, even after another

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeGuard
 
 from .. import __version__
-from ..domain.errors import EbbnoteError, unexpected
+from ..domain.errors import EbbnoteError, Unavailable, unexpected
 from .agent_text import instructions
 from .tools import TOOLS, Call, Json, Tool
 
@@ -155,6 +155,9 @@ class McpSession:
             return _text(denial, is_error=True)
         try:
             return _text(TOOLS[name].run(self.call, arguments or {}, self.project))
+        except Unavailable as error:
+            unsent = " This change does not wait in any queue, so send it again later."
+            return _text(f"{error}{unsent if TOOLS[name].operation.writes is True else ''}", is_error=True)
         except Exception as error:  # over stdio, one that escaped would end the agent's session
             return _text(str(error if isinstance(error, EbbnoteError) else unexpected(error)), is_error=True)
 

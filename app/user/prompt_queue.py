@@ -2,6 +2,7 @@
 
 `prompts` holds the fields of captures, and `exchanges` those of POST /conversations. A file's name begins with the
 time of its prompt, so a prompt's files and its reply's sort together. Whoever writes or sends a file locks it.
+A file also holds the `folders` that the agent was in, which are not sent.
 """
 
 import fcntl
@@ -61,7 +62,7 @@ def take(kind: str) -> Iterator[Fields]:
         with suppress(FileNotFoundError, BlockingIOError), path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX | (fcntl.LOCK_NB if kind == PROMPTS else 0))
             if fields := _read(path):
-                yield fields
+                yield {name: value for name, value in fields.items() if name != "folders"}
             if fields or path.stat().st_size or path.stat().st_mtime < time.time() - 60:  # else it is being made
                 path.unlink()
 
@@ -93,6 +94,10 @@ def drop_conversations(ids: Collection[str], exchanges: Iterable[Exchange]) -> N
     """For forgetting conversations by their ids, and exchanges. A long prompt is cut in two ways, which start alike."""
     prompts = {(exchange.source, exchange.prompt[:200]) for exchange in exchanges}
     drop(lambda source, text: conversation_id(source) in ids or (source, text.strip()[:200]) in prompts)
+
+
+def drop_folders(is_excluded: Callable[[str], bool]) -> None:
+    _delete([path.name[:_TIME_DIGITS] for path in waiting() if any(map(is_excluded, _read(path).get("folders", ())))])
 
 
 def clear(notebook: str) -> None:

@@ -63,7 +63,7 @@ def test_bad_input_and_a_damaged_notebook_break_nothing(user):
     notebook.write_bytes(sound)
     user.says("thanks")
     assert [note["text"] for note in user.notes()] == [ALLERGY]
-    assert "since over" in user.run("doctor").stdout
+    assert "They have worked since." in user.run("doctor").stdout
 
 
 def test_a_prompt_waits_for_a_missing_model(user, tmp_path):

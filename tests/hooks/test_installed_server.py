@@ -59,6 +59,9 @@ def test_an_agent_is_not_told_to_save_where_nothing_is_to_be_kept(agent):
 
     assert "a standing rule" in instructions()
     assert "only when the user asks" in instructions(EBBNOTE_HOOKS="off")
+    agent.run("setup", "codex", "--no-capture")
+    assert "only when the user asks" in instructions()
+    agent.run("setup", "codex", "--remove")
     agent.run("exclude")
     assert "only when the user asks" in instructions()
     assert agent.event("SessionStart") == ""

@@ -1,6 +1,9 @@
 """What waits while the notebook is out of reach: it arrives later, unless it is forgotten meanwhile."""
 
 import json
+import socket
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -110,3 +113,40 @@ def test_what_the_last_release_or_a_killed_hook_left_is_taken_or_deleted(user):
     user.event("SessionStart")
     eventually(lambda: not list(prompts.iterdir()))
     assert [note["text"] for note in user.notes()] == [ALLERGY]
+
+
+def test_what_waits_from_a_folder_is_dropped_when_it_is_excluded(user, memory, tmp_path):
+    (blog := tmp_path / "blog").mkdir()
+    with out_of_reach(user):
+        user.says(ALLERGY)
+        user.hears("No peanuts, then.")
+        user.says(CORRECTION, "two", cwd=str(blog))
+    user.run("exclude")
+    assert files_holding(user.home, "peanuts") == []
+    user.event("SessionStart", "three", cwd=str(blog))
+    assert ([note["text"] for note in user.notes()], user.exchanges()) == ([CORRECTION], [(CORRECTION, "")])
+
+
+def test_a_model_that_is_still_loading_is_not_called_out_of_reach(user):
+    user.run("setup", "claude")
+    never_loads = """
+import threading, ebbnote.cli, ebbnote.embedding.download as download, ebbnote.hooks.run as run
+import ebbnote.bootstrap, ebbnote.client.callers
+download.find, run._DEADLINE = lambda _: threading.Event().wait(), 5
+ebbnote.cli.main()"""
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": ALLERGY})
+    options = {"cwd": user.repository, "env": user.env, "stdout": subprocess.PIPE, "text": True}
+    done = subprocess.run([sys.executable, "-Pc", never_loads, "hook", "claude"], input=event, timeout=60, **options)
+    assert "still loading" in message(done.stdout)
+    eventually(user.notes)
+
+
+def test_the_agent_is_told_that_a_note_for_a_server_out_of_reach_does_not_wait(user):
+    user.run("setup", "claude", EBBNOTE_EMBEDDINGS="off")
+    record = user.home / ".config/ebbnote/setup.json"
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        env = {"EBBNOTE_SERVER": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"env": env}))
+    with user.mcp_server() as server:
+        reply = server("tools/call", name="remember", arguments={"text": ALLERGY})
+    assert (reply["isError"], "send it again later" in reply["content"][0]["text"]) == (True, True)
