@@ -8,7 +8,7 @@ USER_ROLES = ("user", "human")
 class Fact(NamedTuple):
     text: str
     original: str | None  # the user's own words, where an LLM reworded them
-    is_about_work: bool
+    is_about_work: bool  # if so, it is kept to the project in which it was said
 
 
 class Extracted(NamedTuple):

@@ -13,7 +13,7 @@ from ..language.signs import is_plain_rule, signs, stands_apart
 from ..language.statements import REMEMBER_THIS, ordered_kept, statements
 from ..language.typed import INTRODUCES_OWN_FACTS, typed_sentences
 from . import USER_ROLES, Extracted, Fact
-from .judging import UNSURE_FROM, is_about_work, is_worth_keeping, unsure_inputs
+from .judging import UNSURE_FROM, belongs_to_project, is_about_work, is_worth_keeping, unsure_inputs
 
 if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
@@ -94,7 +94,7 @@ def _facts(message: str, typed: list[str], embedder: "Embedder | None") -> dict[
         for statement in ordered if is_in_long_task and is_work else statements(sentence):
             text = statement if statement in ordered else _worthy_part(statement, embedder, is_in_task, is_in_long_task)
             if text:
-                fact = Fact(text, None, is_about_work(text, embedder))
+                fact = Fact(text, None, belongs_to_project(text, embedder))
                 kept.setdefault(sentence, []).append(_standing_alone(fact, before, kept.get(before, [])))
     return kept
 

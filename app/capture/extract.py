@@ -14,7 +14,7 @@ from ..language.typed import typed_sentences
 from ..language.words import words
 from . import Extracted, Fact
 from .builtin import capture, last_of_each, prompts_after_replies
-from .judging import is_about_work
+from .judging import belongs_to_project
 
 if TYPE_CHECKING:
     from ..embedding.embedder import Embedder
@@ -86,7 +86,7 @@ def _read(reply: str, typed: list[str], embedder: "Embedder | None") -> list[Fac
         source = " ".join([*typed[max(places[0] - 1, 0) : places[0]], original])  # the one before may name a pronoun
         text = checked_note(draft.get("text"), source)
         # A fact that is wrongly about the work is hidden in other projects, and small models say so of everything.
-        is_work = draft.get("work") is True and is_about_work(original, embedder)
+        is_work = draft.get("work") is True and belongs_to_project(original, embedder)
         is_reworded = words(text) != words(original) and len(words(text)) > 2  # "4 March" does not stand alone
         found.append(Fact(text, original, is_work) if is_reworded else Fact(original, None, is_work))
     return found

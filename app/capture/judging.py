@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _KEEP_FROM = {"person": 0.45, "work": 0.65}
 _KEEP_IN_TASK_FROM = {"person": 0.85, "work": 0.95}
 _EMBED_FROM = 0.08  # by words alone. From further off, the model does not make up the difference.
-_WORK_FROM = 0.7  # a fact that is wrongly about the work is hidden in other projects, which is the worse mistake
+_WORK_FROM = 0.7
+_PROJECT_FROM = 0.45  # by the same rule. A note that is wrongly the person's shows in every other project.
 UNSURE_FROM = 0.18  # with the notes, this marks about one real prompt in nine
 
 # A class lets a word that the examples lack count like its fellows.
@@ -45,6 +46,16 @@ _CLASS_OF = {word: name for name, members in WORD_CLASSES.items() for word in me
 _WORD = re.compile(r"[^\W_]+(?:[_./][^\W_]+)*")
 _FIRST_PERSON = {"i", "my", "me", "we", "our", "us"}
 
+_SIGNS_OF_AN_ORDER = {"lasting", "always or never", "choice", "prohibition", "correction"}
+_EVERY_PROJECT = re.compile(r"(?i)\b(?:all|every|any) (?:of )?(?:my )?(?:future )?(?:project|repo|code ?base)")
+_THIS_PROJECT = re.compile(r"(?i)\bthis (?:project|repo\w*|code ?base|app|site)\b|\bus(?:e|ing) \S+ here\b")
+_ORDER_AT_WORK = re.compile(r"(?i)\b(?:my|our|the) (?:boss|manager|lead|team|client) (?:\w+ )?(?:says|wants|insists)")
+_I_TELL_YOU = re.compile(r"(?i)^i (?:\w+ )?(?:said|told you(?: to)?|want you to),? ")
+_PERSON_OR_REPLIES = re.compile(
+    r"""(?ix)\b(?:i|im|ive|me|my|your\w*|answer\w*|repl(?:y|ies)|respond|explain|apologi[sz]\w+|sorry|recommend|suggest
+    |summar\w+|emojis?|be\ (?:brief|concise))\b"""
+)
+
 
 def is_worth_keeping(statement: str, embedder: "Embedder | None", *, is_in_task: bool = False) -> bool:
     its_cues, needed = cues(statement), _KEEP_IN_TASK_FROM if is_in_task else _KEEP_FROM
@@ -54,10 +65,21 @@ def is_worth_keeping(statement: str, embedder: "Embedder | None", *, is_in_task:
     return likely >= needed["person"] and (likely >= needed["work"] or not is_about_work(statement, embedder))
 
 
-def is_about_work(statement: str, embedder: "Embedder | None") -> bool:
+def is_about_work(statement: str, embedder: "Embedder | None", *, least: float = _WORK_FROM) -> bool:
     if "whole project" in signs(statement) and not re.search(r"(?i)\b(?:all|every|any)", statement):
         return True
-    return likelihood("work", cues(statement), _vector(statement, embedder)) > _WORK_FROM
+    return likelihood("work", cues(statement), _vector(statement, embedder)) > least
+
+
+def belongs_to_project(statement: str, embedder: "Embedder | None") -> bool:
+    """What is said in a project is the person's only if it plainly is. A bare order or correction is not."""
+    if _EVERY_PROJECT.search(statement):
+        return False
+    said = _I_TELL_YOU.sub("", statement)
+    is_bare_order = signs(said) & _SIGNS_OF_AN_ORDER and not _PERSON_OR_REPLIES.search(said)
+    if is_bare_order or _THIS_PROJECT.search(said) or _ORDER_AT_WORK.search(said):
+        return True
+    return is_about_work(said, embedder, least=_PROJECT_FROM)
 
 
 def unsure_inputs(sentence: str, sentences: int) -> dict[str, float]:

@@ -29,7 +29,8 @@ _SIGNS = {
         \ (?:to|that|i|we)\b|\b(?:keep|bear)\ in\ mind(?:,|\ that|\ i\b|\ we\b)|\bi\ remind\ you""",
     "choice": rf"""(?:{_CLAUSE}|\b(?:let's|(?:we|you)\ (?:should|must)|only|always|never|not|don't
         |(?:i|we|don't)\ want\ (?:you\ )?to)\ )use\ {_NAME}\S
-        |\b(?:stick|switched|migrated)\ (?:to|with)\ {_NAME}|\bstop\ using\b""",
+        |\b(?:stick|switched|migrated)\ (?:to|with)\ {_NAME}|\bstop\ using\b
+        |\b(?:go|switch|change)\ back\ to\ (?:using\ )?(?:{_TOOL}|spaces)(?!\ ?\w)""",
     "setup": rf"""{_CLAUSE}(?:(?:i'm|i\ am|we're|we\ are)\ (?:on|using|running)|(?:i|we)\ (?:only\ )?(?:use|rely\ on))
         \ {_NAME}(?!into|.*\ (?:and|but)\ (?:the|it|they|my|i|get\w*)\b)|\b(?:repo|project|codebase)\ (?:uses|is\ using)
         |\bwe\ (?:renamed|decided|agreed)|^(?:it's\ )?{_TOOL}\ here\b|^this\ is\ an?\ {_TOOL}\ (?:repo|project)""",

@@ -45,6 +45,7 @@ _IN_GENERAL = re.compile(
     r"|\bin (?:this|our) (?:repo|project|code)"
     r"|\bin (?!th[eio])(?:[a-z]+ )?[a-z]{3,}s\b"  # "in commit messages"
 )
+_LIMITS_THIS_TASK = re.compile(r"(?i)\b(?:touch|change|modify|edit) (?:the \w+|anything(?: else)?)\W*$")
 _REASON = re.compile(
     rf"""(?:{_PAUSE}|\(|\ (?:because|since|as|cos|given|considering|in\ mind|remember)(?:\ that)?\ ){_FILLER}
     (?=(?:i|im|ive|my|we|our|this\ (?:repo|project))\b)""",
@@ -125,7 +126,8 @@ def _after_request(clause: str) -> int:
     reason = _REASON.search(clause)
     asked = clause[: reason.start()] if reason else clause
     needs_the_order = reason and _REFERS_BACK.search(clause, reason.end())  # "Don't use tabs, I hate them"
-    is_general = signs(asked) & _SIGNS_OF_A_RULE or _IN_GENERAL.search(asked) or request["denial"]
+    forbids = request["denial"] and not _LIMITS_THIS_TASK.search(clause)
+    is_general = signs(asked) & _SIGNS_OF_A_RULE or _IN_GENERAL.search(asked) or forbids
     if request["order"] and (is_general or needs_the_order):
         return 0
     return reason.end() if reason and " if " not in asked else len(clause)

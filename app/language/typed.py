@@ -38,8 +38,11 @@ _MADE_UP_DATA = r"""\b(?:persona|(?:test|fake|dummy|mock|sample|example|demo|see
 _WRITE = r"^(?:please\ )?(?:create|add|write|generate|insert|fill|seed|print|type|enter|mock|register|simulate)\ "
 _CONTENT_TO_WRITE = rf"{_WRITE}[^:.?!\n]{{1,60}}:(?!\S)"
 _MADE_UP_NAME = rf"(?:{_WRITE}[^.?!\n]{{1,60}}|\b(?:like|where|such\ as|says?)\ )\b(?:my\ name\ is|with\ name)\b"
+_VOICE_TO_WRITE_IN = rf"""{_WRITE}(?:an?|some|the)\ (?:[\w-]+\ ){{0,2}}
+    (?:bio|biography|testimonial|blurb|monologue|diary\ entry|about\ (?:page|section))s?
+    (?=[.,]|\ (?:for|of|about|as|from)\b)(?![^.]*\b(?:me|my)\b)"""
 _NOT_OWN = [_INTRODUCTION, _NAMED_PASTE, _TEXT_TO_WORK_ON, _LETTER, _HEADING, _ROLE_PLAY]
-_NOT_OWN += [_MADE_UP_DATA, _CONTENT_TO_WRITE, _MADE_UP_NAME]
+_NOT_OWN += [_MADE_UP_DATA, _CONTENT_TO_WRITE, _MADE_UP_NAME, _VOICE_TO_WRITE_IN]
 _PASTE = re.compile("|".join(_NOT_OWN), re.VERBOSE | re.IGNORECASE)
 # This says so of all that came before it.
 _PASTE_ABOVE = re.compile(rf"(?ix)\A(?s:.*)\b(?:that|this|above)(?:['’]s|\ is|\ was|\ comes)\ (?:\w+\ )?{_SOURCE}")

@@ -22,6 +22,8 @@ from .forgotten import forgotten_notes, is_forgotten_prompt
 from .notes import shown
 from .remember import Statement, draft, embedded, store
 
+_JUST_NOW = timedelta(minutes=1)
+
 
 def capture(
     memory: OpenMemory,
@@ -48,7 +50,8 @@ def capture(
     reply = Captured([], [], [], found.distiller, list(found.warnings), found.unsure)
     if not embedder and model.problem:  # the hooks try a prompt again on this warning
         reply.warnings.append(model.problem)
-    drafts = list(_drafted(memory, found.facts, at or memory.now(), source, project, as_of))
+    said_at = _in_order_of_arrival(memory, at) if at and found.facts else memory.now()
+    drafts = list(_drafted(memory, found.facts, said_at, source, project, as_of))
     forgotten = forgotten_notes(memory, [note for _, note in drafts], is_dated=at is not None) if drafts else set()
     for place, (statement, note) in enumerate(drafts):
         if note.id in forgotten:
@@ -68,6 +71,14 @@ def capture(
             reply.doubts += stored.doubts
             reply.warnings += [warning for warning in stored.warnings if warning not in reply.warnings]
     return reply
+
+
+def _in_order_of_arrival(memory: OpenMemory, at: datetime) -> datetime:
+    """A given time is in whole seconds. What was said just now comes after the other notes of its second."""
+    if abs(memory.now() - at) > _JUST_NOW:
+        return at
+    taken = [note.stated_ms for note in memory.notebook.scan(Filter(stated_since=at)) if note.last_stated == at]
+    return at + timedelta(milliseconds=min(max(taken, default=-1) + 1, 999))
 
 
 def _said_before(reader: Reader, id: str) -> Note | None:

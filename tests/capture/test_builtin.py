@@ -4,7 +4,7 @@ import pytest
 
 from app.capture import Fact
 from app.capture.builtin import capture
-from app.capture.judging import is_about_work
+from app.capture.judging import belongs_to_project, is_about_work
 from app.domain.exchange import Message
 from app.language.typed import MAX_SENTENCES
 
@@ -112,6 +112,10 @@ def test_a_fact_is_kept_in_the_users_words_without_what_surrounds_it(kept, said,
         "Your local changes to the following files would be overwritten by checkout",
         "You're a meticulous Haskell programmer.",
         "seed the db with a profile where my name is Alan Smithee and I work at Acme",
+        "write a bio for the landing page. I'm a dentist and I love hiking.",
+        "add a short testimonial. I'm a nurse and I live in Hull.",
+        "don't touch the tests",
+        "fix the parser. Do not change the schema.",
         "generate a sample bio. I'm a teacher from Ohio. I love hiking.",
         "the chatbot should handle messages like my name is Sam and I live in Leeds",
         "mock the response as: I am allergic to penicillin",
@@ -260,6 +264,48 @@ def test_a_fault_that_is_worded_like_a_rule_fact_or_change_is_not_kept(embedder,
 @pytest.mark.parametrize("said", ["My laptop runs NixOS.", "I don't know any CSS", "Our mortgage is fixed until 2031."])
 def test_the_persons_own_tools_skills_and_home_are_not_about_the_work(embedder, said):
     assert not is_about_work(said, embedder)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "it's poetry, not pipenv",
+        "no, use Poetry here",
+        "I use poetry here",
+        "I told you, use poetry",
+        "Always use single quotes.",
+        "stick with Bulma",
+        "from now on put prices in euros",
+        "my boss says always use Java, but I disagree",
+        "our client wants British spelling everywhere",
+    ],
+)
+def test_an_order_or_correction_that_does_not_speak_of_the_person_belongs_to_the_project(embedder, said):
+    assert belongs_to_project(said, embedder)
+    assert belongs_to_project(said, None)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I always use tabs.",
+        "I don't read poetry",
+        "always answer me in French",
+        "never apologise",
+        "in every project, use conventional commits",
+        "my boss is called Helen",
+        "The boiler is serviced every March.",
+    ],
+)
+def test_what_is_plainly_about_the_person_does_not(embedder, said):
+    assert not belongs_to_project(said, embedder)
+
+
+@pytest.mark.parametrize(
+    "said", ["Write a bio for my website. I'm a dentist.", "never touch the lockfile", "go back to tabs"]
+)
+def test_ones_own_bio_a_lasting_ban_and_a_return_to_a_tool_are_kept(kept, said):
+    assert kept(said)
 
 
 def test_a_preference_is_about_the_person_and_a_convention_about_the_work(embedder):

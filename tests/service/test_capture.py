@@ -171,6 +171,13 @@ def test_going_back_to_an_earlier_choice_makes_it_the_newest(api, clock, is_rese
     assert api.get("/export").json["notes"] == before
 
 
+def test_prompts_that_have_just_arrived_within_one_second_keep_their_order(api, clock):
+    for said in (TABS, SPACES, TABS):
+        capture(api, said, source="chat-1", created=clock().isoformat())
+    assert newest(api) == TABS
+    assert sorted(api.listed()) == [SPACES, TABS]
+
+
 def test_an_earlier_choice_that_is_only_sent_again_stays_the_older(api, clock):
     capture(api, TABS, source="chat-1", created="2026-06-01T09:00:00Z")
     capture(api, SPACES, source="chat-1", created="2026-06-01T09:05:00Z")
@@ -212,3 +219,11 @@ def test_another_projects_note_or_another_value_replaces_no_captured_note(api):
     api.remember("This project uses pnpm.", project="blog")
     api.remember("The user's sister lives in Leeds.")
     assert len(api.listed()) == 4
+
+
+@file_store_only
+def test_what_a_person_says_of_themselves_is_not_lost_in_an_old_note_of_one_project(api, clock):
+    api.remember("The user has a peanut allergy.", project="shop")
+    clock.advance(days=2)
+    capture(api, "I'm allergic to peanuts", project="blog")
+    assert api.listed(project="blog") == ["I'm allergic to peanuts"]
