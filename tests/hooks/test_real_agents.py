@@ -45,3 +45,20 @@ def test_an_answer_given_in_one_agent_reaches_the_model_of_another(user, first, 
         sent = run(user, mock, second, "How did we fix the failing uploads last time?", "As before.")
     assert (FACT in sent, "I raised it to 50m" in sent, "&lt;ebbnote" in sent) == (True, True, False)
     assert "FAIL" not in user.run("doctor").stdout
+
+
+def test_a_fork_of_claude_code_is_given_nothing_twice(user):
+    if not shutil.which("claude"):
+        pytest.skip("claude is not installed. Its makers publish it on npm.")
+
+    def fork(url):
+        command, env = claude(url)
+        return [*command, "--continue", "--fork-session"], env
+
+    user.start("setup", "claude")
+    user.run("add", RULE, "--pin")
+    with mock_model() as mock:
+        run(user, mock, claude, PROMPT, ANSWER)
+        user.exchanges()
+        sent = run(user, mock, fork, "How did we fix the failing uploads last time?", "As before.")
+    assert (sent.count(RULE), sent.count("I raised it to 50m")) == (1, 1)
