@@ -46,9 +46,13 @@ def import_files(run: Run, paths: tuple[Path, ...], **given: object) -> None:
 
 def _summary(reply: Imported, *, is_dry: bool) -> Iterator[str]:
     imported, skipped, kept = ("Would import", "skip", "Would keep") if is_dry else ("Imported", "skipped", "Kept")
-    yield f"{imported} {counted(reply.imported)} and {skipped} {reply.skipped:,} ({reply.format or 'nothing read'})."
+    format = reply.format or "nothing read"
     if reply.exchanges:
         yield f"{kept} {counted(reply.exchanges, 'exchange')} of {counted(reply.conversations, 'conversation')}."
+    if reply.imported or reply.skipped:
+        yield f"{imported} {counted(reply.imported)} and {skipped} {reply.skipped:,} ({format})."
+    elif not reply.exchanges:
+        yield f"Found nothing new ({format})."
 
 
 @command(options_of=operations.EXPORT)

@@ -19,6 +19,7 @@ _JSON_START = re.compile(
     re.VERBOSE,
 )
 _JSON_LINE = re.compile(r'^[ \t\[]*+\{\s*+"\w++"\s*+:', re.MULTILINE)
+_CLAUDE_CODE_LINE = re.compile(r'\n\{"parentUuid":')
 _FENCE_START = re.compile(r"\s*+```(?:[ct]sv[ \t]*+\n|(?:json\w*+)?[ \t]*+\n(?=\s*+[\[{]))", re.IGNORECASE)
 _LONGEST_FENCED = 4_000_000
 _NOT_TEXT = re.compile(r"\s*+(?:<!doctype|<html|<\?xml|%PDF-)", re.IGNORECASE)
@@ -46,7 +47,15 @@ def read_file(notes: Collector, path: Path | None = None) -> Batch:
     if text.is_all_head and not text.head.strip():
         raise NotNotes(f"The file is empty. Send {KNOWN}.")
     if _is_json(text, notes.name):
-        _read_json(Document(notes, is_known=_history_format), notes, path)
+        try:
+            document = Document(notes, is_known=_history_format)
+        except Invalid:
+            if not _CLAUDE_CODE_LINE.search(text.head):
+                raise
+            notes.batch.format, notes.batch.name, notes.batch.is_history = "claude-code", "", True
+            transcripts.read(None, notes, path)
+        else:
+            _read_json(document, notes, path)
         return notes.finish()
     if _NOT_TEXT.match(text.head) or text.find("\0\0"):
         raise NotNotes(f"This is not a file of notes. Ebbnote reads {KNOWN}.")

@@ -72,6 +72,7 @@ class ImportContext:
     in_place: bool = False  # the file is the notebook itself
     on_full: Callable[[Batch], None] | None = None  # takes each part of a large file but the last
     claude_projects: dict[str, str] = field(default_factory=dict)  # their names, by their ids
+    claude_start: datetime | None = None  # of the earliest conversation or project in Claude's export
     project_of: Callable[[str], str | None] = field(default_factory=lambda: cache(projects.project_of))
 
 

@@ -24,6 +24,7 @@ _USER, _ASSISTANT = ("user", "human"), ("assistant", "ai", "model", "bot", "gpt"
 _OTHER_ROLES = ("system", "developer", "tool", "function")
 _TIMES = ("timestamp", "createdat", "created", "createtime", "time", "date")
 _NUMBERED = re.compile(r"^\d+\.\s", re.MULTILINE)
+_CITATION = re.compile(" ?(?:\ue200(?:file)?cite[^\ue200\ue201]{0,500}\ue201|【[^【】†]{0,20}†[^【】]{0,200}】)")
 _FORGETS = re.compile(r"(?i)(?:please )?forget\b")
 
 
@@ -105,9 +106,9 @@ def _chatgpt_turn(message: Any) -> Turn | None:
     is_shown = message.get("recipient") in (None, "all") and not metadata.get("is_visually_hidden_from_conversation")
     if not is_shown or content.get("content_type") not in ("text", "multimodal_text"):
         return None
-    role, text = keyword(message["author"]["role"]), text_of(content["parts"])
+    role, text = keyword(message["author"]["role"]), _CITATION.sub("", text_of(content["parts"]))
     is_said = role == "user" or (role == "assistant" and text)
-    return Turn(role == "user", text, message.get("create_time")) if is_said else None
+    return Turn(role == "user", text, message.get("create_time") or None) if is_said else None
 
 
 def _chatgpt_saved(message: Any) -> Iterator[tuple[str, str]]:
@@ -148,7 +149,13 @@ def _claude_conversation(record: Any, notes: Collector) -> None:
     turns = [
         Turn(keyword(message["sender"]) in _USER, _claude_text(message), message.get("created_at")) for message in kept
     ]
+    _note_time(notes, record.get("created_at") or record.get("updated_at"))
     add_conversation(notes, record.get("uuid"), turns, title=record.get("name"), start=record.get("created_at"))
+
+
+def _note_time(notes: Collector, value: object) -> None:
+    times = filter(None, [notes.context.claude_start, time_field(notes, "created", value)])
+    notes.context.claude_start = min(times, default=None)
 
 
 def _claude_text(message: Any) -> str:
@@ -167,16 +174,18 @@ def _claude_memories(record: Any, notes: Collector) -> None:
     for file in files:
         tags = [name for id, name in names.items() if id in (file.get("path") or "")]
         _add_markdown(notes, file["content"], source=file.get("path"), tags=tags, last_stated=file.get("updated_at"))
-    # These have no date, and Claude stopped changing them when it began to keep files.
-    if times := [time for file in files if (time := time_field(notes, "updated_at", file.get("updated_at")))]:
-        notes.undated_at = min(times) - timedelta(seconds=1)
+    # These have no date. Claude stopped changing them when it began to keep files, and anything dated may be newer.
+    times = [time for file in files if (time := time_field(notes, "updated_at", file.get("updated_at")))]
+    if earliest := min(times, default=notes.context.claude_start):
+        notes.undated_at = earliest - timedelta(seconds=1)
     _add_markdown(notes, record.get("conversations_memory"), source="Claude memory")
     for id, text in (record.get("project_memories") or {}).items():
         _add_markdown(notes, text, source="Claude memory", tags=[names.get(id, PROJECT + id[:MAX_PROJECT])])
     if "prompt_template" in record and not record.get("is_starter_project"):
         tag = names[as_text(record.get("uuid")) or "no id"] = PROJECT + record["name"][:MAX_PROJECT]
         text = record["prompt_template"] and f"# {record['name']}\n{record['prompt_template']}"
-        _add_markdown(notes, text, source="Claude project", tags=[tag], last_stated=record.get("updated_at"))
+        changed = record.get("updated_at") or record.get("created_at")
+        _add_markdown(notes, text, source="Claude project", tags=[tag], last_stated=changed)
     for document in record.get("docs") or ():
         notes.skip("it is a project's document, not a memory", document.get("filename"))
 

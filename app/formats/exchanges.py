@@ -61,6 +61,8 @@ def _exchanges(turns: Iterable[Turn]) -> list[tuple[Turn, Turn]]:
         prompt, reply = pairs[-1]
         if not turn.is_prompt:
             pairs[-1] = prompt, turn
+        elif turn.text.startswith("<local-command-") and prompt.text.startswith("<command-") and not reply.text:
+            pairs[-1] = UNKNOWN_PROMPT, reply  # the host ran that command itself, as it does /model
         elif not turn.text.startswith(_BACKGROUND_NOTICE):
             pairs.append((turn, NO_REPLY_YET))
         elif reply.text:  # the assistant now answers the same prompt again, and a hook keeps both replies

@@ -119,7 +119,7 @@ def with_notes(files: Sequence[File], tallies: Tallies) -> Iterator[File]:
             folder in to_read and not re.fullmatch(to_read[folder], rest) for folder, rest in _splits(file.name)
         )
         if is_other or not file.name.lower().endswith(_SUFFIXES) or any(map(_IGNORED.fullmatch, file.name.split("/"))):
-            tallies.add(OTHER_KINDS, file.label)
+            tallies.add(OTHER_KINDS, file.label, count=not file.name.endswith(".project_root"))  # read for its project
         else:
             yield file
 

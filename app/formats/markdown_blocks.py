@@ -13,8 +13,8 @@ from .text import FileText
 
 Kind = (
     Literal["front matter", "heading", "bullet", "paragraph", "code", "row", "record", "comment", "include", "too long"]
-    | Literal["closing", "end"]
-)  # the words after a list, moved before it, and that list's end
+    | Literal["rule", "closing", "end"]
+)  # a line across the page; the words after a list, moved before it; and that list's end
 
 # A block is ended early at this size, which leaves room for the headings that go before it.
 _MAX_BLOCK = MAX_TEXT - 2000
@@ -39,6 +39,7 @@ class Block:
     depth: int = 0  # a heading's level, or how far anything else is indented
     lines: list[str] = field(default_factory=list)
     size: int = 0
+    marker: str = ""  # the bullets of one list share it
 
     def add(self, line: str) -> "Block":
         self.lines.append(line)
@@ -89,9 +90,9 @@ class _Cutter:
             self.done.append(self._open)
         self._open = None
 
-    def _start(self, kind: Kind, number: int, depth: int, text: str) -> None:
+    def _start(self, kind: Kind, number: int, depth: int, text: str, marker: str = "") -> None:
         self.close()
-        self._open = Block(kind, number, depth).add(text)
+        self._open = Block(kind, number, depth, marker=marker).add(text)
 
     def _continue(self, kind: Kind, number: int, depth: int, text: str) -> None:
         if self._open and self._open.size + len(text) <= _MAX_BLOCK:
@@ -131,6 +132,8 @@ class _Cutter:
         elif _RULE.fullmatch(text):
             if above and len(above.lines) == 1 and text[0] in "=-":  # an underlined heading
                 above.kind, above.depth = "heading", 1 if text[0] == "=" else 2
+            elif not above or text[0] not in "=-":
+                self._start("rule", number, depth, "")
             self.close()
         elif above and "|" in text and "|" in above.lines[-1] and _TABLE_RULE.fullmatch(text):
             self._columns, self._first_cell = _cells(above.lines.pop()), ""
@@ -142,7 +145,7 @@ class _Cutter:
             self._start("include", number, depth, include[1].replace("\\ ", " "))
             self.close()
         elif bullet := _BULLET.fullmatch(text):
-            self._start("bullet", number, depth, bullet[1] or "")
+            self._start("bullet", number, depth, bullet[1] or "", "1." if text[0].isdigit() else "-")
         elif self._open and self._open.kind == "bullet" and depth <= self._open.depth and not text[0].islower():
             self._start("paragraph", number, depth, text)
         else:

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from ..domain.note import MAX_TEXT
-from ..language.sentences import sentences
 from . import markdown_labels as labels
-from .markdown_blocks import Block
+from .markdown_blocks import Block, Kind
 
 # "**Why:** it is fast", "**Why**: it is fast" or "Why: it is fast".
 FIELD = re.compile(r"[*_]{0,2}(?P<name>\w[\w' -]{0,30}?)[*_]{0,2}[:：][*_]{0,2}(?:\s++|\Z)(?P<value>.*)", re.DOTALL)
@@ -33,7 +32,8 @@ def split_lines(blocks: Iterable[Block]) -> Iterator[Block]:
                 facts[-1].add(line)
             else:
                 is_label = line.endswith(":") or labels.points_down(line)
-                facts.append(Block("paragraph" if is_label else "bullet", number, block.depth).add(line))
+                kind: Kind = "paragraph" if is_label else "bullet"
+                facts.append(Block(kind, number, block.depth, marker=f"line {block.line}").add(line))
         yield from facts
 
 
@@ -103,20 +103,16 @@ def is_label(block: Block) -> bool:
 
 
 def introduces(paragraph: Block, block: Block) -> bool:
-    """Whether a paragraph that is no label still speaks of the list, table or code that comes next."""
-    text = paragraph.text
+    """Whether a paragraph that is no label still speaks of what comes next.
+
+    Above a list or a table it always may, and a needless lead-in costs less than a lost one.
+    """
+    text = " ".join(paragraph.text.split())
     if paragraph.kind != "paragraph" or labels.is_closing_tag(text):
         return False
-    parts = sentences(" ".join(text.split()))
-    last = parts[-1]
-    if block.kind not in LISTED:
-        return labels.leads_in(last)
-    is_directly_above = block.line == paragraph.line + len(paragraph.lines)
-    if labels.ends_pointing(last) or labels.heads_prohibitions(last) or any(map(labels.leads_in, parts)):
-        return True
-    if labels.is_sentence(text):
-        return labels.governs(last) and (is_directly_above or labels.points_down(last))
-    return labels.governs(last) or (is_directly_above and len(paragraph.lines) == 1)
+    if block.kind == "code":
+        return labels.governs(text) or labels.ends_pointing(text)
+    return block.kind in LISTED or labels.prohibits_below(text)
 
 
 def closing_words_first(blocks: Iterable[Block]) -> Iterator[Block]:

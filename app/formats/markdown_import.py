@@ -48,9 +48,10 @@ _OBSERVED = re.compile(r"\b(?:observed|status)\s*:", re.IGNORECASE)
 _OUTDATED = re.compile(r"\bstatus\s*:\s*(?:superseded|archived|outdated|deprecated|obsolete|replaced)", re.IGNORECASE)
 # What its USER.md holds before anyone has filled it in.
 _TEMPLATE = re.compile(
-    r"(?:\*\*[^*]++\*\* )?[_*]\(.*\)[_*]|[_*]Learn about the .*|The more you know, the .*", re.DOTALL
+    r"(?:\*\*[^*]++\*\* )?[_*]\(.*\)[_*]|[_*]Learn about the .*|The more you know, the .*|</[\w-]+>|:::", re.DOTALL
 )
 _BOLD = re.compile(r"(?<!/)\*\*(?!/)")  # and not the ** of a path's pattern
+_CUT_STAMP = re.compile(r"\s[(\[][\w ]+\Z")  # what is left of "(updated 2025-06-01)" without its date
 _PUNCTUATION = " \t:,–—-()[]|*_"
 
 
@@ -64,7 +65,7 @@ class _Item:
     is_archived: bool = False
     is_used: bool = False  # whether some note already holds its words
     first_child: Block | None = None
-    has_list: bool = False
+    first_listed: Block | None = None
 
 
 def read(text: FileText, notes: Collector, **shared: object) -> None:
@@ -106,6 +107,9 @@ class _Reader:
             self._notes.skip(TOO_LONG, block.text)
         elif block.kind == "include":
             self._link(block.text, is_all=True)
+        elif block.kind == "rule":
+            while any(parent.first_child for parent in self._parents) and self._parents[-1].block.kind != "closing":
+                self._close_parent()
         elif block.kind == "end":
             while self._close_parent().kind != "closing":
                 pass
@@ -146,6 +150,7 @@ class _Reader:
             return
         self._notes.place = f"line {block.line}"
         day, label = self._dated(block.text)
+        label = _CUT_STAMP.sub("", label) if day else label
         is_timetable = _NAMES_A_TIME.search(label) and not day and not self._date
         is_filing = _FILING.fullmatch(label) or label.lower() == self._title.lower()
         if (is_filing and not is_timetable) or (block.depth == 1 and _is_file_title(label)):
@@ -154,11 +159,12 @@ class _Reader:
 
     def _content(self, block: Block, following: Block) -> None:
         self._end_archived()
-        while self._parents and not _holds(self._parents[-1], block):
+        while self._parents and not _holds(self._parents[-1], block, following):
             self._close_parent()
         for parent in self._parents[-1:]:
             parent.first_child = parent.first_child or block
-            parent.has_list = parent.has_list or block.kind in LISTED
+        for parent in self._parents if block.kind in LISTED else ():
+            parent.first_listed = parent.first_listed or block
         self._notes.place = f"line {block.line}"
         text, day = self._record(block) if block.kind == "record" else self._unstamped(block)
         if block.kind == "bullet" and (entry := _INDEX_ENTRY.match(text)):
@@ -169,7 +175,7 @@ class _Reader:
         item = self._marked(_Item(block, text, day))
         if block.kind in ("bullet", "record", "closing") or is_label(block):
             self._push(self._parents, item)
-        elif introduces(block, following):
+        elif introduces(block, following) and not _TEMPLATE.fullmatch(text):
             if labels.is_sentence(text) and not labels.ends_pointing(text):  # it says something by itself too
                 self._add(item)
             item.label = text.removesuffix(".")
@@ -216,7 +222,7 @@ class _Reader:
         # Too long to repeat before every note under it: it is a note itself, and they get the sentences that matter.
         if len(item.label) > labels.LONGEST_LABEL:
             self._add(item)
-            item.label = labels.shortened(item.label)
+            item.label = labels.shortened(item.label, is_lead_in=item.block.kind == "paragraph")
         stack.append(item)
 
     def _add(self, item: _Item) -> None:
@@ -292,7 +298,7 @@ def _is_file_title(label: str) -> bool:
     return len(label) <= _MAX_TITLE and bool(_FILE_TITLE.search(label)) and not labels.prohibits(label)
 
 
-def _holds(parent: _Item, block: Block) -> bool:
+def _holds(parent: _Item, block: Block, following: Block) -> bool:
     """Whether the block belongs under this bullet or lead-in."""
     above, first = parent.block, parent.first_child
     if above.kind == "closing":
@@ -302,15 +308,20 @@ def _holds(parent: _Item, block: Block) -> bool:
         is_next = block.kind == "bullet" and block.depth == (first or above).depth == above.depth
         is_item = is_next and not (labels.ends_with_colon(block.text) or labels.leads_in(block.text))
         return block.depth > above.depth or (is_item and labels.leads_in(parent.label))
+    listed = parent.first_listed
+    if listed and listed.kind == block.kind == "bullet" and listed.depth == block.depth:
+        return listed.marker == block.marker
     if block.kind != "paragraph":
         return block.depth >= above.depth
-    if labels.prohibits(parent.label) and labels.adds_more(block.text):
+    is_between_items = listed and following.marker == listed.marker and following.kind == listed.kind
+    goes_on = labels.adds_more(block.text) or (is_between_items and labels.refers_back(block.text))
+    if goes_on and labels.prohibits(parent.label):
         return True
     if is_label(block):  # "Never do these:", then "In production:" and "In staging:"
         has_labels = not first or (is_label(first) and not labels.opposes(block.text, parent.label))
         return has_labels and (labels.leads_in(parent.label) or labels.heads_prohibitions(parent.label))
     if first:  # where no list has come, the paragraphs are the items
-        is_item = not (parent.has_list or is_label(first) or labels.is_closing_tag(block.text))
+        is_item = not (parent.first_listed or is_label(first) or labels.is_closing_tag(block.text))
         return is_item and labels.heads_prohibitions(parent.label)
     if labels.leads_in(parent.label) or labels.heads_prohibitions(parent.label):
         return True

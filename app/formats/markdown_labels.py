@@ -17,6 +17,8 @@ _AROUND_A_PROHIBITION = re.compile(r"\b(?:you|we|do|to|must|should|ever|allowed|
 _RESTRICTION = re.compile(r"\b(?:only|unless|except)\b", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:if|when\w*|until|before|after|always|must)\b", re.IGNORECASE)
 _POINTS_DOWN = re.compile(r"\b(?:these|following|follows|below|this (?:list|table))\b", re.IGNORECASE)
+_POINTS_BELOW = re.compile(r"\b(?:following|follows|below)\b", re.IGNORECASE)
+_REFERS_BACK = re.compile(r"\W*(?:that|this|it|those|they|both|each|because|the last|we learn\w+)\b", re.IGNORECASE)
 _NAMES_A_LIST = re.compile(r"\b(?:things|what|list|anti.?patterns|mistakes|don['’]?ts)\b", re.IGNORECASE)
 _RECOMMENDS = re.compile(r"\b(?:always|do|use|prefer\w*|instead|allowed|good|ok|fine|should|must|these)\b", re.I)
 _ENDS_POINTING = re.compile(r"\b(?:(?:do|of|use|avoid|skip) these|the following|below)(?: things)?\W*\Z", re.IGNORECASE)
@@ -62,6 +64,17 @@ def heads_prohibitions(text: str) -> bool:
     return any(is_bare or points_down(clause) or _NAMES_A_LIST.search(clause) for clause in clauses)
 
 
+def prohibits_below(text: str) -> bool:
+    """Whether it says that the paragraphs after it are things not to do: "The steps below are wrong"."""
+    names_them = _POINTS_BELOW.search(text) or not is_sentence(text)
+    return any(map(leads_in, sentences(text))) or bool(names_them and heads_prohibitions(text))
+
+
+def refers_back(text: str) -> bool:
+    """As "That one caused an outage." comments on an item, and does not start another list."""
+    return bool(_REFERS_BACK.match(text)) and is_sentence(text) and not _POINTS_BELOW.search(text)
+
+
 def prohibits_above(text: str, *, is_list_below: bool) -> bool:
     """Whether these words, after a list, say that it is a list of things not to do."""
     points_up = _POINTS_UP.search(text) or (not is_list_below and _POINTS_UP_OR_DOWN.search(text))
@@ -90,9 +103,9 @@ def is_sentence(text: str) -> bool:
     return bool(_SENTENCE_END.search(text))
 
 
-def shortened(label: str) -> str:
+def shortened(label: str, *, is_lead_in: bool) -> str:
     """A long label's first words. If it leads in to its list, then its first and last sentences and any that govern."""
-    if not (ends_with_colon(label) or _bears_on_list(label)):
+    if not (is_lead_in or ends_with_colon(label) or _bears_on_list(label)):
         return label[: LONGEST_LABEL - 20].rsplit(" ", 1)[0] + "…"
     parts = sentences(" ".join(label.split()))
     kept = [part if place in (0, len(parts) - 1) or _bears_on_list(part) else "…" for place, part in enumerate(parts)]

@@ -15,7 +15,7 @@ from ..domain.unicode import UNSTORABLE
 from .batch import Collector
 from .coerce import add_note
 from .dates import split_stamp
-from .fields import Fields, Record, field_name, stripped
+from .fields import Fields, Record, field_name, keyword, stripped
 from .json_records import Document
 from .report import quoted
 
@@ -25,6 +25,17 @@ SIGNS = ("text", "content", "note", "fact")
 CLASSIC = NotebookSettings(curve="classic")  # what the skill's file means, and one of ours that names no curve
 BACKUP_LISTS = ("forgotten", "conversations")
 
+_OUTDATED = (
+    "archived",
+    "deleted",
+    "deprecated",
+    "inactive",
+    "obsolete",
+    "outdated",
+    "rejected",
+    "replaced",
+    "superseded",
+)
 _TUTORIAL_SCORE = 1.0
 _TUTORIAL_FIELDS = {"text", "tags", "score", "created"}
 _OTHER_NAMES = {
@@ -120,12 +131,20 @@ def add_record(notes: Collector, value: object, default_score: float = DEFAULT_S
     given = dict.fromkeys(_FIELD_NAMED[name] for name in record.names if name in _FIELD_NAMED)
     fields: Fields = {name: record.take(*NAMES[name]) for name in given}
     if is_raw:
+        _read_status(notes, keyword(stripped(record.take("status"))), fields)
         fields["source"] = fields.get("source") or notes.name
         day, text = split_stamp(stripped(fields.get("text"))[: MAX_TEXT + 1], notes.day_first)
         if day and text and not fields.get("created"):
             fields |= {"text": text, "created": day.isoformat()}
     add_note(notes, fields, default_score=default_score, is_raw=is_raw)
     notes.leave_out(*record.rest("statedon", "doubtedby", "strength", "status"))  # these are derived
+
+
+def _read_status(notes: Collector, status: str, fields: Fields) -> None:
+    if status in _OUTDATED:
+        fields["archived"] = True
+    elif status not in ("", "active", "current", "decaying", "fading"):
+        notes.leave_out("status")
 
 
 def _format(document: Document, *, in_place: bool) -> str:

@@ -3,12 +3,15 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from ..domain.errors import Invalid
+from ..domain.times import read_time
 from ..language.wrappers import without_wrappers
 from ..user.exclusions import is_excluded, is_skipped
 from . import history
@@ -30,6 +33,7 @@ _UNWANTED = re.compile(
 )
 # The first line of a transcript that an editor has indented, or saved as UTF-16 or with bare carriage returns.
 _SAVED_AGAIN = re.compile(rb"\W*\{\s*\n|.*(?:\0|\r\{)")
+_LONGEST_PAUSE = timedelta(minutes=10)
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 
 # A line that was not parsed is given as the turn that it stands for.
@@ -45,16 +49,20 @@ class _Session:
     piped: Side | None = None
 
 
-def read(document: Document, notes: Collector, path: Path | None) -> None:
-    records = _lines(notes) if document.is_lines and _is_as_written(notes.text.stream) else document.chats()
-    if "messages" in document.lists:  # Gemini CLI once wrote one object, with the head's fields beside the messages
+def read(document: Document | None, notes: Collector, path: Path | None) -> None:
+    """There is no document if the first lines are broken."""
+    is_saved_again = document and not (document.is_lines and _is_as_written(notes.text.stream))
+    records = document.chats() if document and is_saved_again else _lines(notes)
+    if (
+        document and "messages" in document.lists
+    ):  # Gemini CLI once wrote one object, with the head's fields beside the messages
         head = {name: document.member(name.lower()) for name in ("sessionId", "projectHash", "kind")}
         records = chain([head], records)
     records = (record for record in records if isinstance(record, dict | Turn))
     if notes.batch.format == "gemini-cli":
         sessions = _gemini(records, path)
     else:
-        sessions = _codex(records) if notes.batch.format == "codex" else _claude_code(records)
+        sessions = _codex(records) if notes.batch.format == "codex" else _claude_code(records, notes.context.now)
     for session in sessions:
         folders = [folder for folder in dict.fromkeys(session.folders) if folder]
         if is_skipped(session.id) or any(map(is_excluded, folders)):
@@ -113,11 +121,12 @@ def _pass_over(pieces: Iterable[bytes], notes: Collector) -> bool:
     return end.rstrip().endswith(b"}")
 
 
-def _claude_code(records: Records) -> list[_Session]:
+def _claude_code(records: Records, now: datetime) -> list[_Session]:
     """Each line names the one before it. After a rewind, the lines of the branch that was left are still there."""
     nodes: dict[object, tuple[object, tuple[str, str, Turn | None]]] = {}
     last: object = None
     piped: Side | None = None
+    is_unfinished = False
     for number, line in enumerate(records):
         if isinstance(line, Turn):
             nodes[number], last = (last, ("", "", line)), number
@@ -129,6 +138,7 @@ def _claude_code(records: Records) -> list[_Session]:
             # The parent is missing after a compaction, and where its line was not parsed.
             nodes.setdefault(id, (parent if parent in nodes else last, said))
             last = id
+            is_unfinished = _may_go_on(line, now) if said[2] else is_unfinished
             piped = "after" if line.get("entrypoint") == "sdk-cli" else None  # `claude -p`
     session = _Session("")  # for lines that name none
     sessions = {"": session}
@@ -136,7 +146,17 @@ def _claude_code(records: Records) -> list[_Session]:
         session = sessions.setdefault(id, _Session(id, piped=piped)) if id else session
         session.folders.append(folder)
         session.turns += [turn] if turn else []
+    session.turns += [NO_REPLY_YET] if is_unfinished else []
     return list(sessions.values())
+
+
+def _may_go_on(line: dict[str, Any], now: datetime) -> bool:
+    """Older releases of Claude Code give no reason for any stop, so only a text of the last minutes is in doubt."""
+    match line:
+        case {"message": {"stop_reason": None}, "timestamp": str(written)}:
+            with suppress(ValueError):
+                return now - read_time(written) < _LONGEST_PAUSE
+    return False
 
 
 def _claude_turn(line: dict[str, Any]) -> Turn | None:
@@ -146,7 +166,9 @@ def _claude_turn(line: dict[str, Any]) -> Turn | None:
             return Turn(True, text_of(content), time) if without_wrappers(text_of(content)) else None
         case {"message": {"content": [*_, {"type": "tool_use"}] | [{"type": "tool_result"}, *_]}}:
             return NO_REPLY_YET
-        case {"message": {"model": "<synthetic>"}}:  # such as an error of the API
+        case {"message": {"stop_reason": "tool_use"}}:
+            return NO_REPLY_YET
+        case {"message": {"model": "<synthetic>"}} | {"isApiErrorMessage": True}:
             return None
         case {"type": "assistant", "message": {"content": content}}:
             return Turn(False, text, time) if (text := text_of(content)) else None
@@ -176,6 +198,9 @@ def _codex(records: Records) -> list[_Session]:
                 # Codex sends the model its instructions and surroundings as messages of the user's.
                 if is_final or (role == "user" and (not text or without_wrappers(text))):
                     session.turns.append(Turn(role == "user", text, line.get("timestamp")))
+            case {"payload": {"type": "thread_rolled_back", "num_turns": int(count)}} if count > 0:
+                starts = [at for at, turn in enumerate(session.turns) if turn.is_prompt]
+                del session.turns[min(starts[-count:], default=0) :]
             case {"payload": {"type": "turn_aborted" | "function_call" | "custom_tool_call" | "local_shell_call"}}:
                 session.turns.append(NO_REPLY_YET)
     return [session]

@@ -116,7 +116,6 @@ class _Importer:
         format = self._record.format_if_read(file) if self._destination.keeps_conversations else None
         if format:
             self._formats[format] = None
-            self._context.tallies.add("Passed over {file} that an earlier import read, unchanged since")
         return bool(format)
 
     def _add(self, batch: Batch) -> None:

@@ -136,7 +136,8 @@ class Merger:
         # A date with no time moves by some hours when the notebook's zone is changed.
         is_same_day = not is_dated or abs(holder.created - note.created) < timedelta(hours=15)
         if repeat_key(note.text) in repeat_keys(holder) and (is_same or is_same_day):
-            self._tallies.skip(_PRESENT, quoted(note.text))
+            # A history that has grown is read from its start, so meeting its notes again is no news.
+            self._tallies.skip(_PRESENT, quoted(note.text), count=not batch.is_history)
         # Between two files it is no edit: each memory_db.json counts from 1, and dates its notes by the day.
         elif is_same and note.id in held:
             self._tallies.skip(_CHANGED, quoted(note.text))

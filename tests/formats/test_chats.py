@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from app.domain.errors import Invalid, TooLarge
 from app.formats.folders import in_memory
-from tests.formats.exports import MAY_3, chatgpt, claude_message, encoded, node, talk
+from tests.formats.exports import MAY_3, chatgpt, claude_message, encoded, node, talk, zipped
 from tests.formats.reading import exchanges, read_all
 
 
@@ -210,6 +210,24 @@ def test_a_request_holds_only_what_is_kept_of_a_long_reply():
     messages = [{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "Because. " * 5000 + "The end."}]
     ((_, reply),) = exchanges(*read(messages, max_notes=10))
     assert (len(reply), reply.startswith("[…]"), reply.endswith("The end.")) == (4000, True, True)
+
+
+def test_a_time_of_zero_and_citation_marks_are_not_kept():
+    conversation = chatgpt("c", "Pack?", current_node="2")
+    conversation["mapping"]["1"]["message"]["create_time"] = 0
+    conversation["mapping"]["2"] = node("1", "assistant", "Socks \ue200cite\ue202turn0\ue201 and hats【4†source】")
+    batches = read([conversation])
+    assert (said(batches), exchanges(*batches)) == ([("c", "Pack?", 3)], [("Pack?", "Socks and hats")])
+
+
+def test_claudes_undated_memories_are_older_than_its_conversations_and_projects():
+    files = {
+        "conversations.json": [CLAUDE | {"created_at": "2025-05-01"}],
+        "projects.json": [{"uuid": "p", "name": "Shop", "prompt_template": "Use Go.", "created_at": "2025-02-02"}],
+        "memories.json": [{"conversations_memory": "Lives in Turin."}],
+    }
+    dates = [str(note.created.date()) for batch in read(zipped(files)) for note in batch.notes]
+    assert dates == ["2025-02-02", "2025-02-01"]
 
 
 def changed(value, choose):

@@ -60,6 +60,10 @@ GOVERNED = {
     "a verdict after the list": f"{LIST}\n\nAll of these are things never to do.",
     "a verdict after a table": f"{TABLE}\n\nNever do any of that.",
     "a plain row that heads the rest": f"| A | B |\n|---|---|\n| Never do these | |\n| {RULE} | a |\n| {OTHER} | b |",
+    "a rule before the last sentence": f"Never do this in production. We learned it the hard way.\n\n{TABLE}",
+    "a remark between items": f"Never do these:\n\n- {RULE}\n\nThat one broke us in May.\n\n- {OTHER}",
+    "a sentence over paragraphs": f"The steps below must never be taken. They are old.\n\n{RULE}.\n\n{OTHER}.",
+    "a title over paragraphs": f"# Ops\n\nWhat never to do\n\n{RULE}.\n\n{OTHER}.",
     "code": f"{STORY}Never run these.\n\n```\n{RULE}\n{OTHER}\n```",
 }
 
@@ -91,7 +95,10 @@ def test_nor_does_a_line_of_plain_text(lead_in):
         f"Never do these:\n{LIST}\n\nOr, better, do this:\n- Run the tests",
         f"Never do these:\n\nEach has caused an outage.\n\n{LIST}\n\nRun the tests",
         "- Never edit these files by hand\n- Run the tests",
-        "We never deploy on a Friday.\n\n- Run the tests",
+        f"Never:\n\n{LIST}\n\n---\n\n- Run the tests",
+        f"Never do these:\n{LIST}\n\n1. Run the tests",
+        f"Never do these:\n{LIST}\n\nOur habits are simple.\n\n- Run the tests",
+        f"Never do these:\n{RULE}\n{OTHER}\n\nRun the tests\nOpen a PR",
         f"| Action | Why |\n|---|---|\n| **Never** | |\n| {RULE} | a |\n| **Always** | |\n| Run the tests | b |",
         f"| Rule | Action |\n|---|---|\n| Never | {RULE} |\n| Always | Lint |\n| | Run the tests |",
     ],
@@ -104,15 +111,18 @@ def test_the_title_of_a_spreadsheet_stays_with_its_rows_where_it_prohibits_them(
     assert texts(f"Things never to do,\nNote,Date\n{RULE},2025-05-03", "a.csv") == [f"Things never to do: {RULE}"]
 
 
-@pytest.mark.parametrize(
-    ("markdown", "words"),
-    [
-        ("The build is quick.\n- Build", "quick"),
-        ("It is not slow. Steps:\n\n### Local\n- Build", "Steps"),
-    ],
-)
-def test_prose_that_governs_nothing_is_no_part_of_the_items(markdown, words):
-    assert words not in holding("Build", markdown)
+@pytest.mark.parametrize("lead_in", ["We gave this up in 2024", "On staging. Ask first", "Das war einmal"])
+def test_the_paragraph_above_a_list_goes_with_its_items_whatever_it_says(lead_in):
+    assert holding(OTHER, f"{lead_in}.\n\n{LIST}") == f"{lead_in}: {OTHER}"
+
+
+def test_a_headings_stamp_and_a_closing_tag_are_no_part_of_a_note():
+    assert texts(f"# Never (updated 2025-06-01)\n- {RULE}\n\n</details>") == [f"Never: {RULE}"]
+
+
+def test_a_row_whose_status_is_outdated_is_archived_and_an_unknown_status_is_named():
+    batch = read_one("text,status\nUse yarn,Deprecated\nUse pnpm,active\nUse bun,maybe", "a.csv")
+    assert ([note.archived for note in batch.notes], '"status"' in batch.warnings[0]) == ([True, False, False], True)
 
 
 def test_a_long_lead_in_is_a_note_and_lends_only_the_sentences_that_matter():

@@ -14,7 +14,7 @@ from app.formats.history import earlier_conversations
 from app.language.keepable import keepable
 from app.user.exclusions import save_excluded, skip_conversation
 from tests.formats.exports import json_lines, line, talk
-from tests.formats.reading import exchanges, read_all
+from tests.formats.reading import NOW, exchanges, read_all
 
 RECORDED = Path(__file__).parent / "recorded"
 AGENTS = ["claude", "codex", "gemini"]
@@ -226,3 +226,40 @@ def test_a_notice_of_background_work_adds_no_exchange_unless_it_is_answered():
     notice = "<task-notification>Done</task-notification>"
     lines = talk("Build it", TOOL_CALL, notice, "Built.", notice, TOOL_CALL, "Next", "Yes.")
     assert exchanges(*read_all(json_lines(lines))[0]) == [("Build it", "Built."), ("Next", "Yes.")]
+
+
+@pytest.mark.parametrize(
+    ("reason", "time", "reply"),
+    [
+        ("tool_use", "2025-05-03", ""),
+        (None, NOW.isoformat(), ""),
+        (None, "2025-05-03", "a"),
+        ("end_turn", str(NOW), "a"),
+    ],
+)
+def test_a_text_that_the_agent_is_still_working_after_is_no_reply(reason, time, reply):
+    prompt, last = talk("One", "a", timestamp=time)
+    last["message"]["stop_reason"] = reason
+    assert exchanges(*read_all(json_lines([prompt, last]))[0]) == [("One", reply)]
+
+
+def test_a_broken_first_line_costs_only_itself():
+    batches, warnings = read_all(b'{"type":"us\n' + json_lines(talk("One", "a")))
+    assert (exchanges(*batches), "1 line" in warnings) == ([("One", "a")], True)
+
+
+def test_the_hosts_own_commands_and_errors_are_not_kept():
+    lines = [
+        line(1, None, "user", "<command-name>/model</command-name><command-args>opus</command-args>"),
+        line(2, 1, "user", "<local-command-stdout>Set</local-command-stdout>"),
+        line(3, 2, "user", "One"),
+        line(4, 3, "assistant", "API Error: 529", isApiErrorMessage=True),
+    ]
+    assert exchanges(*read_all(json_lines(lines))[0]) == [("One", "")]
+
+
+def test_a_turn_that_codex_rolled_back_is_not_kept():
+    said = [("user", "One"), ("assistant", "a"), ("user", "Undone"), ("assistant", "b")]
+    lines = [{"type": "response_item", "payload": {"role": role, "content": text}} for role, text in said]
+    lines.append({"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1}})
+    assert exchanges(*read_all(json_lines(lines))[0]) == [("One", "a")]

@@ -1,6 +1,7 @@
 """Importing conversations and backups, into a notebook of this machine and into one on a server."""
 
 import json
+import os
 import secrets
 import zipfile
 from contextlib import nullcontext
@@ -115,8 +116,11 @@ def test_a_second_import_reads_only_what_is_new(memory, write, open_memory):
     write("One", "a", source="s1")
     memory.import_(folder := write("Two", "b", source="s2"))
     write("Two", "b", "Three", "c", source="s2")
+    # A change that leaves a file's size and time as they were shows whether it is read again.
+    status = (folder / "s1.jsonl").stat()
+    os.utime(write("Uno", "a", source="s1") / "s1.jsonl", ns=(status.st_atime_ns, status.st_mtime_ns))
     reply = memory.import_(folder)
-    assert (reply.exchanges, "Passed over 1 file that an earlier import read" in reply.warnings[0]) == (1, True)
+    assert (reply.exchanges, reply.warnings) == (1, [])
     assert open_memory().import_(folder).exchanges == 3
     for notebook in memory.notebooks().notebooks:
         memory.delete_notebook(notebook.name)
