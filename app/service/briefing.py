@@ -51,7 +51,10 @@ def briefing(
     doubters = memory.notebook.get([note.doubt.by for note in listed if note.doubt])
     newer = {id: note for id, note in doubters.items() if _may_show(note, wanted, as_of) and not shows_secret(note)}
     chosen, secret = _within_budget({name: part[:limit] for name, part in parts.items()}, newer, budget, as_of)
-    notes = {one.id: one for note in listed if note.id in chosen for one in _with_newer(note, newer)}
+    for name in ("rules", "project"):  # two may clash with no doubt between them, and the later one must lead
+        parts[name].sort(key=lambda note: note.stated_at, reverse=True)
+    in_order = (note for part in parts.values() for note in part)
+    notes = {one.id: one for note in in_order if note.id in chosen for one in _with_newer(note, newer)}
     omitted = total - len(secret) - sum(note.id in notes for note in listed)
     is_pending = any(note.kind == "lasting" and not (note.is_classified or note.pinned) for note in listed)
     warnings: list[str] = [_UNCLASSIFIED] if is_pending else [] if total else memory.warn_if_missing()

@@ -169,6 +169,8 @@ def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Disti
         notes = stored | (replaced(changes, old, note) if old else {note.id: note})
         if old:  # the caller's own values win over those that it inherits
             own = {name: value for name, value in statement.given.items() if name in ("pinned", "score", "category")}
+            if twin and not own_projects:  # capture only guessed that its note was for one project
+                own["tags"] = tuple(tag for tag in notes[note.id].tags if not tag.startswith(PROJECT))
             notes[note.id] = replace(notes[note.id], **own)
         doubts = [(other, likelihood) for other, likelihood in near.doubts if other.id != note.id]
         pairs = raise_doubts(notes, note.id, doubts, is_told=True, is_new=not repeat) if not statement.echoes else []

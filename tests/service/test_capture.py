@@ -227,3 +227,18 @@ def test_what_a_person_says_of_themselves_is_not_lost_in_an_old_note_of_one_proj
     clock.advance(days=2)
     capture(api, "I'm allergic to peanuts", project="blog")
     assert api.listed(project="blog") == ["I'm allergic to peanuts"]
+
+
+@file_store_only
+def test_an_agents_note_for_every_project_does_not_take_its_twins_project(api):
+    capture(api, "always write dates as ISO 8601", project="shop")
+    api.remember(written := "The user wants dates written in ISO 8601 format.")
+    assert api.listed() == api.listed(project="blog") == [written]
+
+
+@file_store_only
+def test_a_briefing_leads_with_the_choice_that_was_said_last(api, clock):
+    for said in ("use tabs here", "actually, use spaces here", "no, use tabs here"):
+        clock.advance(minutes=1)
+        capture(api, said, source="chat-1", project="shop")
+    assert texts(api.get("/briefing?project=shop").json["notes"])[0] == "use tabs here"
