@@ -134,11 +134,15 @@ def make_notebook(memory: OpenMemory) -> None:
 
 def keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:
     exchanges, title = [], transcript.title or ""
-    # What the unanswered prompts just before this one hid, since its reply answers them too. None if that is all.
-    hidden: list[str] | None = []
+    # A reply also answers the unanswered prompts just before its own, so it must hide what they hid.
+    hidden, follows_off_the_record = set[str](), False
     for prompt, reply, created in _paired(transcript.messages):
-        kept = keepable(prompt) if hidden is None else keepable(prompt, reply, hidden)
-        hidden = [] if reply else [*{*hidden, *hidden_in(prompt)}] if kept and hidden is not None else None
+        kept = keepable(prompt, "" if follows_off_the_record else reply, hidden)
+        if reply:
+            hidden, follows_off_the_record = set(), False
+        else:
+            hidden.update(hidden_in(prompt))
+            follows_off_the_record |= kept is None
         if kept:
             exchanges.append(Said(kept.prompt, kept.reply, created or transcript.created))
             counts.cut += kept.was_cut
