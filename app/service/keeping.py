@@ -72,9 +72,9 @@ def keep(
             prompt = reader.awaiting_reply(id)
         said = [Message("user", prompt), *said] if prompt else said
 
-    counts = keep_many(
-        memory, [Transcript(source, said, project, title, moment_of(created, zone) if created else None)]
-    )
+    transcript = Transcript(source, said, project, title, moment_of(created, zone) if created else None)
+    counts = KeptCounts()
+    keep_parts(memory, [keepable_part(transcript, counts)], counts)
     with memory.conversations.reading() as reader:
         conversation, awaited = reader.conversation(id), reader.awaiting_reply(id)
     awaiting = counts.last_id if _may_be_answered_alone(said, counts.allowed[0]) else None
@@ -89,11 +89,6 @@ def _may_be_answered_alone(said: Sequence[Message], kept: ConversationPart) -> b
     """Only a prompt that was kept as it was typed, since what was masked in it could not be masked in its reply."""
     pairs = list(_paired(said))
     return bool(pairs and kept.exchanges) and (kept.exchanges[-1].prompt, "") == (pairs[-1][0].strip(), pairs[-1][1])
-
-
-def keep_many(memory: OpenMemory, transcripts: Iterable[Transcript], dry_run: bool = False) -> KeptCounts:
-    counts = KeptCounts()
-    return keep_parts(memory, [keepable_part(transcript, counts) for transcript in transcripts], counts, dry_run)
 
 
 def keep_parts(
