@@ -51,6 +51,7 @@ FILLER = 0.5
 # Among a long note's many sentences one is near any question. So a short note leads it from this far behind if the long
 # one is a pasted document, and from as far again if the question is in the first person.
 SHORT_FACT = 0.15
+ON_TOPIC = 0.33  # the cosine that the short note needs for that
 LONG, SHORT = 350, 200  # characters
 # An older note may take the leader's place if their cosine is this high, and its match at most this much lower.
 LOOK_ALIKE, NEAR_TIE = 0.4, 0.08
@@ -175,7 +176,9 @@ def _with_short_fact_first(question: Question, notes: Sequence[Note], scored: Sc
     if len(leader := notes[first].text) <= LONG:
         return scored
     facts = [at for at, note in enumerate(notes) if len(note.text) <= SHORT and "?" not in note.text]
-    fact = max((at for at in facts if scored.is_relevant[at]), key=lambda at: scores[at], default=first)
+    cosines = scored.matched.signals.get("cosine")
+    is_on_topic = scored.is_relevant if cosines is None else scored.is_relevant & (cosines >= ON_TOPIC)
+    fact = max((at for at in facts if is_on_topic[at]), key=lambda at: scores[at], default=first)
     if scores[first] - scores[fact] < SHORT_FACT * (is_document(leader) + _is_in_first_person(question)):
         scores[fact] = scores[first] + NUDGE
     return scored
