@@ -2,6 +2,8 @@
 
 import re
 
+from .sentences import sentences
+
 # A block that is never closed runs to the end, which also keeps the time linear.
 _FENCED_BLOCK = r"(?P<fence>```|~~~|\"\"\").*?(?:(?P=fence)|\Z)"
 _TAGGED_BLOCK = r"^[ \t]{0,8}<(?P<tag>[a-z][\w-]{0,40})(?: [^<>]{0,300})?(?<!/)>.*?(?:</(?P=tag)>|\Z)"
@@ -33,7 +35,8 @@ _PLAIN_WORD = re.compile(r"(?<!\S)[(\"“'`]?[^\W\d_]+(?:['’-][^\W\d_]+)*[.,;:
 _LEAST_PLAIN = 0.5  # the share of a line's words
 
 _SHORTEST_DOCUMENT, _LONGEST_OWN = 600, 2500  # characters
-_WORDS_FOR_A_SELF_MENTION = 200  # people who write of their own affairs say "I" or "my" more often than this
+_LONGEST_WRITE_UP = 1000  # characters. One's own account of a meeting or a call is seldom longer, and seldom says "I".
+_SHARE_ABOUT_SELF = 1 / 3  # of a longer text's sentences. An article's author may say "I" too, but only in a few.
 _SELF_MENTION = re.compile(r"\b(?:I|[Mm]y|[Mm]e|User)\b")
 
 
@@ -46,7 +49,10 @@ def is_document(text: str) -> bool:
     """Whether a note is an article, a README or a log that was pasted, and not what the user said of themselves."""
     if not _SHORTEST_DOCUMENT <= len(text) <= _LONGEST_OWN:
         return len(text) > _LONGEST_OWN
-    return len(_SELF_MENTION.findall(text)) * _WORDS_FOR_A_SELF_MENTION < len(text.split())
+    if len(text) <= _LONGEST_WRITE_UP:
+        return not _SELF_MENTION.search(text)
+    is_about_self = [bool(_SELF_MENTION.search(sentence)) for sentence in sentences(text)]
+    return sum(is_about_self) < _SHARE_ABOUT_SELF * len(is_about_self)
 
 
 def is_output(line: str) -> bool:

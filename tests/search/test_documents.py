@@ -50,3 +50,20 @@ def test_a_short_paste_in_the_first_person_neither_doubts_a_fact_nor_leads_it(ap
     )
     assert api.post("/remember", json={"text": post}).json["doubts"] == []
     assert api.ask("What do I drink in the morning?")[:2] == ["I drink two espressos before work", post]
+
+
+@pytest.mark.parametrize("form", ["Night Notes\nBy Ida Roe\n\n{aside}\n\n{article}", "{article}\n\n{aside}"])
+def test_an_article_whose_author_says_i_is_not_the_users_own(api, form):
+    article = form.format(
+        aside="I gave up espresso last year. I sleep nine hours. Never nap.", article=f"{ARTICLE} {ARTICLE}"
+    )
+    assert api.remember(article)["score"] == 0.5
+    assert article not in texts(api.get("/briefing"))
+    assert [api.ask(question)[0] for question in OWN.values()] == list(OWN)
+
+
+def test_a_long_note_about_oneself_is_ones_own(api):
+    about = " ".join(
+        f"I live in Cork, and my shift number {number} at the glassworks suits me." for number in range(16)
+    )
+    assert api.remember(about)["text"] in texts(api.get("/briefing"))
