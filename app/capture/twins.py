@@ -7,8 +7,8 @@ from datetime import timedelta
 from ..domain.note import CAPTURED, Note
 from ..language.negation import ruled_out
 from ..language.signs import TOOLS, signs
+from ..language.subjects import are_other_subjects
 from ..language.words import roots, words
-from ..search.subjects import are_other_subjects
 from .judging import WORD_CLASSES
 
 # One wording of a rule or a fact has these where another does not.

@@ -11,11 +11,11 @@ import numpy as np
 from ..domain.note import Note
 from ..embedding.vectors import Floats, Passage, cosines, direction
 from ..fitted import likelihood
+from ..language.differences import Worded, worded
 from ..language.languages import is_english
 from ..language.prose import is_document
+from ..language.subjects import allergens, are_other_subjects
 from ..language.words import terms, words
-from ..search.differences import Worded, worded
-from ..search.subjects import allergens, are_other_subjects
 
 DOUBT_FROM = {True: 0.35, False: 0.45}  # the least likelihood, with the default model and without
 _SCALE = 5  # gives a cosine about the range of the other cues, as the fit penalises all weights alike

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..embedding.vectors import Floats, unit
+from ..language.periods import mentions_time
 from ..language.words import terms
 from .candidates import Candidate, bm25
-from .periods import mentions_time
 from .question import Question, QuestionMeaning
 
 # What the model gives a token in a note that uses the same word, and in one about something else. They stand in

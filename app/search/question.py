@@ -11,8 +11,8 @@ import numpy as np
 from ..domain.filters import Filter
 from ..embedding.embedder import Embedder
 from ..embedding.vectors import Floats, unit
+from ..language.spelling import is_german
 from .candidates import Best, Probe, Statistics
-from .spelling import is_german
 from .wording import ASKS, RESPELT_UP_TO, Word, Wording
 
 # Each term that is searched for costs a pass over its holders.

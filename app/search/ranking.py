@@ -13,15 +13,15 @@ from ..domain.filters import Filter
 from ..domain.note import Note
 from ..embedding.vectors import Floats
 from ..language.dates import WEEKDAYS
+from ..language.periods import Period
 from ..language.prose import is_document
+from ..language.subjects import are_one_sentence, are_other_subjects, asks_about_older
 from ..language.words import fold, searched_text, terms
 from . import scoring, strict
 from .candidates import Candidate
 from .matching import Flags, NoteMatches, Scored, answers_among, match
 from .ordering import NUDGE, Hit, in_order, successors, with_successors
-from .periods import Period
 from .question import Question
-from .subjects import are_one_sentence, are_other_subjects, asks_about_older
 
 # The lift for a note of the named period. It puts a fair match over a good one from outside, but no unrelated note.
 IN_PERIOD = 0.25

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from ..domain.filters import Filter
 from ..embedding.vectors import cosines, direction
+from ..language.periods import Period
 from .candidates import Best, Candidate, Last, Probe
 from .ordering import REPEAT, REPEAT_COSINE, Hit
-from .periods import Period
 from .question import Question
 
 # Doubling this raised recall by less than one point, and slowed an ask by a sixth.

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from ..domain.curve import AsOf, is_spent
 from ..domain.note import Note
 from ..fitted import likelihood
+from ..language.periods import Period
 from ..language.secrets import shows_secret
 from ..language.words import terms
 from .candidates import Candidate
 from .matching import UNRELATED, Scored
-from .periods import Period
 from .question import PERSONAL, READ_WHOLE, Question, QuestionMeaning
 
 JUDGED = 6  # the best so many notes

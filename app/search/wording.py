@@ -7,9 +7,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..embedding.embedder import Embedder
+from ..language.prompts import own_sentences
+from ..language.spelling import GERMAN_STOP_WORDS, corrections, inflections, is_german
 from ..language.words import fold, identifier_terms, terms, words
-from .prompts import own_sentences
-from .spelling import GERMAN_STOP_WORDS, corrections, inflections, is_german
 
 # Each term costs a look-up to count its holders.
 MAX_COUNTED = 600

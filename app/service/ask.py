@@ -7,11 +7,11 @@ from msgspec.structs import asdict, replace
 from ..api.replies import AskReply, FoundNote
 from ..api.text import tokens
 from ..domain.filters import GivenFilter
+from ..language.periods import named_period
+from ..language.prompts import asks_about_the_user
 from ..language.secrets import without_secrets
 from ..search import ranking
 from ..search.excerpts import passage_of_long_note, passage_of_original
-from ..search.periods import named_period
-from ..search.prompts import asks_about_the_user
 from ..search.question import weigh
 from ..search.selections import CANDIDATES, is_crowded, probe_for
 from ..search.wording import Wording

@@ -14,7 +14,7 @@ from ..domain.warnings import CodedWarning
 from ..infer.signs import says_who_the_user_is
 from ..language.prose import is_document
 from ..language.secrets import shows_secret
-from ..search.subjects import is_plain_update
+from ..language.subjects import is_plain_update
 from ..store import Notebook, Page
 from . import OpenMemory
 from .heartbeat import DUE_WITHIN

@@ -22,11 +22,11 @@ from ..language.earlier_work import (
     repeats_error,
 )
 from ..language.exchanges import ExchangePassage, passages
+from ..language.periods import named_period
+from ..language.prompts import own_sentences
 from ..language.words import terms
 from ..search.exchange_matching import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE
 from ..search.exchanges import ExchangeSearch
-from ..search.periods import named_period
-from ..search.prompts import own_sentences
 from ..store.conversations.reader import ConversationReader
 from . import OpenMemory
 from .ask import ask as ask_notes

@@ -21,8 +21,8 @@ from app.bootstrap import build_service
 from app.config import read_settings
 from app.domain.curve import AsOf, is_spent
 from app.domain.filters import Filter
+from app.language.periods import named_period
 from app.search import ranking, scoring, strict
-from app.search.periods import named_period
 from app.search.question import weigh
 from app.search.selections import CANDIDATES, probe_for
 from app.search.wording import Wording

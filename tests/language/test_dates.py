@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.language.dates import mentions, plan_days
-from app.search.periods import named_period
+from app.language.periods import named_period
 
 WEDNESDAY = date(2026, 12, 16)
 

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from app.search.periods import named_period
+from app.language.periods import named_period
 
 WEDNESDAY = datetime(2026, 6, 17, 12, tzinfo=UTC)
 

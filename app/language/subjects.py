@@ -1,14 +1,14 @@
 """Telling an update from a look-alike, which says the same kind of thing of another subject.
 
 Two notes alone cannot always tell them apart. A question can: it names a look-alike's subject, which the newer note
-lacks, and it seldom names the value that an update changed. tests/search/test_subjects.py has examples.
+lacks, and it seldom names the value that an update changed. tests/language/test_subjects.py has examples.
 """
 
 import re
 from itertools import pairwise
 
-from ..language.words import terms, words
 from .differences import Gap, Worded, gaps, shared_share, worded
+from .words import terms, words
 
 _PARALLEL, _ALIKE = 0.5, 0.4  # shares of words in common
 _LONGEST_SUBJECT = 5  # words

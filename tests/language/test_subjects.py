@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.search.subjects import are_other_subjects, asks_about_older, is_plain_update
+from app.language.subjects import are_other_subjects, asks_about_older, is_plain_update
 
 LOOK_ALIKES = [
     ("The inner hatch sticks", "The outer hatch was replaced", "Does the inner hatch stick?"),

@@ -1,6 +1,6 @@
 import pytest
 
-from app.search.prompts import asks_about_the_user, own_sentences
+from app.language.prompts import asks_about_the_user, own_sentences
 
 ASKED = "Where is the spare key?"
 

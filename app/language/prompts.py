@@ -3,11 +3,11 @@
 import math
 import re
 
-from ..language.earlier_work import error_lines
-from ..language.prose import is_prose, without_blocks
-from ..language.sentences import sentences
-from ..language.words import terms
-from ..language.wrappers import without_wrappers
+from .earlier_work import error_lines
+from .prose import is_prose, without_blocks
+from .sentences import sentences
+from .words import terms
+from .wrappers import without_wrappers
 
 _SHORT = 12  # words, which are read as one sentence however they are punctuated
 _LONGEST = 32  # words. A run-on sentence is cut, or its one relevant clause would be lost in the rest.

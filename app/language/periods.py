@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from ..language.dates import MONTHS, WEEKDAYS, Mention, mentions
-from ..language.words import terms
+from .dates import MONTHS, WEEKDAYS, Mention, mentions
+from .words import terms
 
 
 class Period(NamedTuple):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from ..language.words import terms, words
+from .words import terms, words
 
 _COMPARED = 300  # characters of a note
 _CHANGE_WORDS = frozenset(
