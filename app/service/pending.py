@@ -21,7 +21,7 @@ from .similar import doubts_among, near_notes
 _MOST_NOTES, _MOST_CHARACTERS, _MOST_SECONDS = 64, 50_000, 1.0
 # Searching the store for one note's neighbours takes as long as reading this many notes into a table.
 _READS_FOR_A_SEARCH = 50
-_COMMITTED_AT_ONCE = 500
+_COMMITTED_AT_ONCE = 2000
 
 
 def finish_batch(
