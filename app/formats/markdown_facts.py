@@ -103,16 +103,18 @@ def is_label(block: Block) -> bool:
 
 
 def introduces(paragraph: Block, block: Block) -> bool:
-    """Whether a paragraph that is no label still speaks of what comes next.
-
-    Above a list or a table it always may, and a needless lead-in costs less than a lost one.
-    """
+    """Whether a paragraph that is no label still speaks of what comes next."""
     text = " ".join(paragraph.text.split())
     if paragraph.kind != "paragraph" or labels.is_closing_tag(text):
         return False
     if block.kind == "code":
         return labels.governs(text) or labels.ends_pointing(text)
-    return block.kind in LISTED or labels.prohibits_below(text)
+    if block.kind not in LISTED:
+        return labels.prohibits_below(text)
+    if block.line == paragraph.line + len(paragraph.lines):  # with no blank line between them
+        is_title = len(paragraph.lines) == 1 and not labels.is_sentence(text)
+        return is_title or labels.governs(text) or labels.governs_list_below(text)
+    return labels.governs_list_below(text)
 
 
 def closing_words_first(blocks: Iterable[Block]) -> Iterator[Block]:

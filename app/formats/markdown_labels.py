@@ -15,11 +15,13 @@ _PROHIBITION = re.compile(
 )
 _AROUND_A_PROHIBITION = re.compile(r"\b(?:you|we|do|to|must|should|ever|allowed|examples?)\b", re.IGNORECASE)
 _RESTRICTION = re.compile(r"\b(?:only|unless|except)\b", re.IGNORECASE)
+_SETS_SCOPE = re.compile(r"\W*(?:only|except|unless|not (?:on|in|for))\b", re.IGNORECASE)  # "Only on staging."
+_IS_PAST = re.compile(r"\b(?:used to|no longer|stopped|dropped|gave (?:\w+ )?up|old|former\w*)\b", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:if|when\w*|until|before|after|always|must)\b", re.IGNORECASE)
 _POINTS_DOWN = re.compile(r"\b(?:these|following|follows|below|this (?:list|table))\b", re.IGNORECASE)
 _POINTS_BELOW = re.compile(r"\b(?:following|follows|below)\b", re.IGNORECASE)
 _REFERS_BACK = re.compile(r"\W*(?:that|this|it|those|they|both|each|because|the last|we learn\w+)\b", re.IGNORECASE)
-_NAMES_A_LIST = re.compile(r"\b(?:things|what|list|anti.?patterns|mistakes|don['’]?ts)\b", re.IGNORECASE)
+_NAMES_A_LIST = re.compile(r"\b(?:do this|things|what|list|anti.?patterns|mistakes|don['’]?ts)\b", re.IGNORECASE)
 _RECOMMENDS = re.compile(r"\b(?:always|do|use|prefer\w*|instead|allowed|good|ok|fine|should|must|these)\b", re.I)
 _ENDS_POINTING = re.compile(r"\b(?:(?:do|of|use|avoid|skip) these|the following|below)(?: things)?\W*\Z", re.IGNORECASE)
 _POINTS_UP = re.compile(r"\b(?:the|list|items?|listed) above\b", re.IGNORECASE)
@@ -62,6 +64,16 @@ def heads_prohibitions(text: str) -> bool:
     is_bare = not re.search(r"[^\W_]", _AROUND_A_PROHIBITION.sub("", _PROHIBITION.sub("", text)))
     clauses = filter(prohibits, _CLAUSE_END.split(text))
     return any(is_bare or points_down(clause) or _NAMES_A_LIST.search(clause) for clause in clauses)
+
+
+def governs_list_below(text: str) -> bool:
+    """Whether any of a paragraph's sentences is about the list, where "We never deploy on Fridays." is about itself."""
+    parts = sentences(text)
+    if any(leads_in(part) or heads_prohibitions(part) or _SETS_SCOPE.match(part) for part in parts):
+        return True
+    if points_down(text):
+        return ends_pointing(parts[-1]) or governs(text) or bool(_IS_PAST.search(text))
+    return not is_sentence(text) and governs(parts[-1])
 
 
 def prohibits_below(text: str) -> bool:

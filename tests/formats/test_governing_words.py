@@ -111,9 +111,23 @@ def test_the_title_of_a_spreadsheet_stays_with_its_rows_where_it_prohibits_them(
     assert texts(f"Things never to do,\nNote,Date\n{RULE},2025-05-03", "a.csv") == [f"Things never to do: {RULE}"]
 
 
-@pytest.mark.parametrize("lead_in", ["We gave this up in 2024", "On staging. Ask first", "Das war einmal"])
-def test_the_paragraph_above_a_list_goes_with_its_items_whatever_it_says(lead_in):
+@pytest.mark.parametrize(
+    "lead_in",
+    [
+        "We used to do the following, but stopped in 2024",
+        "Only on staging. Ask first",
+        "These are anti-patterns. Reviewers will reject them",
+    ],
+)
+def test_any_sentence_above_a_list_may_govern_it(lead_in):
     assert holding(OTHER, f"{lead_in}.\n\n{LIST}") == f"{lead_in}: {OTHER}"
+
+
+@pytest.mark.parametrize(
+    "prose", ["The build is quick.\n", "This file holds my memory.\n\n", "We never deploy on a Friday.\n\n"]
+)
+def test_prose_that_governs_nothing_is_no_part_of_the_items(prose):
+    assert holding("Run the tests", f"{prose}- Run the tests") == "Run the tests"
 
 
 def test_a_headings_stamp_and_a_closing_tag_are_no_part_of_a_note():

@@ -34,7 +34,7 @@ def exported(*notes):
         ("- Run\n  ```\n  if a:\n    b\n  ```", ["Run:\n```\nif a:\n  b\n```"]),
         ("```\nnever closed", ["```\nnever closed"]),
         ("<!-- a\n- b\n-->\n- c <!-- d -->\n- `<!-- e -->`\n- f <!-- g", ["c", "`<!-- e -->`", "f <!-- g"]),
-        ("> Quoted.\n> - item", ["Quoted.", "Quoted: item"]),
+        ("> Quoted.\n> - item", ["Quoted.", "item"]),
         ("## We chose Postgres\n## Next\n- x", ["We chose Postgres", "Next: x"]),
         ("#hashtag only", ["#hashtag only"]),
         ("[1] A footnote", ["[1] A footnote"]),
@@ -96,7 +96,7 @@ def test_what_is_left_out_is_counted():
 
 
 def test_a_comment_that_never_ends_hides_nothing():
-    assert [note.text for note in read("- a\n\n<!-- oops\n\n- b").notes] == ["a", "<!-- oops: b"]
+    assert [note.text for note in read("- a\n\n<!-- oops\n\n- b").notes] == ["a", "<!-- oops", "b"]
 
 
 def test_a_long_run_of_lines_is_split_and_loses_none():
@@ -166,7 +166,7 @@ def test_no_text_or_source_forges_a_block(text, source):
     [
         ("## Monday\n- Swim at seven\n## Daily\n- Stretch", ["Monday: Swim at seven", "Daily: Stretch"]),
         ("## 2025-05-05 (Monday)\n- Swam", ["Swam"]),
-        ("**Blocked:**\n\nWaiting for legal\n\nUnrelated", ["Blocked: Waiting for legal", "Unrelated"]),
+        ("**Blocked:**\n\nWaiting for legal\n\n- Unrelated", ["Blocked: Waiting for legal", "Unrelated"]),
         ("**Work context**\n\nRuns a bakery", ["Work context: Runs a bakery"]),
         ("**Never deploy on a Friday**\n\nTea is free", ["**Never deploy on a Friday**", "Tea is free"]),
         ("# Project memory\n- Uses pnpm\n## Build\n- Slow", ["Uses pnpm", "Build: Slow"]),
