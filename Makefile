@@ -31,6 +31,7 @@ bench: .venv/.dev .venv-peers/.ready
 	$(BIN)/python -m benchmarks.speed "$(DATA)"
 	.venv-peers/bin/python -P benchmarks/plot.py
 	$(BIN)/python -m benchmarks.hooks "$(DATA)"
+	$(BIN)/python -m benchmarks.importing "$(DATA)"
 	$(BIN)/python -m benchmarks.growth "$(DATA)"
 	$(BIN)/python -m benchmarks.notebooks "$(DATA)"
 	$(BIN)/python -m benchmarks.limits "$(DATA)"
