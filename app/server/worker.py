@@ -6,6 +6,7 @@ them. Here a slow client holds only its own thread. web/limits.py bounds the wor
 
 import math
 import os
+import select
 import socket
 import struct
 import threading
@@ -116,9 +117,10 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             self._idle_since.pop(conn, None)
             with suppress(OSError):
                 conn.sock.shutdown(socket.SHUT_RDWR)
-        # With none idle, the upload that has been silent longest ends, and is told that its body was cut short.
-        if len(self._busy) >= self.worker_connections and (busy := self._busy.copy()):
+        # With none idle and a client waiting, the upload that has been silent longest is told that it was cut short.
+        if len(busy := self._busy.copy()) >= self.worker_connections and select.select(self.sockets, [], [], 0)[0]:
             conn = min(busy, key=lambda conn: conn.parser.unreader.silent_since)
             if now - conn.parser.unreader.silent_since > _JUST_ARRIVED:
+                self._busy.discard(conn)  # or another would be ended while this one closes
                 with suppress(OSError):
                     conn.sock.shutdown(socket.SHUT_RD)
