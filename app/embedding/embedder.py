@@ -11,7 +11,7 @@ from .. import heap
 from ..domain.note import Note
 from .download import ModelFiles
 from .passages import note_parts
-from .vectors import Floats, Passage, unit
+from .vectors import Floats, Passage, quantized, unit
 
 _MAX_TOKENS = 256  # the most that sentence-transformers are trained to read
 # For other scripts, Cyrillic stands in: a model that knows it was trained on many languages or on that one.
@@ -92,10 +92,8 @@ class Embedder:
     def passage(self, text: str) -> Passage:
         ids = self._ids(text)[:_MAX_TOKENS]
         tokens = self._run(ids)
-        mean = tokens.mean(axis=0)
-        vector = np.round(mean * (127 / max(float(np.abs(mean).max()), 1e-9))).astype(np.int8)
         inner = tokens[len(self._opening) :][: len(ids)] if ids else tokens
-        return Passage(vector.tobytes(), np.packbits(inner > 0, axis=1).tobytes())
+        return Passage(quantized(tokens.mean(axis=0)), np.packbits(inner > 0, axis=1).tobytes())
 
     def _run(self, ids: list[int]) -> Floats:
         return self._runtime.token_vectors(self._opening + ids + self._closing)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..domain.exchange import SIGN_BYTES, Exchange, Meaning
 from ..language.exchanges import passages
-from .vectors import Floats, unit
+from .vectors import Floats, quantized, unit
 
 
 def meaning(exchange: Exchange, embed: Callable[[str], bytes]) -> Meaning:
@@ -16,8 +16,7 @@ def meaning(exchange: Exchange, embed: Callable[[str], bytes]) -> Meaning:
     rows = unit(np.frombuffer(vectors, np.int8).reshape(len(parts), -1).astype(np.float32))
     of_prompt = sum(part.said_by == "user" for part in parts)
     whole = unit(rows[:of_prompt].sum(axis=0)) + unit(rows[of_prompt:].sum(axis=0))
-    scaled = np.round(whole * 127 / max(float(np.abs(whole).max()), 1e-9)).astype(np.int8)
-    return Meaning(scaled.tobytes() + vectors, signs(whole))
+    return Meaning(quantized(whole) + vectors, signs(whole))
 
 
 def signs(vector: Floats) -> bytes:

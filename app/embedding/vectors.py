@@ -20,6 +20,11 @@ def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-18)[..., None], np.float32)
 
 
+def quantized(vector: Floats) -> bytes:
+    """An int8 a dimension, scaled so that the largest is 127."""
+    return np.round(vector * (127 / max(float(np.abs(vector).max()), 1e-9))).astype(np.int8).tobytes()
+
+
 def direction(passage: Passage) -> Floats:
     return unit(np.frombuffer(passage.vector, np.int8).astype(np.float32))
 
