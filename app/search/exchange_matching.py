@@ -45,6 +45,7 @@ class ExchangeQuestion:
         rarity = {term: math.log(1 + (total + 1) / (count + 0.5)) for term, count in holders.items()}
         self.weights = {term: value / sum(rarity.values()) for term, value in rarity.items()}
         self._terms, self._shares = np.array([*self.weights], np.int32), np.array([*self.weights.values()])
+        self._pairs = [f" {first} {second} " for first, second in pairwise(words(text))]
 
         errors = earlier_work.error_lines(text)
         literals = [*_QUOTED.findall(text), *_LITERAL.findall(text), *errors]
@@ -100,9 +101,9 @@ class ExchangeQuestion:
         return awaits_answer and not earlier_work.only_acknowledges(exchange.reply)
 
     def _repeats(self, prompt: str) -> bool:
-        pairs, phrase = list(pairwise(words(self.text))), _phrase(prompt)
-        repeated = sum(f" {first} {second} " in phrase for first, second in pairs)
-        return len(pairs) > 1 and repeated >= _REPEATED_SHARE * len(pairs)
+        phrase = _phrase(prompt)
+        repeated = sum(pair in phrase for pair in self._pairs)
+        return len(self._pairs) > 1 and repeated >= _REPEATED_SHARE * len(self._pairs)
 
     def _literal_share(self, text: str) -> float:
         phrase = _phrase(text) if self._literals else ""
