@@ -126,13 +126,12 @@ def _redacted(reader: ConversationReader, exchanges: Sequence[Said]) -> list[Sai
 
 def is_forgotten_prompt(memory: OpenMemory, source: str, prompt: str, said_at: datetime | None) -> bool:
     """Whether it is from an exchange that was forgotten, so that no note may be drawn from it."""
+    kept = keepable(prompt) if source else None
+    keys = [_keys(source, Said(kept.prompt)).prompt] if kept else []
     with suppress(Damaged), memory.conversations.reading() as reader:
-        if _mentions(prompt, said_at, _phrase_times(reader)):
-            return True
-    if not source or not (kept := keepable(prompt)):
-        return False
-    times = _times(memory, [_keys(source, Said(kept.prompt)).prompt])
-    return any(said_at is None or said_at <= at for at in times.values())
+        was_erased = any(said_at is None or said_at <= at for at in reader.forgotten(keys).values())
+        return was_erased or _mentions(prompt, said_at, _phrase_times(reader))
+    return False
 
 
 def forgotten_notes(memory: OpenMemory, drafts: Sequence[Note], *, is_dated: bool = True) -> set[str]:
