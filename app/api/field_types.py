@@ -13,6 +13,7 @@ from ..domain import note
 from ..domain.curve import DAY
 from ..domain.times import YEARS, read_time_or_day, zone_named
 from ..domain.unicode import UNSTORABLE
+from ..language.messages import text_of
 from ..language.secrets import MASK, has_secret
 
 MAX_IDS = 1000
@@ -191,10 +192,9 @@ class Messages(fields.List[Any]):
 
     def _read(self, message: dict[str, Any]) -> tuple[Any, ...]:
         role, content = message.get("role"), message.get("content") or []  # a call of a tool has no content
-        texts = list(map(_prose, content)) if isinstance(content, list) else [content]
-        if not isinstance(role, str) or not all(isinstance(text, str) for text in texts):
+        if not (isinstance(role, str) and _is_content(content)):
             raise ValueError("Needs a `role`, and a `content` that is a string or a list of text parts.")
-        return role.lower(), UNSTORABLE.sub("", "\n".join(filter(None, texts)))
+        return role.lower(), text_of(content)
 
 
 class TimedMessages(Messages):
@@ -208,12 +208,11 @@ class TimedMessages(Messages):
         return role, "" if _calls_a_tool(message) else text, created
 
 
-def _prose(part: Any) -> Any:
-    """An image has no `text`. Thinking and a tool's output may have one, which is left out."""
-    if not isinstance(part, dict):
-        return part
-    is_prose = part.get("type") in (None, "text", "input_text", "output_text") and not part.get("thought")
-    return part.get("text", "") if is_prose else ""
+def _is_content(content: object) -> bool:
+    if not isinstance(content, list):
+        return isinstance(content, str)
+    texts = (part.get("text") or "" if isinstance(part, dict) else part for part in content)
+    return all(isinstance(text, str) for text in texts)
 
 
 def _has_attachment(message: dict[str, Any]) -> bool:

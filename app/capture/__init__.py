@@ -2,8 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-USER_ROLES = ("user", "human")
-
 
 class Fact(NamedTuple):
     text: str

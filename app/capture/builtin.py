@@ -9,10 +9,11 @@ from ..domain.exchange import Message
 from ..fitted import likelihood
 from ..language.keepable import keepable
 from ..language.languages import is_english
+from ..language.messages import USER_ROLES
 from ..language.signs import is_plain_rule, signs, stands_apart
 from ..language.statements import REMEMBER_THIS, ordered_kept, statements
 from ..language.typed import INTRODUCES_OWN_FACTS, typed_sentences
-from . import USER_ROLES, Extracted, Fact
+from . import Extracted, Fact
 from .judging import UNSURE_FROM, belongs_to_project, is_about_work, is_worth_keeping, unsure_inputs
 
 if TYPE_CHECKING:

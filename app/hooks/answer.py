@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from ..api import UNASKED_RECALL, replies, text
 from ..domain.errors import Forbidden
 from ..domain.exchange import conversation_id
-from ..domain.note import CAPTURED, NO_PROJECT, PROJECT
+from ..domain.note import CAPTURED, NO_PROJECT
 from ..domain.times import write_time
-from ..language.keepable import hidden_in, keepable
+from ..language.keepable import Masking
+from ..language.repeats import without_repeats
 from ..mcp import agent_text
 from ..user import exclusions, prompt_queue
 from ..user.place import Place
@@ -80,19 +81,24 @@ class Hook:
 
     def _queue_prompt(self, held: ExitStack) -> None:
         event, state = self._event, self.state
-        interrupted = state.hidden if state.is_unanswered else []
-        state.hidden, state.is_unanswered = None, True
-        state.save()  # whatever goes wrong next, the reply is not taken for the last prompt's
-        if not (kept := keepable(event.prompt)):
-            return
-        self._question, state.prompt_time = kept.prompt, time.time_ns()
-        if self._choices.get("capture"):
-            fields = self._fields("user", for_capture(event.typed)) | {"distill": self._choices.get("llm", False)}
-            held.enter_context(prompt_queue.add(prompt_queue.PROMPTS, state.prompt_time, fields))
-            self._queued = 1
-        if self._choices.get("conversations") and event.source:
-            prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, self._fields("user", kept.prompt)).close()
-            state.hidden = None if interrupted is None else [*{*interrupted, *hidden_in(event.prompt)}]
+        masking = state.masking
+        # Until this prompt is kept, its reply must not be taken for that of the prompt before.
+        state.masking = Masking(set(masking.hidden), withholds_reply=True, is_unanswered=True)
+        state.save()
+        self._question = masking.prompt(event.prompt)
+        keeps_conversation = self._choices.get("conversations") and event.source
+        if self._question:
+            state.prompt_time = time.time_ns()
+            if self._choices.get("capture"):
+                typed = without_repeats(for_capture(event.typed), masking.hidden)
+                fields = self._fields("user", typed) | {"distill": self._choices.get("llm", False)}
+                held.enter_context(prompt_queue.add(prompt_queue.PROMPTS, state.prompt_time, fields))
+                self._queued = 1
+            if keeps_conversation:
+                fields = self._fields("user", self._question)
+                prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, fields).close()
+        if keeps_conversation:
+            state.masking = masking
 
     def _queue_reply(self) -> None:
         """It is sent alone, and the notebook joins it to its prompt. So no copy of the prompt waits for it."""
@@ -100,14 +106,11 @@ class Hook:
         if event.prompt and not state.prompt_time:  # Gemini CLI repeats the prompt, whose own event was missed
             with ExitStack() as held:
                 self._queue_prompt(held)
-        state.is_unanswered &= not event.reply
-        if state.hidden is None or not self._choices.get("conversations"):
-            return
-        if (kept := keepable("The prompt was kept already.", event.reply, state.hidden)) and kept.reply:
-            fields, suffix = self._fields("assistant", kept.reply), f"_{time.time_ns()}"
-            prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, fields, suffix).close()
-        # A prompt can get a second reply, such as when a background task ends. Fingerprints are not kept for that.
-        state.hidden = None if state.hidden else []
+        if not self._choices.get("conversations"):
+            state.masking.is_unanswered = False
+        elif reply := state.masking.reply(event.reply):
+            fields = self._fields("assistant", reply)
+            prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, fields, f"_{time.time_ns()}").close()
 
     def _fields(self, role: str, content: str) -> prompt_queue.Fields:
         about = {"source": self._event.source, "project": self._project, "created": _iso(self.state.prompt_time)}
@@ -130,7 +133,7 @@ class Hook:
         excluded = [*seen, conversation_id(source)]
         if self.state.forked_from and not os.path.isfile(self._event.transcript):  # which would show what it holds
             excluded.append(conversation_id(self.state.forked_from))
-        asked = {"q": self._question, "project": self._project, "exclude": excluded, **UNASKED_RECALL}
+        asked = {"q": self._question, "project": self._project or NO_PROJECT, "exclude": excluded, **UNASKED_RECALL}
         try:
             reply = request("POST /ask", asked | {"review": True}, replies.AskReply)
         except Forbidden:  # the token may only read
@@ -139,8 +142,7 @@ class Hook:
         if self.state.compacted and source:  # what this conversation said before then has left the context
             earlier = asked | {"exclude": seen, "source": source, "until": write_time(self.state.compacted)}
             reply.exchanges[:0] = request("POST /ask", earlier, replies.AskReply).exchanges
-        notes = [note for note in reply.notes if self._project or not any(t.startswith(PROJECT) for t in note.tags)]
-        reply.notes = [note for note in notes if self._is_new(note.id)]
+        reply.notes = [note for note in reply.notes if self._is_new(note.id)]
         exchanges = [one for one in reply.exchanges if one.passage not in self._question][:_MOST_QUOTED]
         reply.exchanges = [one for one in exchanges if self._is_new(one.id, one.passage)]
         self.context += agent_text.recall_lines(reply)

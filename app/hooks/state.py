@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from ..domain.times import utc_now, whole_second, write_time
+from ..language.keepable import Masking
 from ..user.files import folder, open_private
 
 _OVER = " They have worked since."
@@ -30,8 +31,7 @@ class ConversationState(msgspec.Struct):
     was_told_of_failure: bool = False
     was_told_of_loading: bool = False
     prompt_time: int = 0  # of the last prompt, in nanoseconds
-    hidden: list[str] | None = None  # what `hidden_in` gave for that prompt. None if its reply must not be kept.
-    is_unanswered: bool = False  # the next reply then answers that prompt too, even after another
+    masking: Masking = msgspec.field(default_factory=Masking)
     forked_from: str = ""  # the source of the conversation whose context this one probably began with
 
     @classmethod

@@ -1,107 +1,120 @@
-"""What may be kept of one exchange. Hooks, imports and the service all apply these rules, so they agree on its text."""
+"""What may be kept of a conversation. Hooks, imports and the service share these rules, and so agree on its text."""
 
 import re
-import zlib
-from collections.abc import Callable, Collection
-from itertools import accumulate
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from .privacy import asks_to_forget, is_off_the_record, split_private, without_private
-from .secrets import MASK, secrets_in, without_secrets
-from .words import STOP_WORDS
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..domain.exchange import ConversationPart, Said, storable
+from .privacy import asks_to_forget, is_off_the_record, is_only_a_mark, split_private, without_private
+from .repeats import secret_fingerprints, without_repeats, word_fingerprints
+from .secrets import without_secrets
 from .wrappers import without_wrappers
 
 MOST_CHARACTERS = 4000
-CUT, PRIVATE = "[…]", "[private]"
+CUT = "[…]"
 
 # Local models put their thinking before the reply, in the same text.
 _THINKING = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z))+", re.DOTALL)
-_WORD = re.compile(r"[^\W_]+")
-# Scripts without spaces have no word boundaries, so a repeat may start at any letter outside ASCII.
-_UNIT = re.compile(r"\[secret\]|\[private\]|([A-Za-z0-9]+|[^\W_])[!@#$%^&]*")
 
 
-class Keepable(NamedTuple):
-    prompt: str
-    reply: str
-    was_cut: bool
+class Masking(Struct):
+    """Takes one conversation's messages in order, and gives what may be kept of each, or "" for nothing.
 
-
-def keepable(prompt: str, reply: str = "", hidden: Collection[str] = ()) -> Keepable | None:
-    """None if nothing is to be kept. The kept prompt does not depend on the reply, and a second pass changes nothing.
-
-    A caller that no longer has the prompt as it was typed passes the kept one, and what `hidden_in` gave for it.
+    What was masked once is masked wherever it is said again. A second pass over the result changes nothing.
     """
-    typed = without_wrappers(prompt)
-    if is_off_the_record(typed) or asks_to_forget(typed):
-        return None
-    public, private = split_private(typed)
-    secrets = _secret_fingerprints(public)
-    kept_prompt, prompt_was_cut = _kept(public, secrets, set(), _start_and_end)
-    if not kept_prompt:
-        return None
-    answer = without_private(without_wrappers(_THINKING.sub("", reply)))
-    from_prompt = {*hidden, *secrets, *_private_fingerprints(public, private)}
-    kept_reply, reply_was_cut = _kept(answer, _secret_fingerprints(answer), from_prompt, _end)
-    return Keepable(kept_prompt, kept_reply, prompt_was_cut or reply_was_cut)
+
+    hidden: set[str] = set()  # fingerprints of the secrets and private words so far
+    withholds_reply: bool = True  # the reply would answer a prompt that was not kept
+    is_unanswered: bool = False  # the next reply then answers the last prompt too, even after another
+
+    def prompt(self, text: str) -> str:
+        typed = without_wrappers(text)
+        public, private = split_private(typed)
+        is_kept_out = is_off_the_record(typed) or asks_to_forget(typed)
+        self.hidden |= word_fingerprints(private)
+        if self.hidden and not is_kept_out:  # a word that the user says openly is not private
+            self.hidden -= word_fingerprints(public)
+        kept = self._masked(public, _start_and_end)
+        if is_kept_out:
+            kept = ""
+        self.withholds_reply = not kept or (self.withholds_reply and self.is_unanswered)
+        self.is_unanswered = True
+        return kept
+
+    def reply(self, text: str) -> str:
+        if not text:
+            return ""
+        self.is_unanswered = False
+        answer = without_private(without_wrappers(_THINKING.sub("", text)))
+        kept = self._masked(answer, _end)
+        return "" if self.withholds_reply else kept
+
+    def _masked(self, text: str, cut: Callable[[str], str]) -> str:
+        """Secrets are found before the cut, which could part one from its label."""
+        if secrets := secret_fingerprints(text):
+            self.hidden |= secrets
+            text = without_secrets(text)
+        text = without_wrappers(text)
+        while True:
+            whole = text
+            if len(text) > MOST_CHARACTERS:
+                text = cut(text)
+            text = without_repeats(text, self.hidden)
+            if secrets or text != whole:  # what is left of a word may now look like a secret
+                text = without_secrets(text)
+            if len(text) <= MOST_CHARACTERS:
+                return text
 
 
-def hidden_in(prompt: str) -> list[str]:
-    """Fingerprints of the prompt's secrets and private words, by which a reply's repeats of them are found.
-
-    Each is a length and 20 bits. That cannot give back a key, but it can confirm a guess at a word or a PIN, so keep
-    them private, and only until the reply has come.
-    """
-    public, private = split_private(without_wrappers(prompt))
-    return sorted(_secret_fingerprints(public) | _private_fingerprints(public, private))
+class KeepablePart(NamedTuple):
+    part: ConversationPart
+    left_out: int  # exchanges that were off the record, or asked to forget something
+    cut: int
 
 
-def _kept(text: str, secrets: set[str], hidden: set[str], cut: Callable[[str], str]) -> tuple[str, bool]:
-    text, was_cut = without_wrappers(without_secrets(text) if secrets else text), False
-    while True:
-        if len(text) > MOST_CHARACTERS:
-            text, was_cut = cut(text), True
-        if was_cut or secrets or hidden:  # what a cut leaves of a word may look like a secret
-            text = without_secrets(_without_repeats(text, secrets | hidden))
-        if len(text) <= MOST_CHARACTERS:
-            return text, was_cut
+def keepable(prompt: str, reply: str = "") -> Said | None:
+    """Of an exchange that is read alone. None if nothing is to be kept."""
+    masking = Masking()
+    kept = masking.prompt(prompt)
+    return Said(kept, masking.reply(reply)) if kept else None
 
 
-def _secret_fingerprints(text: str) -> set[str]:
-    """Of each secret, and of its long parts, since a key is often repeated without its prefix."""
-    found = set()
-    for secret in secrets_in(text):
-        words = _WORD.findall(secret.lower())
-        found |= {_fingerprint(MASK, piece) for piece in ("".join(words), *(word for word in words if len(word) >= 12))}
-    return found
+def keepable_part(part: ConversationPart) -> KeepablePart:
+    masking = Masking()
+    exchanges = []
+    left_out = cut = 0
+    for said in _with_marks_joined(part.exchanges):
+        kept = Said(masking.prompt(said.prompt), masking.reply(said.reply), said.created)
+        if not kept.prompt:
+            left_out += 1
+            continue
+        exchanges.append(kept)
+        if _was_cut(said.prompt, kept.prompt) or _was_cut(said.reply, kept.reply):
+            cut += 1
+    # A chat's title is often a model's summary of it, so it may tell what was left out.
+    title = part.title or ""
+    if left_out or is_off_the_record(title):
+        title = ""
+    title = without_secrets(without_repeats(without_private(title), masking.hidden))
+    return KeepablePart(storable(replace(part, exchanges=exchanges, title=title)), left_out, cut)
 
 
-def _private_fingerprints(public: str, private: str) -> set[str]:
-    """A reply rewords what it repeats, so each word counts that was said only in private."""
-    words = set(_WORD.findall(private.lower())) - STOP_WORDS
-    words -= set(_WORD.findall(public.lower())) if words else set()
-    return {_fingerprint(PRIVATE, word) for word in words}
+def _with_marks_joined(exchanges: Iterable[Said]) -> list[Said]:
+    """A message that says only "off the record", with no reply between, is about the one before or after it."""
+    joined: list[Said] = []
+    for said in exchanges:
+        follows_unanswered = joined and not joined[-1].reply
+        if follows_unanswered and (is_only_a_mark(joined[-1].prompt) or is_only_a_mark(said.prompt)):
+            said = replace(said, prompt=f"{joined.pop().prompt}\n{said.prompt}")
+        joined.append(said)
+    return joined
 
 
-def _fingerprint(mask: str, letters: str) -> str:
-    return f"{mask} {len(letters)} {zlib.crc32(letters.encode()) & 0xFFFFF:05x}"
-
-
-def _without_repeats(text: str, hidden: set[str]) -> str:
-    """Only letters and digits are compared, so a repeat is found in another case or with other punctuation."""
-    shapes = sorted({(int(size), mask) for mask, size, _ in map(str.split, hidden) if int(size) > 1}, reverse=True)
-    units = [unit for unit in _UNIT.finditer(text) if unit[1]] if shapes else []
-    letters = "".join(unit[1].lower() for unit in units)
-    starts = list(accumulate((len(unit[1].lower()) for unit in units), initial=0))
-    ends = {offset: unit.end() for offset, unit in zip(starts[1:], units, strict=True)}
-    pieces, position = [], 0
-    for unit, start in zip(units, starts, strict=False):
-        for size, mask in shapes if unit.start() >= position else ():
-            if start + size in ends and _fingerprint(mask, letters[start : start + size]) in hidden:
-                pieces += [text[position : unit.start()], mask]
-                position = ends[start + size]
-                break
-    return "".join(pieces) + text[position:]
+def _was_cut(whole: str, kept: str) -> bool:
+    return len(whole) > MOST_CHARACTERS and CUT in kept
 
 
 def _start_and_end(prompt: str) -> str:
@@ -111,4 +124,5 @@ def _start_and_end(prompt: str) -> str:
 
 
 def _end(reply: str) -> str:
-    return f"{CUT} {reply[-(MOST_CHARACTERS - len(CUT) - 1) :]}"
+    room = MOST_CHARACTERS - len(CUT) - 1
+    return f"{CUT} {reply[-room:]}"

@@ -7,13 +7,14 @@ from datetime import date, datetime, timedelta
 from msgspec.structs import replace
 
 from ..api.replies import Captured
-from ..capture import USER_ROLES, Fact
+from ..capture import Fact
 from ..distill.builtin import BuiltinDistiller
 from ..domain.curve import AsOf
 from ..domain.exchange import Message
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED, Note, also_said_as, derived_id, repeat_key
 from ..domain.times import moment_of
+from ..language.messages import USER_ROLES
 from ..language.words import terms
 from ..store import Reader
 from . import OpenMemory

@@ -10,6 +10,7 @@ from ..domain.curve import NotebookSettings
 from ..domain.errors import DiskFull, Forbidden, Invalid, NotFound
 from ..domain.exchange import ExchangeFilter, Forgetting, conversation_id, possible_ids
 from ..domain.filters import EVERY_NOTE, Filter, GivenFilter
+from ..domain.note import NO_PROJECT
 from ..domain.times import moment_of, whole_second
 from ..store.conversations import Conversations
 from . import OpenMemory
@@ -53,7 +54,7 @@ def exchange_filter(given: GivenFilter, zone: tzinfo) -> ExchangeFilter | None:
     if shared not in (Filter(), EVERY_NOTE):
         return None
     return ExchangeFilter(
-        project=where.project,
+        project="" if where.project == NO_PROJECT else where.project,
         conversation=None if where.source is None else conversation_id(where.source),
         since=where.since,
         until=where.until,

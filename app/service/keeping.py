@@ -1,36 +1,27 @@
 """Keeping what was said in conversations."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 from itertools import tee
 
 from msgspec.structs import replace
 
 from ..api.replies import KeptConversation
 from ..api.text import counted
-from ..capture import USER_ROLES
-from ..domain.exchange import (
-    ConversationPart,
-    Message,
-    Said,
-    Transcript,
-    conversation_id,
-    storable,
-)
+from ..domain.exchange import ConversationPart, Message, Said, StoredExchange, Transcript, conversation_id
 from ..domain.times import moment_of, whole_second
 from ..domain.warnings import CodedWarning
-from ..language.keepable import MOST_CHARACTERS, hidden_in, keepable
-from ..language.privacy import is_off_the_record, is_only_a_mark, without_private
-from ..language.secrets import without_secrets
-from ..language.wrappers import without_wrappers
+from ..language import keepable
+from ..language.messages import ASSISTANT_ROLES, USER_ROLES, paired
+from ..language.repeats import PRIVATE
+from ..language.secrets import MASK
 from ..store.conversations.reader import is_news
 from ..store.conversations.writer import ConversationWriter
 from . import OpenMemory
 from .conversations import current, oldest_kept, require_access
 from .forgotten import without_forgotten
 
-_ASSISTANT_ROLES = ("assistant", "model", "ai")
 _NO_PROMPT = CodedWarning(
     "no_prompt",
     "Nothing was kept, since no message has the role `user` and a `content`. Send a reply together with its prompt.",
@@ -48,7 +39,7 @@ class KeptCounts:
     last_id: str | None = None  # of the last exchange that was written or matched
 
     def warnings(self) -> list[str]:
-        cut = f"Cut {counted(self.cut, 'exchange')} to {MOST_CHARACTERS:,} characters of prompt and of reply."
+        cut = f"Cut {counted(self.cut, 'exchange')} to {keepable.MOST_CHARACTERS:,} characters of prompt and of reply."
         too_old = f"Left out {counted(self.too_old, 'exchange')} older than the setting conversation_days."
         return [warning for warning, count in ((cut, self.cut), (too_old, self.too_old)) if count]
 
@@ -64,31 +55,71 @@ def keep(
 ) -> KeptConversation:
     """Keep what was said in a conversation."""
     require_access(memory)
-    zone, id = memory.as_of().zone, conversation_id(source)
-    said = [Message(role, text, moment_of(at, zone) if at else None) for role, text, at in messages]
-    has_prompt = any(message.role in USER_ROLES for message in said)
-    if not has_prompt and any(message.role in _ASSISTANT_ROLES and message.text for message in said):
-        with memory.conversations.reading() as reader:
-            prompt = reader.awaiting_reply(id)
-        said = [Message("user", prompt), *said] if prompt else said
+    zone = memory.as_of().zone
+    id = conversation_id(source)
+    chat = [Message(role, text, moment_of(at, zone) if at else None) for role, text, at in messages]
+    has_prompt = any(message.role in USER_ROLES for message in chat)
+    if not has_prompt:
+        chat = _after_awaited_prompt(memory, id, chat)
+    start = moment_of(created, zone) if created else None
+    exchanges = [replace(said, created=said.created or start) for said in paired(chat)]
+    kept = keepable.keepable_part(ConversationPart(source, exchanges, project, title))
+    _mask_earlier_copies(memory, exchanges, kept.part)
+    counts = keep_parts(memory, [kept.part], KeptCounts(skipped=kept.left_out, cut=kept.cut))
 
-    transcript = Transcript(source, said, project, title, moment_of(created, zone) if created else None)
-    counts = KeptCounts()
-    keep_parts(memory, [keepable_part(transcript, counts)], counts)
     with memory.conversations.reading() as reader:
-        conversation, awaited = reader.conversation(id), reader.awaiting_reply(id)
-    awaiting = counts.last_id if _may_be_answered_alone(said, counts.allowed[0]) else None
-    if conversation and has_prompt and (awaiting or awaited):
+        conversation = reader.conversation(id)
+        was_awaiting = reader.awaiting_reply(id)
+    awaiting = counts.last_id if _may_be_answered_alone(exchanges, counts.allowed[0].exchanges) else None
+    if conversation and has_prompt and (awaiting or was_awaiting):
         with memory.conversations.writing() as writer:
             writer.await_reply(id, awaiting)
     warnings = counts.warnings() if counts.added or counts.skipped else [_NO_PROMPT]
     return KeptConversation(conversation, counts.added, counts.skipped, list(warnings))
 
 
-def _may_be_answered_alone(said: Sequence[Message], kept: ConversationPart) -> bool:
+def _after_awaited_prompt(memory: OpenMemory, conversation: str, chat: list[Message]) -> list[Message]:
+    """A reply that is sent alone belongs to the prompt that was sent alone before it."""
+    if not any(message.role in ASSISTANT_ROLES and message.text for message in chat):
+        return chat
+    with memory.conversations.reading() as reader:
+        prompt = reader.awaiting_reply(conversation)
+    return [Message("user", prompt), *chat] if prompt else chat
+
+
+def _may_be_answered_alone(sent: Sequence[Said], kept: Sequence[Said]) -> bool:
     """Only a prompt that was kept as it was typed, since what was masked in it could not be masked in its reply."""
-    pairs = list(_paired(said))
-    return bool(pairs and kept.exchanges) and (kept.exchanges[-1].prompt, "") == (pairs[-1][0].strip(), pairs[-1][1])
+    if not (sent and kept) or sent[-1].reply:
+        return False
+    return kept[-1].prompt == sent[-1].prompt.strip()
+
+
+def _mask_earlier_copies(memory: OpenMemory, sent: Sequence[Said], kept: ConversationPart) -> None:
+    """An exchange that was first sent alone may repeat a secret that only the ones before it show to be one."""
+    texts = [said.prompt + said.reply for said in kept.exchanges[1:]]
+    if not any(MASK in text or PRIVATE in text for text in texts):
+        return
+    alone = [keepable.keepable(said.prompt, said.reply) for said in sent]
+    as_first_kept = replace(kept, exchanges=list(filter(None, alone)))
+    if len(as_first_kept.exchanges) != len(kept.exchanges):
+        return
+    with memory.conversations.reading() as reader:
+        if not _unmasked(reader.matching(as_first_kept), kept.exchanges):
+            return
+    with memory.conversations.writing(is_erasing=True) as writer:
+        for old, said in _unmasked(writer.matching(as_first_kept), kept.exchanges):
+            writer.rewrite(old, said.prompt, said.reply or old.exchange.reply)
+    memory.conversations.tables.purge()
+    memory.backfill_later()
+
+
+def _unmasked(stored: Sequence[StoredExchange | None], masked: Sequence[Said]) -> list[tuple[StoredExchange, Said]]:
+    pairs = [(old, said) for old, said in zip(stored, masked, strict=True) if old]
+    return [
+        (old, said)
+        for old, said in pairs
+        if old.exchange.prompt != said.prompt or (said.reply and old.exchange.reply not in ("", said.reply))
+    ]
 
 
 def keep_parts(
@@ -128,45 +159,8 @@ def make_notebook(memory: OpenMemory) -> None:
 
 
 def keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:
-    exchanges, title = [], transcript.title or ""
-    # A reply also answers the unanswered prompts just before its own, so it must hide what they hid.
-    hidden, follows_off_the_record = set[str](), False
-    for prompt, reply, created in _paired(transcript.messages):
-        kept = keepable(prompt, "" if follows_off_the_record else reply, hidden)
-        if reply:
-            hidden, follows_off_the_record = set(), False
-        else:
-            hidden.update(hidden_in(prompt))
-            follows_off_the_record |= kept is None
-        if kept:
-            exchanges.append(Said(kept.prompt, kept.reply, created or transcript.created))
-            counts.cut += kept.was_cut
-        else:
-            counts.skipped += 1
-        # A chat's title is often a model's summary of it, so it is masked as a reply is, and goes with what is hidden.
-        if title and (kept is None or kept.prompt != prompt.strip()):
-            masked = keepable(prompt, title)
-            title = masked.reply if masked else ""
-    title = "" if is_off_the_record(title) else without_secrets(without_private(title))
-    return storable(ConversationPart(transcript.source, exchanges, transcript.project, title))
-
-
-def _paired(messages: Iterable[Message]) -> Iterator[tuple[str, str, datetime | None]]:
-    """Each prompt, with its final reply and its time. An undated one takes the time of the message before it."""
-    prompt, reply, created, latest = None, "", None, None
-    for role, text, at in messages:
-        latest = at or latest
-        # A tool's result and a host's notice come as messages of the user's, with nothing of the user's in them.
-        if role in USER_ROLES and without_wrappers(text):
-            if prompt is not None and not reply and (is_only_a_mark(prompt) or is_only_a_mark(text)):
-                text = f"{prompt}\n{text}"  # "off the record", in a message of its own, is about its neighbour
-            elif prompt is not None:
-                yield prompt, reply, created
-            prompt, reply, created = text, "", latest
-        elif role in USER_ROLES and "<command-name>" in text and prompt is not None:
-            yield prompt, reply, created  # what follows answers the slash command, and not this prompt
-            prompt = None
-        elif role in _ASSISTANT_ROLES and text.strip():
-            reply, created = text, created or at
-    if prompt is not None:
-        yield prompt, reply, created
+    exchanges = [replace(said, created=said.created or transcript.created) for said in paired(transcript.messages)]
+    kept = keepable.keepable_part(ConversationPart(transcript.source, exchanges, transcript.project, transcript.title))
+    counts.skipped += kept.left_out
+    counts.cut += kept.cut
+    return kept.part

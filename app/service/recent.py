@@ -10,6 +10,7 @@ from ..api.text import tokens
 from ..domain.errors import Unavailable
 from ..domain.exchange import Conversation, ExchangeFilter
 from ..domain.filters import GivenFilter
+from ..domain.note import NO_PROJECT
 from ..language.outcome import outcome
 from ..store.conversations.reader import ConversationReader, title_from
 from . import OpenMemory
@@ -27,7 +28,7 @@ def briefing(
     """Give what an agent should know before the first word."""
     recent, warnings, room = [], [], min(_MOST_TOKENS, budget // 3)
     try:
-        found = _recent(memory, where, now, tz) if where.where.project and memory.sees_conversations else []
+        found = _recent(memory, where, now, tz) if _has_recent(memory, where) else []
     except Unavailable as error:
         found, warnings = [], [f"Recent conversations were not read. {error}"]
     for conversation in found:
@@ -38,6 +39,10 @@ def briefing(
     reply.recent, reply.warnings = recent, reply.warnings + warnings
     reply.omitted += len(found) - len(recent)
     return reply
+
+
+def _has_recent(memory: OpenMemory, where: GivenFilter) -> bool:
+    return where.where.project not in (None, NO_PROJECT) and memory.sees_conversations
 
 
 def _recent(memory: OpenMemory, where: GivenFilter, now: date | None, tz: tzinfo | None) -> list[RecentConversation]:

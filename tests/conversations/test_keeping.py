@@ -309,3 +309,12 @@ def test_sending_all_again_puts_late_exchanges_in_order(chat, order):
 def test_the_reply_to_a_slash_command_does_not_replace_the_one_before(chat):
     chat.keep("Fix the bug", "Fixed with a lock.", "<command-name>/review</command-name>", "It looks right.")
     assert chat.said() == [("Fix the bug", "Fixed with a lock.")]
+
+
+def test_an_exchange_that_came_alone_is_masked_and_not_doubled_when_all_are_sent(chat):
+    first, second = ("The wifi password is marigold", "Noted."), ("Connect", "I connected with marigold.")
+    chat.keep(*first)
+    chat.keep(*second)
+    assert chat.keep(*first, *second)["added"] == 0
+    assert chat.said() == [("The wifi password is [secret]", "Noted."), ("Connect", "I connected with [secret].")]
+    assert chat.found("marigold") == []

@@ -8,6 +8,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
+from msgspec.structs import astuple
 
 from app.domain.errors import Invalid
 from app.formats.history import earlier_conversations
@@ -27,7 +28,7 @@ def tool_output(text):
 
 def kept(batches):
     return {
-        transcript.source: [keepable(*pair)[:2] for pair in exchanges(batch)]
+        transcript.source: [astuple(keepable(*pair))[:2] for pair in exchanges(batch)]
         for batch in batches
         for transcript in batch.transcripts
     }
@@ -39,10 +40,10 @@ def test_a_real_transcript_gives_what_the_hooks_were_given(agent):
     for event in map(json.loads, (RECORDED / f"{agent}-hook-events.jsonl").read_text().splitlines()):
         pairs = given.setdefault(event["session_id"], [])
         if event["hook_event_name"] in ("UserPromptSubmit", "BeforeAgent"):
-            pairs.append(keepable(event["prompt"])[:2])
+            pairs.append(astuple(keepable(event["prompt"]))[:2])
         else:  # Gemini CLI joins the remarks between its tool calls to the reply
             reply = event.get("last_assistant_message") or event["prompt_response"].split("Now the other.\n")[-1]
-            pairs[-1] = keepable(pairs[-1][0], reply)[:2]
+            pairs[-1] = astuple(keepable(pairs[-1][0], reply))[:2]
     if agent == "gemini":  # it rewinds a prompt that was interrupted
         given = {source: pairs for source, pairs in given.items() if pairs[-1][1]}
     batches, _ = read_all(RECORDED / agent)

@@ -226,3 +226,12 @@ def test_gemini_clis_events(user, tmp_path):
         )
     assert user.exchanges()[:2] == [("/git:fix the uploads", ANSWER), ("See @a.md", "")]
     assert len(user.notes()) == 1
+
+
+def test_a_secret_or_a_private_word_stays_masked_for_the_rest_of_the_conversation(served):
+    served.says("The wifi password is marigold. Draft a CV <private>I was at Initech</private>")
+    served.hears("Here it is.")
+    served.says("Connect with marigold. From now on, always use marigold for the guest network.")
+    served.hears("Connected with marigold, and sent the CV to Initech.")
+    assert served.exchanges()[-1][1] == "Connected with [secret], and sent the CV to [private]."
+    assert files_holding(served.home, "marigold") == files_holding(served.home, "Initech") == []

@@ -2,13 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.language.keepable import CUT, MOST_CHARACTERS, hidden_in, keepable
+from app.domain.exchange import ConversationPart, Said
+from app.language.keepable import CUT, MOST_CHARACTERS, Masking, keepable, keepable_part
 
 FILLER = "The build goes on and on. " * 2000
 
 
 def test_an_ordinary_exchange_is_kept_as_it_was():
-    assert keepable("Why did it fail?", "The disk was full.") == ("Why did it fail?", "The disk was full.", False)
+    assert keepable("Why did it fail?", "The disk was full.") == Said("Why did it fail?", "The disk was full.")
 
 
 @pytest.mark.parametrize(
@@ -31,8 +32,9 @@ def test_a_mark_that_the_host_wrote_does_not_count():
 
 
 def test_a_long_prompt_keeps_its_start_and_end_and_a_long_reply_its_end():
-    prompt, reply, was_cut = keepable(f"First. {FILLER} Last.", f"First. {FILLER} Last.")
-    assert was_cut
+    kept = keepable_part(ConversationPart("chat", [Said(f"First. {FILLER} Last.", f"First. {FILLER} Last.")]))
+    prompt, reply = kept.part.exchanges[0].prompt, kept.part.exchanges[0].reply
+    assert kept.cut == 1
     assert (prompt[:6], prompt[-5:], prompt.count(CUT)) == ("First.", "Last.", 1)
     assert (reply[: len(CUT)], reply[-5:]) == (CUT, "Last.")
     assert MOST_CHARACTERS - 10 < len(prompt) <= MOST_CHARACTERS == len(reply)
@@ -64,12 +66,33 @@ def test_a_secret_is_masked_though_the_cut_takes_its_label():
 )
 def test_the_reply_loses_what_it_repeats(prompt, reply, kept):
     assert keepable(prompt, reply).reply == kept
-    assert keepable(keepable(prompt).prompt, reply, hidden_in(prompt)).reply == kept
+
+
+def conversation(*pairs):
+    kept = keepable_part(ConversationPart("chat", [Said(*pair) for pair in pairs]))
+    return [(said.prompt, said.reply) for said in kept.part.exchanges]
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "kept"),
+    [
+        (("my password is sunflower", "Ok"), ("Try sunflower", "Sunflower works"), ("Try [secret]", "[secret] works")),
+        (("Read .env", "It has DB_PASSWORD=marigold"), ("Log in", "I used marigold"), ("Log in", "I used [secret]")),
+        (("Off the record, my PIN is 4821", "Ok"), ("Unlock it", "I typed 4821"), ("Unlock it", "I typed [secret]")),
+        (("A CV <private>Initech</private>", "Ok"), ("Shorter", "At Initech"), ("Shorter", "At [private]")),
+        (("A CV <private>Initech</private>", "Ok"), ("Name Initech", "At Initech"), ("Name Initech", "At Initech")),
+    ],
+)
+def test_what_was_masked_once_is_masked_in_the_rest_of_the_conversation(first, later, kept):
+    assert conversation(first, ("Go on", "Done"), later)[-2:] == [("Go on", "Done"), kept]
 
 
 def test_fingerprints_hold_none_of_the_text():
-    assert hidden_in("Why did it fail?") == []
-    fingerprints = " ".join(hidden_in("My password is sunflower. <private>Initech</private>")).lower()
+    masking = Masking()
+    masking.prompt("Why did it fail?")
+    assert not masking.hidden
+    masking.prompt("My password is sunflower. <private>Initech</private>")
+    fingerprints = " ".join(masking.hidden).lower()
     assert fingerprints
     assert "sunflower" not in fingerprints
     assert "initech" not in fingerprints
@@ -93,5 +116,11 @@ def test_every_way_in_gives_the_same_text(prompt, reply):
         return
     assert max(len(kept.prompt), len(kept.reply)) <= MOST_CHARACTERS
     assert keepable(prompt).prompt == kept.prompt
-    assert keepable(kept.prompt, kept.reply)[:2] == kept[:2]
-    assert keepable(kept.prompt, reply, hidden_in(prompt))[:2] == kept[:2]
+    assert keepable(kept.prompt, kept.reply) == kept
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.tuples(TEXTS, TEXTS), max_size=4))
+def test_a_second_pass_over_a_conversation_changes_nothing(pairs):
+    kept = conversation(*pairs)
+    assert conversation(*kept) == kept
