@@ -45,6 +45,10 @@ class Model:
         return self._embedder is not None
 
     @property
+    def is_loading(self) -> bool:
+        return self._loader is not None and self._loader.is_alive()
+
+    @property
     def problem(self) -> str | None:
         """A warning for a caller who had to do without the model, unless that is what the owner chose."""
         if self.name is None:
@@ -56,8 +60,8 @@ class Model:
     def start(self) -> None:
         """Begin to load, unless it is loaded or loading, or failed a moment ago."""
         with self._starting:
-            is_loading = self._loader is not None and self._loader.is_alive()
-            if self.name and not self._embedder and not is_loading and time.monotonic() >= self._next_try:
+            is_due = time.monotonic() >= self._next_try
+            if self.name and is_due and not (self.is_ready or self.is_loading):
                 self._started = time.monotonic()
                 self._loader = threading.Thread(target=self._load, args=[self.name], name="model", daemon=True)
                 self._loader.start()
