@@ -1,8 +1,10 @@
 """Importing into a notebook on a server: the files are read here, and sent in as many requests as they need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
+from typing import Any
 
 from .. import operations
 from ..api.replies import Imported
@@ -11,10 +13,17 @@ from ..domain.exchange import ConversationPart
 from ..domain.times import utc_now, zone_named
 from ..formats import uploads
 from ..formats.batch import Batch
-from ..service.importer import Destination
+from ..formats.folders import File
+from ..service.importer import Destination, run_import
 from .transport import Server
 
 _PAGE = 500
+
+
+def import_files(
+    server: Server, sources: Iterable[Path | File], *, dry_run: bool, conversations: bool, **options: Any
+) -> Imported:
+    return run_import(ServerDestination(server, dry_run=dry_run, keeps_conversations=conversations), sources, **options)
 
 
 class ServerDestination(Destination):
