@@ -25,11 +25,13 @@ def build_service(settings: Settings, clock: Clock = utc_now) -> Service:
     return Service(settings, _store(settings, model.key, clock), model, _distiller(settings), clock)
 
 
-def run_background(service: Service, notebook: str = DEFAULT_NOTEBOOK) -> None:
-    """For a server: load the model and a notebook now, and keep vectors filled from here on."""
+def run_background(service: Service, notebook: str = DEFAULT_NOTEBOOK) -> threading.Thread:
+    """For a server: keep vectors filled from here on. Return the thread that loads the notebook meanwhile."""
     service.model.start()
     service.backfill.start()
-    threading.Thread(target=_warm, args=[service.open(notebook)], name="warm", daemon=True).start()
+    warming = threading.Thread(target=_warm, args=[service.open(notebook)], name="warm", daemon=True)
+    warming.start()
+    return warming
 
 
 def _warm(memory: OpenMemory) -> None:

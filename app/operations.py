@@ -15,13 +15,13 @@ from .api import replies, schemas, text
 from .api.field_types import Id
 from .domain.errors import EbbnoteError
 from .service import OpenMemory, archive, conversations, import_export, listing, notebooks, settings
+from .service.briefing import briefing
 from .service.capture import capture
 from .service.edit import edit
 from .service.forget import forget, forget_conversation
 from .service.heartbeat import heartbeat
 from .service.keeping import keep
 from .service.mentions import forget_ids_or_mentions
-from .service.recent import briefing
 from .service.remember import remember
 from .service.review import review
 from .service.tidy import tidy

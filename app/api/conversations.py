@@ -40,8 +40,11 @@ def exchange_lines(exchange: Exchange) -> list[str]:
     """Whole, with its line breaks. Each line of it is marked as a quotation."""
     lines = [f"[{exchange.id}] ({exchange.created:%Y-%m-%d %H:%M} UTC)"]
     for speaker, said in (("The user said:", exchange.prompt), ("The assistant replied:", exchange.reply)):
-        quotes = [f"> {' ' * (len(line) - len(line.lstrip()))}{one_line(line)}".rstrip() for line in said.splitlines()]
-        lines += [speaker, *quotes] if quotes else []
+        if said:
+            lines.append(speaker)
+        for line in said.splitlines():
+            indent = " " * (len(line) - len(line.lstrip()))
+            lines.append(f"> {indent}{one_line(line)}".rstrip())
     return lines
 
 

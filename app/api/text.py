@@ -52,7 +52,9 @@ def note_line(note: Note | CloseNote, width: int | None = None, text: str | None
 
 def marks(note: Note) -> str:
     days = " to ".join(f"{day:%a} {day}" for day in dict.fromkeys((note.about, note.ends)) if day)
-    return (f" (for {days})" if days else "") + (f" (in doubt: see [{note.doubted_by}])" if note.doubted_by else "")
+    day_mark = f" (for {days})" if days else ""
+    doubt_mark = f" (in doubt: see [{note.doubted_by}])" if note.doubted_by else ""
+    return day_mark + doubt_mark
 
 
 def briefing_line(note: Note) -> str:
@@ -75,9 +77,9 @@ def warning_lines(warnings: Iterable[str]) -> list[str]:
 
 
 def doubt_lines(doubts: Iterable[replies.DoubtedPair]) -> list[str]:
-    lines = [
-        line for d in doubts for line in (f"Older: {note_line(d.old, WIDTH)}", f"Newer: {note_line(d.new, WIDTH)}")
-    ]
+    lines = []
+    for doubt in doubts:
+        lines += [f"Older: {note_line(doubt.old, WIDTH)}", f"Newer: {note_line(doubt.new, WIDTH)}"]
     return ["In doubt. Replace the older if it is outdated, or review it if both hold:", *lines] if lines else []
 
 

@@ -95,7 +95,9 @@ def strength(note: Note, as_of: AsOf) -> float:
 
 def status(note: Note, as_of: AsOf) -> Status:
     value = strength(note, as_of)
-    return "active" if value >= ACTIVE_FROM else "decaying" if value >= DECAYING_FROM else "fading"
+    if value >= ACTIVE_FROM:
+        return "active"
+    return "decaying" if value >= DECAYING_FROM else "fading"
 
 
 def is_spent(note: Note, as_of: AsOf) -> bool:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from datetime import date, timedelta, tzinfo
+from itertools import chain
 
 from msgspec.structs import replace
 
 from ..api import text
+from ..api.conversations import recent_line
 from ..api.replies import Briefing
 from ..domain.curve import AsOf, is_spent
+from ..domain.errors import Unavailable
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import PROJECT, Note
 from ..domain.warnings import CodedWarning
@@ -19,6 +22,7 @@ from ..store import Notebook, Page
 from . import OpenMemory
 from .heartbeat import DUE_WITHIN
 from .notes import all_shown, shown
+from .recent import recent_conversations
 
 # A lasting note that is less likely than this to belong here waits for a prompt that needs it.
 _CORE_FROM = 0.03
@@ -26,6 +30,7 @@ _PASSING_FOR = timedelta(days=3)
 # Each part's share of the room that pinned notes leave. What one does not use goes to the others, in this order.
 _SHARES = {"person": 0.25, "rules": 0.3, "project": 0.2, "plans": 0.15, "passing": 0.1}
 _SHORTEST_LINE = 8  # tokens
+_MOST_FOR_RECENT = 150  # tokens
 _MOST_IN_A_PART = 200
 _MOST_CORE = 500  # so many are read, since who the user is may stand behind many standing rules
 _UNCLASSIFIED = CodedWarning(
@@ -36,16 +41,38 @@ _UNCLASSIFIED = CodedWarning(
 def briefing(
     memory: OpenMemory, *, where: GivenFilter, budget: int = 800, now: date | None = None, tz: tzinfo | None = None
 ) -> Briefing:
+    """Give what an agent should know before the first word."""
     memory.catch_up()
     as_of = memory.as_of(now, tz)
-    wanted, limit = where.in_zone(as_of.zone), min(budget // _SHORTEST_LINE, _MOST_IN_A_PART)
+    warnings = []
+    try:
+        recent = recent_conversations(memory, where, as_of)
+    except Unavailable as error:
+        recent = []
+        warnings.append(f"Recent conversations were not read. {error}")
+    fitting, room = [], min(_MOST_FOR_RECENT, budget // 3)
+    for conversation in recent:
+        cost = text.tokens(f"{recent_line(conversation)}\n")
+        if cost <= room:
+            fitting.append(conversation)
+            room -= cost
+            budget -= cost
+    reply = _briefing_of_notes(memory, where.in_zone(as_of.zone), budget, as_of)
+    reply.recent = fitting
+    reply.omitted += len(recent) - len(fitting)
+    reply.warnings += warnings
+    return reply
+
+
+def _briefing_of_notes(memory: OpenMemory, wanted: Filter, budget: int, as_of: AsOf) -> Briefing:
+    limit = min(budget // _SHORTEST_LINE, _MOST_IN_A_PART)
     pages = _pages(memory.notebook, wanted, as_of, limit)
     parts: dict[str, list[Note]] = {name: [] for name in ("pinned", *_SHARES)}
     for name, page in pages.items():
         for note in page.notes:
             if _may_show(note, wanted, as_of):
                 parts[name if name in parts else _part_of_lasting(note)].append(note)
-    listed = [note for part in parts.values() for note in part]
+    listed = list(chain(*parts.values()))
     total = len(listed) + sum(page.total - len(page.notes) for page in pages.values())
 
     doubters = memory.notebook.get([note.doubt.by for note in listed if note.doubt])
@@ -53,11 +80,13 @@ def briefing(
     chosen, secret = _within_budget({name: part[:limit] for name, part in parts.items()}, newer, budget, as_of)
     for name in ("rules", "project"):  # two may clash with no doubt between them, and the later one must lead
         parts[name].sort(key=lambda note: note.stated_at, reverse=True)
-    in_order = (note for part in parts.values() for note in part)
-    notes = {one.id: one for note in in_order if note.id in chosen for one in _with_newer(note, newer)}
+    in_order = [note for note in chain(*parts.values()) if note.id in chosen]
+    notes = {one.id: one for note in in_order for one in _with_newer(note, newer)}
+
     omitted = total - len(secret) - sum(note.id in notes for note in listed)
-    is_pending = any(note.kind == "lasting" and not (note.is_classified or note.pinned) for note in listed)
-    warnings: list[str] = [_UNCLASSIFIED] if is_pending else [] if total else memory.warn_if_missing()
+    warnings = [] if total else memory.warn_if_missing()
+    if any(note.kind == "lasting" and not (note.is_classified or note.pinned) for note in listed):
+        warnings.append(_UNCLASSIFIED)
     return Briefing(all_shown(notes.values(), as_of), omitted, warnings)
 
 
@@ -81,7 +110,9 @@ def _pages(notebook: Notebook, wanted: Filter, as_of: AsOf, limit: int) -> dict[
 
 
 def _part_of_lasting(note: Note) -> str:
-    return "person" if says_who_the_user_is(note.text) else "project" if note.projects else "rules"
+    if says_who_the_user_is(note.text):
+        return "person"
+    return "project" if note.projects else "rules"
 
 
 def _may_show(note: Note, wanted: Filter, as_of: AsOf) -> bool:
@@ -94,7 +125,8 @@ def _with_newer(note: Note, newer: Mapping[str, Note]) -> list[Note]:
     """A note in doubt never comes without the newer one. That leads only where the doubt can hardly be wrong."""
     notes, last = [note], note
     while (new := newer.get(last.doubted_by or "")) and new not in notes:
-        notes.insert(notes.index(last) + (not is_plain_update(last.text, new.text)), new)
+        place = notes.index(last)
+        notes.insert(place if is_plain_update(last.text, new.text) else place + 1, new)
         last = new
     return notes
 

@@ -39,39 +39,58 @@ def capture(
     """Store what the user said in a conversation that will matter later."""
     from ..capture.extract import extract
 
-    as_of, model = memory.as_of(), memory.service.model
+    as_of = memory.as_of()
     at = moment_of(created, as_of.zone) if created else None
     chat = [
         # A forgotten prompt stays as an empty one, so that its reply is not read either.
-        Message(role, "" if role.lower() in USER_ROLES and is_forgotten_prompt(memory, source, text, at) else text)
+        Message(role, "" if role in USER_ROLES and is_forgotten_prompt(memory, source, text, at) else text)
         for role, text in messages
     ]
+    model = memory.service.model
     embedder = model.get()
     found = extract(chat, embedder, memory.service.distiller if distill else None)
     reply = Captured([], [], [], found.distiller, list(found.warnings), found.unsure)
     if not embedder and model.problem:  # the hooks try a prompt again on this warning
         reply.warnings.append(model.problem)
-    said_at = _in_order_of_arrival(memory, at) if at and found.facts else memory.now()
+    if not found.facts:
+        return reply
+
+    said_at = _in_order_of_arrival(memory, at) if at else memory.now()
     drafts = list(_drafted(memory, found.facts, said_at, source, project, as_of))
-    forgotten = forgotten_notes(memory, [note for _, note in drafts], is_dated=at is not None) if drafts else set()
+    forgotten = forgotten_notes(memory, [note for _, note in drafts], is_dated=at is not None)
     for place, (statement, note) in enumerate(drafts):
         if note.id in forgotten:
             continue
         known = _said_before(memory.notebook, note.id) if source else None
-        if known and _returns_to(memory.notebook, known, note, {later.id for _, later in drafts[place + 1 :]}):
-            known, note = None, replace(note, repeated_as=(note.id,))  # it gets another id if the first is taken
-        if known := known or (statement.repeat_in(memory.notebook, as_of) if dry_run else None):
+        said_next = {later.id for _, later in drafts[place + 1 :]}
+        if known and _returns_to(memory.notebook, known, note, said_next):
+            known = None
+            note = replace(note, repeated_as=(note.id,))  # it gets another id if the first is taken
+        if known:
             reply.repeated.append(shown(known, as_of))
         elif dry_run:
-            reply.notes.append(shown(classified(model, note, embedded(memory, note)[0], as_of), as_of))
+            _report_only(memory, statement, note, as_of, reply)
         else:
-            if source and (repeat := statement.repeat_in(memory.notebook, as_of)):
-                statement.given = {"repeated_as": also_said_as(repeat, note.id).repeated_as}
-            stored = store(memory, statement, note, None, as_of)
-            (reply.repeated if stored.outcome == "repeated" else reply.notes).append(stored.note)
-            reply.doubts += stored.doubts
-            reply.warnings += [warning for warning in stored.warnings if warning not in reply.warnings]
+            _store(memory, statement, note, as_of, reply)
     return reply
+
+
+def _report_only(memory: OpenMemory, statement: Statement, note: Note, as_of: AsOf, reply: Captured) -> None:
+    if repeat := statement.repeat_in(memory.notebook, as_of):
+        reply.repeated.append(shown(repeat, as_of))
+    else:
+        passages, _ = embedded(memory, note)
+        reply.notes.append(shown(classified(memory.service.model, note, passages, as_of), as_of))
+
+
+def _store(memory: OpenMemory, statement: Statement, note: Note, as_of: AsOf, reply: Captured) -> None:
+    if note.source and (repeat := statement.repeat_in(memory.notebook, as_of)):
+        statement.given = {"repeated_as": also_said_as(repeat, note.id).repeated_as}
+    stored = store(memory, statement, note, None, as_of)
+    notes = reply.repeated if stored.outcome == "repeated" else reply.notes
+    notes.append(stored.note)
+    reply.doubts += stored.doubts
+    reply.warnings += stored.warnings
 
 
 def _in_order_of_arrival(memory: OpenMemory, at: datetime) -> datetime:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -40,16 +41,22 @@ def classified(
 def with_days(note: Note, as_of: AsOf) -> Note:
     if "about" not in note.inferred:
         return note
-    today = as_of.day_of(note.last_stated)
-    days = (plan_days(wording, today) for wording in note.wordings) if note.kind == "plan" else ()
-    about, ends = next(filter(None, days), (None, None))
+    days = named_days(note, as_of.day_of(note.last_stated)) if note.kind == "plan" else None
+    about, ends = days or (None, None)
     return replace(note, about=about, ends=None if ends == about else ends)
+
+
+def named_days(note: Note, today: date) -> tuple[date, date] | None:
+    return next(filter(None, (plan_days(wording, today) for wording in note.wordings)), None)
 
 
 def with_given(note: Note, given: dict[str, Any], as_of: AsOf) -> Note:
     """Set the caller's fields, which from now on are not inferred."""
-    given = given | ({"tags": tuple(tag for tag in given["tags"] if tag != MASK)} if "tags" in given else {})
-    named = {*given, "about"} if given.get("ends") or ("ends" in given and note.ends) else set(given)
+    if "tags" in given:
+        given = given | {"tags": tuple(tag for tag in given["tags"] if tag != MASK)}
+    named = set(given)
+    if "ends" in given and (given["ends"] or note.ends):  # `about` is inferred with it, or not at all
+        named.add("about")
     if given.get("ends") and note.about is None:
         note = replace(note, about=with_days(replace(note, kind="plan"), as_of).about)
     changed = replace(note, inferred=tuple(name for name in note.inferred if name not in named), **given)

@@ -15,6 +15,7 @@ from ..domain.times import moment_of, whole_second
 from ..store.conversations import Conversations
 from . import OpenMemory
 from .forgotten import expired_key
+from .notes import not_found
 
 # Erasing rewrites the conversations file, so it waits until the oldest exchange is this much too old.
 _ERASING_DELAY = timedelta(hours=1)
@@ -102,18 +103,21 @@ def get_conversation(
         middle = next(iter(reader.get([around or id])), None)
         conversation = reader.conversation(middle.exchange.conversation if middle and not around else id)
         if conversation is None:
-            raise not_found(id)
+            raise not_found("conversation", [id])
         if around and not (middle and middle.exchange.conversation == id):
             raise NotFound(f"This conversation has no exchange with the id {around[:64]!a}.")
         start = _number(cursor) if cursor else 0
         if middle and not cursor:
-            start = min(
-                one.place for one in [middle, *reader.preceding(conversation.id, middle.place, (limit - 1) // 2)]
-            )
+            before = reader.preceding(conversation.id, middle.place, (limit - 1) // 2)
+            start = before[-1].place if before else middle.place
         found = reader.following(conversation.id, start, limit + 1)
         earlier = reader.preceding(conversation.id, start, limit) if start else []
-    next_page, previous_page = (str(page[-1].place) if page else None for page in (found[limit:], earlier))
-    return ExchangePage(conversation, [one.exchange for one in found[:limit]], next_page, previous_page)
+    return ExchangePage(
+        conversation,
+        [one.exchange for one in found[:limit]],
+        next=str(found[-1].place) if len(found) > limit else None,
+        previous=str(earlier[-1].place) if earlier else None,
+    )
 
 
 def projects(memory: OpenMemory) -> dict[str, int]:
@@ -126,10 +130,6 @@ def projects(memory: OpenMemory) -> dict[str, int]:
 
 def size_on_disk(memory: OpenMemory) -> int:
     return memory.conversations.tables.size() if memory.sees_conversations else 0
-
-
-def not_found(id: str) -> NotFound:
-    return NotFound(f"No conversation in this notebook has the id {id[:64]!a}. Check the id, and the notebook's name.")
 
 
 def _number(text: str) -> int:

@@ -30,9 +30,10 @@ def raise_doubts(
         if note.stated_at == other.stated_at and not is_told:
             continue
         old, new = (other, note) if other.stated_at <= note.stated_at else (note, other)
-        if old.confirmed and new.created <= old.confirmed and not (is_new and new is note):
-            continue
-        if old.doubt and (old.doubt.likelihood > likelihood if old.doubt.by != new.id else not is_told):
+        was_settled = old.confirmed and new.created <= old.confirmed and not (is_new and new is note)
+        is_recorded = old.doubted_by == new.id and not is_told
+        has_likelier = old.doubt and old.doubt.by != new.id and old.doubt.likelihood > likelihood
+        if was_settled or is_recorded or has_likelier:
             continue
         notes[old.id] = replace(old, doubt=Doubt(new.id, round(likelihood, 3), new.last_stated if is_told else None))
         pairs.append((old, new))

@@ -11,10 +11,9 @@ from ..api.replies import OneNote
 from ..domain.curve import AsOf
 from ..domain.lines import to_line
 from ..domain.note import CAPTURED, PROJECT, Note, as_given, stated
-from ..language.dates import plan_days
 from ..language.secrets import has_secret, without_secrets
 from . import OpenMemory
-from .classify import classified, with_given
+from .classify import classified, named_days, with_given
 from .doubts import raise_doubts, without_doubts_by
 from .notes import named, shown
 from .remember import embedded, secret_warnings
@@ -25,7 +24,8 @@ def edit(memory: OpenMemory, id: str, check: Callable[[Note], None] = lambda not
 
     `check` sees the stored note inside the transaction, and may raise to refuse the edit.
     """
-    as_of, model = memory.as_of(), memory.service.model
+    as_of = memory.as_of()
+    model = memory.service.model
     (before,) = named(memory.notebook, [id])
     expected = _edited(before, fields, as_of)
     passages, warnings = embedded(memory, expected) if expected.wordings != before.wordings else ([], [])
@@ -46,8 +46,9 @@ def edit(memory: OpenMemory, id: str, check: Callable[[Note], None] = lambda not
             notes |= changes.get([other.id for other, _ in doubts]) | without_doubts_by(changes, [id])
             raise_doubts(notes, id, doubts, is_told=True, is_new=True)
         # As lines, since Python takes the metadata values 1 and true for equal.
-        for note in notes.values() if to_line(notes[id]) != to_line(old) else ():
-            changes.put(note, passages if note.id == id else ())
+        if to_line(notes[id]) != to_line(old):
+            for note in notes.values():
+                changes.put(note, passages if note.id == id else ())
     if notes[id].wordings != old.wordings and not passages:
         memory.backfill_later()
     return OneNote(shown(notes[id], as_of), warnings)
@@ -65,21 +66,17 @@ def _edited(old: Note, fields: dict[str, Any], as_of: AsOf) -> Note:
 
 def _with_day_of_new_text(note: Note, old: Note, today: date) -> Note:
     """A plan keeps its day while its text names the same date. A new date takes its place, counted from today."""
-    days, later = _named_days(note, today), today + timedelta(days=10)
+    days, later = named_days(note, today), today + timedelta(days=10)
     if days is None or note.kind != "plan":
         return note
     # On one day, "tomorrow" and "on Friday" may agree. Only the same date also agrees ten days later.
-    is_same_date = all(_named_days(note, day) == _named_days(old, day) for day in (today, later))
+    is_same_date = all(named_days(note, day) == named_days(old, day) for day in (today, later))
     # Once a plan is over, its "tomorrow" can only be meant anew.
-    is_said_anew = (old.last_day or today) < today <= days[1] and days != _named_days(note, later)
+    is_said_anew = (old.last_day or today) < today <= days[1] and days != named_days(note, later)
     if is_same_date and not is_said_anew:
         return as_given(note, "about")
     first, last = days
     return replace(note, about=first, ends=None if last == first else last)
-
-
-def _named_days(note: Note, today: date) -> tuple[date, date] | None:
-    return next(filter(None, (plan_days(wording, today) for wording in note.wordings)), None)
 
 
 def _outlasts(tag: str, old: Note, text: str) -> bool:

@@ -7,17 +7,19 @@ from msgspec.structs import replace
 
 from ..api.replies import Forgotten
 from ..api.text import counted
-from ..domain.errors import Damaged, DiskFull, NotFound, Unavailable
+from ..domain.errors import Damaged, DiskFull, Unavailable
 from ..domain.exchange import Exchange, ExchangeFilter, Forgetting
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED, Note
 from ..domain.times import whole_second
 from ..store.conversations.sql import AT_ONCE
+from ..store.conversations.writer import ConversationWriter
 from ..user import prompt_queue
 from . import OpenMemory
-from .conversations import current, not_found, require_access
+from .conversations import current, require_access
 from .doubts import without_doubts_by
 from .forgotten import are_forgotten, exchange_keys, id_key, note_keys, title_key
+from .notes import not_found
 from .redaction import count_alike, is_quoted, redact, redact_waiting
 
 _IDS_SHOWN = 20
@@ -25,19 +27,16 @@ _IDS_SHOWN = 20
 
 def forget(memory: OpenMemory, ids: Sequence[str]) -> Forgotten:
     """All or none: one unknown id fails them all."""
-    ids, notes = list(dict.fromkeys(ids)), memory.notebook.get(ids)
+    ids = list(dict.fromkeys(ids))
+    notes = memory.notebook.get(ids)
     others = [id for id in ids if id not in notes]
-    known = _ids_in_conversations(memory, others) if others and memory.sees_conversations else set()
+    known = _ids_in_conversations(memory, others)
     missing = [id for id in others if id not in known]
     # A call that was cut short has erased its exchanges, and not yet its notes.
     if missing and not (notes and are_forgotten(memory, missing)):
         _finish_earlier_forget(memory)
-        listed = ", ".join(ascii(id[:64]) for id in missing[:5])
-        raise NotFound(
-            f"No note, exchange or conversation in this notebook has the id {listed}. "
-            "Check the id, and the notebook's name."
-        )
-    return Forgotten(ids, erase(memory, list(notes.values()), [id for id in others if id in known]))
+        raise not_found("note, exchange or conversation", missing)
+    return Forgotten(ids, erase(memory, list(notes.values()), known))
 
 
 def forget_conversation(memory: OpenMemory, id: str) -> Forgotten:
@@ -47,7 +46,7 @@ def forget_conversation(memory: OpenMemory, id: str) -> Forgotten:
         is_known = reader.conversation(id) is not None
     if not is_known:
         _finish_earlier_forget(memory)
-        raise not_found(id)
+        raise not_found("conversation", [id])
     return Forgotten([id], erase(memory, [], [id]))
 
 
@@ -57,10 +56,12 @@ def _finish_earlier_forget(memory: OpenMemory) -> None:
         memory.conversations.tables.purge()
 
 
-def _ids_in_conversations(memory: OpenMemory, ids: Sequence[str]) -> set[str]:
+def _ids_in_conversations(memory: OpenMemory, ids: Sequence[str]) -> list[str]:
+    if not (ids and memory.sees_conversations):
+        return []
     with memory.conversations.reading() as reader:
         exchanges = {one.exchange.id for one in reader.get(ids)}
-        return exchanges | {id for id in ids if id not in exchanges and reader.conversation(id)}
+        return [id for id in ids if id in exchanges or reader.conversation(id)]
 
 
 def erase(memory: OpenMemory, notes: Sequence[Note], ids: Sequence[str], titled: Collection[str] = ()) -> list[str]:
@@ -70,13 +71,15 @@ def erase(memory: OpenMemory, notes: Sequence[Note], ids: Sequence[str], titled:
     """
     redact_waiting(wording for note in notes for wording in note.wordings)  # first, since a hook may be sending one
     try:
-        sources, warnings = _erase_from_conversations(memory, notes, ids, titled)
+        gone = _erase_from_conversations(memory, notes, ids, titled)
+        warnings = _purge(memory) + _warn_of_alike(memory, notes)
     except Damaged as error:
         if ids:
             raise
-        sources, warnings = set(), [f"Conversations may still hold this text. {error}"]
+        gone, warnings = [], [f"Conversations may still hold this text. {error}"]
     if notes:
         warnings = [*_erase_notes(memory, notes), *memory.notebook.leftovers(notes), *warnings]
+    sources = {exchange.source for exchange in gone}
     if captured := [note for source in sources for note in _captured_from(memory, source)]:
         warnings.append(f"Notes captured from the same conversation stay: {_listed(captured)}. Forget them if need be.")
     return warnings
@@ -84,41 +87,56 @@ def erase(memory: OpenMemory, notes: Sequence[Note], ids: Sequence[str], titled:
 
 def _erase_from_conversations(
     memory: OpenMemory, notes: Sequence[Note], ids: Sequence[str], titled: Collection[str]
-) -> tuple[set[str], list[str]]:
-    """Return the sources that lost an exchange, and warnings."""
-    conversations, sources, warnings = memory.conversations, set[str](), []
-    with conversations.reading() as reader:
+) -> list[Exchange]:
+    """Record what is forgotten in the same commit. Return the exchanges that were erased."""
+    with memory.conversations.reading() as reader:
         has_conversations = reader.counts()[0] > 0
         is_erasing = bool(ids or titled) or (has_conversations and is_quoted(reader, notes))
     keys = [key for note in notes for key in note_keys(note, has_conversations=has_conversations)]
-    if is_erasing or keys:
-        with conversations.writing(is_erasing=is_erasing) as writer:
-            titles, gone = writer.titles(), list[Exchange]()
-            for start in range(0, len(ids), AT_ONCE):
-                if stored := writer.get(ids[start : start + AT_ONCE]):
-                    writer.erase(stored)
-                    gone += [one.exchange for one in stored]
-            for id in set(ids) - {exchange.id for exchange in gone}:
-                gone += writer.erase_all(ExchangeFilter(conversation=id))
-            for source in titled:
-                writer.retitle(source, None)
-            keys += [key for exchange in gone for key in exchange_keys(exchange)] + redact(writer, notes)
-            keys += [title_key(*titled) for titled in titles.items() - writer.titles().items()]
-            keys += map(id_key, ids if notes else ())
-            writer.record(Forgetting(key, whole_second(memory.now())) for key in keys)
-            sources = {exchange.source for exchange in gone}
-        prompt_queue.drop_conversations(ids, gone)
-    if is_erasing:
+    if not (ids or titled or keys):
+        return []
+    with memory.conversations.writing(is_erasing=is_erasing) as writer:
+        old_titles = writer.titles()
+        gone = _erase_exchanges(writer, ids)
+        for source in titled:
+            writer.retitle(source, None)
+        redacted = redact(writer, notes)
+        keys += [key for exchange in gone + redacted for key in exchange_keys(exchange)]
+        keys += [title_key(source, title) for source, title in old_titles.items() - writer.titles().items()]
+        if notes:  # by these, a call that is made again knows its ids
+            keys += map(id_key, ids)
+        writer.record(Forgetting(key, whole_second(memory.now())) for key in keys)
+    prompt_queue.drop_conversations(ids, gone)
+    if redacted:
         memory.backfill_later()
+    return gone
+
+
+def _erase_exchanges(writer: ConversationWriter, ids: Sequence[str]) -> list[Exchange]:
+    """The ids are those of exchanges and of whole conversations."""
+    gone = []
+    for start in range(0, len(ids), AT_ONCE):
+        if stored := writer.get(ids[start : start + AT_ONCE]):
+            writer.erase(stored)
+            gone += [one.exchange for one in stored]
+    for id in set(ids) - {exchange.id for exchange in gone}:
+        gone += writer.erase_all(ExchangeFilter(conversation=id))
+    return gone
+
+
+def _purge(memory: OpenMemory) -> list[str]:
     try:
-        conversations.tables.purge()
+        memory.conversations.tables.purge()
     except (DiskFull, Unavailable) as error:
-        warnings.append(f"Traces may stay in the conversations file until the next forget. {error}")
-    with conversations.reading() as reader:
-        if alike := count_alike(reader, notes) if memory.sees_conversations else 0:
-            cure = "To erase those too, forget by `mentioning` a word or a name (`ebbnote forget --mentioning TEXT`)."
-            warnings.append(f"The conversations probably say the same, in {counted(alike, 'exchange')}. {cure}")
-    return sources, warnings
+        return [f"Traces may stay in the conversations file until the next forget. {error}"]
+    return []
+
+
+def _warn_of_alike(memory: OpenMemory, notes: Sequence[Note]) -> list[str]:
+    with memory.conversations.reading() as reader:
+        alike = count_alike(reader, notes) if memory.sees_conversations else 0
+    cure = "To erase those too, forget by `mentioning` a word or a name (`ebbnote forget --mentioning TEXT`)."
+    return [f"The conversations probably say the same, in {counted(alike, 'exchange')}. {cure}"] if alike else []
 
 
 def _erase_notes(memory: OpenMemory, notes: Sequence[Note]) -> list[str]:

@@ -24,6 +24,8 @@ _PHRASE_LENGTH = re.compile(f"{_PHRASE}([0-9]+)")
 _MOST_PHRASES = 10_000
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
 
+_Times = Mapping[str, datetime]  # when each key was forgotten
+
 
 class _Keys(NamedTuple):
     """Those by which an exchange may have been recorded."""
@@ -71,36 +73,41 @@ def note_keys(note: Note, *, has_conversations: bool) -> list[str]:
 def without_forgotten(reader: ConversationReader, part: ConversationPart) -> ConversationPart:
     if not reader.forgettings("", 1):
         return part
-    keys, title = [_keys(part.source, said) for said in part.exchanges], title_key(part.source, part.title or "")
-    forgotten, phrase_times = reader.forgotten({title, *chain(*keys)}), _phrase_times(reader)
-
-    def is_forgotten(said: Said, keys: _Keys) -> bool:
-        prompt_time = forgotten.get(keys.prompt)
-        if said.reply and keys.pair in forgotten:
-            return True
-        if said.created:  # a transcript's reply may differ a little from a hook's, so the prompt is enough
-            return bool(prompt_time and said.created <= prompt_time) or _had_mentioned(said, said.created, phrase_times)
-        # With no time, a forgotten prompt that has another reply may be new, as "continue" often is.
-        is_resent = not said.reply or keys.unanswered in forgotten or _had_mentioned(said, _LONG_AGO, phrase_times)
-        return keys.expired in forgotten or bool(prompt_time and is_resent)
-
-    kept = [said for said, its_keys in zip(part.exchanges, keys, strict=True) if not is_forgotten(said, its_keys)]
+    keys = {said: _keys(part.source, said) for said in part.exchanges}
+    title = title_key(part.source, part.title or "")
+    times = reader.forgotten({title, *chain(*keys.values())})
+    phrase_times = _phrase_times(reader)
+    kept = [said for said in part.exchanges if not _is_forgotten(said, keys[said], times, phrase_times)]
     began = part.exchanges[0].created if part.exchanges else None
-    has_title = title not in forgotten and not _mentions(part.title or "", began, phrase_times)
-    return replace(part, exchanges=_redacted(reader, kept), title=part.title if has_title else None)
+    if title in times or _mentions(part.title or "", began, phrase_times):
+        part = replace(part, title=None)
+    return replace(part, exchanges=_redacted(reader, kept))
+
+
+def _is_forgotten(said: Said, keys: _Keys, times: _Times, phrase_times: _Times) -> bool:
+    if said.reply and keys.pair in times:
+        return True
+    if said.created:  # a transcript's reply may differ a little from a hook's, so the prompt is enough
+        was_said_before = keys.prompt in times and said.created <= times[keys.prompt]
+        return was_said_before or _had_mentioned(said, said.created, phrase_times)
+    if keys.prompt not in times:
+        return keys.expired in times
+    # With no time, a forgotten prompt that has another reply may be new, as "continue" often is.
+    is_resent = not said.reply or keys.unanswered in times or keys.expired in times
+    return is_resent or _had_mentioned(said, _LONG_AGO, phrase_times)
 
 
 def _phrase_times(reader: ConversationReader) -> dict[str, datetime]:
     return {one.key: one.at for one in reader.forgettings(_PHRASE, _MOST_PHRASES)}
 
 
-def _had_mentioned(said: Said, at: datetime, times: Mapping[str, datetime]) -> bool:
+def _had_mentioned(said: Said, at: datetime, times: _Times) -> bool:
     """In the very second of a forgetting, a prompt says it anew, while a reply only reports what the agent forgot."""
     reply_at = at if _mentions(said.prompt, _LONG_AGO, times) else at - timedelta(seconds=1)
     return _mentions(said.prompt, at, times) or _mentions(said.reply, reply_at, times)
 
 
-def _mentions(text: str, said_at: datetime | None, times: Mapping[str, datetime]) -> bool:
+def _mentions(text: str, said_at: datetime | None, times: _Times) -> bool:
     """Whether it holds a phrase that was forgotten after it was said, as a waiting prompt or a transcript may."""
     later = {key for key, at in times.items() if said_at and said_at < at}
     lengths = {int(length[1]) for key in later if (length := _PHRASE_LENGTH.match(key))}
@@ -113,15 +120,15 @@ def _redacted(reader: ConversationReader, exchanges: Sequence[Said]) -> list[Sai
     times = reader.forgotten(set(keys.values()))
 
     def redacted(said: Said) -> Said:
-        for sentence in sentences(said.prompt) if times else ():
-            if said.created and keys[sentence] in times and said.created <= times[keys[sentence]]:
+        for sentence in sentences(said.prompt):
+            forgotten_at = times.get(keys.get(sentence, ""))
+            if said.created and forgotten_at and said.created <= forgotten_at:
                 held = sentence.rstrip(".!")
-                said = replace(
-                    said, prompt=said.prompt.replace(held, FORGOTTEN), reply=said.reply.replace(held, FORGOTTEN)
-                )
+                prompt, reply = said.prompt.replace(held, FORGOTTEN), said.reply.replace(held, FORGOTTEN)
+                said = replace(said, prompt=prompt, reply=reply)
         return said
 
-    return [redacted(said) for said in exchanges]
+    return list(map(redacted, exchanges) if times else exchanges)
 
 
 def is_forgotten_prompt(memory: OpenMemory, source: str, prompt: str, said_at: datetime | None) -> bool:

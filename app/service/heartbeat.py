@@ -35,14 +35,17 @@ def heartbeat(
 ) -> replies.Pulse:
     """Say which notes need attention."""
     unread = memory.catch_up()
-    notebook, as_of, where = memory.notebook, memory.as_of(now, tz), Filter(min_score=min_score, project=project)
+    notebook = memory.notebook
+    as_of = memory.as_of(now, tz)
+    where = Filter(min_score=min_score, project=project)
     due = notebook.page(where.plans(as_of.today, as_of.today + DUE_WITHIN), "soonest", as_of, limit)
     doubted = _doubted(notebook, where)
     in_doubt = notebook.page(doubted, "doubt", as_of, limit)
     newer = notebook.get([note.doubted_by or "" for note in in_doubt.notes]) if in_doubt.notes else {}
     watched = notebook.bands(where.of_kinds("lasting") if as_of.is_adaptive else where, as_of, limit)
 
-    alerts, logs = list[str](), list[str]()
+    alerts: list[str] = []
+    logs = []
     unwatched = dict.fromkeys(STATUSES, 0)  # plans and passing notes, which are meant to fade
     if as_of.is_adaptive:  # on the classic curve only strength counts, as in the memory-ebbinghaus skill
         unwatched = {band: page.total for band, page in notebook.bands(where.of_kinds(*SHORT_LIVED), as_of, 0).items()}

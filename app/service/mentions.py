@@ -1,6 +1,8 @@
 """Forgetting all that mentions a word or a phrase."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
 from ..api.replies import Forgotten
 from ..domain.errors import Damaged, Invalid
@@ -21,6 +23,12 @@ from .notes import all_shown
 _MOST_SHOWN = 500
 
 
+class _InConversations(NamedTuple):
+    ids: list[str]  # of the exchanges that mention it
+    shown: list[Exchange]  # the first of those
+    titled: list[str]  # the sources of the conversations whose titles do
+
+
 def forget_ids_or_mentions(
     memory: OpenMemory, *, ids: Sequence[str] | None = None, mentioning: str = "", apply: bool = False
 ) -> Forgotten:
@@ -29,33 +37,38 @@ def forget_ids_or_mentions(
 
 
 def forget_mentions(memory: OpenMemory, mentioning: str, *, apply: bool = False) -> Forgotten:
-    phrase, were_waiting = _phrase(mentioning), bool(prompt_queue.waiting())
+    phrase = _phrase(mentioning)
+    were_waiting = bool(prompt_queue.waiting())
     if apply:  # first, since a hook may be sending one
         drop_waiting(mentioning)
     notes = [note for note in memory.notebook.scan(EVERY_NOTE) if holds_phrase(phrase, *_texts(note))]
-    ids, exchanges, titled, warnings = list[str](), list[Exchange](), list[str](), list[str]()
+    found, warnings = _InConversations([], [], []), []
     try:
         # A notebook that no conversation has reached gets no record, and so no new file.
         if apply and (were_waiting or any(CAPTURED in note.tags for note in notes) or _has_conversations(memory)):
             with memory.conversations.writing() as writer:
                 writer.record([Forgetting(phrase_key(phrase), whole_second(memory.now()))])
         if memory.sees_conversations:
-            for exchange in _exchanges_mentioning(memory, mentioning):
-                ids.append(exchange.id)
-                exchanges += [exchange] if len(exchanges) < _MOST_SHOWN else []
-            with memory.conversations.reading() as reader:
-                titled = [source for source, title in reader.titles().items() if holds_phrase(phrase, title)]
+            found = _in_conversations(memory, mentioning)
         else:
             warnings.append("This token was given for notes alone, so conversations were not searched.")
     except Damaged as error:
         warnings.append(f"Conversations were not searched. {error}")
-
-    counts = {"notes": len(notes), "exchanges": len(ids), "titles": len(titled)}
-    shown, gone = all_shown(notes[:_MOST_SHOWN], memory.as_of()), []
+    counts = {"notes": len(notes), "exchanges": len(found.ids), "titles": len(found.titled)}
+    reply = Forgotten([], warnings, all_shown(notes[:_MOST_SHOWN], memory.as_of()), found.shown, apply, counts)
     if apply:
-        warnings += erase(memory, notes, ids, titled)
-        gone = [*(note.id for note in notes), *ids]
-    return Forgotten(gone, warnings, shown, exchanges, apply, counts)
+        reply.warnings += erase(memory, notes, found.ids, found.titled)
+        reply.forgotten = [note.id for note in notes] + found.ids
+    return reply
+
+
+def _in_conversations(memory: OpenMemory, mentioning: str) -> _InConversations:
+    exchanges = _exchanges_mentioning(memory, mentioning)
+    shown = list(islice(exchanges, _MOST_SHOWN))
+    ids = [exchange.id for exchange in chain(shown, exchanges)]
+    with memory.conversations.reading() as reader:
+        titled = [source for source, title in reader.titles().items() if holds_phrase(_phrase(mentioning), title)]
+    return _InConversations(ids, shown, titled)
 
 
 def _exchanges_mentioning(memory: OpenMemory, mentioning: str) -> Iterator[Exchange]:

@@ -44,8 +44,9 @@ def list_notebooks(memory: OpenMemory) -> Notebooks:
     """List the notebooks. Owner only."""
     store = memory.service.store
     listed = {name: NotebookCount(name, count) for name, count in store.notebooks().items()}
-    for name, count in store.conversation_counts().items() if memory.sees_conversations else ():
-        listed.setdefault(name, NotebookCount(name, 0)).conversations = count
+    if memory.sees_conversations:
+        for name, count in store.conversation_counts().items():
+            listed.setdefault(name, NotebookCount(name, 0)).conversations = count
     unreadable = [one.name for one in listed.values() if one.notes is None]
     warnings = [f"The notebook {name} cannot be read. Run `ebbnote doctor --notebook '{name}'`." for name in unreadable]
     return Notebooks([listed[name] for name in sorted(listed)], warnings)

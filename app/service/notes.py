@@ -38,11 +38,16 @@ def named(reader: Reader, ids: Sequence[str]) -> Lazy[Note]:
 
     They stay encoded until they are read. Decoded, the notes of the largest call take 70 MB more.
     """
-    distinct, lines = list(dict.fromkeys(ids)), dict[str, bytes]()
+    distinct = list(dict.fromkeys(ids))
+    lines: dict[str, bytes] = {}
     for start in range(0, len(distinct), _READ_AT_ONCE):
         notes = reader.get(distinct[start : start + _READ_AT_ONCE])
         lines |= {id: to_line(note) for id, note in notes.items()}
     if missing := [id for id in distinct if id not in lines]:
-        listed = ", ".join(ascii(id[:64]) for id in missing[:5])
-        raise NotFound(f"No note in this notebook has the id {listed}. Check the id, and the notebook's name.")
+        raise not_found("note", missing)
     return Lazy([lines[id] for id in distinct], from_line)
+
+
+def not_found(what: str, ids: Sequence[str]) -> NotFound:
+    listed = ", ".join(ascii(id[:64]) for id in ids[:5])
+    return NotFound(f"No {what} in this notebook has the id {listed}. Check the id, and the notebook's name.")

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..domain.exchange import FORGOTTEN, ExchangeFilter, StoredExchange
+from ..domain.exchange import FORGOTTEN, Exchange, ExchangeFilter, StoredExchange
 from ..domain.note import Note
 from ..language.keepable import MOST_CHARACTERS
 from ..language.words import terms, words
 from ..store.conversations.reader import ConversationReader
 from ..store.conversations.writer import ConversationWriter
 from ..user import prompt_queue
-from .forgotten import exchange_keys
 
 _MOST_TERMS = 16  # of a note, by which exchanges are looked up
 _SHORTEST_INSIDE_SENTENCE = 3  # words. "Tabs" in a longer sentence is not the note "Tabs".
@@ -24,23 +23,27 @@ def is_quoted(reader: ConversationReader, notes: Sequence[Note]) -> bool:
     return any(pattern.search(titles) or _holding(reader, wording, pattern) for wording, pattern in _patterns(notes))
 
 
-def redact(writer: ConversationWriter, notes: Sequence[Note]) -> list[str]:
-    """Return the keys that keep the exchanges from being sent again as they were."""
-    keys = []
-    for wording, pattern in _patterns(notes) if writer.counts()[1] else ():
+def redact(writer: ConversationWriter, notes: Sequence[Note]) -> list[Exchange]:
+    """Return the exchanges that were changed, as they were before."""
+    changed: list[Exchange] = []
+    if not any(writer.counts()):
+        return changed
+    for wording, pattern in _patterns(notes):
         for one in _holding(writer, wording, pattern):
-            keys += exchange_keys(one.exchange)
+            changed.append(one.exchange)
             writer.rewrite(one, pattern.sub(FORGOTTEN, one.exchange.prompt), pattern.sub(FORGOTTEN, one.exchange.reply))
         for source, title in writer.titles().items():
             if pattern.search(title):
                 writer.retitle(source, pattern.sub(FORGOTTEN, title))
-    return keys
+    return changed
 
 
 def count_alike(reader: ConversationReader, notes: Sequence[Note]) -> int:
     """How many exchanges hold most of the words of one of these notes."""
+    if not any(reader.counts()):
+        return 0
     alike = set()
-    for note in notes[:_MOST_COMPARED] if reader.counts()[1] else ():
+    for note in notes[:_MOST_COMPARED]:
         wanted = set(list(dict.fromkeys(terms(note.text)))[:_MOST_TERMS])
         for one in reader.at(reader.by_words(dict.fromkeys(wanted, 1.0), ExchangeFilter(), _MOST_COMPARED)):
             held = wanted.intersection(terms(f"{one.exchange.prompt}\n{one.exchange.reply}"))

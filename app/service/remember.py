@@ -146,49 +146,68 @@ def store(memory: OpenMemory, statement: Statement, note: Note, distilled: Disti
     from ..capture.twins import twin_among
     from .similar import near_notes
 
-    model, own_projects = memory.service.model, note.projects
+    model = memory.service.model
     passages, warnings = embedded(memory, note)
-    note = classified(model, note, passages, as_of, distilled)
-    near = near_notes(model, memory.notebook, note, passages, {})
-    twin = None if statement.replaces or statement.echoes else twin_among(note, near.similar)
-    replaceable = twin.id if twin else statement.replaces
-    wanted = [note.id, *filter(None, [replaceable]), *(other.id for other, _ in near.doubts)]
+    drafted = classified(model, note, passages, as_of, distilled)
+    near = near_notes(model, memory.notebook, drafted, passages, {})
+    twin = None if statement.replaces or statement.echoes else twin_among(drafted, near.similar)
+    wanted = [drafted.id, *(other.id for other, _ in near.doubts)]
+    if replaceable := twin.id if twin else statement.replaces:
+        wanted.append(replaceable)
+
     with memory.notebook.transaction(ids=wanted, keys=[repeat_key(statement.text)]) as changes:
         stored = changes.get(wanted)
         repeat = statement.repeat_in(changes, as_of)
         old = statement.outdated_in(changes, repeat)
-        if twin and not repeat and (live := stored.get(twin.id)) and not live.archived and live.text == twin.text:
+        if twin and not repeat and _is_unchanged(twin, stored):
             # Captured words only repeat their twin. Words that a caller chose are better, and replace it.
-            repeat, old = (also_said_as(live, note.id), None) if CAPTURED in note.tags else (None, live)
+            if CAPTURED in drafted.tags:
+                repeat = also_said_as(stored[twin.id], drafted.id)
+            else:
+                old = stored[twin.id]
         if repeat:
             stored[repeat.id] = repeat
             note, warnings = _told_again(repeat, statement, as_of)
         else:
-            note = replace(note, id=new_id()) if note.id in stored else note
-            warnings = [*(distilled.warnings if distilled else ()), *warnings]
-        notes = stored | (replaced(changes, old, note) if old else {note.id: note})
-        if old:  # the caller's own values win over those that it inherits
-            own = {name: value for name, value in statement.given.items() if name in ("pinned", "score", "category")}
-            if twin and not own_projects:  # capture only guessed that its note was for one project
-                own["tags"] = tuple(tag for tag in notes[note.id].tags if not tag.startswith(PROJECT))
-            notes[note.id] = replace(notes[note.id], **own)
+            note = replace(drafted, id=new_id()) if drafted.id in stored else drafted
+            warnings = [*distilled.warnings, *warnings] if distilled else warnings
+
+        notes = stored | {note.id: note}
+        if old:
+            notes |= replaced(changes, old, note)
+            notes[note.id] = _with_own_values(notes[note.id], statement, drafted, is_twin=bool(twin))
         doubts = [(other, likelihood) for other, likelihood in near.doubts if other.id != note.id]
-        pairs = raise_doubts(notes, note.id, doubts, is_told=True, is_new=not repeat) if not statement.echoes else []
+        pairs = [] if statement.echoes else raise_doubts(notes, note.id, doubts, is_told=True, is_new=not repeat)
         for changed in notes.values():
             if changed is not stored.get(changed.id):
                 changes.put(changed, passages if changed.id == note.id and not repeat else ())
     if not (repeat or note.is_classified):
         memory.backfill_later()
-    others = (other for other in near.similar if other.id not in (note.id, old and old.id))
-    similar = [other for other in others if not other.projects or set(other.projects) & set(own_projects)]
-    return Remembered(
+
+    others = [other for other in near.similar if other.id not in (note.id, old and old.id)]
+    similar = [other for other in others if not other.projects or set(other.projects) & set(drafted.projects)]
+    reply = Remembered(
         note=shown(notes[note.id], as_of),
-        outcome="repeated" if repeat else "replaced" if old else "added",
-        distiller=distilled.distiller if distilled and not repeat else "none",
+        outcome="replaced" if old else "added",
+        distiller=distilled.distiller if distilled else "none",
         similar=[briefly(other) for other in similar[:_SIMILAR]],
         doubts=shown_doubts(pairs),
         warnings=warnings,
     )
+    return replace(reply, outcome="repeated", distiller="none") if repeat else reply
+
+
+def _is_unchanged(note: Note, stored: dict[str, Note]) -> bool:
+    now = stored.get(note.id)
+    return now is not None and not now.archived and now.text == note.text
+
+
+def _with_own_values(successor: Note, statement: Statement, drafted: Note, *, is_twin: bool) -> Note:
+    """The caller's own values win over those that a successor inherits."""
+    own = {name: value for name, value in statement.given.items() if name in ("pinned", "score", "category")}
+    if is_twin and not drafted.projects:  # capture only guessed that its note was for one project
+        own["tags"] = tuple(tag for tag in successor.tags if not tag.startswith(PROJECT))
+    return replace(successor, **own)
 
 
 def embedded(memory: OpenMemory, note: Note) -> tuple[list[Passage], list[str]]:
