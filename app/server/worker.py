@@ -11,6 +11,7 @@ import socket
 import struct
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -27,6 +28,11 @@ _MOST_HEADER_BYTES = 2**15
 _MOST_DISCARDED = 64 * 2**20
 _MANY_THREADS = 64
 _waking = threading.Lock()
+
+
+def _discard(read: Callable[[int], bytes]) -> bool:
+    """Read on for a while, and return whether the end was reached."""
+    return not all(read(_PIECE) for _ in range(_MOST_DISCARDED // _PIECE))
 
 
 class _BoundedReader(SocketUnreader):  # type: ignore[misc]
@@ -75,7 +81,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
                 # Closing with bytes unread would reset the connection, and the client might lose the reply.
                 conn.sock.shutdown(socket.SHUT_WR)
                 conn.sock.settimeout(STOP_KEEPALIVE_LINGER)
-                all(conn.sock.recv(_PIECE) for _ in range(_MOST_DISCARDED // _PIECE))
+                _discard(conn.sock.recv)
         finally:
             self._finish(conn)
 
@@ -88,7 +94,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def handle_request(self, req: Any, conn: Any) -> bool:
         # gunicorn refuses a path without SCRIPT_NAME, as a health check or a proxy that strips it would send.
         prefix = dict(req.headers).get("SCRIPT_NAME") or os.environ.get("SCRIPT_NAME", "")
-        req.path = req.path if req.path.startswith(prefix) else prefix + req.path
+        if not req.path.startswith(prefix):
+            req.path = prefix + req.path
         self._idle_since.pop(conn, None)
         self._busy.add(conn)
         conn.parser.unreader.allowance = math.inf
@@ -99,17 +106,20 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         finally:
             self._busy.discard(conn)
         self._idle_since[conn] = time.monotonic()
+
+        def read_body(size: int) -> Any:
+            conn.parser.unreader.allowance = _MOST_HEADER_BYTES
+            return req.body.read(size)
+
         # A client that sends all of a refused body before it reads must still get the reply.
         with suppress(OSError, ParseException):
-            for _ in range(_MOST_DISCARDED // _PIECE if keep_alive else 0):
-                conn.parser.unreader.allowance = _MOST_HEADER_BYTES
-                if not req.body.read(_PIECE):
-                    return True
+            return keep_alive and _discard(read_body)
         return False
 
     def murder_keepalived(self, force: bool = False) -> None:
         """Called at least once a second. With no room left, the connection that has been idle longest makes some."""
-        now, allowed = time.monotonic(), self.cfg.keepalive if self.alive else STOP_KEEPALIVE_LINGER
+        now = time.monotonic()
+        allowed = self.cfg.keepalive if self.alive else STOP_KEEPALIVE_LINGER
         for place, (conn, since) in enumerate(self._idle_since.copy().items()):
             is_full = self.nr_conns - place >= self.worker_connections
             if now - since < (_JUST_ARRIVED if is_full else allowed):
@@ -118,7 +128,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             with suppress(OSError):
                 conn.sock.shutdown(socket.SHUT_RDWR)
         # With none idle and a client waiting, the upload that has been silent longest is told that it was cut short.
-        if len(busy := self._busy.copy()) >= self.worker_connections and select.select(self.sockets, [], [], 0)[0]:
+        busy = self._busy.copy()
+        if len(busy) >= self.worker_connections and select.select(self.sockets, [], [], 0)[0]:
             conn = min(busy, key=lambda conn: conn.parser.unreader.silent_since)
             if now - conn.parser.unreader.silent_since > _JUST_ARRIVED:
                 self._busy.discard(conn)  # or another would be ended while this one closes

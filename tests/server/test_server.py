@@ -1,14 +1,16 @@
 """What only a real gunicorn can show: bodies on the wire, logs, and stopping."""
 
 import json
+import os
 import socket
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests import fake_provider as fake
-from tests.support import Server, eventually
+from tests.support import EBBNOTE, Server, eventually
 
 TOKEN = "token-xyzzy"
 OWNER = {"Authorization": f"Bearer {TOKEN}"}
@@ -108,6 +110,14 @@ def test_a_write_reaches_the_notebook_file_unasked(server, folder):
     for text in ("One", "Two"):
         assert server.request("POST", "/remember", json={"text": text}, headers=OWNER).status == 201
     eventually(lambda: len(json.loads((folder / "memory.json").read_bytes())["notes"]) == 2)
+
+
+def test_a_port_that_is_in_use_is_named_in_one_line(server, tmp_path):
+    env = os.environ | {"EBBNOTE_PATH": str(tmp_path / "memory.json")}
+    ended = subprocess.run([EBBNOTE, "serve", "--port", str(server.port)], env=env, capture_output=True, text=True)
+    (line,) = ended.stderr.splitlines()
+    assert f"127.0.0.1:{server.port}: Address already in use" in line
+    assert ended.returncode != 0
 
 
 def test_sigterm_finishes_the_requests_in_flight_and_folds_the_journal(start_server, tmp_path):
