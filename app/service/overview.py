@@ -50,7 +50,9 @@ def projects(memory: OpenMemory) -> set[str]:
 def kinds_of(memory: OpenMemory, ids: Sequence[str]) -> dict[str, str]:
     """For each id that exists, whether it is that of a note, an exchange or a conversation."""
     kinds = dict.fromkeys(memory.notebook.get(ids), "note")
-    for id in set(ids) - kinds.keys() if memory.sees_conversations else ():
+    if not memory.sees_conversations:
+        return kinds
+    for id in set(ids) - kinds.keys():
         with suppress(NotFound):
             page = conversations.get_conversation(memory, id, limit=1)
             kinds[id] = "conversation" if page.conversation.id == id else "exchange"
@@ -59,16 +61,19 @@ def kinds_of(memory: OpenMemory, ids: Sequence[str]) -> dict[str, str]:
 
 def where_said(memory: OpenMemory, note: Note) -> str | None:
     """The id of the exchange that a note came from. A note that was made from one names it in its metadata."""
+    named = note.metadata.get("exchange")
     with suppress(Unavailable):  # notes can be read while the conversations cannot
-        if isinstance(named := note.metadata.get("exchange"), str) and kinds_of(memory, [named]):
+        if isinstance(named, str) and kinds_of(memory, [named]):
             return named
-        return _closest_exchange(memory, note) if memory.sees_conversations and note.source else None
+        if memory.sees_conversations and note.source:
+            return _closest_exchange(memory, note)
     return None
 
 
 def _closest_exchange(memory: OpenMemory, note: Note) -> str | None:
     """The one of the note's source whose prompt holds most of its words, if that is at least half of them."""
-    wanted, where = set(terms(note.original or note.text)), ExchangeFilter(conversation=conversation_id(note.source))
+    wanted = set(terms(note.original or note.text))
+    where = ExchangeFilter(conversation=conversation_id(note.source))
     # The prompts are read, since the index has all conversations: at 50,000 exchanges it took 0.1 s for each note.
     with conversations.current(memory).reading() as reader:
         said = [one.exchange for one in reader.at(reader.latest(where, _MOST_READ))]
@@ -82,7 +87,8 @@ def band_counts(memory: OpenMemory, where: Filter) -> dict[str, int]:
 
 
 def pending_warnings(memory: OpenMemory) -> list[str]:
-    if not (pending := memory.service.backfill.count(memory.name)):
+    pending = memory.service.backfill.count(memory.name)
+    if not pending:
         return []
     memory.backfill_later()
     return [f"Ebbnote has yet to read {counted(pending)} for meaning, so some may be missed. Try again shortly."]

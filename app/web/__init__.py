@@ -9,14 +9,14 @@ from flask import Flask, Response
 from ..bootstrap import build_service, run_background
 from ..config import read_settings
 from ..service import Service
-from . import dashboard, errors, limits, mcp, openapi, prefix, rate_limit, routes
+from . import dashboard, errors, limits, openapi, prefix, rate_limit, routes
 
 
 def create_app(service: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["ebbnote"] = service
     app.url_map.merge_slashes = False  # or a path with two slashes would get an HTML redirect, and not a JSON error
-    for blueprint in (*routes.blueprints(), routes.health, mcp.bp, openapi.bp, dashboard.bp):
+    for blueprint in (*routes.blueprints(), openapi.bp, dashboard.bp):
         app.register_blueprint(blueprint)
     if service.settings.public_url and service.settings.grants:
         from . import oauth

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
-from marshmallow import Schema
+from msgspec.structs import fields
 
 from .. import __version__, operations
 from ..api import replies
@@ -16,8 +16,6 @@ from ..domain.curve import NotebookSettings
 from ..domain.exchange import ConversationPart, Forgetting
 from ..domain.note import Note
 from ..operations import Operation
-
-Json = dict[str, Any]
 
 _ABOUT = (
     "A memory for AI agents. Bodies may also be form fields. An unknown field in a request is refused; "
@@ -34,14 +32,18 @@ _FAILURES = {
     503: "The store cannot be used now; see Retry-After.",
     507: "The disk is full.",
 }
-_NOTEBOOK = {"notebook": "query", "X-Notebook": "header"}  # each way to name one, and its place
+_NOTEBOOK_PLACES = {"notebook": "query", "X-Notebook": "header"}
+_NOTEBOOK = {
+    "description": "The notebook. If none is named, it is the token's own, or `default`.",
+    "schema": {"type": "string", "pattern": f"^{NOTEBOOK_NAME.pattern}$"},
+}
+_BEARER = {"type": "http", "scheme": "bearer", "description": "Needed when the server has a token set."}
 _TEXT = {"schema": {"type": "string"}}
 _FILE = {"schema": {"type": "string", "format": "binary"}, "example": '{"notes": [{"text": "Tea is at four"}]}'}
 
 # An export is written a line at a time, so it has no reply type of its own. It holds every field of a note.
-_ExportedNote: Any = msgspec.defstruct(
-    "ExportedNote", [(f.name, replies.Time if f.type is datetime else f.type) for f in msgspec.structs.fields(Note)]
-)
+_STORED = [(field.name, replies.Time if field.type is datetime else field.type) for field in fields(Note)]
+_ExportedNote: Any = msgspec.defstruct("ExportedNote", _STORED)
 
 
 class Exported(msgspec.Struct):
@@ -53,114 +55,113 @@ class Exported(msgspec.Struct):
 
 
 @cache
-def describe() -> Json:
-    security: Json = {"security": [{"bearer": []}, {}]}
-    spec = APISpec("Ebbnote", __version__, "3.1.0", [MarshmallowPlugin()], info={"description": _ABOUT}, **security)
-    scheme = {"type": "http", "scheme": "bearer", "description": "Needed when the server has a token set."}
-    spec.components.security_scheme("bearer", scheme)
-    for name, place in _NOTEBOOK.items():
-        pattern = {"type": "string", "pattern": f"^{NOTEBOOK_NAME.pattern}$"}
-        picks = "The notebook. If none is named, it is the token's own, or `default`."
-        spec.components.parameter(name, place, {"description": picks, "schema": pattern})
+def describe() -> dict[str, Any]:
+    options: dict[str, Any] = {"info": {"description": _ABOUT}, "security": [{"bearer": []}, {}]}
+    spec = APISpec("Ebbnote", __version__, "3.1.0", [MarshmallowPlugin()], **options)
+    spec.components.security_scheme("bearer", _BEARER)
+    for name, place in _NOTEBOOK_PLACES.items():
+        spec.components.parameter(name, place, _NOTEBOOK)
     for status, cause in _FAILURES.items():
-        spec.components.response(f"Error{status}", {"description": cause, "content": _json("Failure")})
+        spec.components.response(f"Error{status}", _response(cause, "Failure"))
     types = [replies.Failure, replies.Health]
     for group, members in operations.GROUPS.items():
         for operation in members:
-            types.append(_reply_type(operation))
+            reply = Exported if operation is operations.EXPORT else operation.gives
+            types.append(reply)
             variable = {"in": "path", "name": operation.variable, "schema": {"type": "string", "minLength": 1}}
+            route = _request(operation) | {"responses": _responses(operation, reply.__name__), "tags": [group]}
             spec.path(
                 operation.path.replace("<", "{").replace(">", "}"),
-                operations={operation.method.lower(): _operation(operation) | {"tags": [group]}},
+                operations={operation.method.lower(): route},
                 parameters=[variable] if operation.variable else None,
             )
-    _add_others(spec)
+    _add_health_and_mcp(spec)
 
-    described: Json = spec.to_dict()
+    described: dict[str, Any] = spec.to_dict()
     models = described["components"]["schemas"]
     # apispec gives no type to a field that can only be null.
     models["Edit"]["properties"]["original"]["type"] = "null"
-    for name, model in msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")[1].items():
-        models[name] = model | {"properties": {key: _typed(field) for key, field in model["properties"].items()}}
+    _, reply_models = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    for model in reply_models.values():
+        for field in model["properties"].values():
+            _give_type(field)
+    models.update(reply_models)
     return described
 
 
-def _typed(field: Json) -> Json:
-    """With a `type` where msgspec has only `anyOf` or `enum`. Generators of clients go by it."""
-    for choice in field.pop("anyOf", ()):
-        if "$ref" in choice:
-            return field | {"anyOf": [choice, {"type": "null"}]}
-        if choice != {"type": "null"}:
+def _give_type(field: dict[str, Any]) -> None:
+    """msgspec gives only `anyOf` to a field that may be null, and only `enum` to a choice. Clients go by `type`."""
+    for choice in field.get("anyOf", ()):
+        if choice.get("type", "null") != "null":
+            del field["anyOf"]
             field |= choice | {"type": [choice["type"], "null"]}
     if "enum" in field:
         field["type"] = "string"
-    return field
 
 
-def _reply_type(operation: Operation[Any]) -> Any:
-    return Exported if operation is operations.EXPORT else operation.gives
-
-
-def _operation(operation: Operation[Any]) -> Json:
-    takes, parameters = operation.takes(), list[Any](_NOTEBOOK)
-    described = {"operationId": operation.name, "summary": operation.summary, "responses": _responses(operation)}
+def _request(operation: Operation[Any]) -> dict[str, Any]:
+    takes = operation.takes()
+    parameters = list[Any](_NOTEBOOK_PLACES)
+    described = {"operationId": operation.name, "summary": operation.summary, "parameters": parameters}
     if operation is operations.IMPORT:
         described["requestBody"] = {"required": True, "content": {"application/octet-stream": _FILE}}
     if takes.fields and (operation.method == "GET" or operation is operations.IMPORT):
         parameters.insert(0, {"in": "query", "schema": takes})
     elif takes.fields:
-        content = _json(takes, example=_example(takes))
+        # With no example of a whole body, /docs would fill every other field with "string".
+        examples = {name: field.metadata.get("examples") for name, field in takes.fields.items()}
+        content = _json(takes, example={name: given[0] for name, given in examples.items() if given})
         if operation is operations.REMEMBER:
             content["text/plain"] = _TEXT
-        described["requestBody"] = {"required": any(f.required for f in takes.fields.values()), "content": content}
-    return described | {"parameters": parameters}
+        is_required = any(field.required for field in takes.fields.values())
+        described["requestBody"] = {"required": is_required, "content": content}
+    return described
 
 
-def _example(takes: Schema) -> Json:
-    """A body that works as it is. Left to itself, /docs would fill every other field with "string"."""
-    return {name: field.metadata["examples"][0] for name, field in takes.fields.items() if "examples" in field.metadata}
-
-
-def _responses(operation: Operation[Any]) -> Json:
-    content = _json(_reply_type(operation).__name__)
-    if "format" in operation.takes().fields:
-        content["text/markdown" if operation is operations.EXPORT else "text/plain"] = _TEXT
-    is_remember = operation is operations.REMEMBER
-    successes = {"200": "A repeat.", "201": "A new note."} if is_remember else {"200": "Done."}
-    replaces = is_remember or operation is operations.REPLACE
+def _responses(operation: Operation[Any], reply: str) -> dict[int, Any]:
+    done = _response("Done.", reply)
+    if "format" in operation.arguments.fields:
+        done["content"]["text/markdown" if operation is operations.EXPORT else "text/plain"] = _TEXT
+    successes = {200: done}
+    if operation is operations.REMEMBER:
+        successes = {200: _response("A repeat.", reply), 201: _response("A new note.", reply)}
+    replaces = operation in (operations.REMEMBER, operations.REPLACE)
     names_note = replaces or operation.variable or "ids" in operation.arguments.fields
     applies = {404: names_note, 409: replaces, 413: operation.method != "GET", 507: operation.writes}
-    failures = {str(status): f"Error{status}" for status in _FAILURES if applies.get(status, True)}
-    return {status: {"description": said, "content": content} for status, said in successes.items()} | failures
+    return successes | {status: f"Error{status}" for status in _FAILURES if applies.get(status, True)}
 
 
-def _json(schema: object, **more: object) -> Json:
+def _response(description: str, schema: object) -> dict[str, Any]:
+    return {"description": description, "content": _json(schema)}
+
+
+def _json(schema: object, **more: object) -> dict[str, Any]:
     return {"application/json": {"schema": schema, **more}}
 
 
-def _add_others(spec: APISpec) -> None:
+def _add_health_and_mcp(spec: APISpec) -> None:
     health = {
         "operationId": "health",
         "summary": "Say that the server is up. Needs no token.",
         "tags": ["server"],
         "security": [],
-        "responses": {"200": {"description": "Up.", "content": _json("Health")}},
+        "responses": {200: _response("Up.", "Health")},
     }
-    message = _json({"type": ["object", "array"]})
+    message = {"type": ["object", "array"]}
     call = _json({"type": "object"}, example={"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
-    responses: Json = {
-        "200": {"description": "The JSON-RPC reply.", "content": message},
-        "202": {"description": "A notification was taken."},
-        "400": {"description": "A JSON-RPC error, or a bad notebook name.", "content": message},
-        "404": {"description": "A JSON-RPC error: there is no such method.", "content": message},
-    }
     mcp = {
         "operationId": "mcp",
         "summary": "Speak the Model Context Protocol: one JSON-RPC message in, one out.",
         "tags": ["server"],
-        "parameters": list(_NOTEBOOK),
+        "parameters": list(_NOTEBOOK_PLACES),
         "requestBody": {"required": True, "content": call},
-        "responses": responses | {str(status): f"Error{status}" for status in (401, 403, 413, 429)},
+        "responses": {
+            200: _response("The JSON-RPC reply.", message),
+            202: {"description": "A notification was taken."},
+            400: _response("A JSON-RPC error, or a bad notebook name.", message),
+            404: _response("A JSON-RPC error: there is no such method.", message),
+            **{status: f"Error{status}" for status in (401, 403, 413, 429)},
+        },
     }
     spec.path("/health", operations={"get": health})
     spec.path("/mcp", operations={"post": mcp})

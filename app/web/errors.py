@@ -4,7 +4,7 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from ..api.replies import Cause, Failure
-from ..domain.errors import EbbnoteError, Invalid, Unauthorized, Unavailable, unexpected
+from ..domain.errors import EbbnoteError, Invalid, Unauthorized, Unavailable, error_with, unexpected
 from .access import challenge
 from .outputs import as_json
 
@@ -13,23 +13,26 @@ _CODES = {400: "invalid", 404: "not_found", 405: "method_not_allowed", 413: "too
 
 def respond(raised: Exception) -> Response:
     error = as_ours(raised)
-    fields = error.fields if isinstance(error, Invalid) else {} if error.code == "invalid" else None
-    response = as_json(Failure(Cause(error.code, str(error).encode(errors="replace").decode(), fields)), error.status)
+    message = str(error).encode(errors="replace").decode()
+    fields = error.fields if isinstance(error, Invalid) else None
+    response = as_json(Failure(Cause(error.code, message, fields)), error.status)
     response.headers.update(headers(raised))
     return response
 
 
 def as_ours(raised: Exception) -> EbbnoteError:
+    if isinstance(raised, EbbnoteError):
+        return raised
     if not isinstance(raised, HTTPException):
-        return raised if isinstance(raised, EbbnoteError) else unexpected(raised)
+        return unexpected(raised)
     messages = {
         404: "There is no such route. /docs lists them all.",
         405: f"This route does not take {request.method}. It takes {headers(raised).get('Allow')}.",
         429: f"The rate limit of {raised.description} is used up. Wait a little, then try again.",
     }
     status = raised.code or 500
-    error = EbbnoteError(messages.get(status, raised.description))
-    error.status, error.code = status, _CODES.get(status, "error")
+    error = error_with(_CODES.get(status, "error"), messages.get(status, str(raised.description)), None)
+    error.status = status
     return error
 
 

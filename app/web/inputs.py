@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from typing import Any
-from urllib.parse import unquote_to_bytes
+from urllib.parse import parse_qsl
 
 from flask import request
 from werkzeug.datastructures import FileStorage, MultiDict
@@ -15,55 +15,57 @@ from werkzeug.formparser import FormDataParser
 
 from ..api.schemas import MAX_BODY, quotable
 from ..domain.errors import Invalid
-from .bodies import cannot_spool, read_body, receive
+from .bodies import cannot_spool, receive
 
-_FORM, _MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _REPEATABLE = ("tag", "tags", "ids", "meta", "exclude")
 # Python would decode these, but they are not character sets: some are slow, and some make broken Unicode.
 _NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 _NOT_TEXT = "The request is not valid text in its character set. Send UTF-8."
+_SEND_JSON = 'Send a JSON object, such as {"text": "..."}. /remember also takes Content-Type: text/plain.'
 
 
 def query_fields() -> dict[str, Any]:
-    _check_escapes(request.query_string)
-    return _gathered((name, value) for name, value in request.args.items(multi=True) if name != "notebook")
+    pairs = _form_pairs(_decoded(request.query_string, "utf-8"))
+    return _gathered((name, value) for name, value in pairs if name != "notebook")
 
 
-def body_fields(*, plain_text_as: str | None = None) -> dict[str, Any]:
-    if request.mimetype == _MULTIPART:
+def body_fields(*, takes_plain_text: bool = False) -> dict[str, Any]:
+    if request.mimetype == "multipart/form-data":
         return _gathered((name, _decoded(part.read())) for name, part in form_parts(MAX_BODY))
-    text = _decoded(read_body(MAX_BODY), request.mimetype_params.get("charset"))
+    text = _decoded(receive(MAX_BODY).read(), request.mimetype_params.get("charset"))
     if not text.strip():
         return {}
-    if request.mimetype == "text/plain" and plain_text_as:
-        try:
+    if request.mimetype == "text/plain" and takes_plain_text:
+        with suppress(Invalid):
             return _json_object(text)
-        except Invalid:
-            return {plain_text_as: text}
+        return {"text": text}
     # curl -d labels every body as a form, so only one that looks like a form is taken for one.
-    if "json" not in request.mimetype and "=" in text and not text.lstrip().startswith(("{", "[", '"', "'")):
-        _check_escapes(text)
-        _, fields, _ = FormDataParser().parse(BytesIO(text.encode()), _FORM, None)
-        return _gathered(fields.items(multi=True))
+    is_form = "=" in text and not text.lstrip().startswith(("{", "[", '"', "'"))
+    if is_form and "json" not in request.mimetype:
+        return _gathered(_form_pairs(text))
     return _json_object(text)
 
 
 def sent_form() -> MultiDict[str, str]:
     """The fields that one of our pages posted. An upload is left unread."""
-    return _form(MAX_BODY) if request.method == "POST" and request.mimetype == _FORM else MultiDict()
+    if request.method == "POST" and request.mimetype == "application/x-www-form-urlencoded":
+        return _form(MAX_BODY)
+    return MultiDict()
 
 
 def form_parts(limit: int) -> list[tuple[str, FileStorage]]:
     """Each part of a multipart body with its name, whether it was sent as a field or as a file."""
     fields = list(_form(limit).items(multi=True))
     # Werkzeug puts this character in place of bytes that are not UTF-8, and the text would be stored garbled.
-    if any("\ufffd" in value for _, value in fields) and "\ufffd".encode() not in read_body(limit):
+    if any("\ufffd" in value for _, value in fields) and "\ufffd".encode() not in receive(limit).read():
         raise Invalid(_NOT_TEXT)
-    return [*((name, FileStorage(BytesIO(value.encode()))) for name, value in fields), *request.files.items(multi=True)]
+    parts = [(name, FileStorage(BytesIO(value.encode()))) for name, value in fields]
+    return [*parts, *request.files.items(multi=True)]
 
 
 def _form(limit: int) -> MultiDict[str, str]:
-    request.stream, request.max_form_memory_size = receive(limit), limit
+    request.stream = receive(limit)
+    request.max_form_memory_size = limit
     request.form_data_parser_class = partial(FormDataParser, silent=False)  # type: ignore[assignment]
     try:
         return request.form
@@ -71,6 +73,13 @@ def _form(limit: int) -> MultiDict[str, str]:
         raise Invalid("The form is broken. Send the body by itself.") from None
     except OSError as error:
         raise cannot_spool(error) from None
+
+
+def _form_pairs(text: str) -> list[tuple[str, str]]:
+    try:
+        return parse_qsl(text, keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise Invalid("A percent-escape in the request is not UTF-8. Write a percent sign itself as %25.") from None
 
 
 def _decoded(data: bytes, charset: str | None = None) -> str:
@@ -81,24 +90,15 @@ def _decoded(data: bytes, charset: str | None = None) -> str:
     raise Invalid(_NOT_TEXT)
 
 
-def _check_escapes(encoded: str | bytes) -> None:
-    """Werkzeug would leave such an escape in the text."""
-    try:
-        unquote_to_bytes(encoded).decode()
-    except UnicodeDecodeError:
-        raise Invalid("A percent-escape in the request is not UTF-8. Write a percent sign itself as %25.") from None
-
-
 def _json_object(text: str) -> dict[str, Any]:
-    cure = 'Send a JSON object, such as {"text": "..."}. /remember also takes Content-Type: text/plain.'
     try:
-        value = json.loads(text, object_pairs_hook=lambda pairs: _gathered(pairs, repeatable=()))
+        value = json.loads(text, object_pairs_hook=partial(_gathered, repeatable=()))
     except json.JSONDecodeError as error:
-        raise Invalid(f"The body is not valid JSON ({error}). {cure}") from None
+        raise Invalid(f"The body is not valid JSON ({error}). {_SEND_JSON}") from None
     except (ValueError, RecursionError):
-        raise Invalid(f"The body's JSON is nested too deeply, or holds too long a number. {cure}") from None
+        raise Invalid(f"The body's JSON is nested too deeply, or holds too long a number. {_SEND_JSON}") from None
     if not isinstance(value, dict):
-        raise Invalid(f"The body is JSON, but not an object. {cure}")
+        raise Invalid(f"The body is JSON, but not an object. {_SEND_JSON}")
     return value
 
 

@@ -6,76 +6,93 @@ notebook's lock, which has its own time limit.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack
+from dataclasses import dataclass
 from threading import Semaphore
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
-from flask import Flask, Response, current_app, request
+from flask import Flask, Response, current_app, g, request
 
 from .. import heap
 from ..api.schemas import MAX_BODY, MAX_IMPORT
 from ..domain.errors import Unavailable
-from . import bodies
-from .spooling import PIECE, send, spool
+from ..operations import Operation
+from ..service import OpenMemory
+from . import bodies, outputs
+
+R = TypeVar("R")
 
 PATIENCE = 20.0  # seconds
 _SLOTS = {"reads": 32, "long asks": 1, "large": 1, "exports": 4}
 _FEW_NOTES = 50  # more make a request large, since any note may be of the greatest length
 _SHORT_QUESTION, _FEW_ANSWERS = 1000, 10  # beyond these, an ask needs megabytes to work in
 _BUSY = "The server is busy with other requests, so nothing was done. Try again."
-_SLOT = "ebbnote.slot"
 
 
-class _RequestQueue:
+@dataclass
+class _Queue:
+    free: Semaphore
+    stuck_at: float = 0.0  # when one of its requests last gave up waiting for the store
+
+
+class _Slot(ExitStack):
     def __init__(self, name: str) -> None:
-        self.name, self.free = name, Semaphore(_SLOTS[name])
-        self.stuck_at = 0.0  # when one of its requests last gave up waiting for the store
-
-
-class _Slot:
-    def __init__(self, queue: _RequestQueue) -> None:
+        super().__init__()
+        self.name = name
+        self.queue: _Queue = current_app.extensions["ebbnote.queues"][name]
         arrived = monotonic()
-        if not queue.free.acquire(timeout=PATIENCE):
+        if not self.queue.free.acquire(timeout=PATIENCE):
             raise Unavailable(_BUSY)
-        self.queue, self.taken_at = queue, monotonic()
+        self.taken_at = monotonic()
+        self.callback(self.queue.free.release)
+        if name == "large":
+            self.callback(heap.release)
         # Behind a request that waited in vain for the store, this one would wait as long a second time.
-        if queue.stuck_at > arrived:
+        if self.queue.stuck_at > arrived:
             self.close()
             raise Unavailable(_BUSY)
 
-    def close(self) -> None:
-        if self.queue.name == "large":
-            heap.release()
-        self.queue.free.release()
-
 
 def install(app: Flask) -> None:
-    app.extensions["ebbnote.queues"] = {name: _RequestQueue(name) for name in _SLOTS}
-    app.after_request(_detach)
-    app.teardown_request(_clean_up)
+    app.extensions["ebbnote.queues"] = {name: _Queue(Semaphore(slots)) for name, slots in _SLOTS.items()}
+    app.after_request(_hand_over)
+    app.teardown_request(_leave)
+    app.teardown_request(bodies.discard)
 
 
 def admit() -> None:
     """Receive the body, and take the slot that the route calls for. Only for a caller who is known."""
-    last, is_get = request.path.rpartition("/")[2], request.method in ("GET", "HEAD")
+    route = str(request.url_rule).rpartition("/")[2]
+    is_get = request.method in ("GET", "HEAD")
     if not is_get or request.content_length:
-        bodies.receive(MAX_IMPORT if last == "import" else MAX_BODY)
-    if last in ("import", "tidy"):
+        bodies.receive(MAX_IMPORT if route == "import" else MAX_BODY)
+    if route in ("import", "tidy"):
         _take("large")
     elif is_get:
-        _take("exports" if last == "export" else "reads")
+        _take("exports" if route == "export" else "reads")
 
 
 def queue(fields: Mapping[str, Any], *, is_read: bool) -> None:
     """Take the slot that the size of the request calls for. The fields need not have been checked."""
     answers = max(_size(fields.get("top_k")), _size(fields.get("exchanges")))
-    if fields.get("mentioning") or max(answers, _size(fields.get("limit")), _size(fields.get("ids"))) > _FEW_NOTES:
+    notes = max(answers, _size(fields.get("limit")), _size(fields.get("ids")))
+    if notes > _FEW_NOTES or fields.get("mentioning"):
         _take("large")
     elif answers > _FEW_ANSWERS or len(str(fields.get("q"))) > _SHORT_QUESTION:
         _take("long asks")
     elif is_read:
         _take("reads")
+
+
+def call(memory: OpenMemory, operation: Operation[R], fields: Mapping[str, Any]) -> R:
+    """Check the fields and run the operation, once there is room for it."""
+    queue(fields, is_read=operation.writes is not True)
+    return operation.call(memory, fields)
+
+
+def holds(name: str) -> bool:
+    return "slot" in g and g.slot.name == name
 
 
 def _size(value: Any) -> float:
@@ -85,39 +102,24 @@ def _size(value: Any) -> float:
         return 0  # the field will be refused
 
 
-def is_large() -> bool:
-    slot = request.environ.get(_SLOT)
-    return bool(slot and slot.queue.name == "large")
-
-
 def _take(name: str) -> None:
-    environ = request.environ
-    if slot := environ.get(_SLOT):
-        if slot.queue.name in (name, "large", "exports"):
-            return
-        environ.pop(_SLOT).close()
-    environ[_SLOT] = _Slot(current_app.extensions["ebbnote.queues"][name])
+    if not (holds(name) or holds("large") or holds("exports")):
+        _leave()
+        g.slot = _Slot(name)
 
 
-def _detach(response: Response) -> Response:
+def _leave(_error: BaseException | None = None) -> None:
+    if "slot" in g:
+        g.pop("slot").close()
+
+
+def _hand_over(response: Response) -> Response:
     """Move a long reply to a file, so that it holds neither memory nor a slot while the client reads it."""
-    slot = request.environ.get(_SLOT)
-    if slot and response.status_code == Unavailable.status and monotonic() - slot.taken_at > PATIENCE / 4:
-        slot.queue.stuck_at = monotonic()
-    if response.is_sequence:
-        if sum(map(len, response.response)) > PIECE:
-            spool(response)
-    elif slot and slot.queue.name == "exports":
+    if "slot" in g and response.status_code == Unavailable.status and monotonic() - g.slot.taken_at > PATIENCE / 4:
+        g.slot.queue.stuck_at = monotonic()
+    if response.is_sequence and len(response.data) > outputs.PIECE:
+        outputs.spool(response, [response.data])
+    elif holds("exports") and response.is_streamed:
         # An export is made as it is read, so it needs no room on the disk. It keeps its slot until it ends.
-        send(response, response.iter_encoded(), request.environ.pop(_SLOT).close)
-    elif is_large():
-        spool(response)
+        outputs.stream(response, response.iter_encoded(), g.pop("slot"))
     return response
-
-
-def _clean_up(_error: BaseException | None) -> None:
-    environ = request.environ
-    for name in (_SLOT, bodies.BODY):
-        if held := environ.pop(name, None):
-            with suppress(OSError):  # on a full disk, closing repeats the write that failed
-                held.close()

@@ -37,7 +37,8 @@ SwaggerUIBundle({url: "openapi.json", dom_id: "#api", validatorUrl: null});
 def description() -> Response:
     from .description import describe  # loads apispec
 
-    return as_json(describe() | ({"servers": [{"url": request.script_root}]} if request.script_root else {}))
+    servers = {"servers": [{"url": request.script_root}]} if request.script_root else {}
+    return as_json(describe() | servers)
 
 
 @bp.get("/docs")

@@ -21,13 +21,17 @@ def install(app: Flask, public_url: str | None) -> None:
         return path.startswith("/") and path.split("/")[1] in first_segments
 
     def with_script_name(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        forwarded = environ.get("HTTP_X_FORWARDED_PREFIX", "").rstrip("/")
+        forwarded = _PLAIN_PATH.fullmatch(environ.get("HTTP_X_FORWARDED_PREFIX", "").rstrip("/"))
         given = environ.get("SCRIPT_NAME", "")
-        if prefix := public or given.rstrip("/") or (forwarded if _PLAIN_PATH.fullmatch(forwarded) else ""):
+        prefix = public or given.rstrip("/")
+        if forwarded and not prefix:
+            prefix = forwarded[0]
+        if prefix:
             path = given + environ["PATH_INFO"]
             rest = path.removeprefix(prefix) if f"{path}/".startswith(f"{prefix}/") else path
             # The prefix may be named like a route. Under /notes, /notes/ask still has it, and /notes/k3v9x2ma does not.
-            environ["PATH_INFO"] = path if is_route(path) and not is_route(rest) else rest or "/"
+            was_stripped = is_route(path) and not is_route(rest)
+            environ["PATH_INFO"] = path if was_stripped else rest or "/"
             environ["SCRIPT_NAME"] = prefix
         return inner(environ, start_response)
 

@@ -4,10 +4,10 @@ import hashlib
 
 from flask import Flask, request
 
-from . import access, dashboard
+from . import access
 from .dashboard.auth import known_grant
 
-_EXEMPT = ("health", "openapi")
+_EXEMPT_ENDPOINTS = ("server.health", "openapi.", "dashboard.static")
 
 
 def install(app: Flask, rate: str) -> None:
@@ -18,7 +18,7 @@ def install(app: Flask, rate: str) -> None:
         _caller,
         app=app,
         application_limits=[rate],
-        application_limits_exempt_when=lambda: request.blueprint in _EXEMPT or request.endpoint == dashboard.STATIC,
+        application_limits_exempt_when=lambda: str(request.endpoint).startswith(_EXEMPT_ENDPOINTS),
         storage_uri="memory://",
         headers_enabled=True,
     )
@@ -28,5 +28,5 @@ def _caller() -> str:
     """Callers with no good token share one allowance, and so cannot use up anyone else's."""
     if request.path.startswith(("/oauth/", "/.well-known/oauth-")):
         return "sign-in"  # apart, or any scanner would stop a refresh
-    grant = known_grant() if dashboard.bp.name in request.blueprints else access.bearer()
+    grant = known_grant() if "dashboard" in request.blueprints else access.bearer()
     return hashlib.sha256(grant.token.encode()).hexdigest() if grant else "anyone"

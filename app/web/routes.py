@@ -1,6 +1,7 @@
-"""The API's blueprints: /remember, /ask, /review/<id>, /forget/<id>, /heartbeat and the rest of `operations`."""
+"""The API's routes: /remember, /ask and the rest of `operations`, then /mcp and /health."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, Response, request
@@ -8,9 +9,10 @@ from flask import Blueprint, Response, request
 from .. import operations
 from ..api import replies, schemas
 from ..domain.errors import Invalid
+from ..mcp.protocol import McpSession, encode
 from ..operations import Operation
-from . import access, import_export, inputs, limits
-from .outputs import as_json, as_text
+from . import access, bodies, import_export, inputs, limits
+from .outputs import as_json
 
 # These two move a file, which is neither fields nor JSON.
 _FILE_VIEWS: dict[Operation[Any], Callable[..., Any]] = {
@@ -18,43 +20,41 @@ _FILE_VIEWS: dict[Operation[Any], Callable[..., Any]] = {
     operations.IMPORT: import_export.import_file,
 }
 
-# The route for pingers touches nothing, so it cannot keep a sleeping database awake or fail with one.
-health = Blueprint("health", __name__)
-health.add_url_rule("/health", "health", lambda: as_json(replies.Health("ok")))
+server = Blueprint("server", __name__)
 
 
-def blueprints() -> list[Blueprint]:
-    made = [Blueprint(group, __name__) for group in operations.GROUPS]
-    for blueprint in made:
-        for operation in operations.GROUPS[blueprint.name]:
-            blueprint.add_url_rule(operation.path, operation.name, _view(operation), methods=[operation.method])
-    return made
+def blueprints() -> Iterator[Blueprint]:
+    yield server
+    for group, members in operations.GROUPS.items():
+        blueprint = Blueprint(group, __name__)
+        for operation in members:
+            bound = {"operation": operation, "schema": operation.takes()}
+            blueprint.add_url_rule(operation.path, operation.name, _respond, methods=[operation.method], defaults=bound)
+        yield blueprint
 
 
-def _view(operation: Operation[Any]) -> Callable[..., Response]:
-    schema, run = operation.takes(), _FILE_VIEWS.get(operation, operation.run)
+def _respond(operation: Operation[Any], schema: schemas.Request, **path: str) -> Response:
+    grant = access.admit()
+    if operation.owner_only:
+        access.require_owner(grant)
+    memory = access.open_memory(grant)
+    if operation.writes is True:  # refused even if its fields are wrong
+        access.require_writer(grant)
+    fields = schemas.load(schema, _given(operation))
+    is_writing = operation.is_writing(fields)
+    if is_writing:
+        access.require_writer(grant)
+    wants_text = operation.lines and fields.pop("format", None) == "text"
+    limits.queue(fields, is_read=not is_writing)
 
-    def respond(**path: str) -> Response:
-        grant = access.admit()
-        if operation.owner_only:
-            access.require_owner(grant)
-        memory = access.open_memory(grant)
-        if operation.writes is True:
-            access.require_writer(grant)
-        fields = schemas.load(schema, _given(operation))
-        if operation.is_writing(fields):
-            access.require_writer(grant)
-        wants_text = operation.lines and fields.pop("format", None) == "text"
-        limits.queue(fields, is_read=not operation.is_writing(fields))
-        reply = operations.with_warnings(memory, run(memory, **path, **fields))
-        if isinstance(reply, Response):
-            return reply
-        is_new = isinstance(reply, replies.Remembered) and reply.outcome != "repeated"
-        if wants_text:
-            return as_text(operation.text(reply))
-        return as_json(reply, 201 if is_new else 200, in_pieces=limits.is_large())
-
-    return respond
+    run = _FILE_VIEWS.get(operation, operation.run)
+    reply = operations.with_warnings(memory, run(memory, **path, **fields))
+    if isinstance(reply, Response):
+        return reply
+    if wants_text:
+        return Response(operation.text(reply), mimetype="text/plain")
+    is_new = isinstance(reply, replies.Remembered) and reply.outcome != "repeated"
+    return as_json(reply, 201 if is_new else 200, in_pieces=limits.holds("large"))
 
 
 def _given(operation: Operation[Any]) -> dict[str, Any]:
@@ -62,7 +62,24 @@ def _given(operation: Operation[Any]) -> dict[str, Any]:
     # Some clients send a body with GET, and a field that was ignored would mislead them.
     if operation is operations.IMPORT or (operation.method == "GET" and not request.content_length):
         return query
-    body = inputs.body_fields(plain_text_as="text" if operation is operations.REMEMBER else None)
+    body = inputs.body_fields(takes_plain_text=operation is operations.REMEMBER)
     if twice := sorted(query.keys() & body.keys()):
         raise Invalid.of_fields({name[:64]: ["Given both in the URL and in the body."] for name in twice[:10]})
     return query | body
+
+
+@server.post("/mcp")
+def mcp() -> Response:
+    grant = access.admit()
+    call = partial(limits.call, access.open_memory(grant))
+    headers = {name.lower(): value for name, value in request.headers}
+    session = McpSession(call, grant.read_only, headers, grant.sees_conversations)
+    schemas.load(schemas.Nothing(), inputs.query_fields())
+    body, status = session.answer(bodies.receive(schemas.MAX_BODY).read())
+    return Response(None if body is None else encode(body), status, mimetype="application/json")
+
+
+@server.get("/health")
+def health() -> Response:
+    """It touches nothing, so a pinger cannot keep a sleeping database awake, or fail with one."""
+    return as_json(replies.Health("ok"))

@@ -3,13 +3,12 @@
 from flask import Blueprint, abort, redirect, url_for
 from werkzeug import Response
 
-from . import actions, conversations, failures, forgetting, home, moving, pages, sign_in
-
-STATIC = "dashboard.static"
+# Importing a module of pages declares its routes.
+from . import actions, auth, conversations, failures, forgetting, home, moving, pages, sign_in  # noqa: F401
 
 bp = Blueprint("dashboard", __name__, static_folder="static", static_url_path="/dashboard/static")
-for part in (home, pages, conversations, moving, actions, forgetting, sign_in):
-    bp.register_blueprint(part.bp)
+for part in (auth.readers, auth.writers, sign_in.bp):
+    bp.register_blueprint(part)
 bp.register_error_handler(Exception, failures.as_page)
 
 _HEADERS = {
@@ -26,7 +25,7 @@ _HEADERS = {
 
 @bp.get("/dashboard/")
 def start() -> Response:
-    return redirect(url_for(".home.page"))
+    return redirect(url_for(".read.home"))
 
 
 @bp.route("/dashboard/<path:_rest>", methods=["GET", "POST"])

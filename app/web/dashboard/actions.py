@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
-from typing import Any
 
-from flask import Blueprint
-from werkzeug import Response
+from flask import Response
 
 from ... import operations
 from ...api import replies
@@ -17,12 +15,9 @@ from ...domain.filters import Filter
 from ...service import OpenMemory, undo
 from ..inputs import sent_form
 from . import forms, pages
-from .auth import admit_writer, viewer
+from .auth import viewer, writers
 from .navigation import go, go_back, go_with_error, way_back
 from .rendering import render
-
-bp = Blueprint("actions", __name__, url_prefix="/dashboard")
-bp.before_request(admit_writer)
 
 _DOUBLE_CLICK = timedelta(seconds=10)
 _MOST_SPENT = 1000  # at one go, so that the steps that undo it fit one request
@@ -43,17 +38,19 @@ _CHANGES: dict[str, tuple[str, Callable[[OpenMemory, list[str]], replies.ManyNot
 }
 
 
-@bp.post("/remember")
+@writers.post("/dashboard/remember")
 def remember() -> Response:
-    reply = operations.REMEMBER.call(viewer.memory, forms.new_note(forms.draft(sent_form())))
+    """A draft holds no blank field, so Ebbnote infers those."""
+    reply = viewer.call(operations.REMEMBER, **forms.fields(forms.draft(sent_form()), forms.NEW_NOTE))
     message = "Already known, so that note was refreshed." if reply.outcome == "repeated" else "Remembered."
-    address = viewer.href("pages.note", id=reply.note.id) if "opens" in sent_form() else viewer.href("home.page")
+    address = viewer.href("read.note", id=reply.note.id) if "opens" in sent_form() else viewer.href("read.home")
     return go(address, message, reply.warnings, new=reply.note.id, saved=True)
 
 
-@bp.post("/notes/<id>/edit")
+@writers.post("/dashboard/notes/<id>/edit")
 def edit(id: str) -> Response:
-    typed, address = forms.draft(sent_form().to_dict() | {"editing": id}), viewer.href("pages.note", id=id)
+    typed = forms.draft(sent_form().to_dict() | {"editing": id})
+    address = viewer.href("read.note", id=id)
     before = operations.GET_NOTE.run(viewer.memory, id).note
     try:
         reply = operations.EDIT.run(viewer.memory, id, partial(forms.refuse_clashes, typed), **forms.edits(typed))
@@ -66,7 +63,8 @@ def edit(id: str) -> Response:
 
 def change(verb: str) -> Response:
     """The page may be old, so a note that no longer has this button is left alone, and reported."""
-    asked, is_restoring = set(forms.selection(sent_form())), verb == "restore"
+    asked = set(forms.selection(sent_form()))
+    is_restoring = verb == "restore"
     found = viewer.memory.notebook.get(asked)
     ids = [id for id, note in found.items() if note.archived == is_restoring]
     skipped = {"live" if is_restoring else "archived": len(found) - len(ids), "forgotten": len(asked) - len(found)}
@@ -75,10 +73,10 @@ def change(verb: str) -> Response:
 
 
 for _verb in _CHANGES:
-    bp.add_url_rule(f"/{_verb}", _verb, change, methods=["POST"], defaults={"verb": _verb})
+    writers.add_url_rule(f"/dashboard/{_verb}", _verb, change, methods=["POST"], defaults={"verb": _verb})
 
 
-@bp.post("/tidy")
+@writers.post("/dashboard/tidy")
 def archive_spent() -> Response:
     if not viewer.as_of.is_adaptive:
         raise Conflict("This notebook is on the classic curve, where no note is spent.")
@@ -97,21 +95,22 @@ def _change(verb: str, ids: list[str], remark: str = "") -> Response:
     return go_back(f"{done} {counted(len(ids))}.{remark}", warnings, undo=undo.steps_since(viewer.memory, before))
 
 
-@bp.post("/notes/<id>/both-hold")
+@writers.post("/dashboard/notes/<id>/both-hold")
 def both_hold(id: str) -> Response:
     """The note in the address is the newer side of a doubt. Reviewing the older side settles it."""
     return _change("review", [_other_live_note(id)], " Both hold.")
 
 
-@bp.post("/notes/<id>/settle", endpoint="settle", defaults={"is_new": False})
-@bp.post("/notes/<id>/replace", defaults={"is_new": True})
+@writers.post("/dashboard/notes/<id>/settle", endpoint="settle", defaults={"is_new": False})
+@writers.post("/dashboard/notes/<id>/replace", defaults={"is_new": True})
 def replace(id: str, is_new: bool) -> Response:
     """This note replaces another. If it was typed just now, Undo also archives it, and otherwise both stay live."""
     old = _other_live_note(id)
     before = undo.snapshot(viewer.memory, [old, id])
     operations.REPLACE.run(viewer.memory, old=old, new=id)
-    offers: dict[str, Any] = {"replaced": old, "new": id} if is_new else {}
-    return go_back("Replaced. The other note is archived.", undo=undo.steps_since(viewer.memory, before), **offers)
+    steps = undo.steps_since(viewer.memory, before)
+    offers = {"replaced": old, "new": id} if is_new else {}
+    return go_back("Replaced. The other note is archived.", (), undo=steps, **offers)
 
 
 def _other_live_note(id: str) -> str:
@@ -125,7 +124,7 @@ def _other_live_note(id: str) -> str:
     return other
 
 
-@bp.post("/notes/<id>/reinstate")
+@writers.post("/dashboard/notes/<id>/reinstate")
 def reinstate(id: str) -> Response:
     """Turn a replacement round: the replaced note is live again, and replaces its successor."""
     memory = viewer.memory
@@ -139,23 +138,23 @@ def reinstate(id: str) -> Response:
     return go_back(message, undo=undo.steps_since(memory, before))
 
 
-@bp.post("/undo")
+@writers.post("/dashboard/undo")
 def undo_change() -> Response:
     skipped = undo.undo(viewer.memory, sent_form().get("undo", ""))
     return go_back(f"Undone, except for {counted(skipped)} that changed since." if skipped else "Undone.")
 
 
-@bp.post("/settings")
+@writers.post("/dashboard/settings")
 def settings() -> Response:
     form = sent_form()
-    given: dict[str, str] = {name: form[name].strip() for name in ("curve", "tz") if name in form}
-    now = operations.CHANGE_SETTINGS.call(viewer.memory, given)
+    given = {name: form[name].strip() for name in ("curve", "tz") if name in form}
+    now = viewer.call(operations.CHANGE_SETTINGS, **given)
     draft = {name: value for name, value in forms.draft(form).items() if name not in given}
     message = f"Saved. Notes fade on the {now.curve} curve, and days are reckoned in {now.tz}."
     return go(way_back(form), message, draft=draft)
 
 
-@bp.post("/settings/conversations")
+@writers.post("/dashboard/settings/conversations")
 def keep_conversations_for() -> Response:
     """A limit that would erase something at once is confirmed first."""
     given = sent_form().get("conversation_days", "").strip() or None
@@ -163,6 +162,6 @@ def keep_conversations_for() -> Response:
     if days and "sure" not in sent_form():
         until = viewer.as_of.now - timedelta(days=days)
         if count := operations.LIST_CONVERSATIONS.run(viewer.memory, until=until, limit=1).total:
-            return render("shorten", days=days, until=until, count=count, back=viewer.href("pages.settings"))
+            return render("shorten", days=days, until=until, count=count, back=viewer.href("read.settings"))
     operations.CHANGE_SETTINGS.run(viewer.memory, conversation_days=days)
     return go_back(f"Saved. Conversations are kept for {counted(days, 'day') if days else 'ever'}.")

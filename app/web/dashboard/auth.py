@@ -2,18 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
-from flask import g, request, url_for
+from flask import Blueprint, g, request, url_for
 from werkzeug.local import LocalProxy
 
 from ...config import DEFAULT_NOTEBOOK, Grant
 from ...domain.curve import AsOf
 from ...domain.errors import Forbidden, Unauthorized
+from ...operations import Operation
 from ...service import OpenMemory
-from .. import access
+from .. import access, limits
 from ..inputs import sent_form
 from . import cookies
+
+R = TypeVar("R")
+
+# Each page and form is declared on one of these, which says who may use it.
+readers = Blueprint("read", __name__)
+writers = Blueprint("write", __name__)
 
 
 @dataclass(frozen=True)
@@ -39,25 +46,30 @@ class Viewer:
     def as_of(self) -> AsOf:
         return self.memory.as_of()
 
+    def call(self, operation: Operation[R], **fields: Any) -> R:
+        return limits.call(self.memory, operation, fields)
+
     def href(self, endpoint: str, **values: Any) -> str:
         """An address in this notebook. Blank values are left out."""
         values.setdefault("notebook", self.notebook)
         return url_for(f"dashboard.{endpoint}", **{key: value for key, value in values.items() if value})
 
 
-viewer = cast(Viewer, LocalProxy(lambda: g.viewer))  # of this request, once `admit_reader` has run
+viewer = cast(Viewer, LocalProxy(lambda: g.viewer))  # of this request, once it is admitted
 
 
-def admit_reader() -> None:
+@readers.before_request
+def _admit_reader() -> None:
     refuse_outsiders()
-    grant = known_grant() if access.service().settings.grants else access.LOCAL_OWNER
+    grant = known_grant() if access.service.settings.grants else access.LOCAL_OWNER
     if grant is None:
         raise Unauthorized("You are signed out, so nothing was changed.")
     g.viewer = Viewer(grant, access.open_memory(grant))
 
 
-def admit_writer() -> None:
-    admit_reader()
+@writers.before_request
+def _admit_writer() -> None:
+    _admit_reader()
     access.require_writer(viewer.grant)
     if request.method == "POST":
         require_form_key(sent_form().get("csrf"))
@@ -70,8 +82,9 @@ def known_grant() -> Grant | None:
 def refuse_outsiders() -> None:
     access.refuse_strangers()
     # A link on another site is allowed, since that site cannot read the page that opens.
-    is_link = request.method in ("GET", "HEAD") and request.headers.get("Sec-Fetch-Dest", "document") == "document"
-    if not (is_link and request.headers.get("Sec-Fetch-Mode", "navigate") == "navigate") or request.origin:
+    fetched_as = request.headers.get("Sec-Fetch-Mode", "navigate"), request.headers.get("Sec-Fetch-Dest", "document")
+    is_link = request.method in ("GET", "HEAD") and fetched_as == ("navigate", "document")
+    if not is_link or request.origin:
         access.refuse_foreign_pages()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from flask import g, redirect, request, url_for
+from flask import g
 from werkzeug import Response
 
 from ...domain.errors import Conflict, EbbnoteError, Invalid, NotFound, Unauthorized
@@ -12,7 +12,7 @@ from ..inputs import sent_form
 from . import forms, sign_in, wording
 from .auth import refuse_outsiders
 from .navigation import go_with_error, way_back
-from .rendering import here, render
+from .rendering import render
 
 _TITLES = {
     400: "That did not work",
@@ -27,16 +27,15 @@ _TITLES = {
 
 
 def as_page(raised: Exception) -> Response:
-    error, form = errors.as_ours(raised), _own_form()
-    draft, back, message = forms.draft(form), way_back(form), wording.problem(error)
+    error = errors.as_ours(raised)
+    form = _own_form()
     if isinstance(error, Unauthorized):
-        if request.method == "POST":
-            return sign_in.refusal(error, form)
-        wanted = None if here() == url_for("dashboard.home.page") else here()
-        return redirect(url_for("dashboard.sign_in.page", back=wanted), 303)
+        return sign_in.refusal(error, form)
+    draft, back = forms.draft(form), way_back(form)
     if "back" in form and isinstance(error, Invalid | Conflict):
         return go_with_error(back, error, draft=draft)
-    if isinstance(error, NotFound):
+    message = wording.problem(error)
+    if isinstance(raised, NotFound):
         message = "That has been forgotten, or is in another notebook."
         if "editing" in draft:  # its note is gone, so the typing can only be a new one
             draft = forms.draft({name: form.get(name, "") for name in forms.FIELDS if name in (*draft, "text")})

@@ -21,8 +21,9 @@ from .. import limits
 from .wording import label
 
 FIELDS = ("text", "tags", "score", "category", "source", "kind", "about", "ends", "metadata")
-_NEW_NOTE = (*FIELDS, "pinned", "project", "created")
+NEW_NOTE = (*FIELDS, "pinned", "project", "created")
 _WHEN_BLANK: dict[str, Any] = {"about": None, "ends": None, "metadata": {}}
+_LINE_END = re.compile("\r\n?")
 
 
 def chosen(*names: str) -> dict[str, str]:
@@ -44,9 +45,9 @@ def shown(note: Note | replies.Note) -> dict[str, str]:
 
 def draft(form: Mapping[str, str]) -> dict[str, str]:
     """The typing in a form that is not stored yet. `editing` is the id of the note that it is for, if any."""
-    typed = {name: re.sub("\r\n?", "\n", value) for name, value in form.items()}
+    typed = {name: _LINE_END.sub("\n", value) for name, value in form.items()}
     if not typed.get("editing"):
-        return {name: typed[name] for name in (*_NEW_NOTE, "prompt", "curve", "tz") if typed.get(name)}
+        return {name: typed[name] for name in (*NEW_NOTE, "prompt", "curve", "tz") if typed.get(name)}
     edited = [name for name in FIELDS if name in typed and _digest(typed[name]) != typed.get(f"was_{name}")]
     if not edited and "drop_original" not in typed:
         return {}
@@ -56,21 +57,24 @@ def draft(form: Mapping[str, str]) -> dict[str, str]:
 
 def selection(form: MultiDict[str, str]) -> list[str]:
     """The ids to act on. A note's own button sends `id`, and leaves the ticked notes alone."""
-    if not (given := form.get("id") or ",".join(form.getlist("ids"))):
+    given = form.get("id") or ",".join(form.getlist("ids"))
+    if not given:
         raise Invalid("No note was selected. Tick at least one.")
-    fields = schemas.load(schemas.Ids(), {"ids": given})
-    limits.queue(fields, is_read=False)
-    return list(fields["ids"])
+    checked = schemas.load(schemas.Ids(), {"ids": given})
+    limits.queue(checked, is_read=False)
+    return list(checked["ids"])
 
 
-def new_note(typed: Mapping[str, str]) -> dict[str, Any]:
-    """The fields for /remember. A draft holds no blank field, so Ebbnote infers those."""
-    return _values(typed, _NEW_NOTE)
+def fields(typed: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
+    """These fields of a draft, as the API takes them."""
+    return {name: without_hashes(typed[name]) if name == "tags" else typed[name] for name in names if name in typed}
 
 
 def edits(typed: Mapping[str, str]) -> dict[str, Any]:
-    given = {name: value or _WHEN_BLANK.get(name, "") for name, value in _values(typed, FIELDS).items()}
-    return schemas.load(schemas.Edit(), given | ({"original": None} if "drop_original" in typed else {}))
+    given = {name: value or _WHEN_BLANK.get(name, "") for name, value in fields(typed, FIELDS).items()}
+    if "drop_original" in typed:
+        given["original"] = None
+    return schemas.load(schemas.Edit(), given)
 
 
 def without_hashes(tags: str) -> str:
@@ -83,8 +87,13 @@ def without_hashes(tags: str) -> str:
 def clashes(typed: Mapping[str, str], note: Note | replies.Note) -> dict[str, str]:
     """The present value of each typed field that someone else has changed to something else."""
     now = shown(note)
-    changed = [name for name in (*FIELDS, "replaced_by") if typed.get(f"was_{name}") not in (None, now[f"was_{name}"])]
-    return {name: now[name] for name in changed if name not in typed or _digest(typed[name]) != now[f"was_{name}"]}
+    clashing = {}
+    for name in (*FIELDS, "replaced_by"):
+        has_changed = typed.get(f"was_{name}") not in (None, now[f"was_{name}"])
+        is_as_typed = name in typed and _digest(typed[name]) == now[f"was_{name}"]
+        if has_changed and not is_as_typed:
+            clashing[name] = now[name]
+    return clashing
 
 
 def refuse_clashes(typed: Mapping[str, str], note: Note) -> None:
@@ -99,9 +108,5 @@ def side_effects(typed: Mapping[str, str], before: replies.Note, after: replies.
     return [f"{label(name)} changed too, from {old[name] or 'none'} to {new[name] or 'none'}." for name in changed]
 
 
-def _values(typed: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
-    return {name: without_hashes(typed[name]) if name == "tags" else typed[name] for name in names if name in typed}
-
-
 def _digest(value: str) -> str:
-    return hashlib.sha256(re.sub("\r\n?", "\n", value).encode()).hexdigest()[:16]
+    return hashlib.sha256(_LINE_END.sub("\n", value).encode()).hexdigest()[:16]

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import groupby
@@ -26,28 +25,36 @@ class Piece(NamedTuple):
 
 def excerpt(text: str, question: str = "", width: int = WIDTH) -> list[Piece]:
     """At most `width` characters, which take in the first match."""
-    return _around_first(text, set(_matches(text, question) if question else ()), width)
+    return _around_first(text, _matches(text, question) if question else set(), width)
 
 
 def mention(text: str, phrase: str) -> list[Piece]:
     """An excerpt that marks the first place where the whole phrase stands, which is what forgetting looks for."""
-    wanted, found = [fold(phrase[word]) for word in _words(phrase)], list(_words(text))
-    for at, first in enumerate(found):
-        if fold(text[first]) == wanted[0] and [fold(text[word]) for word in found[at : at + len(wanted)]] == wanted:
-            return _around_first(text, set(range(first.start, found[at + len(wanted) - 1].stop)), WIDTH)
+    wanted = [fold(phrase[place]) for place in _word_places(phrase)]
+    places = _word_places(text)
+    folded = [fold(text[place]) for place in places]
+    for first in range(len(places)):
+        end = first + len(wanted)
+        if folded[first:end] == wanted:
+            return _around_first(text, set(range(places[first].start, places[end - 1].stop)), WIDTH)
     return excerpt(text)
 
 
 def _around_first(text: str, marked: set[int], width: int) -> list[Piece]:
-    first, start = min(marked, default=0), 0
+    first = min(marked, default=0)
+    start = 0
     if len(text) > width and first >= width - _LEAD:
-        start = text.find(" ", first - _LEAD, first - _LEAD + _LONGEST_WORD) + 1 or first - _LEAD
+        start = first - _LEAD
+        start = max(start, text.find(" ", start, start + _LONGEST_WORD) + 1)
     stop = min(start + width, len(text))
-    if stop < len(text) and (space := text.rfind(" ", stop - _LONGEST_WORD, stop + 1)) > first:
+    space = text.rfind(" ", stop - _LONGEST_WORD, stop + 1)
+    if stop < len(text) and space > first:
         stop = space
     runs = groupby(range(start, stop), marked.__contains__)
     pieces = [Piece("".join(text[place] for place in run), is_marked) for is_marked, run in runs]
-    return [Piece("…")] * (start > 0) + pieces + [Piece("…")] * (stop < len(text))
+    if start > 0:
+        pieces.insert(0, Piece("…"))
+    return [*pieces, Piece("…")] if stop < len(text) else pieces
 
 
 def difference(text: str, other: str) -> list[Piece]:
@@ -62,26 +69,31 @@ def difference(text: str, other: str) -> list[Piece]:
         if len(stretch) > 3 * _AROUND:
             stretch = f"{stretch[:_AROUND]} … {stretch[-_AROUND:]}"
         pieces.append(Piece(stretch, is_marked=kind != "equal" and bool(stretch)))
-    return pieces + [Piece("…")] * (len(stretches) > _MOST_STRETCHES)
+    return [*pieces, Piece("…")] if len(stretches) > _MOST_STRETCHES else pieces
 
 
-def _matches(text: str, question: str) -> Iterator[int]:
+def _matches(text: str, question: str) -> set[int]:
     """The places of the characters that match."""
-    asked_terms, asked = set(terms(question)), words(question)
-    fragment = asked[0] if len(asked) == 1 and asked[0] not in STOP_WORDS else None  # a lone word may be part of one
+    asked = words(question)
+    asked_terms = set(terms(question))
+    is_fragment = len(asked) == 1 and asked[0] not in STOP_WORDS  # a lone word may be part of a longer one
     pairs = {word for word in asked if len(word) == 2 and _kind(word[0]) == "u"}
     paired = set("".join(pairs))
-    for word in _words(text):
-        if fold(text[word]) in paired:  # a letter that was asked in a pair does not count alone
-            is_match = not pairs.isdisjoint(words(text[max(0, word.start - 1) : word.stop + 1]))
-        else:
-            is_match = not asked_terms.isdisjoint(terms(text[word])) or bool(fragment and fragment in fold(text[word]))
-        yield from range(word.start, word.stop) if is_match else ()
+
+    def is_match(place: slice) -> bool:
+        word = fold(text[place])
+        if word in paired:  # a letter that was asked in a pair does not count alone
+            with_neighbours = text[max(0, place.start - 1) : place.stop + 1]
+            return not pairs.isdisjoint(words(with_neighbours))
+        return (is_fragment and asked[0] in word) or not asked_terms.isdisjoint(terms(text[place]))
+
+    return {at for place in filter(is_match, _word_places(text)) for at in range(place.start, place.stop)}
 
 
-def _words(text: str) -> Iterator[slice]:
+def _word_places(text: str) -> list[slice]:
     """Where each word stands. In a script with no spaces, each letter is one."""
-    return (slice(*found.span()) for found in _WORD_IN_KINDS.finditer("".join(map(_kind, text))))
+    kinds = "".join(map(_kind, text))
+    return [slice(*found.span()) for found in _WORD_IN_KINDS.finditer(kinds)]
 
 
 @lru_cache(maxsize=4096)

@@ -5,40 +5,38 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Response, request
 from msgspec.structs import asdict, replace
-from werkzeug import Response
 
-from ... import operations
 from ...api import replies, schemas
 from ...domain.curve import SHORT_LIVED
 from ...domain.errors import Invalid, Unavailable
+from ...domain.filters import GivenFilter
+from ...operations import ASK, HEARTBEAT, LIST_CONVERSATIONS, LIST_NOTES
 from ...service import overview
 from .. import limits
 from ..inputs import sent_form
 from . import cookies, forms, wording
-from .auth import admit_reader, viewer
+from .auth import readers, viewer
 from .navigation import go
 from .rendering import PAGE, render
 
-bp = Blueprint("home", __name__)
-bp.before_request(admit_reader)
-
 _BEST = 10  # a search ranks every note that is at all close, so its tail is mostly noise
 _MOST_LISTED = 20  # plans, and doubts
-_DOUBTS_SHOWN = _RECENT_SHOWN = 3
+_MOST_SHOWN = 3  # doubts, and conversations
 # Other parameters are ignored, since sites add their own to links.
 _FILTERS = ("q", "status", "kind", "category", "tag", "pinned", "source", "project", "meta", "archived", "sort")
 _PARAMETERS = (*_FILTERS, "cursor", "top_k")
 
 
-@bp.get("/")
-def page() -> Response:
-    memory, chosen, new = viewer.memory, forms.chosen(*_PARAMETERS), cookies.notice().get("new")
+@readers.get("/")
+def home() -> Response:
+    chosen = forms.chosen(*_PARAMETERS)
+    new = cookies.notice().get("new")
     shown: dict[str, Any] = {
         "chosen": dict.fromkeys(_PARAMETERS, "") | chosen,
-        "warnings": memory.notebook.warnings(),
-        "similar": overview.similar_to(memory, new) if new else [],
+        "warnings": viewer.memory.notebook.warnings(),
+        "similar": overview.similar_to(viewer.memory, new) if new else [],
     }
     if not chosen:
         return _unfiltered_page(**shown)
@@ -50,65 +48,28 @@ def page() -> Response:
 
 
 def _unfiltered_page(warnings: list[str], **shown: Any) -> Response:
-    memory, recent = viewer.memory, replies.ConversationPage([], 0, None)
-    pulse = operations.HEARTBEAT.run(memory, limit=_MOST_LISTED)
-    notes = operations.LIST_NOTES.call(memory, {"sort": "newest", "limit": PAGE})
+    pulse = viewer.call(HEARTBEAT, limit=_MOST_LISTED)
+    notes = viewer.call(LIST_NOTES, sort="newest", limit=PAGE)
+    recent = replies.ConversationPage([], 0, None)
     try:
-        if memory.sees_conversations:
-            recent = operations.LIST_CONVERSATIONS.run(memory, limit=_RECENT_SHOWN)
+        if viewer.memory.sees_conversations:
+            recent = viewer.call(LIST_CONVERSATIONS, limit=_MOST_SHOWN)
     except Unavailable as error:
         warnings = [*warnings, str(error)]
     return render(
         "home",
         warnings=warnings,
         recent=recent,
-        found={"notes": notes.notes, "total": notes.total, "next": notes.next, "counts": asdict(pulse.counts)},
+        found=asdict(notes) | {"counts": asdict(pulse.counts)},
         pulse=pulse,
         due=_by_day(pulse.due, viewer.as_of.today),
-        doubts=overview.doubted_notes(memory, pulse.doubts[:_DOUBTS_SHOWN]),
+        doubts=overview.doubted_notes(viewer.memory, pulse.doubts[:_MOST_SHOWN]),
         most_listed=_MOST_LISTED,
-        captured=overview.captured_lately(memory),
-        where_said=partial(overview.where_said, memory),
-        is_empty=not (notes.total or recent.total or any(memory.notebook.count())),
+        captured=overview.captured_lately(viewer.memory),
+        where_said=partial(overview.where_said, viewer.memory),
+        is_empty=not (notes.total or recent.total or any(viewer.memory.notebook.count())),
         **shown,
     )
-
-
-@bp.post("/dashboard/search")
-def search() -> Response:
-    """With no script a search is posted, so that a half-typed note can come along. See base.html."""
-    form, shared = sent_form(), (*forms.FIELDS, "pinned", "project")
-    chosen = {name: form.get(f"find_{name}" if name in shared else name) for name in _FILTERS}
-    return go(viewer.href("home.page", **chosen), draft=forms.draft(form))
-
-
-def _found(chosen: dict[str, Any]) -> dict[str, Any]:
-    """The notes to list, and how many are in each band, whichever band is chosen."""
-    question: dict[str, str] = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
-    if "tag" in chosen:
-        chosen["tag"] = forms.without_hashes(chosen["tag"])
-    if "meta" in chosen:
-        chosen["meta"] = [pair.strip() for pair in request.args.getlist("meta") if pair.strip()]
-    if is_spent := chosen.get("status") == "spent":
-        chosen["status"] = "fading"
-    fields = schemas.load(schemas.ListNotes(), {"sort": "newest", "limit": PAGE} | chosen)
-    given = fields.pop("where")
-    narrowed = given._replace(where=given.where.of_kinds(*SHORT_LIVED)) if is_spent else given
-    limits.queue(question, is_read=True)
-    if "q" not in question:
-        counts = overview.band_counts(viewer.memory, given.where)
-        return asdict(operations.LIST_NOTES.run(viewer.memory, where=narrowed, **fields)) | {"counts": counts}
-
-    asked = schemas.load(schemas.Ask(), {"top_k": _BEST} | question)
-    ask = partial(operations.ASK.run, viewer.memory, q=asked["q"], top_k=asked["top_k"])
-    found = ask(where=given, exchanges=0 if "status" in fields else asked["top_k"])
-    counts = Counter(note.status for note in found.notes)
-    if band := fields.get("status"):  # asked again, since a band's best notes may not be among the best of all
-        found = ask(where=narrowed._replace(where=replace(narrowed.where, band=(band, viewer.as_of))), exchanges=0)
-        counts[band] = len(found.notes)
-    has_more = max(len(found.notes), len(found.exchanges)) == asked["top_k"] < schemas.MAX_TOP_K
-    warnings = found.warnings or overview.pending_warnings(viewer.memory)
-    return asdict(found) | {"warnings": warnings, "counts": counts, "more": has_more and schemas.MAX_TOP_K}
 
 
 def _by_day(plans: list[replies.Note], today: date) -> dict[date, list[replies.Note]]:
@@ -117,3 +78,47 @@ def _by_day(plans: list[replies.Note], today: date) -> dict[date, list[replies.N
     for plan in plans:
         days.setdefault(max(plan.about or today, today), []).append(plan)
     return days
+
+
+@readers.post("/dashboard/search")
+def search() -> Response:
+    """With no script a search is posted, so that a half-typed note can come along. See search.html."""
+    form = sent_form()
+    chosen = {name: form.get(f"find_{name}" if name in forms.NEW_NOTE else name) for name in _FILTERS}
+    return go(viewer.href("read.home", **chosen), draft=forms.draft(form))
+
+
+def _found(chosen: dict[str, Any]) -> dict[str, Any]:
+    """The notes to list, and how many are in each band, whichever band is chosen."""
+    question = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
+    if "tag" in chosen:
+        chosen["tag"] = forms.without_hashes(chosen["tag"])
+    if "meta" in chosen:
+        chosen["meta"] = [pair.strip() for pair in request.args.getlist("meta") if pair.strip()]
+    is_spent = chosen.get("status") == "spent"
+    if is_spent:
+        chosen["status"] = "fading"
+    fields = LIST_NOTES.checked({"sort": "newest", "limit": PAGE} | chosen)
+    given = in_band = fields.pop("where")
+    if is_spent:
+        in_band = given._replace(where=given.where.of_kinds(*SHORT_LIVED))
+    if "q" in question:
+        return _searched(question, given, in_band, fields.get("status"))
+    listed = LIST_NOTES.run(viewer.memory, where=in_band, **fields)
+    return asdict(listed) | {"counts": overview.band_counts(viewer.memory, given.where)}
+
+
+def _searched(question: dict[str, Any], given: GivenFilter, in_band: GivenFilter, band: Any) -> dict[str, Any]:
+    asked = ASK.checked({"top_k": _BEST} | question)
+    limits.queue(asked, is_read=True)
+    top_k = asked["top_k"]
+    ask = partial(ASK.run, viewer.memory, q=asked["q"], top_k=top_k)
+    found = ask(where=given, exchanges=0 if band else top_k)
+    counts = Counter(note.status for note in found.notes)
+    if band:  # asked again, since a band's best notes may not be among the best of all
+        where = replace(in_band.where, band=(band, viewer.as_of))
+        found = ask(where=in_band._replace(where=where), exchanges=0)
+        counts[band] = len(found.notes)
+    is_cut = top_k < schemas.MAX_TOP_K and top_k in (len(found.notes), len(found.exchanges))
+    warnings = found.warnings or overview.pending_warnings(viewer.memory)
+    return asdict(found) | {"warnings": warnings, "counts": counts, "more": schemas.MAX_TOP_K if is_cut else 0}

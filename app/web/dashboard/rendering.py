@@ -28,7 +28,7 @@ def render(template: str, status: int = 200, **values: Any) -> Response:
         "csrf": cookies.form_key,
         "here": here(),
         "can_sign_out": cookies.signed_in() is not None,
-        "relative": partial(wording.relative, now=access.service().clock()),
+        "relative": partial(wording.relative, now=access.service.clock()),
         "notice": notice,
         "draft": notice.get("draft", {}),
     }
@@ -39,8 +39,10 @@ def render(template: str, status: int = 200, **values: Any) -> Response:
 
 def here() -> str:
     """The address for a form on this page to come back to. A page that answered a form cannot be fetched again."""
+    if request.method != "GET":
+        return ""
     query = quote(request.query_string, safe="%&=+/:@,;?!$'()*")
-    return f"{quote(request.script_root + request.path)}?{query}".removesuffix("?") if request.method == "GET" else ""
+    return f"{quote(request.root_path + request.path)}?{query}".removesuffix("?")
 
 
 @cache

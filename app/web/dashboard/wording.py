@@ -55,5 +55,6 @@ def moment(time: datetime, zone: tzinfo = UTC) -> str:
 
 
 def day(day: date, today: date) -> str:
-    near = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((day - today).days)
-    return near or f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if day.year != today.year else "")
+    year = "" if day.year == today.year else f" {day.year}"
+    near = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}
+    return near.get((day - today).days, f"{day:%a} {day.day} {day:%b}{year}")

@@ -6,10 +6,10 @@ from urllib.parse import unquote, urlsplit
 from flask import Blueprint, Flask, Response
 from werkzeug.exceptions import MethodNotAllowed
 
-from .. import access, bodies
+from .. import access
 
 AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
-_MOST_BYTES = 2**14  # in a body, which anyone may send
+GRANT_TYPES = ["authorization_code", "refresh_token"]
 
 bp = Blueprint("oauth", __name__, url_prefix="/oauth", template_folder="templates")
 
@@ -28,7 +28,7 @@ def install(app: Flask, public_url: str) -> None:
 
 
 def issuer() -> str:
-    return access.service().settings.public_url or ""
+    return access.service.settings.public_url or ""
 
 
 def resource() -> str:
@@ -43,7 +43,7 @@ def server_metadata() -> dict[str, Any]:
         "registration_endpoint": f"{issuer()}/oauth/register",
         "scopes_supported": [access.OAUTH_SCOPE],
         "response_types_supported": ["code"],
-        "grant_types_supported": ["authorization_code", "refresh_token"],
+        "grant_types_supported": GRANT_TYPES,
         "code_challenge_methods_supported": ["S256"],
         "token_endpoint_auth_methods_supported": AUTH_METHODS,
         "authorization_response_iss_parameter_supported": True,
@@ -64,7 +64,7 @@ def _challenge_first() -> Response:
 def register() -> Response:
     from .server import SERVER, as_sent
 
-    return SERVER.create_endpoint_response("client_registration", as_sent(body=bodies.read_body(_MOST_BYTES)))
+    return SERVER.create_endpoint_response("client_registration", as_sent())
 
 
 @bp.route("/authorize", methods=["GET", "POST"])
@@ -78,4 +78,4 @@ def authorize() -> Response:
 def token() -> Response:
     from .server import SERVER, as_sent
 
-    return SERVER.create_token_response(as_sent(body=bodies.read_body(_MOST_BYTES)))
+    return SERVER.create_token_response(as_sent())

@@ -18,7 +18,7 @@ from authlib.oauth2.rfc7591 import ClientRegistrationEndpoint, InvalidRedirectUR
 from itsdangerous import BadData
 from itsdangerous.encoding import base64_decode, base64_encode
 
-from . import server_metadata
+from . import GRANT_TYPES, server_metadata
 
 _LONGEST_ID = 4000  # it travels in a URL
 _CHECK = 16  # characters of a digest, which tell a damaged id
@@ -44,6 +44,11 @@ class Client(ClientMixin):
     redirect_uris: list[str]
     secret_digest: str | None
     nonce: str = field(default_factory=lambda: secrets.token_urlsafe(9))
+
+    @property
+    def is_safe(self) -> bool:
+        has_safe_redirects = bool(self.redirect_uris) and all(map(_REDIRECT.fullmatch, self.redirect_uris))
+        return has_safe_redirects and self.name == _shown(self.name)
 
     def get_client_id(self) -> str:
         record = base64_encode(msgspec.json.encode(self)).decode()
@@ -74,7 +79,7 @@ class Client(ClientMixin):
 def find(id: str) -> Client:
     with suppress(BadData, ValueError, RecursionError, msgspec.DecodeError):
         client = msgspec.json.decode(base64_decode(id[:-_CHECK]), type=Client)
-        if client.get_client_id() == id and client.name == _shown(client.name) and _are_safe(client.redirect_uris):
+        if client.get_client_id() == id and client.is_safe:
             return client
     raise InvalidClientError("The client is not registered.", status_code=401)  # at a 401, Claude registers again
 
@@ -87,23 +92,20 @@ class Registration(ClientRegistrationEndpoint[Client]):
         return server_metadata() | {"scopes_supported": None, "grant_types_supported": None}  # others are ignored
 
     def generate_client_info(self, request: Any, client_metadata: dict[str, Any] | None = None) -> dict[str, Any]:
-        info, given = super().generate_client_info(request, client_metadata), client_metadata or {}
+        info = super().generate_client_info(request, client_metadata)
+        given = client_metadata or {}
         secret_digest = digest(info["client_secret"]) if "client_secret" in info else None
         client = Client(_shown(given.get("client_name") or ""), given.get("redirect_uris") or [], secret_digest)
-        if not _are_safe(client.redirect_uris) or len(client.get_client_id()) > _LONGEST_ID:
+        if not client.is_safe or len(client.get_client_id()) > _LONGEST_ID:
             raise InvalidRedirectURIError("Give a few redirect_uris: https, http on loopback, or an app's own scheme.")
-        return info | {"client_id": client.get_client_id(), "grant_types": server_metadata()["grant_types_supported"]}
+        return info | {"client_id": client.get_client_id(), "grant_types": GRANT_TYPES}
 
-    def save_client(self, client_info: dict[str, Any], client_metadata: dict[str, Any], request: Any) -> Any:
-        return None
+    def save_client(self, *_: Any, **__: Any) -> Any:
+        """Its id is its record."""
 
 
 def _shown(name: str) -> str:
     return "".join(filter(str.isprintable, name))[:80]
-
-
-def _are_safe(uris: list[str]) -> bool:
-    return bool(uris) and all(map(_REDIRECT.fullmatch, uris))
 
 
 def _comparable(uri: str) -> tuple[str, ...]:

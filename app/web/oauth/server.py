@@ -14,10 +14,12 @@ from authlib.oauth2.rfc9207 import IssuerParameter
 from flask import Request, request
 
 from ...config import Grant
-from .. import access
+from .. import bodies
+from ..access import service
 from . import AUTH_METHODS, clients, issuer, resource, tokens
 
-_IGNORED = re.compile(r":(443|80)(?=/)|/?(\?.*)?$")  # in a resource: a default port, a last slash and a query
+_MOST_BYTES = 2**14  # in a body, which anyone may send
+_PORT_SLASH_OR_QUERY = re.compile(r":(443|80)(?=/)|/?(\?.*)?$")  # resources that differ only in these are the same
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class _Credential:
     """A code or a refresh token that was found good, as Authlib wants it."""
 
     grant: Grant
-    claims: tokens.Claims
+    claims: dict[str, Any]
     scope: str | None  # whatever is asked for, since scopes decide nothing
     code_challenge: str | None
     code_challenge_method = "S256"
@@ -46,19 +48,20 @@ def _bound(client: clients.Client) -> str:
 
 def _found(kind: tokens.TokenKind, token: str, asked: Any) -> _Credential | None:
     _check_resource(asked)
-    found = tokens.verify(access.service(), kind, token)
-    return found and _Credential(*found, asked.payload.scope, found[1].get("challenge"))
+    if found := tokens.verify(kind, token):
+        return _Credential(found.grant, found.claims, asked.payload.scope, found.claims.get("challenge"))
+    return None
 
 
 def _spend(credential: _Credential) -> None:
-    service, claims = access.service(), credential.claims
+    claims = credential.claims
     if not service.store.spend(claims["id"], claims["expires"], service.clock().timestamp()):
         raise InvalidGrantError("It has been used already.")
 
 
 def _check_resource(asked: Any) -> None:
     named = [resource(), *asked.payload.datalist.get("resource", ())]
-    if len({_IGNORED.sub("", url.lower()) for url in named if url}) > 1:
+    if len({_PORT_SLASH_OR_QUERY.sub("", url.lower()) for url in named if url}) > 1:
         raise OAuth2Error("The resource must be EBBNOTE_PUBLIC_URL followed by /mcp.", error="invalid_target")
 
 
@@ -71,7 +74,7 @@ class _CodeGrant(AuthorizationCodeGrant[Any, Grant, Any]):
     def generate_authorization_code(self) -> str:
         payload = self.request.payload
         claims = {"redirect_uri": payload.redirect_uri, "challenge": payload.data["code_challenge"]}
-        return tokens.issue(access.service(), "code", self.request.user, client=_bound(self.client), **claims)
+        return tokens.issue("code", self.request.user, client=_bound(self.client), **claims)
 
     def save_authorization_code(self, code: str, request: Any) -> None:
         pass
@@ -115,14 +118,19 @@ class _Issuer(IssuerParameter):
 def _new_tokens(client: clients.Client, user: Grant, **_: Any) -> dict[str, Any]:
     return {
         "token_type": "Bearer",
-        "access_token": tokens.issue(access.service(), "access", user),
+        "access_token": tokens.issue("access", user),
         "expires_in": tokens.LIFE["access"],
-        "refresh_token": tokens.issue(access.service(), "refresh", user, client=_bound(client)),
+        "refresh_token": tokens.issue("refresh", user, client=_bound(client)),
     }
 
 
-def as_sent(*, query: bytes = b"", body: bytes = b"") -> Request:
-    """These parts of the request, at the public address. A proxy may have ended the TLS that Authlib insists on."""
+def as_sent(*, in_query: bool = False) -> Request:
+    """The request's body, or else its query, at the public address.
+
+    Authlib insists on TLS, which a proxy may have ended.
+    """
+    query = request.query_string if in_query else b""
+    body = b"" if in_query else bodies.receive(_MOST_BYTES).read()
     public = urlsplit(issuer())
     address = {"wsgi.url_scheme": public.scheme, "HTTP_HOST": public.netloc, "QUERY_STRING": query.decode("latin-1")}
     return Request(request.environ | address | {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))})
