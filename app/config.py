@@ -1,10 +1,9 @@
 """Settings, read once from the environment. docs/settings.md describes each."""
 
 import json
-import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -24,10 +23,21 @@ NOTEBOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+|:=~-]{0,63}")
 _HEADER_SAFE = re.compile(r"[!-~]+")
 # A variable that no shell has expanded, as in an MCP client's settings: ${HOME}, or $HOME or %HOME% as a whole name.
 _UNEXPANDED = re.compile(r"\$\{([^}]*)\}|(?<![^/])\$(\w+)(?![^/])|(?<![^/])%(\w+)%")
+_TOKENS_ENTRY = re.compile(r"(?P<notebook>[^:]+):(?P<token>[^:]*)(?P<access>:read|:read:conversations)?")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?", re.ASCII)
-_RATE = re.compile(r"[1-9]\d* *(/|per) *([1-9]\d* *)?(second|minute|hour|day)s?", re.ASCII)
+_RATE = r"[1-9]\d* *(/|per) *([1-9]\d* *)?(second|minute|hour|day)s?"
+_RATES_OR_OFF = re.compile(rf"off|{_RATE}(\s*[;,]\s*{_RATE})*", re.ASCII | re.IGNORECASE)
 # Each host that wipes its disk, by a variable that it sets.
 _WIPING_HOSTS = {"RENDER": "Render", "K_SERVICE": "Cloud Run", "SPACE_ID": "Hugging Face Spaces"}
+
+# What a variable must be, and the test for that.
+_RULES: dict[str, tuple[str, Callable[[str], object]]] = {
+    "EBBNOTE_STABILITY": (f"a number above 0 and at most {MAX_STABILITY:g}", lambda n: 0 < float(n) <= MAX_STABILITY),
+    "EBBNOTE_LLM_TIMEOUT": ("a number above 0 and at most 3600", lambda n: 0 < float(n) <= 3600),
+    "EBBNOTE_HEARTBEAT_OK": ("one line of printable text", str.isprintable),
+    "EBBNOTE_RATE_LIMIT": ("off or a rate such as 120/minute", _RATES_OR_OFF.fullmatch),
+    "EBBNOTE_TRUST_DISK": ("true or false", lambda word: word.lower() in ("true", "1", "false", "0")),
+}
 
 
 @dataclass(frozen=True)
@@ -83,7 +93,13 @@ def without_blanks(environ: Mapping[str, str]) -> dict[str, str]:
 def read_settings(environ: Mapping[str, str]) -> Settings:
     """Raise BadSetting for the first bad value."""
     env = without_blanks(environ)
+    for name in _RULES:
+        if name in env:
+            _check(name, env[name])
     path = _notebook_path(env)
+    rate_limit = env.get("EBBNOTE_RATE_LIMIT", "off").lower()
+    trusts_disk = env.get("EBBNOTE_TRUST_DISK", "").lower() in ("true", "1")
+    wiping_host = next((host for name, host in _WIPING_HOSTS.items() if name in env), None)
     return Settings(
         path=path,
         archive=_archive_path(env, path),
@@ -92,12 +108,20 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         llm=_llm(env),
         embeddings=_embeddings(env),
         new_curve="classic" if _is_the_skills(env, path) else NotebookSettings().curve,
-        stability=_positive(env, "EBBNOTE_STABILITY", 1.0, MAX_STABILITY),
-        heartbeat_ok=_quiet_token(env),
-        rate_limit=_rate_limit(env),
+        stability=float(env.get("EBBNOTE_STABILITY", 1)),
+        heartbeat_ok=env.get("EBBNOTE_HEARTBEAT_OK", "HEARTBEAT_OK"),
+        rate_limit=None if rate_limit == "off" else rate_limit,
         public_url=_public_url(env),
-        wiping_host=_wiping_host(env),
+        wiping_host=None if trusts_disk else wiping_host,
     )
+
+
+def _check(name: str, value: str) -> None:
+    must_be, test = _RULES[name]
+    with suppress(ValueError):
+        if test(value):
+            return
+    raise BadSetting(f"{name} must be {must_be}, not {value!r}.")
 
 
 def _file(env: Mapping[str, str], *names: str) -> Path | None:
@@ -136,7 +160,8 @@ def _expanded(env: Mapping[str, str], name: str) -> str:
 
 def _notebook_path(env: Mapping[str, str]) -> Path:
     ours, skills = Path("memory.json").absolute(), Path("memory_db.json").absolute()
-    return _file(env, "EBBNOTE_PATH", "EBBINGHAUS_DB") or (skills if skills.exists() and not ours.exists() else ours)
+    default = skills if skills.exists() and not ours.exists() else ours
+    return _file(env, "EBBNOTE_PATH", "EBBINGHAUS_DB") or default
 
 
 def _is_the_skills(env: Mapping[str, str], path: Path) -> bool:
@@ -175,21 +200,19 @@ def _grants(env: Mapping[str, str]) -> tuple[Grant, ...]:
     entries = env["EBBNOTE_TOKENS"].removesuffix(",").split(",") if "EBBNOTE_TOKENS" in env else []
     for number, entry in enumerate(entries, 1):
         where = f"EBBNOTE_TOKENS, entry {number},"
-        notebook, *rest = (part.strip() for part in entry.split(":"))
-        token, access = "".join(rest[:1]), rest[1:]
-        if not NOTEBOOK_NAME.fullmatch(notebook) or not rest or access not in ([], ["read"], ["read", "conversations"]):
+        parts = _TOKENS_ENTRY.fullmatch(":".join(part.strip() for part in entry.split(":")))
+        if not parts or not NOTEBOOK_NAME.fullmatch(parts["notebook"]):
             forms = "notebook:token, notebook:token:read or notebook:token:read:conversations"
             raise BadSetting(f"{where} must be {forms}.")
+        token = header_safe(where, parts["token"])
         if any(grant.token == token for grant in grants):
             raise BadSetting(f"{where} uses a token that is already in use. Give each entry its own.")
-        grants.append(
-            Grant(header_safe(where, token), notebook, read_only=bool(access), sees_conversations=access != ["read"])
-        )
+        access = parts["access"]
+        grants.append(Grant(token, parts["notebook"], read_only=bool(access), sees_conversations=access != ":read"))
     return tuple(grants)
 
 
 def _llm(env: Mapping[str, str]) -> LlmSettings | None:
-    timeout = _positive(env, "EBBNOTE_LLM_TIMEOUT", 20.0, 3600)
     if not (url := web_address(env, "EBBNOTE_LLM_URL", "http://localhost:11434/v1")):
         return None
     if "EBBNOTE_LLM_MODEL" not in env:
@@ -201,6 +224,7 @@ def _llm(env: Mapping[str, str]) -> LlmSettings | None:
         extra = None
     if not isinstance(extra, dict):
         raise BadSetting('EBBNOTE_LLM_EXTRA must be a JSON object, such as {"reasoning_effort": "none"}.')
+    timeout = float(env.get("EBBNOTE_LLM_TIMEOUT", LlmSettings.timeout))
     return LlmSettings(url, env["EBBNOTE_LLM_MODEL"], key, timeout, extra)
 
 
@@ -231,37 +255,3 @@ def _embeddings(env: Mapping[str, str]) -> str | None:
     if not _HUB_NAME.fullmatch(value):
         raise BadSetting("EBBNOTE_EMBEDDINGS must be a hub name (owner/model), a folder, or off.")
     return value
-
-
-def _positive(env: Mapping[str, str], name: str, default: float, most: float) -> float:
-    try:
-        value = float(env.get(name, default))
-    except ValueError:
-        value = math.nan
-    if not 0 < value <= most:
-        raise BadSetting(f"{name} must be a number above 0 and at most {most:g}, not {env[name]!r}.")
-    return value
-
-
-def _quiet_token(env: Mapping[str, str]) -> str:
-    token = env.get("EBBNOTE_HEARTBEAT_OK", "HEARTBEAT_OK")
-    if not token.isprintable():
-        raise BadSetting("EBBNOTE_HEARTBEAT_OK must be one line of printable text.")
-    return token
-
-
-def _rate_limit(env: Mapping[str, str]) -> str | None:
-    value = env.get("EBBNOTE_RATE_LIMIT", "off").lower()
-    if value == "off":
-        return None
-    if not all(_RATE.fullmatch(part.strip()) for part in re.split("[;,]", value)):
-        raise BadSetting(f"EBBNOTE_RATE_LIMIT must be off or a rate such as 120/minute, not {value!r}.")
-    return value
-
-
-def _wiping_host(env: Mapping[str, str]) -> str | None:
-    answer = env.get("EBBNOTE_TRUST_DISK", "false").lower()
-    if answer not in ("true", "1", "false", "0"):
-        raise BadSetting(f"EBBNOTE_TRUST_DISK must be true or false, not {answer!r}.")
-    hosts = [host for name, host in _WIPING_HOSTS.items() if name in env]
-    return hosts[0] if hosts and answer in ("false", "0") else None
