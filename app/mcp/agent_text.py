@@ -49,12 +49,16 @@ def prompt_context(reply: replies.AskReply) -> str:
 
 def briefing_lines(briefing: replies.Briefing, *, saves_unasked: bool) -> list[str]:
     lines = [*map(text.briefing_line, briefing.notes), *map(conversations.recent_line, briefing.recent)]
-    return [*([_HEADING] if lines else []), *lines, *([_HABITS] if saves_unasked else [])]
+    return _with_heading(lines) + ([_HABITS] if saves_unasked else [])
 
 
 def recall_lines(reply: replies.AskReply) -> list[str]:
     lines = [*map(text.found_line, reply.notes), *map(conversations.quotation, reply.exchanges)]
-    return [_HEADING, *lines, *([_MORE] if reply.exchanges else [])] if lines else []
+    return _with_heading(lines) + ([_MORE] if reply.exchanges else [])
+
+
+def _with_heading(lines: list[str]) -> list[str]:
+    return [_HEADING, *lines] if lines else []
 
 
 def capture_lines(reply: replies.Captured) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeGuard
 from .. import __version__
 from ..domain.errors import EbbnoteError, Unavailable, unexpected
 from .agent_text import instructions
-from .tools import TOOLS, Call, Json, Tool
+from .tools import TOOLS, Call, JsonObject, Tool
 
 CURRENT = "2026-07-28"
 OLDER = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -23,16 +23,17 @@ HEADER_MISMATCH, UNSUPPORTED_VERSION = -32020, -32022
 _META = "io.modelcontextprotocol/"
 _SERVER = {"name": "ebbnote", "version": __version__}
 _CACHEABLE = {"ttlMs": 3_600_000, "cacheScope": "private"}  # the tools depend on the token
+_COMPLETE = {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
 _MOST_IN_BATCH = 20
 
 
 class RpcReply(NamedTuple):
-    body: Json | list[Json] | None  # None when nothing is owed
+    body: JsonObject | list[JsonObject] | None  # None when nothing is owed
     status: int  # for HTTP
 
 
 class _Refusal(Exception):
-    def __init__(self, code: int, message: str, status: int = 400, data: Json | None = None) -> None:
+    def __init__(self, code: int, message: str, status: int = 400, data: JsonObject | None = None) -> None:
         self.error = {"code": code, "message": message} | ({"data": data} if data else {})
         self.status = status
 
@@ -45,7 +46,7 @@ def refusal(message: str) -> RpcReply:
     return _Refusal(INVALID_REQUEST, message).answer()
 
 
-def encode(body: Json | list[Json]) -> bytes:
+def encode(body: JsonObject | list[JsonObject]) -> bytes:
     """In ASCII, since some readers of lines also end them at U+2028."""
     return json.dumps(body, separators=(",", ":")).encode() + b"\n"
 
@@ -89,35 +90,29 @@ class McpSession:
         except _Refusal as refused:
             return refused.answer(id)
 
-    def _result(self, method: str, params: Json) -> Json:
-        meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
-        header = self._header("mcp-protocol-version")
+    def _result(self, method: str, params: JsonObject) -> JsonObject:
         if method == "initialize":
             asked = params.get("protocolVersion")
             return {"protocolVersion": asked if asked in OLDER else OLDER[0], "serverInfo": _SERVER, **self._offer()}
-        if f"{_META}protocolVersion" in meta or header == CURRENT:
-            self._check_current(method, params, meta)
-            return self._current(method, params) | {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
-        if header is not None and header not in OLDER:
-            raise _unsupported(header)
-        return {} if method == "ping" else self._tools(method, params, is_current=False)
-
-    def _current(self, method: str, params: Json) -> Json:
-        if method == "server/discover":
-            return {"supportedVersions": [CURRENT, *OLDER], **self._offer(), **_CACHEABLE}
-        return self._tools(method, params, is_current=True)
-
-    def _tools(self, method: str, params: Json, *, is_current: bool) -> Json:
-        """The older revisions give their refusals with the status 200."""
+        is_current = self._revision(method, params) == CURRENT
+        # The older revisions give the refusals below with the status 200.
         if method == "tools/call":
-            return self._call(params, refusal_status=400 if is_current else 200)
-        if method != "tools/list":
+            result = self._call(params, refusal_status=400 if is_current else 200)
+        elif method == "tools/list":
+            result = {"tools": self._tools()} | (_CACHEABLE if is_current else {})
+        elif method == "server/discover" and is_current:
+            result = {"supportedVersions": [CURRENT, *OLDER], **self._offer(), **_CACHEABLE}
+        elif method == "ping" and not is_current:
+            result = {}
+        else:
             raise _Refusal(NO_SUCH_METHOD, "There is no such method.", 404 if is_current else 200)
-        offered = {name: tool for name, tool in TOOLS.items() if not self._cause_to_refuse(tool)}
-        tools = [tool.described(name, has_project=bool(self.project)) for name, tool in offered.items()]
-        return {"tools": tools} | (_CACHEABLE if is_current else {})
+        return result | _COMPLETE if is_current else result
 
-    def _offer(self) -> Json:
+    def _tools(self) -> list[JsonObject]:
+        offered = {name: tool for name, tool in TOOLS.items() if not self._cause_to_refuse(tool)}
+        return [{"name": name} | tool.described(has_project=bool(self.project)) for name, tool in offered.items()]
+
+    def _offer(self) -> JsonObject:
         advice = instructions(saves_unasked=self.saves_unasked and not self.read_only)
         return {"capabilities": {"tools": {}}, "instructions": advice}
 
@@ -128,7 +123,14 @@ class McpSession:
             return "This token was given for notes alone, so it cannot read conversations."
         return None
 
-    def _check_current(self, method: str, params: Json, meta: Json) -> None:
+    def _revision(self, method: str, params: JsonObject) -> str:
+        """That of the request, once it has been checked against that revision's rules."""
+        meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
+        header = self._header("mcp-protocol-version")
+        if f"{_META}protocolVersion" not in meta and header != CURRENT:
+            if header is not None and header not in OLDER:
+                raise _unsupported(header)
+            return header or OLDER[0]
         version = meta.get(f"{_META}protocolVersion")
         if not _is_text(version) or not isinstance(meta.get(f"{_META}clientCapabilities"), dict):
             raise _Refusal(INVALID_PARAMS, f"_meta needs {_META}protocolVersion and {_META}clientCapabilities.")
@@ -138,15 +140,18 @@ class McpSession:
         self._check_header("Mcp-Method", method)
         if method == "tools/call":
             self._check_header("Mcp-Name", params.get("name"))
+        return CURRENT
 
     def _check_header(self, name: str, expected: object) -> None:
-        if self.headers is not None and _unwrapped(self._header(name.lower())) != expected:
+        given = self._header(name.lower())
+        is_equal = given == expected or given == _in_base64(str(expected))
+        if self.headers is not None and not is_equal:
             raise _Refusal(HEADER_MISMATCH, f"The {name} header is missing or differs from the body.")
 
     def _header(self, name: str) -> str | None:
         return self.headers.get(name) if self.headers else None
 
-    def _call(self, params: Json, refusal_status: int) -> Json:
+    def _call(self, params: JsonObject, refusal_status: int) -> JsonObject:
         name, arguments = params.get("name"), params.get("arguments")
         if not isinstance(name, str) or name not in TOOLS or not isinstance(arguments, dict | None):
             cause = f"Name one of the tools ({', '.join(TOOLS)}), with its arguments in an object."
@@ -167,7 +172,7 @@ def _is_text(value: object) -> TypeGuard[str]:
     return isinstance(value, str) and value == value.encode(errors="replace").decode()
 
 
-def _text(text: str, *, is_error: bool = False) -> Json:
+def _text(text: str, *, is_error: bool = False) -> JsonObject:
     return {"content": [{"type": "text", "text": text}], "isError": is_error}
 
 
@@ -176,10 +181,5 @@ def _unsupported(version: str) -> _Refusal:
     return _Refusal(UNSUPPORTED_VERSION, "This revision of MCP is not supported.", data=data)
 
 
-def _unwrapped(header: str | None) -> str | None:
-    if header and header.startswith("=?base64?") and header.endswith("?="):
-        try:
-            return base64.b64decode(header[9:-2], validate=True).decode()
-        except ValueError:
-            return None
-    return header
+def _in_base64(value: str) -> str:
+    return f"=?base64?{base64.b64encode(value.encode(errors='replace')).decode()}?="
