@@ -47,7 +47,7 @@ def doctor(run: Run) -> None:
 
 def _checks(run: Run) -> Iterator[Check]:
     try:
-        memory = run.local
+        memory = run.caller.memory
     except BadSetting as error:
         yield Check("settings", False, f"{error} The other checks need this corrected first.")
         return
@@ -71,13 +71,16 @@ def _server(run: Run) -> Check:
 
 
 def _hooks() -> Iterator[Check]:
-    record, failure, waiting = place.recorded(), last_failure(), len(prompt_queue.prompt_times())
-    if record:
+    if record := place.recorded():
         yield from (_agent(name, choices) for name, choices in record.agents.items())
         yield _kept_lately(record)
-    said = [f"{counted(waiting, 'prompt')} not yet captured."] if waiting else []
-    said += [f"Their last failure was at {failure}"] if failure else []
-    said += ["Mend any other FAIL, send the agent a prompt, and run this again."] if is_failing() else []
+    said = []
+    if waiting := prompt_queue.prompt_times():
+        said.append(f"{counted(len(waiting), 'prompt')} not yet captured.")
+    if failure := last_failure():
+        said.append(f"Their last failure was at {failure}")
+    if is_failing():
+        said.append("Mend any other FAIL, send the agent a prompt, and run this again.")
     if said:
         yield Check("hooks", not is_failing(), " ".join(said))
 
@@ -90,7 +93,7 @@ def _agent(name: str, choices: dict[str, bool]) -> Check:
     if are_hooks_off(os.environ):
         problems.append("EBBNOTE_HOOKS turns them off for an agent that is started from here.")
     last = last_event(name)
-    said = [*problems] or [f"They are on for {name}."]
+    said = list(problems) if problems else [f"They are on for {name}."]
     said.append(f"The last event was at {write_time(last)}." if last else f"None has run. {AGENTS[name].next_step}")
     if choices.get("capture") and "conversations" not in choices:
         said.append(f"No conversation is kept until you run `ebbnote setup {name}` again.")
@@ -102,7 +105,8 @@ def _kept_lately(record: place.Place) -> Check:
     lately = {"since": write_time(utc_now() - timedelta(days=7)), "limit": MAX_LIMIT}
     try:
         with closing(open_caller(record)) as caller:
-            notes, conversations = caller.call(operations.LIST_NOTES, lately).total, []
+            notes = caller.call(operations.LIST_NOTES, lately).total
+            conversations = []
             with suppress(Forbidden):  # the token may be for notes alone
                 conversations = caller.call(operations.LIST_CONVERSATIONS, lately).conversations
     except EbbnoteError as error:

@@ -36,7 +36,7 @@ def import_files(run: Run, paths: tuple[Path, ...], **given: object) -> None:
     is_dry = options["dry_run"]
     if not run.as_json:  # said now, since its words can be searched while the rest is done
         run.show(reply, _summary(reply, is_dry=is_dry))
-    later = [] if is_dry else run.finish_vectors(with_exchanges=True)
+    later = [] if is_dry else run.index()
     if run.as_json:
         reply.warnings += later
         run.show(with_codes(reply), [])

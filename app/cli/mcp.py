@@ -2,21 +2,22 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import closing
 from functools import partial
 from typing import Any, NoReturn
 
 import click
 
-from .. import operations
+from ..client.callers import Caller, open_caller
 from ..domain.errors import BadSetting, Forbidden
 from ..domain.note import NO_PROJECT
 from ..hooks.agents import are_hooks_off
 from ..hooks.listener import listening
 from ..mcp import stdio
 from ..mcp.protocol import McpSession
-from ..mcp.tools import Call
-from ..user import place
+from ..operations import EDIT, REMEMBER, Operation
 from ..user.exclusions import excluded_by, is_excluded
+from ..user.place import enter_recorded
 from ..user.projects import project_of
 from .context import Run, command
 
@@ -26,34 +27,32 @@ from .context import Run, command
 def mcp(run: Run, recorded: bool) -> None:
     """Speak MCP on standard input and output."""
     if not recorded:
-        stdio.run(McpSession(stdio.unloading_when_idle(run.caller)), run.local)
+        stdio.run(McpSession(run.caller.call), run.caller)
         return
     given = os.environ.get("CLAUDE_PROJECT_DIR", "")
     folder = given if os.path.isdir(given) else os.getcwd()
     try:
-        run.place = place.enter_recorded()
+        place = enter_recorded()
         # It does not know which agent started it. One that captures is also told to save by its hook.
-        captures = all(choices.get("capture") for choices in run.place.agents.values())
+        captures = all(choices.get("capture") for choices in place.agents.values())
         saves_unasked = captures and not (is_excluded(folder) or are_hooks_off(os.environ))
-        call = stdio.unloading_when_idle(run.caller)
         project = project_of(folder) or NO_PROJECT
-        session = McpSession(partial(_unless_excluded, call, folder), project=project, saves_unasked=saves_unasked)
+        caller = open_caller(place, run.notebook)
     except (BadSetting, OSError) as error:  # Codex does not start at all if a server that it requires has ended
-        stdio.run(McpSession(partial(_refuse, BadSetting(str(error)))))
+        stdio.run(McpSession(partial(_refuse, str(error))))
         return
-    with listening(run.place, call):
-        stdio.run(session, run.local)
+    session = McpSession(partial(_unless_excluded, caller, folder), project=project, saves_unasked=saves_unasked)
+    with closing(caller), listening(place, caller):
+        stdio.run(session, caller)
 
 
-def _unless_excluded(call: Call, folder: str, operation: operations.Operation[Any], fields: Mapping[str, Any]) -> Any:
+def _unless_excluded(caller: Caller, folder: str, operation: Operation[Any], fields: Mapping[str, Any]) -> Any:
     """It is checked at each call, since the user may exclude the folder while the agent runs."""
-    keeps_text = operation in (operations.REMEMBER, operations.EDIT) and "text" in fields
+    keeps_text = operation in (REMEMBER, EDIT) and "text" in fields
     if keeps_text and (covering := excluded_by(folder)):
-        raise Forbidden(
-            f"Nothing was saved, since the user excluded {covering[0]} from the memory with `ebbnote exclude`."
-        )
-    return call(operation, fields)
+        raise Forbidden(f"Nothing was saved, since the user excluded {covering[0]} with `ebbnote exclude`.")
+    return caller.call(operation, fields)
 
 
-def _refuse(error: BadSetting, *_: object) -> NoReturn:
-    raise error
+def _refuse(cause: str, *_: object) -> NoReturn:
+    raise BadSetting(cause)

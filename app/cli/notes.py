@@ -1,9 +1,6 @@
 """The commands about single notes."""
 
-import json
-import re
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -12,14 +9,11 @@ import msgspec
 from .. import operations
 from ..api import replies
 from ..api.conversations import exchange_page, forgotten, quotation
-from ..api.text import WIDTH, captured, found_line, note_line, one_line, replaced
+from ..api.text import WIDTH, found_line, note_line, one_line, replaced
 from ..domain.errors import Invalid, NotFound
 from ..domain.exchange import CONVERSATION_OR_EXCHANGE_ID
 from ..domain.note import CATEGORIES, MAX_TEXT
-from ..operations import Operation
-from .context import Run, command
-
-_START_OF_JSON = re.compile(r'\s*(\{\s*"|\[\s*[\]{])')  # an object, or a list of objects
+from .context import Run, command, decoded
 
 
 @command(options_of=operations.REMEMBER, tags="tag", pinned="pin")
@@ -30,50 +24,31 @@ def add(run: Run, text: str, category: str = "", tags: str = "", **given: Any) -
         data = sys.stdin.buffer.read(8 * MAX_TEXT)
         if len(data) == 8 * MAX_TEXT:
             raise Invalid(f"Standard input is over the limit of {MAX_TEXT:,} characters. Try `ebbnote import -`.")
-        text = _decoded(data).strip()
-    category, warnings = category.strip(), []
+        text = decoded(data).strip()
+    category = category.strip()
+    warnings = []
     if category and category.lower() not in CATEGORIES:
         warnings.append(f"The category {category!r} is not one of {', '.join(CATEGORIES)}, so it became a tag.")
-        tags, category = f"{tags},{category}", ""
+        tags += f",{category}"
+        category = ""
     reply = run.call(operations.REMEMBER, text=text, category=category or None, tags=tags or None, **given)
-    reply.warnings = [*warnings, *reply.warnings, *run.finish_vectors()]
-    verb = "Already known" if reply.outcome == "repeated" else "Added"
-    outdated = given.get("replaces", "a captured note that said the same" if reply.outcome == "replaced" else None)
-    replacing = [f"It replaces {outdated}, which is now archived."] if outdated else []
-    run.show(reply, [_said(verb, reply.note), *replacing])
+    reply.warnings = [*warnings, *reply.warnings, *run.index(exchange_seconds=0)]
+    lines = [_said("Already known" if reply.outcome == "repeated" else "Added", reply.note)]
+    if "replaces" in given or reply.outcome == "replaced":
+        outdated = given.get("replaces", "a captured note that said the same")
+        lines.append(f"It replaces {outdated}, which is now archived.")
+    run.show(reply, lines)
     for close in reply.similar:
         run.remark(f"Similar: {note_line(close, WIDTH)}")
     for doubt in reply.doubts:
         run.remark(f"In doubt. If it is outdated: ebbnote replace {doubt.old.id} {doubt.new.id}")
 
 
-@command(options_of=operations.CAPTURE)
-@click.argument("file", type=click.Path(allow_dash=True))
-def capture(run: Run, file: str, **given: Any) -> None:
-    """Keep what matters of the conversation in FILE: a JSON list of messages, or the user's own words."""
-    said = _decoded(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
-    is_json = file.lower().endswith(".json") or _START_OF_JSON.match(said)
-    try:
-        read = json.loads(said) if is_json else [{"role": "user", "content": said}]
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"{file} cannot be read ({error}). For a whole export, use `ebbnote import`.") from None
-    if not isinstance(read, dict):
-        fields = {"messages": read}
-    elif "role" in read:
-        fields = {"messages": [read]}
-    else:  # a request to Ebbnote or to a model, which has the messages among its fields
-        fields = {name: value for name, value in read.items() if name in operations.CAPTURE.arguments.fields}
-    reply = run.call(operations.CAPTURE, **fields | given)
-    run.show(reply, [*captured(reply), *(["Nothing was stored: this is a dry run."] if "dry_run" in given else [])])
-
-
 @command(options_of=operations.ASK_BY_POST)
 @click.argument("question")
 def ask(run: Run, question: str, **given: Any) -> None:
     """Find the notes and the exchanges that answer QUESTION, best first."""
-    # With no server to do it in the background, notes that were converted or added by hand get their vectors here.
-    warnings = run.finish_vectors()
-    run.embed_new_exchanges()
+    warnings = run.index(exchange_seconds=2)  # a long history takes many minutes, and words find the rest meanwhile
     reply = run.call(operations.ASK_BY_POST, q=question, **given)
     reply.warnings = [*warnings, *reply.warnings]
     run.warn_if_missing()
@@ -137,7 +112,7 @@ def _pinning(name: str, help: str, verb: str, *, pinned: bool) -> click.Command:
     return command(name, help=help)(change)
 
 
-def _for_ids(name: str, verb: str, operation: Operation[replies.ManyNotes]) -> click.Command:
+def _for_ids(name: str, verb: str, operation: operations.Operation[replies.ManyNotes]) -> click.Command:
     @click.argument("ids", metavar="ID...", nargs=-1, required=True)
     def change(run: Run, ids: tuple[str, ...]) -> None:
         reply = run.call(operation, ids=ids)
@@ -152,13 +127,6 @@ archive = _for_ids("archive", "Archived", operations.ARCHIVE_MANY)
 restore = _for_ids("restore", "Restored", operations.RESTORE_MANY)
 pin = _pinning("pin", "Keep a note from fading.", "Pinned", pinned=True)
 unpin = _pinning("unpin", "Let a pinned note fade again.", "Unpinned", pinned=False)
-
-
-def _decoded(data: bytes) -> str:
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        raise Invalid("The input is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
 
 
 def _said(verb: str, note: replies.Note) -> str:

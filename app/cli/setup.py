@@ -24,15 +24,7 @@ from .terminal import quiet, warn
 @click.option("--conversations/--no-conversations", default=None, help="Keep conversations too, or only notes.")
 @click.option("--llm", is_flag=True, help="Let the LLM that the environment names read the prompts.")
 @click.option("--notebook", metavar="NAME", help="Use this notebook.")
-def setup(
-    agent: str,
-    dry_run: bool,
-    remove: bool,
-    capture: bool | None,
-    conversations: bool | None,
-    llm: bool,
-    notebook: str | None,
-) -> None:
+def setup(agent: str, dry_run: bool, remove: bool, notebook: str | None, llm: bool, **kept: bool | None) -> None:
     """Install the hooks and the MCP server in an agent's settings.
 
     At first it keeps notes and conversations. What you turn off for an agent stays off until you turn it on.
@@ -40,13 +32,14 @@ def setup(
     if remove:
         warn(_remove(agent, dry_run))
     else:
-        warn(_add(agent, dry_run, notebook, _kept(agent, capture, conversations) | {"llm": llm}))
+        warn(_add(agent, dry_run, notebook, _kept(agent, **kept) | {"llm": llm}))
 
 
 def _kept(agent: str, capture: bool | None, conversations: bool | None) -> dict[str, bool]:
     if conversations and capture is False:
         raise Invalid("--no-capture keeps no conversations, so it cannot go with --conversations.")
-    before = record.agents.get(agent, {}) if (record := place.recorded()) else {}
+    record = place.recorded()
+    before = record.agents.get(agent, {}) if record else {}
     captured = before.get("capture", True)
     if capture is None:
         capture = conversations or captured
@@ -80,7 +73,7 @@ def _add(agent: str, dry_run: bool, notebook: str | None, choices: dict[str, boo
     if path := new.env.get("EBBNOTE_PATH"):
         _say(f"To see it in a browser: EBBNOTE_PATH={shlex.quote(path)} ebbnote serve")
     _say(_what_is_kept(choices))
-    if choices["conversations"] and (earlier := earlier_conversations(agent, AGENTS[agent].folder)):
+    if choices["conversations"] and (earlier := earlier_conversations(agent, AGENTS[agent].folder())):
         _say(f"This machine has {counted(earlier.total, 'earlier conversation')}. To import: {earlier.command}")
     if not dry_run:
         _say(f"That is recorded in {place.record_path()}. {AGENTS[agent].next_step}")
@@ -106,18 +99,18 @@ def _remove(agent: str, dry_run: bool) -> list[str]:
         _say(f"{'Would remove' if dry_run else 'Removed'} Ebbnote from {file.path}.")
     if not files:
         _say(f"Ebbnote is not set up in {AGENTS[agent].title}.")
-    if record:
-        _say(f"The notebook stays in {_shown(record)}.")
-    if record and not dry_run:
-        record.agents.pop(agent, None)
-        if record.agents:
-            place.record(record)
-        else:
-            place.record_path().unlink()
-            shutil.rmtree(folder("STATE"), ignore_errors=True)
-            variable = next((name for name in place.VARIABLES if name in record.env), "EBBNOTE_PATH")
-            value = f"={shlex.quote(record.env[variable])}" if variable == "EBBNOTE_PATH" and record.address else ""
-            _say(f"For commands to reach it, set {variable}{value}")
+    if not record:
+        return warnings
+    _say(f"The notebook stays in {_shown(record)}.")
+    record.agents.pop(agent, None)
+    if record.agents and not dry_run:
+        place.record(record)
+    elif not dry_run:
+        place.record_path().unlink()
+        shutil.rmtree(folder("STATE"), ignore_errors=True)
+        variable = next((name for name in place.VARIABLES if name in record.env), "EBBNOTE_PATH")
+        value = f"={shlex.quote(record.env['EBBNOTE_PATH'])}" if "EBBNOTE_PATH" in record.env else ""
+        _say(f"For commands to reach it, set {variable}{value}")
     return warnings
 
 

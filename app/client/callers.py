@@ -1,5 +1,6 @@
 """The same calls, on a notebook of this machine and on a server."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,15 +29,18 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Local:
+    name: str  # the notebook's
     memory: OpenMemory
+    last_call: float = 0.0  # on the monotonic clock
 
     def call(self, operation: Operation[R], given: Mapping[str, Any]) -> R:
+        self.last_call = time.monotonic()
         return operation.call(self.memory, given)
 
     def export(self, format: str, notebook: str | None = None, **fields: Any) -> Iterator[bytes]:
-        return import_export.export(self.memory.service.open(notebook or self.memory.name), format, **fields)
+        return import_export.export(self.memory.service.open(notebook or self.name), format, **fields)
 
     def import_files(self, sources: Sequence["Path | File"], **options: Any) -> replies.Imported:
         return operations.with_warnings(self.memory, import_export.import_files(self.memory, sources, **options))
@@ -45,13 +49,16 @@ class Local:
         self.memory.service.close()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Remote:
+    name: str
     server: Server
+    memory = None
 
     def call(self, operation: Operation[R], given: Mapping[str, Any]) -> R:
         checked = operation.checked(given)  # so that a mistake gets the same error, and wakes no host
-        route, fields = operation.route, {name: value for name, value in given.items() if name != "format"}
+        route = operation.route
+        fields = {name: value for name, value in given.items() if name != "format"}
         if variable := operation.variable:
             del fields[variable]
             if checked[variable] in (".", "..") or "/" in checked[variable]:
@@ -66,10 +73,12 @@ class Remote:
 
     def _forget_waiting(self, fields: Mapping[str, Any]) -> None:
         """The server cannot reach what hooks have left waiting on this machine."""
+        if not prompt_queue.waiting():
+            return
         if fields.get("apply") and "mentioning" in fields:
             drop_waiting(fields["mentioning"])
         ids = [fields["id"]] if "id" in fields else fields.get("ids", [])
-        for id in ids if prompt_queue.waiting() else ():
+        for id in ids:
             with suppress(NotFound):
                 note = self.call(operations.GET_NOTE, {"id": id}).note
                 redact_waiting(filter(None, [note.text, note.original]))
@@ -88,14 +97,10 @@ class Remote:
                     return
             raise Unavailable("The connection broke, so the export is not whole. Try again.")
 
-    def import_files(
-        self, sources: Sequence["Path | File"], *, dry_run: bool, conversations: bool, **options: Any
-    ) -> replies.Imported:
-        from ..service.importer import run_import  # the formats are slow to import
-        from .uploads import ServerDestination
+    def import_files(self, sources: Sequence["Path | File"], **options: Any) -> replies.Imported:
+        from . import uploads  # the formats are slow to import
 
-        destination = ServerDestination(self.server, dry_run=dry_run, keeps_conversations=conversations)
-        return run_import(destination, sources, **options)
+        return uploads.import_files(self.server, sources, **options)
 
     def close(self) -> None:
         """No connection outlasts its call."""
@@ -107,5 +112,6 @@ Caller = Local | Remote
 def open_caller(place: Place, notebook: str | None = None, clock: Clock = utc_now) -> Caller:
     name = place.notebook if notebook is None else schemas.notebook_name(notebook)
     if server := place.server:
-        return Remote(Server(*server, name))
-    return Local(build_service(read_settings(place.env), clock).open(name or DEFAULT_NOTEBOOK))
+        return Remote(name or DEFAULT_NOTEBOOK, Server(*server, name))
+    memory = build_service(read_settings(place.env), clock).open(name or DEFAULT_NOTEBOOK)
+    return Local(memory.name, memory)

@@ -15,35 +15,37 @@ from ..language.keepable import Masking
 from ..language.repeats import without_repeats
 from ..mcp import agent_text
 from ..user import exclusions, prompt_queue
-from ..user.place import Place
 from ..user.projects import project_of
 from .event import Event, for_capture
-from .sending import Request, capture_waiting, discard_if_deleted
+from .sending import AgentsNotebook, discard_if_deleted
 from .state import ConversationState, delete_old_states
 
-_MOST_EXCLUDED, _MOST_QUOTED = 900, 2
+_MOST_EXCLUDED = 900
+_MOST_QUOTED = 2
 
 
 class Hook:
     """Its output is filled in step by step, so that a capture which is cut short does not lose the recall."""
 
-    def __init__(self, agent: str, event: Event, place: Place) -> None:
+    def __init__(self, agent: str, event: Event, notebook: AgentsNotebook) -> None:
         self.context: list[str] = []  # lines for the model
         self.messages: list[str] = []  # and for the user
         self.needs_recall = False
         self.state = ConversationState.load(f"{agent} {event.source} {event.subagent}")
-        self._agent, self._event, self._place = agent, event, place
+        self.notebook = notebook
+        self._agent = agent
+        self._event = event
         self._project = project_of(event.folders[0])
         self._question = ""
         self._queued = 0  # how many prompts this event has added to the queue
         self._earlier_prompt_time = self.state.prompt_time
-        self._choices = place.agents.get(agent, {"capture": not place.agents})
+        self._choices = notebook.place.agents.get(agent, {"capture": not notebook.place.agents})
         # A subagent's prompt was written by a model.
         if event.subagent or any(map(exclusions.is_excluded, event.folders)):
             self._choices = {}
 
     def queue(self, held: ExitStack) -> None:
-        """It needs no notebook. Until `held` closes no other process captures the prompt, to be recalled to itself."""
+        """It needs no notebook. The prompt is locked until `held` closes, so that it is not recalled to itself."""
         event = self._event
         if event.kind == "prompt" and event.prompt:
             self._queue_prompt(held)
@@ -60,24 +62,30 @@ class Hook:
         elif event.kind == "prompt":
             self.needs_recall = bool(self._question or self.state.awaits_briefing)
 
-    def recall(self, request: Request) -> None:
+    def recall(self) -> None:
         if self._event.kind == "start" or self.state.awaits_briefing:
-            self._brief(request)
+            self._brief()
         if self._question:
-            self._ask(request)
+            self._ask()
         self.needs_recall = False
 
-    def capture(self, request: Request) -> None:
-        if self._place.any_agent("llm"):  # an LLM takes longer than a prompt may wait, so it reads them afterwards
-            if self._earlier_prompt_time and self._event.source:
-                since = {"source": self._event.source, "tag": CAPTURED, "since": _iso(self._earlier_prompt_time)}
-                self._show_saved(request("GET /notes", since, replies.NotePage).notes)
-            return
-        for fields, reply in capture_waiting(request):
-            if fields.get("source") == self._event.source:
-                self._show_saved(reply.notes)
-                self.state.seen += [note.id for note in reply.repeated if note.id not in self.state.seen]
-                self.context += agent_text.capture_lines(reply)
+    def capture(self) -> None:
+        source = self._event.source
+        if not self.notebook.place.any_agent("llm"):
+            for fields, reply in self.notebook.capture_waiting():
+                if fields.get("source") == source:
+                    self._show_saved(reply.notes)
+                    self.state.seen += [note.id for note in reply.repeated if note.id not in self.state.seen]
+                    self.context += agent_text.capture_lines(reply)
+        elif self._earlier_prompt_time and source:
+            # An LLM takes longer than a prompt may wait. So this shows what it has saved of the prompt before.
+            since = {"source": source, "tag": CAPTURED, "since": _iso(self._earlier_prompt_time)}
+            self._show_saved(self.notebook.call("GET /notes", since, replies.NotePage).notes)
+
+    def tell_once(self, trouble: str, message: str) -> None:
+        if trouble not in self.state.told:
+            self.state.told.append(trouble)
+            self.messages.append(message)
 
     def _queue_prompt(self, held: ExitStack) -> None:
         event, state = self._event, self.state
@@ -112,12 +120,12 @@ class Hook:
             fields = self._fields("assistant", reply)
             prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, fields, f"_{time.time_ns()}").close()
 
-    def _fields(self, role: str, content: str) -> prompt_queue.Fields:
+    def _fields(self, role: str, content: str) -> dict[str, object]:
         about = {"source": self._event.source, "project": self._project, "created": _iso(self.state.prompt_time)}
         return {"messages": [{"role": role, "content": content}], "folders": self._event.folders, **about}
 
-    def _brief(self, request: Request) -> None:
-        reply = request("GET /briefing", {"project": self._project or NO_PROJECT}, replies.Briefing)
+    def _brief(self) -> None:
+        reply = self.notebook.call("GET /briefing", {"project": self._project or NO_PROJECT}, replies.Briefing)
         discard_if_deleted(reply, spared=self._queued)
         is_first = self.state.awaits_briefing
         reply.notes = [note for note in reply.notes if self._is_new(note.id)]
@@ -126,22 +134,25 @@ class Hook:
         if self._event.trigger == "fork":  # its context holds the briefing. The event does not name the parent.
             self.state.forked_from = reply.recent[0].source if reply.recent else ""
             return
-        self.context += agent_text.briefing_lines(reply, saves_unasked=is_first and bool(self._choices.get("capture")))
+        saves_unasked = is_first and self._choices.get("capture", False)
+        self.context += agent_text.briefing_lines(reply, saves_unasked=saves_unasked)
 
-    def _ask(self, request: Request) -> None:
-        seen, source = self.state.seen[-_MOST_EXCLUDED:], self._event.source
+    def _ask(self) -> None:
+        source = self._event.source
+        seen = self.state.seen[-_MOST_EXCLUDED:]
         excluded = [*seen, conversation_id(source)]
-        if self.state.forked_from and not os.path.isfile(self._event.transcript):  # which would show what it holds
+        # Without a transcript, nothing shows which exchanges a fork has inherited.
+        if self.state.forked_from and not os.path.isfile(self._event.transcript):
             excluded.append(conversation_id(self.state.forked_from))
         asked = {"q": self._question, "project": self._project or NO_PROJECT, "exclude": excluded, **UNASKED_RECALL}
         try:
-            reply = request("POST /ask", asked | {"review": True}, replies.AskReply)
+            reply = self.notebook.call("POST /ask", asked | {"review": True}, replies.AskReply)
         except Forbidden:  # the token may only read
-            reply = request("POST /ask", asked, replies.AskReply)
+            reply = self.notebook.call("POST /ask", asked, replies.AskReply)
         discard_if_deleted(reply, spared=self._queued)
         if self.state.compacted and source:  # what this conversation said before then has left the context
             earlier = asked | {"exclude": seen, "source": source, "until": write_time(self.state.compacted)}
-            reply.exchanges[:0] = request("POST /ask", earlier, replies.AskReply).exchanges
+            reply.exchanges = self.notebook.call("POST /ask", earlier, replies.AskReply).exchanges + reply.exchanges
         reply.notes = [note for note in reply.notes if self._is_new(note.id)]
         exchanges = [one for one in reply.exchanges if one.passage not in self._question][:_MOST_QUOTED]
         reply.exchanges = [one for one in exchanges if self._is_new(one.id, one.passage)]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ..domain.errors import Invalid
 from ..domain.note import MAX_SOURCE, MAX_TEXT
@@ -13,13 +13,12 @@ from ..language.wrappers import without_wrappers
 from . import gemini
 from .agents import AGENTS
 
-Kind = Literal["start", "prompt", "reply", "other"]
 _EMPTY_BLOCK = "\n```\n```\n"
 
 
 class Event(NamedTuple):
     name: str
-    kind: Kind
+    kind: str  # start, prompt, reply, or other
     source: str  # the agent's id for the conversation
     subagent: str
     folders: list[str]  # the first names the project
@@ -41,8 +40,8 @@ def read_event(agent: str, data: bytes, env: Mapping[str, str]) -> Event:
         value = next((given[name] for name in names if given.get(name) and isinstance(given[name], str)), "")
         return value.replace("\0", "").encode(errors="replace").decode()
 
-    name, own = text("hook_event_name"), AGENTS[agent]
-    kinds: dict[str, Kind] = {own.start: "start", own.prompt: "prompt", own.reply: "reply"}
+    own = AGENTS[agent]
+    kinds = {own.start: "start", own.prompt: "prompt", own.reply: "reply"}
     roots = given["workspace_roots"] if isinstance(given.get("workspace_roots"), list) else []
     # Claude Code's `cwd` follows the agent, which may have left the project.
     named = [env.get("CLAUDE_PROJECT_DIR") if agent == "claude" else None, text("cwd"), *roots]
@@ -52,12 +51,13 @@ def read_event(agent: str, data: bytes, env: Mapping[str, str]) -> Event:
     reply = text("last_assistant_message", "prompt_response", "text")
     if agent == "gemini":
         prompt = gemini.as_command(prompt, folders[0]) or prompt
-        typed, reply = gemini.without_piped(text("prompt"), prompt), gemini.final_reply(reply, text("transcript_path"))
+        typed = gemini.without_piped(text("prompt"), prompt)
+        reply = gemini.final_reply(reply, text("transcript_path"))
     elif agent == "claude" and env.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli":
         typed = prompt.partition("\n")[0]  # `claude -p` puts what is piped to it on the lines after its argument
     return Event(
-        name=name,
-        kind=kinds.get(name, "other"),
+        name=text("hook_event_name"),
+        kind=kinds.get(text("hook_event_name"), "other"),
         source=text("session_id", "conversation_id")[:MAX_SOURCE].strip(),
         subagent=text("agent_id"),
         folders=folders,
@@ -71,9 +71,10 @@ def read_event(agent: str, data: bytes, env: Mapping[str, str]) -> Event:
 
 def for_capture(typed: str) -> str:
     """People write before and after what they paste. Blocks go before the cut, which could take one of their fences."""
-    text, half = without_secrets(without_private(typed)), MAX_TEXT // 2
+    text = without_secrets(without_private(typed))
     if len(text) > MAX_TEXT:
         text = without_blocks(text, _EMPTY_BLOCK)
     if len(text) > MAX_TEXT:
+        half = MAX_TEXT // 2
         text = text[:half].rpartition("\n")[0] + _EMPTY_BLOCK + text[-half:].partition("\n")[2]
     return text

@@ -31,14 +31,20 @@ def _changed_value(text: str, bare: str, new: Any, new_line: str) -> str:
         return text
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return _written(new, new_line)
-    members, position, inner, comments = [], 1, f"{new_line}  ", ""
+    inner = f"{new_line}  "
+    members = []
+    position = 1
+    comments = ""  # those before a member that is removed, which go to the next
     while member := _MEMBER.match(bare, position):
-        key, position = json.loads(member["key"]), json.JSONDecoder().raw_decode(bare, member.end())[1]
-        before = text[member.start() : member.start("comma")] + text[member.end("comma") : member.start("key")]
+        key = json.loads(member["key"])
+        _, position = json.JSONDecoder().raw_decode(bare, member.end())
+        space = text[member.start() : member.start("comma")] + text[member.end("comma") : member.start("key")]
         if key in new:
             value = _changed_value(text[member.end() : position], bare[member.end() : position], new[key], inner)
-            members.append(comments + before + text[member.start("key") : member.end()] + value)
-        comments = "" if key in new else comments + (before if before.strip() else "")
+            members.append(comments + space + text[member.start("key") : member.end()] + value)
+            comments = ""
+        elif space.strip():
+            comments += space
     members += [f"{inner}{json.dumps(key)}: {_written(value, inner)}" for key, value in new.items() if key not in old]
     ending = comments + text[position:]
     if ending.strip() == "}":

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager, suppress
 
+from ..client.callers import Caller
 from ..domain.errors import BadSetting
-from ..mcp.tools import Call
 from ..user import prompt_queue
 from ..user.files import folder, make_private_folder
 from ..user.place import Place, recorded
@@ -16,7 +16,7 @@ from .run import HookRun, send_waiting
 
 
 @contextmanager
-def listening(place: Place, call: Call) -> Iterator[None]:
+def listening(place: Place, caller: Caller) -> Iterator[None]:
     """Call it before the notebook is used, since it changes the working folder for a moment."""
 
     class Handler(socketserver.StreamRequestHandler):
@@ -24,15 +24,17 @@ def listening(place: Place, call: Call) -> Iterator[None]:
 
         def handle(self) -> None:
             with suppress(OSError, ValueError, BadSetting):  # the hook gave up on us, and does the work itself
-                if (now := recorded()) and (now.env, now.notebook) == (place.env, place.notebook):
-                    self.wfile.write(READY)
-                    *header, event = self.rfile.read().split(b"\0", 2 + len(VARIABLES))
-                    agent, *values = map(os.fsdecode, header)
-                    env = dict(zip(("PWD", *VARIABLES), values, strict=True))
-                    self.wfile.write(HookRun(agent, env, call).output(lambda: event))
-                    self.server.shutdown_request(self.request)
-                    if prompt_queue.waiting():
-                        send_waiting(agent, call)
+                record = recorded()
+                if not record or (record.env, record.notebook) != (place.env, place.notebook):
+                    return
+                self.wfile.write(READY)
+                *header, event = self.rfile.read().split(b"\0", 2 + len(VARIABLES))
+                agent, *values = map(os.fsdecode, header)
+                env = dict(zip(("PWD", *VARIABLES), values, strict=True))
+                self.wfile.write(HookRun(agent, env, caller).output(lambda: event))
+                self.server.shutdown_request(self.request)
+                if prompt_queue.waiting():
+                    send_waiting(agent, caller)
 
     path = folder("STATE") / "sockets" / str(os.getpid())
     with ExitStack() as stack:

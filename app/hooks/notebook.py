@@ -1,14 +1,14 @@
 """Choosing the notebook that agents share, and getting it ready for them."""
 
 import os
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 
 import tzlocal
 
 from .. import operations
 from ..api.schemas import notebook_name
-from ..client.callers import Local, Remote, open_caller
+from ..client.callers import Caller, open_caller
 from ..config import read_settings
 from ..domain.errors import BadSetting, EbbnoteError, Forbidden
 from ..domain.times import zone_named
@@ -21,18 +21,20 @@ _MODEL = ("EBBNOTE_EMBEDDINGS", "EBBNOTE_STABILITY", "HF_HOME", "HF_HUB_CACHE", 
 
 def chosen(old: Place | None, notebook: str | None, llm: bool) -> Place:
     """The place that the environment names, else the one already recorded, else a new one."""
-    given, new = Place(dict(os.environ)), replace(old) if old else Place({})
+    given = Place(dict(os.environ))
+    new = replace(old) if old else Place({})
     if given.address or not old:
         named = Place(_location(given))
         if named.address == new.address:
             new.env |= named.env
         else:
-            new.env, new.notebook = named.env, None
+            new = Place(named.env, agents=new.agents)
     if notebook:
         new.notebook = notebook_name(notebook)
     if new.server:
         return new
-    new.env |= {name: value for name, value in given.env.items() if name in _MODEL or (llm and "EBBNOTE_LLM_" in name)}
+    recorded = (*_MODEL, "EBBNOTE_LLM_") if llm else _MODEL
+    new.env |= {name: value for name, value in given.env.items() if name.startswith(recorded)}
     settings = read_settings(new.env)
     if "EBBNOTE_EMBEDDINGS" in new.env:  # a folder, by its whole path
         new.env["EBBNOTE_EMBEDDINGS"] = settings.embeddings or "off"
@@ -53,40 +55,35 @@ def _location(given: Place) -> dict[str, str]:
 
 
 def prepare(place: Place) -> list[str]:
-    """Make the notebook if there is none. Return warnings."""
+    """Make the notebook if there is none, and get the model, for which a hook has no time. Return warnings."""
     with closing(open_caller(place)) as caller:
         try:
-            if isinstance(caller, Local):
-                return _prepare_local(caller)
-            _prepare_remote(caller, place.any_agent("capture"))
+            if not caller.memory and place.any_agent("capture"):  # find out now whether the token may write
+                caller.call(operations.CAPTURE, {"messages": []})
+            if _is_new(caller):
+                caller.call(operations.CHANGE_SETTINGS, {"tz": _this_zone()})
+            if not caller.memory:
+                return []
+            service = caller.memory.service
+            if service.model.problem and not service.model.get(however_long=True):
+                return [service.model.problem]
+            return service.backfill.finish(caller.name)
         except Forbidden as error:
             return [f"{error} With a token that only reads, set up with --no-capture."]
         except EbbnoteError as error:
             open_private(unmade_mark()).close()
             return [f"The notebook could not be prepared. {error}"]
-    return []
 
 
-def _prepare_local(local: Local) -> list[str]:
-    """Also get the model, for which a hook has no time."""
-    memory, model = local.memory, local.memory.service.model
-    if memory.notebook.settings() is None:
-        local.call(operations.CHANGE_SETTINGS, _first_settings())
-    if model.problem and not model.get(however_long=True):
-        return [model.problem]
-    return memory.service.backfill.finish(memory.name)
+def _is_new(caller: Caller) -> bool:
+    if caller.memory:
+        return caller.memory.notebook.settings() is None
+    is_empty = not caller.call(operations.LIST_NOTES, {"archived": "any", "limit": 1}).total
+    return is_empty and caller.call(operations.GET_SETTINGS, {}).tz == "UTC"
 
 
-def _prepare_remote(remote: Remote, captures: bool) -> None:
-    if captures:  # find out now whether the token may write
-        remote.call(operations.CAPTURE, {"messages": []})
-    is_empty = not remote.call(operations.LIST_NOTES, {"archived": "any", "limit": 1}).total
-    if is_empty and remote.call(operations.GET_SETTINGS, {}).tz == "UTC":
-        remote.call(operations.CHANGE_SETTINGS, _first_settings())
-
-
-def _first_settings() -> dict[str, str]:
-    zone = "UTC"
-    with suppress(ValueError, LookupError):
-        zone = str(zone_named(tzlocal.get_localzone_name()))
-    return {"tz": zone}
+def _this_zone() -> str:
+    try:
+        return str(zone_named(tzlocal.get_localzone_name()))
+    except (ValueError, LookupError):
+        return "UTC"

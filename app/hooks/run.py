@@ -14,29 +14,32 @@ from ..domain.errors import EbbnoteError, TooLarge
 from ..mcp.agent_text import block
 from ..user import exclusions, prompt_queue
 from ..user.place import enter_recorded
-from .agents import are_hooks_off, output
+from .agents import AGENTS, are_hooks_off
 from .answer import Hook
 from .event import read_event
-from .sending import capture_waiting, connect, keep_waiting
+from .sending import AgentsNotebook
 from .state import note_outcome
 
 if TYPE_CHECKING:
-    from ..mcp.tools import Call
+    from ..client.callers import Caller
 
 _DEADLINE = 2.4  # seconds, which leaves the interpreter its start within three
 _PATIENCE = 2.0  # for a server
 _VECTOR_SECONDS = 5.0
+_TOO_LATE = "It ran out of time."
 
 
 class HookRun:
-    """One event, in the hook's own process or, with `call`, in the MCP server's."""
+    """One event, in the hook's own process or, with `caller`, in the MCP server's."""
 
-    def __init__(self, agent: str, env: Mapping[str, str], call: "Call | None" = None) -> None:
+    def __init__(self, agent: str, env: Mapping[str, str], caller: "Caller | None" = None) -> None:
         self.leaves_work = False  # vectors, an LLM, the network after a reply, or a notebook that is slow to load
-        self._agent, self._env, self._call = agent, env, call
+        self._agent = agent
+        self._env = env
+        self._caller = caller
         self._event_name = ""
         self._hook: Hook | None = None
-        self._failure: str | None = "It ran out of time."
+        self._failure: str | None = _TOO_LATE
 
     def output(self, read: Callable[[], bytes]) -> bytes:
         def work() -> None:
@@ -45,55 +48,60 @@ class HookRun:
         worker = threading.Thread(target=work, daemon=True)
         worker.start()
         worker.join(_DEADLINE)
-        self.leaves_work |= worker.is_alive() and bool(prompt_queue.waiting())
-        hook, failure = self._hook, self._failure
-        context, messages = (list(hook.context), list(hook.messages)) if hook else ([], [])  # the worker may go on
-        with suppress(OSError):
-            if hook and hook.needs_recall and worker.is_alive() and _is_model_loading():
+        hook, failure = self._hook, self._failure  # as they are now, since the worker may go on
+        if failure == _TOO_LATE and prompt_queue.waiting():
+            self.leaves_work = True
+        if hook and hook.needs_recall and failure:
+            if failure == _TOO_LATE and hook.notebook.is_model_loading():
                 failure = "The embedding model was still loading."
-                if not hook.state.was_told_of_loading:
-                    hook.state.was_told_of_loading = True
-                    messages.append("Ebbnote is still loading its model, so it recalled nothing this time.")
-            elif hook and failure and hook.needs_recall and not hook.state.was_told_of_failure:
-                hook.state.was_told_of_failure = True
-                messages.append(f"Ebbnote's memory is out of reach. {one_line(failure)} See `ebbnote doctor`.")
+                hook.tell_once("loading", "Ebbnote is still loading its model, so it recalled nothing this time.")
+            else:
+                message = f"Ebbnote's memory is out of reach. {one_line(failure)} See `ebbnote doctor`."
+                hook.tell_once("failure", message)
+        context, messages = (hook.context, hook.messages) if hook else ([], [])
+        output = AGENTS[self._agent].output(self._event_name, block(context), "\n".join(messages))
+        with suppress(OSError):
             if hook:
                 hook.state.save()
             if failure:
                 note_outcome(self._agent, failure)
-        return output(self._agent, self._event_name, block(context), "\n".join(messages)).encode()
+        return output.encode()
 
     def _work(self, data: bytes) -> None:
         event = read_event(self._agent, data, self._env)
-        self._event_name, place = event.name, enter_recorded()
+        self._event_name = event.name
+        place = enter_recorded()
         if are_hooks_off(self._env):
             exclusions.skip_conversation(event.source)
             return
         if self._agent == "claude" and self._env.get("CURSOR_VERSION") and "cursor" in place.agents:
             return  # Cursor runs Claude Code's hooks beside its own
-        self._hook = hook = Hook(self._agent, event, place)
+        notebook = AgentsNotebook(place, _PATIENCE, self._caller)
+        self._hook = hook = Hook(self._agent, event, notebook)
         with ExitStack() as held:
             hook.queue(held)
             dropped = prompt_queue.keep_newest(prompt_queue.MOST)
-            self.leaves_work = bool(prompt_queue.waiting()) and (event.kind == "reply" or place.any_agent("llm"))
+            if event.kind == "reply" or place.any_agent("llm"):
+                self.leaves_work = bool(prompt_queue.waiting())
             if hook.needs_recall:
-                hook.recall(request := connect(place, _PATIENCE, self._call))
+                hook.recall()
                 note_outcome(self._agent, None)
                 held.close()
                 try:
-                    hook.capture(request)
+                    hook.capture()
                 finally:
-                    if not self._call:  # the MCP server does it once it has answered
-                        keep_waiting(request)
+                    if not self._caller:  # the MCP server does it once it has answered
+                        notebook.keep_waiting()
             elif event.kind == "reply" and self.leaves_work and not place.server:  # it never waits for the network
-                keep_waiting(connect(place, _PATIENCE, self._call))
+                notebook.keep_waiting()
         if dropped:
             raise TooLarge(f"More than {prompt_queue.MOST} prompts were waiting, and the oldest was dropped.")
 
 
 def run(agent: str) -> NoReturn:
     # A child process that kept the agent's pipes open would keep the agent waiting.
-    out, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
+    out = os.dup(1)
+    nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
     with suppress(OSError):
@@ -105,14 +113,14 @@ def run(agent: str) -> NoReturn:
     os._exit(0)  # a store loses nothing when its process ends in the middle of a write
 
 
-def send_waiting(agent: str, call: "Call") -> None:
+def send_waiting(agent: str, caller: "Caller") -> None:
     def work() -> None:
         place = enter_recorded()
-        request = connect(place, WAKING if place.any_agent("llm") else _PATIENCE, call)
+        notebook = AgentsNotebook(place, WAKING if place.any_agent("llm") else _PATIENCE, caller)
         try:
-            keep_waiting(request)
+            notebook.keep_waiting()
         finally:  # notes work without conversations
-            list(capture_waiting(request))
+            list(notebook.capture_waiting())
 
     if failure := _failure_of(work):
         note_outcome(agent, failure)
@@ -120,17 +128,12 @@ def send_waiting(agent: str, call: "Call") -> None:
 
 def finish_waiting(agent: str) -> None:
     """In a process of its own, which ends when the work is done."""
-    from ..client.callers import Local, open_caller
+    from ..client.callers import open_caller
 
     with closing(open_caller(enter_recorded())) as caller:
-        send_waiting(agent, caller.call)
-        if isinstance(caller, Local):
-            caller.memory.service.backfill.finish_exchanges(caller.memory.name, lambda *_: None, _VECTOR_SECONDS)
-
-
-def _is_model_loading() -> bool:
-    """By the name of its thread, since a hook holds no service."""
-    return any(thread.name == "model" for thread in threading.enumerate())
+        send_waiting(agent, caller)
+        if memory := caller.memory:
+            memory.service.backfill.finish_exchanges(memory.name, lambda *_: None, _VECTOR_SECONDS)
 
 
 def _failure_of(work: Callable[[], None]) -> str | None:

@@ -1,8 +1,9 @@
-"""Sending what waits in the queue to the notebook."""
+"""A hook's calls to the notebook, and sending it what waits in the queue."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ..api import replies
 from ..client.transport import Server
@@ -12,24 +13,53 @@ from ..user.place import Place
 from .state import is_failing, unmade_mark
 
 if TYPE_CHECKING:
-    from ..mcp.tools import Call
+    from ..client.callers import Caller
 
-# A route, its fields, and the type of its reply. Importing the operations would double a hook's time with a server.
-Request = Callable[[str, Mapping[str, Any], Any], Any]
+R = TypeVar("R")
 
-_ALWAYS_REFUSED = (Invalid, TooLarge)  # such a request is dropped, or it would hold up the others
+_ALWAYS_REFUSED = (Invalid, TooLarge)  # such a call is dropped, or it would hold up the others
 
 
-def connect(place: Place, patience: float, call: "Call | None") -> Request:
-    """`call` is that of a process which has the notebook open. One that is opened here closes with the process."""
-    if place.server:
-        return Server(*place.server, place.notebook, patience).call
-    from ..client.callers import open_caller
-    from ..operations import GROUPS
+@dataclass
+class AgentsNotebook:
+    place: Place
+    patience: float  # seconds, for a server
+    caller: "Caller | None"  # of a process that has the notebook open. One that is opened here closes with the process.
 
-    by_route = {operation.route: operation for group in GROUPS.values() for operation in group}
-    local = call or open_caller(place).call
-    return lambda route, fields, _: local(by_route[route], fields)
+    def call(self, route: str, fields: Mapping[str, Any], gives: type[R]) -> R:
+        """By route, since importing the operations would double a hook's time with a server."""
+        if server := self.place.server:
+            return Server(*server, self.place.notebook, self.patience).call(route, fields, gives)
+        from ..client.callers import open_caller
+        from ..operations import GROUPS
+
+        self.caller = self.caller or open_caller(self.place)
+        operation = next(one for group in GROUPS.values() for one in group if one.route == route)
+        return cast(R, self.caller.call(operation, fields))
+
+    def is_model_loading(self) -> bool:
+        return bool(self.caller and self.caller.memory and self.caller.memory.service.model.is_loading)
+
+    def keep_waiting(self) -> None:
+        if is_failing():  # no recall has seen the notebook since these began to wait
+            discard_if_deleted(self.call("GET /briefing", {}, replies.Briefing))
+        for fields in prompt_queue.take(prompt_queue.EXCHANGES):
+            with suppress(*_ALWAYS_REFUSED):
+                self.call("POST /conversations", fields, replies.KeptConversation)
+
+    def capture_waiting(self) -> Iterator[tuple[dict[str, Any], replies.Captured]]:
+        """A prompt waits until it has been judged with the model. Capturing it twice adds nothing."""
+        fallback = None
+        for fields in prompt_queue.take(prompt_queue.PROMPTS):
+            with suppress(*_ALWAYS_REFUSED):
+                reply = self.call("POST /capture", fields, replies.Captured)
+                yield fields, reply
+                if "no_model" in reply.warning_codes:
+                    raise Unavailable(" ".join(reply.warnings))
+                if "no_llm" in reply.warning_codes:
+                    fallback = " ".join(reply.warnings)
+        if fallback:  # they are captured, but `doctor` is to show the cause
+            raise Unavailable(fallback)
 
 
 def discard_if_deleted(reply: replies.Warned, spared: int = 0) -> None:
@@ -38,26 +68,3 @@ def discard_if_deleted(reply: replies.Warned, spared: int = 0) -> None:
         unmade_mark().unlink(missing_ok=True)
     elif not unmade_mark().exists():
         prompt_queue.keep_newest(spared)
-
-
-def keep_waiting(request: Request) -> None:
-    if is_failing():  # no recall has seen the notebook since these began to wait
-        discard_if_deleted(request("GET /briefing", {}, replies.Briefing))
-    for fields in prompt_queue.take(prompt_queue.EXCHANGES):
-        with suppress(*_ALWAYS_REFUSED):
-            request("POST /conversations", fields, replies.KeptConversation)
-
-
-def capture_waiting(request: Request) -> Iterator[tuple[prompt_queue.Fields, replies.Captured]]:
-    """A prompt waits until it has been judged with the model. Capturing it twice adds nothing."""
-    fallback = None
-    for fields in prompt_queue.take(prompt_queue.PROMPTS):
-        with suppress(*_ALWAYS_REFUSED):
-            reply = request("POST /capture", fields, replies.Captured)
-            yield fields, reply
-            if "no_model" in reply.warning_codes:
-                raise Unavailable(" ".join(reply.warnings))
-            if "no_llm" in reply.warning_codes:
-                fallback = " ".join(reply.warnings)
-    if fallback:  # they are captured, but `doctor` is to show the cause
-        raise Unavailable(fallback)

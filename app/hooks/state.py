@@ -28,8 +28,7 @@ class ConversationState(msgspec.Struct):
     compacted: datetime | None = None  # since then, all that was said is in the context
     context_start: int = 0  # the same moment, as a place in the transcript
     awaits_briefing: bool = False
-    was_told_of_failure: bool = False
-    was_told_of_loading: bool = False
+    told: list[str] = []  # the troubles that the user has been told of
     prompt_time: int = 0  # of the last prompt, in nanoseconds
     masking: Masking = msgspec.field(default_factory=Masking)
     forked_from: str = ""  # the source of the conversation whose context this one probably began with
@@ -47,21 +46,24 @@ class ConversationState(msgspec.Struct):
             file.write(msgspec.json.encode(self))
 
     def clear_context(self, transcript: str) -> None:
-        self.seen, self.compacted, self.awaits_briefing = [], utc_now(), True
+        self.seen = []
+        self.compacted = utc_now()
+        self.awaits_briefing = True
         self.forked_from = ""
         self.context_start = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
 
     def is_in_transcript(self, transcript: str, id: str, passage: str) -> bool:
         """The agent's context also holds what it got from the tools, and the conversation that it was forked from."""
-        whole = json.dumps(passage, ensure_ascii=False) if passage else f"[{id}]"
-        sample = max(_NEVER_ESCAPED.findall(passage), key=len, default=whole)
-        with (
-            suppress(OSError, ValueError),
-            open(transcript if os.path.isfile(transcript) else os.devnull, "rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
-        ):
-            return any(text.find(wanted.encode(), self.context_start) >= 0 for wanted in {f"[{id}]", sample})
-        return False
+        if not os.path.isfile(transcript):
+            return False
+        signs = [f"[{id}]"]
+        if passage:
+            signs.append(max(_NEVER_ESCAPED.findall(passage), key=len, default=json.dumps(passage, ensure_ascii=False)))
+        try:
+            with open(transcript, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+                return any(text.find(sign.encode(), self.context_start) >= 0 for sign in signs)
+        except (OSError, ValueError):  # an empty file cannot be mapped
+            return False
 
 
 def delete_old_states() -> None:

@@ -4,28 +4,24 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 from ..api.schemas import MAX_BODY
 from ..bootstrap import run_background
 from ..client.callers import Caller, Local
-from ..operations import Operation
-from ..service import OpenMemory
 from .protocol import McpSession, encode, refusal
-from .tools import Call
 
 IDLE_SECONDS = 150.0
 
 
-def run(session: McpSession, local: OpenMemory | None = None) -> None:
+def run(session: McpSession, caller: Caller | None = None) -> None:
     """Serve until the client closes either pipe."""
     # Whatever a library or a child process prints must go to standard error, or it would break the protocol.
     with suppress(BrokenPipeError), open(os.dup(1), "wb") as out:
         os.dup2(2, 1)
-        if local:
-            run_background(local.service, local.name)
+        if isinstance(caller, Local):
+            run_background(caller.memory.service, caller.name)
+            threading.Thread(target=unload_when_idle, args=[caller], daemon=True).start()
         while line := sys.stdin.buffer.readline(MAX_BODY + 1):
             if len(line) > MAX_BODY:
                 while line and not line.endswith(b"\n"):
@@ -38,20 +34,10 @@ def run(session: McpSession, local: OpenMemory | None = None) -> None:
                 out.flush()
 
 
-def unloading_when_idle(caller: Caller) -> Call:
-    """The caller's `call`. A few minutes after the last, the model's memory is given back."""
-    was_used = threading.Event()
-
-    def call(operation: Operation[Any], fields: Mapping[str, Any]) -> Any:
-        was_used.set()
-        return caller.call(operation, fields)
-
-    def watch() -> None:
-        while isinstance(caller, Local):
-            was_used.clear()
-            time.sleep(IDLE_SECONDS)
-            if not was_used.is_set() and caller.memory.service.model.is_ready:
-                caller.memory.service.model.unload()
-
-    threading.Thread(target=watch, daemon=True).start()
-    return call
+def unload_when_idle(local: Local) -> None:
+    """A few minutes after the last call, the model's memory is given back. It never returns."""
+    model = local.memory.service.model
+    while True:
+        time.sleep(IDLE_SECONDS)
+        if model.is_ready and time.monotonic() - local.last_call > IDLE_SECONDS:
+            model.unload()

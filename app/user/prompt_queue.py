@@ -20,25 +20,24 @@ from ..domain.exchange import FORGOTTEN, Exchange, conversation_id
 from .files import folder, open_private
 from .place import recorded
 
-Fields = dict[str, Any]
-
 PROMPTS, EXCHANGES = "prompts", "exchanges"
 MOST = 500  # prompts, each with its reply
 _TIME_DIGITS = 20
 
 
-def waiting(*kinds: str) -> list[Path]:
+def waiting(kinds: Iterable[str] = (PROMPTS, EXCHANGES)) -> list[Path]:
     """Oldest first."""
-    with suppress(OSError):  # a server's user may have no home
-        return sorted(path for kind in kinds or (PROMPTS, EXCHANGES) for path in (folder("STATE") / kind).glob("*"))
-    return []
+    try:
+        return sorted(path for kind in kinds for path in (folder("STATE") / kind).glob("*"))
+    except OSError:  # a server's user may have no home
+        return []
 
 
 def prompt_times() -> list[str]:
     return sorted({path.name[:_TIME_DIGITS] for path in waiting()})
 
 
-def add(kind: str, prompt_time: int, fields: Fields, suffix: str = "") -> BinaryIO:
+def add(kind: str, prompt_time: int, fields: dict[str, Any], suffix: str = "") -> BinaryIO:
     """Others may take it once the result is closed. It has no temporary file, which a killed hook would leave."""
     file = open_private(folder("STATE") / kind / f"{prompt_time:0{_TIME_DIGITS}}{suffix}.json")
     fcntl.flock(file, fcntl.LOCK_EX)
@@ -48,30 +47,34 @@ def add(kind: str, prompt_time: int, fields: Fields, suffix: str = "") -> Binary
 
 def keep_newest(count: int) -> int:
     """Delete the other prompts, with their replies. Return how many those were."""
-    times = prompt_times()
-    _delete(older := times[: max(0, len(times) - count)])
+    older = prompt_times()[::-1][count:]
+    _delete(older)
     return len(older)
 
 
-def take(kind: str) -> Iterator[Fields]:
+def take(kind: str) -> Iterator[dict[str, Any]]:
     """Each is deleted when the caller comes back for the next.
 
     A prompt that another process holds is passed over. An exchange is waited for, so that a reply follows its prompt.
     """
-    for path in waiting(kind):
+    for path in waiting([kind]):
         with suppress(FileNotFoundError, BlockingIOError), path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX | (fcntl.LOCK_NB if kind == PROMPTS else 0))
             if fields := _read(path):
                 yield {name: value for name, value in fields.items() if name != "folders"}
-            if fields or path.stat().st_size or path.stat().st_mtime < time.time() - 60:  # else it is being made
+            is_being_made = not path.stat().st_size and path.stat().st_mtime > time.time() - 60
+            if not is_being_made:
                 path.unlink()
 
 
 def redact(sentences: Iterable[re.Pattern[str]]) -> None:
     """For forgetting notes: put [forgotten] in place of their sentences, and leave the rest waiting."""
     paths = waiting()
-    for sentence in sentences if paths else ():
-        for path in (path for path in paths if sentence.search(_text(_read(path)))):
+    if not paths:  # the patterns are made as they are asked for, and may be thousands
+        return
+    for sentence in sentences:
+        holding = [path for path in paths if sentence.search(_text(_read(path)))]
+        for path in holding:
             with suppress(FileNotFoundError), path.open("r+b") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)  # if it is being sent, the caller then finds it in the notebook
                 fields = _read(path)
@@ -108,23 +111,23 @@ def clear(notebook: str) -> None:
 
 
 def _delete(times: list[str]) -> None:
-    for path in waiting() if times else ():
+    for path in waiting():
         if path.name[:_TIME_DIGITS] in times:
             path.unlink(missing_ok=True)
 
 
-def _read(path: Path) -> Fields:
+def _read(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return {}
 
 
-def _write(file: BinaryIO, fields: Fields) -> None:
+def _write(file: BinaryIO, fields: dict[str, Any]) -> None:
     file.write(json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
     file.truncate()
     file.flush()
 
 
-def _text(fields: Fields) -> str:
+def _text(fields: dict[str, Any]) -> str:
     return "\n".join(message["content"] for message in fields.get("messages", ()))

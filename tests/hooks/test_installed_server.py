@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -135,6 +136,6 @@ def test_an_idle_server_gives_back_the_model(tmp_path, model, monkeypatch):
     caller = open_caller(Place({"EBBNOTE_PATH": str(tmp_path / "memory.json")}))
     own_model = caller.memory.service.model
     assert own_model.get(however_long=True)
-    stdio.unloading_when_idle(caller)
+    threading.Thread(target=stdio.unload_when_idle, args=[caller], daemon=True).start()
     eventually(lambda: not own_model.is_ready)
     caller.close()
