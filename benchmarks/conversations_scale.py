@@ -46,7 +46,7 @@ def fill(settings: dict[str, str], said: list[Said], count: int, vectors: dict[s
             writer.keep(ConversationPart(f"chat-{number}", pairs, f"project-{number % PROJECTS}"), now)
         while batch := writer.pending(500):
             writer.put_meanings([(one.exchange, meaning(one.exchange, vectors.__getitem__)) for one in batch])
-    stored = conversations.tables.size()
+    stored = conversations.size()
     service.close()
     return size, stored
 

@@ -41,10 +41,10 @@ def current(
             is_due = reader.latest(ExchangeFilter(until=oldest - delay), 1)
         if is_due:
             with suppress(DiskFull):  # a read still works, and the next one tries again
-                with conversations.writing(is_erasing=True) as writer:
+                with conversations.writing() as writer:
                     gone = writer.erase_all(ExchangeFilter(until=oldest))
                     writer.record(Forgetting(expired_key(exchange), whole_second(oldest)) for exchange in gone)
-                conversations.tables.purge()
+                conversations.purge()
     return conversations
 
 
@@ -129,7 +129,7 @@ def projects(memory: OpenMemory) -> dict[str, int]:
 
 
 def size_on_disk(memory: OpenMemory) -> int:
-    return memory.conversations.tables.size() if memory.sees_conversations else 0
+    return memory.conversations.size() if memory.sees_conversations else 0
 
 
 def _number(text: str) -> int:

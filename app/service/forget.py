@@ -20,7 +20,7 @@ from .conversations import current, require_access
 from .doubts import without_doubts_by
 from .forgotten import are_forgotten, exchange_keys, id_key, note_keys, title_key
 from .notes import not_found
-from .redaction import count_alike, is_quoted, redact, redact_waiting
+from .redaction import count_alike, redact, redact_waiting
 
 _IDS_SHOWN = 20
 
@@ -53,7 +53,7 @@ def forget_conversation(memory: OpenMemory, id: str) -> Forgotten:
 def _finish_earlier_forget(memory: OpenMemory) -> None:
     """A 404 for a second forget must mean that the first one is complete, even if it was killed before its purge."""
     with suppress(Damaged):
-        memory.conversations.tables.purge()
+        memory.conversations.purge()
 
 
 def _ids_in_conversations(memory: OpenMemory, ids: Sequence[str]) -> list[str]:
@@ -91,11 +91,10 @@ def _erase_from_conversations(
     """Record what is forgotten in the same commit. Return the exchanges that were erased."""
     with memory.conversations.reading() as reader:
         has_conversations = reader.counts()[0] > 0
-        is_erasing = bool(ids or titled) or (has_conversations and is_quoted(reader, notes))
     keys = [key for note in notes for key in note_keys(note, has_conversations=has_conversations)]
     if not (ids or titled or keys):
         return []
-    with memory.conversations.writing(is_erasing=is_erasing) as writer:
+    with memory.conversations.writing() as writer:
         old_titles = writer.titles()
         gone = _erase_exchanges(writer, ids)
         for source in titled:
@@ -126,7 +125,7 @@ def _erase_exchanges(writer: ConversationWriter, ids: Sequence[str]) -> list[Exc
 
 def _purge(memory: OpenMemory) -> list[str]:
     try:
-        memory.conversations.tables.purge()
+        memory.conversations.purge()
     except (DiskFull, Unavailable) as error:
         return [f"Traces may stay in the conversations file until the next forget. {error}"]
     return []

@@ -106,10 +106,10 @@ def _mask_earlier_copies(memory: OpenMemory, sent: Sequence[Said], kept: Convers
     with memory.conversations.reading() as reader:
         if not _unmasked(reader.matching(as_first_kept), kept.exchanges):
             return
-    with memory.conversations.writing(is_erasing=True) as writer:
+    with memory.conversations.writing() as writer:
         for old, said in _unmasked(writer.matching(as_first_kept), kept.exchanges):
             writer.rewrite(old, said.prompt, said.reply or old.exchange.reply)
-    memory.conversations.tables.purge()
+    memory.conversations.purge()
     memory.backfill_later()
 
 

@@ -56,5 +56,5 @@ def delete_notebook(memory: OpenMemory, name: str) -> Deleted:
     """Erase a whole notebook for good. Owner only."""
     store = memory.service.store
     prompt_queue.clear(notebook_name(name))
-    store.conversations(name).tables.delete()
+    store.conversations(name).delete()
     return Deleted(store.delete(name))

@@ -1,47 +1,48 @@
-"""One notebook's conversations, and its record of what was forgotten, in SQLite or in PostgreSQL."""
+"""One notebook's conversations, and its record of what was forgotten. SQLite and PostgreSQL run the same statements."""
 
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import groupby
+from typing import Protocol
 
 from ...domain.exchange import ConversationPart, ExchangeFilter, Forgetting, Said, StoredExchange, storable
 from .reader import ConversationReader
-from .sql import AT_ONCE, NO_LIMIT, ConversationTables
+from .sql import AT_ONCE, NO_LIMIT, in_batches
 from .writer import ConversationWriter
 
 
-class Conversations:
-    def __init__(self, tables: ConversationTables, model: str | None) -> None:
-        self.tables = tables
-        self._model = (zlib.crc32((model or "").encode()) >> 1) or 1  # 0 marks an exchange that has no vectors
+class Conversations(Protocol):
+    """Long reads take a batch at a time, each in a transaction of its own, so that a slow reader holds up no writer."""
 
-    @contextmanager
-    def reading(self) -> Iterator[ConversationReader]:
-        with self.tables.reading() as sql:
-            yield ConversationReader(sql, self._model)
+    def reading(self) -> AbstractContextManager[ConversationReader]: ...
 
-    @contextmanager
-    def writing(self, *, is_erasing: bool = False) -> Iterator[ConversationWriter]:
-        """Commit durably when the block ends, all or nothing."""
-        with self.tables.writing(is_erasing=is_erasing) as sql:
-            yield ConversationWriter(sql, self._model)
+    def writing(self) -> AbstractContextManager[ConversationWriter]:
+        """Exclude other writers, and commit durably when the block ends, all or nothing."""
+
+    def purge(self) -> None:
+        """Clear the traces that erased text has left in files. With none to clear, it only reads."""
+
+    def size(self) -> int:
+        """In bytes."""
+
+    def delete(self) -> None: ...
 
     def scan(self, positions: Sequence[int] | None = None) -> Iterator[StoredExchange]:
-        """These or all, a batch at a time, so that a slow reader holds up no writer."""
+        """The exchanges at these positions, or all of them."""
         if positions is None:
             with self.reading() as reader:
                 positions = reader.holding_all([])
-        for start in range(0, len(positions), AT_ONCE):
+        for batch in in_batches(positions):
             with self.reading() as reader:
-                batch = reader.at(positions[start : start + AT_ONCE])
-            yield from batch
+                found = reader.at(batch)
+            yield from found
 
     def parts(self) -> Iterator[ConversationPart]:
         """Every conversation, the earliest first. A long one comes in several parts."""
         with self.reading() as reader:
-            conversations, titles = reader.page(ExchangeFilter(), NO_LIMIT)[0], reader.titles()
+            conversations, _ = reader.page(ExchangeFilter(), NO_LIMIT)
+            titles = reader.titles()
         for conversation in reversed(conversations):
             place = 0
             while True:

@@ -1,18 +1,14 @@
 """What SQLite and PostgreSQL must each supply, so that the rest of this package serves both."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
 
 from ...domain.exchange import ExchangeFilter, possible_ids
 
+T = TypeVar("T")
 Row = tuple[Any, ...]
 
-# Statements name exchanges `e`, and their texts `t`.
-EXCHANGES = "ebbnote_exchanges e"
-TEXTS = "ebbnote_exchange_texts t"
-OWN_TEXT = "t.notebook = e.notebook AND t.position = e.position"
 AT_ONCE = 500  # the most values in one list, well under either database's limit
 NO_LIMIT = 2**31 - 1
 
@@ -20,11 +16,9 @@ _PARAMETER = re.compile(r"(?<!:):([a-z]\w*)")
 
 
 class Sql(Protocol):
-    """One transaction on one notebook's conversations. Every statement may use `:notebook`."""
+    """One transaction on one notebook's conversations. Statements take `:name` parameters, and `:notebook` is given."""
 
     def rows(self, statement: str, **values: object) -> list[Row]: ...
-
-    def change(self, statement: str, **values: object) -> None: ...
 
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         """The rows leave out `notebook`."""
@@ -37,29 +31,37 @@ class Sql(Protocol):
 
     def put_signs(self, position: int, signs: bytes) -> None: ...
 
-    def holder_count(self, term: int) -> str:
-        """A query for how many exchanges hold this term."""
-
     def holders(self, term: int) -> str:
         """A query for the `position` of each exchange that holds this term."""
 
+    def holder_count(self, term: int) -> str:
+        """A query for how many those are."""
+
     def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
-        """The positions of the exchanges that meet the condition, and whose signs differ least from these."""
+        """The positions of the exchanges `e` that meet the condition, and whose signs differ least from these."""
+
+    def request_purge(self) -> None:
+        """Record that this transaction erases text, whose traces the next `Conversations.purge` must clear."""
+
+    def change(self, statement: str, **values: object) -> None:
+        self.rows(statement, **values)
+
+    def column(self, statement: str, **values: object) -> list[Any]:
+        return [value for (value,) in self.rows(statement, **values)]
+
+    def update(self, table: str, key: str, wanted: object, **values: object) -> None:
+        """Set columns of the notebook's row that has this value for its key."""
+        columns = ", ".join(f"{column} = :{column}" for column in values)
+        statement = f"UPDATE {table} SET {columns} WHERE notebook = :notebook AND {key} = :wanted"
+        self.change(statement, wanted=wanted, **values)
+
+    def delete(self, table: str, key: str, wanted: Sequence[object]) -> None:
+        for batch in in_batches(wanted):
+            self.change(f"DELETE FROM {table} WHERE notebook = :notebook AND {key} IN (:batch)", batch=batch)
 
 
-class ConversationTables(Protocol):
-    def reading(self) -> AbstractContextManager[Sql]: ...
-
-    def writing(self, *, is_erasing: bool = False) -> AbstractContextManager[Sql]:
-        """Exclude other writers, and commit durably when the block ends."""
-
-    def purge(self) -> None:
-        """Clear the traces that erasing transactions have left in files. With none to clear, it only reads."""
-
-    def size(self) -> int:
-        """In bytes."""
-
-    def delete(self) -> None: ...
+def in_batches(items: Sequence[T]) -> Iterator[list[T]]:
+    return (list(items[start : start + AT_ONCE]) for start in range(0, len(items), AT_ONCE))
 
 
 def bound(statement: str, values: Mapping[str, object], bind: Callable[[object], str]) -> str:
@@ -67,7 +69,9 @@ def bound(statement: str, values: Mapping[str, object], bind: Callable[[object],
 
     def placeholders(parameter: re.Match[str]) -> str:
         value = values[parameter[1]]
-        return ", ".join(map(bind, value)) or "NULL" if isinstance(value, list) else bind(value)
+        if not isinstance(value, list):
+            return bind(value)
+        return ", ".join(map(bind, value)) if value else "NULL"
 
     return _PARAMETER.sub(placeholders, statement)
 
@@ -84,8 +88,8 @@ def condition(where: ExchangeFilter) -> tuple[str, dict[str, object]]:
     values: dict[str, object] = {
         "project": where.project,
         "conversation": where.conversation,
-        "since": where.since and int(where.since.timestamp()),
-        "until": where.until and int(where.until.timestamp()),
+        "since": int(where.since.timestamp()) if where.since else None,
+        "until": int(where.until.timestamp()) if where.until else None,
         "exclude": possible_ids(where.exclude) or None,
     }
     wanted = [tests[name] for name, value in values.items() if value is not None]

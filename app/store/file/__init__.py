@@ -14,10 +14,9 @@ from ...domain.curve import Curve, NotebookSettings
 from ...domain.errors import Damaged, Unavailable
 from ...domain.times import Clock
 from .. import NEW_CURVE, SPENT_MARGIN
-from ..conversations import Conversations
 from . import backups, disk, folder
 from .compactor import Compactor
-from .conversations import SqliteTables
+from .conversations import SqliteConversations
 from .loader import Defaults
 from .lock_file import tries, try_lock, unlock
 from .notebook import FileNotebook
@@ -63,8 +62,8 @@ class FileStore:
         named, stem = self._ready_folder(), folder.file_stem(name)
         return named / f"{stem}.json", named / f"{stem}.md"
 
-    def conversations(self, name: str) -> Conversations:
-        return Conversations(SqliteTables(self.paths(name)[0]), self._model)
+    def conversations(self, name: str) -> SqliteConversations:
+        return SqliteConversations(self.paths(name)[0], self._model)
 
     def conversation_counts(self) -> dict[str, int]:
         counts = {}

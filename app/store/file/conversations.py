@@ -9,7 +9,10 @@ from pathlib import Path
 
 from ...domain.errors import Damaged, DiskFull, EbbnoteError, Unavailable
 from ...domain.exchange import SIGN_BYTES
-from ..conversations.sql import EXCHANGES, Row, bound
+from ..conversations import Conversations
+from ..conversations.reader import ConversationReader
+from ..conversations.sql import Row, Sql, bound
+from ..conversations.writer import ConversationWriter
 from . import disk
 from .replica import TIMEOUT
 
@@ -22,34 +25,32 @@ _SCHEMA = Path(__file__).with_name("migrations") / "001_conversations.sql"
 _creating = threading.Lock()
 
 
-class SqliteTables:
+class SqliteConversations(Conversations):
     """Each transaction has a connection of its own, so none outlives a fork or the file's removal.
 
     The journal is SQLite's default and not a WAL, in which erased text would stay for as long as a reader is open.
     """
 
-    def __init__(self, notebook: Path) -> None:
+    def __init__(self, notebook: Path, model: str | None) -> None:
+        self._model = model
         self._notebook = Path(os.path.realpath(notebook))
         self.path = disk.beside(self._notebook, "conversations")
 
     @contextmanager
-    def reading(self) -> Iterator["SqliteSql"]:
-        with _creating, disk.explained(self.path):
-            exists = self.path.exists()
-        if not exists:
-            yield SqliteSql(None)
+    def reading(self) -> Iterator[ConversationReader]:
+        if not self._exists():
+            yield ConversationReader(SqliteSql(None), self._model)
             return
         with self._connected() as connection:
             connection.execute("BEGIN")
-            yield SqliteSql(connection if self._has_tables(connection) else None)
+            sql = SqliteSql(connection if self._has_tables(connection) else None)
+            yield ConversationReader(sql, self._model)
 
     @contextmanager
-    def writing(self, *, is_erasing: bool = False) -> Iterator["SqliteSql"]:
+    def writing(self) -> Iterator[ConversationWriter]:
         with _creating, disk.explained(self.path):
             if not self.path.exists():
-                disk.make_folder(self.path.parent)
-                with disk.opened(self.path, like=self._notebook):
-                    pass
+                disk.create(self.path, like=self._notebook)
         with self._connected() as connection:
             connection.execute("PRAGMA synchronous = EXTRA")  # a commit ends when the journal's removal is on disk
             connection.execute("BEGIN IMMEDIATE")
@@ -57,19 +58,18 @@ class SqliteTables:
                 marks = [f"PRAGMA application_id = {_APPLICATION_ID}", f"PRAGMA user_version = {_VERSION}"]
                 for statement in [*_SCHEMA.read_text("utf-8").split(";\n"), *marks]:
                     connection.execute(statement)
-            sql = SqliteSql(connection)
-            yield sql
-            if is_erasing:
-                connection.execute("INSERT INTO ebbnote_unpurged DEFAULT VALUES")
+            yield ConversationWriter(SqliteSql(connection), self._model)
             connection.execute("COMMIT")
 
     def purge(self) -> None:
         """FTS5 keeps deleted terms until its index is merged, and a page keeps copies of rows that moved out of it."""
-        with self.reading() as sql:
-            is_due = sql.rows("SELECT 1 FROM ebbnote_unpurged")
-        if is_due:
-            with self._connected() as connection:
-                ((last,),) = connection.execute("SELECT max(erasure) FROM ebbnote_unpurged")
+        if not self._exists():
+            return
+        with self._connected() as connection:
+            if not self._has_tables(connection):
+                return
+            ((last,),) = connection.execute("SELECT max(erasure) FROM ebbnote_unpurged")
+            if last:
                 connection.execute("INSERT INTO ebbnote_words (ebbnote_words) VALUES ('optimize')")
                 connection.execute("VACUUM")
                 connection.execute("DELETE FROM ebbnote_unpurged WHERE erasure <= ?", [last])
@@ -82,6 +82,10 @@ class SqliteTables:
         with disk.explained(self.path):
             if files := [path for path in (self.path, Path(f"{self.path}-journal")) if path.exists()]:
                 disk.remove(files, self.path.parent)
+
+    def _exists(self) -> bool:
+        with _creating, disk.explained(self.path):
+            return self.path.exists()
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -121,7 +125,7 @@ class SqliteTables:
         return Damaged(f"The conversations file {self.path} is damaged, and was left as it is. {advice}")
 
 
-class SqliteSql:
+class SqliteSql(Sql):
     """With no connection, it reads as empty."""
 
     def __init__(self, connection: sqlite3.Connection | None) -> None:
@@ -137,13 +141,15 @@ class SqliteSql:
         statement = bound(statement, values | {"notebook": 0}, bind)
         return self._connection.execute(statement, parameters).fetchall() if self._connection else []
 
-    def change(self, statement: str, **values: object) -> None:
-        self.rows(statement, **values)
-
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         assert self._connection
-        columns, places = ", ".join(rows[0]), ", ".join(f":{column}" for column in rows[0])
-        self._connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({places})", rows)
+        if rows:
+            columns = ", ".join(rows[0])
+            places = ", ".join(f":{column}" for column in rows[0])
+            self._connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({places})", rows)
+
+    def request_purge(self) -> None:
+        self.change("INSERT INTO ebbnote_unpurged DEFAULT VALUES")
 
     def index(self, terms: Mapping[int, set[int]]) -> None:
         self.insert("ebbnote_words", [{"rowid": at, "terms": _spaced(held)} for at, held in terms.items()])
@@ -181,12 +187,13 @@ class SqliteSql:
             distances += np.bitwise_count(column ^ word)
         # Under a wide filter, enough of the nearest pass. Under a narrow one, few exchanges pass at all.
         near = np.argsort(distances, kind="stable")[: _NEAREST_TRIED * limit].tolist()
-        select = f"SELECT position FROM {EXCHANGES}"
-        passing = self.rows(f"{select} NOT INDEXED WHERE position IN (:near) AND {condition}", near=near, **values)
+        select = "SELECT position FROM ebbnote_exchanges e"
+        passing = self.column(f"{select} NOT INDEXED WHERE position IN (:near) AND {condition}", near=near, **values)
         if len(passing) < limit:
-            passing = self.rows(f"{select} WHERE {condition}", **values)
-        positions = np.array([position for (position,) in passing], np.intp)
-        return [int(position) for position in positions[np.lexsort((positions, distances[positions]))[:limit]]]
+            passing = self.column(f"{select} WHERE {condition}", **values)
+        positions = np.array(passing, np.intp)
+        order = np.lexsort((positions, distances[positions]))
+        return list(positions[order[:limit]].tolist())
 
 
 def _spaced(terms: set[int]) -> str:

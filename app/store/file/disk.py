@@ -93,6 +93,13 @@ def opened(path: Path, *, like: Path) -> Iterator[int]:
         os.close(descriptor)
 
 
+def create(path: Path, *, like: Path) -> None:
+    """Make an empty file, and its folder."""
+    make_folder(path.parent)
+    with opened(path, like=like):
+        pass
+
+
 def _copy_owner(path: Path, like: Path) -> None:
     # A command run as root in the server's container must not leave files that the server cannot write.
     if os.geteuid() == 0:

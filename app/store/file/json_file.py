@@ -9,7 +9,6 @@ from pathlib import Path
 from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Unavailable
 from ...domain.lines import TAIL, document
-from ..conversations import Conversations
 from . import backups, disk, loader
 from .contents import Contents
 
@@ -73,9 +72,9 @@ class JsonFile:
         if self._needs_copy:
             backups.back_up_original(self.path, has_conversations=bool(self.backup))
         if self.backup:
-            from .conversations import SqliteTables  # it imports this module
+            from .conversations import SqliteConversations  # it imports this module
 
-            Conversations(SqliteTables(self.path), None).restore(*self.backup, self._defaults.clock())
+            SqliteConversations(self.path, None).restore(*self.backup, self._defaults.clock())
         with disk.replacing(self.path, document(lines, settings), like=self.path) as self._written:
             yield
             if self.has_changed():

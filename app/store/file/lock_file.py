@@ -53,9 +53,7 @@ class LockFile:
     def acquire(self) -> bool:
         """Return whether the lock was free. If so, it is now held."""
         if not self._path.exists():
-            disk.make_folder(self._path.parent)
-            with disk.opened(self._path, like=self._notebook):
-                pass
+            disk.create(self._path, like=self._notebook)
         file = disk.OpenFile(self._path)
         if is_free := try_lock(file):
             self._locked = file

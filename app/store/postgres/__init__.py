@@ -5,8 +5,7 @@ from typing import Literal
 
 from ...domain.curve import Curve
 from .. import NEW_CURVE, SPENT_MARGIN
-from ..conversations import Conversations
-from .conversations import PostgresTables
+from .conversations import PostgresConversations
 from .database import Database
 from .notebook import PostgresNotebook
 from .rows import short_hash
@@ -25,8 +24,8 @@ class PostgresStore:
     def notebook(self, name: str) -> PostgresNotebook:
         return PostgresNotebook(self._database, name, self._model, self._new_curve)
 
-    def conversations(self, name: str) -> Conversations:
-        return Conversations(PostgresTables(self._database, name), self._model_key)
+    def conversations(self, name: str) -> PostgresConversations:
+        return PostgresConversations(self._database, name, self._model_key)
 
     def conversation_counts(self) -> dict[str, int]:
         with self._database.reading("") as session:

@@ -3,27 +3,31 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from ..conversations.sql import EXCHANGES, Row, bound
+from ..conversations import Conversations
+from ..conversations.reader import ConversationReader
+from ..conversations.sql import Row, Sql, bound
+from ..conversations.writer import ConversationWriter
 from .database import Database
-from .session import Session, bytea
+from .session import NAME, Session, bytea
 
 _TABLES = ("conversations", "exchanges", "exchange_texts", "exchange_terms", "forgotten")
 
 
-class PostgresTables:
-    def __init__(self, database: Database, name: str) -> None:
-        self._database, self._name = database, name
+class PostgresConversations(Conversations):
+    def __init__(self, database: Database, name: str, model: str | None) -> None:
+        self._database, self._name, self._model = database, name, model
+        # No notebook can have this name, so a long import holds up no note.
+        self._lock = f"{name} conversations"
 
     @contextmanager
-    def reading(self) -> Iterator["PostgresSql"]:
+    def reading(self) -> Iterator[ConversationReader]:
         with self._database.reading(self._name) as session:
-            yield PostgresSql(session, self._name, self._database.pgvector)
+            yield ConversationReader(PostgresSql(session, self._name, self._database.pgvector), self._model)
 
     @contextmanager
-    def writing(self, *, is_erasing: bool = False) -> Iterator["PostgresSql"]:
-        # The lock has a name that no notebook can have, so that a long import holds up no note.
-        with self._database.writing(f"{self._name} conversations") as session:
-            yield PostgresSql(session, self._name, self._database.pgvector)
+    def writing(self) -> Iterator[ConversationWriter]:
+        with self._database.writing(self._lock) as session:
+            yield ConversationWriter(PostgresSql(session, self._name, self._database.pgvector), self._model)
 
     def purge(self) -> None:
         """The database's own vacuum does that, as it does for notes."""
@@ -31,17 +35,18 @@ class PostgresTables:
     def size(self) -> int:
         """The notebook's share of the tables, by its number of exchanges."""
         total = " + ".join(f"pg_total_relation_size('ebbnote_{table}')" for table in _TABLES)
-        share = "sum(exchanges) FILTER (WHERE notebook = :notebook) / sum(exchanges)::float"
-        with self.reading() as sql:
-            return int(sql.rows(f"SELECT ({total}) * ({share}) FROM ebbnote_conversations")[0][0] or 0)
+        share = f"sum(exchanges) FILTER (WHERE notebook = {NAME}) / sum(exchanges)::float"
+        with self._database.reading(self._name) as session:
+            ((size,),) = session.rows(f"SELECT ({total}) * ({share}) FROM ebbnote_conversations")
+        return int(size or 0)
 
     def delete(self) -> None:
-        with self.writing() as sql:
+        with self._database.writing(self._lock) as session:
             for table in _TABLES:
-                sql.change(f"DELETE FROM ebbnote_{table} WHERE notebook = :notebook")
+                session.later(f"DELETE FROM ebbnote_{table} WHERE notebook = {session.bind(self._name)}")
 
 
-class PostgresSql:
+class PostgresSql(Sql):
     def __init__(self, session: Session, name: str, pgvector: str) -> None:
         self._session, self._name, self._pgvector = session, name, pgvector
 
@@ -59,14 +64,15 @@ class PostgresSql:
         self.insert("ebbnote_exchange_terms", [{"position": at, "terms": held} for at, held in terms.items()])
 
     def unindex(self, terms: Mapping[int, set[int]]) -> None:
-        statement = "DELETE FROM ebbnote_exchange_terms WHERE notebook = :notebook AND position IN (:positions)"
-        self.change(statement, positions=list(terms))
+        self.delete("ebbnote_exchange_terms", "position", list(terms))
         statement = "UPDATE ebbnote_exchanges SET signs = NULL WHERE notebook = :notebook AND position IN (:positions)"
         self.change(statement, positions=list(terms))
 
     def put_signs(self, position: int, signs: bytes) -> None:
-        its_row = f"notebook = :notebook AND position = {position}"
-        self.change(f"UPDATE ebbnote_exchanges SET signs = x'{signs.hex()}' WHERE {its_row}")
+        self.update("ebbnote_exchanges", "position", position, signs=f"x{signs.hex()}")
+
+    def request_purge(self) -> None:
+        pass
 
     def holder_count(self, term: int) -> str:
         return f"SELECT count(*) FROM ({self.holders(term)}) h"
@@ -78,8 +84,9 @@ class PostgresSql:
 
     def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
         distance = f"{self._pgvector}.hamming_distance(signs, x'{signs.hex()}')"
-        statement = f"SELECT position FROM {EXCHANGES} WHERE {condition} ORDER BY {distance}, position LIMIT {limit}"
-        return [position for (position,) in self.rows(statement, **values)]
+        statement = f"""SELECT position FROM ebbnote_exchanges e WHERE {condition}
+            ORDER BY {distance}, position LIMIT {limit}"""
+        return self.column(statement, **values)
 
     def _bound(self, statement: str, values: dict[str, object]) -> str:
         return bound(statement, values | {"notebook": self._name}, self._session.bind)
