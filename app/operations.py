@@ -96,7 +96,7 @@ def with_warnings(memory: OpenMemory, reply: R) -> R:
 
 def _ask(memory: OpenMemory, **fields: Any) -> replies.AskReply:
     """Find the notes and the exchanges that answer a question, best first."""
-    from .service.exchanges import ask  # loads numpy, which most commands can do without
+    from .service.ask import ask  # loads numpy, which most commands can do without
 
     return ask(memory, **fields)
 

@@ -7,10 +7,9 @@ import hashlib
 import os
 import shutil
 import tempfile
-import threading
 from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import PriorityQueue, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -24,8 +23,6 @@ import onnxruntime
 
 _PROVIDERS = ["CPUExecutionProvider"]
 _LEVELS = onnxruntime.GraphOptimizationLevel
-# Each call in flight has its own working memory, and a small server has no more cores than this.
-_CALLS_AT_ONCE = 2
 
 
 class Runtime:
@@ -33,21 +30,21 @@ class Runtime:
         self._session = _open(weights)
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
-        self._has_second_thread = self._session.get_session_options().intra_op_num_threads > 1
-        self._turns, self._first_call = threading.Semaphore(_CALLS_AT_ONCE), threading.Lock()
+        has_second_thread = self._session.get_session_options().intra_op_num_threads > 1
+        self._runs = [self._session.run, self._run_on_second_thread if has_second_thread else self._session.run]
+        # Each call in flight has its own working memory, and a small server has no more cores than two.
+        self._free_runs: PriorityQueue[int] = PriorityQueue()
+        self._free_runs.put(0)
+        self._free_runs.put(1)
 
     def token_vectors(self, ids: list[int]) -> Floats:
         row = np.array([ids], np.int64)
         known = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        feed = {name: known[name] for name in self._inputs}
-        with self._turns:
-            is_first = self._first_call.acquire(blocking=False)
-            try:
-                run = self._session.run if is_first or not self._has_second_thread else self._run_on_second_thread
-                (output,) = run(self._outputs, feed)
-            finally:
-                if is_first:
-                    self._first_call.release()
+        number = self._free_runs.get()
+        try:
+            (output,) = self._runs[number](self._outputs, {name: known[name] for name in self._inputs})
+        finally:
+            self._free_runs.put(number)
         return np.asarray(output[0], np.float32)
 
     def _run_on_second_thread(self, names: list[str], feed: dict[str, Any]) -> Any:
@@ -96,7 +93,8 @@ def _options(level: Any) -> Any:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = level
     # A second core makes a call a fifth faster. Its thread must rest between calls, which by default it does not.
-    options.intra_op_num_threads, options.inter_op_num_threads = min(_cores(), 2), 1
+    options.intra_op_num_threads = min(_cores(), 2)
+    options.inter_op_num_threads = 1
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     options.log_severity_level = 4

@@ -5,26 +5,14 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from .changes import CHANGE_WORDS, announces_change, left_behind
 from .words import terms, words
 
 _COMPARED = 300  # characters of a note
-_CHANGE_WORDS = frozenset(
-    words(
-        """nowadays anymore instead actually correction moved changed replaced renamed relocated migrated upgraded
-        downgraded updated rescheduled postponed raised increased decreased reduced retired switched swapped transferred
-        shifted pushed extended lowered dropped stopped ditched converted canceled cancelled promoted reverted bumped
-        rebooked rewrote rewritten ported quit left sold became"""
-    )
-)
-_CHANGE_PHRASE = re.compile(
-    r" (?:now|these days|no longer|no more|any more|from here on|for good|(?:took|taken|takes) over"
-    r"|(?:went|gone) (?:up|down)|(?:gave|given) up) "
-)
-_CORRECTION = re.compile(r"(?:no|nope|wait|sorry),", re.I)
-_LEFT_BEHIND = re.compile(
-    r" (?:from|off|instead of|no longer|stopped|quit|left|sold|(?:replac|dropp|ditch)ed)(?= (\S+ ?\S*))"
-)
-_NAMES_NOTHING = _CHANGE_WORDS | {"new", "current", "latest", "user", "i", "s"}
+_NAMES_NOTHING = CHANGE_WORDS | {"new", "current", "latest", "user", "i", "s"}
+INNER_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")  # a sentence's first word has a capital anyway
+_INNER_NAME_OR_NUMBER = re.compile(r"\d+|(?<=[\w,] )[A-Z]\w+")
+_CAPITALIZED = re.compile(r"[A-Z][A-Za-z]+\b(?<!day)(?<!days)")  # a weekday is no name
 
 Key = int | str  # a word's term, or the word itself if it is a stop word
 
@@ -34,14 +22,12 @@ class Worded(NamedTuple):
 
     text: str
     words: list[str]
+    spaced: str  # the words, with a space on either side of each
     keys: list[Key]
     terms: list[int]  # without numbers
+    names: set[int]
     announces_change: bool
-
-    @property
-    def left_behind(self) -> set[int]:
-        """What it says has ended: "Yarn", in "We switched from Yarn to Bun"."""
-        return set(terms(" ".join(_LEFT_BEHIND.findall(f" {self.text.lower()}")))) if self.announces_change else set()
+    left_behind: set[int]
 
 
 class Gap(NamedTuple):
@@ -57,7 +43,8 @@ class Gap(NamedTuple):
     def names_something(self) -> bool:
         """True of "Greta", "3" and the "A" of "plan A", but not of "is now" or "new"."""
         named = [key for word, key in zip(self.words, self.keys, strict=True) if word not in _NAMES_NOTHING]
-        return any(isinstance(key, int) for key in named) or (self.words == ["a"] and isinstance(self.before, int))
+        is_the_label_a = self.words == ["a"] and isinstance(self.before, int)
+        return is_the_label_a or any(isinstance(key, int) for key in named)
 
     def is_in_place_of(self, other: "Gap") -> bool:
         """Whether both stand between the same two words, and not at the notes' ends, where values stand."""
@@ -72,14 +59,30 @@ def worded(text: str) -> Worded:
 def _worded(text: str) -> Worded:
     every = words(text)
     keys = list(map(_key, every))
-    plain = [key for key, word in zip(keys, every, strict=True) if isinstance(key, int) and not word.isdigit()]
-    changes = not _CHANGE_WORDS.isdisjoint(every) or bool(_CHANGE_PHRASE.search(f" {' '.join(every)} "))
-    return Worded(text.replace("’", "'"), every, keys, plain, changes or bool(_CORRECTION.match(text)))
+    spaced = f" {' '.join(every)} "
+    is_change = announces_change(text, spaced)
+    return Worded(
+        text=text.replace("’", "'"),
+        words=every,
+        spaced=spaced,
+        keys=keys,
+        terms=[key for key, word in zip(keys, every, strict=True) if isinstance(key, int) and not word.isdigit()],
+        names=set(terms(" ".join(_CAPITALIZED.findall(text)))),
+        announces_change=is_change,
+        left_behind=left_behind(text) if is_change else set(),
+    )
 
 
 @lru_cache(maxsize=4096)
 def _key(word: str) -> Key:
     return next(iter(terms(word)), word)
+
+
+def differ_in_name_or_number(one: str, other: str) -> bool:
+    """Whether each has one that the other lacks, as the items of a list do."""
+    ones = set(_INNER_NAME_OR_NUMBER.findall(one[:500]))
+    others = set(_INNER_NAME_OR_NUMBER.findall(other[:500]))
+    return bool(ones - others and others - ones)
 
 
 def shared_share(one: Worded, other: Worded) -> float:

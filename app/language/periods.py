@@ -5,7 +5,9 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from .dates import MONTHS, WEEKDAYS, Mention, mentions
+from .dates import Mention, mentions
+from .questions import OF_A_PERIOD, names_no_topic
+from .vocabulary import MONTHS, WEEKDAYS
 from .words import terms
 
 
@@ -22,15 +24,12 @@ class Period(NamedTuple):
 
     def is_spoken_of(self, text: str) -> bool:
         """Whether the text names this calendar date. A relative day never counts: "yesterday" was then another day."""
-        return self.told_until > self.until and set(terms(self.name)) <= set(terms(text))
+        is_calendar_date = self.told_until > self.until
+        return is_calendar_date and set(terms(self.name)) <= set(terms(text))
 
 
 # People tell what happened on a calendar date in the days after it. "Yesterday" means what was told yesterday.
 _REPORTING_DELAY = timedelta(days=7)
-_NO_TOPIC = """learn learnt happen say said tell told note remember memory save store add write wrote written record
-    mention talk discuss work new anything everything something thing stuff show list give find summary summarize
-    summarise recap get got go went done please plan schedule calendar agenda diary due booked come coming busy free
-    appointment deadline event need look like whats remind"""
 _PAST_TENSE = re.compile(
     r"\b(?:did|was|were|had|went|done|been|since|(?!need|planned|booked|scheduled|supposed)\w{2,}ed)\b"
 )
@@ -39,6 +38,7 @@ _LOOKS_AHEAD = re.compile(
     r"|happening|what(?:['’]?s| is) on|is there|when (?:is|are|do|does))\b"
 )
 _NAMES_NO_END = re.compile(r"\bcoming up\b|\bupcoming\b|\bwhen\b[^.?!]{0,30}?\b(next)\b", re.I)
+_PLURAL = re.compile(r" \w{3,}s\b")
 _TIME = re.compile(
     rf"\b({'|'.join(name for name in MONTHS + WEEKDAYS if name != 'may')}"
     r"|yesterday|today|tomorrow|tonight|ago|recently"
@@ -52,30 +52,45 @@ def mentions_time(text: str) -> bool:
 
 
 def named_period(question: str, now: datetime, zone: tzinfo) -> Period | None:
-    question, today = " ".join(question.split()), now.astimezone(zone).date()
-    lowered = question.lower()
+    question = " ".join(question.split())
     with suppress(ValueError, OverflowError):  # at the calendar's very ends
-        if named := [m for m in mentions(question, today, ahead=False) if not _is_adjective(lowered, m)]:
-            mention = min(named, key=lambda mention: mention.form != "date")
-            # "What did I plan for Friday?" looks ahead, and so does a bare "Friday?".
-            is_past = _PAST_TENSE.search(lowered) and not lowered.endswith("for ", 0, mention.start)
-            if ahead := not is_past and bool(mention.form == "weekday" or _LOOKS_AHEAD.search(lowered)):
-                mention = next((m for m in mentions(question, today, ahead=True) if m.start == mention.start), mention)
-            if "since " in lowered[max(mention.start - 10, 0) : mention.end]:
-                mention = mention._replace(last=max(mention.last, today))
-            return _period(question, mention, zone, is_ahead=mention.first > today or (ahead and mention.last >= today))
-        if (match := _NAMES_NO_END.search(question)) and not _PAST_TENSE.search(lowered):
-            mention = Mention(today, today + timedelta(365), "unit", *match.span(match.lastindex or 0))
-            return _period(question, mention, zone, is_ahead=True)._replace(is_open=True)
+        today = now.astimezone(zone).date()
+        return _dated_period(question, today, zone) or _open_period(question, today, zone)
     return None
+
+
+def _dated_period(question: str, today: date, zone: tzinfo) -> Period | None:
+    lowered = question.lower()
+    named = [one for one in mentions(question, today, ahead=False) if not _is_adjective(lowered, one)]
+    if not named:
+        return None
+    mention = next((one for one in named if one.form == "date"), named[0])
+    # "What did I plan for Friday?" looks ahead, and so does a bare "Friday?".
+    is_past = _PAST_TENSE.search(lowered) and not lowered.endswith("for ", 0, mention.start)
+    looks_ahead = not is_past and bool(mention.form == "weekday" or _LOOKS_AHEAD.search(lowered))
+    if looks_ahead:
+        coming = {one.start: one for one in mentions(question, today, ahead=True)}
+        mention = coming.get(mention.start, mention)
+    if "since " in lowered[max(mention.start - 10, 0) : mention.end]:
+        mention = mention._replace(last=max(mention.last, today))
+    is_ahead = mention.first > today or (looks_ahead and mention.last >= today)
+    return _period(question, mention, zone, is_ahead=is_ahead)
+
+
+def _open_period(question: str, today: date, zone: tzinfo) -> Period | None:
+    match = _NAMES_NO_END.search(question)
+    if not match or _PAST_TENSE.search(question.lower()):
+        return None
+    mention = Mention(today, today + timedelta(365), "unit", *match.span(match.lastindex or 0))
+    return _period(question, mention, zone, is_ahead=True)._replace(is_open=True)
 
 
 def _is_adjective(question: str, mention: Mention) -> bool:
     """As in "Are Friday deploys allowed?" and "Who runs the Monday meeting?"."""
-    before, name, after = question[: mention.start], question[mention.start : mention.end], question[mention.end :]
-    return name in WEEKDAYS and bool(
-        before.endswith((" the ", " a ", " my ", " our ")) or re.match(r" \w{3,}s\b", after)
-    )
+    if question[mention.start : mention.end] not in WEEKDAYS:
+        return False
+    has_article = question.endswith((" the ", " a ", " my ", " our "), 0, mention.start)
+    return has_article or bool(_PLURAL.match(question, mention.end))
 
 
 def _period(question: str, mention: Mention, zone: tzinfo, *, is_ahead: bool) -> Period:
@@ -83,5 +98,5 @@ def _period(question: str, mention: Mention, zone: tzinfo, *, is_ahead: bool) ->
     since = datetime.combine(first, time.min, zone).astimezone(UTC)
     until = datetime.combine(last, time(23, 59, 59), zone).astimezone(UTC)
     told_until = until + _REPORTING_DELAY if form in ("date", "month") else until
-    has_topic = not set(terms(f"{question[:start]} {question[end:]}")) <= set(terms(_NO_TOPIC))
+    has_topic = not names_no_topic(f"{question[:start]} {question[end:]}", OF_A_PERIOD)
     return Period(since, until, told_until, question[start:end], has_topic, first, last, is_ahead)

@@ -11,6 +11,7 @@ _ONLY_GERMAN = frozenset(
 )
 GERMAN_STOP_WORDS = _ONLY_GERMAN | {"die", "den", "was", "im", "es", "hat", "mit", "von", "fur", "uber", "zu", "am"}
 _SHORTEST_STEM = 4
+_VOWELS = "aeiouy"
 
 
 def is_german(words: list[str]) -> bool:
@@ -20,12 +21,15 @@ def is_german(words: list[str]) -> bool:
 def corrections(word: str, is_known: Callable[[str], bool]) -> list[str]:
     """Words one slip away. Any slip counts if it leads to a known word; for names, only the commonest kinds do."""
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
-    common = [start + end[1] + end[0] + end[2:] for start, end in cuts[1:-2]]
-    common += [start + end[0] + end for start, end in cuts[1:-1]] + [start + end[1:] for start, end in cuts[1:-1]]
-    common += [start + vowel + end[1:] for start, end in cuts[1:-1] if end[0] in "aeiouy" for vowel in "aeiouy"]
-    common += [start + vowel + end for start, end in cuts[1:-1] if end[0] not in "aeiou" for vowel in "aei"]
-    others = (start + letter + end[skip:] for start, end in cuts for letter in ascii_lowercase for skip in (0, 1))
-    return list(dict.fromkeys([*filter(is_known, others), *common]))
+    inner = cuts[1:-1]
+    swapped = [start + end[1] + end[0] + end[2:] for start, end in inner[:-1]]
+    doubled = [start + end[0] + end for start, end in inner]
+    dropped = [start + end[1:] for start, end in inner]
+    other_vowel = [start + vowel + end[1:] for start, end in inner if end[0] in _VOWELS for vowel in _VOWELS]
+    added_vowel = [start + vowel + end for start, end in inner if end[0] not in "aeiou" for vowel in "aei"]
+    any_slip = (start + letter + rest for start, end in cuts for letter in ascii_lowercase for rest in (end, end[1:]))
+    common = swapped + doubled + dropped + other_vowel + added_vowel
+    return list(dict.fromkeys([*filter(is_known, any_slip), *common]))
 
 
 def inflections(word: str) -> list[str]:

@@ -7,8 +7,10 @@ lacks, and it seldom names the value that an update changed. tests/language/test
 import re
 from itertools import pairwise
 
+from .changes import ADDITION
 from .differences import Gap, Worded, gaps, shared_share, worded
-from .words import terms, words
+from .vocabulary import RELATIVES
+from .words import terms
 
 _PARALLEL, _ALIKE = 0.5, 0.4  # shares of words in common
 _LONGEST_SUBJECT = 5  # words
@@ -27,10 +29,6 @@ _COMMON_VERBS = frozenset(
 )
 _BEFORE_A_VALUE = {"in", "on", "at", "with", *terms("use prefer")}
 _VERBS_OF_MANY_OBJECTS = {"have", "has", *terms("speak like love enjoy hate dislike avoid eat drink play own know")}
-_RELATIVES = """mother mum mom, father dad, parents, sister, brother, twin, wife husband partner, son, daughter, aunt,
-    uncle, cousin, niece, nephew, grandma grandmother gran, grandpa grandfather grandad, friend, neighbour neighbor,
-    colleague coworker, flatmate roommate"""
-_RELATIVE_OF = {word: synonyms for synonyms in _RELATIVES.split(",") for word in words(synonyms)}
 
 _OPEN_QUESTION = re.compile(r"\b(?:wh(?:at|en|ere|ich|ose|o|y)|how)\b", re.I)
 _NAME_OR_NUMBER = re.compile(r"(?<= )(?<![Ww]hich )(?<![Ww]hat )[A-Z][a-z][\w-]*|\b\w*\d\w*")
@@ -104,6 +102,15 @@ def _has_the_order_of_older(asked: Worded, old: Worded, new: Worded) -> bool:
     return len(in_question & in_older) > len(in_question & in_newer)
 
 
+def both_hold(old: Worded, new: Worded) -> bool:
+    """Whether they are about other things, or the newer adds to the older, or both are too short to have a subject."""
+    # An allergy that is told beside another fact must not be archived with it.
+    if (its := _allergens(old)) and its.isdisjoint(new.terms) and "llerg" not in new.text:
+        return True
+    is_short = max(old.text.count(" "), new.text.count(" ")) < 2
+    return is_short or bool(ADDITION.search(new.spaced)) or are_other_subjects(old.text, new.text)
+
+
 def are_other_subjects(older: str, newer: str) -> bool:
     """As far as the notes alone show it."""
     old, new = worded(older), worded(newer)
@@ -117,7 +124,7 @@ def are_other_subjects(older: str, newer: str) -> bool:
     if not new.announces_change and _add_up(old, new):
         return True
     # A person can have any number of allergies, and none may ever be offered in another's place.
-    if allergens(old) - allergens(new) and allergens(new) - allergens(old):
+    if _allergens(old) - _allergens(new) and _allergens(new) - _allergens(old):
         return True
     if shared_share(old, new) < _ALIKE or not (news := gaps(new, old)) or not news[0].names_something:
         return False
@@ -183,13 +190,13 @@ def is_plain_update(older: str, newer: str) -> bool:
     return new.announces_change or is_value or (gap.after == "" and gap.before not in _VERBS_OF_MANY_OBJECTS)
 
 
-def allergens(note: Worded) -> set[int]:
+def _allergens(note: Worded) -> set[int]:
     found = _ALLERGEN.findall(note.text) if "llerg" in note.text or "ntoleran" in note.text else []
     return set(terms(" ".join(map("".join, found))))
 
 
 def _relatives(its_words: list[str]) -> set[str]:
-    return {_RELATIVE_OF[word] for word in its_words if word in _RELATIVE_OF}
+    return {RELATIVES[word] for word in its_words if word in RELATIVES}
 
 
 def _relatives_as_subject(note: Worded) -> set[str]:

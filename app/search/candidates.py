@@ -1,5 +1,6 @@
 """What search asks of a store, what it gets back, and the first cut, which every store makes in the same way."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ B = 0.75
 # How far a store looks back in a note's source, and ahead along its successors.
 EARLIER = 2
 SUCCESSORS = 16
+MOST_SEARCHED = 64  # terms. Each costs a pass over its holders.
 
 
 class Statistics(Struct, frozen=True):
@@ -74,6 +76,11 @@ class Candidate(Struct, frozen=True, kw_only=True, gc=False):
     part: int = 0  # that passage's number
     earlier: Sequence[int] = ()  # the positions of the notes just before it in its source, nearest first
     successors: Sequence[str] = ()  # for a selected note, if asked: the id that replaced or doubts it, and so on
+
+
+def rarity(holders: int, notes: int) -> float:
+    """BM25's idf."""
+    return math.log((notes + 1) / (holders + 0.5))
 
 
 def saturated(counts: Floats, lengths: Floats, mean_length: float) -> Floats:

@@ -1,32 +1,26 @@
-"""A question, weighed against one notebook."""
+"""A question, weighed against one notebook at one time."""
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain
 
 import numpy as np
 
-from ..domain.filters import Filter
+from ..domain.curve import AsOf
 from ..embedding.embedder import Embedder
 from ..embedding.vectors import Floats, unit
-from ..language.spelling import is_german
-from .candidates import Best, Probe, Statistics
-from .wording import ASKS, RESPELT_UP_TO, Word, Wording
+from ..language.periods import Period, named_period
+from ..language.questions import PERSONAL, is_question_or_request
+from .candidates import MOST_SEARCHED, Statistics, rarity
+from .wording import Word, Wording
 
-# Each term that is searched for costs a pass over its holders.
-MAX_SEARCHED = 64
 # The model's time goes by the word, so of a longer prompt only the likeliest sentences are read.
 READ_WORDS = 120
 # Up to this many words are read in one call. More are read a sentence at a time, so that each keeps its own meaning.
 READ_WHOLE = 50
 # "Where", "my" and "not" carry a little of what is asked, though no index holds them.
 STOP_WORD_IDF = 0.3
-# The words' share of the first cut, which only has to get the right notes among the candidates.
-WORD_SHARE = 0.3
-
-PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
 
 @dataclass(frozen=True)
@@ -44,56 +38,50 @@ class QuestionMeaning:
 @dataclass(frozen=True)
 class Question:
     wording: Wording
+    statistics: Statistics
+    as_of: AsOf
+    period: Period | None
     terms: tuple[int, ...]  # those that are searched for
     idf: Floats
-    statistics: Statistics
-    is_held: bool  # whether any note has any of its words
     is_respelt: bool  # whether the notes have a word of it in another form, which the model will hardly see
     meaning: QuestionMeaning | None  # None with no model, or with one that does not know the question's script
 
     @property
-    def mean_length(self) -> float:
-        return max(self.statistics.mean_length, 1.0)
-
-    def best(self, where: Filter, size: int) -> Best:
-        vector = self.meaning.weighted if self.meaning else None
-        return Best(where=where, size=size, idf=self.idf, vector=vector, word_share=WORD_SHARE)
-
-    def probe(self, *best: Best) -> Probe:
-        tokens = self.meaning.tokens if self.meaning else None
-        return Probe(best=best, terms=self.terms, mean_length=self.mean_length, tokens=tokens)
+    def has_topic(self) -> bool:
+        return self.period is None or self.period.has_topic
 
 
-def weigh(wording: Wording, statistics: Statistics, embedder: Embedder | None) -> Question:
+def weigh(wording: Wording, statistics: Statistics, as_of: AsOf, embedder: Embedder | None) -> Question:
     held = {term: count for term, count in zip(wording.terms, statistics.holders, strict=True) if count}
-
-    def rarity(term: int) -> float:
-        return math.log(1 + (statistics.notes - held.get(term, 0) + 0.5) / (held.get(term, 0) + 0.5))
-
     sentences = [[_as_held(word, held) for word in sentence] for sentence in wording.spaced]
-    has_alternates = any((held.keys() & word.alternates) - {*word.terms} for word in chain(*wording.spaced))
-    is_respelt = len(wording.words) <= RESPELT_UP_TO and (has_alternates or is_german(wording.words))
     if sum(map(len, sentences)) > READ_WORDS:
-        worth = [sum(sorted(map(rarity, held.keys() & _terms_of(sentence)))[-3:]) for sentence in sentences]
-        sentences = _likeliest(wording, sentences, np.array(worth) / max(*worth, 1))
+        rarities = {term: rarity(count, statistics.notes) for term, count in held.items()}
+        sentences = _likeliest(wording, sentences, rarities)
     asked = _terms_of(chain(*sentences))
-    if len(asked) > MAX_SEARCHED:
-        asked = tuple(sorted(asked, key=lambda term: held.get(term, math.inf))[:MAX_SEARCHED])
-    idf = np.array(list(map(rarity, asked)), np.float32)
-    meaning = _meaning(sentences, asked, idf, embedder) if embedder and embedder.knows(wording.text[:2000]) else None
-    return Question(wording, asked, idf, statistics, bool(held), is_respelt, meaning)
+    if len(asked) > MOST_SEARCHED:
+        asked = sorted(asked, key=lambda term: held.get(term, math.inf))[:MOST_SEARCHED]
+    idf = {term: rarity(held.get(term, 0), statistics.notes) for term in asked}
+    has_alternates = any((held.keys() & word.alternates) - set(word.terms) for word in chain(*wording.spaced))
+    return Question(
+        wording=wording,
+        statistics=statistics,
+        as_of=as_of,
+        period=named_period(wording.asking, as_of.now, as_of.zone),
+        terms=tuple(idf),
+        idf=np.array(list(idf.values()), np.float32),
+        is_respelt=wording.tries_spellings and (has_alternates or wording.is_german),
+        meaning=_meaning(sentences, idf, embedder) if embedder and embedder.knows(wording.text[:2000]) else None,
+    )
 
 
-def _terms_of(spaced: Iterable[Word]) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(term for word in spaced for term in word.terms))
+def _terms_of(spaced: Iterable[Word]) -> list[int]:
+    return list(dict.fromkeys(term for word in spaced for term in word.terms))
 
 
 def _as_held(word: Word, held: dict[int, int]) -> Word:
     """The word as the notebook spells it."""
-    if not word.alternates and not word.corrections:
-        return word
     own = [term for term in word.terms if term in held]
-    if others := [term for term in dict.fromkeys(word.alternates) if term in held and term not in own]:
+    if others := [term for term in word.alternates if term in held and term not in own]:
         return Word(word.text, own + others)
     if not own and word.corrections and (meant := held.keys() & word.corrections):
         term = max(meant, key=held.__getitem__)
@@ -101,9 +89,13 @@ def _as_held(word: Word, held: dict[int, int]) -> Word:
     return word
 
 
-def _likeliest(wording: Wording, sentences: list[list[Word]], worth: Floats) -> list[list[Word]]:
-    """`worth` says how rare the words are that each sentence shares with the notebook, from 0 to 1."""
-    worth += [0.6 * bool(ASKS.search(one)) + 0.3 * bool(PERSONAL.search(one)) for one in wording.sentences]
+def _likeliest(wording: Wording, sentences: list[list[Word]], rarities: dict[int, float]) -> list[list[Word]]:
+    """Those that share rare words with the notebook, ask something, are about the user, or are at either end."""
+    shared = [sorted(rarities.get(term, 0) for term in _terms_of(sentence)) for sentence in sentences]
+    worth = np.array([sum(its[-3:]) for its in shared], float)
+    worth /= max(worth.max(), 1)
+    worth[[is_question_or_request(one) for one in wording.sentences]] += 0.6
+    worth[[bool(PERSONAL.search(one)) for one in wording.sentences]] += 0.3
     worth[[0, -1]] += 0.6
     order = np.argsort(-worth, kind="stable")
     # A sentence costs a call of the model too, which is as much as a few words.
@@ -111,29 +103,33 @@ def _likeliest(wording: Wording, sentences: list[list[Word]], worth: Floats) -> 
     return [sentences[at] for at in sorted(order[costs <= READ_WORDS + len(wording.text) / 100])]
 
 
-def _meaning(
-    sentences: list[list[Word]], asked: tuple[int, ...], idf: Floats, embedder: Embedder
-) -> QuestionMeaning | None:
-    spaced = [(number, word) for number, sentence in enumerate(sentences) for word in sentence]
-    readings, rows = [], []  # a row is a token's sentence, its word, and how many tokens that word has
-    is_whole = len(spaced) <= READ_WHOLE and len(sentences) <= 3
-    for part in [spaced] if is_whole else (list(run) for _, run in groupby(spaced, lambda w: w[0])):
-        readings.append(reading := embedder.read([word.text for _, word in part]))
-        rows += [(*part[at], reading.word_of.count(at)) for at in reading.word_of]
+def _meaning(sentences: list[list[Word]], idf: dict[int, float], embedder: Embedder) -> QuestionMeaning | None:
+    parts = [[(number, word) for word in sentence] for number, sentence in enumerate(sentences) if sentence]
+    if len(parts) <= 3 and sum(map(len, parts)) <= READ_WHOLE:
+        parts = [list(chain(*parts))]
+    readings = [embedder.read([word.text for _, word in part]) for part in parts]
+    # For each token: the number of its sentence, its word, and how many tokens that word has.
+    rows = [
+        (*part[at], reading.word_of.count(at))
+        for part, reading in zip(parts, readings, strict=True)
+        for at in reading.word_of
+    ]
     if not rows:
         return None
-    column, rarities = {term: place for place, term in enumerate(asked)}, idf.tolist()
-    spelling, shares = np.zeros((len(rows), len(asked)), np.float32), np.zeros((len(rows), len(sentences)), np.float32)
+    column = {term: place for place, term in enumerate(idf)}
+    spelling = np.zeros((len(rows), len(idf)), np.float32)
+    shares = np.zeros((len(rows), len(sentences)), np.float32)
     for row, (number, word, pieces) in enumerate(rows):
-        own = {column[term]: rarities[column[term]] for term in word.terms if term in column}
+        own = {column[term]: idf[term] for term in word.terms if term in idf}
         # A word that the model spells in many pieces counts for more than a plain word, but not for each piece.
         shares[row, number] = max(own.values(), default=STOP_WORD_IDF) / math.sqrt(pieces)
-        for place, rarity in own.items():
-            spelling[row, place] = rarity / sum(own.values())
-    tokens, totals = np.concatenate([reading.tokens for reading in readings]), shares.sum(axis=0)
+        for place, value in own.items():
+            spelling[row, place] = value / sum(own.values())
+    tokens = np.concatenate([reading.tokens for reading in readings])
+    totals = shares.sum(axis=0)
     weights = shares.sum(axis=1) / totals.sum()
     # A sentence with next to nothing in it, such as "Is it?", would match any note that is as vague.
-    says_enough = totals >= min(totals.max(), 1.2 * max(rarities, default=0))
+    says_enough = totals >= min(totals.max(), 1.2 * max(idf.values(), default=0))
     by_sentence = (shares / (totals + 1e-9))[:, says_enough]
     return QuestionMeaning(
         plain=unit(np.sum([reading.vector * len(reading.word_of) for reading in readings], axis=0)),

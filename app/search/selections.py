@@ -15,45 +15,63 @@ from .question import Question
 CANDIDATES = 24
 FOR_A_SENTENCE = 4  # more candidates, for each sentence of a longer prompt
 REPLACED = 4  # archived notes, which lead to their successors
+# The words' share of the first cut, which only has to get the right notes among the candidates.
+WORD_SHARE = 0.3
 # Looking inside words reads every note. A larger notebook is spared that where some note has the word itself.
 ALWAYS_LOOKED_INSIDE = 2000
 
 
-def probe_for(question: Question, where: Filter, period: Period | None, size: int, *, is_strict: bool = False) -> Probe:
-    has_topic = period is None or period.has_topic
-    best, last = [question.best(where, size if has_topic else size // 3)], []
-    if question.statistics.archived and where.archived is False:
-        best.append(question.best(Filter(archived=True), REPLACED))
-    for dated in _filters_for(period, where) if period else ():
-        if has_topic:
-            best.append(question.best(dated, size // 2))
-        if not (has_topic and question.meaning):  # words alone would miss the period's notes that share none
+def probe_for(question: Question, where: Filter, size: int, *, is_strict: bool = False) -> Probe:
+    meaning, statistics = question.meaning, question.statistics
+
+    def best_of(where: Filter, size: int) -> Best:
+        vector = meaning.weighted if meaning else None
+        return Best(where=where, size=size, idf=question.idf, vector=vector, word_share=WORD_SHARE)
+
+    best = [best_of(where, size if question.has_topic else size // 3)]
+    last = []
+    if statistics.archived and where.archived is False:
+        best.append(best_of(Filter(archived=True), REPLACED))
+    for dated in _filters_for(question.period, where):
+        if question.has_topic:
+            best.append(best_of(dated, size // 2))
+        if not (question.has_topic and meaning):  # words alone would miss the period's notes that share none
             last.append(Last(where=dated, size=size * 3 // 4))
-    if question.meaning and len(question.meaning.sentences) > 1:
-        best += [Best(where=where, size=FOR_A_SENTENCE, vector=vector) for vector in question.meaning.sentences]
-    word = question.wording.sole_word
-    if word and not is_strict and (not question.is_held or question.statistics.notes <= ALWAYS_LOOKED_INSIDE):
-        last.append(Last(where=where, size=size, containing=word))
-    return replace(question.probe(*best), last=last, next_after="?", successors=True, linked=where)
+    if meaning and len(meaning.sentences) > 1:
+        best += [Best(where=where, size=FOR_A_SENTENCE, vector=vector) for vector in meaning.sentences]
+    looks_inside = statistics.notes <= ALWAYS_LOOKED_INSIDE or not any(statistics.holders)
+    if question.wording.sole_word and looks_inside and not is_strict:
+        last.append(Last(where=where, size=size, containing=question.wording.sole_word))
+    return Probe(
+        best=best,
+        last=last,
+        terms=question.terms,
+        mean_length=max(statistics.mean_length, 1.0),
+        tokens=meaning.tokens if meaning else None,
+        next_after="?",
+        successors=True,
+        linked=where,
+    )
 
 
 def is_crowded(found: Sequence[Candidate], hits: Sequence[Hit]) -> bool:
     """Whether notes that say the same as the leader took most of the places, so that others may have been left out."""
-    if len(hits) < 2 or hits[0].relevance - hits[1].relevance < REPEAT / 2 or len(found) < CANDIDATES:
+    has_lowered_repeats = len(hits) > 1 and hits[0].relevance - hits[1].relevance >= REPEAT / 2
+    if not has_lowered_repeats or len(found) < CANDIDATES or not hits[0].candidate.passage:
         return False
-    if (leader := hits[0].candidate.passage) is None:
-        return False
-    vector = direction(leader)
-    near = cosines([one.passage.vector for one in found if one.passage], vector) >= REPEAT_COSINE
-    return int(near.sum()) > CANDIDATES * 3 / 4
+    vectors = [one.passage.vector for one in found if one.passage]
+    is_repeat = cosines(vectors, direction(hits[0].candidate.passage)) >= REPEAT_COSINE
+    return int(is_repeat.sum()) > CANDIDATES * 3 / 4
 
 
-def _filters_for(period: Period, where: Filter) -> list[Filter]:
+def _filters_for(period: Period | None, where: Filter) -> list[Filter]:
     """The plans for its days, the notes told in it, and those told soon after."""
-    found = [where.plans(period.first, period.last)]
+    if period is None:
+        return []
+    plans = where.plans(period.first, period.last)
     if period.is_open:
-        return found
+        return [plans]
     since = max(period.since, where.since or period.since)
     # With no topic the last ones written are taken, and those told after the period would crowd its own out.
     ends = {period.told_until} if period.has_topic else {period.until, period.told_until}
-    return found + [replace(where, since=since, until=min(end, where.until or end)) for end in ends]
+    return [plans, *(replace(where, since=since, until=min(end, where.until or end)) for end in ends)]

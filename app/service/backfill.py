@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from ..domain.curve import AsOf
 from ..domain.errors import EbbnoteError
@@ -21,18 +20,16 @@ from ..store import Store
 log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]  # takes how many are done, and of how many
-Batch = Callable[[Callable[[int], None]], int]  # returns how many it did, and tells that on the way if it is long
+Tell = Callable[[int], None]  # takes how many of a batch are done
 
 # In seconds.
 _PAUSE = 1.0  # between looks at a model that is down; the model spaces its own tries
 _RECHECK = {"file": 2.0, "postgres": 60.0}  # between looks at a notebook that is in use
-_BATCH_SECONDS = 1.0
-_TURN_PATIENCE = 2 * _BATCH_SECONDS
+_TURN_PATIENCE = 2.0  # twice what a batch takes
 _REST = 0.03  # after a batch in the background, so that a process that waits for its turn gets it
-_CATCH_UP_SECONDS = 4.0
+_CATCH_UP_PATIENCE = 4.0
 
 _MOST_NOTEBOOKS = 10_000
-_MOST_EXCHANGES = 32  # in a batch
 _FEW_NOTES = 300
 
 
@@ -46,10 +43,11 @@ class Backfill:
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="backfill", daemon=True)
-        self._catching: dict[str, tuple[threading.Thread, float]] = {}  # each with the time until which reads wait
+        self._for_reads = threading.Lock()  # held while notes are classified for a read
 
     def count(self, name: str) -> int:
-        return max(self._store.notebook(name).count_pending() if self._model.name else 0, self.unclassified(name))
+        without_vectors = self._store.notebook(name).count_pending() if self._model.name else 0
+        return max(without_vectors, self.unclassified(name))
 
     def unclassified(self, name: str) -> int:
         return self._store.notebook(name).page(UNCLASSIFIED, "newest", AsOf(self._clock()), 0).total
@@ -63,26 +61,22 @@ class Backfill:
         total = self.count(name)
         if total and self._model.name and not self._model.get(however_long=True):
             return [self._model.problem or ""]
-        self._work_through(partial(self._notes_batch, name), total, progress, math.inf)
+        self._work_through(lambda tell: self._notes_batch(name, tell), total, progress, math.inf)
         return []
 
     def finish_exchanges(self, name: str, progress: Progress, seconds: float = math.inf) -> None:
         """Make exchanges' vectors, the latest first, for about this long."""
-        self._work_through(lambda _: self._exchanges_batch(name), self.pending_exchanges(name), progress, seconds)
+        self._work_through(lambda tell: self._exchanges_batch(name), self.pending_exchanges(name), progress, seconds)
 
     def catch_up(self, name: str) -> int:
         """Wait a moment for a few notes to be classified, leave more to the background, and return how many wait."""
-        if (waiting := self.unclassified(name)) > _FEW_NOTES:
+        waiting = self.unclassified(name)
+        if waiting > _FEW_NOTES:
             self.request(name)
         elif waiting:
-            with self._changed:
-                self._catching = {name: run for name, run in self._catching.items() if run[0].is_alive()}
-                if name not in self._catching:
-                    thread = threading.Thread(target=self._catch_up, args=[name, waiting], daemon=True)
-                    self._catching[name] = thread, time.monotonic() + _CATCH_UP_SECONDS
-                    thread.start()
-                thread, deadline = self._catching[name]
-            thread.join(deadline - time.monotonic())
+            thread = threading.Thread(target=self._classify_few, args=[name], daemon=True)
+            thread.start()
+            thread.join(_CATCH_UP_PATIENCE)
             return self.unclassified(name)
         return waiting
 
@@ -109,11 +103,12 @@ class Backfill:
         with self._changed:
             self._changed.notify()
         # The interpreter aborts if it ends while a thread is inside the model.
-        for thread in [self._thread, *(thread for thread, _ in self._catching.values())]:
-            if thread.is_alive():
-                thread.join(timeout=20)
+        if self._for_reads.acquire(timeout=20):
+            self._for_reads.release()
+        if self._thread.is_alive():
+            self._thread.join(timeout=20)
 
-    def _work_through(self, batch: Batch, total: int, progress: Progress, seconds: float) -> None:
+    def _work_through(self, batch: Callable[[Tell], int], total: int, progress: Progress, seconds: float) -> None:
         """Someone waits for this, so it goes on without its turn if that does not come."""
         done, deadline = 0, time.monotonic() + seconds
 
@@ -122,38 +117,29 @@ class Backfill:
 
         while total and time.monotonic() < deadline:
             with self._store.indexing_turn(_TURN_PATIENCE):
-                if not (more := batch(tell)):
-                    return
+                more = batch(tell)
+            if not more:
+                return
             tell(more)
             done += more
 
-    def _catch_up(self, name: str, waiting: int) -> None:
-        with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
-            is_ready = self._model.get() or not self._model.name
-            while is_ready and waiting > 0 and not self._closed.is_set() and (done := self._notes_batch(name)):
+    def _classify_few(self, name: str) -> None:
+        with self._for_reads, suppress(EbbnoteError):  # a read works on a disk that is full or read-only
+            if self._closed.is_set() or (self._model.name and not self._model.get()):
+                return
+            waiting = self.unclassified(name)
+            while waiting > 0 and not self._closed.is_set() and (done := self._notes_batch(name)):
                 waiting -= done
 
-    def _notes_batch(self, name: str, tell: Callable[[int], None] = lambda done: None) -> int:
-        from .pending import finish_batch  # loads numpy
+    def _notes_batch(self, name: str, tell: Tell = lambda done: None) -> int:
+        from .pending import finish_notes  # loads numpy
 
-        return finish_batch(self._store.notebook(name), self._model, self._clock(), self._closed, tell)
+        return finish_notes(self._store.notebook(name), self._model, self._clock(), self._closed, tell)
 
     def _exchanges_batch(self, name: str) -> int:
-        conversations = self._store.conversations(name)
-        with conversations.reading() as reader:
-            pending = reader.pending(_MOST_EXCHANGES) if self._model.name else []
-        if not pending or not (embedder := self._model.get()):
-            return 0
-        from ..embedding.exchanges import meaning  # loads numpy
+        from .pending import embed_exchanges
 
-        embedded, deadline = [], time.monotonic() + _BATCH_SECONDS
-        for one in pending:
-            embedded.append((one.exchange, meaning(one.exchange, lambda text: embedder.passage(text).vector)))
-            if time.monotonic() > deadline or self._closed.is_set():
-                break
-        with conversations.writing() as writer:
-            writer.put_meanings(embedded)
-        return len(embedded)
+        return embed_exchanges(self._store.conversations(name), self._model)
 
     def _run(self) -> None:
         while self._wait_for_work():

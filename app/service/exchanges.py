@@ -1,144 +1,95 @@
-"""Asking for notes and exchanges together. Importing this loads numpy."""
+"""The exchanges of an ask: what its prompt wants of the conversations. Importing this loads numpy."""
 
-from datetime import date, tzinfo
-from itertools import chain, zip_longest
-from typing import Any
+from datetime import tzinfo
 
 from msgspec.structs import replace
 
-from ..api import conversations as text
-from ..api.replies import AskReply, FoundExchange
-from ..api.text import tokens
-from ..domain.errors import Unavailable
-from ..domain.exchange import PROMPT_SHOWN, Exchange, ExchangeFilter
+from ..api.replies import FoundExchange
+from ..domain.exchange import PROMPT_SHOWN
 from ..domain.filters import GivenFilter
-from ..domain.note import NO_PROJECT
-from ..language.earlier_work import (
-    asks_for_last_time,
-    asks_how_things_stand,
-    error_lines,
-    names_no_topic,
-    recalling_sentences,
-    repeats_error,
-)
-from ..language.exchanges import ExchangePassage, passages
+from ..language.earlier_work import asks_for_last_time, asks_how_things_stand, recalling_sentences
+from ..language.errors import error_lines
 from ..language.periods import named_period
-from ..language.prompts import own_sentences
+from ..language.questions import OF_ANY_WORK, names_no_topic
 from ..language.words import terms
-from ..search.exchange_matching import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE
-from ..search.exchanges import ExchangeSearch
-from ..store.conversations.reader import ConversationReader
+from ..search.exchange_matching import RELEVANT, RELEVANT_UNASKED, UNMISTAKABLE, ExchangeQuestion
+from ..search.exchanges import ExchangeSearch, Quotation, latest
+from ..search.question import Question
 from . import OpenMemory
-from .ask import ask as ask_notes
 from .conversations import current, exchange_filter
 
 _MOST_UNASKED = 2
-_MOST_OF_PERIOD = 100  # of a period's exchanges, so many of the latest are chosen from
 _MOST_ERRORS, _LONGEST_ERROR = 3, 300
 _TERMS_OF_A_TOPIC = 3  # a sentence with fewer, such as "What was the trick?", needs the rest of its prompt
 
 
-def ask(memory: OpenMemory, *, exchanges: int = 3, **fields: Any) -> AskReply:
-    reply, has_conversations = ask_notes(memory, **fields)
-    if not (exchanges and has_conversations and memory.sees_conversations):
-        return reply
-    try:
-        found = _exchanges(memory, exchanges, **fields)
-    except Unavailable as error:
-        reply.warnings.append(f"Conversations were not searched. {error}")
-        return reply
-    room = fields.get("budget")
-    if room is not None:
-        room -= sum(tokens(note.passage or note.text) for note in reply.notes)
-    for shown in found:
-        cost = tokens(text.quotation(shown))
-        if room is None or cost <= room:
-            reply.exchanges.append(shown)
-            room = room and room - cost
-        else:
-            reply.omitted += 1
-    return reply
-
-
-def _exchanges(
-    memory: OpenMemory,
-    limit: int,
-    *,
-    q: str,
-    where: GivenFilter,
-    strict: bool = False,
-    now: date | None = None,
-    tz: tzinfo | None = None,
-    **_: Any,
+def found_exchanges(
+    memory: OpenMemory, prompt: str, question: Question, given: GivenFilter, limit: int, *, is_strict: bool
 ) -> list[FoundExchange]:
-    errors = [line[:_LONGEST_ERROR] for line in error_lines(q)[-_MOST_ERRORS:]]
-    question = " ".join(own_sentences(q))
-    question, least = _unasked(question) if strict else (question, RELEVANT)
-    if not (question or errors):
+    as_of, text, least = question.as_of, question.wording.text, RELEVANT
+    where = exchange_filter(given, as_of.zone)
+    if where is None:
         return []
-    settings = memory.notebook_settings()
-    as_of = memory.as_of(now, tz, settings)
-    if (wanted := exchange_filter(where, as_of.zone)) is None:
+    if is_strict:
+        text, least = _unasked(text)
+        where = replace(where, project=where.project or "")
+        limit = min(limit, _MOST_UNASKED)
+    errors = [line[:_LONGEST_ERROR] for line in error_lines(prompt)[-_MOST_ERRORS:]]
+    if not (text or errors):
         return []
-    if wanted.project == NO_PROJECT:
-        wanted = replace(wanted, project="")
-    if strict:
-        wanted, limit = replace(wanted, project=wanted.project or ""), min(limit, _MOST_UNASKED)
     memory.service.backfill.request_if_due(memory.name)
     embedder = memory.service.model.get()
 
-    with current(memory, settings).reading() as reader:
-        if not (total := reader.counts()[1]):
+    with current(memory, question.statistics.settings).reading() as reader:
+        _, total = reader.counts()
+        if not total:
             return []
-        if strict and errors:
-            search = ExchangeSearch(reader, total, "\n".join(errors), embedder)
-            if met := [one for one in search.ranked(wanted, limit) if _holds_any(one.stored.exchange, errors)]:
-                tries = search.with_last_try(met, wanted, limit)
-                return [_shown(one.stored.exchange, search.question.passage(one), as_of.zone) for one in tries]
-        wants_latest = asks_for_last_time(question)
-        # A date in a pasted log is not what is asked for.
-        if (not errors or recalling_sentences(question)) and (period := named_period(question, as_of.now, as_of.zone)):
-            if period.is_ahead and not period.has_topic:
-                return []
-            if not period.is_ahead:
-                wanted, question = wanted.within(period.since, period.until), question.replace(period.name, "")
-                wants_latest = not period.has_topic or names_no_topic(question)
+        if is_strict and errors:
+            asked = ExchangeQuestion("\n".join(errors), reader, total, embedder)
+            if met := ExchangeSearch(reader, asked, where, limit).that_met(errors):
+                return _shown(met, as_of.zone)
+        wants_latest = asks_for_last_time(text)
+        may_name_period = not errors or recalling_sentences(text)  # a date in a pasted log is not what is asked for
+        period = named_period(text, as_of.now, as_of.zone) if may_name_period else None
+        if period and not period.is_ahead:
+            where = where.within(period.since, period.until)
+            text = text.replace(period.name, "")
+            wants_latest = not period.has_topic or names_no_topic(text, OF_ANY_WORK)
+        elif period and not period.has_topic:
+            return []
         if wants_latest:
-            return [_shown(one, _start_of_reply(one), as_of.zone) for one in _latest(reader, wanted, limit)]
-        if not question:
+            return _shown(latest(reader, where, limit), as_of.zone)
+        if not text:
             return []
-        search = ExchangeSearch(reader, total, question, embedder)
-        best = search.best(wanted, limit, least)
-        return [_shown(one.stored.exchange, search.question.passage(one), as_of.zone) for one in best]
-
-
-def _holds_any(exchange: Exchange, errors: list[str]) -> bool:
-    return any(repeats_error(line, f"{exchange.prompt}\n{exchange.reply}") for line in errors)
-
-
-def _shown(one: Exchange, passage: ExchangePassage, zone: tzinfo) -> FoundExchange:
-    prompt = one.prompt if len(one.prompt) <= PROMPT_SHOWN else f"{one.prompt[: PROMPT_SHOWN - 1]}…"
-    where = (one.id, one.conversation, one.source, one.project)
-    return FoundExchange(
-        *where, one.created, prompt, passage.text, passage.said_by, one.created.astimezone(zone).date()
-    )
+        vector = question.meaning.plain if question.meaning and text == question.wording.text else None
+        asked = ExchangeQuestion(text, reader, total, embedder, vector)
+        return _shown(ExchangeSearch(reader, asked, where, limit).best(least), as_of.zone)
 
 
 def _unasked(prompt: str) -> tuple[str, float]:
     """What to look up for a prompt that did not ask the memory, if anything, and how well an exchange must match it."""
-    if recalling := " ".join(recalling_sentences(prompt)):
-        return recalling if len(terms(recalling)) >= _TERMS_OF_A_TOPIC else prompt, RELEVANT_UNASKED
-    is_question = asks_how_things_stand(prompt) and len(terms(prompt)) >= _TERMS_OF_A_TOPIC
-    return prompt if is_question else "", UNMISTAKABLE
+    recalling = " ".join(recalling_sentences(prompt))
+    if len(terms(recalling)) >= _TERMS_OF_A_TOPIC:
+        return recalling, RELEVANT_UNASKED
+    if recalling:
+        return prompt, RELEVANT_UNASKED
+    if asks_how_things_stand(prompt) and len(terms(prompt)) >= _TERMS_OF_A_TOPIC:
+        return prompt, UNMISTAKABLE
+    return "", UNMISTAKABLE
 
 
-def _latest(reader: ConversationReader, where: ExchangeFilter, limit: int) -> list[Exchange]:
-    """The latest of each conversation first, so that a few exchanges show all that was worked on."""
-    by_conversation: dict[str, list[Exchange]] = {}
-    for stored in sorted(reader.at(reader.latest(where, _MOST_OF_PERIOD)), key=lambda one: one.order, reverse=True):
-        by_conversation.setdefault(stored.exchange.conversation, []).append(stored.exchange)
-    return list(filter(None, chain(*zip_longest(*by_conversation.values()))))[:limit]
-
-
-def _start_of_reply(exchange: Exchange) -> ExchangePassage:
-    return max(passages(exchange), key=lambda passage: passage.said_by == "assistant")
+def _shown(found: list[Quotation], zone: tzinfo) -> list[FoundExchange]:
+    return [
+        FoundExchange(
+            id=one.id,
+            conversation=one.conversation,
+            source=one.source,
+            project=one.project,
+            created=one.created,
+            prompt=one.prompt if len(one.prompt) <= PROMPT_SHOWN else f"{one.prompt[: PROMPT_SHOWN - 1]}…",
+            passage=passage.text,
+            said_by=passage.said_by,
+            said_on=one.created.astimezone(zone).date(),
+        )
+        for one, passage in found
+    ]

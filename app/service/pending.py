@@ -1,56 +1,70 @@
-"""Making the vectors, kinds and doubts that notes lack: after an import, an upgrade, or an outage of the model."""
+"""Making the vectors, kinds and doubts that are lacking: after an import, an upgrade, or an outage of the model."""
 
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import TypeVar
 
 from ..domain.curve import AsOf
 from ..domain.filters import EVERY_NOTE, UNCLASSIFIED
 from ..domain.note import Note
+from ..embedding.exchanges import meaning
 from ..embedding.model import Model
 from ..embedding.vectors import Passage
 from ..infer.doubts import Compared
 from ..infer.neighbours import WordNeighbours
 from ..store import Notebook
+from ..store.conversations import Conversations
 from .classify import classified
 from .doubts import raise_doubts
 from .similar import doubts_among, near_notes
 
-# Long notes make a batch smaller, so that little is lost when the machine is stopped.
-_MOST_NOTES, _MOST_CHARACTERS, _MOST_SECONDS = 64, 50_000, 1.0
+_MOST_NOTES, _MOST_EXCHANGES = 64, 32  # in a batch
+_BATCH_SECONDS = 1.0  # long texts make a batch smaller, so that little is lost when the machine is stopped
 # Searching the store for one note's neighbours takes as long as reading this many notes into a table.
 _READS_FOR_A_SEARCH = 50
 _COMMITTED_AT_ONCE = 2000
 
+T = TypeVar("T")
 
-def finish_batch(
-    notebook: Notebook,
-    model: Model,
-    now: datetime,
-    stopping: threading.Event,
-    progress: Callable[[int], None] = lambda done: None,
+
+def finish_notes(
+    notebook: Notebook, model: Model, now: datetime, stopping: threading.Event, progress: Callable[[int], None]
 ) -> int:
-    """Return how many notes were done. If they are many, `progress` is told on the way.
-
-    The model is loaded, or off.
-    """
+    """Do a batch, and return its size. If that is large, `progress` is told on the way. The model is loaded, or off."""
     embedder = model.get()
-    pending = notebook.pending(_MOST_NOTES) if embedder else []
-    waiting = None if pending else notebook.page(UNCLASSIFIED, "newest", AsOf(now), _MOST_NOTES)
-    if waiting and waiting.next and not embedder and waiting.total * _READS_FOR_A_SEARCH > sum(notebook.count()):
-        return _finish_all_by_words(notebook, model, AsOf.of(notebook.settings(), now), stopping, progress)
-    embedded, deadline = [], time.monotonic() + _MOST_SECONDS
-    for note in waiting.notes if waiting else pending:
-        embedded.append((note, embedder.passages(note) if embedder else []))
-        is_large = sum(len(note.text) for note, _ in embedded) > _MOST_CHARACTERS
-        if is_large or time.monotonic() > deadline or stopping.is_set():
-            break
-    if pending:
+    if embedder and (pending := notebook.pending(_MOST_NOTES)):
+        embedded = [(note, embedder.passages(note)) for note in _for_a_moment(pending)]
         notebook.put_passages(embedded)
+    else:
+        page = notebook.page(UNCLASSIFIED, "newest", AsOf(now), _MOST_NOTES)
+        if not embedder and page.next and page.total * _READS_FOR_A_SEARCH > sum(notebook.count()):
+            return _finish_all_by_words(notebook, model, AsOf.of(notebook.settings(), now), stopping, progress)
+        embedded = [(note, embedder.passages(note) if embedder else []) for note in _for_a_moment(page.notes)]
     if embedded:
         classify_and_compare(notebook, model, embedded, AsOf.of(notebook.settings(), now))
     return len(embedded)
+
+
+def embed_exchanges(conversations: Conversations, model: Model) -> int:
+    """Do a batch, the latest first, and return its size."""
+    with conversations.reading() as reader:
+        pending = [one.exchange for one in reader.pending(_MOST_EXCHANGES)] if model.name else []
+    if not pending or not (embedder := model.get()):
+        return 0
+    embedded = [(one, meaning(one, lambda text: embedder.passage(text).vector)) for one in _for_a_moment(pending)]
+    with conversations.writing() as writer:
+        writer.put_meanings(embedded)
+    return len(embedded)
+
+
+def _for_a_moment(items: Iterable[T]) -> Iterator[T]:
+    deadline = time.monotonic() + _BATCH_SECONDS
+    for item in items:
+        yield item
+        if time.monotonic() > deadline:
+            return
 
 
 def classify_and_compare(
@@ -68,8 +82,9 @@ def classify_and_compare(
 def _finish_all_by_words(
     notebook: Notebook, model: Model, as_of: AsOf, stopping: threading.Event, progress: Callable[[int], None]
 ) -> int:
-    table, done = WordNeighbours(notebook.scan(EVERY_NOTE)), 0
+    table = WordNeighbours(notebook.scan(EVERY_NOTE))
     waiting = table.unclassified()
+    done = 0
     while done < len(waiting) and not stopping.is_set():
         rows = waiting[done : done + _COMMITTED_AT_ONCE]
         nearest = dict(zip([table.ids[row] for row in rows], table.nearest(rows), strict=True))
@@ -81,7 +96,8 @@ def _finish_all_by_words(
             for id, note in known.items()
         }
         _commit(notebook, read, known, found)
-        progress(done := done + len(rows))
+        done += len(rows)
+        progress(done)
     return done
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..domain.filters import Filter
 from ..domain.note import Note, repeat_key, repeat_keys
 from ..embedding.model import Model
 from ..embedding.vectors import Passage, cosines, direction
 from ..infer.doubts import Compared, doubts
 from ..language.words import terms
-from ..search.candidates import Best, Candidate, Probe
-from ..search.question import weigh
-from ..search.wording import Wording
+from ..search.candidates import MOST_SEARCHED, Best, Candidate, Probe, rarity
 from ..store import Notebook
 
 _NEAR = 8
@@ -32,11 +32,12 @@ def near_notes(
     passage = passages[0] if embedder and embedder.knows(note.text[:200]) else None
     where = Filter(project=note.projects[0] if len(note.projects) == 1 else None)
     found = _by_meaning(notebook, where, passage) if passage else _by_words(notebook, where, note)
-    others = sorted((pair for pair in found if _are_comparable(note, pair[1].note)), key=lambda pair: -pair[0])[:_NEAR]
+    found.sort(key=lambda pair: -pair[0])
+    others = [(closeness, other) for closeness, other in found if _are_comparable(note, other.note)][:_NEAR]
     current = [Compared(newer_forms.get(other.note.id, other.note), other.passage) for _, other in others]
     return Near(
-        [other.note for closeness, other in others if closeness >= _SIMILAR_FROM],
-        doubts_among(Compared(note, passage if model.is_default else None), current),
+        similar=[other.note for closeness, other in others if closeness >= _SIMILAR_FROM],
+        doubts=doubts_among(Compared(note, passage if model.is_default else None), current),
     )
 
 
@@ -60,8 +61,12 @@ def _by_meaning(notebook: Notebook, where: Filter, passage: Passage) -> list[tup
 
 
 def _by_words(notebook: Notebook, where: Filter, note: Note) -> list[tuple[float, Candidate]]:
-    wording = Wording(note.text)
-    question, own = weigh(wording, notebook.statistics(wording.terms), None), set(terms(note.text))
-    found = notebook.candidates(question.probe(question.best(where, _NEAR + 1)))
+    asked = tuple(dict.fromkeys(terms(note.text)))[:MOST_SEARCHED]
+    statistics = notebook.statistics(asked)
+    idf = np.array([rarity(holders, statistics.notes) for holders in statistics.holders], np.float32)
+    best = Best(where=where, size=_NEAR + 1, idf=idf, word_share=1)
+    found = notebook.candidates(Probe(best=[best], terms=asked, mean_length=max(statistics.mean_length, 1)))
+    own = set(terms(note.text))
     theirs = [set(terms(other.note.text)) for other in found]
-    return [(2 * len(own & its) / max(len(own) + len(its), 1), other) for its, other in zip(theirs, found, strict=True)]
+    shares = [2 * len(own & its) / max(len(own) + len(its), 1) for its in theirs]
+    return list(zip(shares, found, strict=True))

@@ -145,7 +145,7 @@ def main() -> None:
     fits = []
     for use_model in (True, False):
         print("With the model" if use_model else "Words alone")
-        least = doubts.DOUBT_FROM[use_model]
+        least = doubts.DOUBT_FROM if use_model else doubts.DOUBT_BY_WORDS_FROM
         found = list(pairs(told, use_model))
         fits.append(logistic.fit([pair.example for pair in found], PENALTY))
         likelihoods = logistic.cross_validate([pair.example for pair in found], PENALTY)

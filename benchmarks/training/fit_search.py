@@ -19,10 +19,10 @@ import numpy as np
 
 from app.bootstrap import build_service
 from app.config import read_settings
-from app.domain.curve import AsOf, is_spent
+from app.domain.curve import AsOf
 from app.domain.filters import Filter
-from app.language.periods import named_period
-from app.search import ranking, scoring, strict
+from app.search import network, scoring, strict
+from app.search.matching import Matches, match
 from app.search.question import weigh
 from app.search.selections import CANDIDATES, probe_for
 from app.search.wording import Wording
@@ -55,7 +55,7 @@ class Search(NamedTuple):
     number: int
     asked: Asked
     covers: list[frozenset[str]]  # for each candidate
-    arguments: tuple  # of ranking.score
+    matches: Matches
 
 
 def notebooks(data: Path) -> Iterator[Notebook]:
@@ -106,12 +106,11 @@ def searches(service: Service, notebook: Notebook) -> Iterator[Search]:
     as_of = AsOf(notebook.now, "adaptive" if notebook.set in ("lives", "padded", "small", "alike") else "classic")
     for asked in notebook.case.questions:
         wording = Wording(asked.text, service.model.get())
-        question = weigh(wording, memory.notebook.statistics(wording.terms), service.model.get())
-        period = named_period(wording.asking, as_of.now, UTC)
-        found = memory.notebook.candidates(probe_for(question, Filter(), period, CANDIDATES))
-        if found and question.meaning and (period is None or period.has_topic):
-            arguments = question, found, period, as_of
-            yield Search(notebook.set, notebook.number, asked, [covers[one.note.id] for one in found], arguments)
+        question = weigh(wording, memory.notebook.statistics(wording.terms), as_of, service.model.get())
+        found = memory.notebook.candidates(probe_for(question, Filter(), CANDIDATES))
+        if found and question.meaning and question.has_topic:
+            covered = [covers[one.note.id] for one in found]
+            yield Search(notebook.set, notebook.number, asked, covered, match(question, found))
 
 
 class Table:
@@ -120,11 +119,10 @@ class Table:
     def __init__(self, found: list[Search]) -> None:
         self.searches = [one for one in found if one.asked.evidence & frozenset().union(*one.covers)]
         inputs, plain = [], []
-        for question, candidates, period, as_of in (one.arguments for one in self.searches):
-            matched, _, scores, _ = ranking.unfitted(question, candidates, period)
-            self.names, values = scoring.inputs(question, candidates, matched, as_of.today)
+        for one in self.searches:
+            self.names, values = network.inputs(one.matches)
             inputs.append(values)
-            plain.append(scores)
+            plain.append(scoring.unfitted(one.matches).scores)
         self.inputs, self.plain = np.concatenate(inputs), np.concatenate(plain).astype(np.float32)
         self.owner = np.repeat(np.arange(len(plain)), list(map(len, plain)))
         self.firsts = np.flatnonzero(np.diff(self.owner, prepend=-1))
@@ -154,7 +152,7 @@ class Table:
         speeds, squares = [0.0] * 3, [0.0] * 3
         for step in range(1, STEPS + 1):
             hidden = np.maximum(x @ weights[0], 0)
-            totals = scoring.SHARPNESS * self.plain + hidden @ weights[1] + x @ weights[2]
+            totals = network.SHARPNESS * self.plain + hidden @ weights[1] + x @ weights[2]
             odds = np.exp(totals - np.maximum.reduceat(totals, self.firsts)[self.owner])
             errors = (odds / self._sums(odds) - self.targets) * counts
             slopes = x.T @ (errors[:, None] * weights[1] * (hidden > 0)), errors @ hidden, errors @ x
@@ -165,7 +163,7 @@ class Table:
                 weights[at] -= 0.06 * (1.05 - step / STEPS) * speeds[at] / (1 - 0.9**step) / size
         first = weights[0] / spread[:, None]
         first[-1] -= mean @ first
-        return [first, weights[1] / scoring.SHARPNESS, weights[2] / spread / scoring.SHARPNESS]
+        return [first, weights[1] / network.SHARPNESS, weights[2] / spread / network.SHARPNESS]
 
     def scores(self, weights: list[np.ndarray]) -> np.ndarray:
         return self.plain + np.maximum(self.inputs @ weights[0], 0) @ weights[1] + self.inputs @ weights[2]
@@ -181,7 +179,7 @@ class Table:
         totals, asked = Counter(), Counter(one.set for one in found if one.asked.evidence)
         for one, its in zip(self.searches, np.split(scores, self.firsts[1:]), strict=True):
             covered = [one.covers[place] for place in np.argsort(-its)[:5]]
-            is_life = one.arguments[3].is_adaptive
+            is_life = one.matches.question.as_of.is_adaptive
             totals[one.set] += bool(covered[0] & one.asked.evidence) if is_life else recall(one.asked, covered)
         return {name: round(100 * total / asked[name], 1) for name, total in totals.items()}
 
@@ -196,22 +194,21 @@ def fit_ranking(found: list[Search]) -> None:
     )
     hidden, output, direct = (np.round(part.astype(float), 5).tolist() for part in table.fit(table.folds >= 0))
     named = [dict(zip(table.names, weights, strict=True)) for weights in (hidden, direct)]
-    scoring.WEIGHTS.write_bytes(msgspec.json.encode(scoring.Network(named[0], output, named[1])) + b"\n")
+    network.WEIGHTS.write_bytes(msgspec.json.encode(network.Network(named[0], output, named[1])) + b"\n")
 
 
 def strict_examples(found: list[Search], *, with_model: bool) -> Iterator[tuple[Search, list[logistic.Example]]]:
     for one in found:
-        question, candidates, period, as_of = one.arguments
+        question = one.matches.question
         if one.set in ("facts", "beam", "alike") or (one.set == "turns" and one.asked.evidence and one.number > 0):
             continue
         question = question if with_model else dataclasses.replace(question, meaning=None)
-        scored = ranking.score(question, candidates, period, as_of)
-        order = [at for at in np.argsort(-scored.scores) if scored.is_relevant[at]]
-        order = [at for at in order if scored.dated[at] or not is_spent(candidates[at].note, as_of)][: strict.JUDGED]
+        scored = scoring.score(match(question, one.matches.found))
+        order = strict.current(scored)[: strict.JUDGED]
         # Chatty prompts are what a strict ask is for, and there are few of them among the examples.
         weight = 3 if one.set == "lives" and len(one.asked.text.split()) > 15 else 1
         examples = []
-        for at, cues in zip(order, strict.cues(question, candidates, scored, period, order), strict=True):
+        for at, cues in zip(order, strict.cues(scored, order), strict=True):
             is_right, fold = bool(one.covers[at] & one.asked.evidence), str(one.number % FOLDS)
             examples.append(logistic.Example(cues, is_right, fold, strict.vector_of(question), weight**is_right))
         yield one, examples
@@ -221,11 +218,8 @@ def fit_strict(found: list[Search]) -> None:
     # A notebook's first note, too: the right one, or else the first that the store brought.
     for one in [one for one in found if one.set == "small"]:
         at = next((at for at, covered in enumerate(one.covers) if covered & one.asked.evidence), 0)
-        question, candidates, *rest = one.arguments
-        found = [
-            *found,
-            one._replace(set="first", covers=[one.covers[at]], arguments=(question, [candidates[at]], *rest)),
-        ]
+        alone = match(one.matches.question, [one.matches.found[at]])
+        found = [*found, one._replace(set="first", covers=[one.covers[at]], matches=alone)]
     fits = []
     for with_model in (True, False):
         judged = list(strict_examples(found, with_model=with_model))
@@ -233,10 +227,8 @@ def fit_strict(found: list[Search]) -> None:
         likely, marks = iter(logistic.cross_validate(examples, STRICT_PENALTY)), defaultdict(list)
         for one, its in judged:
             values = [next(likely) for _ in its]
-            shown = [
-                its[at].label
-                for at in strict.likely_enough(values, 1 if one.set == "first" else one.arguments[0].statistics.notes)
-            ][:3]
+            notes = 1 if one.set == "first" else one.matches.question.statistics.notes
+            shown = [its[at].label for at in strict.likely_enough(values, notes)][:3]
             marks[one.set, "found" if one.asked.evidence else "silent"] += [
                 any(shown) if one.asked.evidence else not shown
             ]

@@ -3,13 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.domain.exchange import Exchange
-from app.language.earlier_work import (
-    asks_how_things_stand,
-    error_lines,
-    recalling_sentences,
-    repeats_error,
-    says_it_still_fails,
-)
+from app.language.earlier_work import asks_how_things_stand, recalling_sentences, says_it_still_fails
 from app.language.exchanges import passages
 from app.language.outcome import outcome
 
@@ -57,11 +51,6 @@ def test_what_says_that_a_try_failed():
     assert not any(map(says_it_still_fails, ["Thanks, that works", "Now add a logo"]))
 
 
-def test_error_lines_are_found_once_each():
-    pasted = "Look:\n  npm ERR! code ERESOLVE\nall fine here\nValueError: bad size\nValueError: bad size"
-    assert error_lines(pasted) == ["npm ERR! code ERESOLVE", "ValueError: bad size"]
-
-
 @settings(max_examples=100, derandomize=True)
 @given(
     st.lists(st.sampled_from(["word ", "end. ", "\n", "長い文。", "x" * 170]), min_size=1, max_size=400).map("".join)
@@ -85,22 +74,3 @@ def test_passages_are_short_and_lose_nothing(reply):
 )
 def test_the_outcome_of_a_reply(reply, expected):
     assert outcome(reply) == expected
-
-
-@pytest.mark.parametrize(
-    ("line", "earlier", "is_same"),
-    [
-        ("KeyError: 'sku'", "File \"sync.py\", line 88\nKeyError: 'sku'", True),
-        ("KeyError: 'price'", "KeyError: 'sku', when the price is read", False),
-        ("docker build dies: no space left on device", "docker says: no space left on device", True),
-        ("getting EADDRINUSE again", "Error: listen EADDRINUSE: address already in use :::3000", True),
-        ("Uploads fail with 413 Request Entity Too Large", "A 413 Request Entity Too Large on uploads", True),
-        ("ls: cannot access 'a.txt': No such file", "ls: cannot access 'plan.md': No such file", False),
-        ("bash: line 4: protoc: command not found", "zsh: protoc: command not found", True),
-        ("at db:5432 failed: FATAL: sorry, too many clients already", "FATAL: sorry, too many clients already", True),
-        ("fix the error in the test", "The test has an error that I will fix", False),
-    ],
-)
-def test_an_error_is_known_again(line, earlier, is_same):
-    assert error_lines(line) == [line]
-    assert repeats_error(line, earlier) == is_same

@@ -1,6 +1,6 @@
 import pytest
 
-from app.language.prompts import asks_about_the_user, own_sentences
+from app.language.prompts import own_sentences
 
 ASKED = "Where is the spare key?"
 
@@ -31,19 +31,3 @@ def test_a_short_question_is_kept_whatever_it_looks_like(text):
 def test_a_pasted_errors_own_line_is_kept():
     prompt = 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: width\nwhat now'
     assert own_sentences(prompt) == ["KeyError: width", "what now"]
-
-
-@pytest.mark.parametrize(
-    ("question", "is_about_user"),
-    [
-        ("What have I told you about myself so far?", True),
-        ("describe me", True),
-        ("show the user's profile", True),
-        ("What do you know about my car?", False),
-        ("what did the doctor say about me", False),
-        ("Who am I meeting?", False),
-        ("Where is the user profile page?", False),
-    ],
-)
-def test_a_question_about_the_user_names_no_topic(question, is_about_user):
-    assert asks_about_the_user(question) == is_about_user
