@@ -7,14 +7,15 @@ from datetime import date
 from typing import Any
 
 from ..domain.note import KINDS, MAX_TAG, clean_tags
-from ..language.dates import WEEKDAYS
-from ..language.figures import invents_figure
+from ..language.importance import plainly_lasts
+from ..language.keywords import TAGS, keywords
 from ..language.languages import is_translation
 from ..language.negation import flips_negation
+from ..language.rewording import breaks_off, invents_figure
 from ..language.secrets import MASK
+from ..language.vocabulary import WEEKDAYS
 from ..language.words import roots, words
 from . import Distilled, Unusable
-from .keywords import TAGS, keywords
 from .prompt import EXAMPLES, INSTRUCTIONS, MAX_WORDS
 
 # Models count words badly, so a note may run over. Characters bound the scripts that have no spaces.
@@ -24,36 +25,44 @@ _MOST_NEW_WORDS, _MOST_NEW_SHARE = 4, 0.6  # room for a few synonyms, but not fo
 
 # Controls, lone surrogates, the mark of a failed decoding, and the overrides that reverse how a line is shown.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffd\u202d\u202e]")
-# A passing note can be tidied away, and a small model has called an allergy passing.
-_LASTING = re.compile(r"(?i)\b(?:al+erg|always\b|never\b)")
 _PLACEHOLDER = re.compile(r"<.*>|\[.*\]|(?:tag|key ?word|string|word|text|none|null|n/a)s?[ _-]?\d*")
-_PROMPT_ROOTS = roots(" ".join([INSTRUCTIONS, *(note for _, note, _, _ in EXAMPLES)]))
-_EXAMPLE_TAGS = {tag for _, _, tags, _ in EXAMPLES for tag in tags}
+_PROMPT_ROOTS = roots(" ".join([INSTRUCTIONS, *(answer["text"] for answer in EXAMPLES.values())]))
+_EXAMPLE_TAGS = {tag for answer in EXAMPLES.values() for tag in answer["tags"]}
 
 
 def checked(draft: dict[str, Any], source: str, today: date | None = None) -> Distilled:
     """Raise Unusable with the first reason to distrust the draft. The reason never quotes it."""
     score = _score(draft.get("score"))
     result = Distilled(checked_note(draft["text"], source), _tags(draft.get("tags"), source), score, "llm")
-    kind = str(draft.get("kind") or "").strip().lower()
     try:
-        if (kind and kind not in KINDS) or (kind == "passing" and _LASTING.search(source)):
-            raise ValueError
-        about, ends = (_day(draft.get(name), source, today) if kind == "plan" else None for name in ("about", "ends"))
+        return _with_kind(result, draft, source, today)
     except ValueError:
         return replace(result, warnings=("The LLM's kind or day did not fit the text, and was not used.",))
-    kind = "" if kind == "plan" and not about else kind  # small models call anything a plan
-    return replace(result, kind=kind or None, about=about, ends=ends if about and ends and ends > about else None)
 
 
-def _day(value: object, source: str, today: date | None) -> date | None:
+def _with_kind(result: Distilled, draft: dict[str, Any], source: str, today: date | None) -> Distilled:
+    """Raise ValueError if the kind or a day does not fit the source."""
+    kind = str(draft.get("kind") or "").strip().lower()
+    # A passing note can be tidied away, and a small model has called an allergy passing.
+    if kind not in ("", *KINDS) or (kind == "passing" and plainly_lasts(source)):
+        raise ValueError
+    if kind != "plan":
+        return replace(result, kind=kind or None)
+    if not (today and draft.get("about")):  # small models call anything a plan
+        return result
+    about = _day(draft["about"], source, today)
+    ends = _day(draft.get("ends") or about, source, today)
+    return replace(result, kind=kind, about=about, ends=ends if ends > about else None)
+
+
+def _day(value: object, source: str, today: date) -> date:
     """Raise ValueError for a day that is far off or on the wrong weekday, unless the text has its number."""
-    if not value or not today:
-        return None
-    day, numbers = date.fromisoformat(str(value)), {int(number) for number in re.findall(r"\d{1,4}", source)}
+    day = date.fromisoformat(str(value))
+    numbers = {int(number) for number in re.findall(r"\d{1,4}", source)}
     weekdays = {WEEKDAYS.index(word) for word in words(source) if word in WEEKDAYS}
     is_near = day.year in numbers or -31 <= (day - today).days <= 2 * 366
-    if not is_near or (weekdays and day.weekday() not in weekdays and day.day not in numbers):
+    is_on_weekday = not weekdays or day.weekday() in weekdays or day.day in numbers
+    if not (is_near and is_on_weekday):
         raise ValueError
     return day
 
@@ -87,7 +96,7 @@ def checked_note(text: object, source: str) -> str:
         raise Unusable("its note held a number or a date that the text does not")
     if flips_negation(note, source):
         raise Unusable("its note added or lost a negation")
-    if _breaks_off(note) and not _breaks_off(source.strip()):
+    if breaks_off(note) and not breaks_off(source.strip()):
         raise Unusable("its note broke off before the point")
     return note
 
@@ -118,9 +127,3 @@ def _is_real(tag: str, source_roots: set[str]) -> bool:
     if not own or tag == MASK or len(tag) > MAX_TAG or _UNPRINTABLE.search(tag):
         return False
     return own <= source_roots or not (_PLACEHOLDER.fullmatch(tag) or tag in _EXAMPLE_TAGS or tag.isdigit())
-
-
-def _breaks_off(text: str) -> bool:
-    """A schema ends the string at the first quote that a model fails to escape. A question lacks its answer."""
-    unclosed = any(text.count(opening) > text.count(closing) for opening, closing in ("()", "[]", "{}"))
-    return unclosed or text.endswith((":", ",", "?", "？", "...", "…"))

@@ -20,7 +20,7 @@ from . import BadRequest, Distilled, LlmFailure, Outage, Usage
 from .builtin import BuiltinDistiller
 from .checks import checked
 from .prompt import Prompt, excerpt, note_prompt, read_draft
-from .request import adapted, first_parameters, post
+from .request import instead_of_refused, parameters, post
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -37,7 +37,8 @@ class Backoff:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._failures, self._pause, self._until, self._reason = 0, _FIRST_PAUSE, -math.inf, ""
+        self._failures, self._pause = 0, _FIRST_PAUSE
+        self._until, self._reason = -math.inf, ""
 
     def admit(self, now: float) -> None:
         if now < self._until:
@@ -63,7 +64,7 @@ class LlmDistiller:
     def __init__(self, settings: LlmSettings, *, slots: int) -> None:
         """At most `slots` callers wait for the LLM at once. Keep it below the number of the server's threads."""
         self._settings = settings
-        self._refusals: list[str] = []  # the provider's complaints about parameters, which shape every later request
+        self._extra = dict(settings.extra)  # it gains a null for each parameter that the provider refuses
         self._slots = threading.BoundedSemaphore(slots)
         self._backoff = Backoff()
         self._usage: Counter[str] = Counter()
@@ -97,7 +98,7 @@ class LlmDistiller:
             raise LlmFailure("it is busy with other notes")
         try:
             self._backoff.admit(time.monotonic())
-            return self._call(prompt, read, time.monotonic() + self._settings.timeout)
+            return self._call(prompt, read)
         finally:
             self._slots.release()
 
@@ -112,10 +113,10 @@ class LlmDistiller:
         line = line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 1]}…"
         return f'{failure.reason}. The provider said: "{line}"' if line else f"{failure.reason}."
 
-    def _call(self, prompt: Prompt, read: Callable[[str], T], deadline: float) -> T:
+    def _call(self, prompt: Prompt, read: Callable[[str], T]) -> T:
         self._count(calls=1)
         try:
-            result = read(self._complete_with_retries(prompt, deadline))
+            result = read(self._complete(prompt))
         except Exception as error:
             # Even a bug of ours must not lose the note. Its message could hold the text, so only its type is shown.
             failure = error if isinstance(error, LlmFailure) else Outage(f"the call raised {type(error).__name__}")
@@ -129,37 +130,34 @@ class LlmDistiller:
         self._backoff.served()
         return result
 
-    def _complete_with_retries(self, prompt: Prompt, deadline: float) -> str:
-        for delay in _RETRY_DELAYS:
+    def _complete(self, prompt: Prompt) -> str:
+        """Each further try uses up a delay or a parameter, so the loop ends."""
+        settings = self._settings
+        deadline = time.monotonic() + settings.timeout
+        delays = [delay * random.uniform(0.75, 1.25) for delay in _RETRY_DELAYS]
+        changes: dict[str, object] = {}
+        while True:
+            sent = parameters(self._extra | changes, prompt.schema)
+            body = json.dumps({**sent, "model": settings.model, "messages": prompt.messages})
             try:
-                return self._complete(prompt, deadline)
+                completion = post(settings.url, settings.key, body.encode(), deadline)
+                self._count(tokens=completion.tokens)
+                content = completion.content()
+                break
+            except BadRequest as refusal:
+                if not (change := instead_of_refused(sent, refusal.quote)):
+                    raise
+                changes |= change
             except LlmFailure as failure:
-                wait = max(failure.wait, delay * random.uniform(0.75, 1.25))
-                if not failure.retry or time.monotonic() + wait >= deadline:
+                wait = max(failure.wait, delays.pop(0)) if failure.retry and delays else math.inf
+                if time.monotonic() + wait >= deadline:
                     raise
                 time.sleep(wait)
-        return self._complete(prompt, deadline)
-
-    def _complete(self, prompt: Prompt, deadline: float) -> str:
-        """Each refusal removes a parameter, so the loop ends."""
-        settings, refusals = self._settings, self._refusals
-        first = parameters = adapted(first_parameters(settings.extra, prompt.schema), refusals)
-        while True:
-            body = json.dumps({**parameters, "model": settings.model, "messages": prompt.messages})
-            completion = post(settings.url, settings.key, body.encode(), deadline)
-            self._count(tokens=completion.tokens)
-            try:
-                content = completion.content()
-            except BadRequest as refusal:
-                if (fewer := adapted(parameters, [refusal.quote])) == parameters:
-                    raise
-                parameters, refusals = fewer, [*refusals, refusal.quote]
-                continue
-            # Remembered only once it has worked: a complaint may name a parameter merely by quoting the note.
-            if parameters is not first:
-                self._refusals = refusals
-                log.warning("The LLM refuses %s; asking without.", ", ".join(sorted(first.keys() - parameters.keys())))
-            return content
+        # Remembered only once it has worked: a complaint may name a parameter merely by quoting the note.
+        if changes:
+            self._extra = self._extra | changes
+            log.warning("The LLM refuses %s; asking without.", ", ".join(name for name in changes if name not in sent))
+        return content
 
     def _count(self, **amounts: int) -> None:
         with self._counting:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
@@ -26,31 +26,33 @@ or forbidden is high.
 kind: "plan" for a dated appointment or deadline, "passing" for what is true for hours or days, else "lasting".
 about, ends: a plan's day as YYYY-MM-DD, and its last day if it spans several. Else empty."""
 
+
+def _answer(text: str, tags: list[str], score: float, kind: str = "lasting", about: str = "") -> dict[str, Any]:
+    return {"text": text, "tags": tags, "score": score, "kind": kind, "about": about, "ends": ""}
+
+
 # Small models copy whatever stands in for a value, so these are whole, real answers whose scores lie far apart.
-EXAMPLES = (
-    (
-        "We tried three couriers this spring. One was cheap but often late. Another lost a box. In the end we settled "
-        "on Velox for all parcels because they collect on Saturdays. Accounts has been told.",
-        "Settled on Velox for parcels because they collect on Saturdays",
-        ("velox", "parcels", "couriers"),
-        0.6,
+EXAMPLES = {
+    "We tried three couriers this spring. One was cheap but often late. Another lost a box. In the end we settled "
+    "on Velox for all parcels because they collect on Saturdays. Accounts has been told.": _answer(
+        "Settled on Velox for parcels because they collect on Saturdays", ["velox", "parcels", "couriers"], 0.6
     ),
-    ("haha nice one", "haha nice one", ("chat",), 0.1),
-    (
-        "Achtung, die Bremse am Lieferwagen muss am 9. März 2021 repariert werden, bitte auf keinen Fall damit fahren!",
+    "haha nice one": _answer("haha nice one", ["chat"], 0.1),
+    "Achtung, die Bremse am Lieferwagen muss am 9. März 2021 repariert werden, "
+    "bitte auf keinen Fall damit fahren!": _answer(
         "Bremse am Lieferwagen am 9. März 2021 reparieren, auf keinen Fall fahren",
-        ("bremse", "lieferwagen", "reparieren"),
+        ["bremse", "lieferwagen", "reparieren"],
         0.9,
+        "plan",
+        "2021-03-09",
     ),
-    (
-        'Where does Oskar keep the "spare" projector? Turns out it is in room 208, behind the door.',
-        "Oskar keeps the spare projector in room 208",
-        ("oskar", "projector", "room 208"),
-        0.4,
+    'Where does Oskar keep the "spare" projector? Turns out it is in room 208, behind the door.': _answer(
+        "Oskar keeps the spare projector in room 208", ["oskar", "projector", "room 208"], 0.4
     ),
-    ("Au fait, la piscine est fermée ce soir, je crois.", "La piscine est fermée ce soir", ("piscine",), 0.3),
-)
-_EXAMPLE_KINDS = (("lasting", ""), ("lasting", ""), ("plan", "2021-03-09"), ("lasting", ""), ("passing", ""))
+    "Au fait, la piscine est fermée ce soir, je crois.": _answer(
+        "La piscine est fermée ce soir", ["piscine"], 0.3, "passing"
+    ),
+}
 
 _DECODER = json.JSONDecoder(strict=False)  # models put real line breaks in strings
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -68,13 +70,16 @@ def excerpt(text: str) -> str:
 
 
 def note_prompt(text: str, today: date | None) -> Prompt:
-    examples = (
-        (raw, {"text": note, "tags": tags, "score": score, "kind": kind, "about": about, "ends": ""})
-        for (raw, note, tags, score), (kind, about) in zip(EXAMPLES, _EXAMPLE_KINDS, strict=True)
+    schema = strict_object(
+        text=STRING,
+        tags={"type": "array", "items": STRING},
+        score={"type": "number"},
+        kind={**STRING, "enum": KINDS},
+        about=STRING,
+        ends=STRING,
     )
-    tags, kind = {"type": "array", "items": STRING}, {**STRING, "enum": KINDS}
-    schema = strict_object(text=STRING, tags=tags, score={"type": "number"}, kind=kind, about=STRING, ends=STRING)
-    return Prompt(messages(INSTRUCTIONS + (f"\nToday is {today:%A} {today}." if today else ""), examples, text), schema)
+    instructions = f"{INSTRUCTIONS}\nToday is {today:%A} {today}." if today else INSTRUCTIONS
+    return Prompt(messages(instructions, EXAMPLES, text), schema)
 
 
 def strict_object(**fields: object) -> dict[str, Any]:
@@ -82,8 +87,8 @@ def strict_object(**fields: object) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-def messages(instructions: str, examples: Iterable[tuple[object, object]], last: object) -> list[dict[str, str]]:
-    turns = [turn for asked, answer in examples for turn in (("user", asked), ("assistant", answer))]
+def messages(instructions: str, examples: Mapping[str, object], last: str) -> list[dict[str, str]]:
+    turns = [turn for asked, answer in examples.items() for turn in (("user", asked), ("assistant", answer))]
     # Local servers read a marker such as <|im_end|> as the end of the turn, wherever it stands.
     return [{"role": "system", "content": instructions}] + [
         {"role": role, "content": json.dumps(content, ensure_ascii=False).replace("<", "\\u003c")}
@@ -93,7 +98,8 @@ def messages(instructions: str, examples: Iterable[tuple[object, object]], last:
 
 def read_draft(content: str, field: str = "text") -> dict[str, Any]:
     """The last object that has `field`: a model that repeats an example, or corrects itself, ends on its answer."""
-    answer, position, draft = _after_thinking(content), 0, None
+    answer = _after_thinking(content)
+    position, draft = 0, None
     for _ in range(_MOST_TRIES):
         if not (start := _OBJECT_START.search(answer, position)):
             if draft is None:

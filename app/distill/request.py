@@ -42,23 +42,20 @@ _TUNING = {
 }
 
 
-def first_parameters(extra: Parameters, schema: object) -> Parameters:
+def parameters(extra: Parameters, schema: object) -> Parameters:
     """The user's extra fields win, and a null removes one of ours. No temperature: many models refuse any."""
     form = {"type": "json_schema", "json_schema": {"name": "note", "strict": True, "schema": schema}}
     ours = {"response_format": form, "max_tokens": None if "max_completion_tokens" in extra else _MAX_TOKENS}
     return {name: value for name, value in {**ours, **extra}.items() if value is not None}
 
 
-def adapted(parameters: Parameters, complaints: list[str]) -> Parameters:
-    """Rename or drop the first tuning parameter that each complaint names."""
-    rest = dict(parameters)
-    for complaint in complaints:
-        named = (name for name in _TUNING if name in rest and re.search(rf"(?i)\b(?:{_TUNING[name]})\b", complaint))
-        if name := next(named, None):
-            value = rest.pop(name)
-            if name == "max_tokens" and "max_completion_tokens" in complaint:
-                rest.setdefault("max_completion_tokens", value)
-    return rest
+def instead_of_refused(sent: Parameters, complaint: str) -> Parameters:
+    """Extra fields that remove or rename the first tuning parameter that the complaint names, if it names one."""
+    for name, named in _TUNING.items():
+        if name in sent and re.search(rf"(?i)\b(?:{named})\b", complaint):
+            is_renamed = name == "max_tokens" and "max_completion_tokens" in complaint
+            return {name: None, "max_completion_tokens": sent[name]} if is_renamed else {name: None}
+    return {}
 
 
 def post(base_url: str, key: str | None, body: bytes, deadline: float) -> Completion:

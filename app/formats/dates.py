@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date
 
 from ..domain.times import read_time_or_day
-from ..language.dates import MONTHS
+from ..language.vocabulary import MONTHS
 from .text import FileText
 
 DayFirst = Callable[[], bool | None]

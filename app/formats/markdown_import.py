@@ -12,7 +12,7 @@ from itertools import chain, pairwise
 from pathlib import PurePath
 from urllib.parse import unquote
 
-from ..language.dates import WEEKDAYS
+from ..language.vocabulary import WEEKDAYS
 from . import front_matter
 from . import markdown_labels as labels
 from .batch import Collector

@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
+from .vocabulary import NOT_WORDS
 from .words import STOP_WORDS, fold, stem, words
 
-_NOT = frozenset(
-    words(
-        """no not never cannot without none nobody nothing neither nor nunca sin jamais pas sans não nicht nie niemals
-        kein keine keinen ohne non niet geen не нет нельзя никогда без لا لم لن ليس नहीं 不 没 别"""
-    )
-)
+_NOT = frozenset(words(" ".join([*NOT_WORDS, "without neither nor sin sans ohne non без 不 没 别"])))
 # A faithful note may put one of these for a "not".
 _OPPOSING = """allergic allergy avoid ban broken cancel deny disable disallow dislike except exclude fail failure forbid
     forbidden hate instead lack missing only prohibit rather refuse reject skip stop unable unavailable"""
@@ -36,10 +32,16 @@ def ruled_out(text: str) -> str:
 
 def _clauses(text: str) -> list[list[str]]:
     plain = _NO_DENIAL.sub(" ", _CONTRACTION.sub(" not", fold(text)))
-    return [
-        [word if word in _NOT else stem(word) for word in words(clause) if word in _NOT or word not in STOP_WORDS]
-        for clause in _CLAUSE_END.split(plain)
-    ]
+    return [list(_stems(clause)) for clause in _CLAUSE_END.split(plain)]
+
+
+def _stems(clause: str) -> Iterator[str]:
+    """Of its key words, with each "not" as it is."""
+    for word in words(clause):
+        if word in _NOT:
+            yield word
+        elif word not in STOP_WORDS:
+            yield stem(word)
 
 
 def _affirms(clauses: list[list[str]], *, denied_by: list[list[str]]) -> bool:

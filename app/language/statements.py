@@ -2,9 +2,15 @@
 
 import re
 
-from .signs import signs
+from .rule_signs import signs
+from .vocabulary import FIRST_PERSON
 
-_FLAGS = re.VERBOSE | re.IGNORECASE
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Verbose, in any case, and with either kind of apostrophe."""
+    return re.compile(pattern.replace("'", "['’]"), re.VERBOSE | re.IGNORECASE)
+
+
 _FILLER = r"""(?:(?:oh|ok|okay|so|and|also|but|now|then|well|hey|hi|btw|by\ the\ way|anyway|fyi|please|pls|heads\ up
     |just\ so\ you\ know|for\ (?:context|the\ record|(?:future\ )?reference)
     |nope|nah|(?:no|wrong|yes|yep|again)(?=,))\b[,:!]?\ )*+"""
@@ -25,9 +31,7 @@ _QUESTION = rf"""(?:what|how|why)s?\b | (?:which|where|when|who)(?:'s|\ (?:is|ar
       \ (?:i|we|you|u|it|there|this|that|they|the|my)\b | {_PLAIN_QUESTION}"""
 _OPENING_QUESTION = r"(?:is|are|does|did|would|should|could|shall)\ "
 _WISH = r"i(?:\ need|\ want|'d\ like|(?:'m|\ was)\ (?:looking|wondering|trying|not\ sure))\b"
-_REQUEST = re.compile(
-    rf"{_FILLER}(?:just\ )?(?:(?P<order>{_TASK_VERB}|{_RULE_VERB})|{_QUESTION}|{_OPENING_QUESTION})", _FLAGS
-)
+_REQUEST = _compiled(rf"{_FILLER}(?:just\ )?(?:(?P<order>{_TASK_VERB}|{_RULE_VERB})|{_QUESTION}|{_OPENING_QUESTION})")
 
 # Where a sentence turns from one thing to another.
 _PAUSE_BEFORE_REQUEST = rf"""(?<!going\ forward)(?<!now\ on)(?<!future)(?:(?:{_PAUSE})(?:(?:so|and|but)\ )?|\ so\ )
@@ -36,7 +40,7 @@ _RUN_ON_REQUEST = (
     rf"\ and\ (?=need\ (?:an?|some)\ ) | (?:\ and|\ but)?\ (?={_PLAIN_QUESTION}|(?:please|pls)\ {_TASK_VERB})"
 )
 _BEFORE_ASIDE = rf"(?:{_PAUSE}|\ )(?=btw\ |by\ the\ way,?\ )"
-_TURN = re.compile(f"{_PAUSE_BEFORE_REQUEST}|{_RUN_ON_REQUEST}|{_BEFORE_ASIDE}", _FLAGS)
+_TURN = _compiled(f"{_PAUSE_BEFORE_REQUEST}|{_RUN_ON_REQUEST}|{_BEFORE_ASIDE}")
 
 # An order with one of these may hold beyond this task.
 _SIGNS_OF_A_RULE = {"lasting", "reminder", "choice"}
@@ -46,29 +50,25 @@ _IN_GENERAL = re.compile(
     r"|\bin (?!th[eio])(?:[a-z]+ )?[a-z]{3,}s\b"  # "in commit messages"
 )
 _LIMITS_THIS_TASK = re.compile(r"(?i)\b(?:touch|change|modify|edit) (?:the \w+|anything(?: else)?)\W*$")
-_REASON = re.compile(
+_REASON = _compiled(
     rf"""(?:{_PAUSE}|\(|\ (?:because|since|as|cos|given|considering|in\ mind|remember)(?:\ that)?\ ){_FILLER}
-    (?=(?:i|im|ive|my|we|our|this\ (?:repo|project))\b)""",
-    _FLAGS,
+    (?={FIRST_PERSON}|this\ (?:repo|project)\b)"""
 )
 _REFERS_BACK = re.compile(r"\b(?:it|them)\W*$|\b(?:by|with|from) (?:that|it|them)\b")
-_OPENING = re.compile(
-    rf"""{_FILLER}
+_OPENING = _compiled(
+    rf"""\A{_FILLER}
     (?:(?:remember|remind\ me|note|don'?t\ forget|(?:keep|bear)\ in\ mind)
-      (?:\ that|\ this:|[,:]|(?=\ (?:i|my|we|our)\b))\ )?
-    (?:(?:since|because|as|given|considering)(?:\ that)?\ (?=(?:i|im|my|we|our)\b[^,]*$))?""",
-    _FLAGS,
+      (?:\ that|\ this:|[,:]|(?=\ {FIRST_PERSON}))\ )?
+    (?:(?:since|because|as|given|considering)(?:\ that)?\ (?={FIRST_PERSON}[^,]*$))?"""
 )
-_HYPOTHETICAL = re.compile(
+_HYPOTHETICAL = _compiled(
     rf"""{_FILLER}(?:let's\ )?(?:i\ wish|pretend|imagine|suppos(?:e|ing)|say\ (?:i|we|my)|hypothetically)\b
     | .*\bif\ (?:i|we)\ (?:were|had|won|ever)\b.*(?:\bwould|'d)\b | .*(?:\bwould|'d)\ .*\bif\ i\ were\b
-    | you(?:'re|\ are)\ an?\b""",
-    _FLAGS,
+    | you(?:'re|\ are)\ an?\b"""
 )
-_REPORTED = re.compile(
+_REPORTED = _compiled(
     r"""\b(?:docs?|documentation|readme|wiki|guide|manual|tutorial|article|error|warning)\ (?:says?|said|states?)\b
-    | \baccording\ to\ (?:the|their|this)\b""",
-    _FLAGS,
+    | \baccording\ to\ (?:the|their|this)\b"""
 )
 # Their facts may change apart: "Ann is vegan and Bo is coeliac".
 _TWO_PEOPLE = re.compile(
@@ -77,20 +77,18 @@ _TWO_PEOPLE = re.compile(
 
 # "Remember that the API is versioned" states a fact. "Remember that fix" points at something that only the agent knows.
 _SUBJECT = r"(?:the|an?|my|our|i|we|you|it|there|this|all|every|no|(?-i:[A-Z])\w+|\w+[^s\W]s)\b"
-_FINITE_VERB = r"(?:is|are|was|has|have|must|should|can|will|always|never|\w+n['’]t|\w+[^s\W]s|\w+ed)\b"
+_FINITE_VERB = r"(?:is|are|was|has|have|must|should|can|will|always|never|\w+n't|\w+[^s\W]s|\w+ed)\b"
 _NOUN_AND_CLAUSE = r"\w+\ (?:i|we|you|that|from|with|when|where)\b"  # "that bug we had"
 _CLAUSE = rf"\ (?!{_NOUN_AND_CLAUSE})(?:{_SUBJECT}|(?:(?!for\ )[^\s,]+\ ){{1,3}}{_FINITE_VERB})\S*\ \S"
 _ORDER_START = r"(?:^|[,;:]\ |\b(?:and|also|ok|please|pls|(?:can|could)\ you)\ )"
-_REMEMBER_THAT = re.compile(
-    rf"{_ORDER_START}(?:remember\ that(?={_CLAUSE})|remember(?:\ this)?:|for\ future\ reference[,:]?)\ (?=\S+\ \S)",
-    _FLAGS,
+_REMEMBER_THAT = _compiled(
+    rf"{_ORDER_START}(?:remember\ that(?={_CLAUSE})|remember(?:\ this)?:|for\ future\ reference[,:]?)\ (?=\S+\ \S)"
 )
 _THIS = rf"(?:(?:this|that)(?!:|{_CLAUSE})|it|what|how|these|the\ (?:above|\w+(?=\W*$|\ for\ )))\b"
-REMEMBER_THIS = re.compile(
+REMEMBER_THIS = _compiled(
     rf"""{_ORDER_START}(?:(?:remember|memori[sz]e|don'?t\ forget|make\ a\ note\ of)\ {_THIS}
     | (?:keep|bear|note|write|save|add|store)\ (?:this|that|it)(?:\ \w+)?
-      \ (?:in\ mind|down|(?:to|in)\ (?:your\ )?memory|for\ (?:next\ time|the\ future))\b(?!:))""",
-    _FLAGS,
+      \ (?:in\ mind|down|(?:to|in)\ (?:your\ )?memory|for\ (?:next\ time|the\ future))\b(?!:))"""
 )
 
 
@@ -101,33 +99,31 @@ def ordered_kept(sentence: str) -> list[str]:
 
 
 def statements(sentence: str) -> list[str]:
-    plain = sentence.replace("’", "'")  # of the same length, so its positions hold for the sentence
-    if _REPORTED.search(plain):
+    if _REPORTED.search(sentence):
         return []
-    turns = [0, *(position for turn in _TURN.finditer(plain) for position in turn.span()), len(plain)]
     found: list[str] = []
-    for start, end in zip(turns[::2], turns[1::2], strict=True):
-        clause = plain[start:end]
-        if pointer := REMEMBER_THIS.search(clause):
-            clause = clause[: pointer.start()]
-        opening = _OPENING.match(clause, stated_from := _after_request(clause))
-        part = sentence[start : start + len(clause)][opening.end() if opening else stated_from :].rstrip("?,;: ")
-        if part and not _HYPOTHETICAL.match(clause, stated_from):
-            part = part if "(" in part else part.replace(")", "")
-            found += two.groups() if (two := _TWO_PEOPLE.fullmatch(part)) else [part]
+    for clause in _TURN.split(sentence):
+        stated = _without_request(REMEMBER_THIS.split(clause)[0])
+        part = _OPENING.sub("", stated).rstrip("?,;: ")
+        if not part or _HYPOTHETICAL.match(stated):
+            continue
+        if "(" not in part:  # it was a reason in brackets
+            part = part.replace(")", "")
+        two = _TWO_PEOPLE.fullmatch(part)
+        found += two.groups() if two else [part]
     return found
 
 
-def _after_request(clause: str) -> int:
-    """Where the statement starts: at 0 in a fact or a rule, and in a request at its reason, if it gives one."""
+def _without_request(clause: str) -> str:
+    """A fact or a rule whole, and of a request only its reason, if it gives one."""
     request = _REQUEST.match(clause)
     if not request:
-        return len(clause) if "?" in clause[-3:] else 0
+        return "" if "?" in clause[-3:] else clause
     reason = _REASON.search(clause)
     asked = clause[: reason.start()] if reason else clause
     needs_the_order = reason and _REFERS_BACK.search(clause, reason.end())  # "Don't use tabs, I hate them"
     forbids = request["denial"] and not _LIMITS_THIS_TASK.search(clause)
     is_general = signs(asked) & _SIGNS_OF_A_RULE or _IN_GENERAL.search(asked) or forbids
     if request["order"] and (is_general or needs_the_order):
-        return 0
-    return reason.end() if reason and " if " not in asked else len(clause)
+        return clause
+    return clause[reason.end() :] if reason and " if " not in asked else ""

@@ -7,6 +7,7 @@ from .privacy import asks_to_forget, is_off_the_record, without_private
 from .prose import is_output, is_prose, without_blocks
 from .secrets import MASK, without_secrets
 from .sentences import sentences
+from .vocabulary import FIRST_PERSON, MYSELF
 from .wrappers import without_wrappers
 
 # These bound the work for one message. Its wrappers and code blocks do not count.
@@ -49,8 +50,7 @@ _PASTE_ABOVE = re.compile(rf"(?ix)\A(?s:.*)\b(?:that|this|above)(?:['’]s|\ is|
 _UNDERLINED_HEADING = re.compile(r"(?m)^(.+)\n={3,}$")
 # After a paste, this is the user speaking again.
 _ASIDE = re.compile(r"(?i)(?:btw|by the way|anyway|unrelated|separately|from now on|for (?:the )?future)\b")
-_FIRST_PERSON = re.compile(r"(?i)(?:i|my|we|our)\b")
-INTRODUCES_OWN_FACTS = re.compile(
+_INTRODUCES_OWN_FACTS = re.compile(
     r"(?i)\b(?:remember|about me|should know|(?:my|our) (?:rules|preferences)|conventions|for future|your memory)\b"
 )
 
@@ -61,7 +61,9 @@ def typed_sentences(message: str) -> list[str]:
     if is_off_the_record(text) or asks_to_forget(text):
         return []
     text = without_blocks(_COMMAND_OR_MENTIONS.sub("", without_private(text)), f"\n{_GAP}\n")
-    text = without_secrets(text[:MAX_CHARACTERS] + _GAP * (len(text) > MAX_CHARACTERS)).replace(MASK, _GAP)
+    if len(text) > MAX_CHARACTERS:
+        text = text[:MAX_CHARACTERS] + _GAP
+    text = without_secrets(text).replace(MASK, _GAP)
     text = _LONG_QUOTATION.sub(lambda quote: f"{_GAP}." if quote[0].count(" ") > 3 else quote[0], text)
     text = _UNDERLINED_HEADING.sub(r"# \1", _PASTE_ABOVE.sub(_GAP, text))
     text = _WRAPPED_LINE.sub(" ", re.sub(rf":\s*\n{_GAP}", f": {_GAP}", text))
@@ -70,22 +72,30 @@ def typed_sentences(message: str) -> list[str]:
     return whole[:MAX_SENTENCES]
 
 
+def introduces_own_facts(lead_in: str) -> bool:
+    return bool(_INTRODUCES_OWN_FACTS.search(lead_in))
+
+
 def _own_lines(text: str) -> Iterator[str]:
     is_pasted = is_own_list = is_in_output = False
     lines = text.splitlines()
     for number, raw in enumerate(lines, 1):
         # A program's output may read like prose, and runs to a blank line. People often type the last line after it.
-        is_in_output = (is_in_output or is_output(raw)) and bool(raw.strip()) and number < len(lines)
+        if not raw.strip() or number == len(lines):
+            is_in_output = False
+        elif not is_in_output:
+            is_in_output = is_output(raw)
         item = _LIST_ITEM.match(raw)
         line = " ".join(raw[item.end() if item else 0 :].split())
-        if (is_pasted or (is_in_output and not _FIRST_PERSON.match(line))) and not _ASIDE.match(line):
+        is_others = is_pasted or (is_in_output and not re.match(FIRST_PERSON, line, re.I))
+        if is_others and not _ASIDE.match(line):
             continue
         if not is_prose(line if item else raw) or _QUOTED_LINE.match(raw):
             continue
-        paste = _PASTE.search(line)
         if not item:
-            is_own_list = bool(INTRODUCES_OWN_FACTS.search(line, 0, line.find(":") % (len(line) + 1)))
-        is_pasted = paste is not None and not is_own_list
+            is_own_list = introduces_own_facts(line.partition(":")[0])
+        paste = None if is_own_list else _PASTE.search(line)
+        is_pasted = paste is not None
         # Most lists are the requirements of one task.
-        if not item or is_own_list or re.match(r"(?i)(?:i|my)\b", line):
-            yield line[: paste.start()] + _GAP if paste and is_pasted else line
+        if not item or is_own_list or re.match(MYSELF, line, re.I):
+            yield line[: paste.start()] + _GAP if paste else line

@@ -28,11 +28,12 @@ STOP_WORDS = frozenset(
     aren couldn didn doesn hadn hasn haven isn shouldn wasn weren wouldn""".split()  # noqa: SIM905
 )
 
+HAN = "\u3400-\u9fff\U00020000-\U0003134f"
+HANGUL = "\uac00-\ud7af"
 # Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose particles are written onto the word.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-# Python's \w leaves out the vowel signs of Indic scripts, which would cut their words to pieces.
-_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_WORD = re.compile(f"([{_UNSPACED}]+)|({_LETTER}+(?:\\+\\+|#(?!\\w))?)")
+UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff{HAN}{HANGUL}"
+INDIC = "\u0900-\u0963\u0966-\u0dff"  # Python's \w leaves out their vowel signs, which would cut their words to pieces
+_WORD = re.compile(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[{INDIC}])+(?:\+\+|#(?!\w))?)")
 _ASCII_SPACES = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 # Dashes, curly quotes, arrows, box drawing and emoji. They are in no word, and often all that is not ASCII in a text.
 _SYMBOL = re.compile("[\u2010-\u2027\u2190-\u21ff\u2500-\u2775\u2794-\u27bf\U0001f300-\U0001faff]\ufe0f?")
@@ -65,7 +66,8 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """The folded words of a text, in order, stop words included."""
     folded = fold(text)
-    if folded.isascii() and not (("+" in folded or "#" in folded) and _SIGN_IN_NAME.search(folded)):
+    has_sign_in_name = ("+" in folded or "#" in folded) and _SIGN_IN_NAME.search(folded)
+    if folded.isascii() and not has_sign_in_name:
         return folded.encode().translate(_ASCII_SPACES).decode().split()  # the same, five times as fast
     return [part for run, word in _WORD.findall(folded) for part in (_grams(run) if run else [word])]
 
@@ -78,7 +80,11 @@ def _grams(run: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    language = "russian" if "а" <= word[0] <= "џ" else "arabic" if "\u0621" <= word[0] <= "\u06d3" else "english"
+    language = "english"
+    if "а" <= word[0] <= "џ":
+        language = "russian"
+    elif "\u0621" <= word[0] <= "\u06d3":
+        language = "arabic"
     with _stemming:
         return str(_STEMMERS[language].stemWord(word))
 

@@ -14,7 +14,7 @@ from ..domain.errors import Unavailable
 from ..domain.filters import Filter, GivenFilter
 from ..domain.note import PROJECT, Note
 from ..domain.warnings import CodedWarning
-from ..infer.signs import says_who_the_user_is
+from ..language.note_signs import says_who_the_user_is
 from ..language.prose import is_document
 from ..language.secrets import shows_secret
 from ..language.subjects import is_plain_update

@@ -13,7 +13,7 @@ from ..domain.errors import Invalid
 from ..domain.note import Note
 from ..embedding.model import Model
 from ..infer.kinds import infer
-from ..language.dates import plan_days
+from ..language.plans import plan_days
 from ..language.secrets import MASK
 
 if TYPE_CHECKING:

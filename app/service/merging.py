@@ -14,7 +14,7 @@ from ..domain.filters import Filter
 from ..domain.note import Doubt, Note, also_said_as, derived_id, in_project, repeat_key, repeat_keys, stated
 from ..formats.batch import Batch
 from ..formats.report import Tallies, quoted
-from ..language.dates import plan_days
+from ..language.plans import plan_days
 from ..store import Reader
 
 # How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.

@@ -30,7 +30,7 @@ from ..domain.note import (
 )
 from ..domain.times import moment_of
 from ..domain.warnings import CodedWarning
-from ..language.dates import plan_days
+from ..language.plans import plan_days
 from ..language.secrets import MASK, shows_secret
 from ..store import Reader
 from . import OpenMemory

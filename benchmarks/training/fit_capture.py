@@ -11,8 +11,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from app.capture.judging import cues
-from app.language.signs import tidied
+from app.language.rule_cues import rule_cues
+from app.language.rule_signs import tidied
 from app.language.statements import statements
 from app.language.typed import typed_sentences
 
@@ -65,7 +65,7 @@ def main() -> None:
     labels = labelled_statements()
     is_kept = {text: label in KEPT for text, label in labels.items()} | first_person_notes()
     embedded = zip(is_kept.items(), passages(list(map(tidied, is_kept))), strict=True)
-    examples = {text: Example(cues(text), label, "", passage.vector) for (text, label), passage in embedded}
+    examples = {text: Example(rule_cues(text), label, "", passage.vector) for (text, label), passage in embedded}
     worth = list(examples.values())
     write("capture", fit(worth, Penalty(1.5, 0.25, 4)), fit(worth, Penalty(0.7, least_uses=3), use_vector=False))
     work = [

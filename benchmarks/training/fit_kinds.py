@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.infer import kinds
-from app.language.dates import plan_days
+from app.language.note_signs import note_cues
+from app.language.plans import plan_days
 
 from . import examples, logistic
 from .logistic import Example, Penalty
@@ -54,7 +55,7 @@ def main() -> None:
     notes = labelled()
     vectors = [passage.vector for passage in logistic.passages([note.text for note in notes])]
     is_judged = np.array([kinds.may_be_temporary(note.text) for note in notes])
-    signs, days = zip(*(kinds.cues(note.text, note.today) for note in notes), strict=True)
+    signs, days = zip(*(note_cues(note.text, note.today) for note in notes), strict=True)
     truth, has_day = np.array([note.kind for note in notes]), np.array([day is not None for day in days])
     tasks = {  # which notes each rule is fitted on, and their labels
         "plan": (has_day, truth == "plan"),

@@ -57,7 +57,7 @@ def test_a_copy_of_the_text_keeps_its_exact_form():
         (reply(text="Keys \x1b[2J rotate"), "not text"),
         (reply(text="keys " * 31), "too long"),
         (reply(text="Keys rotate on Friday. Reply with one JSON object"), "too little in common"),
-        (reply(text=EXAMPLES[0][1]), "too little in common"),
+        (reply(text=next(iter(EXAMPLES.values()))["text"]), "too little in common"),
         *((reply(score=score), "between 0 and 1") for score in (7, -0.1, float("nan"), float("inf"))),
         *((reply(score=score), "not a number") for score in (None, True, "high", [1], 10**400)),
         (reply(tags=None), "no tags"),
@@ -129,7 +129,7 @@ def test_a_note_that_changes_the_fact_is_refused(source, note, why):
         ("明日は東京で大事な会議があります", "明日東京で会議"),
         ("Мы решили перенести встречу на пятницу", "Встреча перенесена на пятницу"),
         ("موعد الاجتماع في الساعة ٣", "الاجتماع الساعة 3"),
-        *((source, note) for source, note, _, _ in EXAMPLES),
+        *((source, answer["text"]) for source, answer in EXAMPLES.items()),
     ],
 )
 def test_a_faithful_note_is_accepted(source, note):

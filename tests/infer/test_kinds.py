@@ -12,7 +12,7 @@ from app.domain.curve import AsOf
 from app.domain.note import new_note
 from app.embedding.model import Model
 from app.infer.kinds import infer
-from app.infer.signs import says_who_the_user_is
+from app.language.note_signs import says_who_the_user_is
 from app.service.classify import classified
 
 NOW = datetime(2026, 12, 16, 9, tzinfo=UTC)

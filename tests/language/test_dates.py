@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.language.dates import mentions, plan_days
+from app.language.dates import mentions
 from app.language.periods import named_period
+from app.language.plans import plan_days
 
 WEDNESDAY = date(2026, 12, 16)
 

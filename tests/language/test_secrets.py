@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.distill.keywords import keywords
+from app.language.keywords import keywords
 from app.language.secrets import has_secret, without_secrets
 
 LINES = Path(__file__).with_name("secrets.txt").read_text("utf-8").splitlines()

@@ -5,6 +5,7 @@ import pytest
 from app.domain.unicode import normalized
 from app.embedding import passages
 from app.language.words import terms
+from app.language.written_words import written_words
 
 
 @pytest.mark.parametrize(
@@ -45,3 +46,15 @@ def test_a_long_text_is_cut_into_small_parts_that_leave_nothing_out(text):
     parts = passages.split(text)
     assert "".join("".join(parts).split()) == "".join(text.split())
     assert max(len(part.encode()) for part in parts) <= 280
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Restart db-01, then .NET and C++.", ["Restart", "db-01", "then", ".NET", "and", "C++"]),
+        ("Mail jo@example.org — café", ["Mail", "jo@example.org", "café"]),
+        ("明日は東京でテスト", ["明日", "東京", "テスト"]),
+    ],
+)
+def test_written_words_keep_their_case_and_identifiers_stay_whole(text, expected):
+    assert written_words(text) == expected

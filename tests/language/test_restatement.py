@@ -1,6 +1,6 @@
 import pytest
 
-from app.capture.twins import says_the_same
+from app.language.restatement import says_the_same
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Plain signs that a sentence is, or is not, a standing rule. tests/language/test_signs.py has examples of each.
+"""Plain signs that a sentence is, or is not, a standing rule. tests/language/test_rule_signs.py has examples.
 
 They are inputs of the fitted rules. After a change here, run benchmarks/training/fit_capture.py.
 """
@@ -6,18 +6,13 @@ They are inputs of the fitted rules. After a change here, run benchmarks/trainin
 import re
 from functools import lru_cache
 
+from .vocabulary import MYSELF, TOOLS, any_of
+
 _CLAUSE = r"(?:^|[,;:.]\ |\ -\ )(?:(?:no|nope|nah|ok|okay|and|but|so|also|please|pls|just|actually|meanwhile)[,!]?\ )*"
 _NAME = r"""(?!-|(?:the|this|that|these|those|it|them|their|an?|my|your|some|any|all|one|same|to|in|for|as|with|what\w*
     |another|different|more|less|fewer|better|(?:short|long|small|bigg|larg|dark|light|simpl)er)\b)"""
 _VERB = r"(?!(?:an?|mind|gets?|see|\w+(?:ed|ing|[^s]s))\b)"  # not "always a pleasure" or "never loads"
-TOOLS = """npm pnpm yarn bun npx uv pip poetry conda venv virtualenv pipx cargo maven gradle nvm homebrew brew docker
-    podman kubernetes terraform git github gitlab powershell bash zsh wsl windows linux ubuntu debian mac macos macbook
-    python typescript javascript rust golang java kotlin swift dotnet php ruby node deno react vue svelte angular nextjs
-    tailwind shadcn bootstrap django flask fastapi rails laravel flutter vite webpack pytest unittest jest vitest
-    playwright cypress eslint prettier biome ruff mypy postgres postgresql mysql sqlite mongodb redis prisma drizzle
-    supabase firebase vercel netlify aws azure gcp vscode vim neovim xcode tabs express fastify axios lodash redux zod
-    flake8 pylint mocha junit mariadb nginx"""
-_TOOL = f"(?:{'|'.join(TOOLS.split())})"
+_TOOL = any_of(TOOLS)
 
 _SIGNS = {
     "lasting": r"""\b(?:from\ now|from\ here\ on|going\ forward|in\ (?:the\ )?future|future\ reference|in\ general
@@ -64,6 +59,17 @@ _NO_APOSTROPHE = re.compile(
     r"(?i)\b(i(?=m\b|ve\b)|(?:do|does|did|is|ca|wo|was|are|should)n(?=t\b)|(?:that|let)(?=s\b))"
 )
 
+_SIGNS_OF_AN_ORDER = {"lasting", "always or never", "choice", "prohibition", "correction"}
+_EVERY_PROJECT = re.compile(r"(?i)\b(?:all|every|any) (?:of )?(?:my )?(?:future )?(?:project|repo|code ?base)")
+_ALL_OR_ANY = re.compile(r"(?i)\b(?:all|every|any)")
+_THIS_PROJECT = re.compile(r"(?i)\bthis (?:project|repo\w*|code ?base|app|site)\b|\bus(?:e|ing) \S+ here\b")
+_ORDER_AT_WORK = re.compile(r"(?i)\b(?:my|our|the) (?:boss|manager|lead|team|client) (?:\w+ )?(?:says|wants|insists)")
+_I_TOLD_YOU = re.compile(r"(?i)^i (?:\w+ )?(?:said|told you(?: to)?|want you to),? ")
+_PERSON_OR_REPLIES = re.compile(
+    rf"""(?ix)\b(?:{MYSELF}|your\w*|answer\w*|repl(?:y|ies)|respond|explain|apologi[sz]\w+|sorry|recommend|suggest
+    |summar\w+|emojis?|be\ (?:brief|concise))\b"""
+)
+
 
 def tidied(text: str) -> str:
     """How carefully a sentence was typed must not decide whether it is kept."""
@@ -88,3 +94,21 @@ def is_plain_rule(its_signs: frozenset[str]) -> bool:
     binds_the_work = its_signs >= {"obligation", "whole project"} or its_signs >= {"prohibition", "way of working"}
     is_about_this_task = its_signs & {"question", "fault", "points at something", "for now", "screen"}
     return bool(says_so or rules_out or binds_the_work) and not is_about_this_task
+
+
+def names_every_project(statement: str) -> bool:
+    return bool(_EVERY_PROJECT.search(statement))
+
+
+def names_this_whole_project(statement: str) -> bool:
+    return "whole project" in signs(statement) and not _ALL_OR_ANY.search(statement)
+
+
+def without_i_told_you(statement: str) -> str:
+    return _I_TOLD_YOU.sub("", statement)
+
+
+def is_order_for_project(statement: str) -> bool:
+    """Whether it names this project, passes on an order at work, or is an order that does not speak of the person."""
+    is_bare_order = signs(statement) & _SIGNS_OF_AN_ORDER and not _PERSON_OR_REPLIES.search(statement)
+    return bool(is_bare_order or _THIS_PROJECT.search(statement) or _ORDER_AT_WORK.search(statement))

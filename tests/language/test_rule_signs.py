@@ -1,6 +1,6 @@
 import pytest
 
-from app.language.signs import is_plain_rule, signs
+from app.language.rule_signs import is_plain_rule, signs
 
 # For each sign, sentences that have it and sentences that only look as if they do.
 EXAMPLES = {
