@@ -145,7 +145,7 @@ FORGET_MANY = Operation(
 REVIEW = _for_one(REVIEW_MANY, "Reviewed", schemas.Review)
 ARCHIVE = _for_one(ARCHIVE_MANY, "Archived")
 RESTORE = _for_one(RESTORE_MANY, "Restored")
-FORGET = Operation("forget", "DELETE /forget/<id>", _forget_one, lines=text.forgotten, writes=True)
+FORGET = Operation("forget", "DELETE /forget/<id>", _forget_one, lines=FORGET_MANY.lines, writes=True)
 TIDY = Operation("tidy", "POST /tidy", tidy, schemas.Tidy, writes=itemgetter("apply"))
 
 KEEP_CONVERSATION = Operation(
@@ -166,7 +166,7 @@ GET_CONVERSATION = Operation(
     conversation_text.exchange_page,
 )
 FORGET_CONVERSATION = Operation(
-    "forget_conversation", "DELETE /conversations/<id>", forget_conversation, lines=text.forgotten, writes=True
+    "forget_conversation", "DELETE /conversations/<id>", forget_conversation, lines=FORGET_MANY.lines, writes=True
 )
 
 GET_SETTINGS = Operation("get_settings", "GET /settings", settings.get_settings)

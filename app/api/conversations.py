@@ -54,12 +54,12 @@ def answer(reply: replies.AskReply) -> list[str]:
 
 
 def briefing(reply: replies.Briefing) -> list[str]:
-    return [*text.briefing(reply), *map(recent_line, reply.recent)]
+    return [*map(text.briefing_line, reply.notes), *text.omitted_lines(reply.omitted), *map(recent_line, reply.recent)]
 
 
 def forgotten(reply: replies.Forgotten) -> list[str]:
     if reply.counts is None:
-        return text.forgotten(reply)
+        return [f"Forgot [{id}]" for id in reply.forgotten]
     counts = [counted(count, name.removesuffix("s")) for name, count in reply.counts.items() if count]
     found = " and ".join(counts) or "nothing"
     if reply.applied:  # their words are not repeated, since an agent's transcript would keep them

@@ -98,10 +98,6 @@ def captured(reply: replies.Captured) -> list[str]:
     return [*lines, *doubt_lines(reply.doubts)] or ["Nothing was worth keeping."]
 
 
-def briefing(reply: replies.Briefing) -> list[str]:
-    return [*map(briefing_line, reply.notes), *omitted_lines(reply.omitted)]
-
-
 def page(reply: replies.NotePage) -> list[str]:
     lines = [note_line(note, WIDTH) + marks(note) for note in reply.notes]
     rest = f" For more, pass the cursor {reply.next}" if reply.next else ""
@@ -118,10 +114,6 @@ def saved(reply: replies.OneNote) -> list[str]:
 
 def replaced(reply: replies.Replaced) -> list[str]:
     return [f"Kept: {note_line(reply.note, WIDTH)}", f"Replaced: {note_line(reply.replaced, WIDTH)}"]
-
-
-def forgotten(reply: replies.Forgotten) -> list[str]:
-    return [f"Forgot [{id}]" for id in reply.forgotten]
 
 
 def settings(reply: NotebookSettings) -> list[str]:

@@ -12,8 +12,6 @@ from ..domain.exchange import Exchange, ExchangeFilter, Forgetting
 from ..domain.filters import Filter
 from ..domain.note import CAPTURED, Note
 from ..domain.times import whole_second
-from ..store.conversations.sql import AT_ONCE
-from ..store.conversations.writer import ConversationWriter
 from ..user import prompt_queue
 from . import OpenMemory
 from .conversations import current, require_access
@@ -96,7 +94,11 @@ def _erase_from_conversations(
         return []
     with memory.conversations.writing() as writer:
         old_titles = writer.titles()
-        gone = _erase_exchanges(writer, ids)
+        stored = writer.get(ids)
+        writer.erase(stored)
+        gone = [one.exchange for one in stored]
+        for conversation in set(ids) - {exchange.id for exchange in gone}:
+            gone += writer.erase_all(ExchangeFilter(conversation=conversation))
         for source in titled:
             writer.retitle(source, None)
         redacted = redact(writer, notes)
@@ -108,18 +110,6 @@ def _erase_from_conversations(
     prompt_queue.drop_conversations(ids, gone)
     if redacted:
         memory.backfill_later()
-    return gone
-
-
-def _erase_exchanges(writer: ConversationWriter, ids: Sequence[str]) -> list[Exchange]:
-    """The ids are those of exchanges and of whole conversations."""
-    gone = []
-    for start in range(0, len(ids), AT_ONCE):
-        if stored := writer.get(ids[start : start + AT_ONCE]):
-            writer.erase(stored)
-            gone += [one.exchange for one in stored]
-    for id in set(ids) - {exchange.id for exchange in gone}:
-        gone += writer.erase_all(ExchangeFilter(conversation=id))
     return gone
 
 

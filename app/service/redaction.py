@@ -18,11 +18,6 @@ _MOST_COMPARED = 20
 _SPACED_LETTER = r"[0-9A-Za-zÀ-ӿ]"  # other scripts may put no space between words
 
 
-def is_quoted(reader: ConversationReader, notes: Sequence[Note]) -> bool:
-    titles = "\n\n".join(reader.titles().values())
-    return any(pattern.search(titles) or _holding(reader, wording, pattern) for wording, pattern in _patterns(notes))
-
-
 def redact(writer: ConversationWriter, notes: Sequence[Note]) -> list[Exchange]:
     """Return the exchanges that were changed, as they were before."""
     changed: list[Exchange] = []
