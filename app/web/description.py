@@ -63,7 +63,7 @@ def describe() -> dict[str, Any]:
         spec.components.parameter(name, place, _NOTEBOOK)
     for status, cause in _FAILURES.items():
         spec.components.response(f"Error{status}", _response(cause, "Failure"))
-    types = [replies.Failure, replies.Health]
+    types: list[Any] = [replies.Failure, replies.Health]
     for group, members in operations.GROUPS.items():
         for operation in members:
             reply = Exported if operation is operations.EXPORT else operation.gives
@@ -102,7 +102,7 @@ def _give_type(field: dict[str, Any]) -> None:
 def _request(operation: Operation[Any]) -> dict[str, Any]:
     takes = operation.takes()
     parameters = list[Any](_NOTEBOOK_PLACES)
-    described = {"operationId": operation.name, "summary": operation.summary, "parameters": parameters}
+    described: dict[str, Any] = {"operationId": operation.name, "summary": operation.summary, "parameters": parameters}
     if operation is operations.IMPORT:
         described["requestBody"] = {"required": True, "content": {"application/octet-stream": _FILE}}
     if takes.fields and (operation.method == "GET" or operation is operations.IMPORT):

@@ -90,7 +90,7 @@ def search() -> Response:
 
 def _found(chosen: dict[str, Any]) -> dict[str, Any]:
     """The notes to list, and how many are in each band, whichever band is chosen."""
-    question = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
+    question: dict[str, Any] = {name: chosen.pop(name) for name in ("q", "top_k") if name in chosen}
     if "tag" in chosen:
         chosen["tag"] = forms.without_hashes(chosen["tag"])
     if "meta" in chosen:

@@ -14,8 +14,8 @@ from .rendering import render
 
 @readers.get("/dashboard/move")
 def move() -> Response:
-    most = {"most_bytes": import_export.MAX_IMPORT, "most_notes": import_export.MAX_IMPORT_NOTES}
-    return render("move", back=viewer.href("read.move"), **most)
+    back = viewer.href("read.move")
+    return render("move", back=back, most_bytes=schemas.MAX_IMPORT, most_notes=import_export.MAX_IMPORT_NOTES)
 
 
 @readers.post("/dashboard/import")
