@@ -7,8 +7,8 @@ import math
 from typing import TYPE_CHECKING
 
 from ..fitted import likelihood
-from ..language import rule_signs
 from ..language.rule_cues import rule_cues
+from ..language.rule_signs import signs, stated_scope, tidied
 from ..language.statements import REMEMBER_THIS
 
 if TYPE_CHECKING:
@@ -33,17 +33,14 @@ def is_worth_keeping(statement: str, embedder: "Embedder | None", *, is_in_task:
 
 
 def is_about_work(statement: str, embedder: "Embedder | None", *, least: float = _WORK_FROM) -> bool:
-    if rule_signs.names_this_whole_project(statement):
-        return True
     return likelihood("work", rule_cues(statement), _vector(statement, embedder)) > least
 
 
 def belongs_to_project(statement: str, embedder: "Embedder | None") -> bool:
     """What is said in a project is the person's only if it plainly is. A bare order or correction is not."""
-    if rule_signs.names_every_project(statement):
-        return False
-    said = rule_signs.without_i_told_you(statement)
-    return rule_signs.is_order_for_project(said) or is_about_work(said, embedder, least=_PROJECT_FROM)
+    if scope := stated_scope(statement):
+        return scope == "this project"
+    return is_about_work(statement, embedder, least=_PROJECT_FROM)
 
 
 def unsure_likelihood(sentence: str, sentences: int) -> float:
@@ -56,7 +53,7 @@ def unsure_likelihood(sentence: str, sentences: int) -> float:
 def unsure_inputs(sentence: str, sentences: int) -> dict[str, float]:
     wording = likelihood("capture", rule_cues(sentence))
     wording = min(max(wording, 0.0003), 0.997)  # so that it cannot outweigh all else
-    return dict.fromkeys(rule_signs.signs(sentence), 1.0) | {
+    return dict.fromkeys(signs(sentence), 1.0) | {
         "wording": math.log(wording / (1 - wording)),
         "words": math.log(len(sentence.split()) + 1),
         "sentences": math.log(sentences),
@@ -65,6 +62,4 @@ def unsure_inputs(sentence: str, sentences: int) -> dict[str, float]:
 
 def _vector(statement: str, embedder: "Embedder | None") -> bytes | None:
     """The rules were fitted for the default model. Without it, the words alone decide."""
-    if embedder and embedder.is_default:
-        return embedder.passage(rule_signs.tidied(statement)).vector
-    return None
+    return embedder.passage(tidied(statement)).vector if embedder and embedder.is_default else None

@@ -33,28 +33,19 @@ class Distiller(Protocol):
     def usage(self) -> Usage: ...
 
 
+@dataclass(eq=False)
 class LlmFailure(Exception):
-    """Why the LLM gave no note.
+    """Why the LLM gave no note."""
 
-    `reason` is in our own words, and is safe to log or to show to anyone. `quote` is in the provider's, and may hold
-    the key or the note's text.
-    """
-
-    def __init__(self, reason: str, *, quote: str = "", retry: bool = False, wait: float = 0.0) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.quote = quote
-        self.retry = retry  # whether the same request may work in a moment
-        self.wait = wait  # seconds that the provider asks us to wait
+    reason: str  # in our own words, and so safe to log or to show to anyone
+    quote: str = ""  # in the provider's, which may hold the key or the note's text
+    retry: bool = False  # whether the same request may work in a moment
+    wait: float = 0.0  # seconds that the provider asks us to wait
 
 
 class Unusable(LlmFailure):
     """The provider works, but its reply for this text is of no use."""
 
 
-class Outage(LlmFailure):
-    """The provider did not serve the request."""
-
-
-class BadRequest(Outage):
+class BadRequest(LlmFailure):
     """The provider objects to something in the request, which may be a parameter that we can do without."""

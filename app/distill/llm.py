@@ -16,7 +16,7 @@ from ..config import LlmSettings
 from ..domain.warnings import CodedWarning
 from ..language.privacy import is_off_the_record, without_private
 from ..language.secrets import without_secrets
-from . import BadRequest, Distilled, LlmFailure, Outage, Usage
+from . import BadRequest, Distilled, LlmFailure, Unusable, Usage
 from .builtin import BuiltinDistiller
 from .checks import checked
 from .prompt import Prompt, excerpt, note_prompt, read_draft
@@ -48,16 +48,16 @@ class Backoff:
         with self._lock:
             self._failures, self._pause = 0, _FIRST_PAUSE
 
-    def failed(self, outage: Outage, now: float) -> None:
+    def failed(self, failure: LlmFailure, now: float) -> None:
         with self._lock:
             self._failures += 1
             # Never the provider's words: they may quote this note, and the next caller may be someone else.
-            self._reason = outage.reason
+            self._reason = failure.reason
             # Calls that were in flight together fail together, and must not each double the pause.
             if self._failures >= _MOST_FAILURES and now >= self._until:
                 self._until = now + self._pause
                 self._pause = min(self._pause * 2, _LONGEST_PAUSE)
-            self._until = max(self._until, now + min(outage.wait, _LONGEST_PAUSE))
+            self._until = max(self._until, now + min(failure.wait, _LONGEST_PAUSE))
 
 
 class LlmDistiller:
@@ -94,11 +94,24 @@ class LlmDistiller:
 
     def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
         """What `read` makes of the model's reply. Raises only LlmFailure, and within the timeout."""
+        self._backoff.admit(time.monotonic())
         if not self._slots.acquire(blocking=False):
             raise LlmFailure("it is busy with other notes")
         try:
-            self._backoff.admit(time.monotonic())
-            return self._call(prompt, read)
+            self._count(calls=1)
+            content = self._complete(prompt)
+            self._backoff.served()
+            return read(content)
+        except Exception as error:
+            # Even a bug of ours must not lose the note. Its message could hold the text, so only its type is shown.
+            failure = error if isinstance(error, LlmFailure) else LlmFailure(f"the call raised {type(error).__name__}")
+            self._count(failures=1)
+            log.warning("The LLM gave no note: %s.", failure.reason)
+            if isinstance(failure, Unusable):
+                self._backoff.served()
+            else:
+                self._backoff.failed(failure, time.monotonic())
+            raise failure from None
         finally:
             self._slots.release()
 
@@ -112,23 +125,6 @@ class LlmDistiller:
         line = " ".join("[key]" if any(piece in word for piece in pieces) else word for word in printable.split())
         line = line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 1]}…"
         return f'{failure.reason}. The provider said: "{line}"' if line else f"{failure.reason}."
-
-    def _call(self, prompt: Prompt, read: Callable[[str], T]) -> T:
-        self._count(calls=1)
-        try:
-            result = read(self._complete(prompt))
-        except Exception as error:
-            # Even a bug of ours must not lose the note. Its message could hold the text, so only its type is shown.
-            failure = error if isinstance(error, LlmFailure) else Outage(f"the call raised {type(error).__name__}")
-            self._count(failures=1)
-            log.warning("The LLM gave no note: %s.", failure.reason)
-            if isinstance(failure, Outage):
-                self._backoff.failed(failure, time.monotonic())
-            else:
-                self._backoff.served()
-            raise failure from None
-        self._backoff.served()
-        return result
 
     def _complete(self, prompt: Prompt) -> str:
         """Each further try uses up a delay or a parameter, so the loop ends."""

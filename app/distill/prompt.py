@@ -70,14 +70,8 @@ def excerpt(text: str) -> str:
 
 
 def note_prompt(text: str, today: date | None) -> Prompt:
-    schema = strict_object(
-        text=STRING,
-        tags={"type": "array", "items": STRING},
-        score={"type": "number"},
-        kind={**STRING, "enum": KINDS},
-        about=STRING,
-        ends=STRING,
-    )
+    tags, kind = {"type": "array", "items": STRING}, {**STRING, "enum": KINDS}
+    schema = strict_object(text=STRING, tags=tags, score={"type": "number"}, kind=kind, about=STRING, ends=STRING)
     instructions = f"{INSTRUCTIONS}\nToday is {today:%A} {today}." if today else INSTRUCTIONS
     return Prompt(messages(instructions, EXAMPLES, text), schema)
 

@@ -18,7 +18,7 @@ from typing import Any
 from urllib.error import URLError
 
 from ..http_client import ProxyFailed, send
-from . import Outage
+from . import LlmFailure
 from .response import Completion
 
 Parameters = Mapping[str, Any]
@@ -59,7 +59,7 @@ def instead_of_refused(sent: Parameters, complaint: str) -> Parameters:
 
 
 def post(base_url: str, key: str | None, body: bytes, deadline: float) -> Completion:
-    """Return or raise Outage by `deadline`, on the monotonic clock."""
+    """Return or raise LlmFailure by `deadline`, on the monotonic clock."""
     address, mark, query = base_url.partition("?")
     url = f"{address.rstrip('/')}/chat/completions{mark}{query}"
     headers = {"Content-Type": "application/json", "Accept": "application/json"}
@@ -79,7 +79,7 @@ def post(base_url: str, key: str | None, body: bytes, deadline: float) -> Comple
                 if reply.headers.get("Content-Encoding") == "gzip":  # some gateways compress unasked
                     data = zlib.decompressobj(wbits=31).decompress(data, _MAX_BYTES + 1)
                 if len(data) > _MAX_BYTES:
-                    raise Outage("its reply was larger than 1 MiB")
+                    raise LlmFailure("its reply was larger than 1 MiB")
                 reply.read()  # raises if the body ended before its stated length
             outcome.set_result(Completion(reply.status, data, reply.headers.get("Retry-After", "")))
         except Exception as error:
@@ -90,25 +90,25 @@ def post(base_url: str, key: str | None, body: bytes, deadline: float) -> Comple
     try:
         return outcome.result(deadline - time.monotonic())
     except (OSError, HTTPException, zlib.error) as error:
-        raise _outage(error) from None
+        raise _failure(error) from None
     finally:
         for connected in sockets:
             with suppress(OSError):  # already closed
                 connected.shutdown(socket.SHUT_RDWR)
 
 
-def _outage(error: Exception) -> Outage:
+def _failure(error: Exception) -> LlmFailure:
     match error.reason if isinstance(error, URLError) else error:
         case str(reason) if isinstance(error, ProxyFailed):
-            return Outage(reason, retry=True)
+            return LlmFailure(reason, retry=True)
         case TimeoutError():
-            return Outage("it did not answer within EBBNOTE_LLM_TIMEOUT")
+            return LlmFailure("it did not answer within EBBNOTE_LLM_TIMEOUT")
         case socket.gaierror():
-            return Outage("its host was not found; check EBBNOTE_LLM_URL", retry=True)
+            return LlmFailure("its host was not found; check EBBNOTE_LLM_URL", retry=True)
         case ssl.SSLCertVerificationError():
-            return Outage("its TLS certificate is not trusted; check EBBNOTE_LLM_URL, or set SSL_CERT_FILE")
+            return LlmFailure("its TLS certificate is not trusted; check EBBNOTE_LLM_URL, or set SSL_CERT_FILE")
         case ssl.SSLError():
-            return Outage("the TLS connection failed; check the scheme and port in EBBNOTE_LLM_URL", retry=True)
+            return LlmFailure("the TLS connection failed; check the scheme and port in EBBNOTE_LLM_URL", retry=True)
         case _ if isinstance(error, URLError):
-            return Outage("it could not be reached; check that it runs at EBBNOTE_LLM_URL", retry=True)
-    return Outage("the connection broke", retry=True)
+            return LlmFailure("it could not be reached; check that it runs at EBBNOTE_LLM_URL", retry=True)
+    return LlmFailure("the connection broke", retry=True)

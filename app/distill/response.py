@@ -6,7 +6,7 @@ import time
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from . import BadRequest, LlmFailure, Outage, Unusable
+from . import BadRequest, LlmFailure, Unusable
 
 _ADVICE = {
     401: "check EBBNOTE_LLM_KEY",
@@ -35,8 +35,8 @@ class Completion:
     def tokens(self) -> int:
         """What the provider counted, even if the reply is of no use."""
         usage = _object(self._body.get("usage"))
-        parts = _count(usage.get("prompt_tokens")) + _count(usage.get("completion_tokens"))
-        return _count(usage.get("total_tokens")) or parts
+        counts = {name: count for name, count in usage.items() if type(count) is int and 0 < count < 2**31}
+        return counts.get("total_tokens") or counts.get("prompt_tokens", 0) + counts.get("completion_tokens", 0)
 
     def content(self) -> str:
         """Raise LlmFailure unless the model finished an answer. Reasoning fields hold drafts, and are never read."""
@@ -45,14 +45,14 @@ class Completion:
         if error or self._status != 200:
             raise self._failure(error or self._body)
         if not choice:
-            raise Outage("its reply was not a chat completion; check EBBNOTE_LLM_URL", retry=True)
+            raise LlmFailure("its reply was not a chat completion; check EBBNOTE_LLM_URL", retry=True)
         message, finish = _object(choice.get("message")), choice.get("finish_reason")
         if finish in ("length", "max_tokens"):
             raise Unusable("its reply was cut off; raise max_tokens or turn reasoning off in EBBNOTE_LLM_EXTRA")
         if finish == "content_filter" or message.get("refusal"):
             raise Unusable("it declined the text")
         if finish in ("error", "insufficient_system_resource"):
-            raise Outage("it failed in the middle of its reply", retry=True)
+            raise LlmFailure("it failed in the middle of its reply", retry=True)
         content = _text(message.get("content"))
         if not content.strip():
             raise Unusable("its reply was empty", retry=True)
@@ -66,7 +66,7 @@ class Completion:
         quote = error if isinstance(error, str) else _message(fields)
         reason = f"it reported error {status}" + (f"; {_ADVICE[status]}" if status in _ADVICE else "")
         if 300 <= status < 400:
-            return Outage("it redirects elsewhere; set EBBNOTE_LLM_URL to the final address")
+            return LlmFailure("it redirects elsewhere; set EBBNOTE_LLM_URL to the final address")
         if code == "json_validate_failed":
             return Unusable("its reply was not valid JSON", retry=True)
         if status in (400, 403) and _MODERATED.search(f"{code} {quote}"):
@@ -76,9 +76,9 @@ class Completion:
         details = json.dumps(fields.get("details"))  # Gemini names the quota and the delay only here
         asked, delay = _seconds(self._retry_after), _RETRY_DELAY.search(details)
         if status == 429 and _QUOTA_SPENT.search(f"{code} {quote} {details}"):
-            return Outage("its quota is used up", quote=quote, wait=asked or _QUOTA_WAIT)
+            return LlmFailure("its quota is used up", quote=quote, wait=asked or _QUOTA_WAIT)
         wait = asked or (float(delay[1]) if delay else 0.0)
-        return Outage(reason, quote=quote, retry=status in (408, 409, 429) or status >= 500, wait=wait)
+        return LlmFailure(reason, quote=quote, retry=status in (408, 409, 429) or status >= 500, wait=wait)
 
 
 def _object(value: object) -> dict[str, Any]:
@@ -86,10 +86,6 @@ def _object(value: object) -> dict[str, Any]:
     if isinstance(value, list) and value:
         value = value[0]
     return value if isinstance(value, dict) else {}
-
-
-def _count(value: object) -> int:
-    return value if type(value) is int and 0 < value < 2**31 else 0
 
 
 def _text(content: object) -> str:

@@ -44,16 +44,12 @@ _REAL_SHARE = 0.2
 def is_english(text: str) -> bool:
     """Text is English unless it clearly is not. Names and abbreviations, such as El Paso and MIT, do not count."""
     start = text[:_ENOUGH_TO_TELL]
-    if _has_many_other_letters(start):
+    if not start.isascii() and sum(letter.isalpha() and not letter.isascii() for letter in start) > len(start) / 5:
         return False
     found = _PLAIN_WORD.findall(start)
     no_names = {word for word in found if word.islower()} | {word.lower() for word in found[:1] if word.istitle()}
     foreign = sum(map(_foreignness, no_names & FOREIGN_WORDS if start.isascii() else no_names))
     return foreign < 1 or foreign <= len(_ENGLISH_WORDS.intersection(map(str.lower, found)))
-
-
-def _has_many_other_letters(text: str) -> bool:
-    return not text.isascii() and sum(letter.isalpha() and not letter.isascii() for letter in text) > len(text) / 5
 
 
 def _foreignness(word: str) -> float:

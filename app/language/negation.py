@@ -8,6 +8,7 @@ from .vocabulary import NOT_WORDS
 from .words import STOP_WORDS, fold, stem, words
 
 _NOT = frozenset(words(" ".join([*NOT_WORDS, "without neither nor sin sans ohne non без 不 没 别"])))
+_IGNORED = STOP_WORDS - _NOT
 # A faithful note may put one of these for a "not".
 _OPPOSING = """allergic allergy avoid ban broken cancel deny disable disallow dislike except exclude fail failure forbid
     forbidden hate instead lack missing only prohibit rather refuse reject skip stop unable unavailable"""
@@ -32,16 +33,8 @@ def ruled_out(text: str) -> str:
 
 def _clauses(text: str) -> list[list[str]]:
     plain = _NO_DENIAL.sub(" ", _CONTRACTION.sub(" not", fold(text)))
-    return [list(_stems(clause)) for clause in _CLAUSE_END.split(plain)]
-
-
-def _stems(clause: str) -> Iterator[str]:
-    """Of its key words, with each "not" as it is."""
-    for word in words(clause):
-        if word in _NOT:
-            yield word
-        elif word not in STOP_WORDS:
-            yield stem(word)
+    key_words = ([word for word in words(clause) if word not in _IGNORED] for clause in _CLAUSE_END.split(plain))
+    return [[word if word in _NOT else stem(word) for word in clause] for clause in key_words]
 
 
 def _affirms(clauses: list[list[str]], *, denied_by: list[list[str]]) -> bool:

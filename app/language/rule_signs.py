@@ -5,6 +5,7 @@ They are inputs of the fitted rules. After a change here, run benchmarks/trainin
 
 import re
 from functools import lru_cache
+from typing import Literal
 
 from .vocabulary import MYSELF, TOOLS, any_of
 
@@ -61,7 +62,7 @@ _NO_APOSTROPHE = re.compile(
 
 _SIGNS_OF_AN_ORDER = {"lasting", "always or never", "choice", "prohibition", "correction"}
 _EVERY_PROJECT = re.compile(r"(?i)\b(?:all|every|any) (?:of )?(?:my )?(?:future )?(?:project|repo|code ?base)")
-_ALL_OR_ANY = re.compile(r"(?i)\b(?:all|every|any)")
+_EVERYWHERE = re.compile(r"(?i)\b(?:all|every|any)")
 _THIS_PROJECT = re.compile(r"(?i)\bthis (?:project|repo\w*|code ?base|app|site)\b|\bus(?:e|ing) \S+ here\b")
 _ORDER_AT_WORK = re.compile(r"(?i)\b(?:my|our|the) (?:boss|manager|lead|team|client) (?:\w+ )?(?:says|wants|insists)")
 _I_TOLD_YOU = re.compile(r"(?i)^i (?:\w+ )?(?:said|told you(?: to)?|want you to),? ")
@@ -96,19 +97,11 @@ def is_plain_rule(its_signs: frozenset[str]) -> bool:
     return bool(says_so or rules_out or binds_the_work) and not is_about_this_task
 
 
-def names_every_project(statement: str) -> bool:
-    return bool(_EVERY_PROJECT.search(statement))
-
-
-def names_this_whole_project(statement: str) -> bool:
-    return "whole project" in signs(statement) and not _ALL_OR_ANY.search(statement)
-
-
-def without_i_told_you(statement: str) -> str:
-    return _I_TOLD_YOU.sub("", statement)
-
-
-def is_order_for_project(statement: str) -> bool:
-    """Whether it names this project, passes on an order at work, or is an order that does not speak of the person."""
-    is_bare_order = signs(statement) & _SIGNS_OF_AN_ORDER and not _PERSON_OR_REPLIES.search(statement)
-    return bool(is_bare_order or _THIS_PROJECT.search(statement) or _ORDER_AT_WORK.search(statement))
+def stated_scope(statement: str) -> Literal["every project", "this project", None]:
+    """Where it plainly holds. An order that does not speak of the person, or of the replies, is for this project."""
+    if _EVERY_PROJECT.search(statement):
+        return "every project"
+    said = _I_TOLD_YOU.sub("", statement)
+    is_bare_order = signs(said) & _SIGNS_OF_AN_ORDER and not _PERSON_OR_REPLIES.search(said)
+    names_it = _THIS_PROJECT.search(said) or ("whole project" in signs(said) and not _EVERYWHERE.search(said))
+    return "this project" if is_bare_order or names_it or _ORDER_AT_WORK.search(said) else None

@@ -70,10 +70,6 @@ _REPORTED = _compiled(
     r"""\b(?:docs?|documentation|readme|wiki|guide|manual|tutorial|article|error|warning)\ (?:says?|said|states?)\b
     | \baccording\ to\ (?:the|their|this)\b"""
 )
-# Their facts may change apart: "Ann is vegan and Bo is coeliac".
-_TWO_PEOPLE = re.compile(
-    r"(.{1,40} (?:is|has) [^,]{1,60}?),? and ((?:[A-Z][a-z]+|my [a-z]+(?: [A-Z]\w+)?) (?:is|has) .+)"
-)
 
 # "Remember that the API is versioned" states a fact. "Remember that fix" points at something that only the agent knows.
 _SUBJECT = r"(?:the|an?|my|our|i|we|you|it|there|this|all|every|no|(?-i:[A-Z])\w+|\w+[^s\W]s)\b"
@@ -105,12 +101,8 @@ def statements(sentence: str) -> list[str]:
     for clause in _TURN.split(sentence):
         stated = _without_request(REMEMBER_THIS.split(clause)[0])
         part = _OPENING.sub("", stated).rstrip("?,;: ")
-        if not part or _HYPOTHETICAL.match(stated):
-            continue
-        if "(" not in part:  # it was a reason in brackets
-            part = part.replace(")", "")
-        two = _TWO_PEOPLE.fullmatch(part)
-        found += two.groups() if two else [part]
+        if part and not _HYPOTHETICAL.match(stated):
+            found.append(part if "(" in part else part.replace(")", ""))  # a reason may have stood in brackets
     return found
 
 

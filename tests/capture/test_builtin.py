@@ -367,14 +367,6 @@ def test_other_talk_of_remembering_keeps_nothing_out(kept, said):
     assert FACT in kept(f"{said} By the way, {FACT}")
 
 
-def test_two_peoples_facts_are_two_notes(kept):
-    assert kept("My wife is vegan and my son is allergic to sesame.") == [
-        "My wife is vegan",
-        "my son is allergic to sesame.",
-    ]
-    assert len(kept("My wife and my son are allergic to sesame.")) == 1
-
-
 def test_a_reason_is_not_kept_without_what_it_refers_to(kept):
     assert all("cache" in note for note in kept("don't cache the tokens, we got hurt by that last spring"))
 

@@ -1,9 +1,9 @@
 import pytest
 
-from app.distill import LlmFailure, Outage
+from app.distill import LlmFailure
 from app.distill.llm import Backoff
 
-DOWN = Outage("it is down")
+DOWN = LlmFailure("it is down")
 
 
 def failing(times):
@@ -44,5 +44,5 @@ def test_calls_that_fail_together_cost_one_pause():
 
 def test_a_provider_cannot_ask_for_an_endless_pause():
     backoff = Backoff()
-    backoff.failed(Outage("it is busy", wait=1e9), now=0)
+    backoff.failed(LlmFailure("it is busy", wait=1e9), now=0)
     assert (admits(backoff, 599), admits(backoff, 600)) == (False, True)
