@@ -1,6 +1,6 @@
 """Importing into a notebook on a server: the files are read here, and sent in as many requests as they need."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -9,33 +9,31 @@ from typing import Any
 from .. import operations
 from ..api.replies import Imported
 from ..domain.errors import Forbidden
-from ..domain.exchange import ConversationPart
 from ..domain.times import utc_now, zone_named
 from ..formats import uploads
 from ..formats.batch import Batch
 from ..formats.folders import File
-from ..service.importer import Destination, run_import
+from ..service.importer import Importer
 from .transport import Server
 
 _PAGE = 500
 
 
-def import_files(
-    server: Server, sources: Iterable[Path | File], *, dry_run: bool, conversations: bool, **options: Any
-) -> Imported:
-    return run_import(ServerDestination(server, dry_run=dry_run, keeps_conversations=conversations), sources, **options)
+def import_files(server: Server, sources: Iterable[Path | File], **options: Any) -> Imported:
+    return _ServerImporter(server, **options).run(sources)
 
 
-class ServerDestination(Destination):
-    def __init__(self, server: Server, *, dry_run: bool, keeps_conversations: bool) -> None:
-        super().__init__(dry_run=dry_run, keeps_conversations=keeps_conversations)
+class _ServerImporter(Importer):
+    def __init__(self, server: Server, **options: Any) -> None:
         self._server = server
-        self.address, self.stability = f"{server.url} {server.notebook}", uploads.SERVERS_STABILITY
         settings = server.call(operations.GET_SETTINGS.route, {}, operations.GET_SETTINGS.gives)
-        self.now = utc_now().astimezone(zone_named(settings.tz))
+        now = utc_now().astimezone(zone_named(settings.tz))
+        super().__init__(f"{server.url} {server.notebook}", now, uploads.SERVERS_STABILITY, **options)
 
-    def last_times(self) -> dict[str, datetime]:
-        listing, times, cursor = operations.LIST_CONVERSATIONS, dict[str, datetime](), None
+    def _last_times(self) -> dict[str, datetime]:
+        listing = operations.LIST_CONVERSATIONS
+        times = {}
+        cursor = None
         with suppress(Forbidden):
             while page := self._server.call(listing.route, {"limit": _PAGE, "cursor": cursor}, listing.gives):
                 times |= {found.source: found.last for found in page.conversations}
@@ -43,11 +41,13 @@ class ServerDestination(Destination):
                     break
         return times
 
-    def commit(self, batches: list[Batch], masked: Iterator[ConversationPart]) -> None:
-        fields = {"dry_run": self.dry_run, "conversations": self.keeps_conversations}
-        part = self._server.call(operations.IMPORT.route, fields, Imported, uploads.packed(batches, masked))
-        self.reply.imported += part.imported
-        self.reply.skipped += part.skipped
-        self.reply.conversations += part.conversations
-        self.reply.exchanges += part.exchanges
-        self.reply.warnings += part.warnings
+    def _store(self, batches: list[Batch]) -> None:
+        for batch in batches:
+            batch.transcripts = list(self._masker.masked(batch.transcripts))
+        fields = {"dry_run": self._dry_run, "conversations": self._keeps_conversations}
+        part = self._server.call(operations.IMPORT.route, fields, Imported, uploads.packed(batches))
+        self._reply.imported += part.imported
+        self._reply.skipped += part.skipped
+        self._reply.conversations += part.conversations
+        self._reply.exchanges += part.exchanges
+        self._reply.warnings += part.warnings

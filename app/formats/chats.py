@@ -10,17 +10,17 @@ from itertools import takewhile
 from typing import Any
 
 from ..domain.note import MAX_PROJECT, PROJECT
+from ..language.messages import ASSISTANT_ROLES, USER_ROLES, text_of
 from ..language.privacy import is_off_the_record
 from ..language.secrets import without_secrets
 from . import markdown_import
-from .batch import Collector, id_from_content
 from .coerce import add_note, time_field
 from .dates import split_stamp
-from .exchanges import Turn, add_conversation, kept_branch, text_of
+from .exchanges import Turn, add_conversation, kept_branch
 from .fields import Record, as_text, keyword
+from .reading import FileReading, id_from_content
 from .text import FileText
 
-_USER, _ASSISTANT = ("user", "human"), ("assistant", "ai", "model", "bot", "gpt")
 _OTHER_ROLES = ("system", "developer", "tool", "function")
 _TIMES = ("timestamp", "createdat", "created", "createtime", "time", "date")
 _NUMBERED = re.compile(r"^\d+\.\s", re.MULTILINE)
@@ -35,127 +35,143 @@ def is_message(names: set[str]) -> bool:
     return "messages" in names and "text" not in names
 
 
-def read(records: Iterable[Any], notes: Collector) -> None:
+def read(format: str, records: Iterable[Any], reading: FileReading) -> None:
     """Saved memories and custom instructions become notes."""
+    reading.batch.format = format
     saved: set[str] = set()
     loose: dict[str | None, list[Turn]] = {}  # the messages that are a record each, by their conversation
     for record in records:
         try:
-            if notes.batch.format == "chatgpt":
-                _chatgpt(record, notes, saved)
-            elif notes.batch.format == "claude":
-                _claude_conversation(record, notes)
-                _claude_memories(record, notes)
+            if format == "chatgpt":
+                _chatgpt(record, reading, saved)
+            elif format == "claude":
+                _claude_conversation(record, reading)
+                _claude_memories(record, reading)
+                _claude_project(record, reading)
             else:
-                _messages(Record(record), notes, loose)
+                _messages(Record(record), reading, loose)
         except (AttributeError, LookupError, TypeError):
-            notes.skip("it does not have the shape of this kind of file")
+            reading.skip("it does not have the shape of this kind of file")
     for id, turns in loose.items():
-        add_conversation(notes, id, turns)
+        add_conversation(reading, id, turns)
 
 
-def _messages(record: Record, notes: Collector, loose: dict[str | None, list[Turn]]) -> None:
+def _messages(record: Record, reading: FileReading, loose: dict[str | None, list[Turn]]) -> None:
     """An object that holds a list of messages, or one message, which is added to `loose`."""
     listed = record.take("messages")
-    id = as_text(record.take("conversationid", "sessionid", *(["id", "source"] if listed else [])))
+    id = as_text(record.take("conversationid", "sessionid"))
     if not isinstance(listed, list):
-        loose.setdefault(id, []).extend(_turns([record], notes))
+        loose.setdefault(id, []).extend(_turns([record], reading))
         return
-    project = text_of(record.take("project")).lower()[:MAX_PROJECT]
-    turns = _turns(map(Record, listed), notes)
-    add_conversation(notes, id, turns, title=record.take("title"), start=record.take(*_TIMES), project=project)
+    add_conversation(
+        reading,
+        id or record.take("id", "source"),
+        _turns(map(Record, listed), reading),
+        title=record.take("title"),
+        start=record.take(*_TIMES),
+        project=text_of(record.take("project")).lower()[:MAX_PROJECT],
+    )
 
 
-def _turns(messages: Iterable[Record], notes: Collector) -> Iterator[Turn]:
+def _turns(messages: Iterable[Record], reading: FileReading) -> Iterator[Turn]:
     for message in messages:
-        given_role, text = message.take("role", "sender"), text_of(message.take("content", "text", "parts", "message"))
+        given_role = message.take("role", "sender")
         role = keyword(str(given_role))
-        if text and role in _USER + _ASSISTANT:
-            yield Turn(role in _USER, text, message.take(*_TIMES))
+        text = text_of(message.take("content", "text", "parts", "message"))
+        if text and role in USER_ROLES + ASSISTANT_ROLES:
+            yield Turn(role in USER_ROLES, text, message.take(*_TIMES))
         elif text and role not in _OTHER_ROLES:
-            notes.skip("its role is neither user nor assistant", given_role)
+            reading.skip("its role is neither user nor assistant", given_role)
 
 
-def _chatgpt(record: Any, notes: Collector, saved: set[str]) -> None:
+def _chatgpt(record: Any, reading: FileReading, saved: set[str]) -> None:
     if record.get("is_do_not_remember"):
-        notes.skip("the conversation is marked as not to be remembered")
+        reading.skip("the conversation is marked as not to be remembered")
         return
+    messages = _chatgpt_branch(record)
+    times = [record.get("create_time"), *(one.get("create_time") for one in messages), record.get("update_time")]
+    time = start = next(filter(None, times), None)
+    turns = []
+    prompt = ""
+    for message in messages:
+        time = message.get("create_time") or time
+        for what, text in _chatgpt_saved(message):
+            if what != "memory" or not is_off_the_record(prompt):
+                _add_saved(reading, what, text, time, saved)
+        if turn := _chatgpt_turn(message):
+            turns.append(turn)
+            if turn.is_prompt:
+                prompt = turn.text
+    id = record.get("conversation_id") or record.get("id")
+    add_conversation(reading, id, turns, title=record.get("title"), start=start)
+
+
+def _chatgpt_branch(record: Any) -> list[Any]:
     nodes = {id: (node.get("parent"), node.get("message") or {}) for id, node in record["mapping"].items()}
     leaf = record.get("current_node")
     if leaf not in nodes:  # then the newest message that has no reply
         parents = {parent for parent, _ in nodes.values()}
         ends = (id for id in reversed(nodes) if id not in parents)
         leaf = max(ends, key=lambda id: nodes[id][1].get("create_time") or 0, default=None)
-    branch, turns, prompt = kept_branch(nodes, leaf), [], ""
-    times = [record.get("create_time"), *(message.get("create_time") for message in branch), record.get("update_time")]
-    time = start = next(filter(None, times), None)
-    for message in filter(None, branch):
-        time = message.get("create_time") or time
-        for what, text in _chatgpt_saved(message):
-            if what != "memory" or not is_off_the_record(prompt):
-                _add_saved(notes, what, text, time, saved)
-        if turn := _chatgpt_turn(message):
-            turns.append(turn)
-            prompt = turn.text if turn.is_prompt else prompt
-    id = record.get("conversation_id") or record.get("id")
-    add_conversation(notes, id, turns, title=record.get("title"), start=start)
+    return kept_branch(nodes, leaf)
 
 
 def _chatgpt_turn(message: Any) -> Turn | None:
-    content, metadata = message.get("content") or {}, message.get("metadata") or {}
-    is_shown = message.get("recipient") in (None, "all") and not metadata.get("is_visually_hidden_from_conversation")
-    if not is_shown or content.get("content_type") not in ("text", "multimodal_text"):
+    content = message.get("content") or {}
+    metadata = message.get("metadata") or {}
+    if message.get("recipient") not in (None, "all") or metadata.get("is_visually_hidden_from_conversation"):
         return None
-    role, text = keyword(message["author"]["role"]), _CITATION.sub("", text_of(content["parts"]))
-    is_said = role == "user" or (role == "assistant" and text)
-    return Turn(role == "user", text, message.get("create_time") or None) if is_said else None
+    if content.get("content_type") not in ("text", "multimodal_text"):
+        return None
+    role = keyword(message["author"]["role"])
+    text = _CITATION.sub("", text_of(content["parts"]))
+    if role == "user" or (role == "assistant" and text):
+        return Turn(role == "user", text, message.get("create_time") or None)
+    return None
 
 
 def _chatgpt_saved(message: Any) -> Iterator[tuple[str, str]]:
     """The memories and custom instructions in a message, each with what it is."""
-    content, metadata = message.get("content") or {}, message.get("metadata") or {}
+    content = message.get("content") or {}
+    metadata = message.get("metadata") or {}
     for text in _NUMBERED.split(content.get("model_set_context") or ""):
         yield "memory", text_of(text)
     if message.get("recipient") == "bio":
         text = text_of(content.get("parts") or content.get("text"))
-        yield "memory", "" if _FORGETS.match(text) else text
+        if not _FORGETS.match(text):
+            yield "memory", text
     for name in ("user_profile", "user_instructions"):
-        text = content.get(name) or ""  # the user's own words are fenced, inside the product's
-        yield "custom instructions", text_of(text.partition("```")[2].rpartition("```")[0] or text)
+        text = content.get(name) or ""
+        fenced = text.partition("```")[2].rpartition("```")[0]  # the user's own words, inside the product's
+        yield "custom instructions", text_of(fenced or text)
     for text in (metadata.get("user_context_message_data") or {}).values():
         yield "custom instructions", text_of(text)
 
 
-def _add_saved(notes: Collector, what: str, given: str, time: object, saved: set[str]) -> None:
+def _add_saved(reading: FileReading, what: str, given: str, time: object, saved: set[str]) -> None:
     """Each conversation repeats the memories and instructions of its day, so `saved` has those that were met."""
     if not given or given in saved:
         return
-    saved.add(given)
-    day, text = split_stamp(given, notes.day_first)
-    if (id := id_from_content(text, None)) not in saved:
-        saved.add(id)
-        notes.announce("ChatGPT's saved memories and instructions may include some that you have deleted.")
+    day, text = split_stamp(given, reading.day_first)
+    id = id_from_content(text, None)
+    if id not in saved:
+        reading.announce("ChatGPT's saved memories and instructions may include some that you have deleted.")
         fields = {"id": id, "text": without_secrets(text), "source": f"ChatGPT {what}"}
-        if add_note(notes, fields | {"created": day.isoformat() if day else time}, is_raw=True):
-            notes.batch.derived.add(id)
+        if entry := add_note(reading, fields | {"created": day.isoformat() if day else time}):
+            entry.has_derived_id = True
+    saved.update((given, id))
 
 
-def _claude_conversation(record: Any, notes: Collector) -> None:
-    kept = record.get("chat_messages") or []
-    if any(message.get("parent_message_uuid") for message in kept):
-        nodes = {message["uuid"]: (message.get("parent_message_uuid"), message) for message in kept}
-        newest = max(reversed(kept), key=lambda message: message.get("created_at") or "")["uuid"]
-        kept = kept_branch(nodes, record.get("current_leaf_message_uuid") or newest)
-    turns = [
-        Turn(keyword(message["sender"]) in _USER, _claude_text(message), message.get("created_at")) for message in kept
-    ]
-    _note_time(notes, record.get("created_at") or record.get("updated_at"))
-    add_conversation(notes, record.get("uuid"), turns, title=record.get("name"), start=record.get("created_at"))
-
-
-def _note_time(notes: Collector, value: object) -> None:
-    times = filter(None, [notes.context.claude_start, time_field(notes, "created", value)])
-    notes.context.claude_start = min(times, default=None)
+def _claude_conversation(record: Any, reading: FileReading) -> None:
+    messages = record.get("chat_messages") or []
+    if any(one.get("parent_message_uuid") for one in messages):
+        nodes = {one["uuid"]: (one.get("parent_message_uuid"), one) for one in messages}
+        newest = max(reversed(messages), key=lambda one: one.get("created_at") or "")
+        messages = kept_branch(nodes, record.get("current_leaf_message_uuid") or newest["uuid"])
+    turns = [Turn(keyword(one["sender"]) in USER_ROLES, _claude_text(one), one.get("created_at")) for one in messages]
+    if began := time_field(reading, "created", record.get("created_at") or record.get("updated_at")):
+        reading.context.claude_start = min(began, reading.context.claude_start or began)
+    add_conversation(reading, record.get("uuid"), turns, title=record.get("name"), start=record.get("created_at"))
 
 
 def _claude_text(message: Any) -> str:
@@ -168,28 +184,35 @@ def _claude_text(message: Any) -> str:
     return text_of(last[::-1]) or text_of(blocks)
 
 
-def _claude_memories(record: Any, notes: Collector) -> None:
-    """The account's memories, or a project."""
-    names, files = notes.context.claude_projects, record.get("memory_files") or ()
-    for file in files:
-        tags = [name for id, name in names.items() if id in (file.get("path") or "")]
-        _add_markdown(notes, file["content"], source=file.get("path"), tags=tags, last_stated=file.get("updated_at"))
-    # These have no date. Claude stopped changing them when it began to keep files, and anything dated may be newer.
-    times = [time for file in files if (time := time_field(notes, "updated_at", file.get("updated_at")))]
-    if earliest := min(times, default=notes.context.claude_start):
-        notes.undated_at = earliest - timedelta(seconds=1)
-    _add_markdown(notes, record.get("conversations_memory"), source="Claude memory")
+def _claude_memories(record: Any, reading: FileReading) -> None:
+    projects = reading.context.claude_projects
+    times = []
+    for file in record.get("memory_files") or ():
+        path, changed = file.get("path"), file.get("updated_at")
+        tags = [tag for id, tag in projects.items() if id in (path or "")]
+        _add_markdown(reading, file["content"], source=path, tags=tags, last_stated=changed)
+        times.append(time_field(reading, "updated_at", changed))
+    # The rest have no date. Claude stopped changing them when it began to keep files, so anything dated may be newer.
+    if earliest := min(filter(None, times), default=reading.context.claude_start):
+        reading.undated_at = earliest - timedelta(seconds=1)
+    _add_markdown(reading, record.get("conversations_memory"), source="Claude memory")
     for id, text in (record.get("project_memories") or {}).items():
-        _add_markdown(notes, text, source="Claude memory", tags=[names.get(id, PROJECT + id[:MAX_PROJECT])])
+        tag = projects.get(id, PROJECT + id[:MAX_PROJECT])
+        _add_markdown(reading, text, source="Claude memory", tags=[tag])
+
+
+def _claude_project(record: Any, reading: FileReading) -> None:
     if "prompt_template" in record and not record.get("is_starter_project"):
-        tag = names[as_text(record.get("uuid")) or "no id"] = PROJECT + record["name"][:MAX_PROJECT]
-        text = record["prompt_template"] and f"# {record['name']}\n{record['prompt_template']}"
-        changed = record.get("updated_at") or record.get("created_at")
-        _add_markdown(notes, text, source="Claude project", tags=[tag], last_stated=changed)
+        tag = PROJECT + record["name"][:MAX_PROJECT]
+        reading.context.claude_projects[as_text(record.get("uuid")) or "no id"] = tag
+        if instructions := record["prompt_template"]:
+            changed = record.get("updated_at") or record.get("created_at")
+            text = f"# {record['name']}\n{instructions}"
+            _add_markdown(reading, text, source="Claude project", tags=[tag], last_stated=changed)
     for document in record.get("docs") or ():
-        notes.skip("it is a project's document, not a memory", document.get("filename"))
+        reading.skip("it is a project's document, not a memory", document.get("filename"))
 
 
-def _add_markdown(notes: Collector, markdown: object, **shared: object) -> None:
+def _add_markdown(reading: FileReading, markdown: object, **shared: object) -> None:
     if text := text_of(markdown):
-        markdown_import.read(FileText.of(without_secrets(text)), notes, **shared)
+        markdown_import.read(FileText.of(without_secrets(text)), reading, **shared)

@@ -3,40 +3,29 @@
 import json
 import math
 import re
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from ..domain import note as valid
 from ..domain.errors import Invalid
-from ..domain.note import (
-    CATEGORIES,
-    DEFAULT_SCORE,
-    ID,
-    MAX_METADATA,
-    MAX_SOURCE,
-    MAX_TAG,
-    MAX_TAGS,
-    MAX_TEXT,
-    RANGES,
-    Note,
-    are_days_valid,
-    checked_metadata,
-    clean_tags,
-    split_tags,
-)
+from ..domain.note import DEFAULT_SCORE, MAX_SOURCE, MAX_TAG, MAX_TAGS, MAX_TEXT, RANGES, Note
 from ..domain.times import moment_of, read_time, whole_second
 from ..domain.unicode import UNSTORABLE
 from ..language.secrets import has_secret
-from .batch import Collector, id_from_content
+from .batch import Entry
 from .dates import Ambiguous, read_date
-from .fields import Fields, as_text, keyword, stripped
+from .fields import LooseFields, as_text, keyword, stripped
+from .reading import FileReading
 from .report import quoted
 
+TOO_LONG = f"its text is longer than {MAX_TEXT:,} characters"
+
+_TUTORIAL_SCORE = 1.0  # of a note that has none
 _SCORE_WORDS = {"critical": 1.0, "high": 0.8, "medium": 0.5, "normal": 0.5, "low": 0.2}
 _GROUPED = re.compile(r"([1-9]\d{0,2}([,. '’_])(?:\d{2,3}\2)*\d{3})((?!\2)[.,]\d+)?")  # 1,000 or 1.234,5
-_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _TIMES = ("created", "last_stated", "last_reviewed")
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Note)}
 # The fields that are left out unless they are so. A number is corrected instead, and tags are judged one by one.
@@ -47,59 +36,52 @@ _WANTED = {
     "kind": "lasting, plan or passing",
     "about": "a day such as 2025-05-03",
     "ends": "a day on or after `about`",
-    "metadata": f"a JSON object of up to {MAX_METADATA:,} bytes",
+    "metadata": f"a JSON object of up to {valid.MAX_METADATA:,} bytes",
     "inferred": "a list of kind, about and tags",
     "core": "a number from 0 to 1",
     "doubt": "as Ebbnote writes one",
     "confirmed": "a time",
     "repeated_as": "a list of ids",
 }
-TOO_LONG = f"its text is longer than {MAX_TEXT:,} characters"
 
 
-def add_note(
-    notes: Collector,
-    fields: Fields,
-    *,
-    default_score: float = DEFAULT_SCORE,
-    is_raw: bool = False,
-    dates_id: bool = True,
-) -> str | None:
-    """Add the note that has these fields, named as a Note's are, and give its id; or count it as skipped.
-
-    A raw note is to get the built-in tags and score where it has none.
-    """
-    text = _storable(notes, "text", as_text(fields.get("text")) or "")
-    if not text or text.isspace():
-        notes.skip("it has no text", {name: value for name, value in fields.items() if value is not None} or None)
+def add_note(reading: FileReading, fields: LooseFields, *, dates_id: bool = True) -> Entry | None:
+    """Add the note that has these fields, named as a Note's are, or count it as skipped."""
+    text = _storable(reading, "text", as_text(fields.get("text")) or "")
+    if not text.strip():
+        filled = {name: value for name, value in fields.items() if value is not None}
+        reading.skip("it has no text", filled or None)
         return None
-    text = text if notes.batch.is_export else text.strip()
-    if len(text) > MAX_TEXT and not notes.keeps_long:
-        notes.skip(TOO_LONG, text)
+    if not reading.batch.is_export:
+        text = text.strip()
+    if len(text) > MAX_TEXT and not reading.keeps_long:
+        reading.skip(TOO_LONG, text)
         return None
-    times, id_of_day = _times(notes, fields), None
-    if times and (day := _day_ahead(notes, times["created"])):
-        # It keeps the id that it will have when the day has passed, so that a later import knows it.
-        id_of_day = id_from_content(text, times["created"])
-        fields = {**fields, "id": fields.get("id") or id_of_day, "about": fields.get("about") or day.isoformat()}
+    times = _times(reading, fields)
+    # A plan's id is made with its day too, so that it is the same when that day has passed.
+    id_time = times.get("created") if dates_id else None
+    if times and (day := _day_ahead(reading, times["created"])):
+        fields = {**fields, "about": fields.get("about") or day.isoformat()}
         times = {}
-    given = _given(notes, fields)
-    values: dict[str, Any] = {"id": "", "text": text, "score": default_score, **given}
-    values.setdefault("stability", notes.context.stability)
-    values.setdefault("kind", "plan" if "about" in given else "lasting")
-    values.setdefault("inferred", tuple(name for name in ("kind", "about") if name not in given))
-    values |= times or _undated(notes)
-    id = notes.add(Note(**values), is_dated=bool(times), dates_id=dates_id)
-    if id and id == id_of_day:
-        notes.batch.derived.add(id)
-    if id and is_raw:
-        notes.batch.raw[id] = "score" not in given
-    return id
+    given = _given(reading, fields)
+    defaults: dict[str, Any] = {
+        "id": "",
+        "text": text,
+        "score": _TUTORIAL_SCORE if reading.batch.format == "tutorial" else DEFAULT_SCORE,
+        "stability": reading.context.stability,
+        "kind": "plan" if "about" in given else "lasting",
+        "inferred": tuple(name for name in ("kind", "about") if name not in given),
+    }
+    note = Note(**(defaults | given | (times or _times_of_undated(reading))))
+    return reading.add(Entry(note, is_dated=bool(times), has_score="score" in given), id_time)
 
 
-def _times(notes: Collector, fields: Fields) -> dict[str, datetime]:
+def _times(reading: FileReading, fields: LooseFields) -> dict[str, Any]:
     """All three of a note's times, or none if the file gives none."""
-    times = {name: time for name in _TIMES if name in fields and (time := time_field(notes, name, fields[name]))}
+    times = {}
+    for name in _TIMES:
+        if moment := time_field(reading, name, fields.get(name)):
+            times[name] = moment
     if times:
         times.setdefault("created", min(times.values()))
         times.setdefault("last_stated", times["created"])
@@ -107,158 +89,178 @@ def _times(notes: Collector, fields: Fields) -> dict[str, datetime]:
     return times
 
 
-def _undated(notes: Collector) -> dict[str, object]:
-    now, stated = notes.context.now, notes.undated_at or notes.context.now
+def _times_of_undated(reading: FileReading) -> dict[str, Any]:
+    stated = reading.undated_at or reading.context.now
     times = dict.fromkeys(("created", "last_stated"), whole_second(stated))
-    return {**times, "last_reviewed": whole_second(now), "stated_ms": stated.microsecond // 1000}
+    return {**times, "last_reviewed": whole_second(reading.context.now), "stated_ms": stated.microsecond // 1000}
 
 
-def time_field(notes: Collector, name: str, value: object) -> datetime | None:
+def time_field(reading: FileReading, name: str, value: object) -> datetime | None:
     if _is_blank(value):
         return None
     try:
-        return moment_of(read_date(value, notes.day_first), notes.zone)
+        return moment_of(read_date(value, reading.day_first), reading.zone)
     except Ambiguous:
-        cause = f"the date {quoted(value)} could have the day or the month first"
+        cause = "the date {} could have the day or the month first"
         # An import can be run again. A notebook must stay open, and its copy keeps the date.
-        if not notes.context.in_place:
-            raise Invalid(f"{notes.place.capitalize()}: {cause}. Write it as YYYY-MM-DD.") from None
-        notes.warn("ambiguous date", f"{cause}, and was left out.")
+        if not reading.context.in_place:
+            place = reading.place.capitalize()
+            raise Invalid(f"{place}: {cause.format(quoted(value))}. Write it as YYYY-MM-DD.") from None
+        reading.warn(f"{cause}, and was left out.", value)
     except ValueError:
-        result = f"{name} was taken from the note's other times, or is now"
-        notes.warn("date", f"{quoted(value)} is not a date, so {result}.")
+        reading.warn(f"{{}} is not a date, so {name} was taken from the note's other times, or is now.", value)
     return None
 
 
-def _day_ahead(notes: Collector, created: datetime) -> date | None:
+def _day_ahead(reading: FileReading, created: datetime) -> date | None:
     """A date in the future is the day of a plan. But a clock, or a daily file's zone, may be some hours ahead."""
-    if notes.is_own:
+    if reading.is_own or created <= reading.context.now:
         return None
-    local = created.astimezone(notes.zone)
-    is_exact = local.time() == local.time().min and local.date() != notes.day
-    return local.date() if created > notes.context.now + timedelta(days=0 if is_exact else 1) else None
+    local = created.astimezone(reading.zone)
+    is_typed_day = local.time() == time.min and local.date() != reading.day
+    if is_typed_day or created > reading.context.now + timedelta(days=1):
+        return local.date()
+    return None
 
 
-def _given(notes: Collector, fields: Fields) -> dict[str, Any]:
+def _given(reading: FileReading, fields: LooseFields) -> dict[str, Any]:
     """The valid value of each field that the file gives, but for the text and the times."""
-    numbers = (name for name in RANGES if name in fields and not _is_blank(fields[name]))
-    given: dict[str, Any] = {name: _number(notes, name, fields[name]) for name in numbers}
+    given: dict[str, Any] = {}
+    for name in RANGES:
+        if not _is_blank(fields.get(name)):
+            given[name] = _number(reading, name, fields[name])
     for name, wanted in _WANTED.items():
         value = fields.get(name)
         if value is None or (wanted != "text" and _is_blank(value)):
             continue
         try:
-            given[name] = _text_field(notes, name, value) if wanted == "text" else _read(notes, name, value, given)
+            given[name] = _field(reading, name, value, about=given.get("about"))
         except (ValueError, RecursionError, msgspec.ValidationError):
             result = "so the note got a new one" if name == "id" else "and was left out"
-            notes.warn(name, f"the {name} {quoted(value)} is not {wanted}, {result}.")
-    tags, category = tag_list(notes, fields.get("tags")), given.pop("category", "")
-    if (word := keyword(category)) in CATEGORIES:
+            reading.warn(f"the {name} {{}} is not {wanted}, {result}.", value)
+    tags = tag_list(reading, fields.get("tags"))
+    category = given.pop("category", "")
+    if (word := keyword(category)) in valid.CATEGORIES:
         given["category"] = word
     elif word:
-        notes.warn("unknown category", f"the category {quoted(category)} is unknown, so it became a tag.")
+        reading.warn("the category {} is unknown, so it became a tag.", category)
         tags.append(category)
-    return given | {"tags": kept_tags(notes, tags)}
+    given["tags"] = kept_tags(reading, tags)
+    return given
 
 
-def _read(notes: Collector, name: str, value: object, given: dict[str, Any]) -> object:
+def _field(reading: FileReading, name: str, value: object, about: date | None) -> object:
     """The value as a note holds it. Raises unless it is as `_WANTED` says."""
     match name:
+        case "category" | "original" | "source":
+            return _text_field(reading, name, value)
         case "id" | "replaced_by":
             return _id(stripped(value))
         case "pinned" | "archived":
-            text = str(value) if isinstance(value, bool) else as_text(value)
-            if text is None or keyword(text) not in _FLAGS:
-                raise ValueError
-            return _FLAGS[keyword(text)]
+            return _flag(value)
         case "metadata":
-            return checked_metadata(json.loads(value) if isinstance(value, str) and len(value) < MAX_TEXT else value)
+            if isinstance(value, str) and len(value) < MAX_TEXT:
+                value = json.loads(value)
+            return valid.checked_metadata(value)
         case "confirmed":
-            return moment_of(read_date(value, notes.day_first), notes.zone)
+            return moment_of(read_date(value, reading.day_first), reading.zone)
         case "about" | "ends":
-            read = read_date(value, notes.day_first)
-            day = read.astimezone(notes.zone).date() if isinstance(read, datetime) else read
-            if not are_days_valid(given.get("about") if name == "ends" else day, day):
+            day = read_date(value, reading.day_first)
+            if isinstance(day, datetime):
+                day = day.astimezone(reading.zone).date()
+            if not valid.are_days_valid(about if name == "ends" else day, day):
                 raise ValueError
             return day
+        case "doubt":
+            doubt = msgspec.convert(value, valid.Doubt, strict=False)
+            stated = read_time(doubt.stated.isoformat()) if doubt.stated else None
+            return replace(doubt, by=_id(doubt.by), stated=stated)
+        case "repeated_as":
+            return tuple(map(_id, msgspec.convert(value, list[str])))
     if isinstance(value, str):
         value = keyword(value).replace(",", " ").split() if name == "inferred" else keyword(value)
-    typed = msgspec.convert(value, _TYPES[name], strict=False)
-    if name == "doubt":
-        return replace(typed, by=_id(typed.by), stated=typed.stated and read_time(typed.stated.isoformat()))
-    return tuple(map(_id, typed)) if name == "repeated_as" else typed
+    return msgspec.convert(value, _TYPES[name], strict=False)
 
 
 def _id(text: str) -> str:
-    if not ID.fullmatch(text):
+    if not valid.ID.fullmatch(text):
         raise ValueError
     return text
 
 
-def _text_field(notes: Collector, name: str, value: object) -> str | None:
+def _flag(value: object) -> bool:
+    word = keyword(as_text(value) or str(value))
+    if word not in ("true", "yes", "1", "false", "no", "0"):
+        raise ValueError
+    return word in ("true", "yes", "1")
+
+
+def _text_field(reading: FileReading, name: str, value: object) -> str | None:
     if (text := as_text(value)) is None:
         raise ValueError
-    text = _storable(notes, name, text)
-    if name == "source" and len(text) > MAX_SOURCE and not notes.keeps_long:
-        notes.warn("long source", f"the source was shortened to {MAX_SOURCE} characters.")
+    text = _storable(reading, name, text)
+    if name == "source" and len(text) > MAX_SOURCE and not reading.keeps_long:
+        reading.warn(f"the source was shortened to {MAX_SOURCE} characters.")
         return text[:MAX_SOURCE]
-    if name == "original" and len(text) > MAX_TEXT and not notes.keeps_long:
-        notes.warn("long original", f"the original is longer than {MAX_TEXT:,} characters, and was left out.")
+    if name == "original" and len(text) > MAX_TEXT and not reading.keeps_long:
+        reading.warn(f"the original is longer than {MAX_TEXT:,} characters, and was left out.")
         return None
     return text
 
 
-def _storable(notes: Collector, name: str, text: str) -> str:
-    if ("\0" in text or not text.isascii()) and UNSTORABLE.search(text):
-        notes.warn("characters", f"a NUL or half of a character was removed from the {name}.")
-        return UNSTORABLE.sub("", text)
-    return text
+def _storable(reading: FileReading, name: str, text: str) -> str:
+    is_plain = text.isascii() and "\0" not in text  # much quicker to test than the pattern
+    if is_plain or not UNSTORABLE.search(text):
+        return text
+    reading.warn(f"a NUL or half of a character was removed from the {name}.")
+    return UNSTORABLE.sub("", text)
 
 
-def tag_list(notes: Collector, value: object) -> list[str]:
+def tag_list(reading: FileReading, value: object) -> list[str]:
     """Tags come as a list, as "a, b", or as a JSON list inside a string."""
-    if isinstance(value, str) and (notes.keeps_long or len(value) <= MAX_TEXT):
+    if isinstance(value, str) and (reading.keeps_long or len(value) <= MAX_TEXT):
         try:
-            value = split_tags(value)
+            value = valid.split_tags(value)
         except (ValueError, RecursionError):
             value = [tag.strip(" '\"") for tag in str(value).strip(" []").split(",")]
+    given = value if isinstance(value, list) else [value]
     tags = []
-    for tag in value if isinstance(value, list) else [value]:
+    for tag in given:
         if (text := as_text(tag)) is not None:
-            tags.append(_storable(notes, "tag", text))
+            tags.append(_storable(reading, "tag", text))
         elif tag is not None:
-            notes.warn("tag", f"the tag {quoted(tag)} is not text, and was left out.")
+            reading.warn("the tag {} is not text, and was left out.", tag)
     return tags
 
 
-def kept_tags(notes: Collector, given: list[str]) -> tuple[str, ...]:
+def kept_tags(reading: FileReading, given: list[str]) -> tuple[str, ...]:
     """Cleaned, and within the limits. Ebbnote's own files keep even a secret, since they must open whole."""
     if not given:
         return ()
-    if not notes.is_own and any(map(has_secret, given)):
-        notes.warn("secret tag", "a tag that looks like a secret was left out.")
+    if not reading.is_own and any(map(has_secret, given)):
+        reading.warn("a tag that looks like a secret was left out.")
         given = [tag for tag in given if not has_secret(tag)]
-    if notes.keeps_long:
-        return clean_tags(given)
+    if reading.keeps_long:
+        return valid.clean_tags(given)
     # The first cut keeps the cleaning quick. It leaves room for the spaces and repeats that cleaning removes.
     near = [tag for tag in given[: 8 * MAX_TAGS] if len(tag) <= 4 * MAX_TAG]
-    tags = clean_tags(near)
+    tags = valid.clean_tags(near)
     kept = tuple(tag for tag in tags if len(tag) <= MAX_TAG)[:MAX_TAGS]
     if len(near) < len(given) or len(kept) < len(tags):
-        notes.warn("many tags", f"some tags were left out: a note has at most {MAX_TAGS}, of {MAX_TAG} characters.")
+        reading.warn(f"some tags were left out: a note has at most {MAX_TAGS}, of {MAX_TAG} characters.")
     return kept
 
 
-def _number(notes: Collector, name: str, value: object) -> float:
+def _number(reading: FileReading, name: str, value: object) -> float:
     """The nearest valid value."""
     least, most = RANGES[name]
-    text = _plain_number(notes, name, keyword(value)) if isinstance(value, str) else str(value)[:100]
+    text = _plain_number(reading, name, keyword(value)) if isinstance(value, str) else str(value)[:100]
     try:
         given = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         given = math.nan
     if name == "stability" and (math.isnan(given) or given < least):
-        number = notes.context.stability
+        number = reading.context.stability
     elif math.isnan(given):
         number = _SCORE_WORDS.get(text, DEFAULT_SCORE) if name == "score" else 0
     else:
@@ -267,18 +269,20 @@ def _number(notes: Collector, name: str, value: object) -> float:
         number = int(number)
     if number != given:
         wanted = "a number from 0 to 1" if name == "score" else "a number in range"
-        notes.warn(f"{name} {number}", f"the {name} {quoted(value)} is not {wanted}, so it became {number:.10g}.")
+        reading.warn(f"the {name} {{}} is not {wanted}, so it became {number:.10g}.", value)
     return number
 
 
-def _plain_number(notes: Collector, name: str, text: str) -> str:
+def _plain_number(reading: FileReading, name: str, text: str) -> str:
     """Without its thousands separators, and with a point before its decimals."""
-    if name == "score" or not (grouped := _GROUPED.fullmatch(text)):
+    grouped = _GROUPED.fullmatch(text)
+    if name == "score" or not grouped:
         return text.replace(",", ".")
     whole, mark, decimals = grouped.groups("")
-    if name == "stability" and mark in ",." and whole.count(mark) == 1 and not decimals:
+    may_be_decimal = mark in ",." and whole.count(mark) == 1 and not decimals
+    if name == "stability" and may_be_decimal:
         if mark == ",":
-            notes.warn("comma", f"the comma in the {name} {quoted(text)} could mark thousands. It was read as a point.")
+            reading.warn("the comma in the stability {} could mark thousands. It was read as a point.", text)
         return text.replace(",", ".")
     return whole.replace(mark, "") + decimals.replace(",", ".")
 

@@ -1,20 +1,20 @@
-"""What was said, as exchanges: each prompt with the assistant's final reply."""
+"""The turns of a conversation, as exchanges: each prompt with the assistant's final reply."""
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from ..domain.exchange import Message, Transcript
+from ..domain.exchange import ConversationPart, Said
 from ..domain.note import MAX_SOURCE
-from ..domain.unicode import UNSTORABLE
-from ..language.keepable import CUT, MOST_CHARACTERS, keepable
+from ..language.keepable import MOST_CHARACTERS, keepable_part
+from ..language.messages import text_of
 from ..language.wrappers import without_wrappers
-from .batch import Collector
 from .coerce import time_field
 from .fields import as_text
+from .reading import FileReading
 
-_BACKGROUND_NOTICE = "<task-notification>"
-_TEXT_PARTS = (None, "text", "input_text", "output_text")
+T = TypeVar("T")
+KEPT_OUT = "Left out {exchange}, off the record or forgotten"
 
 
 class Turn(NamedTuple):
@@ -30,7 +30,7 @@ UNKNOWN_PROMPT = Turn(is_prompt=True, text="")
 
 
 def add_conversation(
-    notes: Collector,
+    reading: FileReading,
     id: object,
     turns: Iterable[Turn],
     *,
@@ -38,34 +38,39 @@ def add_conversation(
     start: object = None,
     project: str | None = None,
 ) -> None:
-    pairs = _exchanges(turns)
-    if notes.limits.apply:  # a request holds all its conversations at once
-        pairs = [(prompt, _shortened(reply, prompt)) for prompt, reply in pairs]
-    kept = [turn for pair in pairs for turn in pair if turn.text]
-    if not kept:
+    pairs = _pairs(turns)
+    if not pairs:
         return
-    # A message with no time takes that of the one before it. The first takes the next, or the conversation's.
-    given = [time_field(notes, "created", turn.time) for turn in kept]
-    time = first = next(filter(None, given), None) or time_field(notes, "created", start)
-    messages = []
-    for turn, own_time in zip(kept, given, strict=True):
-        time = own_time or time
-        messages.append(Message("user" if turn.is_prompt else "assistant", turn.text, time))
-    source = (text_of(as_text(id)) or notes.name or "conversation")[:MAX_SOURCE]
-    notes.add_transcript(Transcript(source, messages, project or notes.batch.project, text_of(title) or None, first))
+    times = [[time_field(reading, "created", turn.time) for turn in pair] for pair in pairs]
+    # A prompt with no time takes that of the message before it. The first takes the next, or the conversation's.
+    known = [time for pair in times for time in pair if time]
+    latest = known[0] if known else time_field(reading, "created", start)
+    exchanges = []
+    for (prompt, reply), (asked, answered) in zip(pairs, times, strict=True):
+        exchanges.append(Said(prompt.text, reply.text, asked or latest))
+        latest = answered or asked or latest
+    source = (text_of(as_text(id)) or reading.name or "conversation")[:MAX_SOURCE]
+    part = ConversationPart(source, exchanges, project or reading.batch.project, text_of(title) or None)
+    # A request holds all its conversations at once, so it holds only what will be kept of one that has long replies.
+    if reading.limits.apply and any(len(said.reply) > 2 * MOST_CHARACTERS for said in exchanges):
+        part, left_out, _ = keepable_part(part)
+        reading.context.tallies.add(KEPT_OUT, count=left_out)
+    if part.exchanges:
+        reading.add_transcript(part)
 
 
-def _exchanges(turns: Iterable[Turn]) -> list[tuple[Turn, Turn]]:
+def _pairs(turns: Iterable[Turn]) -> list[tuple[Turn, Turn]]:
     pairs = [(UNKNOWN_PROMPT, NO_REPLY_YET)]
     for turn in turns:
         prompt, reply = pairs[-1]
+        awaits_command = prompt.text.startswith("<command-") and not reply.text
         if not turn.is_prompt:
             pairs[-1] = prompt, turn
-        elif turn.text.startswith("<local-command-") and prompt.text.startswith("<command-") and not reply.text:
+        elif awaits_command and turn.text.startswith("<local-command-"):
             pairs[-1] = UNKNOWN_PROMPT, reply  # the host ran that command itself, as it does /model
-        elif not turn.text.startswith(_BACKGROUND_NOTICE):
+        elif not turn.text.startswith("<task-notification>"):
             pairs.append((turn, NO_REPLY_YET))
-        elif reply.text:  # the assistant now answers the same prompt again, and a hook keeps both replies
+        elif reply.text:  # background work has ended, so the prompt is answered again. A hook keeps both replies.
             pairs.append((prompt, NO_REPLY_YET))
     # What the assistant says to any other notice of its host answers no prompt.
     return [
@@ -75,32 +80,10 @@ def _exchanges(turns: Iterable[Turn]) -> list[tuple[Turn, Turn]]:
     ]
 
 
-def _shortened(reply: Turn, prompt: Turn) -> Turn:
-    """A long reply, as it will be kept. It is masked first, since a cut could part a secret from its label."""
-    if len(reply.text) <= 2 * MOST_CHARACTERS:
-        return reply
-    kept = keepable(prompt.text, reply.text)
-    return reply._replace(text=kept.reply if kept else CUT)
-
-
-def kept_branch(nodes: dict[Any, tuple[Any, Any]], leaf: object) -> list[Any]:
+def kept_branch(nodes: dict[Any, tuple[Any, T]], leaf: object) -> list[T]:
     """From the root to `leaf`, given each node's parent and message. The user edited the other branches away."""
     branch = []
     while leaf in nodes:
         leaf, message = nodes.pop(leaf)
         branch.append(message)
     return branch[::-1]
-
-
-def text_of(content: object) -> str:
-    """A string, or the text among a list of parts."""
-    if isinstance(content, list):
-        texts = (part.get("text") if _is_prose(part) else part for part in content)
-        content = "\n".join(text for text in texts if isinstance(text, str))
-    if not isinstance(content, str):
-        return ""
-    return (content if content.isascii() and "\0" not in content else UNSTORABLE.sub("", content)).strip()
-
-
-def _is_prose(part: Any) -> bool:
-    return isinstance(part, dict) and part.get("type") in _TEXT_PARTS and not part.get("thought")

@@ -4,7 +4,10 @@ import math
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-Fields = dict[str, object]
+LooseFields = dict[str, object]  # a record's values as its file has them, not yet checked
+
+# Each status that makes a note archived.
+OUTDATED = str.split("archived deleted deprecated inactive obsolete outdated rejected replaced superseded")
 
 
 def field_name(name: str) -> str:
@@ -12,11 +15,13 @@ def field_name(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
-def keeping_repeats(pairs: Iterable[tuple[str, object]]) -> Fields:
+def keeping_repeats(pairs: Iterable[tuple[str, object]]) -> LooseFields:
     """A name that appears twice is renamed, so that its second value is reported as left out."""
-    fields: Fields = {}
+    fields: LooseFields = {}
     for name, value in pairs:
-        fields[f"{name} (again)" if name in fields else name] = value
+        if name in fields:
+            name += " (again)"
+        fields[name] = value
     return fields
 
 
@@ -46,7 +51,9 @@ class Record:
         self._names: dict[str, str] = {}
         for name in record:
             plain = field_name(name)
-            self._names[plain if plain not in self._names else f"{name} (again)"] = name
+            if plain in self._names:
+                plain = f"{name} (again)"
+            self._names[plain] = name
 
     @property
     def names(self) -> list[str]:
@@ -59,5 +66,5 @@ class Record:
                 return value
         return None
 
-    def rest(self, *but: str) -> Fields:
+    def rest(self, *but: str) -> LooseFields:
         return {name: self._record[name] for plain, name in self._names.items() if plain not in but}

@@ -17,10 +17,11 @@ from ..domain.errors import Invalid, TooLarge
 from ..domain.times import moment_of
 from ..user.exclusions import is_excluded
 from . import KNOWN, NotNotes, folders, history, read_file, zips
-from .batch import Batch, Collector, ImportContext
+from .batch import Batch
 from .dates import Ambiguous, find_date
 from .folders import OTHER_KINDS, File
 from .limits import ZIP_EXPANDED
+from .reading import FileReading, ImportContext
 from .text import FileText
 
 _PROSE = (".md", ".markdown", ".txt")
@@ -136,26 +137,26 @@ class Files(ExitStack):
             self._tallies.skip("Left out {file} of Claude Code's memory of an excluded folder", file.label)
             return None
         with file.open() as self._stream:
-            notes = Collector(FileText(self._stream), self._context, file.name)
-            notes.batch.project = (folder and self._context.project_of(folder)) or self._context.project
-            notes.undated_at = earlier = self._before_daily_files(file)
+            reading = FileReading(FileText(self._stream), self._context, file.name, file.path)
+            reading.batch.project = (folder and self._context.project_of(folder)) or self._context.project
+            reading.undated_at = earlier = self._before_daily_files(file)
             try:
-                batch = read_file(notes, file.path)
+                batch = read_file(reading)
             except NotNotes:
                 if file.was_named:
                     raise
-                notes.may_be_other_data = True
-        if not file.was_named and (notes.may_be_other_data or _CHAT_LOG.match(notes.text.head)):
+                reading.may_be_other_data = True
+        if not file.was_named and (reading.may_be_other_data or _CHAT_LOG.match(reading.text.head)):
             self._tallies.add(OTHER_KINDS, file.label)
             return None
-        if earlier and batch.undated and not notes.day:
-            day = earlier.astimezone(notes.zone).date()
+        if earlier and not reading.day and not all(entry.is_dated for entry in batch.entries):
+            day = earlier.astimezone(reading.zone).date()
             batch.warnings.append(f"Notes with no date were dated {day}, before the first daily file.")
         if file.path:
-            self._follow(file.path, notes.links)
-        elif notes.links and file.was_named:
+            self._follow(file.path, reading.links)
+        elif reading.links and file.was_named:
             batch.warnings.append(
-                f"This is an index: it links to {counted(len(notes.links), 'Markdown file')} whose content is "
+                f"This is an index: it links to {counted(len(reading.links), 'Markdown file')} whose content is "
                 "not in it. Import those too, or give their folder to `ebbnote import`."
             )
         return batch

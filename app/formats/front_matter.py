@@ -4,18 +4,18 @@ import re
 from itertools import chain
 
 from ..domain.note import CATEGORIES
-from .batch import Collector
 from .coerce import kept_tags, tag_list
-from .fields import Fields, field_name
+from .fields import LooseFields, field_name
+from .reading import FileReading
 
 _TAG_MARKS = re.compile(r"""[\[\]#"']""")
 _SETTING = re.compile(r"(\s*+)([^\W\d][^:]*+):(.*)")
 
 
-def read(lines: list[str], notes: Collector) -> tuple[str, str, str, Fields]:
+def read(lines: list[str], reading: FileReading) -> tuple[str, str, str, LooseFields]:
     """The file's title, its description, the files that its rules are for, and the fields that all its notes share."""
     title = description = scope = tags = ""
-    shared: Fields = {}
+    shared: LooseFields = {}
     settings = _settings(lines)
     applies_always = settings.pop("alwaysapply", "").lower() == "true"
     for name, value in settings.items():
@@ -35,9 +35,9 @@ def read(lines: list[str], notes: Collector) -> tuple[str, str, str, Fields]:
             patterns = _TAG_MARKS.sub("", value).strip()
             scope = "" if applies_always or patterns in ("", "*", "**", "**/*") else f"In `{patterns}`"
         elif value:
-            notes.leave_out(name)
+            reading.leave_out(name)
     # Once, here: a long list would cost its length again for every note in the file.
-    shared["tags"] = list(kept_tags(notes, tag_list(notes, tags)))
+    shared["tags"] = list(kept_tags(reading, tag_list(reading, tags)))
     return title, description, scope, shared
 
 

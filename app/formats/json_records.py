@@ -4,14 +4,20 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..domain.errors import Invalid
-from .batch import Collector
 from .fields import field_name
 from .json_reader import JsonReader
+from .reading import FileReading
 from .report import quoted
 
+HUGE_TEXTS = "Left out {text} of over a million characters, such as a tool's output"
+
 _LISTS = {"notes", "items", "results", "memories", "entities", "relations", "conversations", "forgotten", "transcripts"}
-_READ_MEMBERS = {"format", "settings", "upload", "count", "next", "sessionid", "projecthash", "summary", "kind"}
-_MAX_MEMBERS, _SAMPLE = 1000, 100
+# Only these members' values are held, since the others may be large.
+_READ_MEMBERS = {"format", "settings", "upload", "count", "next", "sessionid", "projecthash", "kind"}
+_MOST_MEMBERS = 1000
+_SAMPLE_SIZE = 100
+
+_Records = Iterator[tuple[str, int, Any]]  # each with its list's name and its line
 
 
 class Member(NamedTuple):
@@ -26,17 +32,20 @@ class Document:
     the field names of a bare list, so that a long history is read only once.
     """
 
-    def __init__(self, notes: Collector, is_known: Callable[[set[str]], object] = lambda names: False) -> None:
-        self._notes = notes
+    def __init__(self, reading: FileReading, is_known: Callable[[set[str]], object] = lambda names: False) -> None:
+        self._reading = reading
         self.lists: dict[str, int] = {}  # the line of each
         self.members: dict[str, Member] = {}
         self.is_lines = False
         self.count = 0  # of the records
         self._sample: dict[str, list[set[str]]] = {}
         self._survey(is_known)
-        if not self.lists and "format" not in self.members:  # the object was the first of several records
+        if self._is_one_record():
             self.is_lines = True
             self._survey(is_known)
+
+    def has_list(self, *names: str) -> bool:
+        return any(name in self.lists for name in names)
 
     def member(self, name: str) -> Any:
         return self.members[name].value if name in self.members else None
@@ -46,36 +55,48 @@ class Document:
         return [fields for name in ("", *names) for fields in self._sample.get(name, ())]
 
     def records(self, *names: str, reader: JsonReader | None = None) -> Iterator[tuple[str, Any]]:
-        """Each record of these lists, or of the bare one, with its list's name. The collector is told its place."""
-        found = self._walk(reader or JsonReader(self._notes.text.pieces(), self._notes.limits))
-        for number, (name, line, record) in enumerate((each for each in found if each[0] in ("", *names)), 1):
-            self._notes.place = f"line {line} (record {number})"
-            yield name, record
+        """Each record of these lists, or of the bare one, with its list's name."""
+        number = 0
+        for name, line, record in self._walk(reader or self._reader(is_chat=False)):
+            if not name or name in names:
+                number += 1
+                self._reading.place = f"line {line} (record {number})"
+                yield name, record
 
     def chats(self) -> Iterator[Any]:
         """Each conversation or message, without its huge texts."""
-        reader = JsonReader(self._notes.text.pieces(), self._notes.limits, is_chat=True)
+        reader = self._reader(is_chat=True)
         for _, record in self.records("conversations", "messages", reader=reader):
             yield record
-        self._notes.count_huge(reader.huge_count)
+        self._reading.context.tallies.skip(HUGE_TEXTS, self._reading.name, reader.huge_count)
 
     def leave_out_others(self, *known: str) -> None:
-        for name, line in ({name: member.line for name, member in self.members.items()} | self.lists).items():
-            if name not in ("", *known) and (name in self.members or name in self._sample):
-                self._notes.place = f"line {line}"
-                self._notes.leave_out(name)
+        lines = {name: member.line for name, member in self.members.items()}
+        lines |= {name: line for name, line in self.lists.items() if name in self._sample}
+        for name, line in lines.items():
+            if name and name not in known:
+                self._reading.place = f"line {line}"
+                self._reading.leave_out(name)
+
+    def _reader(self, *, is_chat: bool) -> JsonReader:
+        return JsonReader(self._reading.text.pieces(), self._reading.limits, is_chat=is_chat)
+
+    def _is_one_record(self) -> bool:
+        """Whether the object that was read is no document, but the first of some JSON lines."""
+        return not self.lists and "format" not in self.members
 
     def _survey(self, is_known: Callable[[set[str]], object]) -> None:
-        limits = self._notes.limits
-        for name, _, record in self._walk(JsonReader(self._notes.text.pieces(), limits, is_chat=True)):
+        limits = self._reading.limits
+        for name, _, record in self._walk(self._reader(is_chat=True)):
             self.count += 1
             limits.check(limits.records, self.count)
-            if len(sample := self._sample.setdefault(name, [])) < _SAMPLE and isinstance(record, dict):
-                sample.append(set(map(field_name, list(record)[:_MAX_MEMBERS])))
+            sample = self._sample.setdefault(name, [])
+            if len(sample) < _SAMPLE_SIZE and isinstance(record, dict):
+                sample.append(set(map(field_name, list(record)[:_MOST_MEMBERS])))
                 if not name and is_known(sample[-1]):
                     return
 
-    def _walk(self, reader: JsonReader) -> Iterator[tuple[str, int, Any]]:
+    def _walk(self, reader: JsonReader) -> _Records:
         self.lists, self.members = {}, {}
         if self.is_lines:
             self.lists[""] = 1
@@ -86,20 +107,18 @@ class Document:
         elif reader.peek() == "{":
             for _ in reader.items("}"):
                 yield from self._member(reader)
-            if not self.lists and "format" not in self.members:
-                return
         else:
             raise reader.broken("expected { or [")
-        if reader.peek():
+        if reader.peek() and not self._is_one_record():
             raise reader.broken("something follows the end of the document")
 
-    def _list(self, reader: JsonReader, name: str) -> Iterator[tuple[str, int, Any]]:
+    def _list(self, reader: JsonReader, name: str) -> _Records:
         self.lists[name] = reader.line
         for _ in reader.items("]"):
             reader.peek()
             yield name, reader.line, reader.value()
 
-    def _member(self, reader: JsonReader) -> Iterator[tuple[str, int, Any]]:
+    def _member(self, reader: JsonReader) -> _Records:
         if reader.peek() != '"':
             raise reader.broken("expected a name in double quotes")
         name = field_name(reader.value()[:100])
@@ -109,9 +128,10 @@ class Document:
         is_gemini_list = name == "messages" and "projecthash" in self.members
         if reader.peek() == "[" and (name in _LISTS or is_gemini_list):
             yield from self._list(reader, name)
-        elif len(self.members) < _MAX_MEMBERS:
-            line, value = reader.line, reader.value()
-            name = f"{name} ({len(self.members)})" if name in self.members else name
-            self.members[name] = Member(line, value if name in _READ_MEMBERS else None)
-        else:
+            return
+        if len(self.members) == _MOST_MEMBERS:
             raise Invalid(f"Line {reader.line}: too many fields for a file of notes. Put the notes in a list.")
+        if name in self.members:
+            name = f"{name} ({len(self.members)})"
+        line, value = reader.line, reader.value()
+        self.members[name] = Member(line, value if name in _READ_MEMBERS else None)

@@ -15,14 +15,13 @@ from urllib.parse import unquote
 from ..language.vocabulary import WEEKDAYS
 from . import front_matter
 from . import markdown_labels as labels
-from .batch import Collector
 from .coerce import TOO_LONG, add_note
 from .dates import Ambiguous, find_date, split_stamp
-from .fields import Fields
+from .fields import LooseFields
 from .markdown_blocks import LONGEST_LINE, Block, blocks
 from .markdown_export import ARCHIVED
 from .markdown_facts import FIELD, LISTED, closing_words_first, introduces, is_label, join_records, split_lines
-from .report import quoted
+from .reading import FileReading
 from .text import FileText
 
 _MAX_TITLE = 100
@@ -68,11 +67,11 @@ class _Item:
     first_listed: Block | None = None
 
 
-def read(text: FileText, notes: Collector, **shared: object) -> None:
+def read(text: FileText, reading: FileReading, **shared: object) -> None:
     """Add the notes in `text`, each with the `shared` fields."""
-    reader = _Reader(notes, shared)
-    found = blocks(text, notes.lines(text, LONGEST_LINE))
-    if notes.name.lower().endswith(".txt") or not text.find(_MARKUP):
+    reader = _Reader(reading, shared)
+    found = blocks(text, reading.lines(text, LONGEST_LINE))
+    if reading.name.lower().endswith(".txt") or not text.find(_MARKUP):
         found = split_lines(found)
     for block, following in pairwise(chain(closing_words_first(join_records(found)), [Block("end", 0)])):
         reader.take(block, following)
@@ -80,23 +79,23 @@ def read(text: FileText, notes: Collector, **shared: object) -> None:
 
 
 class _Reader:
-    def __init__(self, notes: Collector, shared: Fields) -> None:
-        self._notes = notes
+    def __init__(self, reading: FileReading, shared: LooseFields) -> None:
+        self._reading = reading
         self._headings: list[_Item] = []
         self._parents: list[_Item] = []
         self._marks: deque[Block] = deque(maxlen=100)  # comments that wait for their block
-        self._archived: tuple[int, Fields] | None = None
+        self._archived: tuple[int, LooseFields] | None = None
         self._title = ""
-        notes.place = "the file's name"
-        self._date = notes.day = self._dated(PurePath(notes.name).name)[0]
-        self._shared: Fields = {"source": notes.name, **shared}
+        reading.place = "the file's name"
+        self._date = reading.day = self._dated(PurePath(reading.name).name)[0]
+        self._shared: LooseFields = {"source": reading.name, **shared}
 
     def take(self, block: Block, following: Block) -> None:
-        self._notes.place = f"line {block.line}"
+        self._reading.place = f"line {block.line}"
         if block.kind == "comment" and _OBSERVED.search(block.text):
             self._marks.append(block)
         elif block.kind == "comment":
-            self._notes.warn("comment", "an HTML comment was left out.")
+            self._reading.warn("an HTML comment was left out.")
         elif block.kind == "front matter":
             self._front_matter(block)
         elif self._archived and block.kind == "bullet" and (field := _ARCHIVE_FIELD.fullmatch(block.text)):
@@ -104,7 +103,7 @@ class _Reader:
         elif block.kind == "heading":
             self._heading(block)
         elif block.kind == "too long":
-            self._notes.skip(TOO_LONG, block.text)
+            self._reading.skip(TOO_LONG, block.text)
         elif block.kind == "include":
             self._link(block.text, is_all=True)
         elif block.kind == "rule":
@@ -126,8 +125,8 @@ class _Reader:
             if len(heading.label.split()) > 2 or (heading.label and heading.day and not heading.is_used):
                 self._add(heading)
             elif heading.label and not heading.is_used:
-                self._notes.place = f"line {heading.block.line}"
-                self._notes.skip("it is a heading with nothing under it", heading.label)
+                self._reading.place = f"line {heading.block.line}"
+                self._reading.skip("it is a heading with nothing under it", heading.label)
 
     def _close_parent(self) -> Block:
         self._add(parent := self._parents.pop())
@@ -148,7 +147,7 @@ class _Reader:
             text = block.text.removeprefix(ARCHIVED).strip().replace("&lt;", "<")
             self._archived = block.line, {"text": text, "archived": True}
             return
-        self._notes.place = f"line {block.line}"
+        self._reading.place = f"line {block.line}"
         day, label = self._dated(block.text)
         label = _CUT_STAMP.sub("", label) if day else label
         is_timetable = _NAMES_A_TIME.search(label) and not day and not self._date
@@ -165,7 +164,7 @@ class _Reader:
             parent.first_child = parent.first_child or block
         for parent in self._parents if block.kind in LISTED else ():
             parent.first_listed = parent.first_listed or block
-        self._notes.place = f"line {block.line}"
+        self._reading.place = f"line {block.line}"
         text, day = self._record(block) if block.kind == "record" else self._unstamped(block)
         if block.kind == "bullet" and (entry := _INDEX_ENTRY.match(text)):
             self._link(unquote(entry[2]), is_all=entry.end() == len(text))
@@ -192,11 +191,11 @@ class _Reader:
                 self._parents.pop()
 
     def _link(self, target: str, *, is_all: bool) -> None:
-        links = self._notes.links
+        links = self._reading.links
         if len(links) < _MAX_LINKS and target not in links and target.lower().endswith((".md", ".mdc")):
             links.append(target)
         if is_all:
-            self._notes.skip("it is only a link to another file", target)
+            self._reading.skip("it is only a link to another file", target)
             for above in self._headings:
                 above.is_used = True
 
@@ -228,10 +227,10 @@ class _Reader:
     def _add(self, item: _Item) -> None:
         if item.is_used:
             return
-        self._notes.place = f"line {item.block.line}"
+        self._reading.place = f"line {item.block.line}"
         field = FIELD.fullmatch(item.label) if item.block.kind != "heading" else None
         if not item.label or (field and not field["value"]) or _TEMPLATE.fullmatch(item.label):
-            self._notes.skip("it is a label or a template with nothing filled in", item.label or item.block.text)
+            self._reading.skip("it is a label or a template with nothing filled in", item.label or item.block.text)
             return
         above = [*self._headings, *self._parents]
         day = next((part.day for part in (item, *reversed(above)) if part.day), self._date)
@@ -240,20 +239,20 @@ class _Reader:
             fields |= {"created": day.isoformat(), "last_stated": None}
         fields["archived"] = any(part.is_archived for part in (item, *above))
         # A file's time of change moves at each save. In the ids, it would bring back the notes that were archived.
-        add_note(self._notes, fields, dates_id=bool(fields.get("created")))
+        add_note(self._reading, fields, dates_id=bool(fields.get("created")))
         for part in (item, *above):
             part.is_used = True
 
     def _end_archived(self) -> None:
         if self._archived:
-            self._notes.place = f"line {self._archived[0]}"
-            add_note(self._notes, self._archived[1])
+            self._reading.place = f"line {self._archived[0]}"
+            add_note(self._reading, self._archived[1])
             self._archived = None
             for heading in self._headings:
                 heading.is_used = True
 
     def _front_matter(self, block: Block) -> None:
-        title, description, scope, shared = front_matter.read(block.lines, self._notes)
+        title, description, scope, shared = front_matter.read(block.lines, self._reading)
         self._shared |= shared
         self._date = None if "created" in shared else self._date
         self._title = "" if _FILING.fullmatch(self._dated(title)[1]) else title
@@ -270,10 +269,10 @@ class _Reader:
     def _dated(self, text: str) -> tuple[date | None, str]:
         """The date in a heading, and the heading without it where the date only files what is under it."""
         try:
-            found = find_date(text[: 2 * _MAX_TITLE], self._notes.day_first)
+            found = find_date(text[: 2 * _MAX_TITLE], self._reading.day_first)
         except Ambiguous:
-            cause = f"the date in {quoted(text)} could have the day or the month first"
-            self._notes.warn("ambiguous date", f"{cause}, so it dates no note. Write it as YYYY-MM-DD.")
+            cause = "the date in {} could have the day or the month first"
+            self._reading.warn(f"{cause}, so it dates no note. Write it as YYYY-MM-DD.", text)
             return None, text
         if not found:
             return None, text
@@ -285,11 +284,11 @@ class _Reader:
         """The text without the date on which it was written, and that date."""
         if block.kind not in ("bullet", "paragraph"):
             return block.text, None
-        day, text = split_stamp(block.text, self._notes.day_first)
+        day, text = split_stamp(block.text, self._reading.day_first)
         head = text[:40].lstrip("*_[(")
         with suppress(Ambiguous):
             # A date that opens a sentence, as in "2025-05-03 was the launch", dates it and stays in it.
-            found = find_date(head, self._notes.day_first) if not day and head[:1].isdigit() else None
+            found = find_date(head, self._reading.day_first) if not day and head[:1].isdigit() else None
             day = found[0] if found and found[1] == 0 else day
         return text, day
 

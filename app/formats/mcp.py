@@ -1,33 +1,33 @@
 """The knowledge graph of the MCP reference memory server: its file, or the reply of its `read_graph`."""
 
 from ..domain.note import CATEGORIES, MAX_TAG, MAX_TEXT
-from .batch import Collector
 from .coerce import TOO_LONG, add_note
 from .fields import Record, stripped
 from .json_records import Document
 from .notebooks import NAMES
+from .reading import FileReading
 
 LISTS = ("entities", "relations")
 SIGNS = ("entitytype", "observations", "relationtype")
 
 
-def read(document: Document, notes: Collector) -> None:
-    notes.batch.format = "mcp"
+def read(document: Document, reading: FileReading) -> None:
+    reading.batch.format = "mcp"
     for _, value in document.records(*LISTS):
         record = Record(value if isinstance(value, dict) else {})
         if name := stripped(record.take("name")):
-            _entity(notes, name, record)
+            _entity(reading, name, record)
         elif (start := stripped(record.take("from"))) and (end := stripped(record.take("to"))):
             verb = stripped(record.take("relationtype")).replace("_", " ") or "is related to"
-            add_note(notes, {"text": f"{start} {verb} {end}", "tags": _short(start, end), "source": notes.name})
+            add_note(reading, {"text": f"{start} {verb} {end}", "tags": _short(start, end), "source": reading.name})
         else:
-            notes.skip("it is neither an entity with a name nor a relation with two ends", value)
+            reading.skip("it is neither an entity with a name nor a relation with two ends", value)
             continue
-        notes.leave_out(*record.rest("type"))  # the other fields tell the type, and `read_graph` gives none
+        reading.leave_out(*record.rest("type"))  # the other fields tell the type, and `read_graph` gives none
     document.leave_out_others(*LISTS)
 
 
-def _entity(notes: Collector, name: str, record: Record) -> None:
+def _entity(reading: FileReading, name: str, record: Record) -> None:
     kind = stripped(record.take("entitytype"))
     given = record.take("observations")
     observations = given if isinstance(given, list) else [] if given is None else [given]
@@ -35,22 +35,22 @@ def _entity(notes: Collector, name: str, record: Record) -> None:
     shared = {
         "category": category if category in CATEGORIES else None,
         "tags": _short(name, kind),
-        "source": notes.name,
+        "source": reading.name,
         "created": record.take("createdat"),
     }
     if not observations:
-        add_note(notes, {"text": f"{name} ({kind})" if kind else name, **shared})
+        add_note(reading, {"text": f"{name} ({kind})" if kind else name, **shared})
     for observation in observations:
         parts = Record(observation if isinstance(observation, dict) else {"content": observation})
         text = stripped(parts.take(*NAMES["text"], "observation"))
         if not text:
-            notes.skip("the observation has no text", observation)
+            reading.skip("the observation has no text", observation)
         elif len(name) > MAX_TEXT:
-            notes.skip(TOO_LONG, name)
+            reading.skip(TOO_LONG, name)
         else:
             own = {"text": text if text.startswith(f"{name} ") else f"{name}: {text}"}
-            add_note(notes, {**shared, **own, "created": parts.take(*NAMES["created"]) or shared["created"]})
-            notes.leave_out(*parts.rest())
+            add_note(reading, {**shared, **own, "created": parts.take(*NAMES["created"]) or shared["created"]})
+            reading.leave_out(*parts.rest())
 
 
 def _short(*tags: str) -> list[str]:

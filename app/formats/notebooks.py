@@ -1,6 +1,6 @@
 """The files that can be opened in place: our own, the tutorial's memory.json and the skill's memory_db.json.
 
-All three are a list of records whose fields are, but for a name or two, some of a note's.
+All three are a list of records whose fields are, but for a name or two, some of a note's. So is a plain list or table.
 """
 
 import msgspec
@@ -9,34 +9,21 @@ from ..domain.curve import NotebookSettings
 from ..domain.errors import Invalid
 from ..domain.exchange import ConversationPart, Forgetting, storable
 from ..domain.lines import FORMAT
-from ..domain.note import DEFAULT_SCORE, MAX_TEXT, Note
+from ..domain.note import MAX_TEXT, Note
 from ..domain.times import read_time
 from ..domain.unicode import UNSTORABLE
-from .batch import Collector
 from .coerce import add_note
 from .dates import split_stamp
-from .fields import Fields, Record, field_name, keyword, stripped
+from .fields import OUTDATED, LooseFields, Record, field_name, keyword, stripped
 from .json_records import Document
+from .reading import FileReading
 from .report import quoted
 
 LISTS = ("notes", "items")
 SIGNS = ("text", "content", "note", "fact")
-
-CLASSIC = NotebookSettings(curve="classic")  # what the skill's file means, and one of ours that names no curve
 BACKUP_LISTS = ("forgotten", "conversations")
+CLASSIC = NotebookSettings(curve="classic")  # what the skill's file means, and one of ours that names no curve
 
-_OUTDATED = (
-    "archived",
-    "deleted",
-    "deprecated",
-    "inactive",
-    "obsolete",
-    "outdated",
-    "rejected",
-    "replaced",
-    "superseded",
-)
-_TUTORIAL_SCORE = 1.0
 _TUTORIAL_FIELDS = {"text", "tags", "score", "created"}
 _OTHER_NAMES = {
     "text": ("content", "note", "fact", "memory", "body", "message", "notes"),
@@ -47,6 +34,8 @@ _OTHER_NAMES = {
 }
 NAMES = {name: (field_name(name), *_OTHER_NAMES.get(name, ())) for name in Note.__struct_fields__}
 _FIELD_NAMED = {spelling: name for name, spellings in NAMES.items() for spelling in spellings}
+_SETTING_NAMED = {field_name(name): name for name in NotebookSettings.__struct_fields__}
+_DERIVED = ("statedon", "doubtedby", "strength", "status")
 
 
 class NewerFormat(Invalid):
@@ -56,106 +45,107 @@ class NewerFormat(Invalid):
 def check_version(document: Document) -> None:
     if "format" not in document.members:
         return
-    place = f"Line {document.members['format'].line}"
-    version = document.member("format")
-    refuse_newer(place, version)
+    line, version = document.members["format"]
+    refuse_newer(line, version)
     if stripped(version) not in map(str, range(1, FORMAT + 1)):
-        raise Invalid(f'{place}: "format" is {quoted(version)}. An Ebbnote notebook has "format": {FORMAT}.')
-    if "notes" not in document.lists:
-        raise Invalid(
-            f'{place}: the list named "notes" is missing. A notebook is {{"format": {FORMAT}, "notes": [...]}}.'
-        )
+        raise Invalid(f'Line {line}: "format" is {quoted(version)}. An Ebbnote notebook has "format": {FORMAT}.')
+    if not document.has_list("notes"):
+        shape = f'{{"format": {FORMAT}, "notes": [...]}}'
+        raise Invalid(f'Line {line}: the list named "notes" is missing. A notebook is {shape}.')
 
 
-def refuse_newer(place: str, version: object) -> None:
+def refuse_newer(line: int, version: object) -> None:
     try:
         is_newer = float(stripped(version)) > FORMAT
     except ValueError:
         return
     if is_newer:
         raise NewerFormat(
-            f"{place}: the file has format {quoted(version)}, which is newer than this Ebbnote's format {FORMAT}. "
+            f"Line {line}: the file has format {quoted(version)}, which is newer than this Ebbnote's format {FORMAT}. "
             "Upgrade Ebbnote."
         )
 
 
-def read(document: Document, notes: Collector, *known: str) -> None:
-    """`known` names the members and lists that the caller reads."""
-    format = notes.batch.format = _format(document, in_place=notes.context.in_place)
-    notes.batch.is_export = format == "ebbnote"
-    if "settings" in document.members:
-        notes.place = f"line {document.members['settings'].line}"
-        read_settings(notes, document.member("settings"))
+def read(document: Document, reading: FileReading) -> None:
+    format = reading.batch.format = _format(document, in_place=reading.context.in_place)
+    reading.batch.is_export = format == "ebbnote"
+    if settings := document.members.get("settings"):
+        reading.place = f"line {settings.line}"
+        read_settings(reading, settings.value)
     elif format == "ebbinghaus" or "format" in document.members:
-        notes.batch.settings = CLASSIC
-    lists = (*LISTS, *BACKUP_LISTS) if notes.batch.is_export else LISTS
-    score = _TUTORIAL_SCORE if format == "tutorial" else DEFAULT_SCORE
+        reading.batch.settings = CLASSIC
+    lists = (*LISTS, *BACKUP_LISTS) if format == "ebbnote" else LISTS
     for name, record in document.records(*lists):
         if name in BACKUP_LISTS:
-            _add_backup_record(notes, name, record)
+            add_backup_record(reading, name, record)
         else:
-            add_record(notes, record, score, is_raw=format == "json")
-    document.leave_out_others(*lists, *known, "format", "settings", "nextid")
+            add_record(reading, record)
+    document.leave_out_others(*lists, "format", "settings", "nextid")
 
 
-def _add_backup_record(notes: Collector, list_name: str, record: object) -> None:
+def _format(document: Document, *, in_place: bool) -> str:
+    names = set().union(*document.sample("notes"))
+    if "format" in document.members or "laststated" in names:
+        return "ebbnote"
+    has_content = "content" in names and "text" not in names
+    if document.has_list("items") or (has_content and (in_place or "stability" in names)):
+        return "ebbinghaus"
+    # The tutorial's file, even with fields added by hand.
+    has_tutorial_fields = names <= _TUTORIAL_FIELDS or names >= _TUTORIAL_FIELDS
+    if in_place or (document.has_list("notes") and has_tutorial_fields):
+        return "tutorial"
+    return "json"
+
+
+def add_backup_record(reading: FileReading, list_name: str, record: object) -> None:
     try:
         if list_name == "forgotten":
-            forgetting = msgspec.convert(record, Forgetting)
-            notes.add_forgetting(Forgetting(UNSTORABLE.sub("", forgetting.key[:64]), read_time(str(forgetting.at))))
+            given = msgspec.convert(record, Forgetting)
+            reading.add_forgetting(Forgetting(UNSTORABLE.sub("", given.key[:64]), read_time(str(given.at))))
         else:
-            notes.add_part(storable(msgspec.convert(record, ConversationPart)))
+            reading.add_part(storable(msgspec.convert(record, ConversationPart)))
     except (msgspec.ValidationError, ValueError):
-        notes.skip(f"it is not as Ebbnote writes a record of {quoted(list_name)}")
+        reading.skip(f"it is not as Ebbnote writes a record of {quoted(list_name)}")
 
 
-def read_settings(notes: Collector, value: object) -> None:
-    settings: Fields = {"curve": CLASSIC.curve}
-    for name, given in value.items() if isinstance(value, dict) else [("settings", value)]:
-        field = next((own for own in NotebookSettings.__struct_fields__ if field_name(own) == field_name(name)), name)
-        setting = {field: str(given).strip().lower() if field == "curve" else given}
+def read_settings(reading: FileReading, value: object) -> None:
+    settings: LooseFields = {"curve": CLASSIC.curve}
+    pairs = value.items() if isinstance(value, dict) else [("settings", value)]
+    for name, given in pairs:
+        field = _SETTING_NAMED.get(field_name(name), name)
+        setting = {field: keyword(str(given)) if field == "curve" else given}
         try:
             msgspec.convert(setting, NotebookSettings, strict=False)
             settings |= setting
         except msgspec.ValidationError:
             if given is not None:
-                notes.warn(f"setting {name[:60]}", f"{quoted(name)} cannot be {quoted(given)}, so it was left out.")
-    notes.batch.settings, notes.batch.names_settings = msgspec.convert(settings, NotebookSettings, strict=False), True
+                reading.warn(f"{quoted(name)} cannot be {quoted(given)}, so it was left out.")
+    reading.batch.settings = msgspec.convert(settings, NotebookSettings, strict=False)
+    reading.batch.names_settings = True
 
 
-def add_record(notes: Collector, value: object, default_score: float = DEFAULT_SCORE, *, is_raw: bool = False) -> None:
+def add_record(reading: FileReading, value: object) -> None:
     if not isinstance(value, dict):
-        notes.skip('it is not an object such as {"text": "..."}', value)
+        reading.skip('it is not an object such as {"text": "..."}', value)
         return
     record = Record(value)
     given = dict.fromkeys(_FIELD_NAMED[name] for name in record.names if name in _FIELD_NAMED)
-    fields: Fields = {name: record.take(*NAMES[name]) for name in given}
-    if is_raw:
-        _read_status(notes, keyword(stripped(record.take("status"))), fields)
-        fields["source"] = fields.get("source") or notes.name
-        day, text = split_stamp(stripped(fields.get("text"))[: MAX_TEXT + 1], notes.day_first)
-        if day and text and not fields.get("created"):
-            fields |= {"text": text, "created": day.isoformat()}
-    add_note(notes, fields, default_score=default_score, is_raw=is_raw)
-    notes.leave_out(*record.rest("statedon", "doubtedby", "strength", "status"))  # these are derived
+    fields: LooseFields = {name: record.take(*NAMES[name]) for name in given}
+    if reading.batch.is_plain:
+        _complete_plain(reading, record, fields)
+    add_note(reading, fields)
+    reading.leave_out(*record.rest(*_DERIVED))
 
 
-def _read_status(notes: Collector, status: str, fields: Fields) -> None:
-    if status in _OUTDATED:
+def _complete_plain(reading: FileReading, record: Record, fields: LooseFields) -> None:
+    """Add what a plain list or table tells in other ways than by a note's fields."""
+    fields["source"] = fields.get("source") or reading.name
+    status = keyword(stripped(record.take("status")))
+    if status in OUTDATED:
         fields["archived"] = True
     elif status not in ("", "active", "current", "decaying", "fading"):
-        notes.leave_out("status")
-
-
-def _format(document: Document, *, in_place: bool) -> str:
-    if "format" in document.members:
-        return "ebbnote"
-    names = set().union(*document.sample("notes"))
-    if "laststated" in names:
-        return "ebbnote"
-    has_content = "content" in names and "text" not in names
-    if "items" in document.lists or (has_content and (in_place or "stability" in names)):
-        return "ebbinghaus"
-    # The tutorial's file, even with fields added by hand.
-    is_tutorial = "notes" in document.lists and (names <= _TUTORIAL_FIELDS or names >= _TUTORIAL_FIELDS)
-    return "tutorial" if is_tutorial or in_place else "json"
+        reading.leave_out("status")
+    if not fields.get("created"):
+        day, text = split_stamp(stripped(fields.get("text"))[: MAX_TEXT + 1], reading.day_first)
+        if day and text:
+            fields |= {"text": text, "created": day.isoformat()}

@@ -6,11 +6,11 @@ import re
 
 from ..domain.errors import Invalid
 from ..domain.note import MAX_TEXT
-from .batch import Collector
 from .coerce import TOO_LONG
 from .fields import keeping_repeats
 from .markdown_export import FIELDS_CLOSE, FIELDS_OPEN, SETTINGS_OPEN, TITLE, quotation_of, unquoted
 from .notebooks import CLASSIC, add_record, read_settings
+from .reading import FileReading
 from .text import FileText
 
 # What the export shows for people to read, and the comment says again.
@@ -23,40 +23,42 @@ def is_export(text: FileText) -> bool:
     return TITLE in text.head[:200] and (len(text.head) < len(TITLE) + 8 or bool(text.find(f"(?m)^{FIELDS_OPEN}")))
 
 
-def read(notes: Collector) -> None:
-    notes.batch.format, notes.batch.is_export, notes.batch.settings = "markdown", True, CLASSIC
+def read(reading: FileReading) -> None:
+    reading.batch.format = "markdown"
+    reading.batch.is_export = True
+    reading.batch.settings = CLASSIC
     quotation = io.StringIO()
-    for number, line in notes.lines(notes.text, -1 if notes.keeps_long else _LONGEST + 1):
+    for number, line in reading.lines(reading.text, -1 if reading.keeps_long else _LONGEST + 1):
         if not quotation.tell():  # a note's place is its first line
-            notes.place = f"line {number}"
+            reading.place = f"line {number}"
         if line.startswith(">"):
-            if notes.keeps_long or quotation.tell() <= _LONGEST:
+            if reading.keeps_long or quotation.tell() <= _LONGEST:
                 quotation.write(line)
         elif line.startswith(SETTINGS_OPEN):
-            notes.place = f"line {number}"
-            read_settings(notes, _fields(line[len(SETTINGS_OPEN) : 1000], number))
+            reading.place = f"line {number}"
+            read_settings(reading, _fields(line[len(SETTINGS_OPEN) : 1000], number))
         elif line.startswith(FIELDS_OPEN) or (line.startswith("## ") and quotation.tell()):
-            _add(notes, quotation.getvalue(), line if line.startswith(FIELDS_OPEN) else "", number)
+            _add(reading, quotation.getvalue(), line if line.startswith(FIELDS_OPEN) else "", number)
             quotation = io.StringIO()
         elif line.strip() and not _SHOWN.match(line[:100].replace("\xa0", " ")):
-            notes.place = f"line {number}"
-            notes.skip("a note in an export is a quotation, which starts with >", line[:200].strip())
+            reading.place = f"line {number}"
+            reading.skip("a note in an export is a quotation, which starts with >", line[:200].strip())
     if quotation.tell():
-        _add(notes, quotation.getvalue(), "", 0)
+        _add(reading, quotation.getvalue(), "", 0)
 
 
-def _add(notes: Collector, quotation: str, comment: str, number: int) -> None:
-    if not notes.keeps_long and max(len(quotation), len(comment)) > _LONGEST:
-        notes.skip(TOO_LONG, quotation[2:200])
+def _add(reading: FileReading, quotation: str, comment: str, number: int) -> None:
+    if not reading.keeps_long and max(len(quotation), len(comment)) > _LONGEST:
+        reading.skip(TOO_LONG, quotation[2:200])
     else:
         text = unquoted(quotation.removesuffix("\n").split("\n"))
         fields = _fields(comment, number) if comment else {}
         exact = fields.get("text")
         # The comment's text is only the quotation's exact spelling. Where they disagree, one of them was edited.
         if text and isinstance(exact, str) and unquoted(quotation_of(exact)) != text:
-            notes.warn("two texts", "the quotation and the text in its comment differ, and the quotation was taken.")
+            reading.warn("the quotation and the text in its comment differ, and the quotation was taken.")
             del fields["text"]
-        add_record(notes, {"text": text, **fields})
+        add_record(reading, {"text": text, **fields})
 
 
 def _fields(comment: str, number: int) -> dict[str, object]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..api.text import counted
 
-_MAX_EXAMPLES = 5
+_MOST_EXAMPLES = 5
 
 
 @dataclass
@@ -19,16 +19,23 @@ class Tally:
 
     def add(self, example: str, count: int = 1) -> None:
         self.count += count
-        if count and example and len(self.examples) < _MAX_EXAMPLES:
+        if example and len(self.examples) < _MOST_EXAMPLES:
             self.examples.append(example)
 
-    def __str__(self) -> str:
-        return ", ".join(self.examples) + (" and others" if self.count > len(self.examples) else "")
-
-    def warning(self) -> str:
-        """The sentence, with the count before the noun in its braces: "Skipped {note}"."""
+    def as_total(self) -> str:
+        """The count goes before the noun in the sentence's braces: "Skipped {note}"."""
         sentence = re.sub(r"\{(.*)\}", lambda noun: counted(self.count, noun[1]), self.sentence)
-        return f"{sentence}: {self}." if self.examples else f"{sentence}."
+        return f"{sentence}: {self._listed()}." if self.examples else f"{sentence}."
+
+    def as_first_and_rest(self) -> str:
+        """The sentence tells of the first case, and the count is of those after it."""
+        if not self.count:
+            return self.sentence
+        return f"{self.sentence} Likewise {self.count:,} more: {self._listed()}."
+
+    def _listed(self) -> str:
+        others = " and others" if self.count > len(self.examples) else ""
+        return ", ".join(self.examples) + others
 
 
 class Tallies(dict[str, Tally]):
@@ -37,19 +44,23 @@ class Tallies(dict[str, Tally]):
     skipped = 0
 
     def add(self, sentence: str, example: str = "", count: int = 1) -> None:
-        self.setdefault(sentence, Tally(sentence)).add(example, count)
+        if count:
+            self.setdefault(sentence, Tally(sentence)).add(example, count)
 
     def skip(self, sentence: str, example: str = "", count: int = 1) -> None:
         self.add(sentence, example, count)
         self.skipped += count
 
     def warnings(self) -> list[str]:
-        return [tally.warning() for tally in self.values() if tally.count]
+        return [tally.as_total() for tally in self.values()]
 
 
 def quoted(value: object) -> str:
     """A value from a file, short and harmless enough to show in a message."""
-    text = json.dumps(value[:61] if isinstance(value, str) else value, ensure_ascii=False, default=str)
+    is_text = isinstance(value, str)
+    text = json.dumps(str(value)[:61] if is_text else value, ensure_ascii=False, default=str)
     if len(text) > 60:
-        text = text[:58] + ('…"' if isinstance(value, str) else "…")
-    return text if text.isprintable() else "".join(each if each.isprintable() else "\ufffd" for each in text)
+        text = text[:58] + ('…"' if is_text else "…")
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else "\ufffd" for each in text)

@@ -6,29 +6,31 @@ from typing import Any
 
 from ..domain.errors import Invalid
 from ..domain.lines import read_head
-from .batch import Collector
 from .fields import field_name
 from .json_reader import JsonReader
 from .notebooks import SIGNS, add_record, refuse_newer
+from .reading import FileReading
 
 _VERSION = re.compile(r'\s*+\{\s*+"format"\s*+:\s*+(\d{1,9})')
-_END = r'[}\[]\s*+,?+\s*+\]\s*+(?:\}|,\s*+"(?:next_id|forgotten|conversations)")'
+_LIST_END = r'[}\[]\s*+,?+\s*+\]\s*+(?:\}|,\s*+"(?:next_id|forgotten|conversations)")'
 # The start of a record, or what may be left of a broken one.
-_START = re.compile(r'\{|"(?:id|text|content)" ?:', re.IGNORECASE)
+_RECORD_START = re.compile(r'\{|"(?:id|text|content)" ?:', re.IGNORECASE)
 
 
-def read(notes: Collector) -> None:
-    head = notes.text.head
+def read(reading: FileReading) -> None:
+    head = reading.text.head
     if version := _VERSION.match(head):
-        refuse_newer("Line 1", int(version[1]))
-    notes.batch.format, notes.batch.is_export = "ebbnote", True
-    notes.batch.settings = read_head(head[: head.find("\n") + 1].encode(errors="ignore"))
-    has_end = notes.text.find(_END)
-    reader, id = JsonReader(notes.text.pieces()), None
-    while start := reader.move_to(_START):
-        notes.place = f"line {reader.line}"
+        refuse_newer(1, int(version[1]))
+    reading.batch.format = "ebbnote"
+    reading.batch.is_export = True
+    reading.batch.settings = read_head(head[: head.find("\n") + 1].encode(errors="ignore"))
+    has_end = reading.text.find(_LIST_END)
+    reader = JsonReader(reading.text.pieces())
+    id = None
+    while start := reader.move_to(_RECORD_START):
+        reading.place = f"line {reader.line}"
         if start == "{" and _is_whole_note(reader):
-            add_record(notes, reader.value())
+            add_record(reading, reader.value())
             continue
         reader.skip(len(start))
         if start.lower().startswith('"id'):
@@ -36,12 +38,12 @@ def read(notes: Collector) -> None:
         elif start == "{":
             id = None
         elif text := _field_value(reader):
-            notes.warn("remains", "the record is damaged. Its text was saved, without its dates and other fields.")
-            add_record(notes, {"id": id, "text": text})
+            reading.warn("the record is damaged. Its text was saved, without its dates and other fields.")
+            add_record(reading, {"id": id, "text": text})
         else:
-            notes.skip("the record's text is damaged")
+            reading.skip("the record's text is damaged")
     if not has_end:
-        notes.announce(
+        reading.announce(
             "The list of notes has no end. If the file was cut short, only a backup has the notes after that."
         )
 

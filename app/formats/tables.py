@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ..domain.errors import Invalid
 from . import chats
-from .batch import Collector
-from .fields import Fields, field_name, keeping_repeats
+from .fields import LooseFields, field_name, keeping_repeats
 from .markdown_labels import heads_prohibitions
 from .notebooks import NAMES, add_record
+from .reading import FileReading
 from .report import quoted
 
 _KNOWN = {name for names in NAMES.values() for name in names} | {"role"}
@@ -53,33 +53,32 @@ def find_header(head: str, name: str) -> Header | None:
     return max(found, key=lambda each: (each.has_text, -each.line, len(each.names), each.delimiter), default=None)
 
 
-def read(header: Header, notes: Collector) -> None:
-    records, names = _records(header, notes), set(map(field_name, header.names))
+def read(header: Header, reading: FileReading) -> None:
+    records, names = _records(header, reading), set(map(field_name, header.names))
     if "role" in names and chats.is_message(names):
-        notes.batch.format, notes.batch.name, notes.batch.is_history = "messages", "", True
-        chats.read(records, notes)
+        chats.read("messages", records, reading)
         return
-    notes.batch.format = "csv"
+    reading.batch.format = "csv"
     for record in records:
-        add_record(notes, record, is_raw=True)
+        add_record(reading, record)
 
 
-def _records(header: Header, notes: Collector) -> Iterator[Fields]:
+def _records(header: Header, reading: FileReading) -> Iterator[LooseFields]:
     """A table with no column of text gives each row's cells, with their columns' names, as its text."""
     if not header.has_text:
-        notes.may_be_other_data = True
-        notes.announce(
+        reading.may_be_other_data = True
+        reading.announce(
             f"No column is named text, so each note lists a row's cells. Line {header.line} was taken as the header: "
             f"{quoted(', '.join(header.names))}."
         )
-    for cells in _rows(header, notes):
+    for cells in _rows(header, reading):
         if any(cells[len(header.names) :]):
             raise Invalid(
-                f"{notes.place.capitalize()}: the row has more cells than the header. "
+                f"{reading.place.capitalize()}: the row has more cells than the header. "
                 f"Put double quotes around a text that holds {quoted(header.delimiter)}."
             )
         if cells[0].lower() in ("total", "grand total", "sum"):
-            notes.skip("it is a row of totals")
+            reading.skip("it is a row of totals")
             continue
         record = keeping_repeats((name, cell) for name, cell in zip(header.names, cells, strict=False) if cell)
         if not header.has_text:
@@ -90,21 +89,21 @@ def _records(header: Header, notes: Collector) -> Iterator[Fields]:
         yield record
 
 
-def _rows(header: Header, notes: Collector) -> Iterator[list[str]]:
-    lines = (_checked(number, line) for number, line in notes.lines(notes.text, _LONGEST_LINE))
+def _rows(header: Header, reading: FileReading) -> Iterator[list[str]]:
+    lines = (_checked(number, line) for number, line in reading.lines(reading.text, _LONGEST_LINE))
     for number, title in enumerate(islice(lines, header.line - 1), 1):
         if title.strip(header.delimiter + " \n") and not title.startswith("sep=") and not heads_prohibitions(title):
-            notes.place = f"line {number}"
-            notes.warn("title", f"{quoted(title.strip())} is above the header, and was left out.")
+            reading.place = f"line {number}"
+            reading.warn("{} is above the header, and was left out.", title.strip())
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    notes.place = f"line {header.line}"
+    reading.place = f"line {header.line}"
     try:
         for row in reader:
             if any(cells := [cell.replace("\xa0", " ").strip() for cell in row]) and cells != header.names:
                 yield cells
-            notes.place = f"line {header.line + reader.line_num}"
+            reading.place = f"line {header.line + reader.line_num}"
     except csv.Error as error:
-        raise Invalid(f"{notes.place.capitalize()}: the row is broken ({error}). Check its double quotes.") from None
+        raise Invalid(f"{reading.place.capitalize()}: the row is broken ({error}). Check its double quotes.") from None
 
 
 def _checked(number: int, line: str) -> str:

@@ -6,19 +6,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from ..domain.errors import Invalid
 from ..domain.times import read_time
+from ..language.messages import text_of
 from ..language.wrappers import without_wrappers
 from ..user.exclusions import is_excluded, is_skipped
 from . import history
-from .batch import Collector, Side
-from .exchanges import NO_REPLY_YET, UNKNOWN_PROMPT, Turn, add_conversation, kept_branch, text_of
+from .batch import Side
+from .exchanges import NO_REPLY_YET, UNKNOWN_PROMPT, Turn, add_conversation, kept_branch
 from .json_reader import HUGE, JsonReader
-from .json_records import Document
+from .json_records import HUGE_TEXTS, Document
+from .reading import FileReading
 
 _KEPT_OUT = "Left out {conversation} held in an excluded folder, or with the hooks off"
 _UNREADABLE = "Left out {line} of a transcript, cut short or broken"
@@ -37,72 +38,74 @@ _LONGEST_PAUSE = timedelta(minutes=10)
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 
 # A line that was not parsed is given as the turn that it stands for.
-Records = Iterable[dict[str, Any] | Turn]
+_Lines = Iterable[dict[str, Any] | Turn]
 
 
 @dataclass
-class _Session:
-    id: str
+class _Transcript:
+    id: str = ""
     folders: list[str] = field(default_factory=list)  # first that in which it began
     turns: list[Turn] = field(default_factory=list)
     project: str | None = None  # where the folder is not known
     piped: Side | None = None
 
 
-def read(document: Document | None, notes: Collector, path: Path | None) -> None:
+def read(format: str, document: Document | None, reading: FileReading) -> None:
     """There is no document if the first lines are broken."""
-    is_saved_again = document and not (document.is_lines and _is_as_written(notes.text.stream))
-    records = document.chats() if document and is_saved_again else _lines(notes)
-    if (
-        document and "messages" in document.lists
-    ):  # Gemini CLI once wrote one object, with the head's fields beside the messages
-        head = {name: document.member(name.lower()) for name in ("sessionId", "projectHash", "kind")}
-        records = chain([head], records)
-    records = (record for record in records if isinstance(record, dict | Turn))
-    if notes.batch.format == "gemini-cli":
-        sessions = _gemini(records, path)
+    reading.batch.format = format
+    lines = (line for line in _values(document, reading) if isinstance(line, dict | Turn))
+    if format == "gemini-cli":
+        found = _gemini(lines, reading.path)
+    elif format == "codex":
+        found = _codex(lines)
     else:
-        sessions = _codex(records) if notes.batch.format == "codex" else _claude_code(records, notes.context.now)
-    for session in sessions:
-        folders = [folder for folder in dict.fromkeys(session.folders) if folder]
-        if is_skipped(session.id) or any(map(is_excluded, folders)):
-            notes.context.tallies.skip(_KEPT_OUT, notes.name)
-        else:
-            project = notes.context.project_of(folders[0]) if folders else session.project
-            add_conversation(notes, session.id, session.turns, project=project)
-            if session.piped:
-                notes.batch.piped[session.id] = session.piped
+        found = _claude_code(lines, reading.context.now)
+    for transcript in found:
+        folders = [folder for folder in dict.fromkeys(transcript.folders) if folder]
+        if is_skipped(transcript.id) or any(map(is_excluded, folders)):
+            reading.context.tallies.skip(_KEPT_OUT, reading.name)
+            continue
+        project = reading.context.project_of(folders[0]) if folders else transcript.project
+        add_conversation(reading, transcript.id, transcript.turns, project=project)
+        if transcript.piped:
+            reading.batch.piped[transcript.id] = transcript.piped
 
 
-def _is_as_written(stream: IO[bytes]) -> bool:
+def _values(document: Document | None, reading: FileReading) -> Iterator[Any]:
+    stream = reading.text.stream
     stream.seek(0)
-    return not _SAVED_AGAIN.match(stream.readline(HUGE))
+    if document is None or (document.is_lines and not _SAVED_AGAIN.match(stream.readline(HUGE))):
+        yield from _lines_as_written(reading)
+        return
+    if document.has_list("messages"):  # Gemini CLI once wrote one object, with the head's fields beside the messages
+        yield {name: document.member(name.lower()) for name in ("sessionId", "projectHash", "kind")}
+    yield from document.chats()
 
 
-def _lines(notes: Collector) -> Iterator[Any]:
+def _lines_as_written(reading: FileReading) -> Iterator[Any]:
     """A line that is broken costs only itself: the agent may still be writing it, or was killed while it did."""
-    stream, number = notes.text.stream, 0
+    stream = reading.text.stream
+    tallies = reading.context.tallies
     stream.seek(0)
-    while start := stream.readline(HUGE):
-        number += 1
+    for number, start in enumerate(iter(lambda: stream.readline(HUGE), b""), 1):
         pieces = [start] if start.endswith(b"\n") else _whole_line(start, stream)
         if unwanted := _UNWANTED.search(start, 0, _LINE_START):
-            is_broken = not _pass_over(pieces, notes)
+            is_whole = _pass_over(pieces, reading)
             if unwanted["call"]:
                 yield NO_REPLY_YET
         else:
-            reader = JsonReader(codecs.iterdecode(pieces, "utf-8", "ignore"), notes.limits, is_chat=True)
+            reader = JsonReader(codecs.iterdecode(pieces, "utf-8", "ignore"), reading.limits, is_chat=True)
             try:
                 while reader.peek():
                     yield reader.value()
-                is_broken = False
+                is_whole = True
             except Invalid:
-                _pass_over(pieces, notes)
-                is_broken = True
+                _pass_over(pieces, reading)
+                is_whole = False
                 yield UNKNOWN_PROMPT
-            notes.count_huge(reader.huge_count)
-        if is_broken:
-            notes.context.tallies.skip(_UNREADABLE, f"{notes.name} line {number}".strip())
+            tallies.skip(HUGE_TEXTS, reading.name, reader.huge_count)
+        if not is_whole:
+            tallies.skip(_UNREADABLE, f"{reading.name} line {number}".strip())
 
 
 def _whole_line(piece: bytes, stream: IO[bytes]) -> Iterator[bytes]:
@@ -111,43 +114,49 @@ def _whole_line(piece: bytes, stream: IO[bytes]) -> Iterator[bytes]:
         yield piece
 
 
-def _pass_over(pieces: Iterable[bytes], notes: Collector) -> bool:
+def _pass_over(pieces: Iterable[bytes], reading: FileReading) -> bool:
     """Go to the end of a line. Return whether it ends as a record does."""
     size, end = 0, b""
     for piece in pieces:
-        size, end = size + len(piece), end[-9:] + piece[-9:]
+        size += len(piece)
+        end = end[-9:] + piece[-9:]
     if size > HUGE:
-        notes.count_huge(1)
+        reading.context.tallies.skip(HUGE_TEXTS, reading.name)
     return end.rstrip().endswith(b"}")
 
 
-def _claude_code(records: Records, now: datetime) -> list[_Session]:
+def _claude_code(lines: _Lines, now: datetime) -> list[_Transcript]:
     """Each line names the one before it. After a rewind, the lines of the branch that was left are still there."""
     nodes: dict[object, tuple[object, tuple[str, str, Turn | None]]] = {}
     last: object = None
     piped: Side | None = None
     is_unfinished = False
-    for number, line in enumerate(records):
+    for number, line in enumerate(lines):
         if isinstance(line, Turn):
-            nodes[number], last = (last, ("", "", line)), number
+            nodes[number] = last, ("", "", line)
+            last = number
         elif (id := text_of(line.get("uuid"))) and not line.get("isSidechain"):
-            parent = text_of(line.get("parentUuid") or line.get("logicalParentUuid"))
+            parent: object = text_of(line.get("parentUuid") or line.get("logicalParentUuid"))
+            if parent not in nodes:  # after a compaction, and where its line was not parsed
+                parent = last
             # A fork copies the lines of the conversation that it came from.
             origin = line["forkedFrom"] if isinstance(line.get("forkedFrom"), dict) else line
-            said = text_of(origin.get("sessionId")), text_of(line.get("cwd")), _claude_turn(line)
-            # The parent is missing after a compaction, and where its line was not parsed.
-            nodes.setdefault(id, (parent if parent in nodes else last, said))
+            if turn := _claude_turn(line):
+                is_unfinished = _may_go_on(line, now)
+            nodes.setdefault(id, (parent, (text_of(origin.get("sessionId")), text_of(line.get("cwd")), turn)))
             last = id
-            is_unfinished = _may_go_on(line, now) if said[2] else is_unfinished
             piped = "after" if line.get("entrypoint") == "sdk-cli" else None  # `claude -p`
-    session = _Session("")  # for lines that name none
-    sessions = {"": session}
-    for id, folder, turn in kept_branch(nodes, last):
-        session = sessions.setdefault(id, _Session(id, piped=piped)) if id else session
-        session.folders.append(folder)
-        session.turns += [turn] if turn else []
-    session.turns += [NO_REPLY_YET] if is_unfinished else []
-    return list(sessions.values())
+    transcript = _Transcript()  # for lines that name none
+    transcripts = {"": transcript}
+    for source, folder, turn in kept_branch(nodes, last):
+        if source and source != transcript.id:
+            transcript = transcripts.setdefault(source, _Transcript(source, piped=piped))
+        transcript.folders.append(folder)
+        if turn:
+            transcript.turns.append(turn)
+    if is_unfinished:
+        transcript.turns.append(NO_REPLY_YET)
+    return list(transcripts.values())
 
 
 def _may_go_on(line: dict[str, Any], now: datetime) -> bool:
@@ -163,7 +172,8 @@ def _claude_turn(line: dict[str, Any]) -> Turn | None:
     time = line.get("timestamp")
     match line:
         case {"attachment": {"type": "queued_command", "prompt": content}}:  # typed while the agent was at work
-            return Turn(True, text_of(content), time) if without_wrappers(text_of(content)) else None
+            text = text_of(content)
+            return Turn(True, text, time) if without_wrappers(text) else None
         case {"message": {"content": [*_, {"type": "tool_use"}] | [{"type": "tool_result"}, *_]}}:
             return NO_REPLY_YET
         case {"message": {"stop_reason": "tool_use"}}:
@@ -171,7 +181,8 @@ def _claude_turn(line: dict[str, Any]) -> Turn | None:
         case {"message": {"model": "<synthetic>"}} | {"isApiErrorMessage": True}:
             return None
         case {"type": "assistant", "message": {"content": content}}:
-            return Turn(False, text, time) if (text := text_of(content)) else None
+            text = text_of(content)
+            return Turn(False, text, time) if text else None
         case {"type": "user", "message": {"content": content}} | {"message": {"role": "user", "content": content}}:
             if any(map(line.get, _NOT_TYPED)):
                 return None
@@ -181,55 +192,59 @@ def _claude_turn(line: dict[str, Any]) -> Turn | None:
     return None
 
 
-def _codex(records: Records) -> list[_Session]:
-    session = _Session("")
-    for line in records:
+def _codex(lines: _Lines) -> list[_Transcript]:
+    transcript = _Transcript()
+    turns = transcript.turns
+    for line in lines:
         match line:
             case Turn():
-                session.turns.append(line)
+                turns.append(line)
             case {"type": "session_meta", "payload": {"source": {"subagent": _}}}:
                 return []
             case {"type": "session_meta" | "turn_context", "payload": dict(payload)}:
-                session.id = session.id or text_of(payload.get("id"))
-                session.folders.append(text_of(payload.get("cwd")))
-            case {"type": "response_item", "payload": {"role": "user" | "assistant" as role, "content": content}}:
+                transcript.id = transcript.id or text_of(payload.get("id"))
+                transcript.folders.append(text_of(payload.get("cwd")))
+            case {"type": "response_item", "payload": {"role": "user", "content": content}}:
                 text = text_of(content)
-                is_final = role == "assistant" and line["payload"].get("phase") != "commentary"
                 # Codex sends the model its instructions and surroundings as messages of the user's.
-                if is_final or (role == "user" and (not text or without_wrappers(text))):
-                    session.turns.append(Turn(role == "user", text, line.get("timestamp")))
+                if not text or without_wrappers(text):
+                    turns.append(Turn(True, text, line.get("timestamp")))
+            case {"type": "response_item", "payload": {"role": "assistant", "content": content}}:
+                if line["payload"].get("phase") != "commentary":
+                    turns.append(Turn(False, text_of(content), line.get("timestamp")))
             case {"payload": {"type": "thread_rolled_back", "num_turns": int(count)}} if count > 0:
-                starts = [at for at, turn in enumerate(session.turns) if turn.is_prompt]
-                del session.turns[min(starts[-count:], default=0) :]
+                starts = [at for at, turn in enumerate(turns) if turn.is_prompt]
+                del turns[min(starts[-count:], default=0) :]
             case {"payload": {"type": "turn_aborted" | "function_call" | "custom_tool_call" | "local_shell_call"}}:
-                session.turns.append(NO_REPLY_YET)
-    return [session]
+                turns.append(NO_REPLY_YET)
+    return [transcript]
 
 
-def _gemini(records: Records, path: Path | None) -> list[_Session]:
+def _gemini(lines: _Lines, path: Path | None) -> list[_Transcript]:
     """A message is written again whenever it changes, and `$set` may replace them all."""
     head: dict[str, Any] = {}
-    turns: dict[object, Turn | None] = {}
-    for number, line in enumerate(records):
-        if isinstance(line, Turn):
-            turns[number] = line
-            continue
-        head = head or (line if "projectHash" in line else {})
+    by_id: dict[object, Turn | None] = {}
+    for number, line in enumerate(lines):
         match line:
-            case {"$rewindTo": str(id)} if id in turns:
-                while turns.popitem()[0] != id:
-                    pass
+            case Turn():
+                by_id[number] = line
+            case {"projectHash": _} if not head:
+                head = line
+            case {"$rewindTo": str(id)}:
+                while id in by_id:
+                    by_id.popitem()
             case {"$set": {"messages": list(messages)}}:
-                turns |= {text_of(one.get("id")): _gemini_turn(one) for one in messages if isinstance(one, dict)}
+                by_id |= {text_of(one.get("id")): _gemini_turn(one) for one in messages if isinstance(one, dict)}
             case {"type": _}:
-                turns[text_of(line.get("id")) or number] = _gemini_turn(line)
+                by_id[text_of(line.get("id")) or number] = _gemini_turn(line)
     if head.get("kind") == "subagent":
         return []
     project_hash = text_of(head.get("projectHash"))
-    folders, said = [history.gemini_folder(project_hash, path)], list(filter(None, turns.values()))
-    prompts = [turn for turn in said if turn.is_prompt and without_wrappers(turn.text)]
+    folder = history.gemini_folder(project_hash, path)
+    turns = [turn for turn in by_id.values() if turn]
+    prompts = [turn for turn in turns if turn.is_prompt and without_wrappers(turn.text)]
     piped: Side | None = "before" if len(prompts) == 1 else None  # nothing else tells a run of `gemini -p`
-    return [_Session(text_of(head.get("sessionId")), folders, said, f"gemini-{project_hash[:8]}", piped)]
+    return [_Transcript(text_of(head.get("sessionId")), [folder], turns, f"gemini-{project_hash[:8]}", piped)]
 
 
 def _gemini_turn(message: dict[str, Any]) -> Turn | None:

@@ -1,4 +1,4 @@
-"""What the command has read, on its way to a server: a zip with a document for each batch, shaped like an export.
+"""What the command has read, on its way to a server: a zip with a JSON document for each batch.
 
 The command reads the files itself, since only it knows their projects, and since secrets must not leave the machine.
 """
@@ -7,49 +7,34 @@ import io
 import math
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ..domain.errors import Invalid
-from ..domain.exchange import ConversationPart, Message, Transcript, storable
+from ..domain.exchange import ConversationPart, storable
 from ..domain.lines import FORMAT
-from ..domain.note import Note
-from . import notebooks
-from .batch import Batch, Collector, Side
+from .batch import Batch, Entry
+from .coerce import add_note
 from .json_records import Document
+from .notebooks import BACKUP_LISTS, add_backup_record
+from .reading import FileReading
 
-# The command does not know the stability that the server gives a new note. It reads with this one, and leaves it out.
+# The command does not know the stability that the server gives a new note. This one stands for it.
 SERVERS_STABILITY = math.nextafter(1, 2)
 _EXCHANGES_A_RECORD = 400  # a request has a limit on the size of a record
 
 
-class _Upload(msgspec.Struct):
-    """The fields of a batch that an export does not have."""
-
-    name: str
-    format: str
-    project: str | None
-    names_settings: bool
-    is_export: bool
-    is_history: bool
-    piped: dict[str, Side]
-    undated: set[str]
-    derived: set[str]
-    twins: set[str]
-    raw: dict[str, bool]
-
-
-def packed(batches: Iterable[Batch], masked: Iterator[ConversationPart]) -> bytes:
-    with zipfile.ZipFile(output := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+def packed(batches: Iterable[Batch]) -> bytes:
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for number, batch in enumerate(batches):
             document = {
                 "format": FORMAT,
-                "upload": msgspec.convert(batch, _Upload, from_attributes=True),
-                **({"settings": batch.settings} if batch.settings else {}),
-                "notes": list(map(_note_record, batch.notes)),
-                "transcripts": [record for part in islice(masked, len(batch.transcripts)) for record in _records(part)],
+                "upload": batch.emptied(),
+                "notes": batch.entries,
+                "transcripts": [record for part in batch.transcripts for record in _records(part)],
                 "forgotten": batch.forgettings,
                 "conversations": batch.parts,
             }
@@ -57,30 +42,31 @@ def packed(batches: Iterable[Batch], masked: Iterator[ConversationPart]) -> byte
     return output.getvalue()
 
 
-def read(document: Document, notes: Collector) -> None:
-    """Its notes and messages are checked as those of any other file are."""
-    try:
-        upload = msgspec.convert(document.member("upload"), _Upload)
-        notebooks.read(document, notes, "upload", "transcripts")
-        for _, record in document.records("transcripts"):
-            notes.add_transcript(_transcript(storable(msgspec.convert(record, ConversationPart))))
-    except (msgspec.ValidationError, ValueError) as error:
-        raise Invalid(f"The upload is not as this release of the command writes it: {error}.") from None
-    for name, value in msgspec.structs.asdict(upload).items():
-        setattr(notes.batch, name, value)
-
-
-def _note_record(note: Note) -> Note | dict[str, Any]:
-    return msgspec.structs.asdict(note) | {"stability": None} if note.stability == SERVERS_STABILITY else note
-
-
-def _transcript(part: ConversationPart) -> Transcript:
-    messages = []
-    for said in part.exchanges:
-        messages += [Message("user", said.prompt, said.created), Message("assistant", said.reply)]
-    return Transcript(part.source, messages, part.project, part.title)
-
-
 def _records(part: ConversationPart) -> Iterator[ConversationPart]:
     for start in range(0, len(part.exchanges), _EXCHANGES_A_RECORD):
-        yield msgspec.structs.replace(part, exchanges=part.exchanges[start : start + _EXCHANGES_A_RECORD])
+        yield replace(part, exchanges=part.exchanges[start : start + _EXCHANGES_A_RECORD])
+
+
+def read(document: Document, reading: FileReading) -> None:
+    """Anyone may send one, so its records are checked as those of an export are."""
+    try:
+        sent = msgspec.convert(document.member("upload"), Batch)
+        reading.batch = replace(sent.emptied(), is_export=True)
+        for name, record in document.records("notes", "transcripts", *BACKUP_LISTS):
+            if name == "notes":
+                _add_entry(reading, record)
+            elif name == "transcripts":
+                reading.add_transcript(storable(msgspec.convert(record, ConversationPart)))
+            else:
+                add_backup_record(reading, name, record)
+    except (msgspec.ValidationError, ValueError, LookupError, TypeError) as error:
+        raise Invalid(f"The upload is not as this release of the command writes it: {error}.") from None
+    reading.batch.is_export = sent.is_export
+
+
+def _add_entry(reading: FileReading, record: dict[str, Any]) -> None:
+    fields = dict(record["note"])
+    if fields.get("stability") == SERVERS_STABILITY:
+        del fields["stability"]
+    if checked := add_note(reading, fields):
+        reading.batch.entries[-1] = msgspec.convert(record | {"note": checked.note}, Entry)

@@ -22,19 +22,10 @@ def import_file(memory: OpenMemory, data: bytes, *, name: str = "", **options: A
     return import_files(memory, [in_memory(data, name)], **options)
 
 
-def import_files(
-    memory: OpenMemory,
-    sources: Iterable["Path | File"],
-    *,
-    dry_run: bool = False,
-    conversations: bool = True,
-    **options: Any,
-) -> Imported:
-    from .import_commit import NotebookDestination
-    from .importer import run_import
+def import_files(memory: OpenMemory, sources: Iterable["Path | File"], **options: Any) -> Imported:
+    from .import_commit import NotebookImporter
 
-    destination = NotebookDestination(memory, dry_run=dry_run, keeps_conversations=conversations)
-    return run_import(destination, sources, **options)
+    return NotebookImporter(memory, **options).run(sources)
 
 
 def export(memory: OpenMemory, format: str = "json", conversations: bool = True) -> Iterator[bytes]:
@@ -45,8 +36,12 @@ def export(memory: OpenMemory, format: str = "json", conversations: bool = True)
     from ..formats.markdown_export import markdown
 
     memory.catch_up()
-    settings, notes = memory.notebook.settings(), memory.notebook.scan(EVERY_NOTE)
-    pieces = markdown(notes, settings) if format == "markdown" else lines.document(map(lines.to_line, notes), settings)
-    if format == "json" and conversations and memory.sees_conversations:
-        pieces = with_conversations(memory, pieces)
+    settings = memory.notebook.settings()
+    notes = memory.notebook.scan(EVERY_NOTE)
+    if format == "markdown":
+        pieces = markdown(notes, settings)
+    else:
+        pieces = lines.document(map(lines.to_line, notes), settings)
+        if conversations and memory.sees_conversations:
+            pieces = with_conversations(memory, pieces)
     return chain([next(pieces)], pieces)

@@ -10,11 +10,11 @@ from functools import cached_property
 from multiprocessing import get_context, parent_process
 
 from ..domain.errors import Unavailable
-from ..domain.exchange import ConversationPart, Transcript
+from ..domain.exchange import ConversationPart
+from ..formats.exchanges import KEPT_OUT
 from ..formats.report import Tallies
-from .keeping import KeptCounts, keepable_part
+from ..language.keepable import keepable_part
 
-KEPT_OUT = "Left out {exchange}, off the record or forgotten"
 _CUT = "Cut {exchange} to 4,000 characters of prompt and of reply"
 _WORTH_A_PROCESS = 700_000  # characters. Masking them takes about as long as starting one.
 
@@ -24,18 +24,24 @@ class Masker(ExitStack):
 
     def __init__(self, tallies: Tallies, reports_cuts: bool, may_start_process: bool) -> None:
         super().__init__()
-        self._tallies, self._may_start_process, self._reports_cuts = tallies, may_start_process, reports_cuts
+        self._tallies = tallies
+        self._reports_cuts = reports_cuts
+        self._may_start_process = may_start_process
         self._characters = 0
 
-    def parts(self, transcripts: Sequence[Transcript]) -> Iterator[ConversationPart]:
-        """One for each transcript, in order."""
-        self._characters += sum(len(message.text) for one in transcripts for message in one.messages)
-        pool = self._pool if self._may_start_process and self._characters > _WORTH_A_PROCESS else None
+    def masked(self, parts: Sequence[ConversationPart]) -> Iterator[ConversationPart]:
+        """What may be kept of each, in order."""
+        self._characters += sum(len(said.prompt) + len(said.reply) for part in parts for said in part.exchanges)
         try:
-            for part, counts in pool.map(_masked, transcripts) if pool else list(map(_masked, transcripts)):
-                self._tallies.add(KEPT_OUT, count=counts.skipped)
-                self._tallies.add(_CUT, count=counts.cut if self._reports_cuts else 0)
-                yield part
+            if self._may_start_process and self._characters > _WORTH_A_PROCESS and self._pool:
+                results = self._pool.map(keepable_part, parts)
+            else:  # all at once, and so before the caller takes the store's lock
+                results = iter(list(map(keepable_part, parts)))
+            for kept in results:
+                self._tallies.add(KEPT_OUT, count=kept.left_out)
+                if self._reports_cuts:
+                    self._tallies.add(_CUT, count=kept.cut)
+                yield kept.part
         except BrokenExecutor:
             raise Unavailable("The import's second process was ended. Run it again to import the rest.") from None
 
@@ -44,11 +50,6 @@ class Masker(ExitStack):
         with suppress(OSError, NotImplementedError):  # some containers have no semaphores
             return self.enter_context(ProcessPoolExecutor(1, get_context("spawn"), _end_with_parent))
         return None
-
-
-def _masked(transcript: Transcript) -> tuple[ConversationPart, KeptCounts]:
-    counts = KeptCounts()
-    return keepable_part(transcript, counts), counts
 
 
 def _end_with_parent() -> None:

@@ -15,7 +15,7 @@ from ..user import files
 _HOOKS_DELAY = timedelta(minutes=1)  # a hook and a transcript date one prompt a little differently
 
 
-class _Entry(msgspec.Struct, array_like=True):
+class _ReadFile(msgspec.Struct, array_like=True):
     """A file's version and format, and its last prompt's conversation and time. Names are held only as hashes."""
 
     version: str
@@ -30,34 +30,36 @@ class ImportRecord:
     def __init__(self, notebook_address: str, last_times: Callable[[], dict[str, datetime]]) -> None:
         self._path = files.folder("STATE") / "imports" / f"{_hashed(notebook_address)}.json"
         self._last_times = cache(lambda: {_hashed(source): time for source, time in last_times().items()})
-        self._unsaved: dict[str, _Entry] = {}
+        self._unsaved: dict[str, _ReadFile] = {}
 
     def format_if_read(self, file: File) -> str | None:
-        entry = self._entries.get(_hashed(file.label)) if file.version else None
-        if not entry or entry.version != _hashed(file.version):
+        read = self._read_files.get(_hashed(file.label)) if file.version else None
+        if not read or read.version != _hashed(file.version):
             return None
         # The notebook may have been deleted since, or restored from an older backup.
-        kept_until = self._last_times().get(entry.source)
-        return entry.format if kept_until and kept_until >= entry.last - _HOOKS_DELAY else None
+        kept_until = self._last_times().get(read.source)
+        return read.format if kept_until and kept_until >= read.last - _HOOKS_DELAY else None
 
     def add(self, file: File, batch: Batch) -> None:
         """Call this with the file's last batch. It counts from the next `save`."""
-        for transcript in batch.transcripts[-1:] if file.version else ():
-            if last := [message.created for message in transcript.messages if message.role == "user"][-1]:
-                entry = _Entry(_hashed(file.version), batch.format, _hashed(transcript.source), last)
-                self._unsaved[_hashed(file.label)] = entry
+        if not (file.version and batch.transcripts):
+            return
+        part = batch.transcripts[-1]
+        if last := part.exchanges[-1].created:
+            read = _ReadFile(_hashed(file.version), batch.format, _hashed(part.source), last)
+            self._unsaved[_hashed(file.label)] = read
 
     def save(self) -> None:
         if self._unsaved:
-            self._entries.update(self._unsaved)
+            self._read_files.update(self._unsaved)
             self._unsaved.clear()
             with suppress(OSError):
-                files.write_private(self._path, msgspec.json.encode(self._entries))
+                files.write_private(self._path, msgspec.json.encode(self._read_files))
 
     @cached_property
-    def _entries(self) -> dict[str, _Entry]:
+    def _read_files(self) -> dict[str, _ReadFile]:
         try:
-            return msgspec.json.decode(self._path.read_bytes(), type=dict[str, _Entry])
+            return msgspec.json.decode(self._path.read_bytes(), type=dict[str, _ReadFile])
         except (OSError, msgspec.DecodeError):
             return {}
 

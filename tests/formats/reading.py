@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 
 from app.formats import read_file
-from app.formats.batch import Collector, ImportContext
 from app.formats.files import Files
 from app.formats.folders import in_memory
 from app.formats.limits import Limits
+from app.formats.reading import FileReading, ImportContext
 from app.formats.text import FileText
 from tests.formats.exports import encoded
 
@@ -14,7 +14,7 @@ NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)
 
 
 def read_one(content, name="", max_notes=None, stability=1.0):
-    return read_file(Collector(FileText.of(encoded(content)), ImportContext(NOW, stability, Limits(max_notes)), name))
+    return read_file(FileReading(FileText.of(encoded(content)), ImportContext(NOW, stability, Limits(max_notes)), name))
 
 
 def read_all(*sources, max_notes=None):
@@ -27,7 +27,4 @@ def read_all(*sources, max_notes=None):
 
 
 def exchanges(*batches):
-    pairs = []
-    for message in (message for batch in batches for one in batch.transcripts for message in one.messages):
-        pairs.append((message.text, "") if message.role == "user" else (pairs.pop()[0], message.text))
-    return pairs
+    return [(said.prompt, said.reply) for batch in batches for one in batch.transcripts for said in one.exchanges]

@@ -19,7 +19,7 @@ def read(content, name="", max_notes=None):
 def said(batches):
     transcripts = [transcript for batch in batches for transcript in batch.transcripts]
     return [
-        (one.source, text, at and at.day) for one in transcripts for role, text, at in one.messages if role == "user"
+        (one.source, each.prompt, each.created and each.created.day) for one in transcripts for each in one.exchanges
     ]
 
 

@@ -49,7 +49,7 @@ def test_a_real_transcript_gives_what_the_hooks_were_given(agent):
     batches, _ = read_all(RECORDED / agent)
     assert kept(batches) == given
     transcripts = [transcript for batch in batches for transcript in batch.transcripts]
-    assert {(one.project, str(one.messages[0].created.date())) for one in transcripts} == {("shop", "2026-12-29")}
+    assert {(one.project, str(one.exchanges[0].created.date())) for one in transcripts} == {("shop", "2026-12-29")}
     assert earlier_conversations(agent, RECORDED / agent).total == 4
 
 
@@ -125,7 +125,7 @@ def test_a_fork_leaves_the_lines_that_it_copied_to_their_own_conversation():
     lines = [each | {"sessionId": "fork"} for each in talk("One", "a", "Two", "b")]
     lines[:2] = [each | {"forkedFrom": {"sessionId": "first"}} for each in lines[:2]]
     (batch,) = read_all(json_lines(lines))[0]
-    assert [(one.source, one.messages[0].text) for one in batch.transcripts] == [("first", "One"), ("fork", "Two")]
+    assert [(one.source, one.exchanges[0].prompt) for one in batch.transcripts] == [("first", "One"), ("fork", "Two")]
 
 
 def test_a_reply_is_not_kept_when_its_prompt_is_broken():

@@ -12,7 +12,6 @@ import pytest
 from app import Error, Memory
 from app.client.transport import Server as Connection
 from app.formats import batch
-from app.formats.uploads import packed
 from app.operations import ASK, FORGET_MANY
 from app.service import import_masking
 from app.service.import_export import export, import_files
@@ -237,8 +236,8 @@ def test_the_route_keeps_conversations_on_both_stores(api):
     "members",
     [
         {"upload": 3},
-        {"upload": json.loads(zipfile.ZipFile(BytesIO(packed([batch.Batch()], iter([])))).read("0000.json"))["upload"]}
-        | {"transcripts": [{"source": 3}]},
+        {"upload": {}, "transcripts": [{"source": 3}]},
+        *({"upload": {}, "notes": [record]} for record in (3, {}, {"note": 3}, {"note": {"text": "a"}, "is_twin": 3})),
         {"conversations": [3, {"source": "a"}, {"source": "a\0", "exchanges": [{"prompt": "\ud83d", "id": "?"}]}]},
         {"forgotten": [None, {"key": "\0", "at": "0001-01-01T00:00:00"}]},
     ],
