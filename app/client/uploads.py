@@ -32,7 +32,7 @@ class _ServerImporter(Importer):
 
     def _last_times(self) -> dict[str, datetime]:
         listing = operations.LIST_CONVERSATIONS
-        times = {}
+        times: dict[str, datetime] = {}
         cursor = None
         with suppress(Forbidden):
             while page := self._server.call(listing.route, {"limit": _PAGE, "cursor": cursor}, listing.gives):

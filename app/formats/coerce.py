@@ -10,14 +10,13 @@ import msgspec
 from msgspec.structs import replace
 
 from ..domain import note as valid
-from ..domain.errors import Invalid
 from ..domain.note import DEFAULT_SCORE, MAX_SOURCE, MAX_TAG, MAX_TAGS, MAX_TEXT, RANGES, Note
 from ..domain.times import moment_of, read_time, whole_second
 from ..domain.unicode import UNSTORABLE
 from ..language.secrets import has_secret
 from .batch import Entry
 from .dates import Ambiguous, read_date
-from .fields import LooseFields, as_text, keyword, stripped
+from .fields import LooseFields, as_list, as_text, keyword, stripped
 from .reading import FileReading
 from .report import quoted
 
@@ -104,8 +103,7 @@ def time_field(reading: FileReading, name: str, value: object) -> datetime | Non
         cause = "the date {} could have the day or the month first"
         # An import can be run again. A notebook must stay open, and its copy keeps the date.
         if not reading.context.in_place:
-            place = reading.place.capitalize()
-            raise Invalid(f"{place}: {cause.format(quoted(value))}. Write it as YYYY-MM-DD.") from None
+            raise reading.refusal(f"{cause.format(quoted(value))}. Write it as YYYY-MM-DD.") from None
         reading.warn(f"{cause}, and was left out.", value)
     except ValueError:
         reading.warn(f"{{}} is not a date, so {name} was taken from the note's other times, or is now.", value)
@@ -223,9 +221,8 @@ def tag_list(reading: FileReading, value: object) -> list[str]:
             value = valid.split_tags(value)
         except (ValueError, RecursionError):
             value = [tag.strip(" '\"") for tag in str(value).strip(" []").split(",")]
-    given = value if isinstance(value, list) else [value]
     tags = []
-    for tag in given:
+    for tag in as_list(value):
         if (text := as_text(tag)) is not None:
             tags.append(_storable(reading, "tag", text))
         elif tag is not None:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
+from typing import NamedTuple
 
 from ..domain.times import read_time_or_day
-from ..language.vocabulary import MONTHS
+from ..language.vocabulary import MONTH, MONTH_NUMBERS, WEEKDAY
 from .text import FileText
 
 DayFirst = Callable[[], bool | None]
 
-_SHORT_MONTHS = [name[:3] for name in MONTHS]
-_MONTH = rf"(?P<m>{'|'.join([*MONTHS, 'sept', *_SHORT_MONTHS])})\.?"
+_MONTH = rf"(?P<m>{MONTH})\.?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
-_WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? )?"
+_WEEKDAY = rf"(?:{WEEKDAY}\.?,? )?"
 _SPELLINGS = [
     re.compile(rf"(?<![a-z\d]){_WEEKDAY}{spelling}(?!\d)", re.IGNORECASE | re.ASCII)
     for spelling in (
@@ -51,9 +51,16 @@ class Ambiguous(ValueError):
     """A date such as 03/05/2025, with nothing to tell the day from the month."""
 
 
+class FoundDate(NamedTuple):
+    day: date
+    start: int
+    end: int
+
+
 def day_comes_first(text: FileText) -> bool | None:
     """What a file's other dates, such as 25/03/2025, say about its ambiguous ones."""
-    day_first, month_first = bool(text.find(_DAY_FIRST)), bool(text.find(_MONTH_FIRST))
+    day_first = bool(text.find(_DAY_FIRST))
+    month_first = bool(text.find(_MONTH_FIRST))
     return None if day_first == month_first else day_first
 
 
@@ -72,19 +79,23 @@ def read_date(value: object, day_first: DayFirst) -> date:
     raise ValueError
 
 
-def find_date(text: str, day_first: DayFirst) -> tuple[date, int, int] | None:
-    """A date within a heading or a file's name, and where it starts and ends."""
-    for spelling in _SPELLINGS if _YEAR.search(text) else ():
+def find_date(text: str, day_first: DayFirst) -> FoundDate | None:
+    """A date within a heading or a file's name."""
+    if not _YEAR.search(text):
+        return None
+    for spelling in _SPELLINGS:
         if (match := spelling.search(text)) and "1970" <= match["y"] < "2100":
             iso = _iso_date(match, day_first)
             with suppress(ValueError):
-                return read_time_or_day(iso), match.start(), match.end()
+                return FoundDate(read_time_or_day(iso), *match.span())
     return None
 
 
 def split_stamp(text: str, day_first: DayFirst) -> tuple[date | None, str]:
     """The date with which a fact was stamped when it was written, and the fact without it."""
-    for stamp in _STAMPS if _YEAR.search(text) else ():
+    if not _YEAR.search(text):
+        return None, text
+    for stamp in _STAMPS:
         match = stamp.search(text)
         with suppress(ValueError):
             if match and find_date(match["date"], day_first):
@@ -94,15 +105,19 @@ def split_stamp(text: str, day_first: DayFirst) -> tuple[date | None, str]:
 
 def _iso_date(match: re.Match[str], day_first: DayFirst) -> str:
     if "a" in match.re.groupindex:
-        first, second = int(match["a"]), int(match["b"])
-        is_day = day_first() if first != second and 1 <= first <= 12 and 1 <= second <= 12 else first > 12
-        if is_day is None:
-            raise Ambiguous
-        day, month = (first, second) if is_day else (second, first)
+        day, month = _day_and_month(int(match["a"]), int(match["b"]), day_first)
     else:
         day = int(match["d"])
-        month = int(match["m"]) if match["m"].isdigit() else _SHORT_MONTHS.index(match["m"][:3].lower()) + 1
+        month = MONTH_NUMBERS.get(match["m"].lower()) or int(match["m"])
     return f"{match['y']}-{month:02}-{day:02}"
+
+
+def _day_and_month(first: int, second: int, day_first: DayFirst) -> tuple[int, int]:
+    may_be_either = first != second and 1 <= first <= 12 and 1 <= second <= 12
+    is_day_first = day_first() if may_be_either else first > 12
+    if is_day_first is None:
+        raise Ambiguous
+    return (first, second) if is_day_first else (second, first)
 
 
 def _iso_time(text: str) -> str:
@@ -111,5 +126,7 @@ def _iso_time(text: str) -> str:
     if not (match := _TIME.fullmatch(text)):
         raise ValueError
     hour, minute, second, half, offset = match.groups("")
-    hours = int(hour) % 12 + (12 if half.lower() == "pm" else 0) if half else int(hour)
+    hours = int(hour) % 12 if half else int(hour)
+    if half.lower() == "pm":
+        hours += 12
     return f"T{hours:02}:{minute}{second}{offset}"

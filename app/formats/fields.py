@@ -34,6 +34,13 @@ def as_text(value: object) -> str | None:
     return str(value) if type(value) is int else None
 
 
+def as_list(value: object) -> list[object]:
+    """A list, or a single value that stands for one."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
+
+
 def stripped(value: object) -> str:
     return (as_text(value) or "").strip()
 

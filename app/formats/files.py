@@ -26,6 +26,10 @@ from .text import FileText
 
 _PROSE = (".md", ".markdown", ".txt")
 _CHAT_LOG = re.compile(r"\s*# Session: .*\n\s*- \*\*Session (?:Key|ID)")  # OpenClaw keeps these among its memories
+_UNREADABLE = "Left out {file} that could not be read"
+_EXCLUDED = "Left out {file} of Claude Code's memory of an excluded folder"
+_FOLLOWED = "Also read {file} that an index links to"
+_NOT_FOLLOWED = "Did not read {file} that an index links to, missing or outside its folder"
 
 
 class Files(ExitStack):
@@ -33,9 +37,10 @@ class Files(ExitStack):
 
     def __init__(self, context: ImportContext) -> None:
         super().__init__()
-        self._context, self._tallies = context, context.tallies
+        self._context = context
+        self._tallies = context.tallies
         self._waiting: deque[File] = deque()
-        self._seen: set[str] = set()
+        self._versions: set[str] = set()  # of the files that were found
         self._first_days: dict[str, date] = {}  # of the daily files in and under each folder
         self._failures: list[Invalid] = []
         self._stream: IO[bytes] | None = None
@@ -44,30 +49,35 @@ class Files(ExitStack):
     @property
     def progress(self) -> tuple[int, int]:
         """The bytes that have been read, and of how many."""
-        return self._done + (self._stream.tell() if self._stream else 0), self._total
+        of_this_file = self._stream.tell() if self._stream else 0
+        return self._done + of_this_file, self._total
 
     def read(
         self, sources: Iterable[Path | File], was_read: Callable[[File], bool] = lambda file: False
     ) -> Iterator[tuple[File, Batch]]:
         """Each file, with its last batch. A broken one fails them all, except among histories, which are many."""
         self._find(sources)
-        count = len(self._waiting)
-        self._waiting = deque(file for file in self._waiting if not was_read(file))
-        self._total = sum(file.size for file in self._waiting)
-        has_notes = has_history = len(self._waiting) < count
+        unread = [file for file in self._waiting if not was_read(file)]
+        has_any = has_history = len(unread) < len(self._waiting)
+        # Claude's memories name its projects only by their ids, so the projects are read first.
+        self._waiting = deque(sorted(unread, key=lambda file: "memories" in file.name))
+        self._total = sum(file.size for file in unread)
         while self._waiting:
-            file, batch = self._waiting.popleft(), None
+            file = self._waiting.popleft()
+            batch = None
             with self._naming(file.label):
                 batch = self._read(file)
-            self._stream, self._done = None, self._done + file.size
+            self._stream = None
+            self._done += file.size
             if batch:
-                has_notes, has_history = True, has_history or batch.is_history
+                has_any = True
+                has_history |= batch.is_history
                 yield file, batch
         if self._failures and not has_history:
             raise self._failures[0]
         for failure in self._failures:
-            self._tallies.skip("Left out {file} that could not be read", str(failure).rstrip("."))
-        if not (has_notes or has_history or self._tallies.skipped):
+            self._tallies.skip(_UNREADABLE, str(failure).rstrip("."))
+        if not (has_any or self._tallies.skipped):
             raise NotNotes(f"There is no file of notes there. Ebbnote reads {KNOWN}.")
 
     def _find(self, sources: Iterable[Path | File]) -> None:
@@ -82,27 +92,21 @@ class Files(ExitStack):
             elif source.is_file():
                 named.append(folders.on_disk(source, source.name, was_named=True))
             else:  # a pipe can be read only once
-                named.append(folders.from_stream(self._copy(self.enter_context(source.open("rb"))), "", str(source)))
+                with source.open("rb") as pipe:
+                    named.append(folders.from_stream(self._copy(pipe), "", str(source)))
         self._add(folders.without_other_parts(named, self._tallies))
-        # Claude's memories name its projects only by their ids, so the projects are read first.
-        self._waiting = deque(sorted(self._waiting, key=lambda file: "memories" in file.name))
 
     def _add(self, files: Iterable[File]) -> None:
-        for file in (file for file in files if not file.version or file.version not in self._seen):
-            self._seen.add(file.version)
+        for file in files:
+            if file.version and file.version in self._versions:
+                continue
+            self._versions.add(file.version)
             with self._naming(file.label):
-                if self._is_zip(file):
+                if zips.is_zip(file):
                     self._unzip(file)
                 else:
                     self._waiting.append(file)
-                    self._note_day(file)
-
-    def _is_zip(self, file: File) -> bool:
-        if not (file.was_named or file.name.lower().endswith(".zip")):
-            return False
-        with file.open() as stream:
-            stream.seek(0)
-            return stream.read(4) in zips.STARTS
+                    self._note_day(Path(file.label))
 
     def _unzip(self, file: File) -> None:
         stream = self.enter_context(file.open())
@@ -117,28 +121,30 @@ class Files(ExitStack):
         shutil.copyfileobj(stream, copy)
         return copy
 
-    def _note_day(self, file: File) -> None:
-        path = Path(file.label)
+    def _note_day(self, path: Path) -> None:
         with suppress(Ambiguous):
             if path.suffix in _PROSE and (found := find_date(path.name, lambda: None)):
                 for folder in map(str, path.parents):
-                    self._first_days[folder] = min(found[0], self._first_days.get(folder, date.max))
+                    self._first_days[folder] = min(found.day, self._first_days.get(folder, date.max))
 
     def _before_daily_files(self, file: File) -> datetime | None:
         """An undated file counts as older than the daily files in and under its folder, so their corrections lead."""
-        now, first = self._context.now, self._first_days.get(str(Path(file.label).parent))
+        now = self._context.now
+        first = self._first_days.get(str(Path(file.label).parent))
         if not first or first > now.date() or not file.name.endswith(_PROSE):
             return None
         return moment_of(first, now.tzinfo or UTC) - timedelta(seconds=1)
 
     def _read(self, file: File) -> Batch | None:
-        folder = history.claude_memory_folder(file.path) if file.path and file.path.suffix == ".md" else ""
+        """None if the file is passed over."""
+        folder = history.claude_memory_folder(file.path) if file.path else None
         if folder and is_excluded(folder):
-            self._tallies.skip("Left out {file} of Claude Code's memory of an excluded folder", file.label)
+            self._tallies.skip(_EXCLUDED, file.label)
             return None
         with file.open() as self._stream:
             reading = FileReading(FileText(self._stream), self._context, file.name, file.path)
-            reading.batch.project = (folder and self._context.project_of(folder)) or self._context.project
+            if folder and (project := self._context.project_of(folder)):
+                reading.batch.project = project
             reading.undated_at = earlier = self._before_daily_files(file)
             try:
                 batch = read_file(reading)
@@ -153,7 +159,7 @@ class Files(ExitStack):
             day = earlier.astimezone(reading.zone).date()
             batch.warnings.append(f"Notes with no date were dated {day}, before the first daily file.")
         if file.path:
-            self._follow(file.path, reading.links)
+            self._follow(file.path.parent, reading.links)
         elif reading.links and file.was_named:
             batch.warnings.append(
                 f"This is an index: it links to {counted(len(reading.links), 'Markdown file')} whose content is "
@@ -161,16 +167,15 @@ class Files(ExitStack):
             )
         return batch
 
-    def _follow(self, index: Path, links: list[str]) -> None:
+    def _follow(self, folder: Path, links: list[str]) -> None:
         for link in links:
-            path = index.parent / link.replace("\0", "")
+            path = folder / link.replace("\0", "")
             # An index may come from anyone, so it does not get to choose files outside its own folder.
-            if not (Path(os.path.realpath(path)).is_relative_to(index.parent.resolve()) and os.path.isfile(path)):
-                self._tallies.add(
-                    "Did not read {file} that an index links to, missing or outside its folder", str(path)
-                )
-            elif (file := folders.on_disk(path, link)).version not in self._seen:
-                self._tallies.add("Also read {file} that an index links to", str(path))
+            is_inside = Path(os.path.realpath(path)).is_relative_to(folder.resolve())
+            if not (is_inside and os.path.isfile(path)):
+                self._tallies.add(_NOT_FOLLOWED, str(path))
+            elif (file := folders.on_disk(path, link)).version not in self._versions:
+                self._tallies.add(_FOLLOWED, str(path))
                 self._add([file])
                 self._total += file.size
 

@@ -68,22 +68,15 @@ def in_memory(data: bytes, name: str) -> File:
 
 
 def from_stream(stream: IO[bytes], name: str, label: str = "") -> File:
-    return File(UNSTORABLE.sub("?", name), label, stream.seek(0, os.SEEK_END), lambda: nullcontext(stream), True)
+    size = stream.seek(0, os.SEEK_END)
+    return File(UNSTORABLE.sub("?", name), label, size, lambda: nullcontext(stream), was_named=True)
 
 
 def on_disk(path: Path, name: str, *, was_named: bool = False) -> File:
     status = path.stat()
     version = f"{os.path.realpath(path)} {status.st_size} {status.st_mtime_ns}"
-    return File(
-        UNSTORABLE.sub("?", name),
-        str(path),
-        status.st_size,
-        lambda: path.open("rb", buffering=_BUFFER),
-        was_named,
-        path,
-        0,
-        version,
-    )
+    name = UNSTORABLE.sub("?", name)
+    return File(name, str(path), status.st_size, lambda: path.open("rb", _BUFFER), was_named, path, version=version)
 
 
 def in_folder(root: Path, tallies: Tallies, on_error: Callable[[OSError], None]) -> list[File]:
@@ -115,13 +108,12 @@ def with_notes(files: Sequence[File], tallies: Tallies) -> Iterator[File]:
     )
     to_read = {folder: layout.to_read for (folder, layout), count in signs.items() if count >= layout.needed}
     for file in without_other_parts(files, tallies):
-        is_other = any(
-            folder in to_read and not re.fullmatch(to_read[folder], rest) for folder, rest in _splits(file.name)
-        )
-        if is_other or not file.name.lower().endswith(_SUFFIXES) or any(map(_IGNORED.fullmatch, file.name.split("/"))):
-            tallies.add(OTHER_KINDS, file.label, count=not file.name.endswith(".project_root"))  # read for its project
-        else:
+        is_wanted = all(re.fullmatch(to_read[folder], rest) for folder, rest in _splits(file.name) if folder in to_read)
+        is_ignored = any(map(_IGNORED.fullmatch, file.name.split("/")))
+        if is_wanted and not is_ignored and file.name.lower().endswith(_SUFFIXES):
             yield file
+        elif not file.name.endswith(".project_root"):  # that is read for its project
+            tallies.add(OTHER_KINDS, file.label)
 
 
 def without_other_parts(files: Sequence[File], tallies: Tallies) -> Iterator[File]:

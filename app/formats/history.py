@@ -33,13 +33,16 @@ def earlier_conversations(agent: str, agent_folder: Path) -> EarlierConversation
         for name, pattern in _TRANSCRIPTS.get(agent, {}).items()
     }
     folders = [str(folder) for folder, count in counts.items() if count]
-    return EarlierConversations(sum(counts.values()), shlex.join(["ebbnote", "import", *folders])) if folders else None
+    if not folders:
+        return None
+    return EarlierConversations(sum(counts.values()), shlex.join(["ebbnote", "import", *folders]))
 
 
 def gemini_folder(project_hash: str, transcript: Path | None) -> str:
     """A transcript of Gemini CLI has only a hash of its folder. The folder itself is named in a file near it."""
     folders = [*excluded(), os.getcwd()]
-    for above in transcript.resolve().parents[:4] if transcript else ():
+    nearby = transcript.resolve().parents[:4] if transcript else ()
+    for above in nearby:
         with suppress(OSError, ValueError):
             return (above / ".project_root").read_text("utf-8").strip()
         with suppress(OSError, ValueError, LookupError, TypeError):
@@ -47,10 +50,11 @@ def gemini_folder(project_hash: str, transcript: Path | None) -> str:
     return next((one for one in folders if hashlib.sha256(os.fsencode(one)).hexdigest() == project_hash), "")
 
 
-def claude_memory_folder(path: Path) -> str:
+def claude_memory_folder(path: Path) -> str | None:
     """The folder that this file is about, if Claude Code wrote it as its own memory of a project."""
-    slug = _CLAUDE_MEMORY.search(path.resolve().as_posix())
-    return str(_folder_of_slug(Path("/"), slug[1])) if slug else ""
+    if path.suffix == ".md" and (slug := _CLAUDE_MEMORY.search(path.resolve().as_posix())):
+        return str(_folder_of_slug(Path("/"), slug[1]))
+    return None
 
 
 def _folder_of_slug(parent: Path, slug: str) -> Path:

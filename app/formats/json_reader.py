@@ -18,15 +18,21 @@ _SPACES = " \t\r\n\ufeff"
 _NOT_SPACE = re.compile(f"[^{_SPACES}]")
 _STRING_BODY = re.compile(r'(?:[^"\\\n]++|\\.)*+')
 _UP_TO_OPEN_STRING = re.compile(rf'(?:[^"]++|"{_STRING_BODY.pattern}")*+"')
-_FOR_NOTES, _FOR_CHATS = json.JSONDecoder(object_pairs_hook=keeping_repeats), json.JSONDecoder()
+_LAST_COMMA = "there is a comma after the last item"
+_FOR_NOTES = json.JSONDecoder(object_pairs_hook=keeping_repeats)
+_FOR_CHATS = json.JSONDecoder()
 
 
 class JsonReader:
     """With `is_chat`, a huge string is read as an empty one, and a name that appears twice is not reported."""
 
     def __init__(self, pieces: Iterable[str], limits: Limits = NO_LIMITS, *, is_chat: bool = False) -> None:
-        self._pieces, self._limits, self._is_chat = iter(pieces), limits, is_chat
-        self._buffer, self._at = "", 0
+        self._pieces = iter(pieces)
+        self._limits = limits
+        self._is_chat = is_chat
+        self._decoder = _FOR_CHATS if is_chat else _FOR_NOTES
+        self._buffer = ""
+        self._at = 0
         self.line = 1
         self.huge_count = 0  # of the strings that were passed over
 
@@ -63,7 +69,7 @@ class JsonReader:
         while self.expect("," + closer, f"a comma or {closer}") != closer:
             line = self.line
             if self.peek() == closer:
-                raise _broken(line, "there is a comma after the last item")
+                raise _broken(line, _LAST_COMMA)
             yield
 
     def value(self, *, moves: bool = True) -> Any:
@@ -71,10 +77,11 @@ class JsonReader:
         self.peek()
         while True:
             try:
-                value, end = (_FOR_CHATS if self._is_chat else _FOR_NOTES).raw_decode(self._buffer, self._at)
+                value, end = self._decoder.raw_decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
                 if not self._read_rest(error):
-                    raise self.broken(error.msg[0].lower() + error.msg[1:].removesuffix(" at"), error.pos) from None
+                    cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+                    raise self.broken(cause, error.pos) from None
             except (RecursionError, ValueError):
                 raise self.broken("it is nested too deeply, or has a number of thousands of digits") from None
             else:
@@ -86,11 +93,12 @@ class JsonReader:
     def broken(self, cause: str, at: int | None = None) -> Invalid:
         """These messages reach logs, so they quote nothing from the file."""
         at = self._at if at is None else at
-        before, after = self._buffer[self._at : at], self._buffer[at : at + 200]
+        before = self._buffer[self._at : at]
+        after = self._buffer[at : at + 200]
         if cause.startswith("unterminated") or not after.strip():
             cause = "the file ends too soon, as if it was cut short"
         elif after[0] in "]}" and before.rstrip().endswith(","):
-            before, cause = before.rstrip(), "there is a comma after the last item"
+            return _broken(self.line + before.rstrip().count("\n"), _LAST_COMMA)
         elif after.startswith(("//", "/*")):
             cause = "it has a comment, which JSON does not allow"
         elif after.startswith("\n"):
@@ -99,17 +107,18 @@ class JsonReader:
 
     def _read_rest(self, error: json.JSONDecodeError) -> bool:
         """Read on if the error is only that the buffer ends inside the value."""
-        is_in_string, left = error.msg.startswith("Unterminated"), len(self._buffer) - error.pos
-        if not is_in_string and left > 12:  # no word or escape of JSON is longer
+        is_near_end = len(self._buffer) - error.pos <= 12  # no word or escape of JSON is longer
+        if not (is_near_end or error.msg.startswith("Unterminated")):
             return False
         if self._is_chat and len(self._buffer) - self._at > HUGE:
             last_string = _UP_TO_OPEN_STRING.match(self._buffer, self._at)
             if last_string and len(self._buffer) - last_string.end() > HUGE:
                 self._drop_string(last_string.end())
                 return True
-        self._limits.check(RECORD_SIZE, len(self._buffer) - self._at, self.line)
         if self._limits.apply:
-            self._limits.check(RECORD_VALUES, sum(self._buffer.count(mark, self._at) for mark in ",[{"), self.line)
+            values = sum(self._buffer.count(mark, self._at) for mark in ",[{")
+            self._limits.check(RECORD_VALUES, values, self.line)
+            self._limits.check(RECORD_SIZE, len(self._buffer) - self._at, self.line)
         return self._read_more()
 
     def _drop_string(self, start: int) -> None:
@@ -125,10 +134,12 @@ class JsonReader:
         more = []
         for piece in self._pieces:
             more.append(piece)
-            if (wanted := wanted - len(piece)) <= 0:
+            wanted -= len(piece)
+            if wanted <= 0:
                 break
         if more:
-            self._buffer, self._at = "".join([self._buffer[self._at :], *more]), 0
+            self._buffer = "".join([self._buffer[self._at :], *more])
+            self._at = 0
         return bool(more)
 
 

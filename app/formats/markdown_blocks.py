@@ -7,18 +7,20 @@ from itertools import chain, islice, repeat
 from typing import Literal
 
 from ..domain.note import MAX_TEXT
+from ..language.lead_ins import heads_prohibitions, in_comment
 from ..language.wrappers import COLOUR_CODE
-from .markdown_labels import heads_prohibitions
 from .text import FileText
 
-Kind = (
-    Literal["front matter", "heading", "bullet", "paragraph", "code", "row", "record", "comment", "include", "too long"]
-    | Literal["rule", "closing", "end"]
-)  # a line across the page; the words after a list, moved before it; and that list's end
+BlockKind = Literal[
+    "front matter", "heading", "archived", "bullet", "paragraph", "code", "row", "record", "comment", "include", "rule",
+    "verdict", "too long",
+]  # fmt: skip
+LISTED = ("bullet", "row", "code", "record")
 
 # A block is ended early at this size, which leaves room for the headings that go before it.
 _MAX_BLOCK = MAX_TEXT - 2000
 LONGEST_LINE = MAX_TEXT + 100
+_LONGEST_COMMENT = 200  # that is held
 _HEADING = re.compile(r"(#{1,6})(?:\s++(.*))?")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s++(.*))?")
 _FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+).*")
@@ -27,19 +29,20 @@ _QUOTE = re.compile(r"(?: {0,3}> ?)++")
 _TABLE_RULE = re.compile(r"\|?+(?: *+:?-++:? *+(?:\||$))++")
 _ROW_HEADING = re.compile(r"\*\*.+\*\*|__.+__|.+:|[A-Z][A-Z' ]+")  # alone in its row, it heads those below
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
-_CODE_OR_COMMENT = re.compile(r"`[^`]*+`?|<!(?=--).*?(-->|\Z)")
+_CODE_OR_COMMENT = re.compile(r"`[^`]*+`?|<!(?=--)(?P<words>.*?)(?P<end>-->|\Z)")
 _INCLUDE = re.compile(r"(?:[-*+] +)?@((?:\\ |[^\s@])++)")  # as CLAUDE.md and GEMINI.md name another file
 _FRONT_MATTER = re.compile(r"\s*+---[ \t]*+\n(?=[\w-]++:)(?:(?!---)[^\n]*+\n){1,200}+---[ \t]*+(?:\n|\Z)")
 
 
 @dataclass
 class Block:
-    kind: Kind
+    kind: BlockKind
     line: int
     depth: int = 0  # a heading's level, or how far anything else is indented
     lines: list[str] = field(default_factory=list)
     size: int = 0
     marker: str = ""  # the bullets of one list share it
+    verdict: str = ""  # the words after its list, if they prohibit it
 
     def add(self, line: str) -> "Block":
         self.lines.append(line)
@@ -51,10 +54,13 @@ class Block:
         return "\n".join(self.lines)
 
 
+END = Block("rule", 0)  # what follows the last block
+
+
 def blocks(text: FileText, lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
-    front_matter = _FRONT_MATTER.match(text.head, 0, MAX_TEXT)
-    front_lines = front_matter[0].removesuffix("\n").count("\n") + 1 if front_matter else 0
-    if front_matter:
+    front_lines = 0
+    if front_matter := _FRONT_MATTER.match(text.head, 0, MAX_TEXT):
+        front_lines = len(front_matter[0].removesuffix("\n").split("\n"))
         yield Block("front matter", 1, lines=front_matter[0].replace("\xa0", " ").strip().split("\n")[1:-1])
     cutter = _Cutter(last_comment_end=max(text.find(r"(?s)\A.*-->"), default=0))
     for number, line in islice(lines, front_lines, None):
@@ -71,7 +77,7 @@ class _Cutter:
         self.done: list[Block] = []
         self._open: Block | None = None
         self._fence = ""
-        self._in_comment = False
+        self._comment: Block | None = None  # one that runs on to later lines
         self._columns: list[str] = []
         self._first_cell = ""  # of the nearest row that has one
 
@@ -79,7 +85,7 @@ class _Cutter:
         if len(line) == LONGEST_LINE:
             self.close()
             self.done.append(Block("too long", number).add(line[:200]))
-            self._in_comment = False  # its end may be in the part that was not read
+            self._comment = None  # its end may be in the part that was not read
         elif self._fence:
             self._code(number, line.rstrip())
         else:
@@ -90,11 +96,11 @@ class _Cutter:
             self.done.append(self._open)
         self._open = None
 
-    def _start(self, kind: Kind, number: int, depth: int, text: str, marker: str = "") -> None:
+    def _start(self, kind: BlockKind, number: int, depth: int, text: str, marker: str = "") -> None:
         self.close()
         self._open = Block(kind, number, depth, marker=marker).add(text)
 
-    def _continue(self, kind: Kind, number: int, depth: int, text: str) -> None:
+    def _continue(self, kind: BlockKind, number: int, depth: int, text: str) -> None:
         if self._open and self._open.size + len(text) <= _MAX_BLOCK:
             self._open.add(text)
         else:
@@ -110,7 +116,7 @@ class _Cutter:
     def _prose(self, number: int, line: str) -> None:
         # What pasting from a web page or a terminal leaves behind would hide a line's marks.
         line = COLOUR_CODE.sub("", line).replace("\xa0", " ")
-        if self._in_comment or "<!--" in line:
+        if self._comment or "<!--" in line:
             line = self._without_comments(number, line)
         if quote := _QUOTE.match(line):
             line = line[quote.end() :]
@@ -125,18 +131,18 @@ class _Cutter:
             self._fence = fence[1] or fence[2]
             self._start("code", number, depth, text)
         elif heading := _HEADING.fullmatch(text):
-            title = heading[2] or ""
-            bare = title.rstrip("#")
-            self._start("heading", number, len(heading[1]), bare.rstrip() if bare.endswith(" ") else title)
+            self._start("heading", number, len(heading[1]), _without_closing_marks(heading[2] or ""))
             self.close()
         elif _RULE.fullmatch(text):
-            if above and len(above.lines) == 1 and text[0] in "=-":  # an underlined heading
-                above.kind, above.depth = "heading", 1 if text[0] == "=" else 2
-            elif not above or text[0] not in "=-":
+            if not above or text[0] not in "=-":
                 self._start("rule", number, depth, "")
+            elif len(above.lines) == 1:  # an underlined heading
+                above.kind = "heading"
+                above.depth = 1 if text[0] == "=" else 2
             self.close()
         elif above and "|" in text and "|" in above.lines[-1] and _TABLE_RULE.fullmatch(text):
-            self._columns, self._first_cell = _cells(above.lines.pop()), ""
+            self._columns = _cells(above.lines.pop())
+            self._first_cell = ""
             self._open = above if above.lines else None
             self.close()
         elif self._columns:
@@ -159,30 +165,56 @@ class _Cutter:
             self._first_cell = ""
             return
         # A table has no merged cells, so people leave the first one empty to say "as above".
-        self._first_cell = first or (self._first_cell if any(others) else "")
+        if first or not any(others):
+            self._first_cell = first
         cells = zip(chain(self._columns, repeat("")), [self._first_cell, *others], strict=False)
         pairs = (f"{name}: {cell}" if name else cell for name, cell in cells if cell)
         self.done.append(Block("row", number, depth).add("; ".join(pairs)))
 
     def _without_comments(self, number: int, line: str) -> str:
-        """As in CommonMark, only a comment that starts its line may run on to later lines."""
-        if self._in_comment:
-            _, closer, line = line.partition("-->")
-            self._in_comment = not closer
-        kept: list[str] = []
+        """As in CommonMark, only a comment that starts its line may run on to later lines.
+
+        One that prohibits the rest of its line stays in it.
+        """
+        comments = []
+        if self._comment:
+            words, end, line = line.partition("-->")
+            if self._comment.size < _LONGEST_COMMENT:
+                self._comment.add(words[:_LONGEST_COMMENT])
+            if end:
+                comments.append(self._comment)
+                self._comment = None
+        kept = []
         at = 0
-        for comment in (match for match in _CODE_OR_COMMENT.finditer(line) if match[0].startswith("<")):
-            before, is_closed = line[at : comment.start()], bool(comment[1])
-            if not is_closed and (before.strip() or number >= self._last_comment_end):
+        for match in _CODE_OR_COMMENT.finditer(line):
+            if match["words"] is None:
+                continue
+            before = line[at : match.start()]
+            if not match["end"] and (before.strip() or number >= self._last_comment_end):
                 break
-            if not kept:
-                self.done.append(Block("comment", number).add(comment[0].removesuffix("-->")[:200]))
+            comment = Block("comment", number, len(before)).add(match["words"][2:_LONGEST_COMMENT])
+            if match["end"]:
+                comments.append(comment)
+            else:
+                self._comment = comment
             kept.append(before)
-            at, self._in_comment = comment.end(), not is_closed
-        return "".join([*kept, line[at:]]).rstrip()
+            at = match.end()
+        rest = "".join([*kept, line[at:]]).rstrip()
+        if not rest:
+            self.close()
+        elif comments and (words := in_comment(comments[0].text)):
+            return f"{rest} ({words})"
+        self.done += comments[:1]
+        return rest
+
+
+def _without_closing_marks(title: str) -> str:
+    bare = title.rstrip("#")
+    return bare.rstrip() if bare.endswith(" ") else title
 
 
 def _cells(text: str) -> list[str]:
     inner = text.removeprefix("|")
-    inner = inner if inner.endswith("\\|") else inner.removesuffix("|")
+    if not inner.endswith("\\|"):
+        inner = inner.removesuffix("|")
     return [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(inner)]

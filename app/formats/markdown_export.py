@@ -16,6 +16,7 @@ TITLE = "# Ebbnote notebook"
 FIELDS_OPEN, FIELDS_CLOSE = "<!-- ebbnote ", " -->"
 SETTINGS_OPEN = f"{FIELDS_OPEN}settings "
 ARCHIVED = "[Archived]"
+ARCHIVE_FIELD = re.compile(r"Source: (?P<source>.*)|Category: (?P<category>[^|]*+)\| Archived: (?P<created>.*)")
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _STRUCTURE_TAG = re.compile(r"<(?=/?(?:h[1-6]|li|br)\b)", re.IGNORECASE)

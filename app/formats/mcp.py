@@ -2,7 +2,7 @@
 
 from ..domain.note import CATEGORIES, MAX_TAG, MAX_TEXT
 from .coerce import TOO_LONG, add_note
-from .fields import Record, stripped
+from .fields import Record, as_list, stripped
 from .json_records import Document
 from .notebooks import NAMES
 from .reading import FileReading
@@ -29,8 +29,7 @@ def read(document: Document, reading: FileReading) -> None:
 
 def _entity(reading: FileReading, name: str, record: Record) -> None:
     kind = stripped(record.take("entitytype"))
-    given = record.take("observations")
-    observations = given if isinstance(given, list) else [] if given is None else [given]
+    observations = as_list(record.take("observations"))
     category = kind.lower().removesuffix(".")
     shared = {
         "category": category if category in CATEGORIES else None,
@@ -48,8 +47,9 @@ def _entity(reading: FileReading, name: str, record: Record) -> None:
         elif len(name) > MAX_TEXT:
             reading.skip(TOO_LONG, name)
         else:
-            own = {"text": text if text.startswith(f"{name} ") else f"{name}: {text}"}
-            add_note(reading, {**shared, **own, "created": parts.take(*NAMES["created"]) or shared["created"]})
+            text = text if text.startswith(f"{name} ") else f"{name}: {text}"
+            created = parts.take(*NAMES["created"]) or shared["created"]
+            add_note(reading, shared | {"text": text, "created": created})
             reading.leave_out(*parts.rest())
 
 

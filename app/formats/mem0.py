@@ -15,8 +15,8 @@ _DEFAULT_PAGE = 20
 
 def read(document: Document, reading: FileReading) -> None:
     reading.batch.format = "mem0"
-    users: dict[str, None] = {}
-    first_user: dict[int, str] = {}
+    users: dict[str, None] = {}  # in order
+    first_user: dict[int, str] = {}  # by the hash of a text
     for _, value in document.records(*LISTS):
         if not isinstance(value, dict):
             reading.skip("it is not an object", value)
@@ -26,10 +26,10 @@ def read(document: Document, reading: FileReading) -> None:
         fields = _fields(reading, record, user)
         if user:
             users[user] = None
-            # Two people may both like tea. Without a name, the second would be skipped as a repeat.
-            text = fields["text"] if isinstance(fields["text"], str) else ""
-            if text.strip() and first_user.setdefault(hash(repeat_key(text[:500])), user) != user:
-                fields["text"] = f"{user}: {text}"
+        # Two people may both like tea. Without a name, the second would be skipped as a repeat.
+        text = fields["text"] if isinstance(fields["text"], str) else ""
+        if user and text.strip() and first_user.setdefault(hash(repeat_key(text[:500])), user) != user:
+            fields["text"] = f"{user}: {text}"
         add_note(reading, fields)
     document.leave_out_others(*LISTS, "count", "next", "previous")
     if len(users) > 1:
@@ -55,11 +55,13 @@ def _fields(reading: FileReading, record: Record, user: str) -> LooseFields:
         "metadata": record.take("metadata") or None,
         "tags": tags,
     }
-    for name, value in fields["metadata"].items() if isinstance(fields["metadata"], dict) else ():
-        key, text = name.lower(), as_text(str(value).lower() if isinstance(value, bool) else value)
+    metadata = fields["metadata"] if isinstance(fields["metadata"], dict) else {}
+    for name, value in metadata.items():
+        key = name.lower()
+        text = str(value).lower() if isinstance(value, bool) else as_text(value)
         if key == "tags":
             tags += tag_list(reading, value)
-        elif key == "category" or (key in ("source", "replaced_by") and not fields[key]):
+        elif key in ("category", "source", "replaced_by") and not fields.get(key):
             fields[key] = value
         elif text is not None:
             tags.append(f"{name}:{text}")
@@ -75,12 +77,13 @@ def _name(value: object) -> str:
 
 
 def _check_whole(document: Document, reading: FileReading) -> None:
-    rows, count, next_page = document.count, document.member("count"), document.member("next")
+    rows = document.count
+    count = document.member("count")
     if isinstance(count, int) and count > rows:
         reading.announce(
             f"This is one page, {rows:,} of {quoted(count)} memories. Export and import the other pages too."
         )
-    elif next_page:
+    elif document.member("next"):
         reading.announce("This is one page of several. Export and import the other pages too.")
     elif rows == _DEFAULT_PAGE and count is None:
         reading.announce(

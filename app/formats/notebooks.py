@@ -12,9 +12,10 @@ from ..domain.lines import FORMAT
 from ..domain.note import MAX_TEXT, Note
 from ..domain.times import read_time
 from ..domain.unicode import UNSTORABLE
+from ..language import lead_ins
 from .coerce import add_note
 from .dates import split_stamp
-from .fields import OUTDATED, LooseFields, Record, field_name, keyword, stripped
+from .fields import OUTDATED, LooseFields, Record, as_list, field_name, keyword, stripped
 from .json_records import Document
 from .reading import FileReading
 from .report import quoted
@@ -35,7 +36,6 @@ _OTHER_NAMES = {
 NAMES = {name: (field_name(name), *_OTHER_NAMES.get(name, ())) for name in Note.__struct_fields__}
 _FIELD_NAMED = {spelling: name for name, spellings in NAMES.items() for spelling in spellings}
 _SETTING_NAMED = {field_name(name): name for name in NotebookSettings.__struct_fields__}
-_DERIVED = ("statedon", "doubtedby", "strength", "status")
 
 
 class NewerFormat(Invalid):
@@ -75,11 +75,12 @@ def read(document: Document, reading: FileReading) -> None:
     elif format == "ebbinghaus" or "format" in document.members:
         reading.batch.settings = CLASSIC
     lists = (*LISTS, *BACKUP_LISTS) if format == "ebbnote" else LISTS
+    lead_in = lead_ins.in_name(reading.name)
     for name, record in document.records(*lists):
         if name in BACKUP_LISTS:
             add_backup_record(reading, name, record)
         else:
-            add_record(reading, record)
+            add_record(reading, record, lead_in)
     document.leave_out_others(*lists, "format", "settings", "nextid")
 
 
@@ -124,28 +125,44 @@ def read_settings(reading: FileReading, value: object) -> None:
     reading.batch.names_settings = True
 
 
-def add_record(reading: FileReading, value: object) -> None:
+def add_record(reading: FileReading, value: object, lead_in: str = "") -> None:
+    """`lead_in` is the words, above a plain list or in its name, that prohibit its items."""
     if not isinstance(value, dict):
         reading.skip('it is not an object such as {"text": "..."}', value)
         return
     record = Record(value)
     given = dict.fromkeys(_FIELD_NAMED[name] for name in record.names if name in _FIELD_NAMED)
     fields: LooseFields = {name: record.take(*NAMES[name]) for name in given}
+    others = record.rest("statedon", "doubtedby", "strength", "status")  # these are derived
     if reading.batch.is_plain:
-        _complete_plain(reading, record, fields)
+        status = keyword(stripped(record.take("status")))
+        if status in OUTDATED:
+            fields["archived"] = True
+        elif status not in ("", "active", "current", "decaying", "fading"):
+            others["status"] = status
+        fields["source"] = fields.get("source") or reading.name
+        _read_stamp(reading, fields)
+        _keep_prohibitions(fields, others, lead_in)
     add_note(reading, fields)
-    reading.leave_out(*record.rest(*_DERIVED))
+    reading.leave_out(*others)
 
 
-def _complete_plain(reading: FileReading, record: Record, fields: LooseFields) -> None:
-    """Add what a plain list or table tells in other ways than by a note's fields."""
-    fields["source"] = fields.get("source") or reading.name
-    status = keyword(stripped(record.take("status")))
-    if status in OUTDATED:
-        fields["archived"] = True
-    elif status not in ("", "active", "current", "decaying", "fading"):
-        reading.leave_out("status")
+def _read_stamp(reading: FileReading, fields: LooseFields) -> None:
     if not fields.get("created"):
         day, text = split_stamp(stripped(fields.get("text"))[: MAX_TEXT + 1], reading.day_first)
         if day and text:
             fields |= {"text": text, "created": day.isoformat()}
+
+
+def _keep_prohibitions(fields: LooseFields, others: LooseFields, lead_in: str) -> None:
+    """Start the text with any field that prohibits it. Such a field is taken from `others`, which are left out."""
+    if not (text := stripped(fields.get("text"))):
+        return
+    labels = {name: fields[name] for name in ("category", "kind", "tags") if name in fields}
+    for name, value in (others | labels).items():
+        words = ", ".join(str(one).strip() for one in as_list(value))
+        if prohibition := lead_ins.in_field(name, words):
+            text = fields["text"] = f"{prohibition}; {text}"
+            others.pop(name, None)
+    if lead_in and not lead_ins.opens_with_never(text):
+        fields["text"] = f"{lead_in}: {text}"

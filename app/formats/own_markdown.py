@@ -20,7 +20,10 @@ _LONGEST = 16 * MAX_TEXT
 
 
 def is_export(text: FileText) -> bool:
-    return TITLE in text.head[:200] and (len(text.head) < len(TITLE) + 8 or bool(text.find(f"(?m)^{FIELDS_OPEN}")))
+    if TITLE not in text.head[:200]:
+        return False
+    has_only_title = len(text.head) < len(TITLE) + 8
+    return has_only_title or bool(text.find(f"(?m)^{FIELDS_OPEN}"))
 
 
 def read(reading: FileReading) -> None:
@@ -50,15 +53,15 @@ def read(reading: FileReading) -> None:
 def _add(reading: FileReading, quotation: str, comment: str, number: int) -> None:
     if not reading.keeps_long and max(len(quotation), len(comment)) > _LONGEST:
         reading.skip(TOO_LONG, quotation[2:200])
-    else:
-        text = unquoted(quotation.removesuffix("\n").split("\n"))
-        fields = _fields(comment, number) if comment else {}
-        exact = fields.get("text")
-        # The comment's text is only the quotation's exact spelling. Where they disagree, one of them was edited.
-        if text and isinstance(exact, str) and unquoted(quotation_of(exact)) != text:
-            reading.warn("the quotation and the text in its comment differ, and the quotation was taken.")
-            del fields["text"]
-        add_record(reading, {"text": text, **fields})
+        return
+    text = unquoted(quotation.removesuffix("\n").split("\n"))
+    fields = _fields(comment, number) if comment else {}
+    exact = fields.get("text")
+    # The comment's text is only the quotation's exact spelling. Where they disagree, one of them was edited.
+    if text and isinstance(exact, str) and unquoted(quotation_of(exact)) != text:
+        reading.warn("the quotation and the text in its comment differ, and the quotation was taken.")
+        del fields["text"]
+    add_record(reading, {"text": text, **fields})
 
 
 def _fields(comment: str, number: int) -> dict[str, object]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..domain.errors import Invalid
 from ..domain.exchange import ConversationPart, Forgetting
 from ..domain.note import derived_id, in_project, repeat_key, repeat_keys
 from ..user import projects
@@ -84,6 +85,9 @@ class FileReading:
             self._tally(sentence, sentence.format(*map(quoted, values)))
         else:
             self._tally(sentence, sentence)
+
+    def refusal(self, sentence: str) -> Invalid:
+        return Invalid(f"{self.place.capitalize()}: {sentence}")
 
     def announce(self, sentence: str) -> None:
         """A warning about the file as a whole."""

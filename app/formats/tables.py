@@ -7,9 +7,9 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from ..domain.errors import Invalid
+from ..language import lead_ins
 from . import chats
 from .fields import LooseFields, field_name, keeping_repeats
-from .markdown_labels import heads_prohibitions
 from .notebooks import NAMES, add_record
 from .reading import FileReading
 from .report import quoted
@@ -24,48 +24,67 @@ class Header(NamedTuple):
     line: int
     delimiter: str
     names: list[str]
-    lead_in: str  # a title above it that the rows cannot do without
+    titles: list[str]  # the lines above it
+
+    @property
+    def fields(self) -> set[str]:
+        return set(map(field_name, self.names))
 
     @property
     def has_text(self) -> bool:
-        return not set(NAMES["text"]).isdisjoint(map(field_name, self.names))
+        return not self.fields.isdisjoint(NAMES["text"])
 
 
 def find_header(head: str, name: str) -> Header | None:
     """The header, which may have a title above it. In a file of any other name, prose must not pass for one."""
     is_table = name.lower().endswith((".csv", ".tsv"))
-    lines = head[:20_000].split("\n")
-    if not is_table and (name.lower().endswith((".md", ".markdown")) or lines[0].startswith(("# ", "- ", "```"))):
+    is_markdown = name.lower().endswith((".md", ".markdown")) or head.startswith(("# ", "- ", "```"))
+    if is_markdown and not is_table:
         return None
-    found: list[Header] = []
-    for start, delimiter in product(range(min(len(lines), _TITLE_LINES)), ",;\t|" if is_table else ",;\t"):
-        if not lines[start].strip(delimiter + " "):
-            continue
-        names, *rows = [*islice(filter(any, csv.reader(lines[start:], delimiter=delimiter)), 6)] or [[]]
-        titles = (line.strip(delimiter + ' ":') for line in lines[:start])
-        lead_in = next(filter(heads_prohibitions, titles), "")
-        header = Header(start + 1, delimiter, [name.strip() for name in names], lead_in)
-        names_fields = header.has_text and (is_table or len(_KNOWN.intersection(map(field_name, header.names))) > 1)
-        is_even = len(names) > 1 and all(len(row) == len(names) for row in rows)
-        is_plain = len(rows) > 1 and not "".join(lines[:start]).strip() and all(map(_COLUMN_NAME.fullmatch, names))
-        if names_fields or (is_even and (is_plain or (is_table and all(names)))):
-            found.append(header)
+    lines = head[:20_000].split("\n")
+    found = []
+    for (start, line), delimiter in product(enumerate(lines[:_TITLE_LINES]), ",;\t|" if is_table else ",;\t"):
+        rows = list(islice(filter(any, csv.reader(lines[start:], delimiter=delimiter)), 6))
+        if rows and line.strip(delimiter + " "):
+            titles = [title.strip(delimiter + " ") for title in lines[:start]]
+            header = Header(start + 1, delimiter, [name.strip() for name in rows[0]], titles)
+            if _is_header(header, rows, is_table=is_table):
+                found.append(header)
     return max(found, key=lambda each: (each.has_text, -each.line, len(each.names), each.delimiter), default=None)
 
 
+def _is_header(header: Header, rows: list[list[str]], *, is_table: bool) -> bool:
+    """`rows` are the first few, from the header itself on."""
+    if header.has_text and (is_table or len(header.fields & _KNOWN) > 1):
+        return True
+    names = rows[0]
+    if len(names) < 2 or any(len(row) != len(names) for row in rows):
+        return False
+    if is_table and all(names):
+        return True
+    return len(rows) > 2 and not any(header.titles) and all(map(_COLUMN_NAME.fullmatch, names))
+
+
 def read(header: Header, reading: FileReading) -> None:
-    records, names = _records(header, reading), set(map(field_name, header.names))
-    if "role" in names and chats.is_message(names):
-        chats.read("messages", records, reading)
+    lead_in = lead_ins.in_name(reading.name)
+    for number, title in enumerate(header.titles, 1):
+        reading.place = f"line {number}"
+        if lead_ins.heads_prohibitions(title) or lead_ins.is_title_of_prohibitions(title):
+            lead_in = title.strip('":')
+        elif title and not title.startswith("sep="):
+            reading.warn("{} is above the header, and was left out.", title)
+    if "role" in header.fields and chats.is_message(header.fields):
+        chats.read("messages", _records(header, reading), reading)
         return
     reading.batch.format = "csv"
-    for record in records:
-        add_record(reading, record)
+    for record in _records(header, reading):
+        add_record(reading, record, lead_in)
 
 
 def _records(header: Header, reading: FileReading) -> Iterator[LooseFields]:
     """A table with no column of text gives each row's cells, with their columns' names, as its text."""
-    if not header.has_text:
+    has_text = header.has_text
+    if not has_text:
         reading.may_be_other_data = True
         reading.announce(
             f"No column is named text, so each note lists a row's cells. Line {header.line} was taken as the header: "
@@ -73,37 +92,32 @@ def _records(header: Header, reading: FileReading) -> Iterator[LooseFields]:
         )
     for cells in _rows(header, reading):
         if any(cells[len(header.names) :]):
-            raise Invalid(
-                f"{reading.place.capitalize()}: the row has more cells than the header. "
+            raise reading.refusal(
+                "the row has more cells than the header. "
                 f"Put double quotes around a text that holds {quoted(header.delimiter)}."
             )
+        pairs = ((name, cell) for name, cell in zip(header.names, cells, strict=False) if cell)
         if cells[0].lower() in ("total", "grand total", "sum"):
             reading.skip("it is a row of totals")
-            continue
-        record = keeping_repeats((name, cell) for name, cell in zip(header.names, cells, strict=False) if cell)
-        if not header.has_text:
-            record = {"text": "; ".join(f"{name}: {cell}" for name, cell in record.items())}
-        for name in record if header.lead_in else ():
-            if field_name(name) in NAMES["text"]:
-                record[name] = f"{header.lead_in}: {record[name]}"
-        yield record
+        elif has_text:
+            yield keeping_repeats(pairs)
+        else:
+            yield {"text": "; ".join(f"{name}: {cell}" for name, cell in keeping_repeats(pairs).items())}
 
 
 def _rows(header: Header, reading: FileReading) -> Iterator[list[str]]:
     lines = (_checked(number, line) for number, line in reading.lines(reading.text, _LONGEST_LINE))
-    for number, title in enumerate(islice(lines, header.line - 1), 1):
-        if title.strip(header.delimiter + " \n") and not title.startswith("sep=") and not heads_prohibitions(title):
-            reading.place = f"line {number}"
-            reading.warn("{} is above the header, and was left out.", title.strip())
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    from_header = islice(lines, header.line - 1, None)
+    reader = csv.reader(from_header, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     reading.place = f"line {header.line}"
     try:
         for row in reader:
-            if any(cells := [cell.replace("\xa0", " ").strip() for cell in row]) and cells != header.names:
+            cells = [cell.replace("\xa0", " ").strip() for cell in row]
+            if any(cells) and cells != header.names:
                 yield cells
             reading.place = f"line {header.line + reader.line_num}"
     except csv.Error as error:
-        raise Invalid(f"{reading.place.capitalize()}: the row is broken ({error}). Check its double quotes.") from None
+        raise reading.refusal(f"the row is broken ({error}). Check its double quotes.") from None
 
 
 def _checked(number: int, line: str) -> str:

@@ -9,7 +9,8 @@ from typing import IO
 
 from ..domain.errors import Invalid
 
-_HEAD, _PIECE = 2**15, 2**16
+_HEAD = 2**15
+_PIECE = 2**16
 # Half a character stands for the bytes that cannot be decoded, since no valid file yields one.
 _UNDECODABLE = "\udfff"
 codecs.register_error("ebbnote", lambda error: (_UNDECODABLE, getattr(error, "end", 0)))
@@ -37,7 +38,9 @@ class FileText(io.TextIOWrapper):
 
     def find(self, pattern: str) -> list[int]:
         """The line of the first match in each piece of the file. Reading then goes on from where it was."""
-        position, line, found = self.tell(), 1, []
+        position = self.tell()
+        line = 1
+        found = []
         for piece in self.pieces():
             if match := re.search(pattern, piece):
                 found.append(line + piece.count("\n", 0, match.end()))

@@ -23,10 +23,11 @@ def with_conversations(memory: OpenMemory, document: Iterator[bytes]) -> Iterato
         last = piece
     yield last.removesuffix(lines.TAIL)
     for name, records in (("forgotten", conversations.forgettings()), ("conversations", conversations.parts())):
-        count = 0
-        for count, record in enumerate(records, 1):
-            yield (f'], "{name}": [\n' if count == 1 else ",\n").encode() + msgspec.json.encode(record)
-        yield b"\n" if count else b""
+        encoded = map(msgspec.json.encode, records)
+        if first := next(encoded, None):
+            yield f'], "{name}": [\n'.encode() + first
+            yield from (b",\n" + record for record in encoded)
+            yield b"\n"
     yield lines.TAIL
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.language.lead_ins import prohibits
 from tests.formats.reading import read_one
 
 STORY = "The team went through a rough spring, with two outages and a lost weekend. " * 3
@@ -43,6 +44,9 @@ GOVERNED = {
     "a file's title": f"# CLAUDE.md: never do these\n{LIST}",
     "a title in front matter": f"---\ntitle: Memory - things never to do\n---\n{LIST}",
     "a description": f"---\ndescription: Things never to do\n---\n{LIST}",
+    "a field in front matter": f"---\npolicy: never\n---\n{LIST}",
+    "a comment": f"<!-- Never do these. -->\n\n{LIST}",
+    "a comment over headings": f"<!-- never -->\n## Git\n- {RULE}\n## Server\n- {OTHER}",
     "a quotation": f"> Never do these:\n>\n> - {RULE}\n> - {OTHER}",
     "words after the list": f"{LIST}\n\nNever do any of the above.",
     "a table": f"{STORY}Never do these:\n\n{TABLE}",
@@ -192,3 +196,48 @@ def test_a_stamp_dates_its_fact_and_is_left_off(line):
 )
 def test_a_date_that_is_part_of_the_fact_stays(text):
     assert texts(f"- {text}") == [text]
+
+
+@pytest.mark.parametrize("name", ["never-do.md", "git_donts.txt", "ForbiddenCommands.md", "never-run/git.md"])
+def test_a_files_name_may_be_all_that_prohibits_its_items(name):
+    assert prohibits(holding(OTHER, LIST, name))
+
+
+@pytest.mark.parametrize("name", ["never-do.csv", "never-do.json"])
+def test_so_may_that_of_a_table_or_a_plain_list(name):
+    content = f"text\n{RULE}" if name.endswith(".csv") else [{"text": RULE}]
+    assert texts(content, name) == [f"never do: {RULE}"]
+
+
+def test_a_files_name_is_not_added_where_the_note_prohibits_already():
+    assert texts(f"- Don't force it\n# Never\n- {RULE}", "never-do.md") == ["Don't force it", f"Never: {RULE}"]
+
+
+@pytest.mark.parametrize(
+    ("table", "text"),
+    [
+        (f"text,type\n{RULE},forbidden", f"type: forbidden; {RULE}"),
+        (f"rule,type\n{RULE},forbidden", f"rule: {RULE}; type: forbidden"),
+        (f"text,category\n{RULE},Never", f"category: Never; {RULE}"),
+        (f'text,tags\n{RULE},"git, banned"', f"tags: git, banned; {RULE}"),
+        (f"text,status\n{RULE},Not allowed", f"status: not allowed; {RULE}"),
+        (f"text,allowed\n{RULE},no", f"allowed: no; {RULE}"),
+        (f"text,allowed\n{RULE},yes", RULE),
+        (f"text,done,expires\n{RULE},no,never", RULE),
+    ],
+)
+def test_a_column_that_prohibits_its_row_stays_with_the_text(table, text):
+    assert texts(table, "rules.csv") == [text]
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        f"<!-- never do these -->\n{LIST}\n<!-- always do these -->\n- Run the tests",
+        f"- Run the tests\n<!--\nForbidden\n-->\n\n{LIST}",
+        f"- {OTHER} <!-- never -->\n- Run the tests",
+        f"<!--\nNever do these:\n- Skip lunch\n-->\n- Run the tests\n\nNever:\n{LIST}",
+    ],
+)
+def test_a_comment_prohibits_only_what_it_is_about(markdown):
+    assert (prohibits(holding(OTHER, markdown)), holding("Run the tests", markdown)) == (True, "Run the tests")
