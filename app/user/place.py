@@ -21,7 +21,8 @@ class Place:
     agents: dict[str, dict[str, bool]] = field(default_factory=dict)  # `capture`, `conversations` and `llm` of each
 
     def __post_init__(self) -> None:
-        self.env, self.agents = without_blanks(self.env), dict(self.agents)
+        self.env = without_blanks(self.env)
+        self.agents = dict(self.agents)
 
     @property
     def address(self) -> str | None:
