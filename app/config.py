@@ -22,7 +22,7 @@ NOTEBOOK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@+|:=~-]{0,63}")
 
 _HEADER_SAFE = re.compile(r"[!-~]+")
 # A variable that no shell has expanded, as in an MCP client's settings: ${HOME}, or $HOME or %HOME% as a whole name.
-_UNEXPANDED = re.compile(r"\$\{([^}]*)\}|(?<![^/])\$(\w+)(?![^/])|(?<![^/])%(\w+)%")
+_UNEXPANDED = re.compile(r"\$\{[^}]*\}|(?<![^/])\$\w+(?![^/])|(?<![^/])%\w+%")
 _TOKENS_ENTRY = re.compile(r"(?P<notebook>[^:]+):(?P<token>[^:]*)(?P<access>:read|:read:conversations)?")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?", re.ASCII)
 _RATE = r"[1-9]\d* *(/|per) *([1-9]\d* *)?(second|minute|hour|day)s?"
@@ -30,8 +30,10 @@ _RATES_OR_OFF = re.compile(rf"off|{_RATE}(\s*[;,]\s*{_RATE})*", re.ASCII | re.IG
 # Each host that wipes its disk, by a variable that it sets.
 _WIPING_HOSTS = {"RENDER": "Render", "K_SERVICE": "Cloud Run", "SPACE_ID": "Hugging Face Spaces"}
 
-# What a variable must be, and the test for that.
+# What a variable must be, and the test for that. An error never repeats a value, which may hold a password.
 _RULES: dict[str, tuple[str, Callable[[str], object]]] = {
+    "EBBNOTE_DATABASE_URL": ("a URL that starts with postgresql://", re.compile("postgres(ql)?://").match),
+    "EBBNOTE_LLM_EXTRA": ('a JSON object, such as {"temperature": 0}', lambda text: isinstance(json.loads(text), dict)),
     "EBBNOTE_STABILITY": (f"a number above 0 and at most {MAX_STABILITY:g}", lambda n: 0 < float(n) <= MAX_STABILITY),
     "EBBNOTE_LLM_TIMEOUT": ("a number above 0 and at most 3600", lambda n: 0 < float(n) <= 3600),
     "EBBNOTE_HEARTBEAT_OK": ("one line of printable text", str.isprintable),
@@ -93,9 +95,9 @@ def without_blanks(environ: Mapping[str, str]) -> dict[str, str]:
 def read_settings(environ: Mapping[str, str]) -> Settings:
     """Raise BadSetting for the first bad value."""
     env = without_blanks(environ)
-    for name in _RULES:
-        if name in env:
-            _check(name, env[name])
+    for name, (must_be, test) in _RULES.items():
+        if name in env and not _passes(test, env[name]):
+            raise BadSetting(f"{name} must be {must_be}.")
     path = _notebook_path(env)
     rate_limit = env.get("EBBNOTE_RATE_LIMIT", "off").lower()
     trusts_disk = env.get("EBBNOTE_TRUST_DISK", "").lower() in ("true", "1")
@@ -103,7 +105,7 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
     return Settings(
         path=path,
         archive=_archive_path(env, path),
-        database_url=_database_url(env),
+        database_url=env.get("EBBNOTE_DATABASE_URL"),
         grants=_grants(env),
         llm=_llm(env),
         embeddings=_embeddings(env),
@@ -116,12 +118,11 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
     )
 
 
-def _check(name: str, value: str) -> None:
-    must_be, test = _RULES[name]
-    with suppress(ValueError):
-        if test(value):
-            return
-    raise BadSetting(f"{name} must be {must_be}, not {value!r}.")
+def _passes(test: Callable[[str], object], value: str) -> bool:
+    try:
+        return bool(test(value))
+    except ValueError:
+        return False
 
 
 def _file(env: Mapping[str, str], *names: str) -> Path | None:
@@ -136,26 +137,19 @@ def _file(env: Mapping[str, str], *names: str) -> Path | None:
 
 def _path(env: Mapping[str, str], name: str) -> Path:
     """The path in a variable, made absolute. It need not exist yet."""
+    written = env[name]
+    if not os.path.exists(written):  # one that exists as it is written may hold notes
+        written = os.path.expandvars(written)
+        if unexpanded := _UNEXPANDED.search(written):
+            raise BadSetting(f"{name} holds {unexpanded[0]!r}, which cannot be expanded. Write the path in full.")
     try:
-        path = Path(_expanded(env, name)).expanduser().absolute()
+        path = Path(written).expanduser().absolute()
         with suppress(FileNotFoundError, PermissionError):
             path.stat()
     except (OSError, RuntimeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "its home folder is unknown"
         raise BadSetting(f"{name} must be a usable path, not {env[name]!r} ({cause}).") from None
     return path
-
-
-def _expanded(env: Mapping[str, str], name: str) -> str:
-    """The path with its variables expanded, unless it exists as it is written, since it may then hold notes."""
-
-    def value_of(reference: re.Match[str]) -> str:
-        variable = "".join(reference.groups(""))
-        if variable not in env:
-            raise BadSetting(f"{name} holds {reference[0]!r}, but no such variable is set. Write the path in full.")
-        return env[variable]
-
-    return env[name] if os.path.exists(env[name]) else _UNEXPANDED.sub(value_of, env[name])
 
 
 def _notebook_path(env: Mapping[str, str]) -> Path:
@@ -178,13 +172,6 @@ def _archive_path(env: Mapping[str, str], notebook: Path) -> Path:
     if archive.resolve() == notebook.resolve():
         raise BadSetting("EBBNOTE_ARCHIVE and EBBNOTE_PATH must name different files.")
     return archive
-
-
-def _database_url(env: Mapping[str, str]) -> str | None:
-    url = env.get("EBBNOTE_DATABASE_URL")
-    if url and not url.startswith(("postgres://", "postgresql://")):
-        raise BadSetting("EBBNOTE_DATABASE_URL must start with postgresql://.")
-    return url
 
 
 def header_safe(name: str, value: str) -> str:
@@ -218,12 +205,7 @@ def _llm(env: Mapping[str, str]) -> LlmSettings | None:
     if "EBBNOTE_LLM_MODEL" not in env:
         raise BadSetting("EBBNOTE_LLM_MODEL must name a model when EBBNOTE_LLM_URL is set.")
     key = header_safe("EBBNOTE_LLM_KEY", env["EBBNOTE_LLM_KEY"]) if "EBBNOTE_LLM_KEY" in env else None
-    try:
-        extra = json.loads(env.get("EBBNOTE_LLM_EXTRA", "{}"))
-    except ValueError:
-        extra = None
-    if not isinstance(extra, dict):
-        raise BadSetting('EBBNOTE_LLM_EXTRA must be a JSON object, such as {"reasoning_effort": "none"}.')
+    extra = json.loads(env.get("EBBNOTE_LLM_EXTRA", "{}"))
     timeout = float(env.get("EBBNOTE_LLM_TIMEOUT", LlmSettings.timeout))
     return LlmSettings(url, env["EBBNOTE_LLM_MODEL"], key, timeout, extra)
 

@@ -51,9 +51,10 @@ def test_where_the_notebook_and_its_archive_lie(tmp_path, env, path, archive):
     assert (settings.path, settings.archive) == (tmp_path / path, tmp_path / archive)
 
 
-@pytest.mark.parametrize("written", ["${HOME}/n.json", "$HOME/n.json", "%HOME%/n.json"])
-def test_a_variable_in_a_path_is_expanded_unless_notes_lie_there_already(tmp_path, written):
-    env = {"HOME": str(tmp_path / "ann"), "EBBNOTE_PATH": written}
+@pytest.mark.parametrize("written", ["${HOME}/n.json", "$HOME/n.json"])
+def test_a_variable_in_a_path_is_expanded_unless_notes_lie_there_already(tmp_path, monkeypatch, written):
+    monkeypatch.setenv("HOME", str(tmp_path / "ann"))
+    env = {"EBBNOTE_PATH": written}
     assert read_settings(env).path == tmp_path / "ann/n.json"
     (tmp_path / written).parent.mkdir()
     (tmp_path / written).touch()
@@ -82,7 +83,7 @@ BAD = {
         "new/",
         "~no-such-user/memory.json",
         "${UNSET}/n.json",
-        "%UNSET%/n.json",
+        "%HOME%/n.json",
         "$UNSET",
         "x" * 300,
         f"{__file__}/memory.json",
