@@ -116,15 +116,6 @@ def _kept_lately(record: place.Place) -> Check:
     return Check("hooks", True, f"In the last 7 days their notebook got {kept}.")
 
 
-def _conversations(memory: OpenMemory) -> Iterator[Check]:
-    """It reads them all, since damage may be anywhere in their file."""
-    try:
-        if count := sum(1 for _ in memory.conversations.scan()):
-            yield Check("store", True, f"Its conversations hold {counted(count, 'exchange')}.")
-    except EbbnoteError as error:
-        yield Check("store", False, str(error))
-
-
 def _store(memory: OpenMemory, path: Path | None) -> Iterator[Check]:
     try:
         count = memory.notebook.count()
@@ -141,7 +132,11 @@ def _store(memory: OpenMemory, path: Path | None) -> Iterator[Check]:
     else:
         held = f"{counted(count.live)}, and {count.archived:,} archived"
         yield Check("store", True, f"{path or 'PostgreSQL'} holds {held}.")
-    yield from _conversations(memory)
+    try:  # they are all read, since damage may be anywhere in their file
+        if exchanges := sum(1 for _ in memory.conversations.scan()):
+            yield Check("store", True, f"Its conversations hold {counted(exchanges, 'exchange')}.")
+    except EbbnoteError as error:
+        yield Check("store", False, str(error))
 
 
 def _unwritable_folder(path: Path) -> Path | None:

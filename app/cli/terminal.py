@@ -69,26 +69,31 @@ def _stability(note: Note, curve: Curve) -> str:
 def progress(label: str, unit: int = 1, unit_name: str = "") -> Iterator[Callable[[int, int], None]]:
     """On a terminal, one line that is redrawn and then erased. In a log, a line every few seconds."""
     is_terminal = sys.stderr.isatty()
-    shown, last = "", time.monotonic()
+    interval = 0.1 if is_terminal else _SECONDS_BETWEEN_LINES
+    last_shown = time.monotonic()
+    width = 0
     # The pace is measured from the first report, since the wait before that may be for the model to load.
     first: tuple[int, float] | None = None
 
     def tell(done: int, total: int) -> None:
-        nonlocal shown, last, first
+        nonlocal last_shown, width, first
         now = time.monotonic()
         first = first or (done, now)
-        if now - last > (0.1 if is_terminal else _SECONDS_BETWEEN_LINES):
-            line = f"{label}: {done // unit:,} of {math.ceil(total / unit):,}{unit_name}"
-            if done > first[0] and now - first[1] >= 1:
-                line += f", about {_duration((total - done) * (now - first[1]) / (done - first[0]))} left"
-            shown, last = line.ljust(len(shown)) if is_terminal else line, now
-            click.echo(f"\r{shown}" if is_terminal else shown, err=True, nl=not is_terminal)
+        if now - last_shown < interval:
+            return
+        last_shown = now
+        line = f"{label}: {done // unit:,} of {math.ceil(total / unit):,}{unit_name}"
+        gained, seconds = done - first[0], now - first[1]
+        if gained > 0 and seconds >= 1:
+            line += f", about {_duration((total - done) * seconds / gained)} left"
+        width = max(width, len(line))
+        click.echo(f"\r{line:{width}}" if is_terminal else line, err=True, nl=not is_terminal)
 
     try:
         yield tell
     finally:
-        if shown and is_terminal:
-            click.echo(f"\r{' ' * len(shown)}\r", err=True, nl=False)
+        if width and is_terminal:
+            click.echo(f"\r{' ' * width}\r", err=True, nl=False)
 
 
 def _duration(seconds: float) -> str:
@@ -100,11 +105,10 @@ def quiet() -> Iterator[None]:
     """The troubles of the model, the LLM and the database are in the reply or the error, and need not be logged too."""
     package = __name__.partition(".")[0]
     logs = [logging.getLogger(f"{package}.{part}") for part in ("embedding", "distill", "store.postgres.pool")]
-    levels = [log.level for log in logs]
     for log in logs:
         log.setLevel(logging.ERROR)
     try:
         yield
     finally:
-        for log, level in zip(logs, levels, strict=True):
-            log.setLevel(level)
+        for log in logs:
+            log.setLevel(logging.NOTSET)

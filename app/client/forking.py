@@ -12,8 +12,7 @@ from collections.abc import Callable
 from ..bootstrap import run_background
 from .callers import Caller, Local
 
-_STARTING_THREADS = ("model", "warm")
-_PATIENCE = 15.0  # seconds. Only a first download of the model takes longer.
+_PATIENCE = 15.0  # seconds, for a notebook to load
 
 _callers: "weakref.WeakSet[LibraryCaller]" = weakref.WeakSet()
 _opening = threading.RLock()
@@ -32,21 +31,23 @@ class LibraryCaller:
                 self.close = weakref.finalize(self, caller.close)
                 _callers.add(self)
                 if isinstance(caller, Local):
-                    run_background(caller.memory.service, caller.memory.name)
+                    self._loading = run_background(caller.memory.service, caller.name)
             return self._caller
 
     def let_go(self) -> None:
-        if isinstance(caller := self._caller, Local):
+        """It waits for the notebook and the model to load, since those import modules, and an import holds a lock."""
+        if isinstance(self._caller, Local):
+            model = self._caller.memory.service.model
             self._caller = None
+            self._loading.join(_PATIENCE)
             self.close()
-            caller.memory.service.model.unload()
+            if model.is_loading:
+                model.get()
+            model.unload()
 
 
 def _before_fork() -> None:
     _opening.acquire()
-    for thread in threading.enumerate():
-        if thread.name in _STARTING_THREADS:  # they import modules, and each import holds a lock
-            thread.join(_PATIENCE)
     for caller in list(_callers):
         caller.let_go()
 

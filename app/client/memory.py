@@ -110,9 +110,7 @@ class Memory:
         return self._one_or_many(operations.RESTORE, operations.RESTORE_MANY, id, fields)
 
     def forget(self, id: str | None = None, **fields: Any) -> replies.Forgotten:
-        if id is None:
-            return self._call(operations.FORGET_MANY, **fields)
-        return self._call(operations.FORGET, id=id, **fields)
+        return self._one_or_many(operations.FORGET, operations.FORGET_MANY, id, fields)
 
     def keep_conversation(
         self, messages: Sequence[Mapping[str, Any]], *, source: str, **fields: Any
@@ -155,14 +153,15 @@ class Memory:
         from ..formats.folders import in_memory  # slow to import
 
         options = operations.IMPORT.checked(fields)
-        name, content = options.pop("name", ""), data.encode(errors="replace") if isinstance(data, str) else data
+        name = options.pop("name", "")
+        content = data.encode(errors="replace") if isinstance(data, str) else data
         try:
             source = in_memory(content, name) if isinstance(content, bytes) else content
             return self._caller.get().import_files([source], **options)
         except OSError as error:
             raise Invalid(f"Cannot read {error.filename or data!s}: {error.strerror}.") from None
 
-    def _one_or_many(self, one: Operation[Any], many: Operation[Any], id: str | None, fields: dict[str, Any]) -> Any:
+    def _one_or_many(self, one: Operation[R], many: Operation[Any], id: str | None, fields: dict[str, Any]) -> R:
         return self._call(many, **fields) if id is None else self._call(one, id=id, **fields)
 
     def _formatted(self, operation: Operation[Any], **given: Any) -> object:

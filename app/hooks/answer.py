@@ -32,9 +32,7 @@ class Hook:
         self.messages: list[str] = []  # and for the user
         self.needs_recall = False
         self.state = ConversationState.load(f"{agent} {event.source} {event.subagent}")
-        self.notebook = notebook
-        self._agent = agent
-        self._event = event
+        self._agent, self._event, self._notebook = agent, event, notebook
         self._project = project_of(event.folders[0])
         self._question = ""
         self._queued = 0  # how many prompts this event has added to the queue
@@ -71,8 +69,8 @@ class Hook:
 
     def capture(self) -> None:
         source = self._event.source
-        if not self.notebook.place.any_agent("llm"):
-            for fields, reply in self.notebook.capture_waiting():
+        if not self._notebook.place.any_agent("llm"):
+            for fields, reply in self._notebook.capture_waiting():
                 if fields.get("source") == source:
                     self._show_saved(reply.notes)
                     self.state.seen += [note.id for note in reply.repeated if note.id not in self.state.seen]
@@ -80,12 +78,7 @@ class Hook:
         elif self._earlier_prompt_time and source:
             # An LLM takes longer than a prompt may wait. So this shows what it has saved of the prompt before.
             since = {"source": source, "tag": CAPTURED, "since": _iso(self._earlier_prompt_time)}
-            self._show_saved(self.notebook.call("GET /notes", since, replies.NotePage).notes)
-
-    def tell_once(self, trouble: str, message: str) -> None:
-        if trouble not in self.state.told:
-            self.state.told.append(trouble)
-            self.messages.append(message)
+            self._show_saved(self._notebook.call("GET /notes", since, replies.NotePage).notes)
 
     def _queue_prompt(self, held: ExitStack) -> None:
         event, state = self._event, self.state
@@ -125,7 +118,7 @@ class Hook:
         return {"messages": [{"role": role, "content": content}], "folders": self._event.folders, **about}
 
     def _brief(self) -> None:
-        reply = self.notebook.call("GET /briefing", {"project": self._project or NO_PROJECT}, replies.Briefing)
+        reply = self._notebook.call("GET /briefing", {"project": self._project or NO_PROJECT}, replies.Briefing)
         discard_if_deleted(reply, spared=self._queued)
         is_first = self.state.awaits_briefing
         reply.notes = [note for note in reply.notes if self._is_new(note.id)]
@@ -146,13 +139,13 @@ class Hook:
             excluded.append(conversation_id(self.state.forked_from))
         asked = {"q": self._question, "project": self._project or NO_PROJECT, "exclude": excluded, **UNASKED_RECALL}
         try:
-            reply = self.notebook.call("POST /ask", asked | {"review": True}, replies.AskReply)
+            reply = self._notebook.call("POST /ask", asked | {"review": True}, replies.AskReply)
         except Forbidden:  # the token may only read
-            reply = self.notebook.call("POST /ask", asked, replies.AskReply)
+            reply = self._notebook.call("POST /ask", asked, replies.AskReply)
         discard_if_deleted(reply, spared=self._queued)
         if self.state.compacted and source:  # what this conversation said before then has left the context
             earlier = asked | {"exclude": seen, "source": source, "until": write_time(self.state.compacted)}
-            reply.exchanges = self.notebook.call("POST /ask", earlier, replies.AskReply).exchanges + reply.exchanges
+            reply.exchanges = self._notebook.call("POST /ask", earlier, replies.AskReply).exchanges + reply.exchanges
         reply.notes = [note for note in reply.notes if self._is_new(note.id)]
         exchanges = [one for one in reply.exchanges if one.passage not in self._question][:_MOST_QUOTED]
         reply.exchanges = [one for one in exchanges if self._is_new(one.id, one.passage)]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _DEADLINE = 2.4  # seconds, which leaves the interpreter its start within three
 _PATIENCE = 2.0  # for a server
 _VECTOR_SECONDS = 5.0
-_TOO_LATE = "It ran out of time."
+_TOO_LATE = "It ran out of time, perhaps while it loaded its model."
 
 
 class HookRun:
@@ -34,9 +34,7 @@ class HookRun:
 
     def __init__(self, agent: str, env: Mapping[str, str], caller: "Caller | None" = None) -> None:
         self.leaves_work = False  # vectors, an LLM, the network after a reply, or a notebook that is slow to load
-        self._agent = agent
-        self._env = env
-        self._caller = caller
+        self._agent, self._env, self._caller = agent, env, caller
         self._event_name = ""
         self._hook: Hook | None = None
         self._failure: str | None = _TOO_LATE
@@ -51,13 +49,9 @@ class HookRun:
         hook, failure = self._hook, self._failure  # as they are now, since the worker may go on
         if failure == _TOO_LATE and prompt_queue.waiting():
             self.leaves_work = True
-        if hook and hook.needs_recall and failure:
-            if failure == _TOO_LATE and hook.notebook.is_model_loading():
-                failure = "The embedding model was still loading."
-                hook.tell_once("loading", "Ebbnote is still loading its model, so it recalled nothing this time.")
-            else:
-                message = f"Ebbnote's memory is out of reach. {one_line(failure)} See `ebbnote doctor`."
-                hook.tell_once("failure", message)
+        if failure and hook and hook.needs_recall and not hook.state.was_told_of_failure:
+            hook.state.was_told_of_failure = True
+            hook.messages.append(f"Ebbnote's memory is out of reach. {one_line(failure)} See `ebbnote doctor`.")
         context, messages = (hook.context, hook.messages) if hook else ([], [])
         output = AGENTS[self._agent].output(self._event_name, block(context), "\n".join(messages))
         with suppress(OSError):

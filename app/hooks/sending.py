@@ -37,9 +37,6 @@ class AgentsNotebook:
         operation = next(one for group in GROUPS.values() for one in group if one.route == route)
         return cast(R, self.caller.call(operation, fields))
 
-    def is_model_loading(self) -> bool:
-        return bool(self.caller and self.caller.memory and self.caller.memory.service.model.is_loading)
-
     def keep_waiting(self) -> None:
         if is_failing():  # no recall has seen the notebook since these began to wait
             discard_if_deleted(self.call("GET /briefing", {}, replies.Briefing))

@@ -28,7 +28,7 @@ class ConversationState(msgspec.Struct):
     compacted: datetime | None = None  # since then, all that was said is in the context
     context_start: int = 0  # the same moment, as a place in the transcript
     awaits_briefing: bool = False
-    told: list[str] = []  # the troubles that the user has been told of
+    was_told_of_failure: bool = False
     prompt_time: int = 0  # of the last prompt, in nanoseconds
     masking: Masking = msgspec.field(default_factory=Masking)
     forked_from: str = ""  # the source of the conversation whose context this one probably began with

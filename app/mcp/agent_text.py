@@ -49,16 +49,12 @@ def prompt_context(reply: replies.AskReply) -> str:
 
 def briefing_lines(briefing: replies.Briefing, *, saves_unasked: bool) -> list[str]:
     lines = [*map(text.briefing_line, briefing.notes), *map(conversations.recent_line, briefing.recent)]
-    return _with_heading(lines) + ([_HABITS] if saves_unasked else [])
+    return ([_HEADING, *lines] if lines else []) + ([_HABITS] if saves_unasked else [])
 
 
 def recall_lines(reply: replies.AskReply) -> list[str]:
     lines = [*map(text.found_line, reply.notes), *map(conversations.quotation, reply.exchanges)]
-    return _with_heading(lines) + ([_MORE] if reply.exchanges else [])
-
-
-def _with_heading(lines: list[str]) -> list[str]:
-    return [_HEADING, *lines] if lines else []
+    return ([_HEADING, *lines] if lines else []) + ([_MORE] if reply.exchanges else [])
 
 
 def capture_lines(reply: replies.Captured) -> list[str]:

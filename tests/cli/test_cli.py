@@ -215,6 +215,13 @@ def test_a_json_file_that_is_not_json_is_not_captured_as_prose(ebbnote):
     assert "line 1" in ebbnote("capture", "chat.json", code=1).stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("form", ["[%s]", "%s", '{"model": "any", "messages": [%s]}'])
+def test_keep_and_capture_read_the_same_files(reply, form, encoding):
+    Path("chat.json").write_text(form % '{"role": "user", "content": "Remember that I am vegan."}', encoding)
+    assert reply("keep", "chat.json", "--source", "chat")["added"] == len(reply("capture", "chat.json")["notes"]) == 1
+
+
 def test_conversation_days_can_be_set_and_cleared(ebbnote, reply):
     assert reply("settings", "--conversation-days", "30")["conversation_days"] == 30
     assert "conversation_days: 30" in ebbnote("settings").stdout

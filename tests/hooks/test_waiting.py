@@ -127,7 +127,7 @@ def test_what_waits_from_a_folder_is_dropped_when_it_is_excluded(user, memory, t
     assert ([note["text"] for note in user.notes()], user.exchanges()) == ([CORRECTION], [(CORRECTION, "")])
 
 
-def test_a_model_that_is_still_loading_is_not_called_out_of_reach(user):
+def test_a_prompt_whose_hook_ran_out_of_time_is_captured_afterwards(user):
     user.run("setup", "claude")
     never_loads = """
 import threading, ebbnote.cli, ebbnote.embedding.download as download, ebbnote.hooks.run as run
@@ -137,7 +137,7 @@ ebbnote.cli.main()"""
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": ALLERGY})
     options = {"cwd": user.repository, "env": user.env, "stdout": subprocess.PIPE, "text": True}
     done = subprocess.run([sys.executable, "-Pc", never_loads, "hook", "claude"], input=event, timeout=60, **options)
-    assert "still loading" in message(done.stdout)
+    assert "ran out of time" in message(done.stdout)
     eventually(user.notes)
 
 
