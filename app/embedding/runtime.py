@@ -7,9 +7,9 @@ import hashlib
 import os
 import shutil
 import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
-from queue import PriorityQueue, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -30,32 +30,15 @@ class Runtime:
         self._session = _open(weights)
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
-        has_second_thread = self._session.get_session_options().intra_op_num_threads > 1
-        self._runs = [self._session.run, self._run_on_second_thread if has_second_thread else self._session.run]
-        # Each call in flight has its own working memory, and a small server has no more cores than two.
-        self._free_runs: PriorityQueue[int] = PriorityQueue()
-        self._free_runs.put(0)
-        self._free_runs.put(1)
+        # Each call in flight has its own working memory, and a small server has no more cores than this.
+        self._turns = threading.Semaphore(2)
 
     def token_vectors(self, ids: list[int]) -> Floats:
         row = np.array([ids], np.int64)
         known = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        number = self._free_runs.get()
-        try:
-            (output,) = self._runs[number](self._outputs, {name: known[name] for name in self._inputs})
-        finally:
-            self._free_runs.put(number)
+        with self._turns:
+            (output,) = self._session.run(self._outputs, {name: known[name] for name in self._inputs})
         return np.asarray(output[0], np.float32)
-
-    def _run_on_second_thread(self, names: list[str], feed: dict[str, Any]) -> Any:
-        """Two calls then have a thread each. Sharing that thread cost a busy server a sixth more CPU or worse."""
-        done: SimpleQueue[tuple[Any, str]] = SimpleQueue()
-        # The last argument keeps the input alive if this thread is interrupted.
-        self._session.run_async(names, feed, lambda outputs, _, error: done.put((outputs, error)), feed)
-        outputs, error = done.get()
-        if error:
-            raise RuntimeError(error)
-        return outputs
 
 
 def _open(weights: Path) -> Any:

@@ -5,15 +5,16 @@ lacks, and it seldom names the value that an update changed. tests/language/test
 """
 
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 
 from .changes import ADDITION
 from .differences import Gap, Worded, gaps, shared_share, worded
-from .vocabulary import RELATIVES
+from .periods import mentions_time
+from .questions import QUESTION_WORD
+from .vocabulary import NUMERALS, RELATIVES, any_of
 from .words import terms
 
 _PARALLEL, _ALIKE = 0.5, 0.4  # shares of words in common
-_LONGEST_SUBJECT = 5  # words
 
 _DETERMINERS = frozenset(["", "the", "my", "our", "a", "an", "s"])  # "" stands before a note's first word
 _BEFORE_A_NOUN = _DETERMINERS | {"for", "of", "on", "in", "at", "to", "with", "from", "about"}
@@ -30,8 +31,9 @@ _COMMON_VERBS = frozenset(
 _BEFORE_A_VALUE = {"in", "on", "at", "with", *terms("use prefer")}
 _VERBS_OF_MANY_OBJECTS = {"have", "has", *terms("speak like love enjoy hate dislike avoid eat drink play own know")}
 
-_OPEN_QUESTION = re.compile(r"\b(?:wh(?:at|en|ere|ich|ose|o|y)|how)\b", re.I)
+_OPEN_QUESTION = re.compile(rf"\b{QUESTION_WORD}\b", re.I)
 _NAME_OR_NUMBER = re.compile(r"(?<= )(?<![Ww]hich )(?<![Ww]hat )[A-Z][a-z][\w-]*|\b\w*\d\w*")
+_FIGURE = re.compile(rf"\d| {any_of(NUMERALS)} |(?:days|(?:dai|night|week|month|year)ly) ")
 _LABEL = re.compile(r"\d|^.$")  # as in "room 12" and "plan B"
 _VERB = re.compile(r"is|are|was|were|has|have|will|can|must|now|need|[a-z]{3,}(?:s|ed)")
 _OWNED = re.compile(r"(?:[Mm]y|[Oo]ur|[Uu]ser's|(?P<name>\w+)'s) (?P<thing>\w+)")  # "Lou's dentist", "my dentist"
@@ -49,26 +51,38 @@ _ALLERGEN = re.compile(
 def asks_about_older(question: str, older: str, newer: str) -> bool:
     """Whether the question is about the older note's subject, and the newer note about another."""
     asked, old, new = worded(question), worded(older), worded(newer)
-    if _relatives_as_subject(new) - _relatives(old.words) - _relatives(asked.words):
-        return True
     if "still" in asked.words:  # "Do I still work at Acme?" names the old value
         return False
+    is_one_sentence = are_one_sentence(older, newer)
     only_in_older = {key for key in asked.keys if isinstance(key, int) and key in old.keys and key not in new.keys}
     if not only_in_older:
-        return not _is_news(old, new) and _has_the_order_of_older(asked, old, new)
-    only_in_older -= {key for before, key in pairwise(asked.keys) if before not in _BEFORE_A_NOUN} & _COMMON_VERBS
+        return is_one_sentence and _has_the_order_of_older(asked, old, new)
+    only_in_older -= _COMMON_VERBS
     # A name in "What does Otto eat?" can only be the subject.
-    is_open = bool(_OPEN_QUESTION.search(asked.text)) and new.left_behind.isdisjoint(old.terms)
-    if is_open and not only_in_older.isdisjoint(terms(" ".join(_NAME_OR_NUMBER.findall(asked.text)))):
+    names = terms(" ".join(_NAME_OR_NUMBER.findall(asked.text)))
+    is_open = _OPEN_QUESTION.search(asked.text) and new.left_behind.isdisjoint(old.terms)
+    if is_open and not only_in_older.isdisjoint(names):
         return True
     named = [gap for gap in gaps(old, new) if not only_in_older.isdisjoint(gap.keys) and not _is_value(gap)]
     unasked = [gap for gap in gaps(new, old) if gap.names_something and set(asked.terms).isdisjoint(gap.keys)]
-    return any(_is_swapped(gap, other, asked, old, new) for gap in named for other in unasked)
+    for gap, other in product(named, unasked):
+        if is_one_sentence and (gap.before == other.before or gap.after == other.after):
+            return True
+        # A note that announces a change often has another verb for the same thing. So only a noun counts.
+        if gap.before not in _BEFORE_A_NOUN:
+            continue
+        if gap.after == other.after and gap.after in asked.terms and gap.keys[-1] in asked.keys:
+            return True  # "the chemistry lecture" and "the physics lecture"
+        is_swapped = gap.before == other.before and gap.keys[0] in asked.keys and shared_share(old, new) >= _ALIKE
+        if is_swapped and (is_open or gap.after != ""):  # a value stands at the end
+            return True
+    return False
 
 
-def _is_news(old: Worded, new: Worded) -> bool:
-    """Where both notes announce a change, they more often tell the same of two subjects."""
-    return new.announces_change and not old.announces_change
+def are_one_sentence(older: str, newer: str) -> bool:
+    """Whether the newer only puts other words into the older, and announces no change that the older does not."""
+    old, new = worded(older), worded(newer)
+    return shared_share(old, new) >= _PARALLEL and (old.announces_change or not new.announces_change)
 
 
 def _is_value(gap: Gap) -> bool:
@@ -76,30 +90,26 @@ def _is_value(gap: Gap) -> bool:
     return gap.before in _COPULAS or gap.words[0] in _COPULAS
 
 
-def _is_swapped(gap: Gap, other: Gap, asked: Worded, old: Worded, new: Worded) -> bool:
-    """Whether the newer note's `other` takes the place of the words that the question asks about."""
-    qualifies = gap.before in _BEFORE_A_NOUN and gap.after in asked.terms and gap.keys[-1] in asked.keys
-    if qualifies and gap.after == other.after:
-        return True  # "the chemistry lecture" and "the physics lecture"
-    shared = shared_share(old, new)
-    if shared >= _PARALLEL and not _is_news(old, new):
-        return gap.before == other.before or gap.after == other.after
-    # A note that announces a change often has another verb for the same thing. So only a noun counts.
-    is_noun = gap.before == other.before and gap.before in _BEFORE_A_NOUN and gap.keys[0] in asked.keys
-    is_no_value = gap.after != "" or bool(_OPEN_QUESTION.search(asked.text))
-    return (shared >= _PARALLEL and gap.is_in_place_of(other)) or (shared >= _ALIKE and is_noun and is_no_value)
-
-
 def _has_the_order_of_older(asked: Worded, old: Worded, new: Worded) -> bool:
     """Order and small words tell "Ana manages Ben" from "Ben manages Cleo", and a flight to Oslo from one back."""
-    if shared_share(old, new) < _PARALLEL or abs(len(old.keys) - len(new.keys)) > 1:
-        return False
     values = {key for gap in gaps(old, new) + gaps(new, old) if _is_value(gap) for key in gap.keys}
     in_question, in_older, in_newer = (
-        set(pairwise(key for key in side.keys if key not in _SAYS_NO_SUBJECT and key not in values))
-        for side in (asked, old, new)
+        set(pairwise(key for key in side.keys if key not in _SAYS_NO_SUBJECT | values)) for side in (asked, old, new)
     )
-    return len(in_question & in_older) > len(in_question & in_newer)
+    return abs(len(old.keys) - len(new.keys)) <= 1 and len(in_question & in_older) > len(in_question & in_newer)
+
+
+def are_other_aspects(question: str, older: str, newer: str) -> bool:
+    """As in "The oven is a Neff" and "The oven now has a timer": no name or figure takes the place of the older's."""
+    old, new = worded(older), worded(newer)
+    lacks_name = old.names.difference(new.keys, terms(question)) and not new.names.difference(old.keys)
+    lacks_figure = _has_figure(old) and not _has_figure(new)
+    may_add_to_it = old.terms[:1] == new.terms[:1] and new.left_behind.isdisjoint(old.terms)
+    return may_add_to_it and bool(lacks_name or lacks_figure)
+
+
+def _has_figure(note: Worded) -> bool:
+    return bool(_FIGURE.search(note.spaced)) or mentions_time(note.text)
 
 
 def both_hold(old: Worded, new: Worded) -> bool:
@@ -114,9 +124,8 @@ def both_hold(old: Worded, new: Worded) -> bool:
 def are_other_subjects(older: str, newer: str) -> bool:
     """As far as the notes alone show it."""
     old, new = worded(older), worded(newer)
-    if _relatives_as_subject(new) - _relatives(old.words):
-        return True
-    if new.words[:1] == ["i"] and _relatives(old.words[:2]) - _relatives(new.words):
+    subject = new.words[:3] if "s" in new.words[:2] else new.words[:2]  # "Kai's twin", "My sister"
+    if _relatives(subject) - _relatives(old.words):
         return True
     owned, other_owned = _OWNED.match(old.text), _OWNED.match(new.text)
     if owned and other_owned and owned["thing"] == other_owned["thing"] and owned["name"] != other_owned["name"]:
@@ -126,15 +135,12 @@ def are_other_subjects(older: str, newer: str) -> bool:
     # A person can have any number of allergies, and none may ever be offered in another's place.
     if _allergens(old) - _allergens(new) and _allergens(new) - _allergens(old):
         return True
-    if shared_share(old, new) < _ALIKE or not (news := gaps(new, old)) or not news[0].names_something:
+    olds, news = gaps(old, new), gaps(new, old)
+    if shared_share(old, new) < _ALIKE or not news or not news[0].names_something:
         return False
     if len(news) > 1 and _qualifies_the_subject(news[0], old):
         return True
-    if not ((olds := gaps(old, new)) and olds[0].names_something and _is_in_subject(olds[0], old)):
-        return False
-    if olds[0].before == news[0].before and olds[0].words[0].isdigit() and news[0].words[0].isdigit():
-        return True  # "Invoice 1041 is paid"
-    if not olds[0].is_in_place_of(news[0]):
+    if not (olds and olds[0].names_something and _is_in_subject(olds[0], old) and olds[0].is_in_place_of(news[0])):
         return False
     # With all the rest equal, the subject is the news ("Kofi owns billing"), unless the rest can be true of many.
     said = old.words[len(olds[0].words) :]
@@ -167,16 +173,10 @@ def _is_in_subject(gap: Gap, note: Worded) -> bool:
     if before[-2:] in (["for", "the"], ["of", "the"]):
         return True
     is_label = isinstance(gap.before, int) and gap.after != "" and bool(_LABEL.search(gap.words[0]))
+    is_noun = is_label or gap.before in _BEFORE_A_NOUN or gap.after == "s" or gap.after in _COPULAS
     is_after_colon = ": " in note.text[: len(" ".join(before)) + 2]
     is_after_verb = any(map(_VERB.fullmatch, before[1:])) or note.words[0] in _SPEAKERS or is_after_colon
-    is_noun = is_label or gap.before in _BEFORE_A_NOUN or gap.after == "s" or gap.after in _COPULAS
-    return is_noun and gap.start <= _LONGEST_SUBJECT and not is_after_verb
-
-
-def are_one_sentence(older: str, newer: str) -> bool:
-    """Whether the newer only puts other words into the older, and announces no change."""
-    old, new = worded(older), worded(newer)
-    return shared_share(old, new) >= _PARALLEL and not _is_news(old, new)
+    return is_noun and not is_after_verb
 
 
 def is_plain_update(older: str, newer: str) -> bool:
@@ -197,9 +197,3 @@ def _allergens(note: Worded) -> set[int]:
 
 def _relatives(its_words: list[str]) -> set[str]:
     return {RELATIVES[word] for word in its_words if word in RELATIVES}
-
-
-def _relatives_as_subject(note: Worded) -> set[str]:
-    """As in "My sister moved", "Kai's twin moved" and "I changed my sister's lock"."""
-    opening = note.words[: 3 if "s" in note.words[:2] else 2]
-    return _relatives(opening + [word for word, following in pairwise(note.words) if following == "s"])

@@ -33,9 +33,9 @@ IMPORTANCE, STRENGTH, LATEST = 0.04, 0.005, 0.01
 ANSWER_WORDS = 0.45
 ANSWER_COSINE = (0.18, 0.29)
 NOTEBOOK_SIZE = (10, 1000)
-# A new notebook has few notes to be near by chance. There a whole question gets the best note from so much less, which
-# falls to nothing between these sizes. One in the first person is seldom off topic, so it nearly always gets a note.
-EASED, EASED_IF_PERSONAL, NEW_NOTEBOOK_SIZE = 0.03, 0.15, (8, 16)
+# A new notebook has few notes to be near by chance, and a question in the first person is seldom off topic. So such a
+# question gets the best note from so much less, which falls to nothing between these sizes.
+EASED, NEW_NOTEBOOK_SIZE = 0.1, (8, 16)
 # Once there is a reply, each other note needs only this cosine.
 RELATED_COSINE = 0.1
 # A note with no word of the question and under this share of the best score would only pad a prompt.
@@ -100,7 +100,7 @@ def _is_relevant(matches: Matches) -> Flags:
     beyond_chance = np.interp(math.log1p(size), np.log(NOTEBOOK_SIZE), ANSWER_COSINE)
     is_pending = any(one.passage is None and any(one.counts) for one in matches.found)
     if cosine.max() < beyond_chance and words.max() < ANSWER_WORDS and not is_pending:
-        eased = EASED_IF_PERSONAL if _is_in_first_person(question) else EASED * (len(question.wording.words) > 2)
+        eased = EASED if _is_in_first_person(question) else 0
         least = beyond_chance - np.interp(size, NEW_NOTEBOOK_SIZE, (eased, 0))
         return np.asarray(cosine >= max(cosine.max(), least))
     is_related = cosine >= RELATED_COSINE

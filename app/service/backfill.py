@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from queue import SimpleQueue
 
 from ..domain.curve import AsOf
 from ..domain.errors import EbbnoteError
@@ -38,9 +39,9 @@ class Backfill:
 
     def __init__(self, store: Store, model: Model, clock: Clock) -> None:
         self._store, self._model, self._clock = store, model, clock
-        self._waiting: dict[str, None] = {}
+        self._requests: SimpleQueue[str | None] = SimpleQueue()
+        self._waiting: set[str] = set()  # the names that are in that queue
         self._next_look: dict[str, float] = {}
-        self._changed = threading.Condition()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="backfill", daemon=True)
         self._for_reads = threading.Lock()  # held while notes are classified for a read
@@ -84,10 +85,9 @@ class Backfill:
         self._thread.start()
 
     def request(self, name: str) -> None:
-        with self._changed:
-            if len(self._waiting) < _MOST_NOTEBOOKS:
-                self._waiting[name] = None
-                self._changed.notify()
+        if name not in self._waiting and len(self._waiting) < _MOST_NOTEBOOKS:
+            self._waiting.add(name)
+            self._requests.put(name)
 
     def request_if_due(self, name: str) -> None:
         """Once in a while, as a notebook is used: another process or an edit by hand may have left work undone."""
@@ -100,8 +100,7 @@ class Backfill:
 
     def close(self) -> None:
         self._closed.set()
-        with self._changed:
-            self._changed.notify()
+        self._requests.put(None)
         # The interpreter aborts if it ends while a thread is inside the model.
         if self._for_reads.acquire(timeout=20):
             self._for_reads.release()
@@ -142,14 +141,13 @@ class Backfill:
         return embed_exchanges(self._store.conversations(name), self._model)
 
     def _run(self) -> None:
-        while self._wait_for_work():
-            if self._model.name and not self._model.is_ready:
+        for name in iter(self._requests.get, None):
+            while self._model.name and not self._model.is_ready and not self._closed.is_set():
                 self._model.start()
                 self._closed.wait(_PAUSE)
-                continue
-            with self._changed:
-                name = next(iter(self._waiting))
-                del self._waiting[name]
+            if self._closed.is_set():
+                return
+            self._waiting.discard(name)
             try:
                 # A batch a turn, so that one notebook's import does not hold up the others.
                 with self._store.indexing_turn(_TURN_PATIENCE) as is_ours:
@@ -161,8 +159,3 @@ class Backfill:
                 cause = error if isinstance(error, EbbnoteError) else type(error).__name__
                 log.warning("Vectors will be made when the notebook is next used. %s", cause)
                 self._closed.wait(_PAUSE)
-
-    def _wait_for_work(self) -> bool:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed.is_set())
-        return not self._closed.is_set()

@@ -13,7 +13,6 @@ LOOK_ALIKES = [
     ("Nuno coaches Edda", "Edda coaches Wim", "Who coaches Edda?"),
     ("The coach to Bruges costs 12", "The coach from Bruges costs 15", "How much is the coach to Bruges?"),
     ("I can't stand olives", "I can't stand capers", "Would I like olives?"),
-    ("Ilse rents in Graz", "Ilse's nephew has moved to Linz", "Where does Ilse rent?"),
     ("Visitors may not use the forklift", "Porters may use the forklift", "Can visitors use the forklift?"),
     ("We moved Brisa to the quiet paddock", "We moved Tango to the river paddock", "Where is Brisa?"),
 ]
@@ -26,6 +25,8 @@ UPDATES = [
         "Compression is disabled for backups",
         "Is compression enabled for backups?",
     ),
+    ("Insulin dose: 12 units at night", "Insulin dose: 16 units at night", "What is my insulin dose?"),
+    ("Edda plays the viola for Mr Oakes", "Edda no longer plays viola, she sings", "What does Edda play?"),
     ("Nuno drives a Panda", "Nuno drives a Yaris", "Does Nuno still drive a Panda?"),
     ("The scanner needs driver 4", "The scanner requires driver 6", "Which driver does the scanner need?"),
 ]
@@ -75,9 +76,12 @@ def test_any_words_can_be_compared_and_no_note_is_a_look_alike_of_itself(one, ot
         ("My favourite film is Fargo", "My favourite novel is Beloved", "which movie do I love most"),
         ("I keep the kayak in the shed", "I keep the mower in the garage", "where's my boat"),
         ("I see my optician on Mondays", "I see my therapist on Fridays", "when are my eyes checked"),
+        ("Ilse rents in Graz", "Ilse's nephew has moved to Linz", "Where does Ilse rent?"),
+        ("The oven is a Neff", "The oven now has a timer", "What make is the oven?"),
+        ("The loft has 14 sockets", "The loft is now insulated", "How many sockets are in the loft?"),
     ],
 )
-def test_a_look_alike_does_not_lead_a_question_in_other_words(api, older, newer, question):
+def test_a_note_on_another_subject_or_aspect_does_not_lead(api, older, newer, question):
     api.remember(older, created="2026-02-17")
     api.remember(newer, created="2026-05-17")
     assert api.ask(question)[0] == older

@@ -426,3 +426,5 @@ def test_a_new_notebook_guesses_at_most_one_note_and_none_for_a_bare_word(open_a
     for text in FILLER:
         api.remember(text)
     assert len(api.ask("Which instrument did I learn as a child?")) <= 1
+    for unrelated in ("Who composed Tosca?", "How tall is Kilimanjaro?", "How do I tune a banjo?"):
+        assert api.ask(unrelated) == []
