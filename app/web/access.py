@@ -45,21 +45,17 @@ def bearer() -> Grant | None:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer":
         return None
-    grant = grant_for(token)
-    if grant or not _takes_oauth():
+    if (grant := grant_for(token)) or not _takes_oauth():
         return grant
     from .oauth.tokens import verify
 
     verified = verify("access", token.strip())
-    return verified.grant if verified else None
+    return verified[0] if verified else None
 
 
 def grant_for(token: str) -> Grant | None:
     given = token.strip().encode(errors="replace")
-    for grant in service.settings.grants:
-        if hmac.compare_digest(grant.token.encode(), given):
-            return grant
-    return None
+    return next((one for one in service.settings.grants if hmac.compare_digest(one.token.encode(), given)), None)
 
 
 def challenge() -> str:
@@ -97,15 +93,10 @@ def refuse_foreign_pages() -> None:
     # A page cannot forge Sec-Fetch-Site, and it stays right behind a proxy that rewrites Host.
     if site == "same-origin":
         return
-    if site not in (None, "none") or (request.origin is not None and not _is_own(request.origin)):
+    own_hosts = (request.headers.get("Host", "").lower(), urlsplit(service.settings.public_url or "").netloc or None)
+    is_own_origin = request.origin is None or request.origin.partition("://")[2].lower() in own_hosts
+    if site not in (None, "none") or not is_own_origin:
         raise Forbidden("Requests made by other web pages are refused. Call Ebbnote from a program or its dashboard.")
-
-
-def _is_own(origin: str) -> bool:
-    hosts = [request.headers.get("Host", "").lower()]
-    if service.settings.public_url:
-        hosts.append(urlsplit(service.settings.public_url).netloc)
-    return origin.partition("://")[2].lower() in hosts
 
 
 def open_memory(grant: Grant) -> OpenMemory:

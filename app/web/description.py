@@ -113,8 +113,7 @@ def _request(operation: Operation[Any]) -> dict[str, Any]:
         content = _json(takes, example={name: given[0] for name, given in examples.items() if given})
         if operation is operations.REMEMBER:
             content["text/plain"] = _TEXT
-        is_required = any(field.required for field in takes.fields.values())
-        described["requestBody"] = {"required": is_required, "content": content}
+        described["requestBody"] = {"required": any(f.required for f in takes.fields.values()), "content": content}
     return described
 
 

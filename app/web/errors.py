@@ -21,10 +21,8 @@ def respond(raised: Exception) -> Response:
 
 
 def as_ours(raised: Exception) -> EbbnoteError:
-    if isinstance(raised, EbbnoteError):
-        return raised
     if not isinstance(raised, HTTPException):
-        return unexpected(raised)
+        return raised if isinstance(raised, EbbnoteError) else unexpected(raised)
     messages = {
         404: "There is no such route. /docs lists them all.",
         405: f"This route does not take {request.method}. It takes {headers(raised).get('Allow')}.",

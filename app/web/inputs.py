@@ -1,27 +1,64 @@
-"""Reading a request's fields, however curl or a client library chose to label them."""
+"""Reading a request: its body whole and within a limit, and its fields however a client chose to label them."""
 
 import codecs
 import json
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from io import BytesIO
-from typing import Any
+from io import SEEK_END, BytesIO
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 from urllib.parse import parse_qsl
 
-from flask import request
+from flask import g, request
+from gunicorn.http.errors import ParseException
 from werkzeug.datastructures import FileStorage, MultiDict
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from werkzeug.formparser import FormDataParser
 
 from ..api.schemas import MAX_BODY, quotable
-from ..domain.errors import Invalid
-from .bodies import cannot_spool, receive
+from ..domain.errors import Invalid, TooLarge, Unavailable
 
+_PIECE = 2**14
+_CUT_SHORT = "The body was cut short or its chunks are broken, so nothing was done. Send it again."
 _REPEATABLE = ("tag", "tags", "ids", "meta", "exclude")
 # Python would decode these, but they are not character sets: some are slow, and some make broken Unicode.
 _NOT_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
 _NOT_TEXT = "The request is not valid text in its character set. Send UTF-8."
 _SEND_JSON = 'Send a JSON object, such as {"text": "..."}. /remember also takes Content-Type: text/plain.'
+
+
+def receive(limit: int) -> IO[bytes]:
+    """Wait for the whole body. All but a short one waits in a nameless file, so that slow uploads cost no memory."""
+    promised = request.content_length or 0
+    _check_length(promised, limit)
+    if "body" not in g:
+        g.body = SpooledTemporaryFile(_PIECE)  # noqa: SIM115
+        request.max_content_length = limit + 1  # one byte more tells that a chunked body is too long
+        try:
+            copyfileobj(request.stream, g.body, _PIECE)
+            g.body.flush()
+        except RequestEntityTooLarge:
+            pass  # its length is refused below
+        except (ClientDisconnected, ParseException):
+            raise Invalid(_CUT_SHORT) from None
+        except OSError as error:
+            raise _cannot_spool(error) from None
+    body: IO[bytes] = g.body
+    length = body.seek(0, SEEK_END)
+    _check_length(length, limit)
+    # gunicorn hands over what it got before the client hung up, and the start of a text would pass for all of it.
+    if length < promised:
+        raise Invalid(_CUT_SHORT)
+    body.seek(0)
+    return body
+
+
+def discard_body(_error: BaseException | None) -> None:
+    if "body" in g:
+        with suppress(OSError):  # on a full disk, closing repeats the write that failed
+            g.pop("body").close()
 
 
 def query_fields() -> dict[str, Any]:
@@ -48,9 +85,8 @@ def body_fields(*, takes_plain_text: bool = False) -> dict[str, Any]:
 
 def sent_form() -> MultiDict[str, str]:
     """The fields that one of our pages posted. An upload is left unread."""
-    if request.method == "POST" and request.mimetype == "application/x-www-form-urlencoded":
-        return _form(MAX_BODY)
-    return MultiDict()
+    is_posted = request.method == "POST" and request.mimetype == "application/x-www-form-urlencoded"
+    return _form(MAX_BODY) if is_posted else MultiDict()
 
 
 def form_parts(limit: int) -> list[tuple[str, FileStorage]]:
@@ -63,16 +99,25 @@ def form_parts(limit: int) -> list[tuple[str, FileStorage]]:
     return [*parts, *request.files.items(multi=True)]
 
 
+def _cannot_spool(error: OSError) -> Unavailable:
+    return Unavailable(f"Cannot write a temporary file: {error.strerror}. Point TMPDIR elsewhere.")
+
+
+def _check_length(length: int, limit: int) -> None:
+    if length > limit:
+        size = f"{limit // 2**20} MiB" if limit >= 2**20 else f"{limit // 2**10} KiB"
+        raise TooLarge(f"The body is over the limit of {size}. Send it in parts, or use `ebbnote import`.")
+
+
 def _form(limit: int) -> MultiDict[str, str]:
-    request.stream = receive(limit)
-    request.max_form_memory_size = limit
+    request.stream, request.max_form_memory_size = receive(limit), limit
     request.form_data_parser_class = partial(FormDataParser, silent=False)  # type: ignore[assignment]
     try:
         return request.form
     except ValueError:
         raise Invalid("The form is broken. Send the body by itself.") from None
     except OSError as error:
-        raise cannot_spool(error) from None
+        raise _cannot_spool(error) from None
 
 
 def _form_pairs(text: str) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ from ..api.schemas import MAX_BODY, MAX_IMPORT
 from ..domain.errors import Unavailable
 from ..operations import Operation
 from ..service import OpenMemory
-from . import bodies, outputs
+from . import inputs, outputs
 
 R = TypeVar("R")
 
@@ -58,7 +58,7 @@ def install(app: Flask) -> None:
     app.extensions["ebbnote.queues"] = {name: _Queue(Semaphore(slots)) for name, slots in _SLOTS.items()}
     app.after_request(_hand_over)
     app.teardown_request(_leave)
-    app.teardown_request(bodies.discard)
+    app.teardown_request(inputs.discard_body)
 
 
 def admit() -> None:
@@ -66,7 +66,7 @@ def admit() -> None:
     route = str(request.url_rule).rpartition("/")[2]
     is_get = request.method in ("GET", "HEAD")
     if not is_get or request.content_length:
-        bodies.receive(MAX_IMPORT if route == "import" else MAX_BODY)
+        inputs.receive(MAX_IMPORT if route == "import" else MAX_BODY)
     if route in ("import", "tidy"):
         _take("large")
     elif is_get:

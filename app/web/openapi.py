@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from flask import Blueprint, Response, abort, request, send_from_directory
+from flask import Blueprint, Response, request, send_from_directory
 
 from . import access
 from .outputs import as_json
@@ -11,7 +11,6 @@ bp = Blueprint("openapi", __name__)
 # They hold no notes, and a browser cannot send a token with a link, so they ask for none.
 bp.before_request(access.refuse_strangers)
 
-_ASSETS = ("swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png")
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -46,10 +45,8 @@ def page() -> Response:
     return Response(_PAGE, headers={"Content-Security-Policy": _POLICY})
 
 
-@bp.get("/docs/<name>")
+@bp.get("/docs/<any(start.js, 'swagger-ui-bundle.js', 'swagger-ui.css', 'favicon-32x32.png'):name>")
 def asset(name: str) -> Response:
     if name == "start.js":
         return Response(_START, mimetype="text/javascript")
-    if name not in _ASSETS:
-        abort(404)
     return send_from_directory(str(files("flask_swagger_ui") / "dist"), name)

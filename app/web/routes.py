@@ -11,14 +11,11 @@ from ..api import replies, schemas
 from ..domain.errors import Invalid
 from ..mcp.protocol import McpSession, encode
 from ..operations import Operation
-from . import access, bodies, import_export, inputs, limits
+from ..service import OpenMemory, import_export
+from . import access, inputs, limits
 from .outputs import as_json
 
-# These two move a file, which is neither fields nor JSON.
-_FILE_VIEWS: dict[Operation[Any], Callable[..., Any]] = {
-    operations.EXPORT: import_export.export,
-    operations.IMPORT: import_export.import_file,
-}
+MAX_IMPORT_NOTES = 20_000
 
 server = Blueprint("server", __name__)
 
@@ -41,12 +38,10 @@ def _respond(operation: Operation[Any], schema: schemas.Request, **path: str) ->
     if operation.writes is True:  # refused even if its fields are wrong
         access.require_writer(grant)
     fields = schemas.load(schema, _given(operation))
-    is_writing = operation.is_writing(fields)
-    if is_writing:
+    if operation.is_writing(fields):
         access.require_writer(grant)
     wants_text = operation.lines and fields.pop("format", None) == "text"
-    limits.queue(fields, is_read=not is_writing)
-
+    limits.queue(fields, is_read=not operation.is_writing(fields))
     run = _FILE_VIEWS.get(operation, operation.run)
     reply = operations.with_warnings(memory, run(memory, **path, **fields))
     if isinstance(reply, Response):
@@ -68,6 +63,30 @@ def _given(operation: Operation[Any]) -> dict[str, Any]:
     return query | body
 
 
+def export(memory: OpenMemory, format: str, conversations: bool) -> Response:
+    mimetype, suffix = ("application/json", "json") if format == "json" else ("text/markdown", "md")
+    response = Response(import_export.export(memory, format, conversations), mimetype=mimetype)
+    response.headers.set("Content-Disposition", "attachment", filename=f"ebbnote-{memory.name}.{suffix}")
+    return response
+
+
+def import_file(memory: OpenMemory, name: str = "", **options: Any) -> replies.Imported:
+    from ..formats.folders import from_stream
+
+    if request.mimetype == "multipart/form-data":
+        parts = [part for _, part in inputs.form_parts(schemas.MAX_IMPORT)]
+        if len(parts) != 1:
+            raise Invalid("Send one file and no other field. `dry_run`, `name` and the other fields go in the URL.")
+        file = from_stream(parts[0].stream, name or parts[0].filename or "")
+    else:
+        file = from_stream(inputs.receive(schemas.MAX_IMPORT), name)
+    return import_export.import_files(memory, [file], max_notes=MAX_IMPORT_NOTES, **options)
+
+
+# These two move a file, which is neither fields nor JSON.
+_FILE_VIEWS: dict[Operation[Any], Callable[..., Any]] = {operations.EXPORT: export, operations.IMPORT: import_file}
+
+
 @server.post("/mcp")
 def mcp() -> Response:
     grant = access.admit()
@@ -75,7 +94,7 @@ def mcp() -> Response:
     headers = {name.lower(): value for name, value in request.headers}
     session = McpSession(call, grant.read_only, headers, grant.sees_conversations)
     schemas.load(schemas.Nothing(), inputs.query_fields())
-    body, status = session.answer(bodies.receive(schemas.MAX_BODY).read())
+    body, status = session.answer(inputs.receive(schemas.MAX_BODY).read())
     return Response(None if body is None else encode(body), status, mimetype="application/json")
 
 

@@ -4,12 +4,12 @@ from flask import Blueprint, abort, redirect, url_for
 from werkzeug import Response
 
 # Importing a module of pages declares its routes.
-from . import actions, auth, conversations, failures, forgetting, home, moving, pages, sign_in  # noqa: F401
+from . import actions, auth, forgetting, home, moving, navigation, pages, sign_in  # noqa: F401
 
 bp = Blueprint("dashboard", __name__, static_folder="static", static_url_path="/dashboard/static")
 for part in (auth.readers, auth.writers, sign_in.bp):
     bp.register_blueprint(part)
-bp.register_error_handler(Exception, failures.as_page)
+bp.register_error_handler(Exception, navigation.failure_page)
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -108,9 +108,8 @@ def replace(id: str, is_new: bool) -> Response:
     old = _other_live_note(id)
     before = undo.snapshot(viewer.memory, [old, id])
     operations.REPLACE.run(viewer.memory, old=old, new=id)
-    steps = undo.steps_since(viewer.memory, before)
     offers = {"replaced": old, "new": id} if is_new else {}
-    return go_back("Replaced. The other note is archived.", (), undo=steps, **offers)
+    return go_back("Replaced. The other note is archived.", (), undo=undo.steps_since(viewer.memory, before), **offers)
 
 
 def _other_live_note(id: str) -> str:

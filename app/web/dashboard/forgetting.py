@@ -64,9 +64,8 @@ def mentions() -> Response:
 @writers.post("/dashboard/mentions")
 def forget_mentions() -> Response:
     """The phrase is only ever posted, so that it stays out of the browser's history and of a proxy's log."""
-    form = sent_form()
+    form, back = sent_form(), viewer.href("write.mentions")
     phrase = form.get("mentioning", "")
-    back = viewer.href("write.mentions")
     found = viewer.call(FORGET_MANY, mentioning=phrase)
     seen = _listed({name.removesuffix("s"): count for name, count in (found.counts or {}).items()})
     if form.get("seen") == seen:

@@ -29,23 +29,16 @@ def excerpt(text: str, question: str = "", width: int = WIDTH) -> list[Piece]:
 
 
 def mention(text: str, phrase: str) -> list[Piece]:
-    """An excerpt that marks the first place where the whole phrase stands, which is what forgetting looks for."""
-    wanted = [fold(phrase[place]) for place in _word_places(phrase)]
-    places = _word_places(text)
-    folded = [fold(text[place]) for place in places]
-    for first in range(len(places)):
-        end = first + len(wanted)
-        if folded[first:end] == wanted:
-            return _around_first(text, set(range(places[first].start, places[end - 1].stop)), WIDTH)
-    return excerpt(text)
+    """An excerpt that marks the whole phrase or, where it is spelt differently, its words."""
+    in_order = r"\W+".join(map(re.escape, re.findall(r"\w+[+#]*", phrase)))
+    whole = re.search(rf"(?<!\w){in_order}(?!\w)", text, re.IGNORECASE)
+    return _around_first(text, set(range(*whole.span())), WIDTH) if whole else excerpt(text, phrase)
 
 
 def _around_first(text: str, marked: set[int], width: int) -> list[Piece]:
-    first = min(marked, default=0)
-    start = 0
+    first, start = min(marked, default=0), 0
     if len(text) > width and first >= width - _LEAD:
-        start = first - _LEAD
-        start = max(start, text.find(" ", start, start + _LONGEST_WORD) + 1)
+        start = max(first - _LEAD, text.find(" ", first - _LEAD, first - _LEAD + _LONGEST_WORD) + 1)
     stop = min(start + width, len(text))
     space = text.rfind(" ", stop - _LONGEST_WORD, stop + 1)
     if stop < len(text) and space > first:
@@ -74,8 +67,7 @@ def difference(text: str, other: str) -> list[Piece]:
 
 def _matches(text: str, question: str) -> set[int]:
     """The places of the characters that match."""
-    asked = words(question)
-    asked_terms = set(terms(question))
+    asked, asked_terms = words(question), set(terms(question))
     is_fragment = len(asked) == 1 and asked[0] not in STOP_WORDS  # a lone word may be part of a longer one
     pairs = {word for word in asked if len(word) == 2 and _kind(word[0]) == "u"}
     paired = set("".join(pairs))
@@ -83,17 +75,11 @@ def _matches(text: str, question: str) -> set[int]:
     def is_match(place: slice) -> bool:
         word = fold(text[place])
         if word in paired:  # a letter that was asked in a pair does not count alone
-            with_neighbours = text[max(0, place.start - 1) : place.stop + 1]
-            return not pairs.isdisjoint(words(with_neighbours))
+            return not pairs.isdisjoint(words(text[max(0, place.start - 1) : place.stop + 1]))
         return (is_fragment and asked[0] in word) or not asked_terms.isdisjoint(terms(text[place]))
 
-    return {at for place in filter(is_match, _word_places(text)) for at in range(place.start, place.stop)}
-
-
-def _word_places(text: str) -> list[slice]:
-    """Where each word stands. In a script with no spaces, each letter is one."""
-    kinds = "".join(map(_kind, text))
-    return [slice(*found.span()) for found in _WORD_IN_KINDS.finditer(kinds)]
+    places = (slice(*found.span()) for found in _WORD_IN_KINDS.finditer("".join(map(_kind, text))))
+    return {at for place in filter(is_match, places) for at in range(place.start, place.stop)}
 
 
 @lru_cache(maxsize=4096)

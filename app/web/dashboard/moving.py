@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 
 from ...api import schemas
 from ...domain.errors import Invalid
-from .. import access, import_export
+from .. import access, routes
 from . import forms
 from .auth import readers, require_form_key, viewer
 from .navigation import go, go_with_error
@@ -15,7 +15,7 @@ from .rendering import render
 @readers.get("/dashboard/move")
 def move() -> Response:
     back = viewer.href("read.move")
-    return render("move", back=back, most_bytes=schemas.MAX_IMPORT, most_notes=import_export.MAX_IMPORT_NOTES)
+    return render("move", back=back, most_bytes=schemas.MAX_IMPORT, most_notes=routes.MAX_IMPORT_NOTES)
 
 
 @readers.post("/dashboard/import")
@@ -26,7 +26,7 @@ def import_file() -> Response:
     if not fields["dry_run"]:
         access.require_writer(viewer.grant)
     try:
-        report = import_export.import_file(viewer.memory, **fields)
+        report = routes.import_file(viewer.memory, **fields)
     except Invalid as error:
         return go_with_error(viewer.href("read.move"), error, page=move)
     return go(viewer.href("read.move"), page=move, report=asdict(report) | fields)
@@ -36,4 +36,4 @@ def import_file() -> Response:
 def export() -> Response:
     # A link on another site may open a page, but must not put the notebook in the downloads folder.
     access.refuse_foreign_pages()
-    return import_export.export(viewer.memory, **schemas.load(schemas.Export(), forms.chosen("format")))
+    return routes.export(viewer.memory, **schemas.load(schemas.Export(), forms.chosen("format")))

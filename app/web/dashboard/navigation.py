@@ -1,14 +1,18 @@
-"""Where a form leads, and the notice that tells the page there what the form did."""
+"""Where a form or a failure leads, and the notice that tells the page there what happened."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from flask import Response, g, make_response, redirect, request, url_for
 
-from ...domain.errors import EbbnoteError
+from ...domain.errors import Conflict, EbbnoteError, Invalid, NotFound, Unauthorized
+from .. import errors
 from ..inputs import sent_form
 from . import cookies, forms, wording
-from .rendering import render
+from .auth import refuse_outsiders
+from .rendering import here, render
 
 _LONGEST_ADDRESS = 3500  # bytes. By default nginx takes 4 KiB for all the headers of a reply.
 
@@ -40,8 +44,7 @@ def go_with_error(address: str, error: EbbnoteError, **more: Any) -> Response:
 
 def way_back(fields: Mapping[str, str]) -> str:
     """The address that a form or a link names as `back`, unless it leads off the dashboard. Otherwise the home page."""
-    root = url_for("dashboard.read.home")
-    address = fields.get("back", "")
+    root, address = url_for("dashboard.read.home"), fields.get("back", "")
     path = address.partition("?")[0]
     # A browser would follow these out of the dashboard.
     has_dots = ".." in path.lower().replace("%2e", ".").replace("\\", "/").split("/")
@@ -49,3 +52,41 @@ def way_back(fields: Mapping[str, str]) -> str:
     if is_ours and address.isascii() and address.isprintable() and not has_dots:
         return address
     return url_for("dashboard.read.home", notebook=request.args.get("notebook"))
+
+
+def failure_page(raised: Exception) -> Response:
+    """It never needs the store, or loses what was typed."""
+    error, form = errors.as_ours(raised), _own_form()
+    if isinstance(error, Unauthorized):
+        return _to_sign_in(error, form)
+    draft, back = forms.draft(form), way_back(form)
+    if "back" in form and isinstance(error, Invalid | Conflict):
+        return go_with_error(back, error, draft=draft)
+    message = wording.problem(error)
+    if isinstance(raised, NotFound):
+        message = "That has been forgotten, or is in another notebook."
+        if "editing" in draft:  # its note is gone, so the typing can only be a new one
+            draft = forms.draft({name: form.get(name, "") for name in forms.FIELDS if name in (*draft, "text")})
+    elif error.status == 404:
+        message = "There is no page at this address."
+    g.notice = {"problem": message, "status": error.status, "draft": draft}
+    response = render("outcome", back=back)
+    response.headers.update(errors.headers(error))
+    return response
+
+
+def _own_form() -> Mapping[str, str]:
+    """The form that failed, if it came from our page and can be read."""
+    with suppress(EbbnoteError):
+        refuse_outsiders()
+        return sent_form()
+    return {}
+
+
+def _to_sign_in(error: Unauthorized, form: Mapping[str, str]) -> Response:
+    if request.method != "POST":
+        wanted = None if here() == url_for("dashboard.read.home") else here()
+        return make_response(redirect(url_for("dashboard.sign_in.page", back=wanted), 303))
+    back = way_back(form)
+    address = url_for("dashboard.sign_in.page", back=back, notebook=request.args.get("notebook"))
+    return go_with_error(address, error, draft=forms.draft(form), page=partial(render, "sign_in", back=back))

@@ -1,8 +1,5 @@
 """Signing in with a token, and signing out."""
 
-from collections.abc import Mapping
-from functools import partial
-
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
@@ -11,8 +8,8 @@ from .. import access
 from ..inputs import sent_form
 from . import cookies, forms
 from .auth import known_grant, refuse_outsiders, require_form_key
-from .navigation import go_back, go_with_error, way_back
-from .rendering import here, render
+from .navigation import go_back, way_back
+from .rendering import render
 
 bp = Blueprint("sign_in", __name__, url_prefix="/dashboard")
 
@@ -30,16 +27,6 @@ def page() -> Response:
     if known_grant() or not access.service.settings.grants:
         return redirect(way_back(request.args), 303)
     return render("sign_in", back=way_back(request.args))
-
-
-def refusal(error: Unauthorized, form: Mapping[str, str]) -> Response:
-    """Lead to the sign-in page, with the typing of a form that was refused."""
-    if request.method != "POST":
-        wanted = None if here() == url_for("dashboard.read.home") else here()
-        return redirect(url_for("dashboard.sign_in.page", back=wanted), 303)
-    back = way_back(form)
-    address = url_for("dashboard.sign_in.page", back=back, notebook=request.args.get("notebook"))
-    return go_with_error(address, error, draft=forms.draft(form), page=partial(render, "sign_in", back=back))
 
 
 @bp.post("/sign-in")

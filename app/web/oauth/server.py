@@ -14,7 +14,7 @@ from authlib.oauth2.rfc9207 import IssuerParameter
 from flask import Request, request
 
 from ...config import Grant
-from .. import bodies
+from .. import inputs
 from ..access import service
 from . import AUTH_METHODS, clients, issuer, resource, tokens
 
@@ -48,14 +48,12 @@ def _bound(client: clients.Client) -> str:
 
 def _found(kind: tokens.TokenKind, token: str, asked: Any) -> _Credential | None:
     _check_resource(asked)
-    if found := tokens.verify(kind, token):
-        return _Credential(found.grant, found.claims, asked.payload.scope, found.claims.get("challenge"))
-    return None
+    found = tokens.verify(kind, token)
+    return _Credential(*found, asked.payload.scope, found[1].get("challenge")) if found else None
 
 
 def _spend(credential: _Credential) -> None:
-    claims = credential.claims
-    if not service.store.spend(claims["id"], claims["expires"], service.clock().timestamp()):
+    if not service.store.spend(credential.claims["id"], credential.claims["expires"], service.clock().timestamp()):
         raise InvalidGrantError("It has been used already.")
 
 
@@ -125,12 +123,9 @@ def _new_tokens(client: clients.Client, user: Grant, **_: Any) -> dict[str, Any]
 
 
 def as_sent(*, in_query: bool = False) -> Request:
-    """The request's body, or else its query, at the public address.
-
-    Authlib insists on TLS, which a proxy may have ended.
-    """
+    """The request's body or its query, at the public address. Authlib insists on TLS, which a proxy may have ended."""
     query = request.query_string if in_query else b""
-    body = b"" if in_query else bodies.receive(_MOST_BYTES).read()
+    body = b"" if in_query else inputs.receive(_MOST_BYTES).read()
     public = urlsplit(issuer())
     address = {"wsgi.url_scheme": public.scheme, "HTTP_HOST": public.netloc, "QUERY_STRING": query.decode("latin-1")}
     return Request(request.environ | address | {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))})

@@ -6,7 +6,7 @@ The key is the Ebbnote token that gave its consent, so changing that token ends 
 import hashlib
 import secrets
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from itsdangerous import BadData, URLSafeSerializer
 
@@ -19,26 +19,21 @@ LIFE: dict[TokenKind, int] = {"code": 120, "access": 3600, "refresh": 90 * 86_40
 _SIGNING = {"digest_method": hashlib.sha256, "key_derivation": "hmac"}
 
 
-class Verified(NamedTuple):
-    grant: Grant
-    claims: dict[str, Any]
-
-
 def issue(kind: TokenKind, grant: Grant, **claims: Any) -> str:
     rights = {"notebook": grant.notebook, "read_only": grant.read_only, "conversations": grant.sees_conversations}
     expires = int(service.clock().timestamp()) + LIFE[kind]
     return _signer(grant, kind).dumps(claims | rights | {"id": secrets.token_hex(16), "expires": expires})
 
 
-def verify(kind: TokenKind, token: str) -> Verified | None:
+def verify(kind: TokenKind, token: str) -> tuple[Grant, dict[str, Any]] | None:
     """It gives no more than the granting token may do today."""
     for grant in service.settings.grants:
         with suppress(BadData, UnicodeError):
             claims = _signer(grant, kind).loads(token.encode("ascii"))
             if claims["expires"] > service.clock().timestamp() and grant.notebook in (None, claims["notebook"]):
                 # A consent that did not offer conversations left no such claim.
-                granted = narrowed(grant, claims["notebook"], claims["read_only"], claims.get("conversations", False))
-                return Verified(granted, claims)
+                sees_conversations = claims.get("conversations", False)
+                return narrowed(grant, claims["notebook"], claims["read_only"], sees_conversations), claims
     return None
 
 

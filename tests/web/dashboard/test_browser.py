@@ -544,7 +544,7 @@ def test_a_foreign_page_gets_a_link_and_no_more(open_page, call, server, foreign
     fetch = "url => fetch(url, {credentials: 'include'}).then(() => 'read', () => 'refused')"
     assert page.evaluate(fetch, ours.url) == "refused"
     click(page, "Send")
-    assert page.get_by_role("heading").inner_text() == "Not allowed"
+    assert "other web pages are refused" in page.get_by_role("alert").inner_text()
     assert call("GET", "/notes")["total"] == 1
 
     page.goto(f"http://{host}:{foreign_site}")

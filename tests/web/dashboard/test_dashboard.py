@@ -126,7 +126,7 @@ def test_a_long_note_is_cut_around_its_match():
 
 @pytest.mark.parametrize(
     ("phrase", "marked"),
-    [("the cache", "The  cache"), ("ann", "Ann"), ("JOSE ruiz", "José-Ruiz"), ("部署", "部署"), ("c#", "C#")],
+    [("the cache", "The  cache"), ("ann", "Ann"), ("josé ruiz", "José-Ruiz"), ("部署", "部署"), ("c#", "C#")],
 )
 def test_a_mention_is_shown_where_the_whole_phrase_stands(phrase, marked):
     decoys = "the planning, a cache, Ruiz, José's 部门 in C. " * 30
@@ -304,7 +304,7 @@ def test_an_export_can_be_imported_after_a_dry_run(api):
 def test_an_import_shows_its_warnings_and_has_the_apis_limits(api, monkeypatch):
     assert 'class="warnings"' in upload(api, b'{"notes": [{"text": "Tea", "score": 7}]}').text
     assert upload(api, b'{"notes": [').status_code == 400
-    monkeypatch.setattr("app.web.import_export.MAX_IMPORT", 1024)
+    monkeypatch.setattr("app.api.schemas.MAX_IMPORT", 1024)
     page = upload(api, b"- Coffee\n" * 200)
     assert (page.status_code, page.mimetype, api.listed()) == (413, "text/html", ["Tea"])
 
