@@ -44,7 +44,7 @@ class _ServerImporter(Importer):
     def _store(self, batches: list[Batch]) -> None:
         for batch in batches:
             batch.transcripts = list(self._masker.masked(batch.transcripts))
-        fields = {"dry_run": self._dry_run, "conversations": self._keeps_conversations}
+        fields = {"dry_run": self.dry_run, "conversations": self.conversations}
         part = self._server.call(operations.IMPORT.route, fields, Imported, uploads.packed(batches))
         self._reply.imported += part.imported
         self._reply.skipped += part.skipped

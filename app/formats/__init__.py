@@ -45,8 +45,17 @@ def read_file(reading: FileReading) -> Batch:
         raise NotNotes(f"The file is empty. Send {KNOWN}.")
     if _is_json(text, reading.name):
         _read_json(reading)
+    elif _NOT_TEXT.match(text.head) or text.find("\0\0"):
+        raise NotNotes(f"This is not a file of notes. Ebbnote reads {KNOWN}.")
     else:
-        _read_text(reading)
+        text.check_encoding()
+        if own_markdown.is_export(text):
+            own_markdown.read(reading)
+        elif header := tables.find_header(text.head, reading.name):
+            tables.read(header, reading)
+        else:
+            reading.batch.format = "markdown"
+            markdown_import.read(text, reading)
     return reading.finish()
 
 
@@ -56,7 +65,7 @@ def read_notebook(data: bytes, *, now: datetime, stability: float) -> Batch:
     reading.text.check_encoding()
     document = Document(reading)
     notebooks.check_version(document)
-    if not document.has_list(*notebooks.LISTS):
+    if not document.lists.keys() & notebooks.LISTS:
         raise Invalid(
             'Line 1: this is JSON, but not a notebook, which has a list named "notes". '
             "To bring in another tool's file, use `ebbnote import` with a notebook of its own."
@@ -93,28 +102,11 @@ def _without_fence(text: FileText) -> FileText:
 def _is_json(text: FileText, name: str) -> bool:
     """Broken JSON counts too, even with a comment or a log line above it: as Markdown it would import as nonsense."""
     head = text.head[:4096]
-    if _JSON_START.match(text.head):
+    if _JSON_START.match(text.head) or (name.lower().endswith((".json", ".jsonl")) and '":' in head):
         return True
-    if name.lower().endswith((".json", ".jsonl")) and '":' in head:
-        return True
-    if "```" in head or "~~~" in head or head.lstrip().startswith(("#", "- ", "---")):
-        return False
+    is_prose = "```" in head or "~~~" in head or head.lstrip().startswith(("#", "- ", "---"))
     may_end_as_json = not text.is_all_head or text.head.rstrip().endswith(("]", "}"))
-    return may_end_as_json and bool(_JSON_LINE.search(head))
-
-
-def _read_text(reading: FileReading) -> None:
-    text = reading.text
-    if _NOT_TEXT.match(text.head) or text.find("\0\0"):
-        raise NotNotes(f"This is not a file of notes. Ebbnote reads {KNOWN}.")
-    text.check_encoding()
-    if own_markdown.is_export(text):
-        own_markdown.read(reading)
-    elif header := tables.find_header(text.head, reading.name):
-        tables.read(header, reading)
-    else:
-        reading.batch.format = "markdown"
-        markdown_import.read(text, reading)
+    return not is_prose and may_end_as_json and bool(_JSON_LINE.search(head))
 
 
 def _read_json(reading: FileReading) -> None:
@@ -142,7 +134,7 @@ def _read_json(reading: FileReading) -> None:
 def _history_format(document: Document) -> str | None:
     if not document.lists.keys() <= {"", "conversations", "messages"}:
         return None
-    sample = [set(document.members)] if document.has_list("messages") else document.sample("conversations")
+    sample = [set(document.members)] if "messages" in document.lists else document.sample("conversations")
     for names in sample:
         if format := _history_with(names):
             return format
@@ -161,12 +153,10 @@ def _history_with(names: set[str]) -> str | None:
 
 def _read_notes(document: Document, reading: FileReading) -> None:
     """The name of a list tells the format. In a bare list, the fields of the records do."""
-    readers = [reader for reader in (notebooks, mem0, mcp) if document.has_list(*reader.LISTS)]
+    readers = [reader for reader in (notebooks, mem0, mcp) if document.lists.keys() & reader.LISTS]
     for names in document.sample():
         readers += [reader for reader in (mcp, mem0, notebooks) if names.intersection(reader.SIGNS)]
-    if readers:
-        readers[0].read(document, reading)
-    elif not document.count:  # mem0 is the only tool that writes an empty bare list
-        mem0.read(document, reading)
-    else:
+    if not readers and document.count:
         raise NotNotes(f"Line 1: this is JSON, but it holds no list of notes. Ebbnote reads {KNOWN}.")
+    reader = readers[0] if readers else mem0  # the only tool that writes an empty bare list
+    reader.read(document, reading)

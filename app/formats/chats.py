@@ -47,7 +47,6 @@ def read(format: str, records: Iterable[Any], reading: FileReading) -> None:
             elif format == "claude":
                 _claude_conversation(record, reading)
                 _claude_memories(record, reading)
-                _claude_project(record, reading)
             else:
                 _messages(Record(record), reading, loose)
         except (AttributeError, LookupError, TypeError):
@@ -63,14 +62,10 @@ def _messages(record: Record, reading: FileReading, loose: dict[str | None, list
     if not isinstance(listed, list):
         loose.setdefault(id, []).extend(_turns([record], reading))
         return
-    add_conversation(
-        reading,
-        id or record.take("id", "source"),
-        _turns(map(Record, listed), reading),
-        title=record.take("title"),
-        start=record.take(*_TIMES),
-        project=text_of(record.take("project")).lower()[:MAX_PROJECT],
-    )
+    id = id or as_text(record.take("id", "source"))
+    project = text_of(record.take("project")).lower()[:MAX_PROJECT]
+    turns = _turns(map(Record, listed), reading)
+    add_conversation(reading, id, turns, title=record.take("title"), start=record.take(*_TIMES), project=project)
 
 
 def _turns(messages: Iterable[Record], reading: FileReading) -> Iterator[Turn]:
@@ -100,8 +95,7 @@ def _chatgpt(record: Any, reading: FileReading, saved: set[str]) -> None:
                 _add_saved(reading, what, text, time, saved)
         if turn := _chatgpt_turn(message):
             turns.append(turn)
-            if turn.is_prompt:
-                prompt = turn.text
+            prompt = turn.text if turn.is_prompt else prompt
     id = record.get("conversation_id") or record.get("id")
     add_conversation(reading, id, turns, title=record.get("title"), start=start)
 
@@ -117,23 +111,19 @@ def _chatgpt_branch(record: Any) -> list[Any]:
 
 
 def _chatgpt_turn(message: Any) -> Turn | None:
-    content = message.get("content") or {}
-    metadata = message.get("metadata") or {}
-    if message.get("recipient") not in (None, "all") or metadata.get("is_visually_hidden_from_conversation"):
-        return None
-    if content.get("content_type") not in ("text", "multimodal_text"):
+    content, metadata = message.get("content") or {}, message.get("metadata") or {}
+    is_shown = message.get("recipient") in (None, "all") and not metadata.get("is_visually_hidden_from_conversation")
+    if not is_shown or content.get("content_type") not in ("text", "multimodal_text"):
         return None
     role = keyword(message["author"]["role"])
     text = _CITATION.sub("", text_of(content["parts"]))
-    if role == "user" or (role == "assistant" and text):
-        return Turn(role == "user", text, message.get("create_time") or None)
-    return None
+    is_said = role == "user" or (role == "assistant" and text)
+    return Turn(role == "user", text, message.get("create_time") or None) if is_said else None
 
 
 def _chatgpt_saved(message: Any) -> Iterator[tuple[str, str]]:
     """The memories and custom instructions in a message, each with what it is."""
-    content = message.get("content") or {}
-    metadata = message.get("metadata") or {}
+    content, metadata = message.get("content") or {}, message.get("metadata") or {}
     for text in _NUMBERED.split(content.get("model_set_context") or ""):
         yield "memory", text_of(text)
     if message.get("recipient") == "bio":
@@ -185,6 +175,7 @@ def _claude_text(message: Any) -> str:
 
 
 def _claude_memories(record: Any, reading: FileReading) -> None:
+    """The account's memories, or a project."""
     projects = reading.context.claude_projects
     times = []
     for file in record.get("memory_files") or ():
@@ -199,12 +190,8 @@ def _claude_memories(record: Any, reading: FileReading) -> None:
     for id, text in (record.get("project_memories") or {}).items():
         tag = projects.get(id, PROJECT + id[:MAX_PROJECT])
         _add_markdown(reading, text, source="Claude memory", tags=[tag])
-
-
-def _claude_project(record: Any, reading: FileReading) -> None:
     if "prompt_template" in record and not record.get("is_starter_project"):
-        tag = PROJECT + record["name"][:MAX_PROJECT]
-        reading.context.claude_projects[as_text(record.get("uuid")) or "no id"] = tag
+        tag = projects[as_text(record.get("uuid")) or "no id"] = PROJECT + record["name"][:MAX_PROJECT]
         if instructions := record["prompt_template"]:
             changed = record.get("updated_at") or record.get("created_at")
             text = f"# {record['name']}\n{instructions}"

@@ -22,7 +22,6 @@ from .report import quoted
 
 TOO_LONG = f"its text is longer than {MAX_TEXT:,} characters"
 
-_TUTORIAL_SCORE = 1.0  # of a note that has none
 _SCORE_WORDS = {"critical": 1.0, "high": 0.8, "medium": 0.5, "normal": 0.5, "low": 0.2}
 _GROUPED = re.compile(r"([1-9]\d{0,2}([,. '’_])(?:\d{2,3}\2)*\d{3})((?!\2)[.,]\d+)?")  # 1,000 or 1.234,5
 _TIMES = ("created", "last_stated", "last_reviewed")
@@ -51,8 +50,7 @@ def add_note(reading: FileReading, fields: LooseFields, *, dates_id: bool = True
         filled = {name: value for name, value in fields.items() if value is not None}
         reading.skip("it has no text", filled or None)
         return None
-    if not reading.batch.is_export:
-        text = text.strip()
+    text = text if reading.batch.is_export else text.strip()
     if len(text) > MAX_TEXT and not reading.keeps_long:
         reading.skip(TOO_LONG, text)
         return None
@@ -63,24 +61,18 @@ def add_note(reading: FileReading, fields: LooseFields, *, dates_id: bool = True
         fields = {**fields, "about": fields.get("about") or day.isoformat()}
         times = {}
     given = _given(reading, fields)
-    defaults: dict[str, Any] = {
-        "id": "",
-        "text": text,
-        "score": _TUTORIAL_SCORE if reading.batch.format == "tutorial" else DEFAULT_SCORE,
-        "stability": reading.context.stability,
-        "kind": "plan" if "about" in given else "lasting",
-        "inferred": tuple(name for name in ("kind", "about") if name not in given),
-    }
-    note = Note(**(defaults | given | (times or _times_of_undated(reading))))
+    values: dict[str, Any] = {"id": "", "text": text, "stability": reading.context.stability, **given}
+    values.setdefault("kind", "plan" if "about" in given else "lasting")
+    values.setdefault("inferred", tuple(name for name in ("kind", "about") if name not in given))
+    if reading.batch.format == "tutorial":
+        values.setdefault("score", 1.0)
+    note = Note(**(values | (times or _times_of_undated(reading))))
     return reading.add(Entry(note, is_dated=bool(times), has_score="score" in given), id_time)
 
 
 def _times(reading: FileReading, fields: LooseFields) -> dict[str, Any]:
     """All three of a note's times, or none if the file gives none."""
-    times = {}
-    for name in _TIMES:
-        if moment := time_field(reading, name, fields.get(name)):
-            times[name] = moment
+    times = {name: moment for name in _TIMES if (moment := time_field(reading, name, fields.get(name)))}
     if times:
         times.setdefault("created", min(times.values()))
         times.setdefault("last_stated", times["created"])
@@ -116,17 +108,13 @@ def _day_ahead(reading: FileReading, created: datetime) -> date | None:
         return None
     local = created.astimezone(reading.zone)
     is_typed_day = local.time() == time.min and local.date() != reading.day
-    if is_typed_day or created > reading.context.now + timedelta(days=1):
-        return local.date()
-    return None
+    return local.date() if is_typed_day or created > reading.context.now + timedelta(days=1) else None
 
 
 def _given(reading: FileReading, fields: LooseFields) -> dict[str, Any]:
     """The valid value of each field that the file gives, but for the text and the times."""
-    given: dict[str, Any] = {}
-    for name in RANGES:
-        if not _is_blank(fields.get(name)):
-            given[name] = _number(reading, name, fields[name])
+    numbers = (name for name in RANGES if name in fields and not _is_blank(fields[name]))
+    given: dict[str, Any] = {name: _number(reading, name, fields[name]) for name in numbers}
     for name, wanted in _WANTED.items():
         value = fields.get(name)
         if value is None or (wanted != "text" and _is_blank(value)):
@@ -143,8 +131,7 @@ def _given(reading: FileReading, fields: LooseFields) -> dict[str, Any]:
     elif word:
         reading.warn("the category {} is unknown, so it became a tag.", category)
         tags.append(category)
-    given["tags"] = kept_tags(reading, tags)
-    return given
+    return given | {"tags": kept_tags(reading, tags)}
 
 
 def _field(reading: FileReading, name: str, value: object, about: date | None) -> object:
@@ -154,12 +141,9 @@ def _field(reading: FileReading, name: str, value: object, about: date | None) -
             return _text_field(reading, name, value)
         case "id" | "replaced_by":
             return _id(stripped(value))
-        case "pinned" | "archived":
-            return _flag(value)
         case "metadata":
-            if isinstance(value, str) and len(value) < MAX_TEXT:
-                value = json.loads(value)
-            return valid.checked_metadata(value)
+            is_quoted = isinstance(value, str) and len(value) < MAX_TEXT
+            return valid.checked_metadata(json.loads(str(value)) if is_quoted else value)
         case "confirmed":
             return moment_of(read_date(value, reading.day_first), reading.zone)
         case "about" | "ends":
@@ -176,7 +160,7 @@ def _field(reading: FileReading, name: str, value: object, about: date | None) -
         case "repeated_as":
             return tuple(map(_id, msgspec.convert(value, list[str])))
     if isinstance(value, str):
-        value = keyword(value).replace(",", " ").split() if name == "inferred" else keyword(value)
+        value = {"yes": True, "no": False}.get(keyword(value), keyword(value))
     return msgspec.convert(value, _TYPES[name], strict=False)
 
 
@@ -184,13 +168,6 @@ def _id(text: str) -> str:
     if not valid.ID.fullmatch(text):
         raise ValueError
     return text
-
-
-def _flag(value: object) -> bool:
-    word = keyword(as_text(value) or str(value))
-    if word not in ("true", "yes", "1", "false", "no", "0"):
-        raise ValueError
-    return word in ("true", "yes", "1")
 
 
 def _text_field(reading: FileReading, name: str, value: object) -> str | None:

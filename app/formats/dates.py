@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
 
 from ..domain.times import read_time_or_day
 from ..language.vocabulary import MONTH, MONTH_NUMBERS, WEEKDAY
@@ -51,12 +50,6 @@ class Ambiguous(ValueError):
     """A date such as 03/05/2025, with nothing to tell the day from the month."""
 
 
-class FoundDate(NamedTuple):
-    day: date
-    start: int
-    end: int
-
-
 def day_comes_first(text: FileText) -> bool | None:
     """What a file's other dates, such as 25/03/2025, say about its ambiguous ones."""
     day_first = bool(text.find(_DAY_FIRST))
@@ -79,15 +72,15 @@ def read_date(value: object, day_first: DayFirst) -> date:
     raise ValueError
 
 
-def find_date(text: str, day_first: DayFirst) -> FoundDate | None:
-    """A date within a heading or a file's name."""
+def find_date(text: str, day_first: DayFirst) -> tuple[date, int, int] | None:
+    """A date within a heading or a file's name, and where it starts and ends."""
     if not _YEAR.search(text):
         return None
     for spelling in _SPELLINGS:
         if (match := spelling.search(text)) and "1970" <= match["y"] < "2100":
             iso = _iso_date(match, day_first)
             with suppress(ValueError):
-                return FoundDate(read_time_or_day(iso), *match.span())
+                return read_time_or_day(iso), match.start(), match.end()
     return None
 
 
@@ -104,20 +97,16 @@ def split_stamp(text: str, day_first: DayFirst) -> tuple[date | None, str]:
 
 
 def _iso_date(match: re.Match[str], day_first: DayFirst) -> str:
-    if "a" in match.re.groupindex:
-        day, month = _day_and_month(int(match["a"]), int(match["b"]), day_first)
-    else:
-        day = int(match["d"])
+    if "a" not in match.re.groupindex:
         month = MONTH_NUMBERS.get(match["m"].lower()) or int(match["m"])
-    return f"{match['y']}-{month:02}-{day:02}"
-
-
-def _day_and_month(first: int, second: int, day_first: DayFirst) -> tuple[int, int]:
+        return f"{match['y']}-{month:02}-{int(match['d']):02}"
+    first, second = int(match["a"]), int(match["b"])
     may_be_either = first != second and 1 <= first <= 12 and 1 <= second <= 12
     is_day_first = day_first() if may_be_either else first > 12
     if is_day_first is None:
         raise Ambiguous
-    return (first, second) if is_day_first else (second, first)
+    day, month = (first, second) if is_day_first else (second, first)
+    return f"{match['y']}-{month:02}-{day:02}"
 
 
 def _iso_time(text: str) -> str:

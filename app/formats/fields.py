@@ -19,9 +19,7 @@ def keeping_repeats(pairs: Iterable[tuple[str, object]]) -> LooseFields:
     """A name that appears twice is renamed, so that its second value is reported as left out."""
     fields: LooseFields = {}
     for name, value in pairs:
-        if name in fields:
-            name += " (again)"
-        fields[name] = value
+        fields[f"{name} (again)" if name in fields else name] = value
     return fields
 
 
@@ -55,23 +53,17 @@ class Record:
 
     def __init__(self, record: Mapping[str, object]) -> None:
         self._record = record
-        self._names: dict[str, str] = {}
+        self.names: dict[str, str] = {}  # of those not yet taken: the name as it is spelt, by its `field_name`
         for name in record:
             plain = field_name(name)
-            if plain in self._names:
-                plain = f"{name} (again)"
-            self._names[plain] = name
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._names)
+            self.names[f"{name} (again)" if plain in self.names else plain] = name
 
     def take(self, *names: str) -> object:
         """The value of the first of these fields that is there and is not null."""
         for name in names:
-            if name in self._names and (value := self._record[self._names.pop(name)]) is not None:
+            if name in self.names and (value := self._record[self.names.pop(name)]) is not None:
                 return value
         return None
 
     def rest(self, *but: str) -> LooseFields:
-        return {name: self._record[name] for plain, name in self._names.items() if plain not in but}
+        return {name: self._record[name] for plain, name in self.names.items() if plain not in but}

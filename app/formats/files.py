@@ -16,7 +16,7 @@ from ..api.text import counted
 from ..domain.errors import Invalid, TooLarge
 from ..domain.times import moment_of
 from ..user.exclusions import is_excluded
-from . import KNOWN, NotNotes, folders, history, read_file, zips
+from . import KNOWN, NotNotes, folders, history, read_file
 from .batch import Batch
 from .dates import Ambiguous, find_date
 from .folders import OTHER_KINDS, File
@@ -26,9 +26,6 @@ from .text import FileText
 
 _PROSE = (".md", ".markdown", ".txt")
 _CHAT_LOG = re.compile(r"\s*# Session: .*\n\s*- \*\*Session (?:Key|ID)")  # OpenClaw keeps these among its memories
-_UNREADABLE = "Left out {file} that could not be read"
-_EXCLUDED = "Left out {file} of Claude Code's memory of an excluded folder"
-_FOLLOWED = "Also read {file} that an index links to"
 _NOT_FOLLOWED = "Did not read {file} that an index links to, missing or outside its folder"
 
 
@@ -37,8 +34,7 @@ class Files(ExitStack):
 
     def __init__(self, context: ImportContext) -> None:
         super().__init__()
-        self._context = context
-        self._tallies = context.tallies
+        self._context, self._tallies = context, context.tallies
         self._waiting: deque[File] = deque()
         self._versions: set[str] = set()  # of the files that were found
         self._first_days: dict[str, date] = {}  # of the daily files in and under each folder
@@ -49,8 +45,7 @@ class Files(ExitStack):
     @property
     def progress(self) -> tuple[int, int]:
         """The bytes that have been read, and of how many."""
-        of_this_file = self._stream.tell() if self._stream else 0
-        return self._done + of_this_file, self._total
+        return self._done + (self._stream.tell() if self._stream else 0), self._total
 
     def read(
         self, sources: Iterable[Path | File], was_read: Callable[[File], bool] = lambda file: False
@@ -76,7 +71,7 @@ class Files(ExitStack):
         if self._failures and not has_history:
             raise self._failures[0]
         for failure in self._failures:
-            self._tallies.skip(_UNREADABLE, str(failure).rstrip("."))
+            self._tallies.skip("Left out {file} that could not be read", str(failure).rstrip("."))
         if not (has_any or self._tallies.skipped):
             raise NotNotes(f"There is no file of notes there. Ebbnote reads {KNOWN}.")
 
@@ -102,18 +97,18 @@ class Files(ExitStack):
                 continue
             self._versions.add(file.version)
             with self._naming(file.label):
-                if zips.is_zip(file):
-                    self._unzip(file)
+                if folders.is_zip(file):
+                    self._add(self._members(file))
                 else:
                     self._waiting.append(file)
                     self._note_day(Path(file.label))
 
-    def _unzip(self, file: File) -> None:
+    def _members(self, file: File) -> list[File]:
         stream = self.enter_context(file.open())
-        found = zips.members(file, self._copy(stream) if file.depth else stream, self._context.limits)
+        found = folders.in_zip(file, self._copy(stream) if file.depth else stream, self._context.limits)
         members = list(folders.with_notes(found, self._tallies))
         self._context.limits.use(ZIP_EXPANDED, sum(member.size for member in members))
-        self._add(members)
+        return members
 
     def _copy(self, stream: IO[bytes]) -> IO[bytes]:
         """One that can be read from any place."""
@@ -125,7 +120,7 @@ class Files(ExitStack):
         with suppress(Ambiguous):
             if path.suffix in _PROSE and (found := find_date(path.name, lambda: None)):
                 for folder in map(str, path.parents):
-                    self._first_days[folder] = min(found.day, self._first_days.get(folder, date.max))
+                    self._first_days[folder] = min(found[0], self._first_days.get(folder, date.max))
 
     def _before_daily_files(self, file: File) -> datetime | None:
         """An undated file counts as older than the daily files in and under its folder, so their corrections lead."""
@@ -139,7 +134,7 @@ class Files(ExitStack):
         """None if the file is passed over."""
         folder = history.claude_memory_folder(file.path) if file.path else None
         if folder and is_excluded(folder):
-            self._tallies.skip(_EXCLUDED, file.label)
+            self._tallies.skip("Left out {file} of Claude Code's memory of an excluded folder", file.label)
             return None
         with file.open() as self._stream:
             reading = FileReading(FileText(self._stream), self._context, file.name, file.path)
@@ -175,7 +170,7 @@ class Files(ExitStack):
             if not (is_inside and os.path.isfile(path)):
                 self._tallies.add(_NOT_FOLLOWED, str(path))
             elif (file := folders.on_disk(path, link)).version not in self._versions:
-                self._tallies.add(_FOLLOWED, str(path))
+                self._tallies.add("Also read {file} that an index links to", str(path))
                 self._add([file])
                 self._total += file.size
 
@@ -193,7 +188,7 @@ class Files(ExitStack):
             raise TooLarge(f"{start}{error}") from error
         except Invalid as error:
             self._failures.append(type(error)(f"{start}{error}"))
-        except zips.DAMAGE:
+        except folders.ZIP_DAMAGE:
             self._failures.append(Invalid(f"{start}The zip is damaged or cut short. Download it again."))
         except OSError as error:
             self._failures.append(Invalid(f"Cannot read {label or 'the file'}: {error.strerror}."))

@@ -1,15 +1,20 @@
-"""The files that an import is about: those named, and those that may hold notes in a folder."""
+"""The files that an import is about: those named, and those that may hold notes in a folder or a zip."""
 
 import io
 import os
 import re
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from ..domain.errors import Invalid
 from ..domain.unicode import UNSTORABLE
+from .limits import MIB, ZIP_ENTRIES, Limits
 from .report import Tallies
 
 OTHER_KINDS = "Passed over {file} of other kinds"
@@ -18,6 +23,10 @@ _LINKED = "Passed over {file}, since a linked folder is read only if you name it
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".mdc", ".markdown", ".txt", ".csv", ".tsv", ".zip")
 _IGNORED = re.compile(r"\..*|node_modules|__MACOSX|tool-results|subagents")
 _BUFFER = 2**17  # a transcript's lines are long
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OverflowError)
+_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+_MAX_DEPTH = 3
+_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # only these stop at the size that a zip declares
 _UUID = r"[0-9a-f]{8}-[0-9a-f-]{27}"
 # Claude's export comes as a manifest and numbered zips. Only these hold what was said or remembered.
 _EXPORT_PART = re.compile(r"(?:conversations|memories|projects)-\d+\.zip")
@@ -95,6 +104,36 @@ def in_folder(root: Path, tallies: Tallies, on_error: Callable[[OSError], None])
             else:
                 tallies.add(OTHER_KINDS, str(path))
     return list(with_notes(files, tallies))
+
+
+def is_zip(file: File) -> bool:
+    if not (file.was_named or file.name.lower().endswith(".zip")):
+        return False
+    with file.open() as stream:
+        stream.seek(0)
+        return stream.read(4) in _ZIP_STARTS
+
+
+def in_zip(file: File, stream: IO[bytes], limits: Limits) -> list[File]:
+    if file.depth == _MAX_DEPTH:
+        raise Invalid(f"Zips are nested more than {_MAX_DEPTH} deep. Unpack the outer ones.")
+    stream.seek(0)
+    while limits.apply and (piece := stream.read(MIB)):
+        limits.use(ZIP_ENTRIES, piece.count(b"PK\x01\x02"))  # counted before zipfile makes an object of each
+    archive = zipfile.ZipFile(stream)
+    files = []
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        if member.compress_type not in _COMPRESSIONS or member.flag_bits & 1:
+            raise Invalid("The zip has a password or an unusual compression. Unpack it, and import the folder.")
+        if member.header_offset < 0:
+            raise zipfile.BadZipFile
+        name = member.filename.replace("\\", "/").removeprefix("./")
+        if name and not name.endswith("/"):
+            label = f"{file.label}/{name}".lstrip("/")
+            version = f"{file.version} {name}" if file.version else ""
+            opener = partial(archive.open, member)
+            files.append(File(name, label, member.file_size, opener, depth=file.depth + 1, version=version))
+    return files
 
 
 def with_notes(files: Sequence[File], tallies: Tallies) -> Iterator[File]:

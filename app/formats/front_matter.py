@@ -1,7 +1,6 @@
 """What the front matter of a Markdown file says about its notes."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import chain
 
 from ..domain.note import CATEGORIES
@@ -14,44 +13,39 @@ _TAG_MARKS = re.compile(r"""[\[\]#"']""")
 _SETTING = re.compile(r"(?P<indent>\s*+)(?P<name>[^\W\d][^:]*+):(?P<value>.*)")
 
 
-@dataclass
-class FrontMatter:
-    title: str = ""
-    description: str = ""
-    labels: list[str] = field(default_factory=list)  # the files that its rules are for, or that it lists prohibitions
-    shared: LooseFields = field(default_factory=dict)  # by all its notes
-
-
-def read(lines: list[str], reading: FileReading) -> FrontMatter:
-    found = FrontMatter()
+def read(lines: list[str], reading: FileReading) -> tuple[str, str, list[str], LooseFields]:
+    """The file's title, its description, and the labels and the fields that all its notes share."""
+    title = description = ""
+    labels = []
+    shared: LooseFields = {}
     settings = _settings(lines)
     applies_always = settings.pop("alwaysapply", "").lower() == "true"
     tags = []
     for name, value in settings.items():
         bare = _TAG_MARKS.sub("", value).strip()
         if name in ("date", "created", "createdat"):
-            found.shared["created"] = value
+            shared["created"] = value
         elif name in ("modified", "updated", "updatedat"):
-            found.shared["last_stated"] = value
-        elif name in ("title", "name") and not found.title and len(value) <= 100:
-            found.title = value
-        elif name in ("description", "summary") and not found.description:
-            found.description = value
+            shared["last_stated"] = value
+        elif name in ("title", "name") and not title and len(value) <= 100:
+            title = value
+        elif name in ("description", "summary") and not description:
+            description = value
         elif name in ("globs", "paths", "applyto"):
             if not applies_always and bare not in ("", "*", "**", "**/*"):
-                found.labels.append(f"In `{bare}`")
+                labels.append(f"In `{bare}`")
         elif name in ("category", "type") and value.lower() in CATEGORIES:
-            found.shared["category"] = value
+            shared["category"] = value
         else:
             if prohibition := lead_ins.in_field(name, bare):
-                found.labels.append(prohibition)
+                labels.append(prohibition)
             if name in ("tags", "category", "type"):
                 tags.append(bare)
             elif value and not prohibition:
                 reading.leave_out(name)
     # Once, here: a long list would cost its length again for every note in the file.
-    found.shared["tags"] = list(kept_tags(reading, tag_list(reading, ",".join(tags))))
-    return found
+    shared["tags"] = list(kept_tags(reading, tag_list(reading, ",".join(tags))))
+    return title, description, labels, shared
 
 
 def _settings(lines: list[str]) -> dict[str, str]:

@@ -27,12 +27,9 @@ class JsonReader:
     """With `is_chat`, a huge string is read as an empty one, and a name that appears twice is not reported."""
 
     def __init__(self, pieces: Iterable[str], limits: Limits = NO_LIMITS, *, is_chat: bool = False) -> None:
-        self._pieces = iter(pieces)
-        self._limits = limits
-        self._is_chat = is_chat
+        self._pieces, self._limits, self._is_chat = iter(pieces), limits, is_chat
         self._decoder = _FOR_CHATS if is_chat else _FOR_NOTES
-        self._buffer = ""
-        self._at = 0
+        self._buffer, self._at = "", 0
         self.line = 1
         self.huge_count = 0  # of the strings that were passed over
 
@@ -93,8 +90,7 @@ class JsonReader:
     def broken(self, cause: str, at: int | None = None) -> Invalid:
         """These messages reach logs, so they quote nothing from the file."""
         at = self._at if at is None else at
-        before = self._buffer[self._at : at]
-        after = self._buffer[at : at + 200]
+        before, after = self._buffer[self._at : at], self._buffer[at : at + 200]
         if cause.startswith("unterminated") or not after.strip():
             cause = "the file ends too soon, as if it was cut short"
         elif after[0] in "]}" and before.rstrip().endswith(","):
@@ -138,8 +134,7 @@ class JsonReader:
             if wanted <= 0:
                 break
         if more:
-            self._buffer = "".join([self._buffer[self._at :], *more])
-            self._at = 0
+            self._buffer, self._at = "".join([self._buffer[self._at :], *more]), 0
         return bool(more)
 
 

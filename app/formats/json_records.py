@@ -1,7 +1,7 @@
 """A JSON file as lists of records. It is read twice: once to learn its shape, and once for the records."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..domain.errors import Invalid
 from .fields import field_name
@@ -20,11 +20,6 @@ _SAMPLE_SIZE = 100
 _Records = Iterator[tuple[str, int, Any]]  # each with its list's name and its line
 
 
-class Member(NamedTuple):
-    line: int
-    value: Any
-
-
 class Document:
     """An object that holds lists of records, a bare list, or JSON lines. The last two have one list, named "".
 
@@ -35,7 +30,7 @@ class Document:
     def __init__(self, reading: FileReading, is_known: Callable[[set[str]], object] = lambda names: False) -> None:
         self._reading = reading
         self.lists: dict[str, int] = {}  # the line of each
-        self.members: dict[str, Member] = {}
+        self.members: dict[str, tuple[int, Any]] = {}  # the line and the value of each
         self.is_lines = False
         self.count = 0  # of the records
         self._sample: dict[str, list[set[str]]] = {}
@@ -44,42 +39,33 @@ class Document:
             self.is_lines = True
             self._survey(is_known)
 
-    def has_list(self, *names: str) -> bool:
-        return any(name in self.lists for name in names)
-
     def member(self, name: str) -> Any:
-        return self.members[name].value if name in self.members else None
+        return self.members[name][1] if name in self.members else None
 
     def sample(self, *names: str) -> list[set[str]]:
         """The field names of the first records of these lists, or of the bare one. They tell the format."""
         return [fields for name in ("", *names) for fields in self._sample.get(name, ())]
 
-    def records(self, *names: str, reader: JsonReader | None = None) -> Iterator[tuple[str, Any]]:
+    def records(self, *names: str, is_chat: bool = False) -> Iterator[tuple[str, Any]]:
         """Each record of these lists, or of the bare one, with its list's name."""
-        number = 0
-        for name, line, record in self._walk(reader or self._reader(is_chat=False)):
-            if not name or name in names:
-                number += 1
-                self._reading.place = f"line {line} (record {number})"
-                yield name, record
+        reader = JsonReader(self._reading.text.pieces(), self._reading.limits, is_chat=is_chat)
+        wanted = (found for found in self._walk(reader) if found[0] in ("", *names))
+        for number, (name, line, record) in enumerate(wanted, 1):
+            self._reading.place = f"line {line} (record {number})"
+            yield name, record
+        self._reading.context.tallies.skip(HUGE_TEXTS, self._reading.name, reader.huge_count)
 
     def chats(self) -> Iterator[Any]:
         """Each conversation or message, without its huge texts."""
-        reader = self._reader(is_chat=True)
-        for _, record in self.records("conversations", "messages", reader=reader):
-            yield record
-        self._reading.context.tallies.skip(HUGE_TEXTS, self._reading.name, reader.huge_count)
+        return (record for _, record in self.records("conversations", "messages", is_chat=True))
 
     def leave_out_others(self, *known: str) -> None:
-        lines = {name: member.line for name, member in self.members.items()}
+        lines = {name: line for name, (line, _) in self.members.items()}
         lines |= {name: line for name, line in self.lists.items() if name in self._sample}
         for name, line in lines.items():
             if name and name not in known:
                 self._reading.place = f"line {line}"
                 self._reading.leave_out(name)
-
-    def _reader(self, *, is_chat: bool) -> JsonReader:
-        return JsonReader(self._reading.text.pieces(), self._reading.limits, is_chat=is_chat)
 
     def _is_one_record(self) -> bool:
         """Whether the object that was read is no document, but the first of some JSON lines."""
@@ -87,7 +73,7 @@ class Document:
 
     def _survey(self, is_known: Callable[[set[str]], object]) -> None:
         limits = self._reading.limits
-        for name, _, record in self._walk(self._reader(is_chat=True)):
+        for name, _, record in self._walk(JsonReader(self._reading.text.pieces(), limits, is_chat=True)):
             self.count += 1
             limits.check(limits.records, self.count)
             sample = self._sample.setdefault(name, [])
@@ -134,4 +120,4 @@ class Document:
         if name in self.members:
             name = f"{name} ({len(self.members)})"
         line, value = reader.line, reader.value()
-        self.members[name] = Member(line, value if name in _READ_MEMBERS else None)
+        self.members[name] = line, value if name in _READ_MEMBERS else None

@@ -1,7 +1,7 @@
 """Markdown cut into blocks, a line at a time. A full parser would hold the whole tree: gigabytes, for some files."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, repeat
 from typing import Literal
@@ -9,19 +9,22 @@ from typing import Literal
 from ..domain.note import MAX_TEXT
 from ..language.lead_ins import heads_prohibitions, in_comment
 from ..language.wrappers import COLOUR_CODE
+from .coerce import TOO_LONG
+from .markdown_export import ARCHIVE_FIELD, ARCHIVED
+from .reading import FileReading
 from .text import FileText
 
 BlockKind = Literal[
-    "front matter", "heading", "archived", "bullet", "paragraph", "code", "row", "record", "comment", "include", "rule",
-    "verdict", "too long",
-]  # fmt: skip
+    "front matter", "heading", "archived", "bullet", "paragraph", "code", "row", "record", "comment", "include", "rule"
+]
 LISTED = ("bullet", "row", "code", "record")
 
 # A block is ended early at this size, which leaves room for the headings that go before it.
 _MAX_BLOCK = MAX_TEXT - 2000
-LONGEST_LINE = MAX_TEXT + 100
+_LONGEST_LINE = MAX_TEXT + 100
 _LONGEST_COMMENT = 200  # that is held
 _HEADING = re.compile(r"(#{1,6})(?:\s++(.*))?")
+_CLOSING_MARKS = re.compile(r" #++\Z")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,9}[.)])(?:\s++(.*))?")
 _FENCE = re.compile(r"(`{3,}+)[^`]*|(~{3,}+).*")
 _RULE = re.compile(r"([-*_=])(?: *+\1){2,}+")
@@ -57,13 +60,13 @@ class Block:
 END = Block("rule", 0)  # what follows the last block
 
 
-def blocks(text: FileText, lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
+def blocks(text: FileText, reading: FileReading) -> Iterator[Block]:
     front_lines = 0
     if front_matter := _FRONT_MATTER.match(text.head, 0, MAX_TEXT):
         front_lines = len(front_matter[0].removesuffix("\n").split("\n"))
         yield Block("front matter", 1, lines=front_matter[0].replace("\xa0", " ").strip().split("\n")[1:-1])
-    cutter = _Cutter(last_comment_end=max(text.find(r"(?s)\A.*-->"), default=0))
-    for number, line in islice(lines, front_lines, None):
+    cutter = _Cutter(reading, last_comment_end=max(text.find(r"(?s)\A.*-->"), default=0))
+    for number, line in islice(reading.lines(text, _LONGEST_LINE), front_lines, None):
         cutter.feed(number, line)
         yield from cutter.done
         cutter.done.clear()
@@ -72,7 +75,8 @@ def blocks(text: FileText, lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
 
 
 class _Cutter:
-    def __init__(self, last_comment_end: int) -> None:
+    def __init__(self, reading: FileReading, last_comment_end: int) -> None:
+        self._reading = reading
         self._last_comment_end = last_comment_end  # a comment opened after this line would swallow the rest
         self.done: list[Block] = []
         self._open: Block | None = None
@@ -82,9 +86,10 @@ class _Cutter:
         self._first_cell = ""  # of the nearest row that has one
 
     def feed(self, number: int, line: str) -> None:
-        if len(line) == LONGEST_LINE:
+        if len(line) == _LONGEST_LINE:
             self.close()
-            self.done.append(Block("too long", number).add(line[:200]))
+            self._reading.place = f"line {number}"
+            self._reading.skip(TOO_LONG, line)
             self._comment = None  # its end may be in the part that was not read
         elif self._fence:
             self._code(number, line.rstrip())
@@ -99,6 +104,8 @@ class _Cutter:
     def _start(self, kind: BlockKind, number: int, depth: int, text: str, marker: str = "") -> None:
         self.close()
         self._open = Block(kind, number, depth, marker=marker).add(text)
+        if kind in ("heading", "include", "rule"):  # these have one line
+            self.close()
 
     def _continue(self, kind: BlockKind, number: int, depth: int, text: str) -> None:
         if self._open and self._open.size + len(text) <= _MAX_BLOCK:
@@ -124,6 +131,13 @@ class _Cutter:
         depth = len(line[: len(line) - len(text)].expandtabs(4))
         if "|" not in text:
             self._columns = []
+        if self._open and self._open.kind == "archived":  # its heading, and up to two bullets
+            if ARCHIVE_FIELD.fullmatch(text) and len(self._open.lines) < 3:
+                self._open.add(text)
+                return
+            if not text:
+                return
+            self.close()
         above = self._open if self._open and self._open.kind == "paragraph" else None
         if not text:
             self.close()
@@ -131,8 +145,8 @@ class _Cutter:
             self._fence = fence[1] or fence[2]
             self._start("code", number, depth, text)
         elif heading := _HEADING.fullmatch(text):
-            self._start("heading", number, len(heading[1]), _without_closing_marks(heading[2] or ""))
-            self.close()
+            title = _CLOSING_MARKS.sub("", heading[2] or "").rstrip()
+            self._start("archived" if title.startswith(ARCHIVED) else "heading", number, len(heading[1]), title)
         elif _RULE.fullmatch(text):
             if not above or text[0] not in "=-":
                 self._start("rule", number, depth, "")
@@ -149,7 +163,6 @@ class _Cutter:
             self._row(number, depth, text)
         elif include := _INCLUDE.fullmatch(text):
             self._start("include", number, depth, include[1].replace("\\ ", " "))
-            self.close()
         elif bullet := _BULLET.fullmatch(text):
             self._start("bullet", number, depth, bullet[1] or "", "1." if text[0].isdigit() else "-")
         elif self._open and self._open.kind == "bullet" and depth <= self._open.depth and not text[0].islower():
@@ -172,45 +185,36 @@ class _Cutter:
         self.done.append(Block("row", number, depth).add("; ".join(pairs)))
 
     def _without_comments(self, number: int, line: str) -> str:
-        """As in CommonMark, only a comment that starts its line may run on to later lines.
-
-        One that prohibits the rest of its line stays in it.
-        """
-        comments = []
-        if self._comment:
+        """As in CommonMark, only a comment that starts its line may run on to later lines."""
+        comment = self._comment
+        if comment:
             words, end, line = line.partition("-->")
-            if self._comment.size < _LONGEST_COMMENT:
-                self._comment.add(words[:_LONGEST_COMMENT])
-            if end:
-                comments.append(self._comment)
-                self._comment = None
+            if comment.size < _LONGEST_COMMENT:
+                comment.add(words[:_LONGEST_COMMENT])
+            if not end:
+                return ""
+            self._comment = None
         kept = []
         at = 0
-        for match in _CODE_OR_COMMENT.finditer(line):
-            if match["words"] is None:
-                continue
+        for match in (match for match in _CODE_OR_COMMENT.finditer(line) if match["words"] is not None):
             before = line[at : match.start()]
-            if not match["end"] and (before.strip() or number >= self._last_comment_end):
-                break
-            comment = Block("comment", number, len(before)).add(match["words"][2:_LONGEST_COMMENT])
+            found = Block("comment", number, len(before)).add(match["words"][2:_LONGEST_COMMENT])
             if match["end"]:
-                comments.append(comment)
+                comment = comment or found
+            elif before.strip() or number >= self._last_comment_end:
+                break
             else:
-                self._comment = comment
+                self._comment = found
             kept.append(before)
             at = match.end()
         rest = "".join([*kept, line[at:]]).rstrip()
+        if comment and rest and (words := in_comment(comment.text)):
+            return f"{rest} ({words})"  # it prohibits what its line says
         if not rest:
             self.close()
-        elif comments and (words := in_comment(comments[0].text)):
-            return f"{rest} ({words})"
-        self.done += comments[:1]
+        if comment:
+            self.done.append(comment)
         return rest
-
-
-def _without_closing_marks(title: str) -> str:
-    bare = title.rstrip("#")
-    return bare.rstrip() if bare.endswith(" ") else title
 
 
 def _cells(text: str) -> list[str]:

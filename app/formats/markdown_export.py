@@ -16,7 +16,9 @@ TITLE = "# Ebbnote notebook"
 FIELDS_OPEN, FIELDS_CLOSE = "<!-- ebbnote ", " -->"
 SETTINGS_OPEN = f"{FIELDS_OPEN}settings "
 ARCHIVED = "[Archived]"
-ARCHIVE_FIELD = re.compile(r"Source: (?P<source>.*)|Category: (?P<category>[^|]*+)\| Archived: (?P<created>.*)")
+ARCHIVE_FIELD = re.compile(
+    r"[-*+] +(?:Source: (?P<source>.*)|Category: (?P<category>[^|]*+)\| Archived: (?P<created>.*))"
+)
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _STRUCTURE_TAG = re.compile(r"<(?=/?(?:h[1-6]|li|br)\b)", re.IGNORECASE)
@@ -36,6 +38,14 @@ def archive_block(note: Note, now: datetime) -> str:
     text, source = (_STRUCTURE_TAG.sub("&lt;", _one_line(part)) for part in (note.text, note.source))
     source_line = f"- Source: {source}\n" if source else ""
     return f"\n### {ARCHIVED} {text}\n{source_line}- Category: {note.category} | Archived: {whole_second(now).date()}\n"
+
+
+def archived_fields(lines: list[str]) -> dict[str, object]:
+    """Of such a block, given its heading's text and its bullets."""
+    fields = {"text": lines[0].removeprefix(ARCHIVED).strip().replace("&lt;", "<"), "archived": True}
+    for bullet in filter(None, map(ARCHIVE_FIELD.fullmatch, lines[1:])):
+        fields |= {name: value.strip() for name, value in bullet.groupdict().items() if value}
+    return fields
 
 
 def quotation_of(text: str) -> list[str]:

@@ -15,13 +15,13 @@ from urllib.parse import unquote
 from ..language import lead_ins
 from ..language.vocabulary import WEEKDAYS
 from . import front_matter
-from .coerce import TOO_LONG, add_note
+from . import markdown_facts as facts
+from .coerce import add_note
 from .dates import Ambiguous, find_date, split_stamp
 from .fields import OUTDATED, LooseFields
-from .markdown_blocks import END, LONGEST_LINE, Block, blocks
-from .markdown_export import ARCHIVE_FIELD, ARCHIVED
-from .markdown_facts import FIELD, join_archived, join_records, split_lines, with_verdicts
-from .markdown_outline import TEMPLATE, Item, Outline
+from .markdown_blocks import END, LISTED, Block, blocks
+from .markdown_export import archived_fields
+from .markdown_facts import FIELD, TEMPLATE, Item
 from .reading import FileReading
 from .text import FileText
 
@@ -50,53 +50,28 @@ _PUNCTUATION = " \t:,–—-()[]|*_"
 
 def read(text: FileText, reading: FileReading, **shared: object) -> None:
     """Add the notes in `text`, each with the `shared` fields."""
-    _MarkdownReader(reading, {"source": reading.name, **shared}).read(text)
+    reader = _MarkdownReader(reading, {"source": reading.name, **shared})
+    found = reader.without_comments(blocks(text, reading))
+    if reading.name.lower().endswith(".txt") or not text.find(_MARKUP):
+        found = facts.split_lines(found)
+    for block, following in pairwise(chain(facts.join_verdicts(facts.join_records(found)), [END])):
+        reader.take(block, following)
+    reader.end_headings(0)
 
 
 class _MarkdownReader:
     def __init__(self, reading: FileReading, shared: LooseFields) -> None:
         self._reading = reading
         self._shared = shared
-        self._outline = Outline(self._add, self._add_heading)
+        self._headings: list[Item] = []
+        self._parents: list[Item] = []  # the open bullets and lead-ins under those
         self._marks: deque[Block] = deque(maxlen=1000)  # comments that wait for their block
         self._title = ""
-        self._used_verdict = ""
         self._lead_in = lead_ins.in_name(str(shared["source"]))
         reading.place = "the file's name"
         self._day = reading.day = self._dated(PurePath(reading.name).name)[0]
 
-    def read(self, text: FileText) -> None:
-        found = self._without_comments(blocks(text, self._reading.lines(text, LONGEST_LINE)))
-        if self._reading.name.lower().endswith(".txt") or not text.find(_MARKUP):
-            found = split_lines(found)
-        found = with_verdicts(join_records(join_archived(found)))
-        for block, following in pairwise(chain(found, [END])):
-            self._move_to(block)
-            match block.kind:
-                case "front matter":
-                    self._front_matter(block)
-                case "heading":
-                    self._heading(block)
-                case "archived":
-                    self._archived(block)
-                case "too long":
-                    self._reading.skip(TOO_LONG, block.text)
-                case "include":
-                    self._link(block.text, is_alone=True)
-                case "rule":
-                    self._outline.end_lists()
-                case "verdict":
-                    self._outline.make_way_for(block, following)
-                    if block.text != self._used_verdict or block.size > lead_ins.LONGEST_LABEL:
-                        self._add(Item(block, block.text))
-                case _ if block.text.strip():
-                    self._content(block, following)
-        self._outline.end_headings(0)
-
-    def _move_to(self, block: Block) -> None:
-        self._reading.place = f"line {block.line}"
-
-    def _without_comments(self, found: Iterable[Block]) -> Iterator[Block]:
+    def without_comments(self, found: Iterable[Block]) -> Iterator[Block]:
         """A comment that prohibits what is below it becomes a label, which lasts until one that opposes it."""
         prohibition = ""
         for block in found:
@@ -108,62 +83,105 @@ class _MarkdownReader:
                 prohibition = words
                 yield Block("paragraph", block.line, block.depth).add(f"{words}:")
             else:
-                self._move_to(block)
+                self._reading.place = f"line {block.line}"
                 self._reading.warn("an HTML comment was left out.")
                 if prohibition and lead_ins.opposes(block.text, prohibition):
                     prohibition = ""
                     yield Block("rule", block.line)
 
+    def take(self, block: Block, following: Block) -> None:
+        self._reading.place = f"line {block.line}"
+        if block.kind == "front matter":
+            self._front_matter(block)
+        elif block.kind in ("heading", "archived"):
+            self._heading(block)
+        elif block.kind == "include":
+            self._link(block.text, is_alone=True)
+        elif block.kind == "rule":
+            while any(parent.first_child for parent in self._parents):
+                self._add(self._parents.pop())
+        elif block.text.strip():
+            self._content(block, following)
+
+    def end_headings(self, level: int) -> None:
+        """End the open bullets, and the headings of this level and deeper."""
+        while self._parents:
+            self._add(self._parents.pop())
+        while self._headings and self._headings[-1].block.depth >= level:
+            heading = self._headings.pop()
+            if len(heading.label.split()) > 2 or (heading.label and heading.day):
+                self._add(heading)
+            elif heading.label and not heading.is_used:
+                self._reading.place = f"line {heading.block.line}"
+                self._reading.skip("it is a heading with nothing under it", heading.label)
+
     def _front_matter(self, block: Block) -> None:
-        given = front_matter.read(block.lines, self._reading)
-        self._shared |= given.shared
-        if "created" in given.shared:
+        title, description, labels, shared = front_matter.read(block.lines, self._reading)
+        self._shared |= shared
+        if "created" in shared:
             self._day = None
-        if not _FILING.fullmatch(self._dated(given.title)[1]):
-            self._title = given.title
+        self._title = "" if _FILING.fullmatch(self._dated(title)[1]) else title
         # These stand above all other headings, at level 0.
-        headings = self._outline.headings
-        headings += [Item(block, label, is_used=True) for label in given.labels]
-        headings.append(Item(block, "" if _is_file_title(given.title) else self._title))
-        if given.description:
-            description = Item(block, given.description)
-            self._add(description)
-            if lead_ins.heads_prohibitions(given.description):
-                headings.append(description)
+        self._headings += [Item(block, label, is_used=True) for label in labels]
+        self._headings.append(Item(block, "" if _is_file_title(title) else self._title))
+        if description:
+            self._add(item := Item(block, description))
+            if lead_ins.heads_prohibitions(description):
+                self._headings.append(item)
 
     def _heading(self, block: Block) -> None:
-        self._outline.make_way_for_heading(block)
-        self._move_to(block)
+        # "Never do these:" directly above a lower heading stands over it, and over the headings beside it.
+        lead_in = self._parents[-1] if self._parents and not self._parents[-1].first_child else None
+        is_lower = not self._headings or block.depth > self._headings[-1].block.depth
+        if lead_in and is_lower and lead_in.block.kind == "paragraph" and lead_ins.leads_in(lead_in.label):
+            lead_in.block.depth = block.depth - 1
+            self._headings.append(self._parents.pop())
+        self.end_headings(block.depth)
+        above = self._headings[-1] if self._headings else None
+        if above and above.block.kind == "paragraph" and lead_ins.opposes(block.text, above.label):
+            self._add(self._headings.pop())
+        self._reading.place = f"line {block.line}"
+        if block.kind == "archived":
+            add_note(self._reading, archived_fields(block.lines))
+            _mark_used(self._headings)
+            return
         day, label = self._dated(block.text)
-        if day:
-            label = _CUT_STAMP.sub("", label)
+        label = _CUT_STAMP.sub("", label) if day else label
         is_timetable = _NAMES_A_TIME.search(label) and not day and not self._day
         is_filing = _FILING.fullmatch(label) or label.lower() == self._title.lower()
         if (is_filing and not is_timetable) or (block.depth == 1 and _is_file_title(label)):
             label = ""
-        self._outline.open(self._item(block, label, day))
-
-    def _archived(self, block: Block) -> None:
-        self._outline.make_way_for_heading(block)
-        self._move_to(block)
-        heading, *lines = block.lines
-        fields: LooseFields = {"text": heading.removeprefix(ARCHIVED).strip().replace("&lt;", "<"), "archived": True}
-        for field in filter(None, map(ARCHIVE_FIELD.fullmatch, lines)):
-            fields |= {name: value.strip() for name, value in field.groupdict().items() if value}
-        add_note(self._reading, fields)
-        _mark_used(self._outline.headings)
+        self._push(self._headings, self._marked(Item(block, label, day)))
 
     def _content(self, block: Block, following: Block) -> None:
-        self._outline.make_way_for(block, following)
-        self._move_to(block)
+        parents = self._parents
+        while parents and not facts.holds(parents[-1], block, following):
+            self._add(parents.pop())
+        for parent in parents:
+            parent.first_child = parent.first_child or block
+            if block.kind in LISTED and not parent.first_listed:
+                parent.first_listed = block
+        self._reading.place = f"line {block.line}"
         day, text = self._record(block) if block.kind == "record" else self._unstamped(block)
         if block.kind == "bullet" and (link := _INDEX_ENTRY.match(text)):
-            rest = text[link.end() :]
-            self._link(unquote(link[2]), is_alone=not rest)
-            if not rest:
+            self._link(unquote(link[2]), is_alone=link.end() == len(text))
+            if link.end() == len(text):
                 return
-            text = f"{link[1]}: {rest}"
-        self._outline.place(self._item(block, text, day), following)
+            text = f"{link[1]}: {text[link.end() :]}"
+        item = self._marked(Item(block, text, day))
+        if block.kind in ("bullet", "record") or facts.is_label(block):
+            self._push(parents, item)
+        elif facts.introduces(block, following):
+            if lead_ins.ENDS_AS_SENTENCE.search(text) and not lead_ins.ENDS_POINTING.search(text):
+                self._add(item)  # it says something by itself too
+            item.label = text.removesuffix(".")
+            self._push(parents, item)
+        else:
+            self._add(item)
+            # A label ends with its paragraph, unless that only explains a list that is still to come.
+            is_labelled = parents and parents[-1].block.kind == block.kind == "paragraph"
+            if is_labelled and not lead_ins.announces_list(parents[-1].label):
+                parents.pop()
 
     def _link(self, target: str, *, is_alone: bool) -> None:
         links = self._reading.links
@@ -171,34 +189,31 @@ class _MarkdownReader:
             links.append(target)
         if is_alone:
             self._reading.skip("it is only a link to another file", target)
-            _mark_used(self._outline.headings)
+            _mark_used(self._headings)
 
-    def _item(self, block: Block, label: str, day: date | None) -> Item:
-        item = Item(block, label, day)
-        while self._marks and self._marks[0].line <= block.line:
+    def _marked(self, item: Item) -> Item:
+        while self._marks and self._marks[0].line <= item.block.line:
             mark = self._marks.popleft().text
             item.day = self._dated(mark)[0] or item.day
             item.is_archived = bool(_MARKED_OUTDATED.search(mark))
         return item
 
-    def _add_heading(self, heading: Item) -> None:
-        """One that has nothing under it is a note if it is long enough to say something, or is dated."""
-        if heading.is_used or not heading.label:
-            return
-        if len(heading.label.split()) > 2 or heading.day:
-            self._add(heading)
-        else:
-            self._move_to(heading.block)
-            self._reading.skip("it is a heading with nothing under it", heading.label)
+    def _push(self, stack: list[Item], item: Item) -> None:
+        # Too long to repeat before every note under it: it is a note itself, and they get the sentences that matter.
+        if len(item.label) > lead_ins.LONGEST_LABEL:
+            self._add(item)
+            item.label = lead_ins.shortened(item.label, is_lead_in=item.block.kind == "paragraph")
+        stack.append(item)
 
     def _add(self, item: Item) -> None:
         if item.is_used:
             return
-        self._move_to(item.block)
-        if _is_unfilled(item):
+        self._reading.place = f"line {item.block.line}"
+        is_empty = not item.label or (item.block.kind != "heading" and facts.is_empty_field(item.label))
+        if is_empty or TEMPLATE.fullmatch(item.label):
             self._reading.skip("it is a label or a template with nothing filled in", item.label or item.block.text)
             return
-        path = [*self._outline.above, item]
+        path = [*self._headings, *self._parents, item]
         fields = {**self._shared, "text": self._labelled(path), "archived": any(part.is_archived for part in path)}
         if day := next((part.day for part in reversed(path) if part.day), self._day):
             fields |= {"created": day.isoformat(), "last_stated": None}
@@ -207,32 +222,30 @@ class _MarkdownReader:
         _mark_used(path)
 
     def _labelled(self, path: list[Item]) -> str:
-        labels = []
-        for part in path:
-            if part.block.verdict and part.block.verdict not in labels:
-                labels.append(part.block.verdict)
-                self._used_verdict = part.block.verdict
-            labels.append(part.label)
-        text = labels.pop()
-        if self._lead_in and not (lead_ins.opens_with_never(text) or any(map(_forbids, labels))):
+        *labels, text = (part.label for part in path)
+        if verdict := path[-1].block.verdict:  # it stands over the whole list
+            labels.insert([part.block.verdict for part in path].index(verdict), verdict)
+        if self._lead_in and not (
+            lead_ins.OPENS_WITH_NEVER.match(text) or any(map(lead_ins.titles_prohibitions, labels))
+        ):
             labels.insert(0, self._lead_in)
-        plain = (" ".join(_BOLD.sub("", label).split()).rstrip(":：") for label in labels)
-        start = " > ".join(filter(None, plain))
+        start = " > ".join(filter(None, (" ".join(_BOLD.sub("", label).split()).rstrip(":：") for label in labels)))
         joint = ":\n" if path[-1].block.kind == "code" else ": "
         return start + joint + text if start else text
 
     def _record(self, block: Block) -> tuple[date | None, str]:
         """A record's date and text. The date is also that of whatever else is under the same heading."""
+        day, lines = None, []
         for line in block.lines:
             field = FIELD.fullmatch(line)
-            if not field or field["name"].lower() not in ("date", "decided"):
-                continue
-            day, rest = self._dated(field["value"])
-            if day:
-                if above := self._outline.above:
-                    above[-1].day = day
-                return day, _record_text([other for other in block.lines if rest or other is not line])
-        return None, _record_text(block.lines)
+            if not day and field and field["name"].lower() in ("date", "decided"):
+                day, rest = self._dated(field["value"])
+                if day and not rest:
+                    continue
+            lines.append(line.replace("**", ""))
+        if day and (above := self._parents or self._headings):
+            above[-1].day = day
+        return day, "; ".join(lines).replace(":; ", ": ")
 
     def _dated(self, text: str) -> tuple[date | None, str]:
         """The date in a heading, and the heading without it where the date only files what is under it."""
@@ -244,9 +257,9 @@ class _MarkdownReader:
             return None, text
         if not found:
             return None, text
-        before = text[: found.start].strip(_PUNCTUATION)
-        after = text[found.end :].strip(_PUNCTUATION)
-        return found.day, text if before and after else before + after
+        day, start, end = found
+        before, after = text[:start].strip(_PUNCTUATION), text[end:].strip(_PUNCTUATION)
+        return day, text if before and after else before + after
 
     def _unstamped(self, block: Block) -> tuple[date | None, str]:
         """The date on which it was written, and the text without that."""
@@ -254,11 +267,10 @@ class _MarkdownReader:
             return None, block.text
         day, text = split_stamp(block.text, self._reading.day_first)
         head = text[:40].lstrip("*_[(")
-        if not day and head[:1].isdigit():
-            # A date that opens a sentence, as in "2025-05-03 was the launch", dates it and stays in it.
-            with suppress(Ambiguous):
-                found = find_date(head, self._reading.day_first)
-                day = found.day if found and found.start == 0 else None
+        # A date that opens a sentence, as in "2025-05-03 was the launch", dates it and stays in it.
+        with suppress(Ambiguous):
+            if not day and head[:1].isdigit() and (found := find_date(head, self._reading.day_first)):
+                day = found[0] if found[1] == 0 else None
         return day, text
 
 
@@ -266,21 +278,6 @@ def _is_file_title(label: str) -> bool:
     return len(label) <= _LONGEST_TITLE and bool(_FILE_TITLE.search(label)) and not lead_ins.prohibits(label)
 
 
-def _is_unfilled(item: Item) -> bool:
-    if not item.label or TEMPLATE.fullmatch(item.label):
-        return True
-    field = FIELD.fullmatch(item.label)
-    return item.block.kind != "heading" and field is not None and not field["value"]
-
-
-def _forbids(label: str) -> bool:
-    return lead_ins.opens_with_never(label) or lead_ins.is_title_of_prohibitions(label)
-
-
 def _mark_used(items: Iterable[Item]) -> None:
     for item in items:
         item.is_used = True
-
-
-def _record_text(fields: list[str]) -> str:
-    return "; ".join(field.replace("**", "") for field in fields).replace(":; ", ": ")

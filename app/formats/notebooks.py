@@ -49,7 +49,7 @@ def check_version(document: Document) -> None:
     refuse_newer(line, version)
     if stripped(version) not in map(str, range(1, FORMAT + 1)):
         raise Invalid(f'Line {line}: "format" is {quoted(version)}. An Ebbnote notebook has "format": {FORMAT}.')
-    if not document.has_list("notes"):
+    if "notes" not in document.lists:
         shape = f'{{"format": {FORMAT}, "notes": [...]}}'
         raise Invalid(f'Line {line}: the list named "notes" is missing. A notebook is {shape}.')
 
@@ -69,9 +69,8 @@ def refuse_newer(line: int, version: object) -> None:
 def read(document: Document, reading: FileReading) -> None:
     format = reading.batch.format = _format(document, in_place=reading.context.in_place)
     reading.batch.is_export = format == "ebbnote"
-    if settings := document.members.get("settings"):
-        reading.place = f"line {settings.line}"
-        read_settings(reading, settings.value)
+    if "settings" in document.members:
+        read_settings(reading, *document.members["settings"])
     elif format == "ebbinghaus" or "format" in document.members:
         reading.batch.settings = CLASSIC
     lists = (*LISTS, *BACKUP_LISTS) if format == "ebbnote" else LISTS
@@ -89,13 +88,11 @@ def _format(document: Document, *, in_place: bool) -> str:
     if "format" in document.members or "laststated" in names:
         return "ebbnote"
     has_content = "content" in names and "text" not in names
-    if document.has_list("items") or (has_content and (in_place or "stability" in names)):
+    if "items" in document.lists or (has_content and (in_place or "stability" in names)):
         return "ebbinghaus"
     # The tutorial's file, even with fields added by hand.
     has_tutorial_fields = names <= _TUTORIAL_FIELDS or names >= _TUTORIAL_FIELDS
-    if in_place or (document.has_list("notes") and has_tutorial_fields):
-        return "tutorial"
-    return "json"
+    return "tutorial" if in_place or ("notes" in document.lists and has_tutorial_fields) else "json"
 
 
 def add_backup_record(reading: FileReading, list_name: str, record: object) -> None:
@@ -109,7 +106,8 @@ def add_backup_record(reading: FileReading, list_name: str, record: object) -> N
         reading.skip(f"it is not as Ebbnote writes a record of {quoted(list_name)}")
 
 
-def read_settings(reading: FileReading, value: object) -> None:
+def read_settings(reading: FileReading, line: int, value: object) -> None:
+    reading.place = f"line {line}"
     settings: LooseFields = {"curve": CLASSIC.curve}
     pairs = value.items() if isinstance(value, dict) else [("settings", value)]
     for name, given in pairs:
@@ -141,17 +139,12 @@ def add_record(reading: FileReading, value: object, lead_in: str = "") -> None:
         elif status not in ("", "active", "current", "decaying", "fading"):
             others["status"] = status
         fields["source"] = fields.get("source") or reading.name
-        _read_stamp(reading, fields)
+        day, text = split_stamp(stripped(fields.get("text"))[: MAX_TEXT + 1], reading.day_first)
+        if day and text and not fields.get("created"):
+            fields |= {"text": text, "created": day.isoformat()}
         _keep_prohibitions(fields, others, lead_in)
     add_note(reading, fields)
     reading.leave_out(*others)
-
-
-def _read_stamp(reading: FileReading, fields: LooseFields) -> None:
-    if not fields.get("created"):
-        day, text = split_stamp(stripped(fields.get("text"))[: MAX_TEXT + 1], reading.day_first)
-        if day and text:
-            fields |= {"text": text, "created": day.isoformat()}
 
 
 def _keep_prohibitions(fields: LooseFields, others: LooseFields, lead_in: str) -> None:
@@ -164,5 +157,5 @@ def _keep_prohibitions(fields: LooseFields, others: LooseFields, lead_in: str) -
         if prohibition := lead_ins.in_field(name, words):
             text = fields["text"] = f"{prohibition}; {text}"
             others.pop(name, None)
-    if lead_in and not lead_ins.opens_with_never(text):
+    if lead_in and not lead_ins.OPENS_WITH_NEVER.match(text):
         fields["text"] = f"{lead_in}: {text}"

@@ -38,8 +38,7 @@ def read(reading: FileReading) -> None:
             if reading.keeps_long or quotation.tell() <= _LONGEST:
                 quotation.write(line)
         elif line.startswith(SETTINGS_OPEN):
-            reading.place = f"line {number}"
-            read_settings(reading, _fields(line[len(SETTINGS_OPEN) : 1000], number))
+            read_settings(reading, number, _fields(line[len(SETTINGS_OPEN) : 1000], number))
         elif line.startswith(FIELDS_OPEN) or (line.startswith("## ") and quotation.tell()):
             _add(reading, quotation.getvalue(), line if line.startswith(FIELDS_OPEN) else "", number)
             quotation = io.StringIO()

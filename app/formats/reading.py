@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ..domain.errors import Invalid
 from ..domain.exchange import ConversationPart, Forgetting
-from ..domain.note import derived_id, in_project, repeat_key, repeat_keys
+from ..domain.note import Note, derived_id, in_project, repeat_key, repeat_keys
 from ..user import projects
 from .batch import Batch, Entry, fits_one_commit
 from .dates import day_comes_first
@@ -43,11 +43,8 @@ class ImportContext:
 
 class FileReading:
     def __init__(self, text: FileText, context: ImportContext, name: str = "", path: Path | None = None) -> None:
-        self.text = text
-        self.name = name
-        self.path = path  # where the file lies, if it is on this machine
-        self.context = context
-        self.limits = context.limits
+        self.text, self.name, self.path = text, name, path  # it has a path if it is on this machine
+        self.context, self.limits = context, context.limits
         self.zone = context.now.tzinfo or UTC  # for dates with no time
         self.batch = Batch(name=name, project=context.project)
         self.place = ""  # where the reader is, such as "line 3"
@@ -58,7 +55,7 @@ class FileReading:
         # Whether this file puts the day first in 03/05/2025, if its other dates tell. Few files need the search.
         self.day_first = cache(lambda: day_comes_first(text))
         self._warnings: dict[str, Tally] = {}  # for each kind, its first case and the places of the rest
-        self._entries: dict[str, Entry] = {}  # by id
+        self._notes: dict[str, Note] = {}  # by id
         self._uses: Counter[str] = Counter()  # of each derived id, after the first
         self._live_texts: set[int] = set()
 
@@ -80,11 +77,8 @@ class FileReading:
     def warn(self, sentence: str, *values: object) -> None:
         """The values are quoted in the sentence's braces. Sentences that differ only in those make one warning."""
         if sentence not in self._warnings and len(self._warnings) >= _MOST_WARNINGS:
-            self._tally("other", "something else was corrected or left out.")
-        elif values:
-            self._tally(sentence, sentence.format(*map(quoted, values)))
-        else:
-            self._tally(sentence, sentence)
+            sentence = "something else was corrected or left out."
+        self._tally(sentence, sentence.format(*map(quoted, values)) if values else sentence)
 
     def refusal(self, sentence: str) -> Invalid:
         return Invalid(f"{self.place.capitalize()}: {sentence}")
@@ -114,8 +108,8 @@ class FileReading:
         note = entry.note
         if self.batch.project and not note.projects:
             note = in_project(note, self.batch.project)
-        if earlier := self._entries.get(note.id):
-            if earlier.note == note and not self.context.in_place:
+        if earlier := self._notes.get(note.id):
+            if earlier == note and not self.context.in_place:
                 self.skip("the file holds it twice", note.text)
                 return None
             self.warn("the id {} is used twice, so this note got a new one.", note.id)
@@ -127,14 +121,13 @@ class FileReading:
         if self.batch.is_export and not (note.archived or self.context.in_place):
             entry.is_twin = hash(repeat_key(note.text)) in self._live_texts
             self._live_texts.update(map(hash, repeat_keys(note)))
-        entry.note = note
-        self._entries[note.id] = entry
+        entry.note = self._notes[note.id] = note
         self.batch.entries.append(entry)
         return entry
 
     def _unused(self, first: str) -> str:
         id = first
-        while id in self._entries:
+        while id in self._notes:
             self._uses[first] += 1
             id = derived_id(f"{first} {self._uses[first]}")
         return id
@@ -160,7 +153,7 @@ class FileReading:
         if self.context.on_full and not fits_one_commit(batch.count + count, batch.size + size * weight):
             batch.name = ""
             self.batch = batch.emptied()
-            self._entries = {}
+            self._notes = {}
             self.context.on_full(batch)
         self.batch.count += count
         self.batch.size += size * weight
@@ -174,8 +167,7 @@ class FileReading:
 
 def id_from_content(text: str, created: datetime | None) -> str:
     """The same at every reading, so that a second import knows the note even after it was edited or archived."""
-    time = created.timestamp() if created else ""
-    return derived_id(f"{time} {repeat_key(text)}")
+    return derived_id(f"{created.timestamp() if created else ''} {repeat_key(text)}")
 
 
 def _memory_for(part: ConversationPart) -> int:

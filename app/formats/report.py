@@ -29,13 +29,10 @@ class Tally:
 
     def as_first_and_rest(self) -> str:
         """The sentence tells of the first case, and the count is of those after it."""
-        if not self.count:
-            return self.sentence
-        return f"{self.sentence} Likewise {self.count:,} more: {self._listed()}."
+        return f"{self.sentence} Likewise {self.count:,} more: {self._listed()}." if self.count else self.sentence
 
     def _listed(self) -> str:
-        others = " and others" if self.count > len(self.examples) else ""
-        return ", ".join(self.examples) + others
+        return ", ".join(self.examples) + (" and others" if self.count > len(self.examples) else "")
 
 
 class Tallies(dict[str, Tally]):
@@ -51,16 +48,10 @@ class Tallies(dict[str, Tally]):
         self.add(sentence, example, count)
         self.skipped += count
 
-    def warnings(self) -> list[str]:
-        return [tally.as_total() for tally in self.values()]
-
 
 def quoted(value: object) -> str:
     """A value from a file, short and harmless enough to show in a message."""
-    is_text = isinstance(value, str)
-    text = json.dumps(str(value)[:61] if is_text else value, ensure_ascii=False, default=str)
+    text = json.dumps(value[:61] if isinstance(value, str) else value, ensure_ascii=False, default=str)
     if len(text) > 60:
-        text = text[:58] + ('…"' if is_text else "…")
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else "\ufffd" for each in text)
+        text = text[:58] + ('…"' if isinstance(value, str) else "…")
+    return text if text.isprintable() else "".join(each if each.isprintable() else "\ufffd" for each in text)

@@ -24,11 +24,8 @@ class Header(NamedTuple):
     line: int
     delimiter: str
     names: list[str]
+    fields: set[str]  # the `field_name` of each
     titles: list[str]  # the lines above it
-
-    @property
-    def fields(self) -> set[str]:
-        return set(map(field_name, self.names))
 
     @property
     def has_text(self) -> bool:
@@ -46,8 +43,9 @@ def find_header(head: str, name: str) -> Header | None:
     for (start, line), delimiter in product(enumerate(lines[:_TITLE_LINES]), ",;\t|" if is_table else ",;\t"):
         rows = list(islice(filter(any, csv.reader(lines[start:], delimiter=delimiter)), 6))
         if rows and line.strip(delimiter + " "):
+            names = [name.strip() for name in rows[0]]
             titles = [title.strip(delimiter + " ") for title in lines[:start]]
-            header = Header(start + 1, delimiter, [name.strip() for name in rows[0]], titles)
+            header = Header(start + 1, delimiter, names, set(map(field_name, names)), titles)
             if _is_header(header, rows, is_table=is_table):
                 found.append(header)
     return max(found, key=lambda each: (each.has_text, -each.line, len(each.names), each.delimiter), default=None)
@@ -69,7 +67,7 @@ def read(header: Header, reading: FileReading) -> None:
     lead_in = lead_ins.in_name(reading.name)
     for number, title in enumerate(header.titles, 1):
         reading.place = f"line {number}"
-        if lead_ins.heads_prohibitions(title) or lead_ins.is_title_of_prohibitions(title):
+        if lead_ins.heads_prohibitions(title) or lead_ins.titles_prohibitions(title):
             lead_in = title.strip('":')
         elif title and not title.startswith("sep="):
             reading.warn("{} is above the header, and was left out.", title)
@@ -83,8 +81,7 @@ def read(header: Header, reading: FileReading) -> None:
 
 def _records(header: Header, reading: FileReading) -> Iterator[LooseFields]:
     """A table with no column of text gives each row's cells, with their columns' names, as its text."""
-    has_text = header.has_text
-    if not has_text:
+    if not header.has_text:
         reading.may_be_other_data = True
         reading.announce(
             f"No column is named text, so each note lists a row's cells. Line {header.line} was taken as the header: "
@@ -99,7 +96,7 @@ def _records(header: Header, reading: FileReading) -> Iterator[LooseFields]:
         pairs = ((name, cell) for name, cell in zip(header.names, cells, strict=False) if cell)
         if cells[0].lower() in ("total", "grand total", "sum"):
             reading.skip("it is a row of totals")
-        elif has_text:
+        elif header.has_text:
             yield keeping_repeats(pairs)
         else:
             yield {"text": "; ".join(f"{name}: {cell}" for name, cell in keeping_repeats(pairs).items())}

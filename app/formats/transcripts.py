@@ -3,14 +3,11 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import IO, Any
 
 from ..domain.errors import Invalid
-from ..domain.times import read_time
 from ..language.messages import text_of
 from ..language.wrappers import without_wrappers
 from ..user.exclusions import is_excluded, is_skipped
@@ -34,7 +31,6 @@ _UNWANTED = re.compile(
 )
 # The first line of a transcript that an editor has indented, or saved as UTF-16 or with bare carriage returns.
 _SAVED_AGAIN = re.compile(rb"\W*\{\s*\n|.*(?:\0|\r\{)")
-_LONGEST_PAUSE = timedelta(minutes=10)
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 
 # A line that was not parsed is given as the turn that it stands for.
@@ -56,10 +52,8 @@ def read(format: str, document: Document | None, reading: FileReading) -> None:
     lines = (line for line in _values(document, reading) if isinstance(line, dict | Turn))
     if format == "gemini-cli":
         found = _gemini(lines, reading.path)
-    elif format == "codex":
-        found = _codex(lines)
     else:
-        found = _claude_code(lines, reading.context.now)
+        found = _codex(lines) if format == "codex" else _claude_code(lines)
     for transcript in found:
         folders = [folder for folder in dict.fromkeys(transcript.folders) if folder]
         if is_skipped(transcript.id) or any(map(is_excluded, folders)):
@@ -77,7 +71,7 @@ def _values(document: Document | None, reading: FileReading) -> Iterator[Any]:
     if document is None or (document.is_lines and not _SAVED_AGAIN.match(stream.readline(HUGE))):
         yield from _lines_as_written(reading)
         return
-    if document.has_list("messages"):  # Gemini CLI once wrote one object, with the head's fields beside the messages
+    if "messages" in document.lists:  # Gemini CLI once wrote one object, with the head's fields beside the messages
         yield {name: document.member(name.lower()) for name in ("sessionId", "projectHash", "kind")}
     yield from document.chats()
 
@@ -125,12 +119,11 @@ def _pass_over(pieces: Iterable[bytes], reading: FileReading) -> bool:
     return end.rstrip().endswith(b"}")
 
 
-def _claude_code(lines: _Lines, now: datetime) -> list[_Transcript]:
+def _claude_code(lines: _Lines) -> list[_Transcript]:
     """Each line names the one before it. After a rewind, the lines of the branch that was left are still there."""
     nodes: dict[object, tuple[object, tuple[str, str, Turn | None]]] = {}
     last: object = None
     piped: Side | None = None
-    is_unfinished = False
     for number, line in enumerate(lines):
         if isinstance(line, Turn):
             nodes[number] = last, ("", "", line)
@@ -141,9 +134,8 @@ def _claude_code(lines: _Lines, now: datetime) -> list[_Transcript]:
                 parent = last
             # A fork copies the lines of the conversation that it came from.
             origin = line["forkedFrom"] if isinstance(line.get("forkedFrom"), dict) else line
-            if turn := _claude_turn(line):
-                is_unfinished = _may_go_on(line, now)
-            nodes.setdefault(id, (parent, (text_of(origin.get("sessionId")), text_of(line.get("cwd")), turn)))
+            said = text_of(origin.get("sessionId")), text_of(line.get("cwd")), _claude_turn(line)
+            nodes.setdefault(id, (parent, said))
             last = id
             piped = "after" if line.get("entrypoint") == "sdk-cli" else None  # `claude -p`
     transcript = _Transcript()  # for lines that name none
@@ -154,26 +146,14 @@ def _claude_code(lines: _Lines, now: datetime) -> list[_Transcript]:
         transcript.folders.append(folder)
         if turn:
             transcript.turns.append(turn)
-    if is_unfinished:
-        transcript.turns.append(NO_REPLY_YET)
     return list(transcripts.values())
-
-
-def _may_go_on(line: dict[str, Any], now: datetime) -> bool:
-    """Older releases of Claude Code give no reason for any stop, so only a text of the last minutes is in doubt."""
-    match line:
-        case {"message": {"stop_reason": None}, "timestamp": str(written)}:
-            with suppress(ValueError):
-                return now - read_time(written) < _LONGEST_PAUSE
-    return False
 
 
 def _claude_turn(line: dict[str, Any]) -> Turn | None:
     time = line.get("timestamp")
     match line:
         case {"attachment": {"type": "queued_command", "prompt": content}}:  # typed while the agent was at work
-            text = text_of(content)
-            return Turn(True, text, time) if without_wrappers(text) else None
+            return Turn(True, text_of(content), time) if without_wrappers(text_of(content)) else None
         case {"message": {"content": [*_, {"type": "tool_use"}] | [{"type": "tool_result"}, *_]}}:
             return NO_REPLY_YET
         case {"message": {"stop_reason": "tool_use"}}:
@@ -181,8 +161,7 @@ def _claude_turn(line: dict[str, Any]) -> Turn | None:
         case {"message": {"model": "<synthetic>"}} | {"isApiErrorMessage": True}:
             return None
         case {"type": "assistant", "message": {"content": content}}:
-            text = text_of(content)
-            return Turn(False, text, time) if text else None
+            return Turn(False, text, time) if (text := text_of(content)) else None
         case {"type": "user", "message": {"content": content}} | {"message": {"role": "user", "content": content}}:
             if any(map(line.get, _NOT_TYPED)):
                 return None

@@ -13,21 +13,21 @@ from ..domain.curve import NotebookSettings
 from ..domain.exchange import ConversationPart, ExchangeFilter
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import MAX_TAGS, Note
+from ..domain.times import whole_second
 from ..formats.batch import Batch, Entry, Side
 from ..formats.exchanges import KEPT_OUT
-from ..store import Transaction
+from ..store import Reader
 from ..store.conversations.reader import is_news
-from . import OpenMemory, backup
+from . import OpenMemory
 from .capture import draft_notes
+from .conversations import require_access
 from .forgotten import forgotten_notes, without_forgotten
 from .importer import Importer
-from .keeping import KeptCounts, keep_parts
+from .keeping import KeptCounts, keep_parts, make_notebook
 from .merging import Merger
 
 _ALL = 10**9
-# Of the prompts that notes are drawn from.
-_PARTS_A_COMMIT = 2000
-_CHARACTERS_A_COMMIT = 1_000_000
+_PARTS_A_COMMIT, _CHARACTERS_A_COMMIT = 2000, 1_000_000  # of the prompts that notes are drawn from
 _NO_ACCESS = "This token was given for notes, and not for conversations, so only notes are counted."
 _TOO_OLD = "Left out {exchange} older than the setting conversation_days"
 _NOT_ENGLISH = "Drew no notes from {prompt}, since only English is read for that"
@@ -38,14 +38,11 @@ class NotebookImporter(Importer):
     def __init__(self, memory: OpenMemory, *, conversations: bool = True, **options: Any) -> None:
         self._memory = memory
         self._zone = memory.as_of().zone
-        super().__init__(
-            f"{memory.settings.database_url or memory.settings.path.absolute()} {memory.name}",
-            memory.now().astimezone(self._zone),
-            memory.settings.stability,
-            conversations=conversations and memory.sees_conversations,
-            **options,
-        )
-        self._lacks_access = conversations and not memory.sees_conversations
+        address = f"{memory.settings.database_url or memory.settings.path.absolute()} {memory.name}"
+        may_keep = conversations and memory.sees_conversations
+        now = memory.now().astimezone(self._zone)
+        super().__init__(address, now, memory.settings.stability, conversations=may_keep, **options)
+        self._lacks_access = conversations and not may_keep
         self._sources: set[str] = set()  # of the conversations that were added to
         self._undrawn: list[ConversationPart] = []  # the prompts from which notes are still to be drawn
         self._piped: dict[str, Side] = {}
@@ -74,14 +71,14 @@ class NotebookImporter(Importer):
 
     def _keep(self, transcripts: list[ConversationPart]) -> None:
         masked, given = tee(self._masker.masked(transcripts))
-        is_dry = self._dry_run or not self._keeps_conversations
+        is_dry = self.dry_run or not self.conversations
         kept = keep_parts(self._memory, masked, KeptCounts(), dry_run=is_dry)
         for part, allowed in zip(given, kept.allowed, strict=True):
             self._tallies.add(KEPT_OUT, count=len(part.exchanges) - len(allowed.exchanges))
             prompts = [replace(said, reply="") for said in allowed.exchanges]
             self._undrawn.append(replace(allowed, exchanges=prompts))
             self._undrawn_size += _prompts_size(allowed)
-        if self._keeps_conversations:
+        if self.conversations:
             self._reply.exchanges += kept.added
             self._sources |= kept.sources
             self._tallies.add(_TOO_OLD, count=kept.too_old)
@@ -91,7 +88,7 @@ class NotebookImporter(Importer):
     def _draw_notes(self) -> None:
         total = sum(len(part.exchanges) for part in self._undrawn)
         done = 0
-        with self._progress("Drawing notes from prompts", 1, "") as tell:
+        with self.progress("Drawing notes from prompts", 1, "") as tell:
             for parts in batched(self._undrawn, _prompts_size, _PARTS_A_COMMIT, _CHARACTERS_A_COMMIT):
                 # Some minutes may have passed since these were read.
                 with self._memory.conversations.reading() as reader:
@@ -102,30 +99,26 @@ class NotebookImporter(Importer):
                     done += len(part.exchanges)
                     tell(done, total)
                 self._store([batch])
-        self._undrawn = []
-        self._undrawn_size = 0
+        self._undrawn, self._undrawn_size = [], 0
 
     def _drawn_from(self, part: ConversationPart) -> Iterator[Entry]:
         for said in part.exchanges:
             typed = _typed(said.prompt, self._piped.get(part.source))
-            at = said.created or self._context.now
+            at = said.created or self.now
             notes, has_unread = draft_notes(self._memory, typed, at=at, source=part.source, project=part.project)
-            if has_unread:
-                self._tallies.add(_NOT_ENGLISH)
-            for note in notes:
-                yield Entry(note, is_dated=bool(said.created), has_derived_id=True)
+            self._tallies.add(_NOT_ENGLISH, count=int(has_unread))
+            yield from (Entry(note, is_dated=bool(said.created), has_derived_id=True) for note in notes)
 
     def _leave_out_forgotten(self, batch: Batch) -> None:
-        ids: set[str] = set()
-        for is_dated in (True, False):
-            notes = [entry.note for entry in batch.entries if entry.is_dated == is_dated]
-            ids |= forgotten_notes(self._memory, notes, is_dated=is_dated)
+        dated = [entry.note for entry in batch.entries if entry.is_dated]
+        undated = [entry.note for entry in batch.entries if not entry.is_dated]
+        ids = forgotten_notes(self._memory, dated) | forgotten_notes(self._memory, undated, is_dated=False)
         batch.entries = [entry for entry in batch.entries if entry.note.id not in ids]
         self._tallies.skip(_FORGOTTEN, count=len(ids))
 
     def _merge(self, batches: list[Batch]) -> int:
         """Return how many notes were new."""
-        if self._dry_run:
+        if self.dry_run:
             return self._dry_merger.take(batches)
         if not any(batch.entries or batch.name or batch.settings for batch in batches):
             return 0
@@ -133,7 +126,9 @@ class NotebookImporter(Importer):
             merger = Merger(changes, self._tallies, self._zone)
             count = merger.take(batches)
             notes = merger.notes_to_store()
-            _put_settings(changes, batches)
+            first = next((batch for batch in batches if batch.settings), None)
+            if first and first.settings and _takes_settings(changes, first):
+                changes.put_settings(first.settings)
             # Each note is let go as the store takes it: the largest import does not fit in memory twice.
             del merger
             while notes:
@@ -142,39 +137,35 @@ class NotebookImporter(Importer):
         return count
 
     def _restore(self, batch: Batch) -> None:
-        count = 0
+        """Take back a backup's conversations, forgotten or not."""
         with self._memory.conversations.reading() as reader:
             for part in batch.parts:
                 if new := sum(map(is_news, part.exchanges, reader.matching(part))):
                     self._sources.add(part.source)
-                    count += new
-        if not self._dry_run:
-            count = backup.restore(self._memory, batch.parts, batch.forgettings)
-        self._reply.exchanges += count
+                    self._reply.exchanges += new
+        if not self.dry_run:
+            require_access(self._memory)
+            make_notebook(self._memory)
+            self._memory.conversations.restore(batch.parts, batch.forgettings, whole_second(self._memory.now()))
+            self._memory.backfill_later()
 
 
 def _typed(prompt: str, piped: Side | None) -> str:
     """Text that was piped to an agent is kept in the conversation, but is not the user's own statement."""
     if piped == "after":
         return prompt.partition("\n")[0]
-    if piped == "before":
-        return prompt.rpartition("\n\n\n")[2]
-    return prompt
+    return prompt.rpartition("\n\n\n")[2] if piped == "before" else prompt
 
 
 def _prompts_size(part: ConversationPart) -> int:
     return sum(len(said.prompt) for said in part.exchanges)
 
 
-def _put_settings(changes: Transaction, batches: list[Batch]) -> None:
-    """A notebook that the import makes takes the first file's. So does an untouched one, if the file names them."""
-    for batch in batches:
-        if batch.settings:
-            stored = changes.settings()
-            may_replace = batch.names_settings and stored == NotebookSettings()
-            if stored is None or (may_replace and not any(changes.scan(EVERY_NOTE))):
-                changes.put_settings(batch.settings)
-            return
+def _takes_settings(notebook: Reader, batch: Batch) -> bool:
+    """A notebook that the import makes does. So does an empty and untouched one, if the file names its settings."""
+    stored = notebook.settings()
+    is_default = stored == NotebookSettings()
+    return stored is None or (batch.names_settings and is_default and not any(notebook.scan(EVERY_NOTE)))
 
 
 def _with_tags_and_score(entry: Entry) -> Note:

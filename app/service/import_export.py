@@ -5,11 +5,13 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from ..api.replies import Imported
 from ..domain import lines
 from ..domain.filters import EVERY_NOTE
 from . import OpenMemory
-from .backup import with_conversations
+from .conversations import current
 
 if TYPE_CHECKING:
     from ..formats.folders import File
@@ -43,5 +45,24 @@ def export(memory: OpenMemory, format: str = "json", conversations: bool = True)
     else:
         pieces = lines.document(map(lines.to_line, notes), settings)
         if conversations and memory.sees_conversations:
-            pieces = with_conversations(memory, pieces)
+            pieces = _with_conversations(memory, pieces)
     return chain([next(pieces)], pieces)
+
+
+def _with_conversations(memory: OpenMemory, document: Iterator[bytes]) -> Iterator[bytes]:
+    """An export of the notes, with the lists `forgotten` and `conversations` added unless they are empty."""
+    conversations = current(memory)
+    with conversations.reading() as reader:
+        reader.counts()  # a damaged file fails the export before it has begun
+    last = next(document)
+    for piece in document:
+        yield last
+        last = piece
+    yield last.removesuffix(lines.TAIL)
+    for name, records in (("forgotten", conversations.forgettings()), ("conversations", conversations.parts())):
+        encoded = map(msgspec.json.encode, records)
+        if first := next(encoded, None):
+            yield f'], "{name}": [\n'.encode() + first
+            yield from (b",\n" + record for record in encoded)
+            yield b"\n"
+    yield lines.TAIL

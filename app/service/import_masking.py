@@ -24,9 +24,7 @@ class Masker(ExitStack):
 
     def __init__(self, tallies: Tallies, reports_cuts: bool, may_start_process: bool) -> None:
         super().__init__()
-        self._tallies = tallies
-        self._reports_cuts = reports_cuts
-        self._may_start_process = may_start_process
+        self._tallies, self._reports_cuts, self._may_start_process = tallies, reports_cuts, may_start_process
         self._characters = 0
 
     def masked(self, parts: Sequence[ConversationPart]) -> Iterator[ConversationPart]:

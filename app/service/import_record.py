@@ -30,7 +30,7 @@ class ImportRecord:
     def __init__(self, notebook_address: str, last_times: Callable[[], dict[str, datetime]]) -> None:
         self._path = files.folder("STATE") / "imports" / f"{_hashed(notebook_address)}.json"
         self._last_times = cache(lambda: {_hashed(source): time for source, time in last_times().items()})
-        self._unsaved: dict[str, _ReadFile] = {}
+        self._has_changed = False
 
     def format_if_read(self, file: File) -> str | None:
         read = self._read_files.get(_hashed(file.label)) if file.version else None
@@ -42,17 +42,14 @@ class ImportRecord:
 
     def add(self, file: File, batch: Batch) -> None:
         """Call this with the file's last batch. It counts from the next `save`."""
-        if not (file.version and batch.transcripts):
-            return
-        part = batch.transcripts[-1]
-        if last := part.exchanges[-1].created:
-            read = _ReadFile(_hashed(file.version), batch.format, _hashed(part.source), last)
-            self._unsaved[_hashed(file.label)] = read
+        if file.version and batch.transcripts and (last := batch.transcripts[-1].exchanges[-1].created):
+            source = _hashed(batch.transcripts[-1].source)
+            self._read_files[_hashed(file.label)] = _ReadFile(_hashed(file.version), batch.format, source, last)
+            self._has_changed = True
 
     def save(self) -> None:
-        if self._unsaved:
-            self._read_files.update(self._unsaved)
-            self._unsaved.clear()
+        if self._has_changed:
+            self._has_changed = False
             with suppress(OSError):
                 files.write_private(self._path, msgspec.json.encode(self._read_files))
 

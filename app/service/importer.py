@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from ..formats.files import Files
 from ..formats.folders import File
 from ..formats.limits import MIB, Limits
 from ..formats.reading import ImportContext
+from ..formats.report import Tallies
 from .import_masking import Masker
 from .import_record import ImportRecord
 
@@ -28,34 +30,27 @@ _MOST_UNDRAWN = 10_000_000  # characters, which wait in memory
 ShowStage = Callable[[str, int, str], AbstractContextManager[Callable[[int, int], None]]]
 
 
+@dataclass
 class Importer(ABC):
     """A subclass stores the batches: in a notebook of this process, or in one on a server."""
 
-    def __init__(
-        self,
-        address: str,
-        now: datetime,
-        stability: float,
-        *,
-        dry_run: bool = False,
-        conversations: bool = True,
-        project: str | None = None,
-        max_notes: int | None = None,
-        may_start_process: bool = False,
-        progress: ShowStage = lambda *stage: nullcontext(lambda done, total: None),
-    ) -> None:
-        """`address` names the notebook, and `now` is in its zone."""
-        self._dry_run = dry_run
-        self._keeps_conversations = conversations
-        self._progress = progress
-        self._context = ImportContext(now, stability, Limits(max_notes), project)
-        self._tallies = self._context.tallies
-        self._masker = Masker(self._tallies, conversations, may_start_process)
-        self._record = ImportRecord(address, self._last_times)
+    address: str  # of the notebook
+    now: datetime  # in its zone
+    stability: float
+    dry_run: bool = False
+    conversations: bool = True  # whether they are kept
+    project: str | None = None
+    max_notes: int | None = None
+    may_start_process: bool = False
+    progress: ShowStage = lambda *stage: nullcontext(lambda done, total: None)
+
+    def __post_init__(self) -> None:
+        self._tallies = Tallies()
+        self._masker = Masker(self._tallies, self.conversations, self.may_start_process)
+        self._record = ImportRecord(self.address, self._last_times)
         self._reply = Imported(format="", imported=0, skipped=0, warnings=[])
         self._formats: list[str] = []
         self._waiting: list[Batch] = []  # for the next commit
-        self._waiting_count = self._waiting_size = 0
         self._undrawn_size = 0  # the characters of the prompts that wait for `_draw_notes`
 
     @abstractmethod
@@ -75,35 +70,33 @@ class Importer(ABC):
                 file_warnings = self._read(sources)
         except Invalid as error:
             self._draw_notes()
-            raise Invalid(f"{error} {self._stored_so_far()}") from error
+            notes, exchanges = self._reply.imported, self._reply.exchanges
+            stored = f"Stored {counted(notes)} and {counted(exchanges, 'exchange')} before that."
+            was_stored = (notes or exchanges) and not self.dry_run
+            raise Invalid(f"{error} {stored if was_stored else 'Nothing was imported.'}") from error
         self._finish_files()
         warnings = list(dict.fromkeys([*file_warnings, *self._reply.warnings]))
         if (rest := len(warnings) - _MOST_WARNINGS) > 0:
             more = f"{rest:,} more warnings are not shown. To see a file's own, try it alone in a dry run."
             warnings[_MOST_WARNINGS:] = [more]
-        self._reply.warnings = warnings + self._tallies.warnings()
+        self._reply.warnings = warnings + [tally.as_total() for tally in self._tallies.values()]
         self._reply.format = ", ".join(dict.fromkeys(self._formats))
         self._reply.skipped += self._tallies.skipped
         return self._reply
 
-    def _stored_so_far(self) -> str:
-        notes, exchanges = self._reply.imported, self._reply.exchanges
-        if self._dry_run or not (notes or exchanges):
-            return "Nothing was imported."
-        return f"Stored {counted(notes)} and {counted(exchanges, 'exchange')} before that."
-
     def _read(self, sources: Iterable[Path | File]) -> list[str]:
         """Return the files' own warnings."""
         by_file = []
-        with Files(self._context) as files, self._progress("Reading", MIB, " MB") as tell:
+        context = ImportContext(self.now, self.stability, Limits(self.max_notes), self.project, tallies=self._tallies)
+        with Files(context) as files, self.progress("Reading", MIB, " MB") as tell:
 
             def commit_part(batch: Batch) -> None:
                 self._add(batch)
                 self._commit()
                 tell(*files.progress)
 
-            if not self._context.limits.apply:  # a request is one commit, so nothing is stored of one that is refused
-                self._context.on_full = commit_part
+            if self.max_notes is None:  # a request is one commit, so nothing is stored of one that is refused
+                context.on_full = commit_part
             for file, batch in files.read(sources, self._was_read):
                 self._add(batch)
                 self._record.add(file, batch)
@@ -117,36 +110,34 @@ class Importer(ABC):
         return [f"{label}: {warning}" for label, warnings in by_file for warning in warnings]
 
     def _was_read(self, file: File) -> bool:
-        if self._keeps_conversations and (format := self._record.format_if_read(file)):
+        format = self._record.format_if_read(file) if self.conversations else None
+        if format:
             self._formats.append(format)
-            return True
-        return False
+        return bool(format)
 
     def _add(self, batch: Batch) -> None:
-        fits = fits_one_commit(self._waiting_count + batch.count, self._waiting_size + batch.size)
-        if self._context.on_full and (not fits or len(self._waiting) == _FILES_A_COMMIT):
+        together = [*self._waiting, batch]
+        fits = fits_one_commit(sum(one.count for one in together), sum(one.size for one in together))
+        if self.max_notes is None and (not fits or len(together) > _FILES_A_COMMIT):
             self._commit()
-        if not self._keeps_conversations:  # notes are drawn from prompts alone
+        if not self.conversations:  # notes are drawn from prompts alone
             batch.transcripts = list(map(_without_replies, batch.transcripts))
             batch.parts = []
         self._formats.append(batch.format)
         self._reply.skipped += batch.skipped
         self._waiting.append(batch)
-        self._waiting_count += batch.count
-        self._waiting_size += batch.size
 
     def _commit(self) -> None:
         if self._waiting:
             self._store(self._waiting)
         self._waiting = []
-        self._waiting_count = self._waiting_size = 0
         if self._undrawn_size == 0 or self._undrawn_size >= _MOST_UNDRAWN:
             self._finish_files()
 
     def _finish_files(self) -> None:
         """A file counts as read only once its notes are drawn, so an import that is stopped loses none."""
         self._draw_notes()
-        if self._keeps_conversations and not self._dry_run:
+        if self.conversations and not self.dry_run:
             self._record.save()
 
 

@@ -12,25 +12,14 @@ from msgspec.structs import replace
 
 from ..domain.batches import batched
 from ..domain.filters import Filter
-from ..domain.note import (
-    Doubt,
-    Note,
-    also_said_as,
-    derived_id,
-    in_project,
-    repeat_key,
-    repeat_keys,
-    same_occasion,
-    stated,
-)
+from ..domain.note import Note, also_said_as, derived_id, in_project, repeat_key, repeat_keys, same_occasion, stated
 from ..formats.batch import Batch, Entry
 from ..formats.report import Tallies, quoted
 from ..language.plans import plan_days
 from ..store import Reader
 
 # How much is looked up at once: few reads, since the store may be far away, but not the whole file's text again.
-_NOTES_A_READ = 5000
-_CHARACTERS_A_READ = 500_000
+_NOTES_A_READ, _CHARACTERS_A_READ = 5000, 500_000
 _LONGEST_PLAN = 200  # characters. Reading the days of longer notes would slow a large import.
 _ZONE_SHIFT = timedelta(hours=15)  # a date with no time moves by less when the notebook's zone is changed
 
@@ -48,9 +37,7 @@ class Merger:
     """For one commit."""
 
     def __init__(self, notebook: Reader, tallies: Tallies, zone: tzinfo) -> None:
-        self._notebook = notebook
-        self._tallies = tallies
-        self._zone = zone
+        self._notebook, self._tallies, self._zone = notebook, tallies, zone
         self._stored: dict[str, Note] = {}  # those of the notebook's notes that were looked up
         self._changed: dict[str, Note] = {}  # the new notes, and the stored ones that were said again
         self._notes = ChainMap(self._changed, self._stored)
@@ -82,7 +69,7 @@ class Merger:
                 other = self._changed.get(doubt.by) or self._notebook.get([doubt.by]).get(doubt.by)
                 if other and note.stated_at > other.stated_at:
                     self._changed[id] = replace(note, doubt=None)
-                    self._changed[other.id] = replace(other, doubt=other.doubt or Doubt(id, doubt.likelihood))
+                    self._changed[other.id] = replace(other, doubt=other.doubt or replace(doubt, by=id, stated=None))
         return deque(self._changed.values())
 
     def _name_stale(self, projects: dict[str, set[str]], current: set[str]) -> None:
@@ -124,7 +111,7 @@ class Merger:
         # An export restores a notebook, and an archived note no longer holds. Neither says anything again.
         is_statement = not (batch.is_export or note.archived)
         if known := self._same_by_id(entry, batch) or self._same_by_mark(entry):
-            if is_statement and (known.archived or not _has_words_of(known, note)):
+            if is_statement and (known.archived or repeat_key(note.text) not in repeat_keys(known)):
                 self._outdated.add(replace(note, id=known.id, last_stated=known.last_stated))
         elif entry.is_twin or (batch.is_export and note.archived):
             return self._add(entry)  # an export keeps a replaced fact beside the same words said anew
@@ -151,7 +138,7 @@ class Merger:
             return renamed
         is_same = entry.has_derived_id or (entry.is_dated and holder.created == note.created)
         is_same_day = not entry.is_dated or abs(holder.created - note.created) < _ZONE_SHIFT
-        if _has_words_of(holder, note) and (is_same or is_same_day):
+        if repeat_key(note.text) in repeat_keys(holder) and (is_same or is_same_day):
             if not batch.is_history:  # one that has grown is read from its start, so meeting its notes again is no news
                 self._tallies.skip(_PRESENT, quoted(note.text))
             return holder
@@ -240,10 +227,6 @@ class _NotesByText:
         return days[0] if days else None
 
 
-def _has_words_of(known: Note, note: Note) -> bool:
-    return repeat_key(note.text) in repeat_keys(known)
-
-
 def _said_again(known: Note, entry: Entry) -> Note:
     if entry.is_dated:
         at = entry.note.last_stated
@@ -269,6 +252,5 @@ def _mark(entry: Entry) -> str:
 
 def _spare_id(entry: Entry) -> str:
     """The id for a note whose own is taken. It is the same each time, so a second import finds the note under it."""
-    note = entry.note
-    time = note.created.timestamp() if entry.is_dated else ""
-    return derived_id(f"{note.id} {time} {repeat_key(note.text)}")
+    time = entry.note.created.timestamp() if entry.is_dated else ""
+    return derived_id(f"{entry.note.id} {time} {repeat_key(entry.note.text)}")

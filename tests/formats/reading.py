@@ -23,7 +23,12 @@ def read_all(*sources, max_notes=None):
     with Files(context) as files:
         found = files.read(in_memory(source, "") if isinstance(source, bytes) else source for source in sources)
         batches = [batch for _, batch in found]
-    return batches, " ".join([*(each for batch in batches for each in batch.warnings), *context.tallies.warnings()])
+    return batches, " ".join(
+        [
+            *(each for batch in batches for each in batch.warnings),
+            *(each.as_total() for each in context.tallies.values()),
+        ]
+    )
 
 
 def exchanges(*batches):

@@ -15,7 +15,7 @@ from app.formats.history import earlier_conversations
 from app.language.keepable import keepable
 from app.user.exclusions import save_excluded, skip_conversation
 from tests.formats.exports import json_lines, line, talk
-from tests.formats.reading import NOW, exchanges, read_all
+from tests.formats.reading import exchanges, read_all
 
 RECORDED = Path(__file__).parent / "recorded"
 AGENTS = ["claude", "codex", "gemini"]
@@ -230,16 +230,11 @@ def test_a_notice_of_background_work_adds_no_exchange_unless_it_is_answered():
 
 
 @pytest.mark.parametrize(
-    ("reason", "time", "reply"),
-    [
-        ("tool_use", "2025-05-03", ""),
-        (None, NOW.isoformat(), ""),
-        (None, "2025-05-03", "a"),
-        ("end_turn", str(NOW), "a"),
-    ],
+    ("reason", "reply"),
+    [("tool_use", ""), (None, "a"), ("end_turn", "a")],
 )
-def test_a_text_that_the_agent_is_still_working_after_is_no_reply(reason, time, reply):
-    prompt, last = talk("One", "a", timestamp=time)
+def test_a_text_that_the_agent_is_still_working_after_is_no_reply(reason, reply):
+    prompt, last = talk("One", "a")
     last["message"]["stop_reason"] = reason
     assert exchanges(*read_all(json_lines([prompt, last]))[0]) == [("One", reply)]
 

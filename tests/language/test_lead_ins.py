@@ -11,8 +11,7 @@ EXAMPLES = {
     "leads_in": (["Never:", "Only on staging:", "Avoid the following."], ["Ports:", "Never edit these by hand"]),
     "governs_list_below": (["We used to do these. It hurt.", "Only on staging."], ["We never deploy on Fridays."]),
     "prohibits_below": (["The steps below are wrong.", "What never to do"], ["These are not cheap."]),
-    "refers_back": (["That one caused an outage."], ["That is why we do the following.", "Habits"]),
-    "adds_more": (["Or these:", "It broke. Also:"], ["Or, better, do this:", "Ports:"]),
+    "goes_on": (["Or these:", "It broke. Also:"], ["Or, better, do this:", "Ports:"]),
     "in_name": (
         ["never-do.md", "git_donts.txt", "do-not-use.md", "avoid-in-prod.csv", "what-not-to-do.md", "banned/git.md"],
         ["notes.md", "no.md", "stop-hook.md", "dont-use-yarn.md", "feedback_never_push_main.md", ""],
