@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -78,20 +78,19 @@ def pairs(own: Compared, near: Sequence[Compared]) -> Iterator[NotePair]:
             cues["soon, unannounced"] = cues["soon"]
         if closeness and older.passage and newer.passage:
             cues["cosine"] = _SCALE * cosine
-            if cues["change"] or cues["ending"]:
+            if new.announces_change or HINT_OF_ENDING.search(new.spaced):
                 cues["near change"] = _SCALE * min(cosine, 0.5)
-            cues |= _rival_cues(other.note, near, closeness) | _token_cues(older.passage, newer.passage)
+            cues["lead"] = _SCALE * (cosine - _nearest_rival(other.note, near, closeness))
+            cues |= _token_cues(older.passage, newer.passage)
             yield NotePair(other.note, old, new, cues, newer.passage.vector)
         elif cues["old words kept"]:
             yield NotePair(other.note, old, new, cues, None)
 
 
-def _rival_cues(other: Note, near: Sequence[Compared], closeness: dict[str, float]) -> dict[str, float]:
-    """Notes that a doubt already ties to the other are versions of the same fact, and no rivals to it."""
+def _nearest_rival(other: Note, near: Sequence[Compared], closeness: dict[str, float]) -> float:
+    """Its cosine. Notes that a doubt already ties to the other are versions of the same fact, and no rivals to it."""
     versions = {other.id, other.doubted_by, *(one.note.id for one in near if one.note.doubted_by == other.id)}
-    rivals = [cosine for id, cosine in closeness.items() if id not in versions]
-    nearest = sorted(rivals + [_UNRELATED] * 4)[-4:]
-    return {"lead": _SCALE * (closeness[other.id] - nearest[-1]), "crowd": sum(nearest)}
+    return max([_UNRELATED, *(cosine for id, cosine in closeness.items() if id not in versions)])
 
 
 def _can_outdate(old: Note, new: Note, announces_change: bool) -> bool:
@@ -113,35 +112,22 @@ def _word_cues(old: Worded, new: Worded) -> dict[str, float]:
     shared = olds & news
     old_has_own_name = bool(old.names.difference(news, old.terms[:1]))
     new_has_own_name = bool(new.names.difference(olds, new.terms[:1]))
-    old_has_number, new_has_number = (any(map(str.isdigit, side.words)) for side in (old, new))
     without_now = [[word for word in side.words if word != "now"] for side in (old, new)]
     opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*without_now, strict=False))]
-    opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
     return {
         "old words kept": 2 * len(shared) / max(len(olds), 1),
         "shared words": math.log1p(len(shared)),
         "shared name": bool(old.names & new.names),
         "name in one only": old_has_own_name != new_has_own_name,
-        "number in one only": old_has_number != new_has_number and not new.announces_change,
-        "same opening": opens_alike,
-        "only the end differs": opens_alike and max(map(len, without_now)) - len(opening) <= 3,
+        "same opening": len(opening) > 1 and bool(terms(" ".join(opening))),
         "change": new.announces_change,
         "names what it leaves": bool(new.left_behind & olds),
-        "ending": bool(HINT_OF_ENDING.search(new.spaced)),
         "both change": old.announces_change and new.announces_change and old.terms[:1] != new.terms[:1],
         "old story": not old.announces_change and bool(STORY_OR_FEELING.search(old.spaced)),
         "no shared word": not shared,
-        "another aspect": _is_about_another_aspect(old, new),
         "old is long": math.log(max(len(old.terms) / 7, 1)),
         "long": math.log(max(len(olds) / 14, len(news) / 14, 1)),
     }
-
-
-def _is_about_another_aspect(old: Worded, new: Worded) -> bool:
-    """Whether the older opens with two key words, as "The boiler code" does, and the newer has only the first."""
-    if len(old.terms) < 2 or new.announces_change or (old.terms[0], old.terms[1]) not in pairwise(old.keys):
-        return False
-    return old.terms[0] in new.terms and old.terms[1] not in new.terms
 
 
 def _token_cues(old: Passage, new: Passage) -> dict[str, float]:
