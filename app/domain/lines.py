@@ -47,7 +47,7 @@ def read_head(line: bytes) -> NotebookSettings | None:
     """The settings in a first line that opens the list of notes, as every release writes it."""
     try:
         return msgspec.json.decode(line + TAIL, type=_EmptyDocument).settings
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except (ValueError, RecursionError):
         return None
 
 

@@ -87,8 +87,8 @@ class Notebook(Reader, Protocol):
 
     def count(self) -> Count: ...
 
-    def projects(self) -> dict[str, int]:
-        """How many live notes each project has."""
+    def projects(self) -> set[str]:
+        """Those that have a live note."""
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page: ...
 

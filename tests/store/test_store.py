@@ -761,11 +761,11 @@ def test_a_new_notebook_has_the_adaptive_curve_and_keeps_every_setting(notebook,
         assert open_store().notebook("default").settings() == settings
 
 
-def test_projects_count_their_live_notes(notebook):
+def test_projects_are_those_of_live_notes(notebook):
     both, gone = ("project:shop", "tea", "project:blog"), ("project:old",)
-    assert notebook.projects() == {}
+    assert notebook.projects() == set()
     put(notebook, note("a", tags=both), note("b", tags=both[:1]), note("c", tags=gone, archived=True), note("d"))
-    assert notebook.projects() == {"shop": 2, "blog": 1}
+    assert notebook.projects() == {"shop", "blog"}
 
 
 def test_a_token_is_spent_once_and_remembered_until_it_has_expired(store, open_store):

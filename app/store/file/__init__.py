@@ -17,11 +17,10 @@ from .. import NEW_CURVE, SPENT_MARGIN
 from . import backups, disk, folder
 from .compactor import Compactor
 from .conversations import SqliteConversations
+from .files import NotebookFiles
 from .loader import Defaults
 from .lock_file import tries, try_lock, unlock
 from .notebook import FileNotebook
-from .replica import Replica
-from .writer import Writer
 
 # How many notebooks stay in memory, and in how many bytes. The largest and the one in use always stay.
 _OPEN_NOTEBOOKS = 64
@@ -36,10 +35,12 @@ class FileStore:
         self, path: Path, archive: Path, model: str | None, clock: Clock, stability: float, curve: Curve = NEW_CURVE
     ) -> None:
         """`curve` is for the notebooks that this store makes."""
-        self._path, self._archive = path.absolute(), archive
+        self._path = path.absolute()
+        self._archive = archive
         self.folder = folder.folder_of(Path(os.path.realpath(path)))
         self._is_folder_ready = False
-        self._model, self._defaults = model or "", Defaults(clock, stability, curve)
+        self._model = model or ""
+        self._defaults = Defaults(clock, stability, curve)
         self._open: OrderedDict[str, FileNotebook] = OrderedDict()  # the most recently used last
         self._opening = threading.RLock()
         self._compactor = Compactor(self._compact)
@@ -48,8 +49,8 @@ class FileStore:
         with self._opening:
             if name not in self._open:
                 compact_soon = partial(self._compactor.schedule, name)
-                open_files = partial(Writer, *self.paths(name), self._model, self._defaults, compact_soon)
-                self._open[name] = FileNotebook(Replica(open_files))
+                files = NotebookFiles(*self.paths(name), self._model, self._defaults, compact_soon)
+                self._open[name] = FileNotebook(files)
             self._open.move_to_end(name)
             if len(self._open) > 2:
                 self._make_room()
@@ -92,10 +93,10 @@ class FileStore:
         notebook = self.notebook(name)
         if not any(notebook.count()) and not self.paths(name)[0].exists() and not notebook.warnings():
             return 0
-        with notebook.replica.writing() as writer:
-            count = len(writer.state.contents.rows)
+        with notebook.writing() as files:
+            count = len(files.state.contents.rows)
             # The default notebook's archive and copies may hold more of the user's, so they lose only its notes.
-            writer.erase([] if name == DEFAULT_NOTEBOOK else [writer.archive, *backups.copies(writer.path)])
+            files.erase([] if name == DEFAULT_NOTEBOOK else [files.archive, *backups.copies(files.path)])
         return count
 
     def spend(self, id: str, expires: int, now: float) -> bool:
@@ -124,7 +125,7 @@ class FileStore:
     def close(self) -> None:
         self._compactor.close()
         for notebook in list(self._open.values()):
-            notebook.replica.close()
+            notebook.close()
 
     def _names(self) -> list[str]:
         with disk.explained(self.folder):
@@ -138,17 +139,19 @@ class FileStore:
         return self.folder
 
     def _compact(self, name: str) -> None:
-        replica = (self._open.get(name) or self.notebook(name)).replica
-        with disk.explained(replica.files.path):
-            if disk.size(replica.files.journal.path):
-                with replica.writing() as writer:
-                    writer.compact()
+        notebook = self._open.get(name) or self.notebook(name)  # a compaction does not count as a use
+        notebook.compact()
 
     def _make_room(self) -> None:
         """A request that still uses a dropped notebook is safe: it then acts as another process would."""
-        contents = {name: notebook.replica.files.state.contents for name, notebook in self._open.items()}
-        sizes = {name: 1.2 * each.size + _BYTES_A_NOTE * len(each.packed) for name, each in contents.items()}
-        largest = max(sizes, key=sizes.__getitem__)
-        others = [name for name in list(sizes)[:-1] if name != largest]
-        while len(others) > _OPEN_NOTEBOOKS or (others and sum(map(sizes.__getitem__, self._open)) > _OPEN_BYTES):
-            del self._open[others.pop(0)]
+        sizes = {name: _bytes_in_memory(notebook) for name, notebook in self._open.items()}
+        largest = max(sizes, key=lambda name: sizes[name])
+        may_go = [name for name in list(sizes)[:-1] if name != largest]
+        while may_go and (len(may_go) > _OPEN_NOTEBOOKS or sum(sizes.values()) > _OPEN_BYTES):
+            name = may_go.pop(0)
+            del self._open[name], sizes[name]
+
+
+def _bytes_in_memory(notebook: FileNotebook) -> float:
+    contents = notebook.files.state.contents
+    return 1.2 * contents.size + _BYTES_A_NOTE * len(contents.packed)

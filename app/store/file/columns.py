@@ -1,24 +1,25 @@
-"""Arrays that grow at the end."""
+"""Arrays that grow at the end. The table and the indexes keep all that they know in these, so a cache can save them."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-Arrays = list[NDArray[Any]]
+Numbers = NDArray[Any]
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
 
 
 class Column:
     """`values` is what was added. The spare room behind it costs no memory until it is written."""
 
-    def __init__(self, dtype: DTypeLike) -> None:
-        self._room: NDArray[Any] = np.empty(0, dtype)
-        self.values = self._room
+    def __init__(self, values: Numbers) -> None:
+        self.values = self._room = values
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def extend(self, more: NDArray[Any] | list[int]) -> None:
+    def extend(self, more: Numbers | list[int]) -> None:
         self.pad(len(self.values) + len(more), more)
 
     def pad(self, length: int, value: ArrayLike) -> None:
@@ -29,7 +30,15 @@ class Column:
             self._room[start:length] = value
             self.values = self._room[:length]
 
-    def keep(self, mask: NDArray[np.bool_]) -> None:
-        kept = self.values[mask]
+    def keep(self, part: Mask | slice) -> None:
+        kept = self.values[part]
         self.values = self._room[: len(kept)]
         self.values[:] = kept
+
+
+class Columns(dict[str, Column]):
+    def named(self, name: str, dtype: DTypeLike) -> Column:
+        """It is empty, unless it came from the cache."""
+        if name not in self:
+            self[name] = Column(np.empty(0, dtype))
+        return self[name]

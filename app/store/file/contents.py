@@ -17,11 +17,12 @@ _BATCH, _BATCH_BYTES = 500, 2**19
 
 
 class _Short(Note, frozen=True, omit_defaults=True):
-    pass
+    """A note that is encoded without the fields that have their default."""
 
 
 _line_decoder = msgspec.json.Decoder(_Short)
-_encoder, _decoder = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(Note)
+_encoder = msgspec.msgpack.Encoder()
+_decoder = msgspec.msgpack.Decoder(Note)
 
 
 def pack_line(line: bytes) -> tuple[Note, bytes]:
@@ -56,6 +57,11 @@ class Contents:
         self.archived: set[int] = set()
         self.unwritten: set[str] = set()  # the ids whose lines in the notebook file are outdated
         self.size = 0
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any note has been deleted."""
+        return len(self.rows) < len(self.packed)
 
     def get(self, id: str) -> bytes:
         row = self.rows.get(id)
@@ -93,7 +99,7 @@ class Contents:
     def changes_to(self, newer: "Contents") -> tuple[dict[str, bytes], list[str]] | None:
         """The notes to put and the ids to delete that lead to `newer`, or None where starting afresh is simpler."""
         rows = [self.rows.get(id, len(self.packed)) for id in newer.rows]
-        changed = {id: packed for id in newer.rows if (packed := newer.get(id)) != self.get(id)}
+        changed = {id: newer.get(id) for id in newer.rows if newer.get(id) != self.get(id)}
         if rows != sorted(rows) or len(changed) > len(self.rows) / 4:
             return None
         return changed, [id for id in self.rows if id not in newer.rows]

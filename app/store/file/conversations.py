@@ -7,14 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ...domain.errors import Damaged, DiskFull, EbbnoteError, Unavailable
+from ...domain.errors import Damaged, EbbnoteError, Unavailable
 from ...domain.exchange import SIGN_BYTES
 from ..conversations import Conversations
 from ..conversations.reader import ConversationReader
 from ..conversations.sql import Row, Sql, bound
 from ..conversations.writer import ConversationWriter
-from . import disk
-from .replica import TIMEOUT
+from . import disk, lock_file
 
 _APPLICATION_ID = 0x4562626E  # "Ebbn"
 _VERSION = 1
@@ -91,7 +90,8 @@ class SqliteConversations(Conversations):
     def _connected(self) -> Iterator[sqlite3.Connection]:
         address = f"{self.path.as_uri()}?mode=rw"
         try:
-            with closing(sqlite3.connect(address, TIMEOUT, uri=True, isolation_level=None)) as connection:
+            connection = sqlite3.connect(address, lock_file.TIMEOUT, uri=True, isolation_level=None)
+            with closing(connection):
                 connection.execute("PRAGMA secure_delete = ON")
                 connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync leaves the data in the drive's cache
                 yield connection
@@ -112,13 +112,12 @@ class SqliteConversations(Conversations):
         """In our own words, since SQLite's may quote a row."""
         name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")  # only text that is not UTF-8 has no name
         if name.startswith("SQLITE_BUSY"):
-            return Unavailable(f"Another writer has held {self.path} for {TIMEOUT:g} seconds. Try again.")
+            return lock_file.busy(self.path)
         if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
-            return DiskFull(f"The disk that holds {self.path} is full. Free some space, then try again.")
+            return disk.full(self.path)
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")):
             return self._damaged()
-        advice = "Check that its folder is on a working disk and that this user may read and write there."
-        return Unavailable(f"Cannot use {self.path} ({name}). {advice}")
+        return Unavailable(f"Cannot use {self.path} ({name}). {disk.CHECK_THE_DISK}")
 
     def _damaged(self) -> Damaged:
         advice = "Notes still work. Restore it from a backup, or move it away to begin a new one."

@@ -9,10 +9,20 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ...domain.errors import DiskFull, Unavailable
 
-Signature = tuple[int, int, int, int]
+CHECK_THE_DISK = "Check that its folder is on a working disk and that this user may read and write there."
+
+
+class Signature(NamedTuple):
+    """It changes whenever the file does."""
+
+    inode: int
+    size: int
+    modified: int
+    status_changed: int
 
 
 def beside(path: Path, suffix: str) -> Path:
@@ -39,17 +49,21 @@ class OpenFile:
 
 
 def signature(path: Path) -> Signature | None:
-    """Changes whenever the file does. None for a missing file."""
+    """None for a missing file."""
     try:
         stat = os.stat(path)
     except FileNotFoundError:
         return None
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    return Signature(stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
 
 def size(path: Path) -> int:
     found = signature(path)
-    return found[1] if found else 0
+    return found.size if found else 0
+
+
+def full(path: Path) -> DiskFull:
+    return DiskFull(f"The disk that holds {path} is full. Free some space, then try again.")
 
 
 @contextmanager
@@ -58,13 +72,12 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise DiskFull(f"The disk that holds {path} is full. Free some space, then try again.") from error
-        advice = "Check that its folder is on a working disk and that this user may read and write there."
+            raise full(path) from error
+        advice = CHECK_THE_DISK
         if error.errno == errno.EBUSY:
             advice = "A file that is mounted by itself cannot be replaced. Mount its folder."
-        raise Unavailable(
-            f"Cannot use {error.filename2 or error.filename or path}: {error.strerror}. {advice}"
-        ) from error
+        failed = error.filename2 or error.filename or path
+        raise Unavailable(f"Cannot use {failed}: {error.strerror}. {advice}") from error
 
 
 def make_folder(folder: Path) -> None:
@@ -113,7 +126,8 @@ def write_at(descriptor: int, data: bytes | bytearray, offset: int) -> int:
     rest = memoryview(data)
     while rest:
         written = os.pwrite(descriptor, rest, offset)
-        rest, offset = rest[written:], offset + written
+        rest = rest[written:]
+        offset += written
     return offset
 
 
@@ -172,7 +186,8 @@ def replacing(path: Path, pieces: Iterable[bytes], *, like: Path) -> Iterator[Si
                 waiting += piece
                 # In a busy server, each system call is followed by a wait for the interpreter.
                 if len(waiting) > 2**18:
-                    offset, waiting = write_at(descriptor, waiting, offset), bytearray()
+                    offset = write_at(descriptor, waiting, offset)
+                    waiting = bytearray()
             write_at(descriptor, waiting, offset)
             # The kernel's own stamps are too coarse to tell two quick rewrites of equal size apart.
             os.utime(descriptor, ns=(time.time_ns(),) * 2)

@@ -44,7 +44,10 @@ def lead_to(folder: Path, beside_link: Path) -> None:
         if beside_link.is_dir() and not beside_link.samefile(folder):  # another process may have been first
             _move_notebooks(beside_link, folder)
     with suppress(OSError):
-        (beside_link.unlink if beside_link.is_symlink() else beside_link.rmdir)()
+        if beside_link.is_symlink():
+            beside_link.unlink()
+        else:
+            beside_link.rmdir()
     with suppress(OSError):
         beside_link.symlink_to(folder)
 

@@ -5,7 +5,7 @@ Applying a line twice changes nothing. Forgetting is never journalled: it rewrit
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -45,10 +45,11 @@ def _notes_after(line: bytes, lookup: Lookup) -> list[Note] | None:
     """The notes as a line's commit leaves them, or None if it is broken. A note removed by hand stays removed."""
     try:
         commit = msgspec.json.decode(line, type=Commit)
-        olds = filter(None, map(lookup, commit.change))
-        notes = commit.add + [msgspec.convert(msgspec.to_builtins(old) | commit.change[old.id], Note) for old in olds]
+        notes = commit.add
+        for old in filter(None, map(lookup, commit.change)):
+            notes.append(msgspec.convert(msgspec.to_builtins(old) | commit.change[old.id], Note))
         return notes if all(is_sound(note, to_line(note)) for note in notes) else None
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except (ValueError, RecursionError):
         return None
 
 
@@ -56,7 +57,7 @@ def _is_json_object(line: bytes) -> bool:
     """Such a line is not torn, whatever it holds."""
     try:
         return isinstance(msgspec.json.decode(line), dict)
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except (ValueError, RecursionError):
         return False
 
 
@@ -67,8 +68,8 @@ class Journal:
         self.end = 0  # of the last whole commit that this process has applied
         self._appended_to: int | None = None  # if the last thing that it did to the file was a sound append
 
-    def replay(self, lookup: Lookup, apply: Callable[[list[Note]], object]) -> None:
-        """Apply each commit after `end`. A torn last line was never acknowledged, and is skipped."""
+    def unread(self, lookup: Lookup) -> Iterator[list[Note]]:
+        """The notes of each commit after `end`, which moves on once the caller has applied them."""
         if disk.size(self.path) <= self.end:
             return
         # Their writer may have been stopped before its sync. What we show must outlast a power cut.
@@ -77,22 +78,23 @@ class Journal:
         with self.path.open("rb") as file:
             file.seek(self.end)
             for line in file:
-                if not line.endswith(b"\n"):
-                    return
-                if (notes := _notes_after(line, lookup)) is None:
-                    if not (_is_json_object(line) or file.read(1)):
-                        return
+                notes = _notes_after(line, lookup)
+                is_broken_end = notes is None and not _is_json_object(line) and not file.read(1)
+                if is_broken_end or not line.endswith(b"\n"):
+                    return  # a torn last line was never acknowledged
+                if notes is None:
                     raise Damaged(
                         f"{self.path} is damaged at byte {self.end} and was left as it is. If a later release "
                         "wrote it, upgrade Ebbnote. Else correct or remove that line, or run `ebbnote doctor`."
                     )
-                apply(notes)
+                yield notes
                 self.end += len(line)
 
     def salvage(self, notes: dict[str, Note]) -> list[str]:
         """Apply every readable commit to `notes`, going on past broken ones. Return warnings."""
+        written = self.path.read_bytes() if self.path.exists() else b""
         broken = []
-        for number, line in enumerate(self.path.read_bytes().splitlines() if self.path.exists() else (), 1):
+        for number, line in enumerate(written.splitlines(), 1):
             if (changed := _notes_after(line, notes.get)) is None:
                 broken.append(number)
             else:
@@ -109,7 +111,8 @@ class Journal:
     def append(self, commit: Commit) -> int:
         """Return the new end. Until the caller has applied the commit and moved `end`, it counts as unread."""
         self.drop_torn_tail()
-        is_ours, self._appended_to = self._appended_to == self.end, None
+        is_ours = self._appended_to == self.end
+        self._appended_to = None
         with disk.opened(self.path, like=self._notebook) as descriptor:
             # Whoever made this file, or last replaced the notebook, may have died before syncing the folder.
             if not (self.end and is_ours):
@@ -126,5 +129,6 @@ class Journal:
     def _cut(self, end: int) -> None:
         with disk.opened(self.path, like=self._notebook) as descriptor:
             os.ftruncate(descriptor, end)
-            self.end, self._appended_to = end, None
+            self.end = end
+            self._appended_to = None
             disk.flush(descriptor)

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from ...domain.curve import NotebookSettings
 from ...domain.errors import Damaged, Unavailable
-from ...domain.lines import TAIL, document
+from ...domain.lines import document
 from . import backups, disk, loader
 from .contents import Contents
+from .conversations import SqliteConversations
 
 # An editor may remove a file, or leave it half written, for a moment while it saves.
 _SAVE_PAUSES = (0.02, 0.05, 0.1)
-_UNREAD: disk.Signature = (0, 0, 0, 0)
+_UNREAD = disk.Signature(0, 0, 0, 0)
 
 
 def _target(link: Path) -> Path:
@@ -23,8 +24,9 @@ def _target(link: Path) -> Path:
 
 class JsonFile:
     def __init__(self, link: Path, defaults: loader.Defaults) -> None:
-        self._link, self.path, self._defaults = link, _target(link), defaults
-        self.signature: disk.Signature | None = None  # of the version in memory; None if there is no file
+        self._link, self._defaults = link, defaults
+        self.path = _target(link)
+        self.signature: disk.Signature | None = _UNREAD  # of the version in memory; None if there is no file
         self.needs_rewrite = self._needs_copy = False
         self.backup: loader.Backup | None = None
         self._written: disk.Signature | None = None  # of our last rewrite, before its rename
@@ -37,20 +39,16 @@ class JsonFile:
         """Whether the link leads elsewhere now, or a file has taken its place."""
         return (self.signature is None or self.has_changed()) and _target(self._link) != self.path
 
-    def mark_unread(self) -> None:
-        self.signature = _UNREAD
-
     @property
     def is_outdated(self) -> bool:
         return self.needs_rewrite or self.signature is None
 
-    def blocks(self) -> Iterator[bytes]:
-        """Runs of the notes' lines, between line ends. `replacing` notices an edit that is made meanwhile."""
+    def lines(self) -> Iterator[bytes]:
+        """Those after the first, if the file is as we write it. `replacing` notices an edit that is made meanwhile."""
         if not self.is_outdated:
             with self.path.open("rb", buffering=2**18) as file:
                 file.readline()
-                while block := file.read(2**16) + file.readline():
-                    yield (b"\n" + block).removesuffix(b"\n" + TAIL) + b"\n"
+                yield from (line.rstrip(b",\n") for line in file)
 
     def was_edited(self) -> bool:
         """Whether it has changed other than by our own rewrite."""
@@ -60,11 +58,11 @@ class JsonFile:
     @contextmanager
     def loading(self, known: Contents) -> Iterator[Contents]:
         """Yield the file's notes. It counts as read only once the block has succeeded."""
-        self.mark_unread()
+        self.signature = _UNREAD
         signature, loaded = self._read_with_retries(known)
         yield loaded.contents
-        self.signature, self.needs_rewrite, self._needs_copy = signature, loaded.needs_rewrite, loaded.needs_copy
-        self.backup = loaded.backup
+        _, self.needs_rewrite, self._needs_copy, self.backup = loaded
+        self.signature = signature
 
     @contextmanager
     def replacing(self, lines: Iterable[bytes], settings: NotebookSettings) -> Iterator[None]:
@@ -72,8 +70,6 @@ class JsonFile:
         if self._needs_copy:
             backups.back_up_original(self.path, has_conversations=bool(self.backup))
         if self.backup:
-            from .conversations import SqliteConversations  # it imports this module
-
             SqliteConversations(self.path, None).restore(*self.backup, self._defaults.clock())
         with disk.replacing(self.path, document(lines, settings), like=self.path) as self._written:
             yield
@@ -83,11 +79,12 @@ class JsonFile:
     def accept_rewrite(self) -> None:
         """Call it once memory holds what `replacing` wrote."""
         found = disk.signature(self.path)
-        self.needs_rewrite, self._needs_copy, self.backup = False, False, None
+        self.needs_rewrite = self._needs_copy = False
+        self.backup = None
         self.signature = found if self._is_ours(found) else _UNREAD
 
     def _is_ours(self, found: disk.Signature | None) -> bool:
-        # Renaming changes only the last field, ctime. If another differs, someone has edited the new file already.
+        # Renaming changes only the last field. If another differs, someone has edited the new file already.
         return bool(found and self._written and found[:3] == self._written[:3])
 
     def _read_with_retries(self, known: Contents) -> tuple[disk.Signature | None, loader.Loaded]:

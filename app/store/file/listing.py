@@ -1,6 +1,5 @@
 """Filtering and ordering a small notebook by decoding its notes. That takes less time than importing numpy."""
 
-from collections import Counter
 from collections.abc import Collection
 from datetime import date, datetime
 
@@ -28,8 +27,8 @@ class Listing:
     def rows(self, where: Filter) -> list[int]:
         return [row for row, note in self._notes.items() if where.matches(note)]
 
-    def projects(self) -> dict[str, int]:
-        return Counter(project for note in self._notes.values() if not note.archived for project in note.projects)
+    def projects(self) -> set[str]:
+        return {project for note in self._notes.values() if not note.archived for project in note.projects}
 
     def repeating(self, keys: Collection[str]) -> list[int]:
         return [row for row, note in self._notes.items() if any(key in keys for key in repeat_keys(note))]
@@ -53,4 +52,6 @@ class Listing:
 
 def _value(note: Note, name: str, as_of: AsOf) -> float:
     value = decay(note, as_of) if name == "decay" else getattr(note, name) or 0
-    return value.timestamp() if isinstance(value, datetime) else value.toordinal() if isinstance(value, date) else value
+    if isinstance(value, datetime):
+        return value.timestamp()
+    return value.toordinal() if isinstance(value, date) else value

@@ -1,20 +1,16 @@
 """Reading the notebook file: quickly when it is as we wrote it, forgivingly when it is not."""
 
-import logging
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
-
-import msgspec
 
 from ...domain import lines
 from ...domain.curve import Curve, NotebookSettings
 from ...domain.errors import Damaged, Invalid
 from ...domain.exchange import ConversationPart, Forgetting
+from ...domain.note import Note
 from ...domain.times import Clock, utc_now
 from . import disk
 from .contents import Contents, pack, pack_line, unpack
-
-log = logging.getLogger(__name__)
 
 _MOST_EDITED = 1000  # lines. With more, reading the whole file at once is quicker.
 
@@ -34,30 +30,25 @@ class Loaded(NamedTuple):
     # It was not as we write it. Until it is rewritten, the ids and dates that we filled in exist only in memory.
     needs_rewrite: bool = False
     needs_copy: bool = False  # the rewrite would lose something
-    was_corrected: bool = False
     # An export that is opened as a notebook file holds these too. They move to the conversations file.
     backup: Backup | None = None
 
 
 def line_start(id: str) -> bytes:
-    """A rewrite finds a note's line by this."""
     return b'{"id": "%s",' % id.encode()
 
 
 def read(path: Path, known: Contents, defaults: Defaults) -> Loaded:
     """Notes equal to those in `known` are shared with it, so that reading again does not double the memory."""
     with path.open("rb", buffering=2**19) as file:
-        loaded = _line_by_line(path, file, known, defaults)
+        if loaded := _line_by_line(path, file, known, defaults):
+            return loaded
         file.seek(0)
-        data = b"" if loaded else file.read()
+        data = file.read()
     # An empty file is a new notebook, unless we or its journal know that it has been written to.
-    if not (loaded or data.strip() or known.rows or disk.beside(path, "journal").exists()):
+    if not (data.strip() or known.rows or disk.beside(path, "journal").exists()):
         return Loaded(Contents(NotebookSettings(defaults.curve)), needs_rewrite=True)
-    loaded = loaded or _as_edited(path, data, defaults)
-    if loaded.was_corrected:
-        # The reader's warnings quote notes, which logs never hold.
-        log.warning("Parts of %s had to be corrected. To see which, run `ebbnote import --dry-run` on its copy.", path)
-    return loaded
+    return _as_edited(path, data, defaults)
 
 
 def _line_by_line(path: Path, file: BinaryIO, known: Contents, defaults: Defaults) -> Loaded | None:
@@ -65,34 +56,44 @@ def _line_by_line(path: Path, file: BinaryIO, known: Contents, defaults: Default
     head = file.readline(1000)
     if not (settings := lines.read_head(head)):
         return None
-    contents, edited, was_corrected = Contents(settings), 0, False
+    contents = Contents(settings)
+    edited, needs_copy = 0, False
     had_comma = None  # whether the last line ended with one
     for raw in file:
         if raw == lines.TAIL:
-            needs_rewrite = head != lines.head(settings) or edited > 0
-            is_whole = not had_comma and not file.read(1)
-            return Loaded(contents, needs_rewrite, was_corrected, was_corrected) if is_whole else None
+            if had_comma or file.read(1):
+                return None
+            return Loaded(contents, head != lines.head(settings) or edited > 0, needs_copy)
         line = raw.removesuffix(b"\n").removesuffix(b",")
-        try:
-            note, packed = pack_line(line)
-            if not line.startswith(line_start(note.id)) or not line.endswith(b"}"):
-                raise ValueError
-            if known.rows and packed == (shared := known.get(note.id)):
-                packed = shared
-            elif not lines.is_sound(note, line):
-                raise ValueError
-        except (ValueError, RecursionError, msgspec.DecodeError):
+        if found := _as_written(line, known):
+            note, packed = found
+        else:
             try:
-                one = _as_edited(path, lines.head(settings) + line + lines.TAIL, defaults)
-                (packed,) = one.contents.packed
+                alone = _as_edited(path, lines.head(settings) + line + lines.TAIL, defaults)
+                (packed,) = alone.contents.packed
             except (Damaged, ValueError):
                 return None
-            note, edited, was_corrected = unpack(packed), edited + 1, was_corrected or one.needs_copy
+            note = unpack(packed)
+            edited += 1
+            needs_copy |= alone.needs_copy
         if had_comma is False or note.id in contents.rows or edited > _MOST_EDITED:
             return None
         contents.put(note, packed)
         had_comma = raw.endswith(b",\n")
     return None
+
+
+def _as_written(line: bytes, known: Contents) -> tuple[Note, bytes] | None:
+    """The line's note, and that packed. None unless it is a sound one in our own layout."""
+    try:
+        note, packed = pack_line(line)
+    except (ValueError, RecursionError):
+        return None
+    if not (line.startswith(line_start(note.id)) and line.endswith(b"}")):
+        return None
+    if known.rows and packed == (shared := known.get(note.id)):
+        return note, shared
+    return (note, packed) if lines.is_sound(note, line) else None
 
 
 def _as_edited(path: Path, data: bytes, defaults: Defaults) -> Loaded:
@@ -105,9 +106,10 @@ def _as_edited(path: Path, data: bytes, defaults: Defaults) -> Loaded:
     except Invalid as error:
         advice = "Correct it, restore a backup, or run `ebbnote doctor` to save its readable notes."
         raise Damaged(f"{path} cannot be read and was left as it is. {error} {advice}") from error
-    contents = Contents(batch.settings or NotebookSettings("classic" if batch.format == "ebbnote" else defaults.curve))
+    is_ours = batch.format == "ebbnote"
+    contents = Contents(batch.settings or NotebookSettings("classic" if is_ours else defaults.curve))
     for note in batch.notes:
         contents.put(note, pack(note))
-    is_foreign = batch.format != "ebbnote" and bool(batch.notes)
+    is_converted = bool(batch.notes) and not is_ours
     backup = (batch.parts, batch.forgettings) if batch.parts or batch.forgettings else None
-    return Loaded(contents, True, is_foreign or bool(batch.warnings), bool(batch.warnings), backup)
+    return Loaded(contents, needs_rewrite=True, needs_copy=is_converted or bool(batch.warnings), backup=backup)

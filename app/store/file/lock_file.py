@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ...domain.errors import Unavailable
 from . import disk
 
+TIMEOUT = 20.0  # seconds that a write waits for other writers
 _MARK_BYTES = 8
 _EVERY_NOTE = bytes(_MARK_BYTES)
 
@@ -21,6 +23,10 @@ def tries(seconds: float) -> Iterator[float]:
     while (waited := time.monotonic() - start) < seconds:
         time.sleep(min(0.002 + waited / 50, 0.05))
         yield max(seconds - (time.monotonic() - start), 0)
+
+
+def busy(path: Path) -> Unavailable:
+    return Unavailable(f"Another writer has held {path} for {TIMEOUT:g} seconds. Try again, or stop that writer.")
 
 
 def try_lock(file: disk.OpenFile) -> bool:
@@ -43,12 +49,13 @@ class LockFile:
     from one that vanished, which they would save. No process needs these marks after a crash, so they are not synced.
     """
 
-    def __init__(self, notebook: Path) -> None:
-        self._notebook, self._path = notebook, disk.beside(notebook, "lock")
+    def __init__(self, notebook: Path, marks: set[bytes]) -> None:
+        self._notebook = notebook
+        self._path = disk.beside(notebook, "lock")
         self._locked: disk.OpenFile | None = None
         self._file: disk.OpenFile | None = None  # kept open, since the file may be deleted with the notebook
         self._read_up_to = 0
-        self.marks: set[bytes] = set()
+        self._marks = marks
 
     def acquire(self) -> bool:
         """Return whether the lock was free. If so, it is now held."""
@@ -68,7 +75,8 @@ class LockFile:
         """None stands for every note. Hold the lock."""
         marks = _EVERY_NOTE if ids is None else b"".join(map(_mark, ids))
         with disk.opened(self._path, like=self._notebook) as descriptor:
-            disk.append(descriptor, marks, os.fstat(descriptor).st_size // _MARK_BYTES * _MARK_BYTES, durable=False)
+            size = os.fstat(descriptor).st_size
+            disk.append(descriptor, marks, size - size % _MARK_BYTES, durable=False)  # over a mark that was torn
 
     def not_forgotten(self, ids: Iterable[str]) -> list[str]:
         marks = self.read_marks()
@@ -81,7 +89,7 @@ class LockFile:
             if not (self._file and os.path.samestat(os.fstat(self._file.fileno()), self._path.stat())):
                 self._file, self._read_up_to = disk.OpenFile(self._path), 0
                 self._read_on()
-        return self.marks
+        return self._marks
 
     def pass_marks(self) -> None:
         """Call it with the lock held and memory up to date. A note that was marked may then return, and vanish."""
@@ -90,7 +98,7 @@ class LockFile:
     def _read_on(self) -> None:
         while self._file and len(data := self._file.read(self._read_up_to, 2**16)) >= _MARK_BYTES:
             starts = range(0, len(data) - _MARK_BYTES + 1, _MARK_BYTES)
-            self.marks.update(data[start : start + _MARK_BYTES] for start in starts)
+            self._marks.update(data[start : start + _MARK_BYTES] for start in starts)
             self._read_up_to += len(starts) * _MARK_BYTES
 
 

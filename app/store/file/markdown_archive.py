@@ -18,7 +18,8 @@ def append(archive: Path, notebook: Path, notes: Iterable[Note], now: datetime) 
         file.seek(max(end - 1, 0))
         gap = b"" if file.read() in (b"", b"\n") else b"\n"
         for note in notes:
-            end, gap = disk.append(descriptor, gap + archive_block(note, now).encode(), end, durable=False), b""
+            end = disk.append(descriptor, gap + archive_block(note, now).encode(), end, durable=False)
+            gap = b""
         disk.flush(descriptor)
     disk.sync(archive.parent)
 
@@ -48,16 +49,16 @@ def _heading(note: Note) -> bytes:
 
 def _changed_lines(lines: Iterable[bytes], headings: Mapping[bytes, bytes | None]) -> Iterator[bytes]:
     """A block is a blank line, its heading, perhaps a source, and a category."""
-    blank, is_erasing = b"", False
+    blank = b""  # held back, since it goes if the next line is a heading that is erased
+    is_erasing = False
     for line in lines:
-        old = line.rstrip()
+        text = line.rstrip()
         if is_erasing and line.startswith((b"- Source: ", b"- Category: ")):
             is_erasing = line.startswith(b"- Source: ")
-        elif is_erasing := headings.get(old, old) is None:
-            blank = b""
-        else:
-            yield blank
-            blank = b"" if old else line
-            if old:
-                yield line.replace(old, headings.get(old) or old)
+            continue
+        new_text = headings.get(text, text)
+        is_erasing = new_text is None
+        if new_text is not None:
+            yield blank + (line.replace(text, new_text) if text else b"")
+        blank = b"" if text else line
     yield blank

@@ -19,8 +19,9 @@ def rescue_notebook(path: Path, stability: float) -> Rescue | None:
     """Write the readable notes of the file and its journal to a new file. None if the file is only newer."""
     from ... import formats
 
+    data = path.read_bytes() if path.exists() else b""
     # The file's own time dates what has lost its date, so that a second run saves no second copy.
-    data, time = (path.read_bytes(), path.stat().st_mtime) if path.exists() else (b"", 0)
+    time = path.stat().st_mtime if data else 0
     try:
         batch = formats.read_damaged(data, now=read_time(time), stability=stability)
     except formats.NewerFormat:

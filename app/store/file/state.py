@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import disk
-from .contents import Contents, batches, unpack
+from .contents import Contents, unpack
 from .vectors import VectorFile, VectorRecord, vector_files, wording_key
 
 if TYPE_CHECKING:  # these import numpy, which commands that do not search can do without
@@ -26,10 +26,11 @@ _WORTH_CACHING = 200
 class NotebookState:
     def __init__(self, path: Path, model: str, contents: Contents) -> None:
         self._path, self.contents = path, contents
-        self.lock, self._readers = threading.RLock(), threading.Lock()
+        self.lock = threading.RLock()  # keeps readers out while the state changes
+        self._readers = threading.Lock()
         self.table: Table | None = None  # built by the first search, or the first filter of a large notebook
         self.index: Index | None = None  # built by the first search
-        self.index_cache = disk.beside(path, "words")
+        self.cache_path = disk.beside(path, "words")
         self.vectors = VectorFile(path, model)
 
     @contextmanager
@@ -54,28 +55,22 @@ class NotebookState:
                 index.follow(rows, deleted)
             self.table, self.index = table, index
         if index and with_words:
-            self.index_words(index, rows)
-
-    def index_words(self, index: Index, rows: Iterable[int]) -> None:
-        """Any thread may do this. Searches and commits go on between batches."""
-        packed = index.contents.packed
-        for batch in batches(((row, packed[row]) for row in rows), lambda pair: len(pair[1])):
-            found = [(row, note, index.words_of(row, note)) for row, note in batch if note]
-            with self.lock:
-                index.put_words({row: words for row, note, words in found if packed[row] is note})
+            index.index_words(index.lacking_words(rows), self.lock)
 
     def update_to(self, contents: Contents) -> None:
         """Take on these contents, and keep the table and the index if little has changed."""
         if self.table and (changes := self.contents.changes_to(contents)):
             self.apply(*changes)
-            self.contents.settings, self.contents.unwritten = contents.settings, contents.unwritten
+            self.contents.settings = contents.settings
+            self.contents.unwritten = contents.unwritten
         else:
             self.reset(contents)
 
     def reset(self, contents: Contents) -> None:
         """Take on these contents, and drop the table and the index."""
         with self.lock:
-            self.contents, self.table, self.index = contents, None, None
+            self.contents = contents
+            self.table = self.index = None
             self.vectors.rewind()
 
     def build_table(self) -> Table:
@@ -83,8 +78,7 @@ class NotebookState:
         from .table import Table
 
         if self.table is None:
-            (cached,), stale = index_cache.load(self.index_cache, self.contents, "table")
-            self.table = Table(self.contents, cached, stale)
+            self.table = Table(self.contents, index_cache.load(self.cache_path, self.contents, "table"))
         return self.table
 
     def build_index(self) -> None:
@@ -94,11 +88,10 @@ class NotebookState:
         from .index import Index
 
         if self.index is None:
-            table = self.build_table()
-            cached, stale = index_cache.load(self.index_cache, self.contents, "index", "meanings")
-            index = Index(self.contents, table, self.vectors, *cached)
-            index.follow(stale, [])
-            self.index_words(index, stale)
+            words = index_cache.load(self.cache_path, self.contents, "words")
+            meanings = index_cache.load(self.cache_path, self.contents, self.vectors.model_key)
+            index = Index(self.contents, self.build_table(), self.vectors, words, meanings)
+            index.index_words(index.lacking_words(self.contents.rows.values()), self.lock)
             with suppress(OSError):
                 index.read_vectors()
             self.index = index
@@ -106,15 +99,17 @@ class NotebookState:
 
     @property
     def is_worth_caching(self) -> bool:
-        return self.index is not None and self.index.uncached >= _WORTH_CACHING and not self.index.behind
+        return self.index is not None and self.index.uncached >= _WORTH_CACHING
 
     def save_cache(self) -> None:
         from . import index_cache
 
-        if self.table and self.index and self.is_worth_caching:
-            parts = {"table": self.table.arrays(), **self.index.arrays()}
-            index_cache.save(self.index_cache, self.contents, parts, like=self._path)
-            self.index.uncached = 0
+        if (index := self.index) and self.is_worth_caching:
+            parts = {"table": index.table.columns, "words": index.words.columns}
+            parts[self.vectors.model_key] = index.meanings.columns
+            with self.lock:
+                index_cache.save(self.cache_path, self.contents, parts, like=self._path)
+            index.uncached = 0
 
     def has_unread_vectors(self) -> bool:
         return self.index is not None and self.vectors.has_changed()
@@ -128,11 +123,12 @@ class NotebookState:
         def is_current(record: VectorRecord) -> bool:
             if record.id in forgotten or record.id not in self.contents.rows:
                 return False
-            # Forgetting holds up other writers, so it leaves the old wordings of other notes to a later sweep.
-            return bool(forgotten) or wording_key(self.contents.at(self.contents.rows[record.id])) == record.key
+            if forgotten:
+                return True  # forgetting holds up other writers, so it leaves other notes' old wordings for later
+            return wording_key(self.contents.at(self.contents.rows[record.id])) == record.key
 
         try:
-            self.vectors.sweep(is_current, forgotten)
+            self.vectors.sweep(is_current)
         except OSError as error:
             log.warning("Cannot clean %s (%s), so it will be made again.", self.vectors.path, error.strerror)
             disk.remove(vector_files(self._path), self._path.parent)

@@ -20,9 +20,10 @@ def _is_same(note: Note, other: Note | None) -> bool:
 
 
 class VanishedFile:
-    def __init__(self, notebook: Path) -> None:
-        self._notebook, self.path = notebook, disk.beside(notebook, "vanished")
-        self.unsaved: dict[str, bytes] = {}  # they wait here while the file cannot be written
+    def __init__(self, notebook: Path, unsaved: dict[str, bytes]) -> None:
+        self._notebook = notebook
+        self.path = disk.beside(notebook, "vanished")
+        self.unsaved = unsaved  # they wait here while the file cannot be written
         self._signature: disk.Signature | None = None
         self._ids: Collection[str] = ()  # in the file with that signature
 
@@ -39,28 +40,33 @@ class VanishedFile:
         self.unsaved = {id: changed[id] for id in not_forgotten(missing)} if missing else {}
 
     def is_outdated(self, put: Iterable[str]) -> bool:
-        return bool(self.unsaved) or disk.signature(self.path) != self._signature or any(id in self._ids for id in put)
+        if self.unsaved or disk.signature(self.path) != self._signature:
+            return True
+        return any(id in self._ids for id in put)
 
     def update(self, contents: Contents, forgotten: Iterable[Note] = ()) -> None:
         """Add the unsaved notes. Drop those that are back in `contents`, and any with the words of a forgotten one."""
         saved = loader.read(self.path, contents, loader.Defaults()).contents if disk.size(self.path) else Contents()
-        before = saved.packed.copy()
         for packed in self.unsaved.values():
             note = unpack(packed)
-            if (other := saved.note(note.id) or contents.note(note.id)) and not _is_same(note, other):
-                packed = pack(note := replace(note, id=derived_id(f"{note.id} {note.created}")))
+            other = saved.note(note.id) or contents.note(note.id)
+            if other and not _is_same(note, other):
+                note = replace(note, id=derived_id(f"{note.id} {note.created}"))
+                packed = pack(note)
             saved.put(note, packed)
         erased = {key for note in forgotten for key in (note.id, *repeat_keys(note))} if saved.rows else set()
-        for note in map(unpack, saved.packed.copy()):
-            if _is_same(note, contents.note(note.id)) or (erased and erased & {note.id, *repeat_keys(note)}):
+        for note in saved.lazily(saved.rows.values()):
+            if _is_same(note, contents.note(note.id)) or erased & {note.id, *repeat_keys(note)}:
                 saved.delete(note.id)
-        if saved.rows and (self.unsaved or saved.packed != before):
-            written = (lines.to_line(unpack(packed)) for packed in saved.packed if packed)
-            # Private: a checkout leaves the notebook readable by all, which the notes that it removed were not.
-            disk.replace(self.path, lines.document(written), like=self.path)
-        elif before and not saved.rows:
+        if saved.has_gaps and not saved.rows:
             disk.remove([self.path], self.path.parent)
-        is_news, self.unsaved = bool(self.unsaved), {}
-        self._signature, self._ids = disk.signature(self.path), saved.rows
-        for warning in self.warnings() if is_news else ():
-            log.warning("%s", warning)
+        elif saved.has_gaps or self.unsaved:
+            notes = saved.lazily(saved.rows.values())
+            # Private: a checkout leaves the notebook readable by all, which the notes that it removed were not.
+            disk.replace(self.path, lines.document(map(lines.to_line, notes)), like=self.path)
+        self._signature = disk.signature(self.path)
+        self._ids = saved.rows
+        if self.unsaved:
+            self.unsaved = {}
+            for warning in self.warnings():
+                log.warning("%s", warning)

@@ -76,9 +76,9 @@ class PostgresNotebook:
         totals = Totals(*next(iter(self._rows(READ_TOTALS)), ()))
         return Count(totals.live, totals.archived)
 
-    def projects(self) -> dict[str, int]:
+    def projects(self) -> set[str]:
         live = f"ebbnote_notes n, unnest({PROJECTS}) project WHERE notebook = {NOTEBOOK} AND NOT archived"
-        return dict(self._rows(f"SELECT project, count(*) FROM {live} GROUP BY project"))
+        return {project for (project,) in self._rows(f"SELECT DISTINCT project FROM {live}")}
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page:
         with self._reading() as session:

@@ -31,7 +31,7 @@ from app.service.archive import replace_note
 from app.service.classify import classified
 from app.service.forget import forget
 from app.store import file as file_store
-from app.store.file import FileStore, compactor, disk, writer
+from app.store.file import FileStore, compactor, disk
 from tests.store.file.faulty_disk import FaultyDisk, read_tree, write_tree
 
 NOW = datetime(2026, 6, 17, tzinfo=UTC)
@@ -103,7 +103,7 @@ def importing(*notes):
 
 
 def compact(store):
-    with store.notebook(NAME).replica.writing() as files:
+    with store.notebook(NAME).writing() as files:
         files.compact()
 
 
@@ -126,17 +126,17 @@ def change_settings(store):
 def save_old_buffer(store):
     notebook = store.notebook(NAME)
     notebook.count()
-    with disk.explained(path := notebook.replica.files.path):
+    with disk.explained(path := notebook.files.path):
         disk.replace(path, lines.document([lines.to_line(A)]), like=path)
     notebook.count()
     if "cannot be saved" in notebook.warnings()[0]:
-        with notebook.replica.writing() as files:  # this try reports its error
+        with notebook.writing() as files:  # this try reports its error
             files.vanished.update(files.state.contents)
 
 
 def read_unsynced_line(store):
     """Its writer was killed before the sync. Once a reader has shown the note, it must stay."""
-    path = store.notebook(NAME).replica.files.path
+    path = store.notebook(NAME).files.path
     with disk.opened(disk.beside(path, "journal"), like=path) as descriptor:
         disk.write_at(descriptor, b'{"format": 2, "add": [%s]}\n' % lines.to_line(B), 0)
     assert notes_in(store) == (A, B)
@@ -313,7 +313,7 @@ class Judge:
 
 @pytest.fixture(autouse=True)
 def _small_and_still(monkeypatch):
-    monkeypatch.setattr(writer, "JOURNAL_NOTES", 2)  # so that a small import takes the way of a large one
+    monkeypatch.setattr("app.store.file.files.JOURNAL_NOTES", 2)  # a small import then takes the way of a large one
     monkeypatch.setattr(compactor.Compactor, "_run", lambda self: None)  # compactions happen where a story says
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # the real disk has nothing to prove here
 

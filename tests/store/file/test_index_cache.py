@@ -101,8 +101,8 @@ def test_cached_vectors_serve_only_while_they_are_right(open_store, tmp_path, mo
     elif change == "cut":
         os.truncate(next(tmp_path.glob("*.vectors")), 700)
     elif change == "none":
-        read, real = [], vectors._record
-        monkeypatch.setattr(vectors, "_record", lambda *given: read.append(given) or real(*given))
+        read, real = [], vectors.VectorRecord
+        monkeypatch.setattr(vectors, "VectorRecord", lambda *given: read.append(given) or real(*given))
     notebook = open_store("another" if change == "other model" else "test-model").notebook("default")
     pending = {"none": [], "reworded": ["n1"], "cut": ["n1", "n2", "later"]}.get(change, ["n0", "n1", "n2", "later"])
     assert ids(notebook.pending(9)) == pending

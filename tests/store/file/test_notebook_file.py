@@ -29,8 +29,8 @@ def journal(tmp_path):
 
 
 def compact(api):
-    with api.service.store.notebook("default").replica.writing() as writer:
-        writer.compact()
+    with api.service.store.notebook("default").writing() as files:
+        files.compact()
 
 
 def in_file(path):
@@ -80,7 +80,7 @@ def test_the_journal_is_compacted_unasked_even_while_writes_go_on(api, path, mon
 
 
 def test_a_long_commit_of_few_notes_goes_straight_into_the_file(api, path, journal, monkeypatch):
-    monkeypatch.setattr("app.store.file.writer.JOURNAL_BYTES", 100_000)
+    monkeypatch.setattr("app.store.file.files.JOURNAL_BYTES", 100_000)
     api.remember("The wombat sleeps")
     long = [f"Quokka {number} {'grazes ' * 2800}🙂" for number in range(6)]
     assert api.post("/import", json={"notes": [{"text": text} for text in long]}).json["imported"] == len(long)
@@ -333,7 +333,7 @@ def test_a_journal_damaged_in_the_middle_is_not_passed_over(open_api, journal):
 
 def test_a_commit_that_is_interrupted_in_memory_is_not_compacted_by_half(api, open_api, monkeypatch):
     ids = [api.remember(text)["id"] for text in ("One", "Two")]
-    contents = api.service.store.notebook("default").replica.files.state.contents
+    contents = api.service.store.notebook("default").files.state.contents
     put = contents.put
 
     def put_and_fail(*arguments):
@@ -469,7 +469,7 @@ def test_only_recent_notebooks_stay_in_memory_and_the_others_lose_nothing(api, t
 
 
 def test_a_writer_that_never_lets_go_gives_a_503_and_reads_go_on(api, open_store, monkeypatch):
-    monkeypatch.setattr("app.store.file.replica.TIMEOUT", 0.05)
+    monkeypatch.setattr("app.store.file.lock_file.TIMEOUT", 0.05)
     api.remember("One")
     with open_store().notebook("default").transaction():
         assert api.ask("one") == ["One"]

@@ -4,7 +4,6 @@ import pytest
 from msgspec.structs import replace
 
 from app.domain.filters import EVERY_NOTE
-from app.store.file import replica
 from app.store.file.listing import Listing
 from tests.store.test_store import (  # noqa: F401
     AS_OF,
@@ -21,7 +20,7 @@ from tests.store.test_store import (  # noqa: F401
     test_bands_part_at_the_very_second,
     test_filters_mean_the_same_in_every_read,
     test_pages_join_up_in_order,
-    test_projects_count_their_live_notes,
+    test_projects_are_those_of_live_notes,
     test_repeats_are_live_notes_by_either_wording,
     varied_notes,
 )
@@ -32,7 +31,7 @@ pytestmark = file_store_only
 
 @pytest.fixture(autouse=True)
 def _never_small(monkeypatch):
-    monkeypatch.setattr(replica, "SMALL_NOTES", -1)
+    monkeypatch.setattr("app.store.file.notebook.SMALL_NOTES", -1)
 
 
 def test_a_table_follows_changes_and_picks_the_first_of_many(notebook):  # noqa: F811
@@ -42,13 +41,13 @@ def test_a_table_follows_changes_and_picks_the_first_of_many(notebook):  # noqa:
     put(notebook, *(replace(new, id=old.id) for old, new in zip(notes[:600:2], notes[600:], strict=True)))
     forget(notebook, *ids(notes[:600:7]))
     put(notebook, replace(notes[0], id="n1"), note("last"))
-    with notebook.replica.listing() as (contents, table):
-        decoded = Listing(contents)
-        for where in FILTERS:
-            assert table.rows(where) == decoded.rows(where), where
-        assert table.bands(EVERY_NOTE, AS_OF, 2) == decoded.bands(EVERY_NOTE, AS_OF, 2)
-        for order in ORDERS:
-            assert table.page(EVERY_NOTE, order, AS_OF, 3, None) == decoded.page(EVERY_NOTE, order, AS_OF, 3, None)
+    state = notebook.files.state
+    table, decoded = state.table, Listing(state.contents)
+    for where in FILTERS:
+        assert table.rows(where) == decoded.rows(where), where
+    assert table.bands(EVERY_NOTE, AS_OF, 2) == decoded.bands(EVERY_NOTE, AS_OF, 2)
+    for order in ORDERS:
+        assert table.page(EVERY_NOTE, order, AS_OF, 3, None) == decoded.page(EVERY_NOTE, order, AS_OF, 3, None)
 
 
 def test_metadata_may_hold_an_integer_of_any_size(notebook, open_store):  # noqa: F811

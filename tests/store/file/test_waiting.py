@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from app.domain.errors import Unavailable
 from app.domain.filters import EVERY_NOTE
-from app.store.file import disk, index, replica
+from app.store.file import disk, index, lock_file
 from app.store.file.lock_file import LockFile
 from tests.store.test_store import NOW, direction, forget, found, ids, note, notebook, passage, put  # noqa: F401
 from tests.support import eventually, file_store_only
@@ -37,7 +37,7 @@ def test_a_write_is_not_seen_until_it_is_durable_and_holds_up_no_read(notebook, 
 
 
 def test_writers_wait_for_a_held_lock_side_by_side_and_reads_pass_them(notebook, open_store, monkeypatch):
-    monkeypatch.setattr("app.store.file.replica.READ_PATIENCE", 0.01)
+    monkeypatch.setattr("app.store.file.notebook.READ_PATIENCE", 0.01)
     tried, acquire, other = set(), LockFile.acquire, open_store().notebook("default")
     put(notebook, note("a", "A walrus"))
     put(other, note("b", "A second walrus"))
@@ -47,7 +47,7 @@ def test_writers_wait_for_a_held_lock_side_by_side_and_reads_pass_them(notebook,
         eventually(lambda: len(tried) == len(writes))
         for reader in (notebook, open_store().notebook("default")):
             assert set(found(reader, "walrus")) == {"a", "b"}
-        monkeypatch.setattr(replica, "TIMEOUT", 0.01)
+        monkeypatch.setattr(lock_file, "TIMEOUT", 0.01)
         with pytest.raises(Unavailable, match="Another writer"):
             put(notebook, note("late"))
     assert [write.result() for write in writes] == [None] * 4
@@ -55,7 +55,7 @@ def test_writers_wait_for_a_held_lock_side_by_side_and_reads_pass_them(notebook,
 
 
 def test_a_line_that_was_read_past_a_held_lock_may_be_taken_back(notebook, open_store, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.store.file.replica.READ_PATIENCE", 0)
+    monkeypatch.setattr("app.store.file.notebook.READ_PATIENCE", 0)
     other, append = open_store().notebook("default"), disk.append
     put(notebook, note("a"))
 
