@@ -51,7 +51,6 @@ class Filter(Struct, frozen=True, kw_only=True, dict=True):
     since: Annotated[datetime | None, "created", "at least"] = None
     until: Annotated[datetime | None, "created", "at most"] = None
     begins_by: Annotated[date | None, "about", "at most"] = None
-    begins_from: Annotated[date | None, "about", "at least"] = None
     ends_from: Annotated[date | None, "last_day", "at least"] = None
     min_score: Annotated[float | None, "score", "at least"] = None
     max_score: Annotated[float | None, "score", "at most"] = None

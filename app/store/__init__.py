@@ -110,12 +110,15 @@ class Notebook(Reader, Protocol):
 
     def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
         """Append to the Markdown archive, if the store keeps one. Return warnings."""
+        return []
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
         """Warnings that name the files in which text that was not theirs has these forgotten notes' words."""
+        return []
 
     def warnings(self) -> list[str]:
         """What earlier calls found that the user should know, such as notes that vanished from the file."""
+        return []
 
 
 class Store(Protocol):

@@ -158,7 +158,6 @@ FILTERS = [
     Filter(min_score=0.3, max_score=0.5),
     Filter(max_score=0.0),
     Filter(begins_by=TODAY),
-    Filter(begins_from=TODAY),
     Filter(ends_from=TODAY),
     *(Filter(min_core=least) for least in (0, 0.25)),
     *(Filter(is_classified=is_classified, archived=None) for is_classified in (True, False)),
@@ -426,7 +425,7 @@ def test_pages_join_up_in_order(notebook, order):
     notes = varied_notes(90)
     put(notebook, *notes)
     for where in (EVERY_NOTE, Filter(kinds=frozenset(["plan", "passing"]))):
-        where = replace(where, begins_from=TODAY - 30 * DAY) if order == "soonest" else where
+        where = replace(where, ends_from=TODAY - 30 * DAY) if order == "soonest" else where
         for as_of in CURVES if order == "weakest" else CURVES[:1]:
             expected = in_order(filter(where.matches, notes), order, as_of)
             pages = all_pages(notebook, where, order, as_of, 6)

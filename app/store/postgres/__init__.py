@@ -8,6 +8,7 @@ from .. import NEW_CURVE, SPENT_MARGIN
 from .conversations import PostgresConversations
 from .database import Database
 from .notebook import PostgresNotebook
+from .pipeline import bind
 from .rows import short_hash
 
 
@@ -33,9 +34,7 @@ class PostgresStore:
 
     def notebooks(self) -> dict[str, int]:
         with self._database.reading("") as session:
-            return dict(
-                session.rows("SELECT name, live FROM ebbnote_notebooks WHERE live + archived > 0 ORDER BY name")
-            )
+            return dict(session.rows("SELECT name, live FROM ebbnote_notebooks WHERE live + archived > 0 ORDER BY 1"))
 
     def delete(self, name: str) -> int:
         with self.notebook(name).transaction() as transaction:
@@ -44,7 +43,7 @@ class PostgresStore:
     def spend(self, id: str, expires: int, now: float) -> bool:
         with self._database.writing("/spent") as session:  # no notebook has this name
             session.later(f"DELETE FROM ebbnote_spent WHERE expires < {now - SPENT_MARGIN}")
-            mark = f"{session.bind(id)}, {session.bind(expires)}"
+            mark = f"{bind(id)}, {bind(expires)}"
             return bool(session.rows(f"INSERT INTO ebbnote_spent VALUES ({mark}) ON CONFLICT DO NOTHING RETURNING id"))
 
     def indexing_turn(self, patience: float) -> nullcontext[bool]:

@@ -5,7 +5,6 @@ best, with the filter applied to those. Where too few pass, or are likely to, th
 """
 
 from collections.abc import Sequence
-from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,8 +15,10 @@ from ...search.candidates import EARLIER, SUCCESSORS, Best, Candidate, Last, Pro
 from . import passages, postings
 from .conditions import condition
 from .passages import Towards
+from .pipeline import bind
+from .reader import matching
 from .rows import NOTE, is_storable, note_at, note_with_id, to_note, to_terms
-from .session import NAME, NOTEBOOK, Session
+from .session import NAME, NOTEBOOK
 
 # Passages of later notes are in the graph. The same number is in the condition of ebbnote_passages_graph.
 GRAPH_AFTER = 2000
@@ -38,33 +39,32 @@ _POOL_FACTOR = f"SELECT 1.5 + written / 20000.0 FROM ebbnote_notebooks WHERE nam
 _SAME_SOURCE = "source = n.source AND source <> '' AND notebook = n.notebook"
 
 
-class Search:
-    def __init__(self, session: Session, probe: Probe, model: int, pgvector: str) -> None:
-        self._session, self._probe, self._model, self._pgvector = session, probe, model, pgvector
+class CandidateQuery:
+    def __init__(self, probe: Probe, model: int, pgvector: str) -> None:
+        self._probe, self._model, self._pgvector = probe, model, pgvector
         self._shared: dict[str, str] = {}  # the names of queries that several parts may use, by their SQL
-        self._scores: dict[int, str] = {}  # those names, by the identity of an idf
-        self._passes = cache(partial(condition, session))  # equal filters then give equal SQL, which is shared
+
+    def settings(self) -> str:
+        """To run before the statement, in the same transaction."""
+        breadth = min(64 + _MOST_FACTOR * max((one.size for one in self._probe.best), default=0), 1000)
+        return f"""SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true),
+            set_config('enable_seqscan', 'off', true), set_config('hnsw.ef_search', '{breadth}', true)"""
 
     def statement(self) -> str:
-        probe, session = self._probe, self._session
-        breadth = min(64 + _MOST_FACTOR * max((one.size for one in probe.best), default=0), 1000)
-        session.later(
-            f"""SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true),
-                set_config('enable_seqscan', 'off', true), set_config('hnsw.ef_search', '{breadth}', true)"""
-        )
+        probe = self._probe
         chosen = [*map(self._best, probe.best), *map(self._last, probe.last), "SELECT 0, 0, 0 WHERE false"]
         first = self._towards(next((one.vector for one in probe.best if one.vector is not None), None))
         question = _tokens_to_match(probe)
-        tokens = "tokens" if question is None else passages.token_matches(session, self._pgvector, question)
+        tokens = "tokens" if question is None else passages.token_matches(self._pgvector, question)
         statement = f"""{"".join(f"{name} AS MATERIALIZED ({sql}), " for sql, name in self._shared.items())}
             chosen (position, part, cosine) AS (({") UNION ALL (".join(chosen)})),
             chain (start, step, position, id, next, is_asking) AS (
                 SELECT n.position, 0, n.position, n.id, coalesce(n.replaced_by, n.doubted_by),
-                    strpos(n.text, {session.bind(probe.next_after)}) > 0
+                    strpos(n.text, {bind(probe.next_after)}) > 0
                 FROM chosen t, {note_at("t.position")}
                 UNION SELECT c.start, c.step + 1, n.position, n.id, coalesce(n.replaced_by, n.doubted_by), false
                 FROM chain c, {note_with_id("c.next")}
-                WHERE c.next IS NOT NULL AND c.step < {SUCCESSORS * probe.successors}
+                WHERE c.next IS NOT NULL AND c.step < {SUCCESSORS if probe.successors else 0}
             ), linked (position) AS (
                 SELECT position FROM chain WHERE step > 0 UNION ALL
                 SELECT (SELECT min(position) FROM ebbnote_notes WHERE {_SAME_SOURCE} AND position > n.position)
@@ -80,7 +80,7 @@ class Search:
             FROM (
                 SELECT DISTINCT ON (position) * FROM (
                     TABLE chosen UNION ALL SELECT n.position, NULL, NULL FROM linked t, {note_at("t.position")}
-                    WHERE {self._passes(probe.linked)}
+                    WHERE {condition(probe.linked)}
                 ) t ORDER BY position, cosine DESC NULLS LAST
             ) t CROSS JOIN {note_at("t.position")} LEFT JOIN LATERAL (
                 SELECT part, vector FROM ebbnote_passages WHERE notebook = n.notebook AND position = n.position
@@ -121,7 +121,7 @@ class Search:
             TABLE passed UNION ALL (
                 SELECT n.position FROM ebbnote_notes n
                 WHERE (SELECT count(DISTINCT position) FROM passed) < ({selection.size} + {wanted}) / 2
-                AND n.notebook = {NOTEBOOK} AND {self._passes(where)} AND n.model + 0 = {towards.model} ORDER BY (
+                AND n.notebook = {NOTEBOOK} AND {condition(where)} AND n.model + 0 = {towards.model} ORDER BY (
                     SELECT min({towards.distance}) FROM ebbnote_passages
                     WHERE notebook = n.notebook AND position = n.position
                 ), n.position DESC LIMIT {wanted}
@@ -129,22 +129,20 @@ class Search:
 
     def _last(self, selection: Last) -> str:
         part = selection.containing or ""
-        contains = f"strpos(n.folded, {self._session.bind(part)}) > 0" if is_storable(part) else "false"
-        return f"""SELECT n.position, NULL::int, NULL::float8 FROM ebbnote_notes n WHERE n.notebook = {NOTEBOOK}
-            AND {self._passes(selection.where)} AND {contains} ORDER BY n.position DESC LIMIT {selection.size}"""
+        contains = f"strpos(n.folded, {bind(part)}) > 0" if is_storable(part) else "false"
+        return f"""SELECT n.position, NULL::int, NULL::float8 FROM {matching(selection.where)}
+            AND {contains} ORDER BY n.position DESC LIMIT {selection.size}"""
 
     def _by_words(self, idf: Floats | None) -> str:
         """The name of a query for positions and their scores, best first."""
         if idf is None or not len(idf):
             return self._share("SELECT 0 AS position, 0::float8 AS score WHERE false")
-        if id(idf) not in self._scores:
-            scores = postings.scores(self._session, self._probe.terms, idf, self._probe.mean_length)
-            self._scores[id(idf)] = self._share(f"{scores} ORDER BY score DESC, position DESC")
-        return self._scores[id(idf)]
+        scores = postings.scores(self._probe.terms, idf, self._probe.mean_length)
+        return self._share(f"{scores} ORDER BY score DESC, position DESC")
 
     def _is_allowed(self, where: Filter) -> str:
         """Whether the note at `t.position` passes."""
-        looked_up = f"(SELECT {self._passes(where)} FROM {note_at('t.position')})"
+        looked_up = f"(SELECT {condition(where)} FROM {note_at('t.position')})"
         if _is_plain(where):
             return looked_up
         return f"CASE WHEN {self._is_narrow(where)} THEN t.position IN (TABLE {self._few(where)}) ELSE {looked_up} END"
@@ -153,15 +151,10 @@ class Search:
         return "false" if _is_plain(where) else f"(SELECT count(*) < {_FEW} FROM {self._few(where)})"
 
     def _few(self, where: Filter) -> str:
-        passes = self._passes(where)
-        return self._share(
-            f"SELECT position FROM ebbnote_notes n WHERE notebook = {NOTEBOOK} AND {passes} LIMIT {_FEW}"
-        )
+        return self._share(f"SELECT position FROM {matching(where)} LIMIT {_FEW}")
 
     def _towards(self, vector: Floats | None) -> Towards | None:
-        return (
-            Towards(self._session, self._pgvector, self._model, vector) if self._model and vector is not None else None
-        )
+        return Towards(self._pgvector, self._model, vector) if self._model and vector is not None else None
 
     def _share(self, sql: str) -> str:
         return self._shared.setdefault(sql, f"shared{len(self._shared)}")

@@ -6,8 +6,8 @@ from ...domain import curve
 from ...domain.curve import AsOf, Status
 from ...domain.filters import Filter, Test
 from ...domain.note import PROJECT
+from .pipeline import bind
 from .rows import is_storable
-from .session import Session
 
 # As exponents. Here an exp() that rounds to zero is an error.
 _ACTIVE, _DECAYING = -math.log(curve.ACTIVE_FROM), -math.log(curve.DECAYING_FROM)
@@ -53,7 +53,7 @@ def in_band(status: Status, decay: str) -> str:
     return _BANDS[status].format(decay)
 
 
-def condition(session: Session, where: Filter) -> str:
+def condition(where: Filter) -> str:
     """SQL that means `where.matches`."""
     parts = []
     for attribute, test, wanted in where.conditions:
@@ -61,7 +61,7 @@ def condition(session: Session, where: Filter) -> str:
             wanted = list(filter(is_storable, wanted))
         elif isinstance(wanted, tuple | str) and not is_storable("".join(wanted)):
             wanted = None  # null equals nothing
-        value = session.bind(list(wanted) if isinstance(wanted, tuple) else wanted)
+        value = bind(list(wanted) if isinstance(wanted, tuple) else wanted)
         parts.append(_TESTS[test].format(_DERIVED.get(attribute, f"n.{attribute}"), value))
     if where.band:
         parts.append(in_band(where.band[0], decay(where.band[1])))

@@ -8,7 +8,8 @@ from ..conversations.reader import ConversationReader
 from ..conversations.sql import Row, Sql, bound
 from ..conversations.writer import ConversationWriter
 from .database import Database
-from .session import NAME, Session, bytea
+from .pipeline import bind, bytea
+from .session import NAME, Session
 
 _TABLES = ("conversations", "exchanges", "exchange_texts", "exchange_terms", "forgotten")
 
@@ -43,7 +44,7 @@ class PostgresConversations(Conversations):
     def delete(self) -> None:
         with self._database.writing(self._lock) as session:
             for table in _TABLES:
-                session.later(f"DELETE FROM ebbnote_{table} WHERE notebook = {session.bind(self._name)}")
+                session.later(f"DELETE FROM ebbnote_{table} WHERE notebook = {bind(self._name)}")
 
 
 class PostgresSql(Sql):
@@ -51,10 +52,10 @@ class PostgresSql(Sql):
         self._session, self._name, self._pgvector = session, name, pgvector
 
     def rows(self, statement: str, **values: object) -> list[Row]:
-        return self._session.rows(self._bound(statement, values))
+        return self._session.rows(bound(statement, values | {"notebook": self._name}, bind))
 
     def change(self, statement: str, **values: object) -> None:
-        self._session.later(self._bound(statement, values))
+        self._session.later(bound(statement, values | {"notebook": self._name}, bind))
 
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         written = ({name: bytea(one) if isinstance(one, bytes) else one for name, one in row.items()} for row in rows)
@@ -87,6 +88,3 @@ class PostgresSql(Sql):
         statement = f"""SELECT position FROM ebbnote_exchanges e WHERE {condition}
             ORDER BY {distance}, position LIMIT {limit}"""
         return self.column(statement, **values)
-
-    def _bound(self, statement: str, values: dict[str, object]) -> str:
-        return bound(statement, values | {"notebook": self._name}, self._session.bind)

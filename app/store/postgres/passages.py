@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...embedding.vectors import Floats, Passage
+from .pipeline import bind, bytea
 from .rows import at
-from .session import NOTEBOOK, Session, bytea
+from .session import NOTEBOOK, Session
 
 _BITS = 384
 # Of a long note's passages, how many of the nearest by bits are compared exactly.
@@ -28,30 +29,30 @@ def signs(vector: NDArray[np.int8] | Floats) -> str:
 
 
 def insert(session: Session, model: int, by_position: Mapping[int, Sequence[Passage]]) -> None:
-    keyed = [({"position": at, "part": n}, one) for at, parts in by_position.items() for n, one in enumerate(parts)]
-    session.insert(
-        "ebbnote_passages",
-        (
-            key | {"model": model, "signs": signs(np.frombuffer(one.vector, np.int8)), "vector": bytea(one.vector)}
-            for key, one in keyed
-        ),
-    )
-    session.insert("ebbnote_tokens", (key | {"tokens": bytea(one.tokens)} for key, one in keyed))
+    passages, tokens = [], []
+    for position, parts in by_position.items():
+        for part, one in enumerate(parts):
+            key, its_signs = {"position": position, "part": part}, signs(np.frombuffer(one.vector, np.int8))
+            passages.append(key | {"model": model, "signs": its_signs, "vector": bytea(one.vector)})
+            tokens.append(key | {"tokens": bytea(one.tokens)})
+    session.insert("ebbnote_passages", passages)
+    session.insert("ebbnote_tokens", tokens)
 
 
 def delete(session: Session, positions: Sequence[int]) -> None:
-    for table in ("ebbnote_passages", "ebbnote_tokens") if positions else ():
-        session.later(f"DELETE FROM {table} WHERE {at(session, table, positions)}")
+    if positions:
+        for table in ("ebbnote_passages", "ebbnote_tokens"):
+            session.later(f"DELETE FROM {table} WHERE {at(table, positions)}")
 
 
 class Towards:
     """SQL that compares the passages of one model with a vector."""
 
-    def __init__(self, session: Session, pgvector: str, model: int, vector: Floats) -> None:
+    def __init__(self, pgvector: str, model: int, vector: Floats) -> None:
         self.model = model
-        self.distance = f"(signs OPERATOR({pgvector}.<~>) {session.bind(signs(vector))}::bit({_BITS}))"
+        self.distance = f"(signs OPERATOR({pgvector}.<~>) {bind(signs(vector))}::bit({_BITS}))"
         numbers = f"ARRAY(SELECT (get_byte(vector, generate_series(0, {len(vector) - 1})) # 128) - 128)"
-        own = f"{session.bind(str(vector.round(5).tolist()))}::{pgvector}.vector"
+        own = f"{bind(str(vector.round(5).tolist()))}::{pgvector}.vector"
         self._cosine = f"1 - {pgvector}.cosine_distance({numbers}::{pgvector}.vector, {own})"
 
     def nearest(self, position: str) -> str:
@@ -62,11 +63,11 @@ class Towards:
         ) near ORDER BY cosine DESC LIMIT 1"""
 
 
-def token_matches(session: Session, pgvector: str, question: Floats) -> str:
+def token_matches(pgvector: str, question: Floats) -> str:
     """An expression that turns a passage's `tokens` into what `to_matches` reads."""
     width, peak, top = question.shape[1], float(np.abs(question).max()), _BASE**2 - 1
     digits = np.divmod(np.round((question / peak + 1) * top / 2), _BASE)
-    high, low = (session.bind([_bits(row > np.arange(_BASE - 1)[:, None]) for row in digit]) for digit in digits)
+    high, low = (bind([_bits(row > np.arange(_BASE - 1)[:, None]) for row in digit]) for digit in digits)
     most = _SCALE * peak * math.sqrt(width)
     distance = f"{_BASE} * (bits OPERATOR({pgvector}.<~>) high) + (bits OPERATOR({pgvector}.<~>) low)"
     return f"""(WITH own AS MATERIALIZED (

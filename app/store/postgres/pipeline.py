@@ -5,7 +5,7 @@
 """
 
 import selectors
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from time import monotonic
 
 import psycopg
@@ -16,22 +16,36 @@ from psycopg.rows import TupleRow
 
 from . import failures
 
-Rows = list[TupleRow]
+Result = list[TupleRow]
 
 
-def placeholder(key: str) -> str:
-    """Stands in a statement for the value with this key. No SQL can hold the character that marks it."""
-    return f"\0{key}\0"
+def bind(value: object) -> str:
+    """Stands for this value in a statement, from which `run` takes it out again to send it as a parameter.
+
+    It is the value's type and text between two NULs, a character that neither SQL nor a value's text can hold.
+    """
+    if value is None:
+        return "NULL"
+    value = bytea(value) if isinstance(value, bytes) else value
+    dumper = Transformer().get_dumper(value, PyFormat.TEXT)
+    return f"\0{dumper.oid} {bytes(dumper.dump(value) or b'').decode()}\0"
 
 
-def run(
-    connection: psycopg.Connection, statements: Sequence[str], values: Mapping[str, object], wait: float
-) -> list[Rows]:
+def integers(numbers: Iterable[int]) -> str:
+    """The same for an array, which the driver takes ten times as long to write."""
+    return bind(f"{{{','.join(map(str, numbers))}}}") + "::int[]"
+
+
+def bytea(data: bytes) -> str:
+    return f"\\x{data.hex()}"
+
+
+def run(connection: psycopg.Connection, statements: Sequence[str], wait: float) -> list[Result]:
     """The rows of each statement. Any failure but the database's refusal closes the connection."""
     try:
         connection.pgconn.enter_pipeline_mode()
         for statement in statements:
-            _send(connection, statement, values)
+            _send(connection.pgconn, statement)
         connection.pgconn.pipeline_sync()
         results, state = _receive(connection, len(statements), monotonic() + wait)
         connection.pgconn.exit_pipeline_mode()
@@ -43,17 +57,18 @@ def run(
     return results
 
 
-def _send(connection: psycopg.Connection, statement: str, values: Mapping[str, object]) -> None:
-    parts, numbers, adapter = statement.split("\0"), dict[str, int](), Transformer(connection)
-    parts[1::2] = [f"${numbers.setdefault(key, len(numbers) + 1)}" for key in parts[1::2]]
-    dumped = adapter.dump_sequence([values[key] for key in numbers], [PyFormat.AUTO] * len(numbers))
-    connection.pgconn.send_query_params("".join(parts).encode(), dumped, adapter.types, adapter.formats, Format.BINARY)
+def _send(pgconn: PGconn, statement: str) -> None:
+    parts = statement.encode().split(b"\0")
+    bound = [part.partition(b" ") for part in parts[1::2]]
+    parts[1::2] = [b"$%d" % number for number in range(1, len(bound) + 1)]
+    values, types = [text for _, _, text in bound], [int(oid) for oid, _, _ in bound]
+    pgconn.send_query_params(b"".join(parts), values, types, result_format=Format.BINARY)
 
 
-def _receive(connection: psycopg.Connection, count: int, deadline: float) -> tuple[list[Rows], str | None]:
+def _receive(connection: psycopg.Connection, count: int, deadline: float) -> tuple[list[Result], str | None]:
     """Also the SQLSTATE of a refusal. Rows are taken one by one, so that libpq never holds a long result whole."""
     pgconn, adapter, state = connection.pgconn, Transformer(connection), None
-    results: list[Rows] = [[] for _ in range(count)]
+    results: list[Result] = [[] for _ in range(count)]
     with selectors.DefaultSelector() as selector:
         selector.register(pgconn.socket, selectors.EVENT_READ)
         for rows in results:

@@ -6,7 +6,7 @@ Nothing here runs on a timer, so an idle server sends no query and the database 
 import logging
 import selectors
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from time import monotonic, time
 from typing import Any, Self
@@ -19,7 +19,7 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from ...domain.errors import BadSetting, Unavailable
 from . import failures, pipeline
 from .failures import CROWDED, NO_ANSWER, POOLER_FULL
-from .pipeline import Rows
+from .pipeline import Result
 
 log = logging.getLogger(__name__)
 
@@ -48,9 +48,9 @@ class Connection(psycopg.Connection[TupleRow]):
         connection.last_used = time()
         return connection
 
-    def run(self, statements: Sequence[str], values: Mapping[str, object], wait: float) -> list[Rows]:
+    def run(self, statements: Sequence[str], wait: float) -> list[Result]:
         try:
-            return pipeline.run(self, statements, values, wait)
+            return pipeline.run(self, statements, wait)
         except (psycopg.Error, TimeoutError) as error:
             self.timed_out |= isinstance(error, TimeoutError)
             raise Unavailable(NO_ANSWER) from None
@@ -65,7 +65,7 @@ class Connection(psycopg.Connection[TupleRow]):
 
     def ping(self) -> bool:
         with suppress(Unavailable):
-            self.run(["SELECT"], {}, PING_WAIT)
+            self.run(["SELECT"], PING_WAIT)
         return not self.closed
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from ...embedding.vectors import Floats
 from ...search.candidates import K1, B
-from .session import NOTEBOOK, Session, bytea
+from .pipeline import bind, bytea, integers
+from .session import NOTEBOOK, Session
 
 _BLOCK = 1024
 _ENTRY = struct.Struct("<iHH")  # a position, the term's count and the note's length
@@ -22,21 +23,21 @@ def _uint16(offset: int) -> str:
 _POSITION = f"block * {_BLOCK} + {_uint16(0)} % {_BLOCK}"
 
 
-def holders(session: Session, terms: Sequence[int]) -> str:
+def holders(terms: Sequence[int]) -> str:
     """A query for one array, which has the number of notes that hold each term."""
     return f"""SELECT (
         SELECT coalesce(sum(length(entries)), 0)::int / {_ENTRY.size} FROM ebbnote_postings
         WHERE notebook = {NOTEBOOK} AND term = wanted.term
-    ) FROM unnest({session.integers(terms)}) WITH ORDINALITY wanted (term, place) ORDER BY place"""
+    ) FROM unnest({integers(terms)}) WITH ORDINALITY wanted (term, place) ORDER BY place"""
 
 
-def scores(session: Session, terms: Sequence[int], idf: Floats, mean_length: float) -> str:
+def scores(terms: Sequence[int], idf: Floats, mean_length: float) -> str:
     """A query for the position and `bm25` score of each note that holds a weighted term."""
-    weights = session.bind((idf * (K1 + 1)).tolist())
+    weights = bind((idf * (K1 + 1)).tolist())
     worth = f"count / (count + {K1 * (1 - B)}::float8 + {K1 * B / mean_length}::float8 * length)"
     return f"""SELECT position, sum(weight * {worth}) AS score FROM (
             SELECT weight, {_POSITION} AS position, {_uint16(4)} AS count, {_uint16(6)} AS length
-            FROM unnest({session.integers(terms)}, {weights}::float8[]) wanted (term, weight), LATERAL (
+            FROM unnest({integers(terms)}, {weights}::float8[]) wanted (term, weight), LATERAL (
                 SELECT block, {_EACH_ENTRY} FROM ebbnote_postings WHERE notebook = {NOTEBOOK} AND term = wanted.term
             ) entry WHERE weight > 0 OFFSET 0
         ) held GROUP BY position"""
@@ -61,7 +62,7 @@ class Changes:
 
     def write(self, session: Session) -> None:
         if self._stale:
-            terms, blocks = map(session.integers, zip(*self._stale, strict=True))
+            terms, blocks = map(integers, zip(*self._stale, strict=True))
             session.later(
                 f"""WITH taken AS (DELETE FROM ebbnote_postings WHERE ctid = ANY (ARRAY(SELECT (
                     SELECT ctid FROM ebbnote_postings WHERE notebook = {NOTEBOOK} AND term = s.term AND block = s.block
@@ -69,13 +70,8 @@ class Changes:
                 INSERT INTO ebbnote_postings
                 SELECT notebook, term, block, string_agg(substr(entries, start + 1, {_ENTRY.size}), '')
                 FROM (SELECT notebook, term, block, {_EACH_ENTRY} FROM taken) entry
-                WHERE {_POSITION} NOT IN (SELECT unnest({session.integers(self._removed)})) GROUP BY 1, 2, 3"""
+                WHERE {_POSITION} NOT IN (SELECT unnest({integers(self._removed)})) GROUP BY 1, 2, 3"""
             )
-        session.insert(
-            "ebbnote_postings",
-            (
-                {"term": term, "block": block, "entries": bytea(new)}
-                for (term, block), new in sorted(self._added.items())
-            ),
-            "ON CONFLICT (notebook, term, block) DO UPDATE SET entries = ebbnote_postings.entries || excluded.entries",
-        )
+        rows = ({"term": key[0], "block": key[1], "entries": bytea(new)} for key, new in sorted(self._added.items()))
+        appending = "DO UPDATE SET entries = ebbnote_postings.entries || excluded.entries"
+        session.insert("ebbnote_postings", rows, f"ON CONFLICT (notebook, term, block) {appending}")

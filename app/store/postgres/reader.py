@@ -1,14 +1,13 @@
-"""Reads of whole notes: by id, by repeat, in order, by page and by band."""
+"""Queries for whole notes: by id, by repeat, in order, by page and by band."""
 
 from collections.abc import Collection, Iterator
 
-from ...domain.curve import STATUSES, AsOf, Status
+from ...domain.curve import STATUSES, AsOf
 from ...domain.filters import Filter
-from ...domain.lazy import Lazy
 from ...domain.note import Note
-from .. import Order, Page, PageEnd
+from .. import Order, PageEnd
 from .conditions import condition, decay, in_band
-from .pipeline import Rows
+from .pipeline import Result, bind, integers
 from .rows import NOTE, is_storable, note_at, note_with_id, short_hash, to_note
 from .session import NAME, NOTEBOOK, Session
 
@@ -24,31 +23,36 @@ _VALUES: dict[Order, str] = {
 _TOTALS = {Filter(): "live", Filter(archived=True): "archived", Filter(archived=None): "live + archived"}
 
 
-def with_ids(session: Session, ids: Collection[str]) -> str:
-    """What to select from, for the notes `n` that have these ids."""
-    return f"unnest({session.bind(list(filter(is_storable, ids)))}::text[]) wanted, {note_with_id('wanted')}"
+def matching(where: Filter) -> str:
+    """What to select from, for the notes `n` that match."""
+    return f"ebbnote_notes n WHERE n.notebook = {NOTEBOOK} AND {condition(where)}"
 
 
-def with_keys(session: Session, keys: Collection[str]) -> str:
+def with_ids(ids: Collection[str]) -> str:
+    """The same for those that have these ids."""
+    return f"unnest({bind(list(filter(is_storable, ids)))}::text[]) wanted, {note_with_id('wanted')}"
+
+
+def with_keys(keys: Collection[str]) -> str:
     """The same for the live notes that may have these `repeat_keys`, in the order of writing."""
-    hashes = session.integers(map(short_hash, set(keys)))
-    return f"""(SELECT DISTINCT ON (position) n.* FROM unnest({hashes}) key, LATERAL (
+    return f"""(SELECT DISTINCT ON (position) n.* FROM unnest({integers(map(short_hash, set(keys)))}) key, LATERAL (
         SELECT * FROM ebbnote_notes WHERE text_key = key AND notebook = {NOTEBOOK} UNION ALL
         SELECT * FROM ebbnote_notes WHERE original_key = key AND notebook = {NOTEBOOK} OFFSET 0
     ) n WHERE NOT archived ORDER BY position) n"""
 
 
-def batch(session: Session, where: Filter, after: int = 0, columns: str = NOTE) -> tuple[Rows, int | None]:
+def batch(session: Session, where: Filter, after: int = 0, columns: str = NOTE) -> tuple[Result, int | None]:
     """The next rows after this position, in the order of writing; and where they end, if more may follow."""
     size = "octet_length(text) + coalesce(octet_length(original), 0)"
     rows = session.rows(
         f"""SELECT position, total, {columns} FROM (
             SELECT *, count(*) OVER () AS total, sum({size}) OVER (ORDER BY position) - ({size}) AS before FROM (
-                SELECT * {_matching(session, where)} AND position > {after} ORDER BY position LIMIT {_BATCH_NOTES}
+                SELECT * FROM {matching(where)} AND position > {after} ORDER BY position LIMIT {_BATCH_NOTES}
             ) n
         ) n WHERE before < {_BATCH_BYTES} ORDER BY position"""
     )
-    return [row[2:] for row in rows], None if not rows or len(rows) == rows[0][1] < _BATCH_NOTES else rows[-1][0]
+    is_last = not rows or len(rows) == rows[0][1] < _BATCH_NOTES
+    return [row[2:] for row in rows], None if is_last else rows[-1][0]
 
 
 def scan(session: Session, where: Filter) -> Iterator[Note]:
@@ -58,52 +62,39 @@ def scan(session: Session, where: Filter) -> Iterator[Note]:
         yield from map(to_note, rows)
 
 
-def page(session: Session, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None) -> Page:
-    matching = _matching(session, where)
+def page(where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None) -> str:
+    """Each row has the total, and a note with its value and position. So the total and the notes are of one moment."""
+    notes = matching(where)
     value = decay(as_of) if order == "weakest" else _VALUES[order]
-    place = "-n.position" if order in ("weakest", "soonest") else "n.position"
+    sign = "-" if order in ("weakest", "soonest") else ""
     if after:
-        its_place = place.replace("n.position", f"{session.bind(after.position)}::numeric")
-        matching += f" AND ({value}, {place}) < ({session.bind(after.value)}, {its_place})"
-    # One statement, so that the total and the notes are of one moment.
-    rows = session.rows(
-        f"""SELECT {_total(session, where)}, value, n.position, {NOTE} FROM (SELECT) one LEFT JOIN (
-            SELECT {value} AS value, n.position {matching}
-            ORDER BY {"n.created" if order == "newest" else "value"} DESC, {place} DESC LIMIT {limit and limit + 1}
-        ) t ON true LEFT JOIN {note_at("t.position")} ON true ORDER BY value DESC, {place} DESC"""
-    )
-    notes = Lazy([row for row in rows[:limit] if row[2]], to_note)
-    is_last = not notes or len(rows) <= limit
-    return Page(notes, rows[0][0], None if is_last else PageEnd(rows[limit - 1][1], rows[limit - 1][2], notes[-1].id))
+        notes += f" AND ({value}, {sign}n.position) < ({bind(after.value)}, {sign}{bind(after.position)}::numeric)"
+    return f"""SELECT {_total(where)}, value, n.position, {NOTE} FROM (SELECT) one LEFT JOIN (
+        SELECT {value} AS value, n.position FROM {notes}
+        ORDER BY {"n.created" if order == "newest" else "value"} DESC, {sign}n.position DESC LIMIT {limit}
+    ) t ON true LEFT JOIN {note_at("t.position")} ON true ORDER BY value DESC, {sign}n.position DESC"""
 
 
-def bands(session: Session, where: Filter, as_of: AsOf, limit: int) -> dict[Status, Page]:
-    """Most notes of a large notebook are fading, so those are counted by subtraction, and read by falling score."""
-    matching = f"(SELECT n.position, n.score, {decay(as_of)} AS decay {_matching(session, where)}) t"
+def bands(where: Filter, as_of: AsOf, limit: int) -> str:
+    """Each row has the three totals, and a note with the number of its band.
+
+    Most notes of a large notebook are fading, so those are counted by subtraction, and read by falling score.
+    """
+    every = f"(SELECT n.position, n.score, {decay(as_of)} AS decay FROM {matching(where)}) t"
     firsts = " UNION ALL ".join(
-        f"""(SELECT {number} AS band, * FROM {matching if status == "fading" else "stronger"}
+        f"""(SELECT {number} AS band, * FROM {every if status == "fading" else "stronger"}
         WHERE {in_band(status, "decay")} AND (SELECT totals[{number + 1}] > 0 FROM counted)
         ORDER BY score DESC, decay DESC, position LIMIT {limit})"""
         for number, status in enumerate(STATUSES)
     )
     active = f"count(*) FILTER (WHERE {in_band('active', 'decay')})"
-    rows = session.rows(
-        f"""WITH stronger AS (SELECT * FROM {matching} WHERE NOT {in_band("fading", "decay")}), counted AS (
-            SELECT ARRAY[{active}, count(*) - {active}, {_total(session, where)} - count(*)] AS totals FROM stronger
-        ) SELECT totals, band, {NOTE} FROM counted LEFT JOIN ({firsts}) t ON true
-        LEFT JOIN {note_at("t.position")} ON true ORDER BY t.score DESC, t.decay DESC, t.position"""
-    )
-    return {
-        status: Page(Lazy([row for row in rows if row[1] == number], to_note), rows[0][0][number])
-        for number, status in enumerate(STATUSES)
-    }
+    return f"""WITH stronger AS (SELECT * FROM {every} WHERE NOT {in_band("fading", "decay")}), counted AS (
+        SELECT ARRAY[{active}, count(*) - {active}, {_total(where)} - count(*)] AS totals FROM stronger
+    ) SELECT totals, band, {NOTE} FROM counted LEFT JOIN ({firsts}) t ON true
+    LEFT JOIN {note_at("t.position")} ON true ORDER BY t.score DESC, t.decay DESC, t.position"""
 
 
-def _matching(session: Session, where: Filter) -> str:
-    return f"FROM ebbnote_notes n WHERE n.notebook = {NOTEBOOK} AND {condition(session, where)}"
-
-
-def _total(session: Session, where: Filter) -> str:
+def _total(where: Filter) -> str:
     if where in _TOTALS:
         return f"coalesce((SELECT {_TOTALS[where]} FROM ebbnote_notebooks WHERE name = {NAME}), 0)"
-    return f"(SELECT count(*) {_matching(session, where)})"
+    return f"(SELECT count(*) FROM {matching(where)})"

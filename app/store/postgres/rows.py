@@ -11,7 +11,8 @@ from ...domain.curve import Curve, NotebookSettings
 from ...domain.note import Doubt, Note, repeat_key, to_json
 from ...domain.unicode import UNSTORABLE
 from ...language.words import fold, searched_text
-from .session import NAME, NOTEBOOK, Session, bytea
+from .pipeline import bytea, integers
+from .session import NAME, NOTEBOOK
 
 _DOUBT = ("doubted_by", "doubt_likelihood", "doubt_stated")
 COLUMNS = (*(name for name in Note.__struct_fields__ if name != "doubt"), *_DOUBT)
@@ -53,9 +54,9 @@ def note_with_id(id: str) -> str:
     return f'LATERAL (SELECT * FROM ebbnote_notes WHERE id = {id} COLLATE "C" AND notebook = {NOTEBOOK} OFFSET 0) n'
 
 
-def at(session: Session, table: str, positions: Iterable[int]) -> str:
+def at(table: str, positions: Iterable[int]) -> str:
     """The condition for a table's rows at these positions."""
-    return f"""ctid = ANY (ARRAY(SELECT found.ctid FROM unnest({session.integers(positions)}) wanted, LATERAL (
+    return f"""ctid = ANY (ARRAY(SELECT found.ctid FROM unnest({integers(positions)}) wanted, LATERAL (
         SELECT ctid FROM {table} WHERE notebook = {NOTEBOOK} AND position = wanted OFFSET 0) found))"""
 
 
@@ -66,9 +67,8 @@ def to_note(row: Sequence[Any]) -> Note:
         fields[time] = fields[time] and fields[time].astimezone(UTC)
     by, likelihood, stated = map(fields.pop, _DOUBT)
     fields |= {name: tuple(fields[name]) for name in ("tags", "inferred", "repeated_as")}
-    return Note(
-        **fields | {"metadata": json.loads(fields["metadata"])}, doubt=Doubt(by, likelihood, stated) if by else None
-    )
+    fields["metadata"] = json.loads(fields["metadata"])
+    return Note(**fields, doubt=Doubt(by, likelihood, stated) if by else None)
 
 
 def to_row(note: Note, terms: Sequence[int]) -> dict[str, Any]:

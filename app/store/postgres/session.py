@@ -5,16 +5,15 @@ Every setting and lock ends with its transaction, because a pooler may then lend
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import count
 
 import msgspec
 from psycopg.pq import TransactionStatus
 
 from ...domain.errors import EbbnoteError, Unavailable
 from . import failures, pool
-from .pipeline import Rows, placeholder
+from .pipeline import Result, bind
 
-NAME = placeholder("name")
+NAME = "\0name\0"  # a session puts its notebook's name in place of this
 # As a subquery, so that the planner expects a notebook of the usual size, even of one that it has never seen.
 NOTEBOOK = f"(SELECT id FROM ebbnote_notebooks WHERE name = {NAME})"
 
@@ -27,35 +26,24 @@ class Session:
     """One transaction. With no BEGIN, each round trip is one."""
 
     def __init__(self, connection: pool.Connection, name: str) -> None:
-        self._connection, self._name = connection, name
+        self._connection, self._name = connection, bind(name)
         self._queue: list[str] = []
-        self._values: dict[str, object] = {}
-        self._keys = map(str, count())
         self._answer_wait = self._lock_wait = pool.ANSWER_WAIT
-
-    def bind(self, value: object) -> str:
-        """A placeholder for this value, which holds until the next round trip."""
-        self._values[key := next(self._keys)] = value
-        return placeholder(key)
-
-    def integers(self, numbers: Iterable[int]) -> str:
-        """The same for an array, which the driver takes ten times as long to write."""
-        return self.bind(f"{{{','.join(map(str, numbers))}}}") + "::int[]"
 
     def later(self, statement: str) -> None:
         """Send this with the next round trip."""
         self._queue.append(statement)
 
-    def rows(self, statement: str) -> Rows:
+    def rows(self, statement: str) -> Result:
         return self.run(statement)[0]
 
-    def run(self, *statements: str) -> list[Rows]:
+    def run(self, *statements: str) -> list[Result]:
         """Make one round trip. Return the rows of each of these statements."""
-        queued, values = self._queue, self._values | {"name": self._name}
-        self._queue, self._values = [], {}
+        queued, self._queue = self._queue, []
         if self._is_idle():
             queued.insert(1 if queued and queued[0].startswith("BEGIN") else 0, self._limits())
-        return self._connection.run([*queued, *statements], values, self._answer_wait)[len(queued) :]
+        sent = [statement.replace(NAME, self._name) for statement in (*queued, *statements)]
+        return self._connection.run(sent, self._answer_wait)[len(queued) :]
 
     def insert(self, table: str, rows: Iterable[Mapping[str, object]], on_conflict: str = "") -> None:
         """As JSON, which is much quicker to write than the driver's arrays. The last piece is left for `later`."""
@@ -63,9 +51,7 @@ class Session:
         for number, piece in enumerate(_pieces(rows)):
             if number:
                 self.run()
-            self.later(
-                f"INSERT INTO {table} SELECT * FROM json_populate_recordset({own}, {self.bind(piece)}) {on_conflict}"
-            )
+            self.later(f"INSERT INTO {table} SELECT * FROM json_populate_recordset({own}, {bind(piece)}) {on_conflict}")
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -82,7 +68,7 @@ class Session:
         # At a stricter level, the snapshot would date from before the wait for the lock.
         self.later("BEGIN ISOLATION LEVEL READ COMMITTED")
         self.later(
-            f"""SELECT pg_advisory_xact_lock(hashtextextended({self.bind(f"ebbnote/{lock}")}, 0)),
+            f"""SELECT pg_advisory_xact_lock(hashtextextended({bind(f"ebbnote/{lock}")}, 0)),
                 CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true)
                 END"""
         )
@@ -105,7 +91,7 @@ class Session:
         self._queue.clear()
         if not self._is_idle():
             with suppress(EbbnoteError):
-                self._connection.run(["ROLLBACK"], {}, pool.ANSWER_WAIT)
+                self._connection.run(["ROLLBACK"], pool.ANSWER_WAIT)
 
     def _is_idle(self) -> bool:
         return self._connection.pgconn.transaction_status == TransactionStatus.IDLE
@@ -127,8 +113,3 @@ def _pieces(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
             piece.clear()
     if piece:
         yield f"[{piece[1:].decode()}]"
-
-
-def bytea(data: bytes) -> str:
-    """A bytea value for `insert`."""
-    return f"\\x{data.hex()}"

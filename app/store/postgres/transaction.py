@@ -16,8 +16,7 @@ from ...embedding.vectors import Passage
 from ...language import words
 from .. import confirmed_repeats
 from . import passages, postings, reader, schema
-from .conditions import condition
-from .pipeline import Rows
+from .pipeline import Result, bind
 from .rows import COLUMNS, NOTE, READ_TOTALS, Totals, at, to_note, to_row, to_terms
 from .session import NAME, NOTEBOOK, Session
 
@@ -46,10 +45,10 @@ class PostgresTransaction:
         self._puts: dict[str, Embedded] = {}
         self._deletes: set[str] = set()
         self._ids, self._keys = frozenset(ids if len(ids) <= _ANNOUNCED else ()), frozenset(keys)
-        # Whoever archives, replaces or forgets a note also looks for those that it put in doubt.
-        doubted = condition(session, Filter(archived=None, doubted_by=self._ids))
-        announced = [reader.with_ids(session, self._ids), f"ebbnote_notes n WHERE notebook = {NOTEBOOK} AND {doubted}"]
-        announced = announced * bool(self._ids) + [reader.with_keys(session, keys)] * bool(keys)
+        announced = [reader.with_keys(keys)] if keys else []
+        if self._ids:
+            # Whoever archives, replaces or forgets a note also looks for those that it put in doubt.
+            announced += [reader.with_ids(self._ids), reader.matching(Filter(archived=None, doubted_by=self._ids))]
         ((version,),), found, *read = session.run(
             schema.READ_VERSION, READ_TOTALS, *(f"SELECT {_STORED} FROM {notes}" for notes in announced)
         )
@@ -73,7 +72,7 @@ class PostgresTransaction:
     def repeats(self, keys: Collection[str]) -> list[Note]:
         if self._keys.issuperset(keys):
             return confirmed_repeats((stored.note for stored in self._known.values()), keys)
-        rows = self._session.rows(f"SELECT {NOTE} FROM {reader.with_keys(self._session, keys)}")
+        rows = self._session.rows(f"SELECT {NOTE} FROM {reader.with_keys(keys)}")
         return confirmed_repeats(map(to_note, rows), keys)
 
     def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
@@ -90,9 +89,8 @@ class PostgresTransaction:
 
     def write(self) -> None:
         """Send the puts and deletes."""
-        deletes = list(self._deletes)
-        for start in range(0, len(deletes), _BATCH_NOTES):
-            self._delete(self._stored(deletes[start : start + _BATCH_NOTES]).values())
+        for ids in batched(self._deletes, len, _BATCH_NOTES, _BATCH_CHARACTERS):
+            self._delete(self._stored(ids).values())
         for batch in batched(self._puts.values(), _characters, _BATCH_NOTES, _BATCH_CHARACTERS):
             self._put(batch, self._stored([note.id for note, _ in batch]))
 
@@ -106,9 +104,7 @@ class PostgresTransaction:
         if current and self._model:
             passages.delete(session, list(current))
             passages.insert(session, self._model, current)
-            session.later(
-                f"UPDATE ebbnote_notes SET model = {self._model} WHERE {at(session, 'ebbnote_notes', current)}"
-            )
+            session.later(f"UPDATE ebbnote_notes SET model = {self._model} WHERE {at('ebbnote_notes', current)}")
 
     def remake_terms(self) -> bool:
         """Make the terms of one more batch of notes as this version does. Return whether any notes are left."""
@@ -135,7 +131,7 @@ class PostgresTransaction:
     def _stored(self, ids: Collection[str]) -> dict[str, _Stored]:
         found = {id: self._known[id] for id in ids if id in self._known}
         if unread := [id for id in ids if id not in found and id not in self._ids]:
-            found |= _to_stored(self._session.rows(f"SELECT {_STORED} FROM {reader.with_ids(self._session, unread)}"))
+            found |= _to_stored(self._session.rows(f"SELECT {_STORED} FROM {reader.with_ids(unread)}"))
         return found
 
     def _put(self, batch: Sequence[Embedded], stored: dict[str, _Stored]) -> None:
@@ -143,7 +139,8 @@ class PostgresTransaction:
         rows, outdated, embedded = [], [], {}
         for note, parts in batch:
             terms, old = tuple(words.note_terms(note)), stored.get(note.id)
-            written += old is None
+            if old is None:
+                written += 1
             position, model, old_terms = old[:3] if old else (written, 0, ())
             changes.change(position, old_terms, terms)
             if old and model and ((parts and self._model) or old.note.wordings != note.wordings):
@@ -166,18 +163,18 @@ class PostgresTransaction:
                 changes.change(old.position, old.terms, ())
             changes.write(self._session)
             passages.delete(self._session, positions)
-            self._session.later(f"DELETE FROM ebbnote_notes WHERE {at(self._session, 'ebbnote_notes', positions)}")
+            self._session.later(f"DELETE FROM ebbnote_notes WHERE {at('ebbnote_notes', positions)}")
             self._save(self._totals.after([], [old.note for old in stored], changes.length))
 
     def _save(self, totals: Totals) -> None:
         if not self._exists:
             self._session.later(f"INSERT INTO ebbnote_notebooks (name, words_version) VALUES ({NAME}, 0)")
         self._exists, self._totals = True, totals
-        columns = ", ".join(f"{column} = {self._session.bind(value)}" for column, value in totals._asdict().items())
+        columns = ", ".join(f"{column} = {bind(value)}" for column, value in totals._asdict().items())
         self._session.later(f"UPDATE ebbnote_notebooks SET {columns} WHERE name = {NAME}")
 
 
-def _to_stored(rows: Rows) -> dict[str, _Stored]:
+def _to_stored(rows: Result) -> dict[str, _Stored]:
     return {one.note.id: one for one in (_Stored(row[0], row[1], to_terms(row[2]), to_note(row)) for row in rows)}
 
 

@@ -265,7 +265,7 @@ def test_the_database_s_own_defaults_change_nothing(database_url, connect):
     assert notebooks[0].page(EVERY_NOTE, "newest", AS_OF, 20).notes == notes
 
 
-@pytest.mark.parametrize("first", ["statistics", "candidates", "put"])
+@pytest.mark.parametrize("first", ["statistics", "put"])
 def test_terms_are_made_again_when_the_words_change(database_url, connect, monkeypatch, first):
     notebook = connect(database_url).notebook("default")
     put(notebook, (note("a", "The walrus"), [passage(direction(1))]), note("b", "The end", archived=True))
@@ -275,8 +275,6 @@ def test_terms_are_made_again_when_the_words_change(database_url, connect, monke
     monkeypatch.setattr(words, "VERSION", words.VERSION + 1)
     if first == "put":
         put(notebook, note("a", "The walrus", pinned=True))
-    elif first == "candidates":
-        assert list(found(notebook, "thy")) == ["a"]
     statistics = notebook.statistics(before("thy filler walrus"))
     assert (statistics.holders, statistics.mean_length) == ([2, 1100, 0], 1103 / 1102)
     assert found(notebook, "thy", vector=direction(1))["a"].passage == passage(direction(1))
