@@ -55,15 +55,9 @@ class Conversations(Protocol):
                     break
                 place = batch[-1].place + 1
 
-    def forgettings(self) -> Iterator[Forgetting]:
-        key = ""
-        while True:
-            with self.reading() as reader:
-                batch = reader.forgettings(key, AT_ONCE)
-            if not batch:
-                return
-            yield from batch
-            key = batch[-1].key
+    def forgettings(self) -> list[Forgetting]:
+        with self.reading() as reader:
+            return reader.forgettings("", NO_LIMIT)
 
     def restore(self, parts: Iterable[ConversationPart], forgettings: Iterable[Forgetting], now: datetime) -> int:
         """Take back some of a backup, in one commit. Return how many exchanges were not there already."""

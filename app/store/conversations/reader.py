@@ -104,7 +104,7 @@ class ConversationReader:
         return self._sql.column(statement, limit=limit, **values)
 
     def holder_counts(self, terms: Sequence[int]) -> dict[int, int]:
-        counts = ", ".join(f"({self._sql.holder_count(term)})" for term in terms)
+        counts = ", ".join(f"(SELECT count(*) FROM ({self._sql.holders(term)}) h)" for term in terms)
         if terms and (found := self._sql.rows(f"SELECT {counts}")):
             return dict(zip(terms, found[0], strict=True))
         return dict.fromkeys(terms, 0)

@@ -34,9 +34,6 @@ class Sql(Protocol):
     def holders(self, term: int) -> str:
         """A query for the `position` of each exchange that holds this term."""
 
-    def holder_count(self, term: int) -> str:
-        """A query for how many those are."""
-
     def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
         """The positions of the exchanges `e` that meet the condition, and whose signs differ least from these."""
 

@@ -73,22 +73,21 @@ class IndexSearch:
 
         if unread := [row for row in notes if row not in self._nearest]:
             self._cosines(unread, next((one.vector for one in probe.best if one.vector is not None), None))
-        counts = self._term_counts(np.array(list(notes), np.intp))
-        found = []
-        for (row, note), its_counts in zip(notes.items(), counts, strict=True):
-            nearest = self._nearest.get(row)
-            candidate = Candidate(
+        chosen = np.array(list(notes), np.intp)
+        lengths = self._index.words.lengths.values[chosen].tolist()
+        return [
+            Candidate(
                 note=note,
                 position=row,
-                counts=its_counts,
-                length=int(self._index.words.lengths.values[row]),
-                passage=nearest.passage if nearest else None,
-                part=nearest.part if nearest else 0,
+                counts=counts,
+                length=int(length),
+                passage=self._nearest[row].passage if row in self._nearest else None,
+                part=self._nearest[row].part if row in self._nearest else 0,
                 earlier=self._around(row)[0] if note.source else (),
                 successors=successors.get(row, ()),
             )
-            found.append(candidate)
-        return found
+            for (row, note), counts, length in zip(notes.items(), self._term_counts(chosen), lengths, strict=True)
+        ]
 
     def _best_rows(self, selection: Best) -> list[int]:
         allowed = self._allowed(selection.where)

@@ -170,9 +170,6 @@ class SqliteSql(Sql):
     def holders(self, term: int) -> str:
         return f"SELECT rowid AS position FROM ebbnote_words('{term}')"
 
-    def holder_count(self, term: int) -> str:
-        return f"SELECT coalesce(sum(doc), 0) FROM ebbnote_word_counts WHERE term = '{term}'"
-
     def nearest(self, signs: bytes, condition: str, limit: int, **values: object) -> list[int]:
         import numpy as np  # most commands can do without it
 

@@ -149,7 +149,8 @@ class NotebookFiles:
         with self.state.lock if changes.size < _SHORT_BYTES else nullcontext():
             self.state.apply(changes.puts)
             self.journal.end = end
-            self._try_to_save_passages(changes)
+            with suppress(OSError):  # the note then waits for its vectors, as an imported one does
+                self.save_passages(changes.passages.values())
 
     def _commit_to_file(self, changes: Changes) -> None:
         # After a crash the journal is replayed over the new file. It must not bring back a note as it was before.
@@ -158,7 +159,8 @@ class NotebookFiles:
         elif not self.journal.end and self.journal.path.exists():
             self.journal.clear()  # it looks empty, but the sync that made it so may have failed
         self._rewrite(changes)
-        self._try_to_save_passages(changes)
+        with suppress(OSError):
+            self.save_passages(changes.passages.values())
 
     def compact(self) -> None:
         """Merge the journal into the notebook file."""
@@ -207,12 +209,6 @@ class NotebookFiles:
         if current:
             self.state.vectors.append(current)
             self.state.read_vectors()
-
-    def _try_to_save_passages(self, changes: Changes) -> None:
-        try:
-            self.save_passages(changes.passages.values())
-        except OSError as error:
-            log.warning("Cannot save a vector beside %s: %s. It stays pending.", self.path, error.strerror)
 
     def _update_vanished(self, put: Iterable[str]) -> None:
         """A failure does not fail the request: the notes wait in memory, and `warnings` says so."""

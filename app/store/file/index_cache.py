@@ -6,7 +6,6 @@ Each of those can tell which notes have changed since. The file is not synced: i
 import itertools
 import unicodedata
 import zlib
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from ...language import words
 from . import disk
 from .columns import Column, Columns
 from .contents import Contents
+from .index import Index
 from .table import COLUMNS
 
 _LAYOUT = 7  # raise it with any change to what a column means
@@ -33,9 +33,11 @@ def load(path: Path, contents: Contents, part: str) -> Columns:
     return Columns()
 
 
-def save(path: Path, contents: Contents, parts: Mapping[str, Columns], *, like: Path) -> None:
+def save(path: Path, index: Index, *, like: Path) -> None:
     """Hold the notebook's lock."""
     path.unlink(missing_ok=True)
+    contents, model = index.contents, index.meanings.file.model_key
+    parts = {"table": index.table.columns, "words": index.words.columns, model: index.meanings.columns}
     if contents.has_gaps:
         return  # an index keeps the words of a note that has gone, and those must not reach the disk again
     arrays: dict[str, Any] = {"notes": len(contents.rows), "made_from": _fingerprint(contents, len(contents.rows))}

@@ -101,8 +101,7 @@ class FileNotebook:
             return Count(len(state.contents.rows) - archived, archived)
 
     def projects(self) -> set[str]:
-        with self._listing() as (_, listing):
-            return listing.projects()
+        return {project for note in self.scan(Filter()) for project in note.projects}
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page:
         with self._listing() as (contents, listing):

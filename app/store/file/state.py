@@ -105,10 +105,8 @@ class NotebookState:
         from . import index_cache
 
         if (index := self.index) and self.is_worth_caching:
-            parts = {"table": index.table.columns, "words": index.words.columns}
-            parts[self.vectors.model_key] = index.meanings.columns
             with self.lock:
-                index_cache.save(self.cache_path, self.contents, parts, like=self._path)
+                index_cache.save(self.cache_path, index, like=self._path)
             index.uncached = 0
 
     def has_unread_vectors(self) -> bool:

@@ -136,12 +136,6 @@ class Table:
     def rows(self, where: Filter) -> list[int]:
         return list(np.flatnonzero(self.matching(where)).tolist())
 
-    def projects(self) -> set[str]:
-        owners = self._owners["projects"].values
-        is_live = ~self["archived"][owners]
-        _, firsts = np.unique(self["projects"][is_live], return_index=True)
-        return {name for row in owners[is_live][firsts] for name in self._contents.at(row).projects}
-
     def repeating(self, keys: Collection[str]) -> list[int]:
         return list(np.flatnonzero(self._passing(Condition("repeat_keys", "among", keys))).tolist())
 

@@ -75,9 +75,6 @@ class PostgresSql(Sql):
     def request_purge(self) -> None:
         pass
 
-    def holder_count(self, term: int) -> str:
-        return f"SELECT count(*) FROM ({self.holders(term)}) h"
-
     def holders(self, term: int) -> str:
         # OFFSET keeps the planner from reading every row of the notebook, which it takes for a small one.
         holding = f"SELECT notebook, position FROM ebbnote_exchange_terms WHERE terms @> ARRAY[{term}] OFFSET 0"

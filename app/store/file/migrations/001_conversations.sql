@@ -45,7 +45,6 @@ CREATE TABLE ebbnote_exchange_texts (
 
 -- Its words are the numbers that stand for terms, so that both stores find the same exchanges.
 CREATE VIRTUAL TABLE ebbnote_words USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
-CREATE VIRTUAL TABLE ebbnote_word_counts USING fts5vocab (ebbnote_words, row);
 
 -- A row for each erasure whose traces may still be in the file. It outlasts a crash or a full disk.
 CREATE TABLE ebbnote_unpurged (erasure INTEGER PRIMARY KEY AUTOINCREMENT);
