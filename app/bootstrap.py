@@ -1,11 +1,9 @@
-"""Builds the service from the settings. Only this module picks a concrete store or distiller."""
+"""Builds the service from the settings. Only this module picks a concrete store."""
 
 import logging
 import threading
 
 from .config import DEFAULT_NOTEBOOK, Settings
-from .distill import Distiller
-from .distill.builtin import BuiltinDistiller
 from .domain.errors import EbbnoteError
 from .domain.times import Clock, utc_now
 from .embedding.model import Model
@@ -22,7 +20,12 @@ LLM_CALLS_AT_ONCE = 12
 def build_service(settings: Settings, clock: Clock = utc_now) -> Service:
     """Opens no file, model or connection: each is opened when it is first needed."""
     model = Model(settings.embeddings)
-    return Service(settings, _store(settings, model.key, clock), model, _distiller(settings), clock)
+    llm = None
+    if settings.llm:
+        from .distill.llm import LlmDistiller  # the HTTP client is slow to import
+
+        llm = LlmDistiller(settings.llm, slots=LLM_CALLS_AT_ONCE)
+    return Service(settings, _store(settings, model.key, clock), model, llm, clock)
 
 
 def run_background(service: Service, notebook: str = DEFAULT_NOTEBOOK) -> threading.Thread:
@@ -49,11 +52,3 @@ def _store(settings: Settings, model: str | None, clock: Clock) -> Store:
     from .store.postgres import PostgresStore
 
     return PostgresStore(settings.database_url, model, settings.new_curve)
-
-
-def _distiller(settings: Settings) -> Distiller:
-    if settings.llm is None:
-        return BuiltinDistiller()
-    from .distill.llm import LlmDistiller
-
-    return LlmDistiller(settings.llm, slots=LLM_CALLS_AT_ONCE)

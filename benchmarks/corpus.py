@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from app.distill.builtin import BuiltinDistiller
+from app.distill import distill_builtin
 
 from .datasets import recall_sets
 from .server import EBBNOTE, Server
@@ -40,10 +40,10 @@ def questions(data: Path, count: int) -> list[str]:
 
 def records(notes: list[str]) -> list[dict[str, Any]]:
     """With the tags and score that /remember would give, and dates spread over the last two years."""
-    distiller, chance, now = BuiltinDistiller(), random.Random(0), int(time.time())
+    chance, now = random.Random(0), int(time.time())
     return [
         {"text": note.text, "tags": note.tags, "score": note.score, "created": now - chance.randrange(730 * 86_400)}
-        for note in map(distiller.distill, notes)
+        for note in map(distill_builtin, notes)
     ]
 
 

@@ -5,7 +5,6 @@ import os
 import pytest
 
 from app.config import DEFAULT_MODEL, read_settings
-from app.distill.builtin import BuiltinDistiller
 from app.embedding.model import Model
 from app.service import Service
 from app.store.file import FileStore
@@ -94,7 +93,7 @@ def open_service(store_env, open_store, model, clock):
 
     def open_service(*, model=model, distiller=None, **env):
         settings = read_settings(store_env | env)
-        return Service(settings, open_store(model.key), model, distiller or BuiltinDistiller(), clock)
+        return Service(settings, open_store(model.key), model, distiller, clock)
 
     return open_service
 

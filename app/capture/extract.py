@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..distill import Distiller, LlmFailure, Unusable
-from ..distill.builtin import BuiltinDistiller
+from ..distill import LlmFailure, Unusable
 from ..distill.checks import checked_note
 from ..distill.prompt import MAX_INPUT_BYTES, STRING, Prompt, messages, read_draft, strict_object
 from ..domain.exchange import Message
@@ -18,6 +17,7 @@ from .builtin import capture, last_of_each, prompts_after_replies
 from .judging import belongs_to_project
 
 if TYPE_CHECKING:
+    from ..distill.llm import LlmDistiller
     from ..embedding.embedder import Embedder
 
 _INSTRUCTIONS = """\
@@ -38,21 +38,19 @@ _FACT = strict_object(quote=STRING, text=STRING, work={"type": "boolean"})
 _SCHEMA = strict_object(facts={"type": "array", "items": _FACT})
 
 
-def extract(chat: Sequence[Message], embedder: "Embedder | None", distiller: Distiller | None = None) -> Extracted:
-    """Never fails: without a usable reply from the distiller's LLM, it falls back and warns."""
-    if distiller is None or isinstance(distiller, BuiltinDistiller):
+def extract(chat: Sequence[Message], embedder: "Embedder | None", llm: "LlmDistiller | None") -> Extracted:
+    """Never fails: without a usable reply from the LLM, it falls back and warns."""
+    if llm is None:
         return capture(chat, embedder)
-    from ..distill.llm import LlmDistiller  # the HTTP client is slow to import
-
     shown, typed, rest = _excerpt(chat)
-    if not isinstance(distiller, LlmDistiller) or not any(map(statements, typed)):
+    if not any(map(statements, typed)):
         return capture(chat, embedder, with_unsure=False)
     prompt = Prompt(messages(_INSTRUCTIONS, _EXAMPLES, shown), _SCHEMA)
     try:
-        found = distiller.ask(prompt, lambda reply: _read(reply, typed, embedder))
+        found = llm.ask(prompt, lambda reply: _read(reply, typed, embedder))
     except LlmFailure as failure:
         result = capture(chat, embedder)
-        warning = CodedWarning("no_llm", f"Captured without the LLM: {distiller.explain(failure)}")
+        warning = CodedWarning("no_llm", f"Captured without the LLM: {llm.explain(failure)}")
         return result._replace(warnings=[warning, *result.warnings])
     later = capture(rest, embedder, with_unsure=False)
     cut = f"The last {len(rest)} of the messages did not fit the LLM, and were captured without it."

@@ -172,10 +172,10 @@ def _model(memory: OpenMemory) -> Check:
 
 def _llm(memory: OpenMemory) -> Check:
     llm = memory.settings.llm
-    if llm is None:
+    if llm is None or memory.service.llm is None:
         advice = "Set EBBNOTE_LLM_URL to have one distil them."
         return Check("llm", True, f"None is set, so notes keep their wording. {advice}")
-    trial = memory.service.distiller.distill(_TRIAL_TEXT)
+    trial = memory.service.llm.distill(_TRIAL_TEXT)
     if trial.distiller == "llm":
         return Check("llm", True, f"{llm.model} distilled a trial note.")
     cure = "Check EBBNOTE_LLM_URL, EBBNOTE_LLM_MODEL, EBBNOTE_LLM_KEY and EBBNOTE_LLM_TIMEOUT."

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal, Protocol
+from typing import Literal
+
+from ..language.importance import importance
+from ..language.keywords import keywords
 
 
 @dataclass(frozen=True)
@@ -17,20 +20,9 @@ class Distilled:
     ends: date | None = None
 
 
-@dataclass(frozen=True)
-class Usage:
-    """What this process has asked of the LLM since it started."""
-
-    calls: int = 0
-    failures: int = 0
-    tokens: int = 0
-
-
-class Distiller(Protocol):
-    def distill(self, text: str, today: date | None = None) -> Distilled:
-        """Never fails: it falls back, and warns. `today` is the day on which the text was written."""
-
-    def usage(self) -> Usage: ...
+def distill_builtin(text: str) -> Distilled:
+    """With no LLM: it keeps the wording, tags it with key words and scores it by plain cues."""
+    return Distilled(text, keywords(text), importance(text), "builtin")
 
 
 @dataclass(eq=False)

@@ -16,8 +16,7 @@ from ..config import LlmSettings
 from ..domain.warnings import CodedWarning
 from ..language.privacy import is_off_the_record, without_private
 from ..language.secrets import without_secrets
-from . import BadRequest, Distilled, LlmFailure, Unusable, Usage
-from .builtin import BuiltinDistiller
+from . import BadRequest, Distilled, LlmFailure, Unusable, distill_builtin
 from .checks import checked
 from .prompt import Prompt, excerpt, note_prompt, read_draft
 from .request import instead_of_refused, parameters, post
@@ -67,19 +66,20 @@ class LlmDistiller:
         self._extra = dict(settings.extra)  # it gains a null for each parameter that the provider refuses
         self._slots = threading.BoundedSemaphore(slots)
         self._backoff = Backoff()
-        self._usage: Counter[str] = Counter()
+        self.usage = Counter(calls=0, failures=0, tokens=0)  # since this process started
         self._counting = threading.Lock()
 
     def distill(self, text: str, today: date | None = None) -> Distilled:
+        """Never fails: it falls back, and warns. `today` is the day on which the text was written."""
         masked = without_secrets(without_private(text))
         if is_off_the_record(text) or not masked.strip():
-            return BuiltinDistiller().distill(text)
+            return distill_builtin(text)
         shown = excerpt(masked)
         try:
             result = self.ask(note_prompt(shown, today), lambda content: checked(read_draft(content), shown, today))
         except LlmFailure as failure:
             warning = CodedWarning("no_llm", f"The text was kept as written, without the LLM: {self.explain(failure)}")
-            return replace(BuiltinDistiller().distill(text), warnings=(warning,))
+            return replace(distill_builtin(text), warnings=(warning,))
         if result.text == shown or masked != text:
             result = replace(result, text=text)
         if len(shown) == len(masked):
@@ -87,10 +87,6 @@ class LlmDistiller:
         kept = "as the note" if result.text == text else "as the note's original"
         cut = f"The LLM read only the first {len(shown):,} characters. The whole text is kept {kept}."
         return replace(result, warnings=(*result.warnings, cut))
-
-    def usage(self) -> Usage:
-        with self._counting:
-            return Usage(**self._usage)
 
     def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
         """What `read` makes of the model's reply. Raises only LlmFailure, and within the timeout."""
@@ -157,4 +153,4 @@ class LlmDistiller:
 
     def _count(self, **amounts: int) -> None:
         with self._counting:
-            self._usage.update(amounts)
+            self.usage.update(amounts)

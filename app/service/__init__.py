@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
+from typing import TYPE_CHECKING
 
 from ..config import DEFAULT_NOTEBOOK, Settings
-from ..distill import Distiller
 from ..domain.curve import AsOf, NotebookSettings
 from ..domain.times import Clock, moment_of
 from ..domain.warnings import CodedWarning
@@ -12,6 +12,9 @@ from ..embedding.model import Model
 from ..store import Notebook, Reader, Store
 from ..store.conversations import Conversations
 from .backfill import Backfill
+
+if TYPE_CHECKING:
+    from ..distill.llm import LlmDistiller
 
 _UNREAD = CodedWarning(
     "pending", "Some notes have yet to be read for their kind and day, so a plan or a doubt may be missing."
@@ -21,8 +24,10 @@ _UNREAD = CodedWarning(
 class Service:
     """The collaborators, built once."""
 
-    def __init__(self, settings: Settings, store: Store, model: Model, distiller: Distiller, clock: Clock) -> None:
-        self.settings, self.store, self.model, self.distiller, self.clock = settings, store, model, distiller, clock
+    def __init__(
+        self, settings: Settings, store: Store, model: Model, llm: "LlmDistiller | None", clock: Clock
+    ) -> None:
+        self.settings, self.store, self.model, self.llm, self.clock = settings, store, model, llm, clock
         self.backfill = Backfill(store, model, clock)
 
     def open(self, notebook: str, *, sees_conversations: bool = True) -> "OpenMemory":

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..api.replies import Captured
 from ..capture import Fact
-from ..distill.builtin import BuiltinDistiller
+from ..distill import distill_builtin
 from ..domain.curve import AsOf
 from ..domain.exchange import Message
 from ..domain.filters import Filter
@@ -48,7 +48,7 @@ def capture(
     ]
     model = memory.service.model
     embedder = model.get()
-    found = extract(chat, embedder, memory.service.distiller if distill else None)
+    found = extract(chat, embedder, memory.service.llm if distill else None)
     reply = Captured([], [], [], found.distiller, list(found.warnings), found.unsure)
     if not embedder and model.problem:  # the hooks try a prompt again on this warning
         reply.warnings.append(model.problem)
@@ -138,7 +138,7 @@ def _drafted(
     for place, fact in enumerate(facts):
         in_order = at + timedelta(milliseconds=place)  # what was said later is the newer
         statement = Statement(fact.text, in_order, project=project if fact.is_about_work else None)
-        note = draft(memory, statement, BuiltinDistiller().distill(fact.text), as_of)
+        note = draft(memory, statement, distill_builtin(fact.text), as_of)
         # By this id, the same words from the same source are known again, whatever has become of their note.
         words = f"{source} {repeat_key(fact.original or fact.text)}"
         id = derived_id(words + "+" * uses[words]) if source else note.id

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..distill.builtin import BuiltinDistiller
+from ..distill import distill_builtin
 from ..domain.batches import batched
 from ..domain.curve import NotebookSettings
 from ..domain.exchange import ConversationPart, ExchangeFilter
@@ -174,7 +174,7 @@ def _with_tags_and_score(entry: Entry) -> Note:
     has_tags = len(note.tags) > len(note.projects)
     if has_tags and entry.has_score:
         return note
-    distilled = BuiltinDistiller().distill(note.text)
+    distilled = distill_builtin(note.text)
     if not has_tags:
         inferred = tuple(dict.fromkeys([*note.inferred, "tags"]))
         note = replace(note, tags=(*note.tags, *distilled.tags)[:MAX_TAGS], inferred=inferred)

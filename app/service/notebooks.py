@@ -1,7 +1,5 @@
 """Whole notebooks: counting, listing and erasing them."""
 
-from dataclasses import asdict
-
 from .. import __version__
 from ..api.replies import Deleted, LlmUsage, NotebookCount, Notebooks, Stats
 from ..api.schemas import notebook_name
@@ -35,7 +33,7 @@ def stats(memory: OpenMemory) -> Stats:
         warnings=warnings,
         store=service.store.kind,
         embeddings=service.model.name if service.model.get() else None,
-        llm=LlmUsage(**asdict(service.distiller.usage())),
+        llm=LlmUsage(**service.llm.usage) if service.llm else LlmUsage(0, 0, 0),
         version=__version__,
     )
 

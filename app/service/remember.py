@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from ..api.echoes import read_echo
 from ..api.replies import Remembered
-from ..distill import Distilled
-from ..distill.builtin import BuiltinDistiller
+from ..distill import Distilled, distill_builtin
 from ..domain.curve import AsOf
 from ..domain.errors import Conflict
 from ..domain.note import (
@@ -102,10 +101,11 @@ def remember(
         warning = f"This is the line of note {echoed.id}, which is archived. If it holds again, restore it."
         return Remembered(shown(echoed, as_of), "repeated", "none", [], [], [warning])
     distilled = Distilled(statement.text, (), DEFAULT_SCORE, "none")
-    is_llm = not isinstance(memory.service.distiller, BuiltinDistiller)
     # Neither a repeat nor a mistake should cost an LLM call.
-    if distill and not (is_llm and _is_repeat(memory.notebook, statement, as_of)):
-        distilled = memory.service.distiller.distill(statement.text, as_of.day_of(statement.at))
+    if distill and memory.service.llm and not _is_repeat(memory.notebook, statement, as_of):
+        distilled = memory.service.llm.distill(statement.text, as_of.day_of(statement.at))
+    elif distill and not memory.service.llm:
+        distilled = distill_builtin(statement.text)
     note = draft(memory, statement, distilled, as_of)
     reply = store(memory, statement, note, distilled, as_of)
     reply.warnings += secret_warnings(note, given) + _project_warnings(reply, note)

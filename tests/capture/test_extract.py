@@ -6,7 +6,6 @@ import pytest
 
 from app.capture import Extracted, Fact
 from app.capture.extract import extract
-from app.distill.builtin import BuiltinDistiller
 from app.distill.llm import LlmDistiller
 from app.domain.exchange import Message
 from tests.fake_provider import FakeProvider, error, facts, say
@@ -22,7 +21,7 @@ EGGS = ("She is allergic to eggs", "Ana is allergic to eggs", False)
 def run(step, chat=CHAT):
     with FakeProvider(step) as provider:
         distiller = LlmDistiller(provider.settings(), slots=1)
-        return extract(chat, None, distiller=distiller), provider.calls
+        return extract(chat, None, distiller), provider.calls
 
 
 def test_one_call_gives_several_facts_with_the_users_own_sentences():
@@ -60,7 +59,7 @@ def test_an_llm_reads_other_languages():
 )
 def test_a_failed_or_ungrounded_reply_falls_back_with_a_warning(step, why):
     result, _ = run(step)
-    builtin = extract(CHAT, None, distiller=BuiltinDistiller())
+    builtin = extract(CHAT, None, None)
     assert len(builtin.facts) == 2
     assert result._replace(warnings=[]) == builtin
     assert why in result.warnings[0]

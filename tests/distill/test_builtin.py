@@ -2,11 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.distill import Usage
-from app.distill.builtin import BuiltinDistiller
+from app.distill import distill_builtin as distill
 from app.domain.note import MAX_TAG, clean_tags
-
-distill = BuiltinDistiller().distill
 
 
 @pytest.mark.parametrize(
@@ -61,10 +58,6 @@ def test_any_text_keeps_its_wording_and_gets_valid_tags(text):
     assert all(len(tag) <= MAX_TAG for tag in result.tags)
 
 
-def test_it_reports_no_llm_use():
-    assert BuiltinDistiller().usage() == Usage(0, 0, 0)
-
-
 def test_a_pasted_article_is_not_scored_by_its_words():
     article = "The bridge was critical to the town, and was never closed in winter. " * 12
-    assert BuiltinDistiller().distill(article).score == 0.5
+    assert distill(article).score == 0.5

@@ -18,8 +18,7 @@ from email.utils import formatdate
 import pytest
 
 from app.config import LlmSettings
-from app.distill import Distilled, Usage, llm
-from app.distill.builtin import BuiltinDistiller
+from app.distill import Distilled, distill_builtin, llm
 from app.distill.llm import LlmDistiller
 from app.distill.prompt import MAX_INPUT_BYTES
 from tests.fake_provider import (
@@ -71,7 +70,7 @@ def client(provider, slots=2, **settings):
 
 
 def assert_fell_back(result, why, text=TEXT):
-    assert replace(result, warnings=()) == BuiltinDistiller().distill(text)
+    assert replace(result, warnings=()) == distill_builtin(text)
     [warning] = result.warnings
     assert why in warning
 
@@ -202,7 +201,7 @@ def test_a_failure_keeps_the_text_and_says_why(provider, step, why, requests):
     distiller = client(provider)
     assert_fell_back(distiller.distill(TEXT), why)
     assert len(provider.calls) == requests
-    assert (distiller.usage().calls, distiller.usage().failures) == (1, 1)
+    assert (distiller.usage["calls"], distiller.usage["failures"]) == (1, 1)
 
 
 @pytest.mark.parametrize("name", ["empty", "Groq bad JSON", "error in a 200", "rate limit", "502", "hang-up"])
@@ -485,7 +484,7 @@ def test_a_provider_that_keeps_failing_is_left_alone_and_no_note_reaches_another
     result = distiller.distill("Buy milk")
     assert_fell_back(result, "paused", "Buy milk")
     assert "signing" not in result.warnings[0]
-    assert (len(provider.calls), distiller.usage()) == (3, Usage(3, 3, 0))
+    assert (len(provider.calls), distiller.usage) == (3, {"calls": 3, "failures": 3, "tokens": 0})
 
 
 def test_calls_resume_after_the_pause(provider, monkeypatch):
@@ -521,7 +520,7 @@ def test_usage_adds_up_across_threads(provider):
     distiller = client(provider, slots=8)
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(distiller.distill, [TEXT] * 40))
-    assert distiller.usage() == Usage(calls=40, failures=5, tokens=40 * TOKENS)
+    assert distiller.usage == {"calls": 40, "failures": 5, "tokens": 40 * TOKENS}
 
 
 @pytest.mark.parametrize(
@@ -531,7 +530,7 @@ def test_usage_adds_up_across_threads(provider):
 def test_odd_token_counts_do_no_harm(provider, usage, tokens):
     provider.play(respond({**completion(JSON), "usage": usage}))
     distiller = client(provider)
-    assert (distiller.distill(TEXT), distiller.usage().tokens) == (GOOD, tokens)
+    assert (distiller.distill(TEXT), distiller.usage["tokens"]) == (GOOD, tokens)
 
 
 @pytest.mark.parametrize("shown", [KEY, f"'Bearer {KEY}'", f"sk-te****{KEY[-4:]}.", f"{KEY[:14]}...", "x" * 140 + KEY])

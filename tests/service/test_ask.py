@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.distill import Distilled, Usage
+from app.distill import Distilled
 from app.domain.note import MAX_TEXT
 from app.embedding.model import Model
 
@@ -29,9 +29,6 @@ class Rewording:
 
     def distill(self, text, today=None):
         return Distilled(self.note, ("queue",), 0.5, "llm")
-
-    def usage(self):
-        return Usage()
 
 
 def test_it_finds_by_meaning_with_no_word_in_common(api):

@@ -2,6 +2,7 @@
 
 import io
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -165,7 +166,7 @@ def test_a_fault_of_our_own_is_json_and_its_log_quotes_nothing(api, caplog):
     def distill(text, today=None):
         raise RuntimeError(text)
 
-    api.service.distiller.distill = distill
+    api.service.llm = SimpleNamespace(distill=distill)
     assert "xyzzy" not in refused(api.post("/remember", json={"text": "xyzzy"}), 500, "error")["message"]
     assert "RuntimeError" in caplog.text
     assert "xyzzy" not in caplog.text
@@ -174,7 +175,7 @@ def test_a_fault_of_our_own_is_json_and_its_log_quotes_nothing(api, caplog):
 @file_store_only
 def test_health_needs_no_token_ignores_parameters_and_touches_nothing(open_api):
     api = open_api(EBBNOTE_TOKEN="secret")
-    api.service.store = api.service.model = api.service.distiller = None
+    api.service.store = api.service.model = api.service.llm = None
     assert api.get("/health?notebook=&colour=red").json == {"status": "ok"}
     assert api.head("/health", headers={"Host": "example.com"}).status_code == 200
 

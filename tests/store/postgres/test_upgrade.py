@@ -9,7 +9,6 @@ import pytest
 from msgspec.structs import replace
 
 from app.config import read_settings
-from app.distill.builtin import BuiltinDistiller
 from app.domain.curve import NotebookSettings
 from app.domain.errors import Unavailable
 from app.domain.filters import EVERY_NOTE, Filter
@@ -92,7 +91,7 @@ def test_the_first_release_s_notes_get_kinds_and_days_unasked(url, model, clock)
     sql(url, dump(1))
     sql(url, "UPDATE ebbnote_notes SET text = 'Dentist appointment tomorrow at 10' WHERE id = 'question'")
     store = PostgresStore(url, model.key)
-    with closing(Service(read_settings({}), store, model, BuiltinDistiller(), clock)) as service:
+    with closing(Service(read_settings({}), store, model, None, clock)) as service:
         api = Client(create_app(service))
         plan = api.get("/notes/question").json["note"]
         assert (plan["kind"], plan["about"]) == ("plan", "2025-05-30")

@@ -9,7 +9,6 @@ from datetime import timedelta
 import pytest
 
 from app.distill import Distilled
-from app.distill.builtin import BuiltinDistiller
 from app.embedding.model import Model
 from app.web.dashboard.highlight import WIDTH, difference, excerpt, mention
 from tests.support import file_store_only, stored
@@ -309,7 +308,10 @@ def test_an_import_shows_its_warnings_and_has_the_apis_limits(api, monkeypatch):
     assert (page.status_code, page.mimetype, api.listed()) == (413, "text/html", ["Tea"])
 
 
-class Rewording(BuiltinDistiller):
+class Rewording:
+    def __init__(self):
+        self.usage = {"calls": 1, "failures": 0, "tokens": 9}
+
     def distill(self, text, today=None):
         return Distilled(f"Short {MARKUP}", (), 0.5, "llm")
 
