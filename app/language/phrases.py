@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from .words import fold, words
+from .words import fold, without_symbols, words
 
 
 def holds_phrase(phrase: list[str], *texts: str) -> bool:
     """`phrase` is as `words` gives it."""
-    return any(phrase[0] in fold(text) and tuple(phrase) in phrases(text, len(phrase)) for text in texts)
+    plain = map(without_symbols, texts)
+    return any(phrase[0] in fold(text) and tuple(phrase) in phrases(text, len(phrase)) for text in plain)
 
 
 def phrases(text: str, length: int) -> Iterator[tuple[str, ...]]:

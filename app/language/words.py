@@ -63,6 +63,11 @@ def fold(text: str) -> str:
     return normalized("NFC", bare).translate(_PLAIN)
 
 
+def without_symbols(text: str) -> str:
+    """It has the same words, and is far quicker to read if it is now ASCII."""
+    return text if text.isascii() else _SYMBOL.sub(" ", text)
+
+
 def words(text: str) -> list[str]:
     """The folded words of a text, in order, stop words included."""
     folded = fold(text)
@@ -111,7 +116,7 @@ _term = _Terms().__getitem__
 
 def terms(text: str) -> list[int]:
     """A 31-bit hash of each stem, stop words left out. With hashes, an index needs no vocabulary."""
-    text = text if text.isascii() else _SYMBOL.sub(" ", text)
+    text = without_symbols(text)
     if text.isascii():
         return list(filter(None, map(_term, words(text))))
     found: list[int] = []
