@@ -30,16 +30,6 @@ class Message(NamedTuple):
     created: datetime | None = None
 
 
-class Transcript(NamedTuple):
-    """Some or all of one conversation, as it was said."""
-
-    source: str
-    messages: Sequence[Message]
-    project: str | None = None
-    title: str | None = None
-    created: datetime | None = None
-
-
 class Said(Struct, frozen=True):
     """An exchange that is fit to keep. Only one that comes from a backup has an id already."""
 

@@ -23,7 +23,7 @@ from .capture import draft_notes
 from .conversations import require_access
 from .forgotten import forgotten_notes, without_forgotten
 from .importer import Importer
-from .keeping import KeptCounts, keep_parts, make_notebook
+from .keeping import keep_parts, make_notebook
 from .merging import Merger
 
 _ALL = 10**9
@@ -72,7 +72,7 @@ class NotebookImporter(Importer):
     def _keep(self, transcripts: list[ConversationPart]) -> None:
         masked, given = tee(self._masker.masked(transcripts))
         is_dry = self.dry_run or not self.conversations
-        kept = keep_parts(self._memory, masked, KeptCounts(), dry_run=is_dry)
+        kept = keep_parts(self._memory, masked, dry_run=is_dry)
         for part, allowed in zip(given, kept.allowed, strict=True):
             self._tallies.add(KEPT_OUT, count=len(part.exchanges) - len(allowed.exchanges))
             prompts = [replace(said, reply="") for said in allowed.exchanges]

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from ..api.replies import KeptConversation
 from ..api.text import counted
-from ..domain.exchange import ConversationPart, Message, Said, StoredExchange, Transcript, conversation_id
+from ..domain.exchange import ConversationPart, Message, Said, StoredExchange, conversation_id
 from ..domain.times import moment_of, whole_second
 from ..domain.warnings import CodedWarning
-from ..language import keepable
+from ..language.keepable import MOST_CHARACTERS, keepable, keepable_part
 from ..language.messages import ASSISTANT_ROLES, USER_ROLES, paired
 from ..language.repeats import PRIVATE
 from ..language.secrets import MASK
@@ -31,17 +31,10 @@ _NO_PROMPT = CodedWarning(
 @dataclass
 class KeptCounts:
     added: int = 0  # exchanges that were new, or gained their reply
-    skipped: int = 0  # those that were there already, forgotten, off the record or too old
-    cut: int = 0
     too_old: int = 0
     sources: set[str] = field(default_factory=set)  # of the conversations that were added to
     allowed: list[ConversationPart] = field(default_factory=list)  # all that notes may be drawn from, new or not
     last_id: str | None = None  # of the last exchange that was written or matched
-
-    def warnings(self) -> list[str]:
-        cut = f"Cut {counted(self.cut, 'exchange')} to {keepable.MOST_CHARACTERS:,} characters of prompt and of reply."
-        too_old = f"Left out {counted(self.too_old, 'exchange')} older than the setting conversation_days."
-        return [warning for warning, count in ((cut, self.cut), (too_old, self.too_old)) if count]
 
 
 def keep(
@@ -63,9 +56,9 @@ def keep(
         chat = _after_awaited_prompt(memory, id, chat)
     start = moment_of(created, zone) if created else None
     exchanges = [replace(said, created=said.created or start) for said in paired(chat)]
-    kept = keepable.keepable_part(ConversationPart(source, exchanges, project, title))
+    kept = keepable_part(ConversationPart(source, exchanges, project, title))
     _mask_earlier_copies(memory, exchanges, kept.part)
-    counts = keep_parts(memory, [kept.part], KeptCounts(skipped=kept.left_out, cut=kept.cut))
+    counts = keep_parts(memory, [kept.part])
 
     with memory.conversations.reading() as reader:
         conversation = reader.conversation(id)
@@ -74,8 +67,13 @@ def keep(
     if conversation and has_prompt and (awaiting or was_awaiting):
         with memory.conversations.writing() as writer:
             writer.await_reply(id, awaiting)
-    warnings = counts.warnings() if counts.added or counts.skipped else [_NO_PROMPT]
-    return KeptConversation(conversation, counts.added, counts.skipped, list(warnings))
+    warnings: list[str] = [] if exchanges else [_NO_PROMPT]
+    if kept.cut:
+        warnings.append(f"Cut {counted(kept.cut, 'exchange')} to {MOST_CHARACTERS:,} characters of prompt and reply.")
+    if counts.too_old:
+        warnings.append(f"Left out {counted(counts.too_old, 'exchange')} older than the setting conversation_days.")
+    skipped = kept.left_out + len(kept.part.exchanges) - counts.added
+    return KeptConversation(conversation, counts.added, skipped, warnings)
 
 
 def _after_awaited_prompt(memory: OpenMemory, conversation: str, chat: list[Message]) -> list[Message]:
@@ -99,7 +97,7 @@ def _mask_earlier_copies(memory: OpenMemory, sent: Sequence[Said], kept: Convers
     texts = [said.prompt + said.reply for said in kept.exchanges[1:]]
     if not any(MASK in text or PRIVATE in text for text in texts):
         return
-    alone = [keepable.keepable(said.prompt, said.reply) for said in sent]
+    alone = [keepable(said.prompt, said.reply) for said in sent]
     as_first_kept = replace(kept, exchanges=list(filter(None, alone)))
     if len(as_first_kept.exchanges) != len(kept.exchanges):
         return
@@ -122,19 +120,19 @@ def _unmasked(stored: Sequence[StoredExchange | None], masked: Sequence[Said]) -
     ]
 
 
-def keep_parts(
-    memory: OpenMemory, parts: Iterable[ConversationPart], counts: KeptCounts, dry_run: bool = False
-) -> KeptCounts:
+def keep_parts(memory: OpenMemory, parts: Iterable[ConversationPart], dry_run: bool = False) -> KeptCounts:
     """What `keepable_part` gave, in one commit. The later parts may still be in the making as the first is written."""
     settings = memory.notebook_settings()
     conversations, oldest = current(memory, settings), oldest_kept(memory, settings)
+    counts = KeptCounts()
     parts, ahead = tee(parts)
     is_writing = not dry_run and any(part.exchanges for part in ahead)
     if is_writing:
         make_notebook(memory)
     with conversations.writing() if is_writing else conversations.reading() as tables:
         for part in parts:
-            counts.allowed.append(allowed := without_forgotten(tables, part))
+            allowed = without_forgotten(tables, part)
+            counts.allowed.append(allowed)
             recent = [said for said in allowed.exchanges if not (oldest and said.created and said.created < oldest)]
             counts.too_old += len(allowed.exchanges) - len(recent)
             added = 0
@@ -143,9 +141,9 @@ def keep_parts(
                 counts.last_id = ids[-1]
             elif recent:
                 added = sum(map(is_news, recent, tables.matching(replace(allowed, exchanges=recent))))
-            counts.added += added
-            counts.skipped += len(part.exchanges) - added
-            counts.sources.update([part.source] if added else [])
+            if added:
+                counts.added += added
+                counts.sources.add(part.source)
     if counts.added and not dry_run:
         memory.backfill_later()
     return counts
@@ -156,11 +154,3 @@ def make_notebook(memory: OpenMemory) -> None:
     if memory.notebook.settings() is None:
         with memory.notebook.transaction() as changes:
             changes.put_settings(memory.notebook_settings(changes))
-
-
-def keepable_part(transcript: Transcript, counts: KeptCounts) -> ConversationPart:
-    exchanges = [replace(said, created=said.created or transcript.created) for said in paired(transcript.messages)]
-    kept = keepable.keepable_part(ConversationPart(transcript.source, exchanges, transcript.project, transcript.title))
-    counts.skipped += kept.left_out
-    counts.cut += kept.cut
-    return kept.part
