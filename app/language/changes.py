@@ -35,6 +35,7 @@ _OPENS_WITH_DEED = r"^ (?:i |i ve |we |we ve |user |user has )?(?:\w{3,}ed|gave|
 _ENDING_WORD = r" (?:gone|done with|finished|ended|old|new|former|since|after|again|over to|back to|only) "
 _PHRASAL_VERB = r"ed (?:up|in|out|off) "
 HINT_OF_ENDING = re.compile(f"{_OPENS_WITH_DEED}|{_ENDING_WORD}|{_PHRASAL_VERB}")
+END = re.compile(r" (?:no|not|t|never|anymore|cancell?ed|stopped|dropped|ended|closed|sold|quit|left|gone|off|died) ")
 ADDITION = re.compile(r"^ (?:\w+ (?:m |am )?)?also | (?:in addition|as well|too) $")
 _STORY = r"^ (?:\w+ )?(?:\w{3,}ed|went|took|ran|saw|met|felt|said) | (?:was|were) \w+ed "
 _FEELING = r" (?:feel|felt|enjoy|love|believe|think|value|find|found|hope|inspir|encourag|proud|passion)"

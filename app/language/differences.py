@@ -58,7 +58,7 @@ def worded(text: str) -> Worded:
 @lru_cache(maxsize=256)
 def _worded(text: str) -> Worded:
     every = words(text)
-    keys = list(map(_key, every))
+    keys = list(map(key_of, every))
     spaced = f" {' '.join(every)} "
     is_change = announces_change(text, spaced)
     return Worded(
@@ -74,7 +74,7 @@ def _worded(text: str) -> Worded:
 
 
 @lru_cache(maxsize=4096)
-def _key(word: str) -> Key:
+def key_of(word: str) -> Key:
     return next(iter(terms(word)), word)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .dates import Mention, mentions
 from .questions import OF_A_PERIOD, names_no_topic
-from .vocabulary import MONTHS, WEEKDAYS
+from .vocabulary import MONTHS, PAST_TENSE, WEEKDAYS
 from .words import terms
 
 
@@ -30,9 +30,7 @@ class Period(NamedTuple):
 
 # People tell what happened on a calendar date in the days after it. "Yesterday" means what was told yesterday.
 _REPORTING_DELAY = timedelta(days=7)
-_PAST_TENSE = re.compile(
-    r"\b(?:did|was|were|had|went|done|been|since|(?!need|planned|booked|scheduled|supposed)\w{2,}ed)\b"
-)
+_PAST_TENSE = re.compile(rf"{PAST_TENSE}|\b(?:done|been|since)\b")
 _LOOKS_AHEAD = re.compile(
     r"\b(?:will|am i|are we|have|got|anything|due|deadlines?|appointments?|plan\w*|booked|schedule\w*|coming|agenda"
     r"|happening|what(?:['’]?s| is) on|is there|when (?:is|are|do|does))\b"

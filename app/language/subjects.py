@@ -7,7 +7,7 @@ lacks, and it seldom names the value that an update changed. tests/language/test
 import re
 from itertools import pairwise, product
 
-from .changes import ADDITION
+from .changes import ADDITION, END
 from .differences import Gap, Worded, gaps, shared_share, worded
 from .periods import mentions_time
 from .questions import QUESTION_WORD
@@ -104,7 +104,7 @@ def are_other_aspects(question: str, older: str, newer: str) -> bool:
     old, new = worded(older), worded(newer)
     lacks_name = old.names.difference(new.keys, terms(question)) and not new.names.difference(old.keys)
     lacks_figure = _has_figure(old) and not _has_figure(new)
-    may_add_to_it = old.terms[:1] == new.terms[:1] and new.left_behind.isdisjoint(old.terms)
+    may_add_to_it = old.terms[:1] == new.terms[:1] and not END.search(new.spaced)
     return may_add_to_it and bool(lacks_name or lacks_figure)
 
 

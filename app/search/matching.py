@@ -9,6 +9,7 @@ import numpy as np
 
 from ..domain.note import Note
 from ..embedding.vectors import Floats, unit
+from ..language.differences import key_of
 from ..language.periods import mentions_time
 from ..language.questions import ASKS_WHEN
 from ..language.words import terms
@@ -125,8 +126,7 @@ def _best_token_matches(meaning: QuestionMeaning, found: Sequence[Candidate]) ->
 def _form_signals(question: Question, found: Sequence[Candidate], holds: Floats) -> dict[str, Floats]:
     subject, when, phrases = np.zeros((3, len(found)), np.float32)
     for place in np.flatnonzero(holds.any(axis=1)).tolist():
-        opening = terms(found[place].note.text[:40].lstrip().partition(" ")[0])
-        subject[place] = bool(opening) and opening[0] in question.terms
+        subject[place] = key_of(found[place].note.text[:40].lstrip().partition(" ")[0]) in question.terms
     if ASKS_WHEN.match(question.wording.text):
         when[:] = [mentions_time(one.note.text) for one in found]
     pairs = set(pairwise(question.terms))

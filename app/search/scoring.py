@@ -16,7 +16,6 @@ from ..language.vocabulary import WEEKDAYS
 from ..language.words import fold, searched_text, terms
 from . import network
 from .matching import Matches, answers_among
-from .ordering import NUDGE
 from .question import Question
 
 # The lift for a note of the named period. It puts a fair match over a good one from outside, but no unrelated note.
@@ -46,6 +45,7 @@ FILLER = 0.5
 SHORT_FACT = 0.15
 ON_TOPIC = 0.33  # the cosine that the short note needs for that
 LONG, SHORT = 350, 200  # characters
+NUDGE = 1e-4  # puts a note just before or after another
 
 Flags = NDArray[np.bool_]
 

@@ -8,8 +8,8 @@ from ..domain.filters import Filter
 from ..embedding.vectors import cosines, direction
 from ..language.periods import Period
 from .candidates import Best, Candidate, Last, Probe
-from .ordering import REPEAT, REPEAT_COSINE, Hit
 from .question import Question
+from .ranking import REPEAT, REPEAT_COSINE, Hit
 
 # Doubling this raised recall by less than one point, and slowed an ask by a sixth.
 CANDIDATES = 24

@@ -12,9 +12,8 @@ from ..domain.filters import Filter, GivenFilter
 from ..language.questions import asks_about_the_user
 from ..language.secrets import without_secrets
 from ..search.excerpts import passage_of_long_note, passage_of_original
-from ..search.ordering import Hit
 from ..search.question import Question, weigh
-from ..search.ranking import rank
+from ..search.ranking import Hit, rank
 from ..search.selections import CANDIDATES, is_crowded, probe_for
 from ..search.wording import Wording
 from . import OpenMemory
@@ -83,9 +82,6 @@ def _hits(memory: OpenMemory, question: Question, where: Filter, count: int, is_
         hits = rank(question, found, where, count, is_strict=is_strict)
         if size > CANDIDATES or not is_crowded(found, hits):
             break
-    lacks_vectors = not found or (question.meaning and not all(one.passage for one in found))
-    if lacks_vectors and question.statistics.notes and question.statistics.has_backlog:
-        memory.backfill_later()
     return hits
 
 

@@ -79,17 +79,9 @@ def _unasked(prompt: str) -> tuple[str, float]:
 
 
 def _shown(found: list[Quotation], zone: tzinfo) -> list[FoundExchange]:
-    return [
-        FoundExchange(
-            id=one.id,
-            conversation=one.conversation,
-            source=one.source,
-            project=one.project,
-            created=one.created,
-            prompt=one.prompt if len(one.prompt) <= PROMPT_SHOWN else f"{one.prompt[: PROMPT_SHOWN - 1]}…",
-            passage=passage.text,
-            said_by=passage.said_by,
-            said_on=one.created.astimezone(zone).date(),
-        )
-        for one, passage in found
-    ]
+    shown = []
+    for one, (said_by, passage) in found:
+        prompt = one.prompt if len(one.prompt) <= PROMPT_SHOWN else f"{one.prompt[: PROMPT_SHOWN - 1]}…"
+        place = one.id, one.conversation, one.source, one.project
+        shown.append(FoundExchange(*place, one.created, prompt, passage, said_by, one.created.astimezone(zone).date()))
+    return shown

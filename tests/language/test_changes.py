@@ -22,6 +22,7 @@ def test_what_announces_a_change(text, announces, left):
     ("pattern", "matching", "other"),
     [
         (changes.HINT_OF_ENDING, "I gave the kayak away", "I row on Sundays"),
+        (changes.END, "Choir is cancelled", "Choir is now in the hall"),
         (changes.ADDITION, "I also play the oboe", "I play the oboe"),
         (changes.STORY_OR_FEELING, "Kim visited Rome", "Kim lives in Rome"),
         (changes.RULE_WORD, "Never deploy on Fridays", "We deploy on Fridays"),
