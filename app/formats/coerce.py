@@ -72,7 +72,8 @@ def add_note(reading: FileReading, fields: LooseFields, *, dates_id: bool = True
 
 def _times(reading: FileReading, fields: LooseFields) -> dict[str, Any]:
     """All three of a note's times, or none if the file gives none."""
-    times = {name: moment for name in _TIMES if (moment := time_field(reading, name, fields.get(name)))}
+    read = {name: time_field(reading, name, fields[name]) for name in _TIMES if name in fields}
+    times = {name: moment for name, moment in read.items() if moment}
     if times:
         times.setdefault("created", min(times.values()))
         times.setdefault("last_stated", times["created"])

@@ -15,7 +15,7 @@ from ..domain.unicode import UNSTORABLE
 from ..language import lead_ins
 from .coerce import add_note
 from .dates import split_stamp
-from .fields import OUTDATED, LooseFields, Record, as_list, field_name, keyword, stripped
+from .fields import OUTDATED, LooseFields, Record, field_name, keyword, stripped
 from .json_records import Document
 from .reading import FileReading
 from .report import quoted
@@ -153,8 +153,8 @@ def _keep_prohibitions(fields: LooseFields, others: LooseFields, lead_in: str) -
         return
     labels = {name: fields[name] for name in ("category", "kind", "tags") if name in fields}
     for name, value in (others | labels).items():
-        words = ", ".join(str(one).strip() for one in as_list(value))
-        if prohibition := lead_ins.in_field(name, words):
+        words = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        if prohibition := lead_ins.in_field(name, words.strip()):
             text = fields["text"] = f"{prohibition}; {text}"
             others.pop(name, None)
     if lead_in and not lead_ins.OPENS_WITH_NEVER.match(text):

@@ -81,7 +81,8 @@ def read(header: Header, reading: FileReading) -> None:
 
 def _records(header: Header, reading: FileReading) -> Iterator[LooseFields]:
     """A table with no column of text gives each row's cells, with their columns' names, as its text."""
-    if not header.has_text:
+    has_text = header.has_text
+    if not has_text:
         reading.may_be_other_data = True
         reading.announce(
             f"No column is named text, so each note lists a row's cells. Line {header.line} was taken as the header: "
@@ -96,7 +97,7 @@ def _records(header: Header, reading: FileReading) -> Iterator[LooseFields]:
         pairs = ((name, cell) for name, cell in zip(header.names, cells, strict=False) if cell)
         if cells[0].lower() in ("total", "grand total", "sum"):
             reading.skip("it is a row of totals")
-        elif header.has_text:
+        elif has_text:
             yield keeping_repeats(pairs)
         else:
             yield {"text": "; ".join(f"{name}: {cell}" for name, cell in keeping_repeats(pairs).items())}

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -81,7 +82,7 @@ def _lines_as_written(reading: FileReading) -> Iterator[Any]:
     stream = reading.text.stream
     tallies = reading.context.tallies
     stream.seek(0)
-    for number, start in enumerate(iter(lambda: stream.readline(HUGE), b""), 1):
+    for number, start in enumerate(iter(partial(stream.readline, HUGE), b""), 1):
         pieces = [start] if start.endswith(b"\n") else _whole_line(start, stream)
         if unwanted := _UNWANTED.search(start, 0, _LINE_START):
             is_whole = _pass_over(pieces, reading)

@@ -143,9 +143,10 @@ def in_comment(comment: str) -> str:
 
 def in_field(name: str, value: str) -> str:
     """The same for a field beside a text: "type: forbidden", "forbidden: yes" or "allowed: no"."""
-    if value.lower() in ("yes", "y", "true", "1", "x"):
+    answer = value.lower()
+    if answer in ("yes", "y", "true", "1", "x"):
         forbids = titles_prohibitions(_BETWEEN_WORDS_OF_A_NAME.sub(" ", name))
-    elif value.lower() in ("no", "n", "false", "0", "❌"):
+    elif answer in ("no", "n", "false", "0", "❌"):
         forbids = bool(_NAMES_PERMISSION.fullmatch(name))
     else:  # and not "expires: never"
         forbids = titles_prohibitions(value.replace("_", " ")) and not _NAMES_A_TIME.search(name)

@@ -52,9 +52,9 @@ class Merger:
         projects: dict[str, set[str]] = defaultdict(set)  # of each file, by its name
         current: set[str] = set()  # the notebook's ids for what the files still say
         for batch in batches:
+            live = [note.id for note in batch.notes if not note.archived]
             ids = self._take_batch(batch)
-            current.update(ids[note.id] for note in batch.notes if not note.archived)
-            batch.entries.clear()
+            current.update(ids[id] for id in live)
             if batch.name:
                 projects[batch.name].add(batch.project or "")
         if projects:
@@ -83,7 +83,10 @@ class Merger:
         """For each id in the file, the id of that note in the notebook."""
         before = len(self._new_ids)
         ids = {}
-        for entries in batched(batch.entries, lambda entry: len(entry.note.text), _NOTES_A_READ, _CHARACTERS_A_READ):
+        reads = deque(batched(batch.entries, lambda entry: len(entry.note.text), _NOTES_A_READ, _CHARACTERS_A_READ))
+        batch.entries.clear()  # so that each note is let go as the notebook's copy is fetched
+        while reads:
+            entries = reads.popleft()
             self._look_up(entries, batch)
             for entry in entries:
                 ids[entry.note.id] = self._take_note(entry, batch)
@@ -96,7 +99,7 @@ class Merger:
         for note in self._notebook.repeats({repeat_key(entry.note.text) for entry in entries}):
             self._stored[note.id] = note
             self._live.add(note)
-        self._stored |= self._notebook.get({entry.note.id for entry in entries})
+        self._stored |= self._notebook.get({entry.note.id for entry in entries if entry.note.id not in self._stored})
         if spares := [_spare_id(entry) for entry in entries if entry.note.id in self._notes]:
             self._stored |= self._notebook.get(spares)
         if not batch.is_export:
