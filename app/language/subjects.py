@@ -125,7 +125,8 @@ def are_other_subjects(older: str, newer: str) -> bool:
     """As far as the notes alone show it."""
     old, new = worded(older), worded(newer)
     subject = new.words[:3] if "s" in new.words[:2] else new.words[:2]  # "Kai's twin", "My sister"
-    if _relatives(subject) - _relatives(old.words):
+    owners = [word for word, following in pairwise(new.words) if following == "s"]  # "I changed my sister's lock"
+    if _relatives(subject + owners) - _relatives(old.words):
         return True
     owned, other_owned = _OWNED.match(old.text), _OWNED.match(new.text)
     if owned and other_owned and owned["thing"] == other_owned["thing"] and owned["name"] != other_owned["name"]:

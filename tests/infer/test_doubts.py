@@ -88,6 +88,7 @@ def test_notes_that_both_hold_are_no_doubt(told, old, new, use_model):
         ("I am allergic to latex.", "I am allergic to lidocaine."),
         ("Dogs are not allowed on the terrace.", "Bicycles are not allowed on the terrace."),
         ("Leo is allergic to eggs.", "Mia is allergic to eggs."),
+        ("The boiler cover for our flat is with Emberline.", "The boiler cover for Gran's is with Hearthwise."),
         ("I play the oboe.", "I now play the bassoon as well."),
     ],
 )
