@@ -40,7 +40,7 @@ _ADDS_MORE = re.compile(r"(?i)(?:or|nor|likewise)\b|(?:and )?(?:also|these)\W*\Z
 _CLAUSE_END = re.compile(r"[.!?,;:]\s")
 ENDS_AS_SENTENCE = re.compile(r"""[.!?。！？]["'”’)*_]*\Z""")
 ENDS_WITH_COLON = re.compile(r"[:：][*_ ]*\Z")
-_ABOUT_THE_FILE = re.compile(r"(?i)\b(?:edit|modify|change|remove|delete|touch|reorder|generated)\b|lint|status\s*:")
+_ABOUT_THE_FILE = re.compile(r"(?i)\b(?:edit|modify|change|remove|delete|touch|import|share|generated)\b|lint|status:")
 _BETWEEN_WORDS_OF_A_NAME = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 _NAMES_PERMISSION = re.compile(r"(?i)(?:is.?)?(?:allow(?:ed)?|permitted|recommended|safe|ok|do)\W*")
 _NAMES_A_TIME = re.compile(r"(?i)expir|repeat|recur|remind|last|until|due|ends|review")
