@@ -20,6 +20,7 @@ EXAMPLES = {
         [" never do these ", "Forbidden commands:", "not allowed in production"],
         [
             "DO NOT EDIT",
+            "do not share",
             "Never use tabs",
             "Never do these:\n- a",
             "lint disable prohibited-strings",
