@@ -19,14 +19,14 @@ class PostgresStore:
 
     def __init__(self, url: str, model: str | None, curve: Curve = NEW_CURVE) -> None:
         """`curve` is for the notebooks that this store makes."""
-        self._database, self._model_key = Database(url), model
-        self._model, self._new_curve = short_hash(model) if model else 0, curve
+        self._database = Database(url)
+        self._model, self._new_curve = model, curve
 
     def notebook(self, name: str) -> PostgresNotebook:
-        return PostgresNotebook(self._database, name, self._model, self._new_curve)
+        return PostgresNotebook(self._database, name, short_hash(self._model) if self._model else 0, self._new_curve)
 
     def conversations(self, name: str) -> PostgresConversations:
-        return PostgresConversations(self._database, name, self._model_key)
+        return PostgresConversations(self._database, name, self._model)
 
     def conversation_counts(self) -> dict[str, int]:
         with self._database.reading("") as session:

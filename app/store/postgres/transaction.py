@@ -54,7 +54,8 @@ class PostgresTransaction:
         )
         schema.refuse_newer(version)  # another machine may have been upgraded since we started
         self._known = _to_stored(sorted((row for rows in read for row in rows), key=lambda row: row[0]))
-        self._exists, self._totals = bool(found), Totals(*found[0]) if found else Totals(curve=curve)
+        self._exists = bool(found)
+        self._totals = Totals(*found[0]) if found else Totals(curve=curve)
         if self._totals.words_version != words.VERSION:
             self._totals = self._totals._replace(words_version=words.VERSION, stale_from=1 if found else None)
 
@@ -76,8 +77,9 @@ class PostgresTransaction:
         return confirmed_repeats(map(to_note, rows), keys)
 
     def put(self, note: Note, passages: Sequence[Passage] = ()) -> None:
-        earlier, its_passages = self._puts.get(note.id, (note, ()))
-        self._puts[note.id] = note, passages or (its_passages if earlier.wordings == note.wordings else ())
+        if not passages and (earlier := self._puts.get(note.id)) and earlier[0].wordings == note.wordings:
+            passages = earlier[1]
+        self._puts[note.id] = note, passages
         self._deletes.discard(note.id)
 
     def put_settings(self, settings: NotebookSettings) -> None:
@@ -110,14 +112,16 @@ class PostgresTransaction:
         """Make the terms of one more batch of notes as this version does. Return whether any notes are left."""
         if start := self._totals.stale_from:
             rows, end = reader.batch(self._session, EVERY_NOTE, start - 1, _STORED)
-            stored, self._totals = _to_stored(rows), self._totals._replace(stale_from=end and end + 1)
+            stored = _to_stored(rows)
+            self._totals = self._totals._replace(stale_from=end + 1 if end else None)
             self._put([(old.note, ()) for old in stored.values()], stored)
         return bool(self._totals.stale_from)
 
     def erase(self) -> int:
         """Erase the whole notebook. Return how many notes it held."""
         for table in ("ebbnote_tokens", "ebbnote_passages", "ebbnote_notes", "ebbnote_postings"):
-            key, start = "term" if table == "ebbnote_postings" else "position", 0
+            key = "term" if table == "ebbnote_postings" else "position"
+            start = 0
             while start is not None:
                 ((start,),) = self._session.rows(
                     f"""WITH erased AS (DELETE FROM {table} WHERE ctid = ANY (ARRAY(
@@ -143,10 +147,11 @@ class PostgresTransaction:
                 written += 1
             position, model, old_terms = old[:3] if old else (written, 0, ())
             changes.change(position, old_terms, terms)
-            if old and model and ((parts and self._model) or old.note.wordings != note.wordings):
+            has_new_passages = bool(parts and self._model)
+            if old and model and (has_new_passages or old.note.wordings != note.wordings):
                 outdated.append(position)
                 model = 0
-            if parts and self._model:
+            if has_new_passages:
                 embedded[position], model = parts, self._model
             rows.append(to_row(note, terms) | {"position": position, "model": model})
         added, removed = [note for note, _ in batch], [old.note for old in stored.values()]
