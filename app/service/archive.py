@@ -25,9 +25,7 @@ def archive(memory: OpenMemory, ids: Sequence[str]) -> ManyNotes:
     with memory.notebook.transaction(ids=ids) as changes:
         notes = named(changes, ids)
         newly = put_archived(changes, (note for note in notes if not note.archived))
-    warnings = []
-    if newly:
-        warnings = memory.notebook.record_archived((note for note in notes if note.id in newly), as_of.now)
+        warnings = changes.record_archived((note for note in notes if note.id in newly), as_of.now) if newly else []
     return ManyNotes(notes.map(lambda note: shown(archived(note), as_of)), warnings)
 
 

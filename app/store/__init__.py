@@ -77,6 +77,11 @@ class Transaction(Reader, Protocol):
     def delete(self, id: str) -> None:
         """Erase a note, all that was derived from it, and its text in every file that the store wrote."""
 
+    def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
+        """Append to the Markdown archive at once, if the store keeps one, so that no crash can leave a note without
+        its block. Return warnings."""
+        return []
+
 
 class Notebook(Reader, Protocol):
     def transaction(self, ids: Collection[str] = (), keys: Collection[str] = ()) -> AbstractContextManager[Transaction]:
@@ -107,10 +112,6 @@ class Notebook(Reader, Protocol):
 
     def put_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
         """Keep these, except for notes that were reworded or forgotten in the meantime."""
-
-    def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
-        """Append to the Markdown archive, if the store keeps one. Return warnings."""
-        return []
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
         """Warnings that name the files in which text that was not theirs has these forgotten notes' words."""

@@ -12,7 +12,7 @@ from ...domain.curve import AsOf, NotebookSettings, Status
 from ...domain.errors import EbbnoteError
 from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
-from .. import Count, Order, Page, PageEnd, Reader, confirmed_repeats
+from .. import Count, Order, Page, PageEnd, confirmed_repeats
 from . import backups, disk, lock_file, markdown_archive
 from .contents import Contents, pack, unpack
 from .files import Changes, NotebookFiles
@@ -32,8 +32,8 @@ SMALL_NOTES, _SMALL_BYTES = 1000, 2**20
 
 
 class FileTransaction:
-    def __init__(self, notebook: Reader) -> None:
-        self.changes = Changes()
+    def __init__(self, notebook: FileNotebook) -> None:
+        self.changes, self._files = Changes(), notebook.files
         # Nothing changes before the commit, so its reads are the notebook's own.
         self.settings, self.get = notebook.settings, notebook.get
         self.scan, self.repeats = notebook.scan, notebook.repeats
@@ -50,6 +50,15 @@ class FileTransaction:
     def delete(self, id: str) -> None:
         self.changes.puts.pop(id, None)
         self.changes.deletes.add(id)
+
+    def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
+        archive = self._files.archive
+        try:
+            with disk.explained(archive):
+                markdown_archive.append(archive, self._files.path, notes, now)
+        except EbbnoteError as error:
+            return [f"Archived in the notebook, but not appended to {archive}. {error}"]
+        return []
 
 
 class FileNotebook:
@@ -142,17 +151,6 @@ class FileNotebook:
     def put_passages(self, embedded: Sequence[tuple[Note, Sequence[Passage]]]) -> None:
         with self.writing() as files:
             files.save_passages(embedded)
-
-    def record_archived(self, notes: Iterable[Note], now: datetime) -> list[str]:
-        archive = self.files.archive
-        try:
-            with self.writing() as files, disk.explained(archive):
-                # A note may have been reworded or forgotten since it was archived.
-                current = filter(None, (files.state.contents.note(note.id) for note in notes))
-                markdown_archive.append(archive, files.path, current, now)
-        except EbbnoteError as error:
-            return [f"Archived in the notebook, but not appended to {archive}. {error}"]
-        return []
 
     def leftovers(self, notes: Sequence[Note]) -> list[str]:
         return backups.leftovers(self.files.path, self.files.archive, notes)

@@ -14,7 +14,7 @@ from ...domain.filters import EVERY_NOTE, Filter
 from ...domain.note import Note
 from ...embedding.vectors import Passage
 from ...language import words
-from .. import confirmed_repeats
+from .. import Transaction, confirmed_repeats
 from . import passages, postings, reader, schema
 from .pipeline import Result, bind
 from .rows import COLUMNS, NOTE, READ_TOTALS, Totals, at, to_note, to_row, to_terms
@@ -38,7 +38,7 @@ class _Stored(NamedTuple):
     note: Note
 
 
-class PostgresTransaction:
+class PostgresTransaction(Transaction):
     def __init__(self, session: Session, model: int, curve: Curve, ids: Collection[str], keys: Collection[str]) -> None:
         """The session's next round trip takes the notebook's lock."""
         self._session, self._model = session, model

@@ -108,11 +108,15 @@ def compact(store):
 
 
 def archive(store):
-    if warnings := store.notebook(NAME).record_archived([A], NOW):
-        raise Unavailable(warnings[0])
+    with store.notebook(NAME).transaction() as changes:
+        changes.put(replace(A, archived=True))
+        if warnings := changes.record_archived([A], NOW):
+            raise Unavailable(warnings[0])
 
 
-COMPACT, READ, ARCHIVE = Step(compact), Step(notes_in), Step(archive, keeps=b"[Archived] " + A.text.encode())
+COMPACT, READ = Step(compact), Step(notes_in)
+BLOCK = b"[Archived] " + A.text.encode()
+ARCHIVE = Step(archive, lambda notes: changed(notes, [replace(A, archived=True)]), keeps=BLOCK)
 DELETE = Step(lambda store: store.delete(NAME), lambda notes: ())
 SKILL_FILE = json.dumps({"items": [{"id": n.id, "content": n.text, "created": "2026-06-17"} for n in (A, B)]}).encode()
 
@@ -197,7 +201,7 @@ STORIES = {
     "import": (holding(A), (A,), [importing(B, C), importing(D, E, replace(note("f"), archived=True))]),
     "conversion": (with_file("json", SKILL_FILE), (A, B), [READ, commit(C)]),
     "torn journal": (with_file("json.journal", b'{"add":[' + b" " * 600, holding(A)), (A,), [commit(B)]),
-    "archive": (holding(A), (A,), [ARCHIVE]),
+    "archive": (holding(A), (A,), [commit(B), ARCHIVE]),  # the first commit syncs the folder, and the next need not
     "delete": (with_file("md", A.text.encode(), holding(A)), (A,), [commit(B), DELETE]),
     "upgrade": (RELEASED, (replace(A, pinned=True), B), [commit(DOUBTED)]),
     "backfill": (RELEASED, (replace(A, pinned=True), B), [BACKFILL]),
@@ -292,6 +296,7 @@ class Judge:
         files = [data for _, data in tree if data]
         for id in promise.erased - {note.id for note in notes}:
             assert not any(id.encode() in data for data in files), f"{id} was forgotten, and is still on the disk"
+        assert story != "archive" or not notes[0].archived or any(BLOCK in data for data in files)
         assert story != "conversion" or SKILL_FILE in files
         assert not promise.kept or any(promise.kept in data for data in files)
         # The first release takes a last journal line that names a format for a torn one, unless it refuses the file.
@@ -345,7 +350,8 @@ def test_an_error_at_any_call_loses_nothing_even_if_the_power_then_fails(story, 
     errors = cuts = 0
     for number, run in failing_runs(tmp_path / "disk", story):
         assert run.disk.refusals
-        kind = DiskFull if number == errno.ENOSPC and story != "archive" else Unavailable
+        kind = DiskFull if number == errno.ENOSPC else Unavailable
+        kind = (kind, Unavailable) if story == "archive" else kind  # the step raises that for a warning
         assert all(isinstance(error, kind) and str(run.disk.root) in str(error) for error in run.errors)
         for tree, promise in run.power_cuts():
             judge.check(story, tree, promise)

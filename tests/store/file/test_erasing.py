@@ -11,7 +11,6 @@ from app.store.file import disk
 from app.store.file.rescue import rescue_notebook
 from app.web import create_app
 from tests.conversations.conftest import Chat
-from tests.store.test_store import NOW, forget, note, put
 from tests.support import file_store_only, files_holding, refused
 
 pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
@@ -78,14 +77,6 @@ def test_a_forget_that_cannot_change_the_archive_fails_and_can_be_sent_again(api
         patch.setattr(disk, "replace", refuse)
         assert str(archive) in refused(api.delete(f"/forget/{id}"), 503)["message"]
     assert api.delete(f"/forget/{id}").status_code == 200
-    assert files_holding(tmp_path, "wombat") == []
-
-
-def test_a_note_that_is_forgotten_while_it_is_being_archived_gets_no_block(store, tmp_path):
-    notebook, wombat = store.notebook("default"), note("a", "The wombat sleeps", archived=True)
-    put(notebook, wombat)
-    forget(notebook, "a")
-    assert notebook.record_archived([wombat], NOW) == []
     assert files_holding(tmp_path, "wombat") == []
 
 
