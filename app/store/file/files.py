@@ -166,6 +166,10 @@ class NotebookFiles:
         """Merge the journal into the notebook file."""
         if self.journal.end or self.file.needs_rewrite:
             self._rewrite(Changes())
+        if self.state.index and self.state.index.is_wasteful:
+            self.state.cache_path.unlink(missing_ok=True)
+            self.state.reset(self.state.contents)
+            self.state.sweep_vectors()
 
     def _rewrite(self, changes: Changes) -> None:
         state = self.state
@@ -227,7 +231,7 @@ class NotebookFiles:
         self.vanished.update(contents, notes)
         backups.erase(self.path, notes)
         disk.remove(self._derived_files() - {self.state.vectors.path}, self.path.parent)
-        self.state.erase_vectors(ids)
+        self.state.sweep_vectors(ids)
 
     def erase(self, others: Iterable[Path]) -> None:
         """Remove the notebook's files. Its own goes last, so a crash leaves all notes or none."""

@@ -1,6 +1,8 @@
 """The folder of named notebooks. It lies beside the default notebook's file, or beside its target if that is a link."""
 
 import fcntl
+import itertools
+import logging
 import os
 import re
 import shutil
@@ -8,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from ...domain.errors import Damaged
 from . import disk
+
+log = logging.getLogger(__name__)
 
 
 def folder_of(default_notebook: Path) -> Path:
@@ -50,15 +53,26 @@ def lead_to(folder: Path, beside_link: Path) -> None:
 
 
 def _move_notebooks(source: Path, folder: Path) -> None:
-    for path in source.glob("*.json"):
-        if (other := folder / path.name).exists() and other.read_bytes() != path.read_bytes():
-            raise Damaged(f"{path} and {other} are two notebooks of one name. Rename one, with the files beside it.")
-    for path in source.iterdir():
+    # The notebook files go first, since they decide which of the folder's notebooks must make way.
+    for path in sorted(source.iterdir(), key=lambda path: path.suffix != ".json"):
+        moved = folder / path.name
         if path.suffix in (".lock", ".tmp"):
             path.unlink()
         elif path.is_file():
-            shutil.move(path, folder / path.name, copy_function=_copy_durably)
+            if path.suffix == ".json" and moved.exists() and moved.read_bytes() != path.read_bytes():
+                _make_way(moved)
+            shutil.move(path, moved, copy_function=_copy_durably)
             disk.sync(folder)
+
+
+def _make_way(notebook: Path) -> None:
+    """A notebook that one of the same name was hiding gets a number."""
+    numbered = (notebook.with_stem(f"{notebook.stem}-{number}") for number in itertools.count(2))
+    renamed = next(path for path in numbered if not path.exists())
+    for path in [*notebook.parent.glob(f"{notebook.name}.*"), notebook.with_suffix(".md"), notebook]:
+        if path.exists() and (path == notebook or path.suffix != ".json"):
+            path.replace(path.with_name(path.name.replace(notebook.stem, renamed.stem, 1)))
+    log.warning("Two notebooks had the file name %s. One is now %s.", notebook.name, renamed.name)
 
 
 def _copy_durably(source: str, target: str) -> None:

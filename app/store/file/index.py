@@ -28,6 +28,11 @@ class Index:
         self.uncached = 0  # how many notes and vectors the cache lacks
         self.follow(range(len(contents.packed)), [])
 
+    @property
+    def is_wasteful(self) -> bool:
+        """Whether most of it describes notes as they no longer are."""
+        return len(self.words) > 2 * len(self.contents.rows) + 10_000
+
     def follow(self, put: Collection[int], deleted: list[int]) -> None:
         """Call it once the contents and the table have changed. It is quick, and leaves new words to `index_words`."""
         count = len(self.contents.packed)

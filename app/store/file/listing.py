@@ -27,6 +27,9 @@ class Listing:
     def rows(self, where: Filter) -> list[int]:
         return [row for row, note in self._notes.items() if where.matches(note)]
 
+    def projects(self) -> set[str]:
+        return {project for note in self._notes.values() if not note.archived for project in note.projects}
+
     def repeating(self, keys: Collection[str]) -> list[int]:
         return [row for row, note in self._notes.items() if any(key in keys for key in repeat_keys(note))]
 

@@ -110,7 +110,8 @@ class FileNotebook:
             return Count(len(state.contents.rows) - archived, archived)
 
     def projects(self) -> set[str]:
-        return {project for note in self.scan(Filter()) for project in note.projects}
+        with self._listing() as (_, listing):
+            return listing.projects()
 
     def page(self, where: Filter, order: Order, as_of: AsOf, limit: int, after: PageEnd | None = None) -> Page:
         with self._listing() as (contents, listing):

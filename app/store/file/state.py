@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from . import disk
 from .contents import Contents, unpack
-from .vectors import VectorFile, vector_files
+from .vectors import VectorFile, VectorRecord, vector_files, wording_key
 
 if TYPE_CHECKING:  # these import numpy, which commands that do not search can do without
     from .index import Index
@@ -117,10 +117,16 @@ class NotebookState:
             with self.lock, suppress(OSError):
                 self.index.read_vectors()
 
-    def erase_vectors(self, ids: Collection[str]) -> None:
-        """Those of notes that were removed by hand go too."""
+    def sweep_vectors(self, forgotten: Collection[str] = ()) -> None:
+        def is_current(record: VectorRecord) -> bool:
+            if record.id in forgotten or record.id not in self.contents.rows:
+                return False
+            if forgotten:
+                return True  # forgetting holds up other writers, so it leaves other notes' old wordings for later
+            return wording_key(self.contents.at(self.contents.rows[record.id])) == record.key
+
         try:
-            self.vectors.sweep(lambda record: record.id in self.contents.rows and record.id not in ids)
+            self.vectors.sweep(is_current)
         except OSError as error:
             log.warning("Cannot clean %s (%s), so it will be made again.", self.vectors.path, error.strerror)
             disk.remove(vector_files(self._path), self._path.parent)

@@ -85,6 +85,7 @@ class Table:
             columns.named(name, dtype)
         self._owners = {name: columns.named(f"{name} owners", np.int32) for name in _SPARSE}
         self._checksums = columns.named("checksums", np.uint32)
+        self._decays: tuple[AsOf, Numbers] | None = None  # one reply may ask for them several times
         packed, known = contents.packed, self._checksums.values.data
         stale = [row for row in contents.rows.values() if row >= len(known) or zlib.crc32(packed[row]) != known[row]]
         self.put(stale, self.entries(packed[row] for row in stale))
@@ -113,6 +114,7 @@ class Table:
                     self._owners[name].extend(batch[owners[name]])
 
     def delete(self, rows: list[int]) -> None:
+        self._decays = None
         if rows:
             for name in ("exists", "source"):
                 self[name][rows] = 0
@@ -128,11 +130,17 @@ class Table:
             chosen &= self._passing(condition)
         if where.band:
             band, as_of = where.band
-            chosen &= _bands(self._decay(as_of))[band]
+            chosen &= self._bands(as_of)[band]
         return chosen
 
     def rows(self, where: Filter) -> list[int]:
         return list(np.flatnonzero(self.matching(where)).tolist())
+
+    def projects(self) -> set[str]:
+        owners = self._owners["projects"].values
+        is_live = ~self["archived"][owners]
+        _, firsts = np.unique(self["projects"][is_live], return_index=True)
+        return {name for row in owners[is_live][firsts] for name in self._contents.at(row).projects}
 
     def repeating(self, keys: Collection[str]) -> list[int]:
         return list(np.flatnonzero(self._passing(Condition("repeat_keys", "among", keys))).tolist())
@@ -154,9 +162,9 @@ class Table:
         return list(zip(values[first].tolist(), first.tolist(), strict=True)), total
 
     def bands(self, where: Filter, as_of: AsOf, count: int) -> dict[Status, tuple[list[int], int]]:
-        chosen, decay = self.matching(where), self._decay(as_of)
-        keys = [self["score"], decay]
-        members = {band: np.flatnonzero(chosen & mask) for band, mask in _bands(decay).items()}
+        chosen = self.matching(where)
+        keys = [self["score"], self._decay(as_of)]
+        members = {band: np.flatnonzero(chosen & mask) for band, mask in self._bands(as_of).items()}
         return {band: (_first(rows, keys, count).tolist(), len(rows)) for band, rows in members.items()}
 
     def _passing(self, condition: Condition) -> Mask:
@@ -191,6 +199,8 @@ class Table:
 
     def _decay(self, as_of: AsOf) -> Numbers:
         """`curve.decay` of every row."""
+        if (known := self._decays) and known[0] == as_of:
+            return known[1]
         now = as_of.now.timestamp()
         seconds = now - self["last_reviewed"]
         stability = np.maximum(self["stability"], curve.LEAST_STABILITY)
@@ -206,13 +216,14 @@ class Table:
         decay /= curve.DAY
         decay /= stability
         decay[self["pinned"]] = 0
+        self._decays = as_of, decay
         return np.asarray(decay)
 
-
-def _bands(decay: Numbers) -> dict[Status, Mask]:
-    is_active = decay <= -np.log(curve.ACTIVE_FROM)
-    is_fading = decay > -np.log(curve.DECAYING_FROM)
-    return {"active": is_active, "decaying": ~(is_active | is_fading), "fading": is_fading}
+    def _bands(self, as_of: AsOf) -> dict[Status, Mask]:
+        decay = self._decay(as_of)
+        is_active = decay <= -np.log(curve.ACTIVE_FROM)
+        is_fading = decay > -np.log(curve.DECAYING_FROM)
+        return {"active": is_active, "decaying": ~(is_active | is_fading), "fading": is_fading}
 
 
 def _numbers(values: Collection[Any]) -> list[Any]:

@@ -42,6 +42,9 @@ class WordIndex:
         self._starts.pad(1, 0)
         self._recent: dict[int, Holders] = {}  # a search asks twice: for statistics, then for candidates
 
+    def __len__(self) -> int:
+        return len(self._row_of)
+
     def make_room(self, rows: int) -> None:
         self.lengths.pad(rows, 0)
         self._version_of.pad(rows, -1)
@@ -52,7 +55,7 @@ class WordIndex:
         if not (rows := [row for row in terms if terms[row]]):
             return
         lengths = [len(terms[row]) for row in rows]
-        versions = len(self._row_of) + np.arange(len(rows), dtype=np.int32)
+        versions = np.arange(len(self), len(self) + len(rows), dtype=np.int32)
         self.lengths.values[rows] = lengths
         self._version_of.values[rows] = versions
         self._row_of.extend(rows)

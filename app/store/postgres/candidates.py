@@ -1,13 +1,15 @@
 """Choosing a probe's candidates in one statement, so that the database sends only the chosen notes.
 
 A selection's pool is the best notes by words and the nearest by bits. The nearest are sought among the few that look
-best, with the filter applied to those. Where too few pass, the search starts from the filter instead.
+best, with the filter applied to those. Where too few pass, or are likely to, the search starts from the filter instead.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
-from ...domain.filters import Filter
+from msgspec.structs import replace
+
+from ...domain.filters import EVERY_NOTE, Filter
 from ...embedding.vectors import Floats, Passage
 from ...search.candidates import EARLIER, SUCCESSORS, Best, Candidate, Last, Probe
 from . import passages, postings
@@ -23,6 +25,7 @@ GRAPH_AFTER = 2000
 # A search of the graph takes as long as comparing this many passages one by one, which is exact.
 _GRAPH_COST = 8000
 _GRAPH_BYTES_EACH = 350
+_FEW = 1000  # notes that pass a filter
 _TRIED, _MOST_FACTOR = 14, 4  # passages tried against the filter, and notes in the pool, for each note that is wanted
 # A question of more tokens is matched by the caller, since that takes the database long and saves few bytes.
 _MOST_TOKENS = 96
@@ -93,7 +96,7 @@ class CandidateQuery:
         by_meaning = "greatest(cosine, 0) / greatest(max(cosine) OVER (), 1e-6)"
         return f"""WITH near (position) AS ({self._near(selection, towards) if towards else "SELECT 0 WHERE false"})
             SELECT position, part, cosine FROM (SELECT position, max(score) AS score FROM (
-                (SELECT * FROM {scores} t WHERE {_is_allowed(selection.where)} LIMIT {selection.size})
+                (SELECT * FROM {scores} t WHERE {self._is_allowed(selection.where)} LIMIT {selection.size})
                 UNION ALL SELECT * FROM {scores} WHERE (position IN (TABLE near)) IS TRUE
                 UNION ALL SELECT position, 0 FROM near
             ) pool GROUP BY position) t LEFT JOIN LATERAL ({_nearest(towards)}) p ON true
@@ -113,8 +116,8 @@ class CandidateQuery:
                 {compared} WHERE notebook = {NOTEBOOK} AND model = {towards.model}
                 AND position <= CASE WHEN {uses_graph} THEN {GRAPH_AFTER} ELSE {2**31 - 1} END
                 ORDER BY {towards.distance} + 0, position DESC LIMIT {tried}
-            )) t ORDER BY distance, position DESC LIMIT {tried}),
-            passed AS (SELECT * FROM tried t WHERE {_is_allowed(where)} LIMIT {wanted})
+            )) t WHERE NOT {self._is_narrow(where)} ORDER BY distance, position DESC LIMIT {tried}),
+            passed AS (SELECT * FROM tried t WHERE {self._is_allowed(where)} LIMIT {wanted})
             TABLE passed UNION ALL (
                 SELECT n.position FROM ebbnote_notes n
                 WHERE (SELECT count(DISTINCT position) FROM passed) < ({selection.size} + {wanted}) / 2
@@ -136,6 +139,19 @@ class CandidateQuery:
             return self._share("SELECT 0 AS position, 0::float8 AS score WHERE false")
         scores = postings.scores(self._probe.terms, idf, self._probe.mean_length)
         return self._share(f"{scores} ORDER BY score DESC, position DESC")
+
+    def _is_allowed(self, where: Filter) -> str:
+        """Whether the note at `t.position` passes."""
+        looked_up = f"(SELECT {condition(where)} FROM {note_at('t.position')})"
+        if _is_plain(where):
+            return looked_up
+        return f"CASE WHEN {self._is_narrow(where)} THEN t.position IN (TABLE {self._few(where)}) ELSE {looked_up} END"
+
+    def _is_narrow(self, where: Filter) -> str:
+        return "false" if _is_plain(where) else f"(SELECT count(*) < {_FEW} FROM {self._few(where)})"
+
+    def _few(self, where: Filter) -> str:
+        return self._share(f"SELECT position FROM {matching(where)} LIMIT {_FEW}")
 
     def _towards(self, vector: Floats | None) -> Towards | None:
         return Towards(self._pgvector, self._model, vector) if self._model and vector is not None else None
@@ -168,6 +184,6 @@ def _nearest(towards: Towards | None) -> str:
     return towards.nearest("t.position") if towards else "SELECT NULL::int AS part, NULL::float8 AS cosine"
 
 
-def _is_allowed(where: Filter) -> str:
-    """Whether the note at `t.position` passes."""
-    return f"(SELECT {condition(where)} FROM {note_at('t.position')})"
+def _is_plain(where: Filter) -> bool:
+    """Whether most notes are likely to pass."""
+    return replace(where, project=None, exclude=None) in (Filter(), EVERY_NOTE)

@@ -20,6 +20,7 @@ from tests.store.test_store import (  # noqa: F401
     test_bands_part_at_the_very_second,
     test_filters_mean_the_same_in_every_read,
     test_pages_join_up_in_order,
+    test_projects_are_those_of_live_notes,
     test_repeats_are_live_notes_by_either_wording,
     varied_notes,
 )

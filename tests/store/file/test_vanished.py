@@ -11,7 +11,7 @@ import pytest
 
 from tests.store.file.faulty_disk import FaultyDisk
 from tests.store.file.test_notebook_file import compact, in_file
-from tests.support import ROOT, file_store_only, files_holding, refused, texts
+from tests.support import ROOT, file_store_only, files_holding, texts
 
 pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
 
@@ -165,18 +165,18 @@ def test_a_link_that_is_pointed_elsewhere_is_followed(target, open_api, path, tm
 
 @pytest.fixture
 def two_folders(target, tmp_path):
-    """As earlier releases left them."""
+    """As earlier releases left them. One notebook beside the target is hidden by one of its name beside the link."""
     older, newer = tmp_path / "memory.notebooks", tmp_path / "synced" / "notes.notebooks"
     shutil.copytree(ROOT / "tests/fixtures/format-1/memory.notebooks", older)
     newer.mkdir()
-    for folder, name, text in ((older, "old", "Older"), (newer, "new", "Newer")):
+    for folder, name, text in ((older, "both", "Seen"), (newer, "both", "Hidden"), (newer, "new", "Newer")):
         (folder / f"{name}.json").write_text(json.dumps({"format": 1, "notes": [{"text": text}]}))
         (folder / f"{name}.md").write_text(f"{text} archive")
     return older, newer
 
 
 @pytest.mark.parametrize("is_one_disk", [True, False])
-@pytest.mark.parametrize("stops_at", range(6))
+@pytest.mark.parametrize("stops_at", range(9))
 def test_named_notebooks_beside_the_link_are_moved_beside_its_target(
     two_folders, open_api, monkeypatch, is_one_disk, stops_at
 ):
@@ -195,19 +195,10 @@ def test_named_notebooks_beside_the_link_are_moved_beside_its_target(
     monkeypatch.setattr(os, "rename", step(os.rename) if is_one_disk else across_disks)
     monkeypatch.setattr(os, "replace", step(os.replace))
     with suppress(KeyboardInterrupt):
-        open_api().service.store.paths("old")
+        open_api().service.store.paths("both")
     steps, api = itertools.count(100), open_api()
     expected = json.loads((ROOT / "tests/fixtures/format-1/expected-work.json").read_bytes())["notes"]
     assert texts(api.get("/export?notebook=Work")) == [note["text"] for note in expected]
-    assert [api.listed(notebook=name) for name in ("old", "new")] == [["Older"], ["Newer"]]
-    assert [(newer / name).read_text() for name in ("old.md", "new.md")] == ["Older archive", "Newer archive"]
+    assert [api.listed(notebook=name) for name in ("both", "both-2", "new")] == [["Seen"], ["Hidden"], ["Newer"]]
+    assert [(newer / name).read_text() for name in ("both.md", "both-2.md")] == ["Seen archive", "Hidden archive"]
     assert older.readlink() == newer
-
-
-def test_two_notebooks_of_one_name_are_left_as_they_are_until_one_is_renamed(two_folders, open_api):
-    older, newer = two_folders
-    shutil.copy(newer / "new.json", newer / "old.json")
-    api = open_api()
-    assert str(older / "old.json") in refused(api.get("/notes?notebook=old"), 503, "damaged")["message"]
-    (newer / "old.json").rename(newer / "other.json")
-    assert [api.listed(notebook=name) for name in ("old", "other")] == [["Older"], ["Newer"]]
