@@ -114,12 +114,14 @@ def _word_cues(old: Worded, new: Worded) -> dict[str, float]:
     new_has_own_name = bool(new.names.difference(olds, new.terms[:1]))
     without_now = [[word for word in side.words if word != "now"] for side in (old, new)]
     opening = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*without_now, strict=False))]
+    opens_alike = len(opening) > 1 and bool(terms(" ".join(opening)))
     return {
         "old words kept": 2 * len(shared) / max(len(olds), 1),
         "shared words": math.log1p(len(shared)),
         "shared name": bool(old.names & new.names),
         "name in one only": old_has_own_name != new_has_own_name,
-        "same opening": len(opening) > 1 and bool(terms(" ".join(opening))),
+        "same opening": opens_alike,
+        "only the end differs": opens_alike and max(map(len, without_now)) - len(opening) <= 3,
         "change": new.announces_change,
         "names what it leaves": bool(new.left_behind & olds),
         "both change": old.announces_change and new.announces_change and old.terms[:1] != new.terms[:1],
