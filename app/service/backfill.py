@@ -44,7 +44,9 @@ class Backfill:
         self._next_look: dict[str, float] = {}
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="backfill", daemon=True)
-        self._for_reads = threading.Lock()  # held while notes are classified for a read
+        # The thread that classifies a notebook's notes for its reads, and the time until which they wait for it.
+        self._for_reads: dict[str, tuple[threading.Thread, float]] = {}
+        self._starting = threading.Lock()
 
     def count(self, name: str) -> int:
         without_vectors = self._store.notebook(name).count_pending() if self._model.name else 0
@@ -75,9 +77,14 @@ class Backfill:
         if waiting > _FEW_NOTES:
             self.request(name)
         elif waiting:
-            thread = threading.Thread(target=self._classify_few, args=[name], daemon=True)
-            thread.start()
-            thread.join(_CATCH_UP_PATIENCE)
+            with self._starting:
+                self._for_reads = {other: run for other, run in self._for_reads.items() if run[0].is_alive()}
+                if name not in self._for_reads:
+                    thread = threading.Thread(target=self._classify_few, args=[name, waiting], daemon=True)
+                    thread.start()
+                    self._for_reads[name] = thread, time.monotonic() + _CATCH_UP_PATIENCE
+                thread, deadline = self._for_reads[name]
+            thread.join(deadline - time.monotonic())
             return self.unclassified(name)
         return waiting
 
@@ -102,10 +109,11 @@ class Backfill:
         self._closed.set()
         self._requests.put(None)
         # The interpreter aborts if it ends while a thread is inside the model.
-        if self._for_reads.acquire(timeout=20):
-            self._for_reads.release()
-        if self._thread.is_alive():
-            self._thread.join(timeout=20)
+        with self._starting:
+            threads = [self._thread, *(thread for thread, _ in self._for_reads.values())]
+        for thread in threads:
+            if thread.is_alive():
+                thread.join(timeout=20)
 
     def _work_through(self, batch: Callable[[Tell], int], total: int, progress: Progress, seconds: float) -> None:
         """Someone waits for this, so it goes on without its turn if that does not come."""
@@ -122,11 +130,10 @@ class Backfill:
             tell(more)
             done += more
 
-    def _classify_few(self, name: str) -> None:
-        with self._for_reads, suppress(EbbnoteError):  # a read works on a disk that is full or read-only
+    def _classify_few(self, name: str, waiting: int) -> None:
+        with suppress(EbbnoteError):  # a read works on a disk that is full or read-only
             if self._closed.is_set() or (self._model.name and not self._model.get()):
                 return
-            waiting = self.unclassified(name)
             while waiting > 0 and not self._closed.is_set() and (done := self._notes_batch(name)):
                 waiting -= done
 

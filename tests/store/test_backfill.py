@@ -1,11 +1,13 @@
 """What an import leaves pending is finished by whatever has the notebook open."""
 
 import threading
+import time
 from contextlib import closing
 
 from app.bootstrap import run_background
 from app.embedding.embedder import Embedder
 from app.embedding.model import Model
+from app.service.backfill import Backfill
 from tests.conversations.conftest import HISTORY, Chat
 from tests.support import eventually, file_store_only
 
@@ -67,3 +69,28 @@ def test_processes_that_share_a_notebook_embed_each_text_once(open_api, open_ser
         run_background(other)
         eventually(lambda: is_finished(one), seconds=90)
     assert len(embedded) == len(set(embedded)) > len(NOTES)
+
+
+def test_a_stalled_notebook_costs_its_reads_one_wait_and_other_notebooks_none(open_api, monkeypatch):
+    api = open_api(model=Model(None))
+    for name in ("stalled", "other"):
+        api.post(f"/import?notebook={name}", json=[{"text": "Dentist on Friday"}])
+    stalls, may_go_on, do_batch = [], threading.Event(), Backfill._notes_batch
+
+    def stall(backfill, name):
+        if name == "stalled":
+            stalls.append(name)
+            may_go_on.wait()
+        return do_batch(backfill, name)
+
+    monkeypatch.setattr(Backfill, "_notes_batch", stall)
+    with closing(api.service):
+        try:
+            assert api.service.backfill.catch_up("stalled") == 1
+            start = time.monotonic()
+            assert api.service.backfill.catch_up("stalled") == 1
+            assert time.monotonic() - start < 3
+            assert api.service.backfill.catch_up("other") == 0
+        finally:
+            may_go_on.set()
+    assert len(stalls) == 1
