@@ -21,7 +21,8 @@ from .doubts import raise_doubts
 from .similar import doubts_among, near_notes
 
 _MOST_NOTES, _MOST_EXCHANGES = 64, 32  # in a batch
-_BATCH_SECONDS = 1.0  # long texts make a batch smaller, so that little is lost when the machine is stopped
+# Long texts make a batch smaller, so that little is lost when the machine is stopped.
+_BATCH_SECONDS, _MOST_CHARACTERS = 1.0, 50_000
 # Searching the store for one note's neighbours takes as long as reading this many notes into a table.
 _READS_FOR_A_SEARCH = 50
 _COMMITTED_AT_ONCE = 2000
@@ -35,13 +36,13 @@ def finish_notes(
     """Do a batch, and return its size. If that is large, `progress` is told on the way. The model is loaded, or off."""
     embedder = model.get()
     if embedder and (pending := notebook.pending(_MOST_NOTES)):
-        embedded = [(note, embedder.passages(note)) for note in _for_a_moment(pending)]
+        embedded = [(note, embedder.passages(note)) for note in _one_batch(pending)]
         notebook.put_passages(embedded)
     else:
         page = notebook.page(UNCLASSIFIED, "newest", AsOf(now), _MOST_NOTES)
         if not embedder and page.next and page.total * _READS_FOR_A_SEARCH > sum(notebook.count()):
             return _finish_all_by_words(notebook, model, AsOf.of(notebook.settings(), now), stopping, progress)
-        embedded = [(note, embedder.passages(note) if embedder else []) for note in _for_a_moment(page.notes)]
+        embedded = [(note, embedder.passages(note) if embedder else []) for note in _one_batch(page.notes)]
     if embedded:
         classify_and_compare(notebook, model, embedded, AsOf.of(notebook.settings(), now))
     return len(embedded)
@@ -57,6 +58,16 @@ def embed_exchanges(conversations: Conversations, model: Model) -> int:
     with conversations.writing() as writer:
         writer.put_meanings(embedded)
     return len(embedded)
+
+
+def _one_batch(notes: Iterable[Note]) -> Iterator[Note]:
+    """Time alone would not end it where there is no model, since the notes are classified only afterwards."""
+    characters = 0
+    for note in _for_a_moment(notes):
+        yield note
+        characters += len(note.text)
+        if characters > _MOST_CHARACTERS:
+            return
 
 
 def _for_a_moment(items: Iterable[T]) -> Iterator[T]:

@@ -94,3 +94,10 @@ def test_a_stalled_notebook_costs_its_reads_one_wait_and_other_notebooks_none(op
         finally:
             may_go_on.set()
     assert len(stalls) == 1
+
+
+def test_long_notes_make_a_batch_smaller_with_no_model_too(open_api):
+    api, done = open_api(model=Model(None)), []
+    api.post("/import", json=[{"text": f"Shelf {n}. " + "It holds cables. " * 1100} for n in range(5)])
+    api.service.backfill.finish("default", lambda count, total: done.append(count))
+    assert done[0] < done[-1] == 5
