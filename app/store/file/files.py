@@ -149,8 +149,7 @@ class NotebookFiles:
         with self.state.lock if changes.size < _SHORT_BYTES else nullcontext():
             self.state.apply(changes.puts)
             self.journal.end = end
-            with suppress(OSError):  # the note then waits for its vectors, as an imported one does
-                self.save_passages(changes.passages.values())
+            self._try_to_save_passages(changes)
 
     def _commit_to_file(self, changes: Changes) -> None:
         # After a crash the journal is replayed over the new file. It must not bring back a note as it was before.
@@ -159,8 +158,13 @@ class NotebookFiles:
         elif not self.journal.end and self.journal.path.exists():
             self.journal.clear()  # it looks empty, but the sync that made it so may have failed
         self._rewrite(changes)
-        with suppress(OSError):
+        self._try_to_save_passages(changes)
+
+    def _try_to_save_passages(self, changes: Changes) -> None:
+        try:
             self.save_passages(changes.passages.values())
+        except OSError as error:
+            log.warning("Cannot save a vector beside %s: %s. It stays pending.", self.path, error.strerror)
 
     def compact(self) -> None:
         """Merge the journal into the notebook file."""

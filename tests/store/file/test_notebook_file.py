@@ -1,5 +1,6 @@
 """The notebook file as people meet it: read, edited, converted, copied and damaged, also while a server runs."""
 
+import errno
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ from app import formats
 from app.domain import lines
 from app.domain.errors import Unavailable
 from app.store.file import compactor, disk
+from app.store.file.vectors import VectorFile
 from tests.store.test_store import direction, forget, note, passage, put
 from tests.support import eventually, file_store_only, files_holding, refused, texts
 
@@ -378,6 +380,17 @@ def test_a_spoiled_vector_file_is_made_again(open_api, tmp_path, spoil, restart)
     api.service.backfill.finish("default")
     assert api.ask("dog name")[0] == open_api().ask("dog name")[0] == "My puppy is called Rex"
     assert file.read_bytes() == sound
+
+
+def test_a_vector_that_cannot_be_saved_is_logged_and_stays_pending(api, monkeypatch, caplog):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(VectorFile, "append", fail)
+    api.remember("This makes the notebook file")
+    api.remember("Invoices go out quarterly")
+    assert caplog.text.count("Cannot save a vector") == 2
+    assert api.get("/stats").json["pending"] == 2
 
 
 def test_a_replaced_vector_file_is_not_held_open(api):
