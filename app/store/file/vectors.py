@@ -30,6 +30,8 @@ _LONGEST = 2**26
 class VectorRecord:
     """One that was erased holds only zeros, and so has no id and no passages."""
 
+    key: int
+
     def __init__(self, body: bytes, offset: int) -> None:
         self.body, self.offset = body, offset
         self.key, id_length, self._width, self.count = _HEAD.unpack_from(body)
