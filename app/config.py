@@ -33,7 +33,6 @@ _WIPING_HOSTS = {"RENDER": "Render", "K_SERVICE": "Cloud Run", "SPACE_ID": "Hugg
 # What a variable must be, and the test for that. An error never repeats a value, which may hold a password.
 _RULES: dict[str, tuple[str, Callable[[str], object]]] = {
     "EBBNOTE_DATABASE_URL": ("a URL that starts with postgresql://", re.compile("postgres(ql)?://").match),
-    "EBBNOTE_LLM_EXTRA": ('a JSON object, such as {"temperature": 0}', lambda text: isinstance(json.loads(text), dict)),
     "EBBNOTE_STABILITY": (f"a number above 0 and at most {MAX_STABILITY:g}", lambda n: 0 < float(n) <= MAX_STABILITY),
     "EBBNOTE_LLM_TIMEOUT": ("a number above 0 and at most 3600", lambda n: 0 < float(n) <= 3600),
     "EBBNOTE_HEARTBEAT_OK": ("one line of printable text", str.isprintable),
@@ -137,11 +136,16 @@ def _file(env: Mapping[str, str], *names: str) -> Path | None:
 
 def _path(env: Mapping[str, str], name: str) -> Path:
     """The path in a variable, made absolute. It need not exist yet."""
+
+    def value_of(reference: re.Match[str]) -> str:
+        value = os.path.expandvars(reference[0])
+        if value == reference[0] or not value.strip():
+            raise BadSetting(f"{name} holds {reference[0]!r}, which cannot be expanded. Write the path in full.")
+        return value
+
     written = env[name]
     if not os.path.exists(written):  # one that exists as it is written may hold notes
-        written = os.path.expandvars(written)
-        if unexpanded := _UNEXPANDED.search(written):
-            raise BadSetting(f"{name} holds {unexpanded[0]!r}, which cannot be expanded. Write the path in full.")
+        written = _UNEXPANDED.sub(value_of, written)
     try:
         path = Path(written).expanduser().absolute()
         with suppress(FileNotFoundError, PermissionError):
@@ -205,9 +209,11 @@ def _llm(env: Mapping[str, str]) -> LlmSettings | None:
     if "EBBNOTE_LLM_MODEL" not in env:
         raise BadSetting("EBBNOTE_LLM_MODEL must name a model when EBBNOTE_LLM_URL is set.")
     key = header_safe("EBBNOTE_LLM_KEY", env["EBBNOTE_LLM_KEY"]) if "EBBNOTE_LLM_KEY" in env else None
-    extra = json.loads(env.get("EBBNOTE_LLM_EXTRA", "{}"))
+    extra = env.get("EBBNOTE_LLM_EXTRA", "{}")
+    if not _passes(lambda text: isinstance(json.loads(text), dict), extra):
+        raise BadSetting('EBBNOTE_LLM_EXTRA must be a JSON object, such as {"temperature": 0}.')
     timeout = float(env.get("EBBNOTE_LLM_TIMEOUT", LlmSettings.timeout))
-    return LlmSettings(url, env["EBBNOTE_LLM_MODEL"], key, timeout, extra)
+    return LlmSettings(url, env["EBBNOTE_LLM_MODEL"], key, timeout, json.loads(extra))
 
 
 def web_address(env: Mapping[str, str], name: str, example: str) -> str | None:

@@ -61,6 +61,20 @@ def test_a_variable_in_a_path_is_expanded_unless_notes_lie_there_already(tmp_pat
     assert read_settings(env).path == tmp_path / written
 
 
+def test_a_blank_variable_in_a_path_is_refused(monkeypatch):
+    monkeypatch.setenv("DATA", "")
+    with pytest.raises(BadSetting, match="DATA"):
+        read_settings({"EBBNOTE_PATH": "${DATA}/n.json"})
+
+
+def test_a_dollar_sign_inside_a_name_is_no_variable(tmp_path):
+    assert read_settings({"EBBNOTE_PATH": f"{tmp_path}/my$HOME.json"}).path == tmp_path / "my$HOME.json"
+
+
+def test_the_extra_fields_of_an_llm_that_is_off_are_not_read():
+    assert read_settings({"EBBNOTE_LLM_EXTRA": "{"}).llm is None
+
+
 def test_tokens_are_read_and_never_shown():
     secrets = {
         "EBBNOTE_TOKEN": "xyzzy1",
