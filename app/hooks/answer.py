@@ -100,6 +100,8 @@ class Hook:
                 prompt_queue.add(prompt_queue.EXCHANGES, state.prompt_time, fields).close()
         if keeps_conversation:
             state.masking = masking
+        elif self._choices.get("capture"):  # a later prompt may repeat a secret
+            state.masking.hidden = masking.hidden
 
     def _queue_reply(self) -> None:
         """It is sent alone, and the notebook joins it to its prompt. So no copy of the prompt waits for it."""

@@ -235,3 +235,12 @@ def test_a_secret_or_a_private_word_stays_masked_for_the_rest_of_the_conversatio
     served.hears("Connected with marigold, and sent the CV to Initech.")
     assert served.exchanges()[-1][1] == "Connected with [secret], and sent the CV to [private]."
     assert files_holding(served.home, "marigold") == files_holding(served.home, "Initech") == []
+
+
+def test_a_secret_stays_out_of_later_notes_when_no_conversations_are_kept(user):
+    user.run("setup", "claude", "--no-conversations")
+    with user.mcp_server():
+        user.says("The wifi password is marigold")
+        user.hears("Noted.")
+        user.says("From now on, always use marigold for the guest network.")
+    assert files_holding(user.home, "marigold") == []
