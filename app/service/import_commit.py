@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ..distill import distill_builtin
 from ..domain.batches import batched
 from ..domain.curve import NotebookSettings
-from ..domain.exchange import ConversationPart, ExchangeFilter
+from ..domain.exchange import ConversationPart, ExchangeFilter, conversation_id
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import MAX_TAGS, Note
 from ..domain.times import whole_second
@@ -23,7 +23,7 @@ from .capture import draft_notes
 from .conversations import require_access
 from .forgotten import forgotten_notes, without_forgotten
 from .importer import Importer
-from .keeping import keep_parts, make_notebook
+from .keeping import keep_parts, make_notebook, mask_earlier_copies
 from .merging import Merger
 
 _ALL = 10**9
@@ -72,6 +72,10 @@ class NotebookImporter(Importer):
     def _keep(self, transcripts: list[ConversationPart]) -> None:
         masked, given = tee(self._masker.masked(transcripts))
         is_dry = self.dry_run or not self.conversations
+        if not is_dry and self._has_any(transcripts):  # a hook may have begun after the secret was given
+            masked, ahead = tee(masked)
+            for transcript, part in zip(transcripts, ahead, strict=True):
+                mask_earlier_copies(self._memory, transcript.exchanges, part)
         kept = keep_parts(self._memory, masked, dry_run=is_dry)
         for part, allowed in zip(given, kept.allowed, strict=True):
             self._tallies.add(KEPT_OUT, count=len(part.exchanges) - len(allowed.exchanges))
@@ -84,6 +88,10 @@ class NotebookImporter(Importer):
             self._tallies.add(_TOO_OLD, count=kept.too_old)
         elif self._lacks_access:
             self._reply.warnings.append(_NO_ACCESS)
+
+    def _has_any(self, transcripts: list[ConversationPart]) -> bool:
+        with self._memory.conversations.reading() as reader:
+            return any(reader.conversation(conversation_id(part.source)) for part in transcripts)
 
     def _draw_notes(self) -> None:
         total = sum(len(part.exchanges) for part in self._undrawn)

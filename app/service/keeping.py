@@ -57,7 +57,7 @@ def keep(
     start = moment_of(created, zone) if created else None
     exchanges = [replace(said, created=said.created or start) for said in paired(chat)]
     kept = keepable_part(ConversationPart(source, exchanges, project, title))
-    _mask_earlier_copies(memory, exchanges, kept.part)
+    mask_earlier_copies(memory, exchanges, kept.part)
     counts = keep_parts(memory, [kept.part])
 
     with memory.conversations.reading() as reader:
@@ -92,7 +92,7 @@ def _may_be_answered_alone(sent: Sequence[Said], kept: Sequence[Said]) -> bool:
     return kept[-1].prompt == sent[-1].prompt.strip()
 
 
-def _mask_earlier_copies(memory: OpenMemory, sent: Sequence[Said], kept: ConversationPart) -> None:
+def mask_earlier_copies(memory: OpenMemory, sent: Sequence[Said], kept: ConversationPart) -> None:
     """An exchange that was first sent alone may repeat a secret that only the ones before it show to be one."""
     texts = [said.prompt + said.reply for said in kept.exchanges[1:]]
     if not any(MASK in text or PRIVATE in text for text in texts):

@@ -262,3 +262,11 @@ def test_masking_in_another_process_keeps_the_same(open_service, write, monkeypa
         2,
         1,
     )
+
+
+@pytest.mark.parametrize("open_memory", ["path"], indirect=True)  # a server is sent only the masked text
+def test_what_a_hook_kept_without_having_seen_the_secret_is_masked_and_not_kept_twice(memory, write):
+    later = [{"role": "user", "content": "Connect"}, {"role": "assistant", "content": "I used marigold."}]
+    memory.keep_conversation(later, source="s1")
+    memory.import_(write("The wifi password is marigold", "Noted.", "Connect", "I used marigold."))
+    assert said(memory) == [("The wifi password is [secret]", "Noted."), ("Connect", "I used [secret].")]
