@@ -25,6 +25,7 @@ class Entry(Struct, gc=False):
     has_score: bool = True
     has_derived_id: bool = False  # the id was made from the content
     is_twin: bool = False  # an earlier note of the export has the same text, and both belong
+    unprohibited: tuple[str, str] | None = None  # its id and text without the prohibition that was put before it
 
 
 class Batch(Struct):

@@ -17,7 +17,7 @@ from ..language.secrets import has_secret
 from .batch import Entry
 from .dates import Ambiguous, read_date
 from .fields import LooseFields, as_list, as_text, keyword, stripped
-from .reading import FileReading
+from .reading import FileReading, id_from_content
 from .report import quoted
 
 TOO_LONG = f"its text is longer than {MAX_TEXT:,} characters"
@@ -43,8 +43,11 @@ _WANTED = {
 }
 
 
-def add_note(reading: FileReading, fields: LooseFields, *, dates_id: bool = True) -> Entry | None:
-    """Add the note that has these fields, named as a Note's are, or count it as skipped."""
+def add_note(reading: FileReading, fields: LooseFields, *, dates_id: bool = True, bare: str = "") -> Entry | None:
+    """Add the note that has these fields, named as a Note's are, or count it as skipped.
+
+    `bare` is its text without any prohibition from its file's name, a comment or a column.
+    """
     text = _storable(reading, "text", as_text(fields.get("text")) or "")
     if not text.strip():
         filled = {name: value for name, value in fields.items() if value is not None}
@@ -67,7 +70,10 @@ def add_note(reading: FileReading, fields: LooseFields, *, dates_id: bool = True
     if reading.batch.format == "tutorial":
         values.setdefault("score", 1.0)
     note = Note(**(values | (times or _times_of_undated(reading))))
-    return reading.add(Entry(note, is_dated=bool(times), has_score="score" in given), id_time)
+    entry = Entry(note, is_dated=bool(times), has_score="score" in given)
+    if bare and bare.strip() != text:
+        entry.unprohibited = note.id or id_from_content(bare.strip(), id_time), bare.strip()
+    return reading.add(entry, id_time)
 
 
 def _times(reading: FileReading, fields: LooseFields) -> dict[str, Any]:

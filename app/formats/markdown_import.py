@@ -66,6 +66,7 @@ class _MarkdownReader:
         self._headings: list[Item] = []
         self._parents: list[Item] = []  # the open bullets and lead-ins under those
         self._marks: deque[Block] = deque(maxlen=1000)  # comments that wait for their block
+        self._commented: set[str] = set()  # the labels that were comments
         self._title = ""
         self._lead_in = lead_ins.in_name(str(shared["source"]))
         reading.place = "the file's name"
@@ -81,6 +82,7 @@ class _MarkdownReader:
                 self._marks.append(block)
             elif words := lead_ins.in_comment(block.text):
                 prohibition = words
+                self._commented.add(f"{words}:")
                 yield Block("paragraph", block.line, block.depth).add(f"{words}:")
             else:
                 self._reading.place = f"line {block.line}"
@@ -214,21 +216,22 @@ class _MarkdownReader:
             self._reading.skip("it is a label or a template with nothing filled in", item.label or item.block.text)
             return
         path = [*self._headings, *self._parents, item]
-        fields = {**self._shared, "text": self._labelled(path), "archived": any(part.is_archived for part in path)}
+        text = bare = self._labelled(path, self._lead_in)
+        if self._lead_in or self._commented:
+            bare = self._labelled([*(part for part in path[:-1] if part.label not in self._commented), item], "")
+        fields = {**self._shared, "text": text, "archived": any(part.is_archived for part in path)}
         if day := next((part.day for part in reversed(path) if part.day), self._day):
             fields |= {"created": day.isoformat(), "last_stated": None}
         # A file's time of change moves at each save. In the ids, it would bring back the notes that were archived.
-        add_note(self._reading, fields, dates_id=bool(fields.get("created")))
+        add_note(self._reading, fields, dates_id=bool(fields.get("created")), bare=bare)
         _mark_used(path)
 
-    def _labelled(self, path: list[Item]) -> str:
+    def _labelled(self, path: list[Item], lead_in: str) -> str:
         *labels, text = (part.label for part in path)
         if verdict := path[-1].block.verdict:  # it stands over the whole list
             labels.insert([part.block.verdict for part in path].index(verdict), verdict)
-        if self._lead_in and not (
-            lead_ins.OPENS_WITH_NEVER.match(text) or any(map(lead_ins.titles_prohibitions, labels))
-        ):
-            labels.insert(0, self._lead_in)
+        if lead_in and not (lead_ins.OPENS_WITH_NEVER.match(text) or any(map(lead_ins.titles_prohibitions, labels))):
+            labels.insert(0, lead_in)
         start = " > ".join(filter(None, (" ".join(_BOLD.sub("", label).split()).rstrip(":：") for label in labels)))
         joint = ":\n" if path[-1].block.kind == "code" else ": "
         return start + joint + text if start else text

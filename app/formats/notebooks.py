@@ -132,6 +132,7 @@ def add_record(reading: FileReading, value: object, lead_in: str = "") -> None:
     given = dict.fromkeys(_FIELD_NAMED[name] for name in record.names if name in _FIELD_NAMED)
     fields: LooseFields = {name: record.take(*NAMES[name]) for name in given}
     others = record.rest("statedon", "doubtedby", "strength", "status")  # these are derived
+    bare = ""
     if reading.batch.is_plain:
         status = keyword(stripped(record.take("status")))
         if status in OUTDATED:
@@ -142,8 +143,9 @@ def add_record(reading: FileReading, value: object, lead_in: str = "") -> None:
         day, text = split_stamp(stripped(fields.get("text"))[: MAX_TEXT + 1], reading.day_first)
         if day and text and not fields.get("created"):
             fields |= {"text": text, "created": day.isoformat()}
+        bare = stripped(fields.get("text"))
         _keep_prohibitions(fields, others, lead_in)
-    add_note(reading, fields)
+    add_note(reading, fields, bare=bare)
     reading.leave_out(*others)
 
 

@@ -26,6 +26,7 @@ _ZONE_SHIFT = timedelta(hours=15)  # a date with no time moves by less when the 
 _PRESENT = "Skipped {note} already in the notebook"
 _CHANGED = "Skipped {note} whose id and date the notebook has with another text, which it keeps"
 _REPEAT = "Skipped {note} repeating the text of another"
+_PROHIBITED = "Gave {note} already in the notebook the prohibition in the file's name, comment or column"
 _RENAMED = "Gave {note} a new id in place of one that was taken"
 _STALE = (
     "A file has changed, or reads differently now, or only has the name of another: "
@@ -52,6 +53,7 @@ class Merger:
         projects: dict[str, set[str]] = defaultdict(set)  # of each file, by its name
         current: set[str] = set()  # the notebook's ids for what the files still say
         for batch in batches:
+            self._find_unprohibited(batch)
             live = [note.id for note in batch.notes if not note.archived]
             ids = self._take_batch(batch)
             current.update(ids[id] for id in live)
@@ -93,6 +95,23 @@ class Merger:
         for id in self._new_ids[before:]:
             self._changed[id] = _relinked(self._changed[id], ids)
         return ids
+
+    def _find_unprohibited(self, batch: Batch) -> None:
+        """An earlier import of the file may have left out a note's prohibition. It is the same note, and gains it."""
+        entries = {entry.unprohibited: entry for entry in batch.entries if entry.unprohibited}
+        if not entries:
+            return
+        # The file may also list the same words where nothing prohibits them.
+        others = {entry.note.id for entry in batch.entries if not entry.unprohibited}
+        stored = self._notebook.get({id for id, _ in entries} - others)
+        for (id, text), entry in entries.items():
+            known = stored.pop(id, None)
+            if known and known.source == entry.note.source and set(entry.note.projects) <= set(known.projects):
+                self._stored[id] = known
+                entry.note = replace(entry.note, id=id)
+                if known.text == text:
+                    self._tallies.add(_PROHIBITED, quoted(text))
+                    self._put(replace(self._notes[id], text=entry.note.text))
 
     def _look_up(self, entries: Sequence[Entry], batch: Batch) -> None:
         """Fetch the live notes that have these texts, and all that have an id or a mark of one of these."""

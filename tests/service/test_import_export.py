@@ -304,3 +304,30 @@ def test_exporting_all_notebooks_goes_on_past_a_damaged_one(tmp_path):
     result = ebbnote("export", "--all", str(tmp_path / "out"))
     assert (result.exit_code, "ann was not exported" in result.stderr) == (1, True)
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["bob.json"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("never-do.md", "- Push to main", "never do: Push to main"),
+        ("git.md", "<!-- never do these -->\n- Push to main", "never do these: Push to main"),
+        ("git.csv", "text,type\nPush to main,forbidden", "type: forbidden; Push to main"),
+    ],
+)
+@pytest.mark.parametrize("is_archived", [False, True])
+def test_a_note_that_was_imported_without_its_prohibition_gains_it(memory, name, content, text, is_archived):
+    bring(memory, [{"text": "Push to main", "source": name}])
+    (old,) = notes(memory)
+    if is_archived:
+        archive.archive(memory, [old.id])
+    for _ in range(2):
+        reply = import_export.import_files(memory, [in_memory(content.encode(), name)])
+        assert [(note.id, note.text, note.archived) for note in notes(memory)] == [(old.id, text, is_archived)]
+        assert not any("no longer holds" in warning for warning in reply.warnings)
+
+
+def test_a_prohibition_does_not_reach_the_same_words_elsewhere(memory):
+    files = {"do.md": "- Push", "never-do.md": "- Push", "both.md": "- Pull\n<!-- never do these -->\n- Pull"}
+    for name, content in [*files.items()] * 2:
+        import_export.import_files(memory, [in_memory(content.encode(), name)])
+    assert [note.text for note in notes(memory)] == ["Push", "never do: Push", "Pull", "never do these: Pull"]
