@@ -41,6 +41,13 @@ _CLAUSE_END = re.compile(r"[.!?,;:]\s")
 ENDS_AS_SENTENCE = re.compile(r"""[.!?。！？]["'”’)*_]*\Z""")
 ENDS_WITH_COLON = re.compile(r"[:：][*_ ]*\Z")
 _ABOUT_THE_FILE = re.compile(r"(?i)\b(?:edit|modify|change|remove|delete|touch|import|share|generated)\b|lint|status:")
+# A reminder, a saying, a list of both kinds, and an order about the file itself prohibit no item.
+_ONLY_SOUNDS_SO = re.compile(
+    r"(?i)\b(?:forget|miss|panic|mind|worry|know|knew|avoidant|reorder|(?:or|than) never)\b"
+    r"|\b(?:do['’]?s?|always|allow\w*|good|patterns) (?:and|&|vs|or) "
+    r"|\A(?:do not|don['’]?t) (?:edit|modify|delete|remove|move|share|commit)\Z"
+)
+_NAMES_A_THING = re.compile(r"(?i)title|name|author|artist|place|city|location")
 _BETWEEN_WORDS_OF_A_NAME = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 _NAMES_PERMISSION = re.compile(r"(?i)(?:is.?)?(?:allow(?:ed)?|permitted|recommended|safe|ok|do)\W*")
 _NAMES_A_TIME = re.compile(r"(?i)expir|repeat|recur|remind|last|until|due|ends|review")
@@ -124,7 +131,7 @@ def _bears_on_list(text: str) -> bool:
 
 def titles_prohibitions(text: str) -> bool:
     """For words outside the text, as a file's name is. Few of those are about the list, so they must say so plainly."""
-    if len(text) > 2 * LONGEST_LABEL or not _PLAIN_PROHIBITION.search(text):
+    if len(text) > 2 * LONGEST_LABEL or not _PLAIN_PROHIBITION.search(text) or _ONLY_SOUNDS_SO.search(text):
         return False
     return heads_prohibitions(text) or (len(text.split()) <= 5 and bool(_TITLE.search(text)))
 
@@ -148,6 +155,7 @@ def in_field(name: str, value: str) -> str:
         forbids = titles_prohibitions(_BETWEEN_WORDS_OF_A_NAME.sub(" ", name))
     elif answer in ("no", "n", "false", "0", "❌"):
         forbids = bool(_NAMES_PERMISSION.fullmatch(name))
-    else:  # and not "expires: never"
-        forbids = titles_prohibitions(value.replace("_", " ")) and not _NAMES_A_TIME.search(name)
+    else:  # and not "expires: never" or "title: Forbidden Planet"
+        is_other = _NAMES_A_TIME.search(name) or _NAMES_A_THING.search(name)
+        forbids = titles_prohibitions(value.replace("_", " ")) and not is_other
     return f"{name[:LONGEST_LABEL]}: {value}" if forbids else ""

@@ -47,7 +47,14 @@ def test_a_rule_takes_its_examples_and_not_their_look_alikes(rule):
         ("done", "no", False),
         ("mood", "bad", False),
         ("expires", "never", False),
+        ("title", "Forbidden Planet", False),
+        ("comment", "don't forget", False),
     ],
 )
 def test_a_field_prohibits_by_its_value_or_by_its_name(name, value, prohibits):
     assert lead_ins.in_field(name, value) == (f"{name}: {value}" if prohibits else "")
+
+
+@pytest.mark.parametrize("name", ["do-not-forget.md", "dos-and-donts.md", "now-or-never.md", "do-not-delete/notes.md"])
+def test_a_name_that_only_sounds_like_a_prohibition_is_none(name):
+    assert not lead_ins.in_name(name)
