@@ -10,6 +10,7 @@ import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ import onnxruntime
 
 _PROVIDERS = ["CPUExecutionProvider"]
 _LEVELS = onnxruntime.GraphOptimizationLevel
+# Each call in flight has its own working memory, and a small server has no more cores than this.
+_CALLS_AT_ONCE = 2
 
 
 class Runtime:
@@ -30,15 +33,32 @@ class Runtime:
         self._session = _open(weights)
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
-        # Each call in flight has its own working memory, and a small server has no more cores than this.
-        self._turns = threading.Semaphore(2)
+        self._has_second_thread = self._session.get_session_options().intra_op_num_threads > 1
+        self._turns, self._first_call = threading.Semaphore(_CALLS_AT_ONCE), threading.Lock()
 
     def token_vectors(self, ids: list[int]) -> Floats:
         row = np.array([ids], np.int64)
         known = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        feed = {name: known[name] for name in self._inputs}
         with self._turns:
-            (output,) = self._session.run(self._outputs, {name: known[name] for name in self._inputs})
+            is_first = self._first_call.acquire(blocking=False)
+            try:
+                run = self._session.run if is_first or not self._has_second_thread else self._run_on_second_thread
+                (output,) = run(self._outputs, feed)
+            finally:
+                if is_first:
+                    self._first_call.release()
         return np.asarray(output[0], np.float32)
+
+    def _run_on_second_thread(self, names: list[str], feed: dict[str, Any]) -> Any:
+        """Two calls then have a thread each. Sharing that thread cost a busy server a sixth more CPU or worse."""
+        done: SimpleQueue[tuple[Any, str]] = SimpleQueue()
+        # The last argument keeps the input alive if this thread is interrupted.
+        self._session.run_async(names, feed, lambda outputs, _, error: done.put((outputs, error)), feed)
+        outputs, error = done.get()
+        if error:
+            raise RuntimeError(error)
+        return outputs
 
 
 def _open(weights: Path) -> Any:
@@ -76,8 +96,7 @@ def _options(level: Any) -> Any:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = level
     # A second core makes a call a fifth faster. Its thread must rest between calls, which by default it does not.
-    options.intra_op_num_threads = min(_cores(), 2)
-    options.inter_op_num_threads = 1
+    options.intra_op_num_threads, options.inter_op_num_threads = min(_cores(), 2), 1
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     options.log_severity_level = 4
