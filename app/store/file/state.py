@@ -126,7 +126,8 @@ class NotebookState:
             return wording_key(self.contents.at(self.contents.rows[record.id])) == record.key
 
         try:
-            self.vectors.sweep(is_current)
+            if not (forgotten and self.vectors.erase_quickly(forgotten)):
+                self.vectors.sweep(is_current)
         except OSError as error:
             log.warning("Cannot clean %s (%s), so it will be made again.", self.vectors.path, error.strerror)
             disk.remove(vector_files(self._path), self._path.parent)

@@ -10,7 +10,7 @@ import hashlib
 import os
 import struct
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +25,8 @@ _FRAME = struct.Struct("<II")
 _HEAD = struct.Struct("<qHHI")  # wording key, length of the id, dimensions, passages
 _TAIL = 256  # the last bytes that were read, by which the file is known again
 _LONGEST = 2**26
+_PIECE = 2**19
+_FEW = 4  # notes. For more, one reading of every record is quicker than a search for each.
 
 
 class VectorRecord:
@@ -143,9 +145,38 @@ class VectorFile:
                 unwanted.append((record.offset, len(record.body)))
         if end < size or kept < size / 2:
             self._rewrite(is_wanted)
-            return
+        else:
+            self._blank(unwanted)
+
+    def erase_quickly(self, ids: Collection[str]) -> bool:
+        """Erase a few notes' records from a large file that is known to be sound. Return whether that was the case."""
+        if len(ids) > _FEW or self._end < _PIECE or self._end != disk.size(self.path) or self.has_changed():
+            return False
+        unwanted = []
+        for id in ids:
+            for start in self._starts_of(id):
+                if (record := next(self._records(start), None)) is None:
+                    return False
+                unwanted.append((record.offset, len(record.body)))
+        self._blank(unwanted)
+        return True
+
+    def _starts_of(self, id: str) -> Iterator[int]:
+        """Where the note's records start, in any wording. Searching the bytes is far quicker than reading them all."""
+        needle = b"\0\0" + id.encode()  # a head ends with the high bytes of its count
+        for offset in range(0, self._end, _PIECE):
+            piece = self.read(offset, _PIECE + len(needle) - 1)
+            found = piece.find(needle)
+            while found >= 0:
+                head = offset + found + 2 - _HEAD.size
+                if head >= _FRAME.size and _HEAD.unpack(self.read(head, _HEAD.size))[1] == len(id):
+                    yield head - _FRAME.size
+                found = piece.find(needle, found + 1)
+
+    def _blank(self, records: Iterable[tuple[int, int]]) -> None:
+        """Each is the offset and the length of a body."""
         with disk.opened(self.path, like=self._notebook) as descriptor:
-            for offset, length in unwanted:
+            for offset, length in records:
                 disk.write_at(descriptor, _framed(bytes(length)), offset - _FRAME.size)
             disk.flush(descriptor)
 

@@ -11,6 +11,7 @@ from app.store.file import disk
 from app.store.file.rescue import rescue_notebook
 from app.web import create_app
 from tests.conversations.conftest import Chat
+from tests.store.test_store import direction, forget, note, passage, put
 from tests.support import file_store_only, files_holding, refused
 
 pytestmark = [file_store_only, pytest.mark.usefixtures("no_compaction_unasked")]
@@ -139,3 +140,18 @@ def test_no_read_gets_ahead_of_an_exports_conversations(open_api, path, monkeypa
         monkeypatch.setattr(Conversations, "restore", read_and_restore)
         service.store.notebook("default").count()
     assert [read.result() for read in reads] == [[("The wombat sleeps", "Good for it")]]
+
+
+@pytest.mark.parametrize("id", ["1", "15", "1999"])
+def test_a_large_vector_file_loses_every_wording_of_the_note_and_no_other(store, tmp_path, id):
+    notebook = store.notebook("default")
+    put(notebook, *((note(str(number)), [passage(direction(number))]) for number in range(2000)))
+    put(notebook, (note(id, "Reworded"), [passage(direction(5000))]))
+    assert notebook.count_pending() == 0
+    forget(notebook, id)
+    data = next(tmp_path.glob("*.vectors")).read_bytes()
+    assert [number for number in (*range(2000), 5000) if passage(direction(number)).vector not in data] == [
+        int(id),
+        5000,
+    ]
+    assert notebook.count_pending() == 0
