@@ -20,7 +20,7 @@ def serve(host: str | None = None, port: int | None = None) -> None:
     from gunicorn.app.base import BaseApplication
 
     settings = gunicorn_settings(host, port)
-    if "LISTEN_FDS" not in os.environ:  # systemd may hand over the port already open
+    if not {"LISTEN_FDS", "GUNICORN_PID"} & os.environ.keys():  # systemd or an earlier master hands the port over
         _wait_until_free(settings["bind"])
 
     class Gunicorn(BaseApplication):  # type: ignore[misc]
