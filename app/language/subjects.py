@@ -4,6 +4,7 @@ Two notes alone cannot always tell them apart. A question can: it names a look-a
 lacks, and it seldom names the value that an update changed. tests/language/test_subjects.py has examples.
 """
 
+import math
 import re
 from itertools import pairwise, product
 
@@ -12,7 +13,7 @@ from .differences import Gap, Worded, gaps, shared_share, worded
 from .periods import mentions_time
 from .questions import QUESTION_WORD
 from .vocabulary import NUMERALS, RELATIVES, any_of
-from .words import terms
+from .words import STOP_WORDS, terms
 
 _PARALLEL, _ALIKE = 0.5, 0.4  # shares of words in common
 
@@ -99,13 +100,30 @@ def _has_the_order_of_older(asked: Worded, old: Worded, new: Worded) -> bool:
     return abs(len(old.keys) - len(new.keys)) <= 1 and len(in_question & in_older) > len(in_question & in_newer)
 
 
-def are_other_aspects(question: str, older: str, newer: str) -> bool:
-    """As in "The oven is a Neff" and "The oven now has a timer": no name or figure takes the place of the older's."""
-    old, new = worded(older), worded(newer)
-    lacks_name = old.names.difference(new.keys, terms(question)) and not new.names.difference(old.keys)
-    lacks_figure = _has_figure(old) and not _has_figure(new)
-    may_add_to_it = old.terms[:1] == new.terms[:1] and not END.search(new.spaced)
-    return may_add_to_it and bool(lacks_name or lacks_figure)
+def may_tell_an_end(question: str, newer: str) -> bool:
+    """As "Choir is cancelled" does, and whatever is newer does for "Do I still sing?"."""
+    return "still" in worded(question).words or bool(END.search(worded(newer).spaced))
+
+
+def aspect_cues(question: str, older: str, newer: str) -> dict[str, float]:
+    """Signs of whether the newer note gives a new value, or only more: "The oven is a Neff", "The oven has a timer"."""
+    asked, old, new = worded(question), worded(older), worded(newer)
+    old_name, new_name = bool(old.names.difference(new.keys, asked.keys)), bool(new.names.difference(old.keys))
+    old_figure, new_figure = _has_figure(old), _has_figure(new)
+    lost, added = gaps(old, new), gaps(new, old)
+    before_values = {found[-1].before if found else "" for found in (lost, added)}
+    return {
+        "same opening": old.terms[:1] == new.terms[:1],
+        "name in older only": old_name and not new_name,
+        "name in each": old_name and new_name,
+        "figure in older only": old_figure and not new_figure,
+        "figure in newer only": new_figure and not old_figure,
+        "figure in each": old_figure and new_figure,
+        "same preposition": len(before_values) == 1 and before_values <= STOP_WORDS - _COPULAS,
+        "repeats the value": not set(old.keys[-1:]).isdisjoint(new.keys),
+        "words lost": math.log1p(sum(len(gap.words) for gap in lost)),
+        "asks with the older's verb": bool(_COMMON_VERBS.intersection(asked.terms, old.terms).difference(new.terms)),
+    }
 
 
 def _has_figure(note: Worded) -> bool:

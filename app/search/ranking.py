@@ -8,17 +8,15 @@ import numpy as np
 
 from ..domain.filters import Filter
 from ..language.differences import differ_in_name_or_number
-from ..language.subjects import are_one_sentence, are_other_aspects, are_other_subjects, asks_about_older
 from . import strict
 from .candidates import Candidate
+from .look_alikes import is_about_older
 from .matching import Matches, match
 from .question import Question
 from .scoring import NUDGE, score
 
 # An older note may take the leader's place if their cosine is this high, and its match at most this much lower.
 LOOK_ALIKE, NEAR_TIE = 0.4, 0.08
-# A question matches two values of one fact about equally. A note that is this far ahead may be about something else.
-OTHER_ASPECT, OTHER_SUBJECT = 0.06, 0.1
 REPEAT_COSINE = 0.8  # two notes that are this near say the same, unless they differ in a name or a number
 MANY = 3  # where so many repeat a note that is shown, the best of them loses REPEAT, and the rest come last
 REPEAT, _TO_THE_END = 0.2, 2
@@ -46,7 +44,7 @@ def rank(question: Question, found: Sequence[Candidate], where: Filter, count: i
     newer = _successors(found, where)
     # A note that was replaced has no doubt, and always yields to its successor.
     doubted = [at for at in (first, *order[:count]) if at in newer and found[at].note.doubt]
-    look_alikes = {at for at in doubted if _is_about_older(matches, at, newer[at])}
+    look_alikes = {at for at in doubted if is_about_older(matches, at, newer[at])}
     scores = _with_successors(scores, newer, look_alikes)
     for place in list(scores):
         if _is_hidden(found[place], where) or (is_strict and not strict.may_show(scored, place)):
@@ -62,21 +60,7 @@ def _was_taken_for_update(matches: Matches, old: int, new: int) -> bool:
         return False
     is_as_good = scores[old] > scores[new] - NEAR_TIE and signals["words"][old] >= signals["words"][new]
     is_alike = alike is None or alike[old, new] > LOOK_ALIKE
-    return is_as_good and is_alike and _is_about_older(matches, old, new)
-
-
-def _is_about_older(matches: Matches, old: int, new: int) -> bool:
-    """Whether the newer note is no answer to the question, however much it looks like an update of the older."""
-    asked = matches.question.wording.text
-    texts = matches.found[old].note.text, matches.found[new].note.text
-    lead = matches.score[old] - matches.score[new]
-    if lead > OTHER_ASPECT and are_other_aspects(asked, *texts):
-        return True
-    # A question in other words names neither subject. Then the better match leads, whatever its age.
-    words = matches.signals["words"]
-    if lead > OTHER_SUBJECT and words[old] <= words[new] and are_one_sentence(*texts):
-        return True
-    return (lead > 0 and are_other_subjects(*texts)) or asks_about_older(asked, *texts)
+    return is_as_good and is_alike and is_about_older(matches, old, new)
 
 
 def _is_hidden(candidate: Candidate, where: Filter) -> bool:

@@ -36,3 +36,16 @@ def asked_pairs(name: str) -> list[AskedPair]:
     return [
         AskedPair(*line.replace(" => ", " | ").split(" | "), heading.startswith("changed")) for heading, line in lines
     ]
+
+
+def asked_updates() -> list[AskedPair]:
+    """The lives' questions whose answer is a note that outdates another."""
+    pairs = []
+    for path in sorted(FOLDER.glob("lives/*.json")):
+        life = json.loads(path.read_text())
+        notes = {note["key"]: note for note in life["notes"]}
+        for question in life["questions"]:
+            newer = notes[question["want"][0]] if question["want"] else {}
+            if "outdates" in newer:
+                pairs.append(AskedPair(notes[newer["outdates"]]["text"], newer["text"], question["q"], True))
+    return pairs

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.language.subjects import are_other_aspects, are_other_subjects, asks_about_older, is_plain_update
+from app.language.subjects import are_other_subjects, asks_about_older, aspect_cues, is_plain_update
 
 LOOK_ALIKES = [
     ("The inner hatch sticks", "The outer hatch was replaced", "Does the inner hatch stick?"),
@@ -60,11 +60,16 @@ def test_an_update_is_plain_where_one_value_is_gone(older, newer, is_plain):
 
 
 @pytest.mark.parametrize(
-    ("newer", "is_other"),
-    [("The fair now has a band", True), ("The fair now opens at ten", False), ("The fair is cancelled", False)],
+    ("newer", "cues"),
+    [
+        ("The fair now has a band", {"same opening", "figure in older only"}),
+        ("The fair now opens at ten", {"same opening", "figure in each", "same preposition"}),
+        ("Our fair is run by Ida at 11", {"same opening", "figure in each", "repeats the value"}),
+    ],
 )
-def test_a_note_is_on_another_aspect_unless_it_gives_a_new_value_or_ends_the_old(newer, is_other):
-    assert are_other_aspects("When does the fair open?", "The fair opens at 11", newer) == is_other
+def test_cues_tell_a_new_value_from_another_aspect(newer, cues):
+    found = aspect_cues("When is the fair?", "The fair opens at 11", newer)
+    assert {name for name, value in found.items() if value is True} == cues
 
 
 TEXTS = st.lists(st.sampled_from("i my the is a B 7 's sister gate north not now to Ida: ? 北京".split())).map(" ".join)  # noqa: SIM905

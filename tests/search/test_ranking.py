@@ -34,3 +34,18 @@ def test_a_later_note_on_another_subject_is_not_taken_for_an_update(api):
         api.remember(f"{one} were not heard at West Reservoir", created="2026-02-17")
         api.remember(f"{other} were not heard at West Reservoir", created="2026-05-17")
         assert api.ask(f"Were {one.lower()} heard at West Reservoir?")[0].startswith(one)
+
+
+def test_a_later_note_on_another_aspect_seldom_leads(api):
+    pairs = [
+        ("The kiln is in the back shed", "The kiln is inspected by Harrow Gas", "Where is the kiln?"),
+        ("The choir is led by Ottilie", "The choir now starts at 8pm", "Who conducts the choir?"),
+        ("The canoe cost 600 pounds", "The canoe is now painted green", "How much did we pay for the canoe?"),
+        ("The linter is written in Rust", "The linter now has a cache", "What language is the linter in?"),
+        ("The mooring fee is due in April", "The mooring fee is paid by cheque", "When is the mooring fee due?"),
+    ]
+    for older, newer, _ in pairs:
+        api.remember(older, created="2026-02-17")
+        api.remember(newer, created="2026-05-17")
+    confused = [question for older, _, question in pairs if api.ask(question)[0] != older]
+    assert len(confused) <= 1, confused
