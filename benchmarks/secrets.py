@@ -1,6 +1,6 @@
 """How much of real conversations the privacy rules take out, and how fast they read.
 
-python -m benchmarks.secrets FOLDER [--show]
+python -m benchmarks.secrets DATA [--show]
 """
 
 import argparse
@@ -21,10 +21,10 @@ def exchanges_in(folder: Path) -> list[tuple[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="a JSON file of conversations for each person")
+    parser.add_argument("data", type=Path, help="the folder of data sets, which holds real/")
     parser.add_argument("--show", action="store_true", help="print all that is taken out")
     options = parser.parse_args()
-    exchanges = exchanges_in(options.folder)
+    exchanges = exchanges_in(options.data / "real")
     texts = [text for exchange in exchanges for text in exchange]
     size = sum(map(len, texts))
     masked = [(secret, text) for text in texts for secret in secrets_in(text)]
