@@ -12,7 +12,7 @@ from ..domain.note import Category, Kind
 from ..domain.warnings import CodedWarning
 
 R = TypeVar("R")
-Time = Annotated[datetime, Meta(tz=True)]
+UtcTime = Annotated[datetime, Meta(tz=True)]
 DistillerName = Literal["builtin", "llm", "none"]
 
 
@@ -34,7 +34,7 @@ def with_codes(reply: R) -> R:
 class CloseNote(Struct):
     id: str
     text: str
-    created: Time
+    created: UtcTime
 
 
 class Note(Struct, kw_only=True):
@@ -45,9 +45,9 @@ class Note(Struct, kw_only=True):
     score: Annotated[float, Meta(description="Importance, 0 to 1.")]
     category: Category
     source: str
-    created: Time
-    last_stated: Time
-    last_reviewed: Time
+    created: UtcTime
+    last_stated: UtcTime
+    last_reviewed: UtcTime
     review_count: int
     stability: Annotated[float, Meta(description="In days, before the adaptive curve multiplies it.")]
     pinned: bool
@@ -87,7 +87,7 @@ class FoundExchange(Struct):
     conversation: str
     source: str
     project: str | None
-    created: Time
+    created: UtcTime
     prompt: Annotated[str, Meta(description="Its first 200 characters.")]
     passage: Annotated[str, Meta(description="The part of the prompt or the reply that answers best.")]
     said_by: Literal["user", "assistant"]

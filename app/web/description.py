@@ -42,7 +42,7 @@ _TEXT = {"schema": {"type": "string"}}
 _FILE = {"schema": {"type": "string", "format": "binary"}, "example": '{"notes": [{"text": "Tea is at four"}]}'}
 
 # An export is written a line at a time, so it has no reply type of its own. It holds every field of a note.
-_STORED = [(field.name, replies.Time if field.type is datetime else field.type) for field in fields(Note)]
+_STORED = [(field.name, replies.UtcTime if field.type is datetime else field.type) for field in fields(Note)]
 _ExportedNote: Any = msgspec.defstruct("ExportedNote", _STORED)
 
 

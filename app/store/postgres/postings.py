@@ -43,7 +43,7 @@ def scores(terms: Sequence[int], idf: Floats, mean_length: float) -> str:
         ) held GROUP BY position"""
 
 
-class Changes:
+class PostingChanges:
     """Gathered, so that each row is written once."""
 
     def __init__(self) -> None:

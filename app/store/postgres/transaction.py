@@ -139,7 +139,7 @@ class PostgresTransaction(Transaction):
         return found
 
     def _put(self, batch: Sequence[Embedded], stored: dict[str, _Stored]) -> None:
-        changes, written = postings.Changes(), self._totals.written
+        changes, written = postings.PostingChanges(), self._totals.written
         rows, outdated, embedded = [], [], {}
         for note, parts in batch:
             terms, old = tuple(words.note_terms(note)), stored.get(note.id)
@@ -163,7 +163,7 @@ class PostgresTransaction(Transaction):
 
     def _delete(self, stored: Collection[_Stored]) -> None:
         if positions := [old.position for old in stored]:
-            changes = postings.Changes()
+            changes = postings.PostingChanges()
             for old in stored:
                 changes.change(old.position, old.terms, ())
             changes.write(self._session)

@@ -16,11 +16,11 @@ from .rendering import here, render
 
 _LONGEST_ADDRESS = 3500  # bytes. By default nginx takes 4 KiB for all the headers of a reply.
 
-Page = Callable[[], Response]
+RenderPage = Callable[[], Response]
 
 
 def go(
-    address: str, message: str = "", warnings: Sequence[str] = (), page: Page | None = None, **more: Any
+    address: str, message: str = "", warnings: Sequence[str] = (), page: RenderPage | None = None, **more: Any
 ) -> Response:
     """Redirect, so that Back and reload do nothing twice.
 
