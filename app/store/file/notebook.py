@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from ... import heap
 from ...domain.curve import AsOf, NotebookSettings, Status
 from ...domain.errors import EbbnoteError
 from ...domain.filters import EVERY_NOTE, Filter
@@ -79,6 +80,7 @@ class FileNotebook:
             yield transaction
             files.commit(transaction.changes)
         if transaction.changes.is_large:
+            heap.release()  # the index's long arrays cannot use the small blocks that the notes have left
             # Other writers need not wait for this, and then the next search need not. If it fails, the commit stands.
             with suppress(EbbnoteError):
                 with self._searching() as index:
