@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from .note import MAX_PROJECT, MAX_SOURCE, clean_tags
 from .times import YEARS, whole_second
-from .unicode import UNSTORABLE
+from .unicode import without_unstorable
 
 FORGOTTEN = "[forgotten]"
 MAX_TITLE = 200
@@ -131,7 +131,7 @@ def storable(part: ConversationPart) -> ConversationPart:
     """With names within their limits, times in UTC, and no character that a store cannot hold."""
 
     def clean(text: str | None, most: int = _LONGEST) -> str:
-        return UNSTORABLE.sub("", text or "")[:most]
+        return without_unstorable(text or "")[:most]
 
     exchanges = [
         Said(clean(one.prompt), clean(one.reply), _utc(one.created), clean(one.id) or None) for one in part.exchanges

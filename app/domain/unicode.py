@@ -11,6 +11,11 @@ _LONG_RUN_OF_MARKS = re.compile(r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){32}")
 _GRAPHEME_JOINER = "\u034f"
 
 
+def without_unstorable(text: str) -> str:
+    is_plain = text.isascii() and "\0" not in text  # much quicker to test than the pattern
+    return text if is_plain else UNSTORABLE.sub("", text)
+
+
 def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
     """Python sorts each run of combining marks in quadratic time, so runs longer than any language has are broken.
 

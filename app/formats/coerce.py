@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ..domain import note as valid
 from ..domain.note import DEFAULT_SCORE, MAX_SOURCE, MAX_TAG, MAX_TAGS, MAX_TEXT, RANGES, Note
 from ..domain.times import moment_of, read_time, whole_second
-from ..domain.unicode import UNSTORABLE
+from ..domain.unicode import without_unstorable
 from ..language.secrets import has_secret
 from .batch import Entry
 from .dates import Ambiguous, read_date
@@ -191,11 +191,10 @@ def _text_field(reading: FileReading, name: str, value: object) -> str | None:
 
 
 def _storable(reading: FileReading, name: str, text: str) -> str:
-    is_plain = text.isascii() and "\0" not in text  # much quicker to test than the pattern
-    if is_plain or not UNSTORABLE.search(text):
-        return text
-    reading.warn(f"a NUL or half of a character was removed from the {name}.")
-    return UNSTORABLE.sub("", text)
+    kept = without_unstorable(text)
+    if kept != text:
+        reading.warn(f"a NUL or half of a character was removed from the {name}.")
+    return kept
 
 
 def tag_list(reading: FileReading, value: object) -> list[str]:

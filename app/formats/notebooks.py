@@ -11,7 +11,7 @@ from ..domain.exchange import ConversationPart, Forgetting, storable
 from ..domain.lines import FORMAT
 from ..domain.note import MAX_TEXT, Note
 from ..domain.times import read_time
-from ..domain.unicode import UNSTORABLE
+from ..domain.unicode import without_unstorable
 from ..language import lead_ins
 from .coerce import add_note
 from .dates import split_stamp
@@ -99,7 +99,7 @@ def add_backup_record(reading: FileReading, list_name: str, record: object) -> N
     try:
         if list_name == "forgotten":
             given = msgspec.convert(record, Forgetting)
-            reading.add_forgetting(Forgetting(UNSTORABLE.sub("", given.key[:64]), read_time(str(given.at))))
+            reading.add_forgetting(Forgetting(without_unstorable(given.key[:64]), read_time(str(given.at))))
         else:
             reading.add_part(storable(msgspec.convert(record, ConversationPart)))
     except (msgspec.ValidationError, ValueError):

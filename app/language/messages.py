@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from ..domain.exchange import Message, Said
-from ..domain.unicode import UNSTORABLE
+from ..domain.unicode import without_unstorable
 from .wrappers import without_wrappers
 
 USER_ROLES = ("user", "human")
@@ -20,18 +20,13 @@ def text_of(content: object) -> str:
         return "\n".join(filter(None, map(_text_of_part, content))).strip()
     if not isinstance(content, str):
         return ""
-    return _storable(content).strip()
+    return without_unstorable(content).strip()
 
 
 def _text_of_part(part: object) -> str:
     if isinstance(part, dict) and part.get("type") in _PROSE_PARTS and not part.get("thought"):
         part = part.get("text")
-    return _storable(part) if isinstance(part, str) else ""
-
-
-def _storable(text: str) -> str:
-    is_plain = text.isascii() and "\0" not in text  # much quicker to test than the pattern
-    return text if is_plain else UNSTORABLE.sub("", text)
+    return without_unstorable(part) if isinstance(part, str) else ""
 
 
 def paired(messages: Iterable[Message]) -> list[Said]:

@@ -12,7 +12,7 @@ from ...api import UNASKED_RECALL
 from ...api.schemas import MAX_LIMIT
 from ...config import DEFAULT_NOTEBOOK
 from ...domain.note import NO_PROJECT, PROJECT
-from ...domain.unicode import UNSTORABLE
+from ...domain.unicode import without_unstorable
 from ...language.keepable import keepable
 from ...service import conversations, overview
 from ...service.notes import named
@@ -83,7 +83,7 @@ def queue() -> Response:
 def briefing() -> Response:
     """A prompt is posted, since it may hold a secret or be long. What a hook would keep of it may go in an address."""
     given = sent_form() or request.args
-    typed, project = (UNSTORABLE.sub("", given.get(name, "")).strip() for name in ("prompt", "project"))
+    typed, project = (without_unstorable(given.get(name, "")).strip() for name in ("prompt", "project"))
     kept = keepable(typed)
     prompt = kept.prompt if kept else ""
     page = partial(_briefing_page, project, prompt)
