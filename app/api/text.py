@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from ..domain.curve import NotebookSettings
+from ..domain.unicode import truncated
 from . import replies
 from .replies import CloseNote, FoundNote, Note
 
@@ -41,7 +42,7 @@ def one_line(text: str, width: int | None = None) -> str:
     line = _MARKUP.sub(r"<\\", _UNPRINTABLE.sub("\ufffd", spaced))
     if not line.isascii():
         line = _HIDDEN.sub(lambda match: "\ufffd" if match[1] else match[0], line)
-    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+    return line if width is None else truncated(line, width)
 
 
 def note_line(note: Note | CloseNote, width: int | None = None, text: str | None = None) -> str:

@@ -13,6 +13,7 @@ from datetime import date
 from typing import TypeVar
 
 from ..config import LlmSettings
+from ..domain.unicode import truncated
 from ..domain.warnings import CodedWarning
 from ..language.privacy import is_off_the_record, without_private
 from ..language.secrets import without_secrets
@@ -119,7 +120,7 @@ class LlmDistiller:
         quote = failure.quote[: 10 * _LONGEST_QUOTE]
         printable = "".join(letter if letter.isprintable() else " " for letter in quote)
         line = " ".join("[key]" if any(piece in word for piece in pieces) else word for word in printable.split())
-        line = line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 1]}…"
+        line = truncated(line, _LONGEST_QUOTE)
         return f'{failure.reason}. The provider said: "{line}"' if line else f"{failure.reason}."
 
     def _complete(self, prompt: Prompt) -> str:

@@ -1,4 +1,4 @@
-"""The characters that no note can hold, and normalization in linear time."""
+"""Text by its characters: those that no note can hold, a cut to a length, and normalization in linear time."""
 
 import re
 import unicodedata
@@ -14,6 +14,11 @@ _GRAPHEME_JOINER = "\u034f"
 def without_unstorable(text: str) -> str:
     is_plain = text.isascii() and "\0" not in text  # much quicker to test than the pattern
     return text if is_plain else UNSTORABLE.sub("", text)
+
+
+def truncated(text: str, most: int) -> str:
+    """The ellipsis counts as one of the characters."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:

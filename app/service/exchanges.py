@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ..api.replies import FoundExchange
 from ..domain.exchange import PROMPT_SHOWN
 from ..domain.filters import GivenFilter
+from ..domain.unicode import truncated
 from ..language.earlier_work import asks_for_last_time, asks_how_things_stand, recalling_sentences
 from ..language.errors import error_lines
 from ..language.periods import named_period
@@ -81,7 +82,7 @@ def _unasked(prompt: str) -> tuple[str, float]:
 def _shown(found: list[Quotation], zone: tzinfo) -> list[FoundExchange]:
     shown = []
     for one, (said_by, passage) in found:
-        prompt = one.prompt if len(one.prompt) <= PROMPT_SHOWN else f"{one.prompt[: PROMPT_SHOWN - 1]}…"
+        prompt = truncated(one.prompt, PROMPT_SHOWN)
         place = one.id, one.conversation, one.source, one.project
         shown.append(FoundExchange(*place, one.created, prompt, passage, said_by, one.created.astimezone(zone).date()))
     return shown

@@ -17,6 +17,7 @@ from ...domain.exchange import (
     matches,
     possible_ids,
 )
+from ...domain.unicode import truncated
 from .sql import Sql, condition, in_batches
 
 _TITLE_FROM_PROMPT = 80  # characters
@@ -204,5 +205,4 @@ def _time(seconds: int) -> datetime:
 
 
 def title_from(prompt: str) -> str:
-    line = " ".join(prompt.split())
-    return line if len(line) <= _TITLE_FROM_PROMPT else f"{line[: _TITLE_FROM_PROMPT - 1]}…"
+    return truncated(" ".join(prompt.split()), _TITLE_FROM_PROMPT)
