@@ -1,20 +1,17 @@
 """What reading a file gives: its notes and conversations, and an account of all that was changed or left out."""
 
-from typing import Literal
-
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..domain.curve import NotebookSettings
 from ..domain.exchange import ConversationPart, Forgetting
 from ..domain.note import Note
+from ..language.wrappers import Side
 from .limits import MIB, MOST_RECORDS
 
 TRANSCRIPT_FORMATS = ("claude-code", "codex", "gemini-cli")
 CHAT_FORMATS = ("chatgpt", "claude", "messages")
 _MOST_SIZE = 32 * MIB
-
-Side = Literal["before", "after"]
 
 
 class Entry(Struct, gc=False):

@@ -10,10 +10,9 @@ from typing import IO, Any
 
 from ..domain.errors import Invalid
 from ..language.messages import text_of
-from ..language.wrappers import without_wrappers
+from ..language.wrappers import Side, without_wrappers
 from ..user.exclusions import is_excluded, is_skipped
 from . import history
-from .batch import Side
 from .exchanges import NO_REPLY_YET, UNKNOWN_PROMPT, Turn, add_conversation, kept_branch
 from .json_reader import HUGE, JsonReader
 from .json_records import HUGE_TEXTS, Document

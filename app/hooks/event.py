@@ -9,7 +9,7 @@ from ..domain.note import MAX_SOURCE, MAX_TEXT
 from ..language.privacy import without_private
 from ..language.prose import without_blocks
 from ..language.secrets import without_secrets
-from ..language.wrappers import without_wrappers
+from ..language.wrappers import without_piped, without_wrappers
 from . import gemini
 from .agents import AGENTS
 
@@ -51,10 +51,11 @@ def read_event(agent: str, data: bytes, env: Mapping[str, str]) -> Event:
     reply = text("last_assistant_message", "prompt_response", "text")
     if agent == "gemini":
         prompt = gemini.as_command(prompt, folders[0]) or prompt
-        typed = gemini.without_piped(text("prompt"), prompt)
+        is_one_shot = text("prompt").startswith("<hook_context>")  # `gemini -p` puts the start's context first
+        typed = without_piped(prompt, "before" if is_one_shot else None)
         reply = gemini.final_reply(reply, text("transcript_path"))
     elif agent == "claude" and env.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli":
-        typed = prompt.partition("\n")[0]  # `claude -p` puts what is piped to it on the lines after its argument
+        typed = without_piped(prompt, "after")
     return Event(
         name=text("hook_event_name"),
         kind=kinds.get(text("hook_event_name"), "other"),

@@ -42,11 +42,6 @@ def _arguments(prompt: str, template: str, name: str) -> str | None:
     return (arguments or rest.partition(f"\n\n{name}")[2]).strip()  # with no {{args}}, the command is appended
 
 
-def without_piped(given: str, prompt: str) -> str:
-    """`gemini -p` puts the start's context first, then what is piped to it, then a blank line and its argument."""
-    return prompt.rpartition("\n\n\n")[2] if given.startswith("<hook_context>") else prompt
-
-
 def final_reply(response: str, transcript: str) -> str:
     """The event joins all that the model said between its tool calls. The transcript has the last part alone."""
     if response in ("", "[no response text]"):

@@ -1,6 +1,9 @@
 """Taking out of a message what its host put there. Hosts' tags are known by name, so a user's own markup stays."""
 
 import re
+from typing import Literal
+
+Side = Literal["before", "after"]
 
 # Blocks that hold nothing that the user typed.
 _HOST_TAGS = {
@@ -102,3 +105,13 @@ def _block_end(text: str, opening: re.Match[str]) -> int | None:
     following = text.find(f"<{opening['tag']}", opening.end())
     end = text.find(closing, opening.end(), len(text) if following < 0 else following)
     return None if end < 0 else end + len(closing)
+
+
+def without_piped(prompt: str, piped: Side | None) -> str:
+    """Text that was piped to an agent is kept in the conversation, but is not the user's own statement.
+
+    `claude -p` puts it on the lines after its argument. `gemini -p` puts it before, with blank lines between.
+    """
+    if piped == "after":
+        return prompt.partition("\n")[0]
+    return prompt.rpartition("\n\n\n")[2] if piped == "before" else prompt

@@ -14,8 +14,9 @@ from ..domain.exchange import ConversationPart, ExchangeFilter, conversation_id
 from ..domain.filters import EVERY_NOTE
 from ..domain.note import MAX_TAGS, Note
 from ..domain.times import whole_second
-from ..formats.batch import Batch, Entry, Side
+from ..formats.batch import Batch, Entry
 from ..formats.exchanges import KEPT_OUT
+from ..language.wrappers import Side, without_piped
 from ..store import Reader
 from ..store.conversations.reader import is_news
 from . import OpenMemory
@@ -111,7 +112,7 @@ class NotebookImporter(Importer):
 
     def _drawn_from(self, part: ConversationPart) -> Iterator[Entry]:
         for said in part.exchanges:
-            typed = _typed(said.prompt, self._piped.get(part.source))
+            typed = without_piped(said.prompt, self._piped.get(part.source))
             at = said.created or self.now
             notes, has_unread = draft_notes(self._memory, typed, at=at, source=part.source, project=part.project)
             self._tallies.add(_NOT_ENGLISH, count=int(has_unread))
@@ -156,13 +157,6 @@ class NotebookImporter(Importer):
             make_notebook(self._memory)
             self._memory.conversations.restore(batch.parts, batch.forgettings, whole_second(self._memory.now()))
             self._memory.backfill_later()
-
-
-def _typed(prompt: str, piped: Side | None) -> str:
-    """Text that was piped to an agent is kept in the conversation, but is not the user's own statement."""
-    if piped == "after":
-        return prompt.partition("\n")[0]
-    return prompt.rpartition("\n\n\n")[2] if piped == "before" else prompt
 
 
 def _prompts_size(part: ConversationPart) -> int:
